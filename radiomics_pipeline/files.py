@@ -1,0 +1,48 @@
+"""Finding the files that ship with the product, and writing outputs whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import resources
+from pathlib import Path
+from typing import Any, Literal
+from uuid import uuid4
+
+import yaml
+
+from radiomics_pipeline.errors import InputError
+
+Shelf = Literal["params", "models"]
+
+
+def shipped(shelf: Shelf) -> dict[str, Path]:
+    """The extraction presets (`params`) or the recipes (`models`), by name."""
+    entries = resources.files(f"radiomics_pipeline.{shelf}").iterdir()
+    return {path.stem: path for path in sorted(Path(str(entry)) for entry in entries) if path.suffix == ".yaml"}
+
+
+def read_settings(name_or_file: str | os.PathLike[str], shelf: Shelf) -> dict[str, Any]:
+    """The mapping in a shipped YAML file, or in the user's own."""
+    known = shipped(shelf)
+    path = known.get(str(name_or_file), Path(name_or_file))
+    if not path.is_file():
+        raise InputError(f"{name_or_file} is not a file, nor one of {', '.join(known)}. Check the name or the path.")
+    try:
+        settings = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"{path.name} is not valid YAML: {' '.join(str(error).split())}. Correct the file.") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{path.name} holds no `key: value` settings. `radiomics-pipeline presets` shows examples.")
+    return settings
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid4().hex[:8]}.{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -1,0 +1,27 @@
+"""A scan and its regions on one grid. Arrays, shapes, indices and spacings all run [z, y, x]."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Index = tuple[int, int, int]
+Spacing = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Volume:
+    """The part of a scan that surrounds its regions."""
+
+    voxels: NDArray[np.integer] | NDArray[np.floating]
+    start: Index  # where voxels[0, 0, 0] lies in the whole scan
+    scan_shape: Index
+    spacing: Spacing  # mm
+
+
+@dataclass(frozen=True)
+class Region:
+    """A mask cropped to its bounding box."""
+
+    inside: NDArray[np.bool_]
+    start: Index  # where inside[0, 0, 0] lies in the whole scan

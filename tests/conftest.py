@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests on whole cohorts and many seeds")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        config.hook.pytest_deselected(items=[item for item in items if "slow" in item.keywords])
+        items[:] = [item for item in items if "slow" not in item.keywords]
+
+
+def unavailable(reason):
+    """Users may lack the reference data or a compiler; the project's CI may not."""
+    if os.environ.get("RADIOMICS_REQUIRE_REFERENCES"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        unavailable("the reference data is not in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def data(shared):
+    return shared / "data"
+
+
+@pytest.fixture(scope="session")
+def pyradiomics():
+    try:
+        import radiomics.featureextractor
+    except ImportError:
+        unavailable("PyRadiomics is not installed: add the extra `pyradiomics`")
+    radiomics.setVerbosity(60)
+    return radiomics
