@@ -1,0 +1,23 @@
+"""The fitted model as plain data. It computes with NumPy alone."""
+
+from radiomics_pipeline.predictor.inputs import Coding, Input, Values
+from radiomics_pipeline.predictor.model import FINAL, NOMOGRAM, Model, Outcome, Predictor
+from radiomics_pipeline.predictor.parts import Linear
+from radiomics_pipeline.predictor.radscore import RAD_SCORE, RadScore
+from radiomics_pipeline.predictor.storage import load, save
+
+__all__ = [
+    "FINAL",
+    "NOMOGRAM",
+    "RAD_SCORE",
+    "Coding",
+    "Input",
+    "Linear",
+    "Model",
+    "Outcome",
+    "Predictor",
+    "RadScore",
+    "Values",
+    "load",
+    "save",
+]

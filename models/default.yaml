@@ -1,0 +1,18 @@
+# A LASSO rad-score and clinical variables in a logistic nomogram, against simpler models.
+seed: 0
+design:
+  test_share: 0.3           # stratified by outcome
+  folds: 5                  # of the cross-validation within the training set
+rad_score:
+  most_missing: 0.3         # features with a larger share of empty cells are left out
+  screen_p: 0.05            # Welch's t-test; null skips it
+  correlation_limit: 0.9    # of each pair with a larger |r|, the stronger stays; null skips it
+  rule: min                 # lambda.min, or 1se
+  lasso_folds: 10
+  cross_fit_folds: 5        # the nomogram learns from scores of patients that the LASSO did not see
+clinical:
+  most_missing: 0.5
+  log_above_skewness: 2.0   # skewed markers enter as logarithms; null keeps them linear
+  most_inputs: 10           # with more variables than this, or too few events, they are chosen by BIC
+  events_per_coefficient: 5
+final: null                 # the simplest model within one standard error of the best log loss

@@ -1,0 +1,109 @@
+"""Inputs in, risks out."""
+
+import datetime
+import hashlib
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
+from radiomics_pipeline.predictor.parts import Linear, logistic
+from radiomics_pipeline.predictor.radscore import RadScore
+from radiomics_pipeline.predictor.record import Floats, Record
+
+FINAL = "final"
+NOMOGRAM = "nomogram"
+
+
+class Outcome(Record):
+    name: str
+    positive: str  # the value that counts as the event
+    negative: str
+
+
+class Model(Record):
+    codings: tuple[Coding, ...]
+    part: Linear
+    cutoff: float = Field(default=0.5, ge=0, le=1)  # a risk at or above it predicts the event
+
+    @model_validator(mode="after")
+    def _check_width(self) -> Self:
+        if not self.part.accepts(sum(coding.width for coding in self.codings)):
+            raise ValueError("a model's weights do not fit its inputs")
+        return self
+
+    @property
+    def input_names(self) -> list[str]:
+        return [coding.input for coding in self.codings]
+
+    def risk(self, values: Values, count: int) -> Floats:
+        return logistic(self.part.log_odds(design_matrix(self.codings, values, count)))
+
+
+class Predictor(Record):
+    outcome: Outcome
+    inputs: tuple[Input, ...]  # clinical columns, features and rad-scores
+    rad_scores: tuple[RadScore, ...] = ()
+    models: dict[str, Model]
+    final: str  # which of the models was chosen
+    extraction: dict[str, Any] | None = None  # the PyRadiomics parameters behind the features, if known
+    patients: int  # in training
+    events: int
+    trained: datetime.date
+    synthetic: bool = False
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        used = [name for model in self.models.values() for name in model.input_names]
+        used += [name for score in self.rad_scores for name in (score.name, *score.features)]
+        unknown = (set(used) - set(self.by_name)) | ({self.final, NOMOGRAM} - set(self.models))
+        if unknown:
+            raise ValueError(f"{', '.join(sorted(unknown))} is used but not defined")
+        return self
+
+    @cached_property
+    def by_name(self) -> dict[str, Input]:
+        return {item.name: item for item in self.inputs}
+
+    @property
+    def fingerprint(self) -> str:
+        """Short, and the same wherever this model is printed."""
+        return hashlib.sha256(self.model_dump_json(exclude={"trained"}, exclude_defaults=True).encode()).hexdigest()[
+            :12
+        ]
+
+    def model(self, name: str) -> Model:
+        found = self.models.get(self.final if name == FINAL else name)
+        if found is None:
+            raise InputError(f'The file holds no model "{name}". Choose one of {", ".join([FINAL, *self.models])}.')
+        return found
+
+    def sources(self, names: Iterable[str]) -> list[Input]:
+        """The columns that users must supply for these inputs: a rad-score stands for its features."""
+        features = {score.name: score.features for score in self.rad_scores}
+        return [self.by_name[source] for source in dict.fromkeys(s for n in names for s in features.get(n, (n,)))]
+
+    def with_scores(self, values: Values) -> dict[str, Floats]:
+        """The values, and each rad-score whose features are among them."""
+        scores = {
+            score.name: score.score(np.column_stack([values[feature] for feature in score.features]))
+            for score in self.rad_scores
+            if all(feature in values for feature in score.features)
+        }
+        return {**values, **scores}
+
+    def keeping(self, names: Iterable[str]) -> "Predictor":
+        """Only these models, and only the inputs that they need."""
+        models = {name: self.models[name] for name in names}
+        used = {name for model in models.values() for name in model.input_names}
+        used |= {item.name for item in self.sources(used)}
+        kept = {
+            "models": models,
+            "inputs": tuple(item for item in self.inputs if item.name in used),
+            "rad_scores": tuple(score for score in self.rad_scores if score.name in used),
+        }
+        return Predictor(**{name: getattr(self, name) for name in Predictor.model_fields} | kept)
