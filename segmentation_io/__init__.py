@@ -1,5 +1,8 @@
 """Files to a volume and its regions, on one grid."""
 
+from segmentation_io.case import Case, read_case
+from segmentation_io.errors import ScanError
+from segmentation_io.masks import MaskSource
 from segmentation_io.volume import Region, Volume
 
-__all__ = ["Region", "Volume"]
+__all__ = ["Case", "MaskSource", "Region", "ScanError", "Volume", "read_case"]

@@ -1,0 +1,120 @@
+"""Carrying a region from its mask's grid to the scan's, by position in the patient."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from segmentation_io.errors import ScanError
+from segmentation_io.grid import Grid, Turn, Vector, as_index, corners
+from segmentation_io.masks import tight_region
+from segmentation_io.volume import Index, Region
+
+SAME_LATTICE_VOXELS = 0.1  # far below the half voxel at which nearest neighbour would choose differently
+HALF_VOXEL = 0.5 + 1e-3  # a centre on the border of two voxels goes the same way however the header was rounded
+
+
+def agreeing_grids(scan: tuple[Grid, ...], mask: tuple[Grid, ...]) -> tuple[Grid, Grid]:
+    """The scan's grid and the mask's. Where a header offers two, the other file must settle which is meant."""
+    if len(scan) == len(mask) == 1:
+        return scan[0], mask[0]
+    for scan_grid, mask_grid in product(scan, mask):
+        turned = Turn.nearest(mask_grid, scan_grid.directions).grid(mask_grid)
+        if _shift_onto(scan_grid, turned, (0, 0, 0), turned.shape) is not None:
+            return scan_grid, mask_grid
+    raise ScanError(
+        f"cannot be placed: {'the scan' if len(scan) > 1 else 'it'} has a qform and an sform that disagree, and "
+        "neither matches the other file's grid. Save the file again with one position."
+    )
+
+
+def align(region: Region, mask: Grid, scan: Grid) -> tuple[Region, list[str]]:
+    """The region on the scan's grid, and notes on what that took."""
+    _require_position(mask, scan)
+    turn = Turn.nearest(mask, scan.directions)
+    region = Region(turn.array(region.inside), turn.start(region.start, region.inside.shape, mask))
+    mask = turn.grid(mask)
+    _require_within(region, mask, scan)
+    shift = _shift_onto(scan, mask, region.start, region.inside.shape)
+    if shift is None:
+        return _resampled(region, mask, scan), ["The mask was resampled to the scan's grid by nearest neighbour."]
+    placed = Region(np.ascontiguousarray(region.inside), as_index(np.add(region.start, shift)))
+    moved = any(shift) or mask.shape != scan.shape
+    return placed, ["The mask has another extent than the scan and was placed by its position."] if moved else []
+
+
+def _shift_onto(scan: Grid, mask: Grid, start: Index, size: tuple[int, ...]) -> Index | None:
+    """The whole number of voxels that carries a box of the mask onto the scan, if there is one."""
+    ends = corners(np.subtract(start, 0.5), np.add(start, size) - 0.5)
+    shifts = mask.indices_in(scan, ends) - ends
+    shift = np.rint(shifts.mean(axis=0))
+    return as_index(shift) if np.abs(shifts - shift).max() < SAME_LATTICE_VOXELS else None
+
+
+def _require_position(mask: Grid, scan: Grid) -> None:
+    """A file saved from a bare array may overlap the other by chance, and would be measured in the wrong place."""
+    for name, grid, other in [("it", mask, scan), ("the scan", scan, mask)]:
+        same_array = sorted(grid.shape) == sorted(other.shape)
+        if (other.placed and not grid.placed) or (same_array and _is_bare(grid) and not _is_bare(other)):
+            if _shift_onto(scan, mask, (0, 0, 0), mask.shape) == (0, 0, 0):
+                return
+            raise ScanError(
+                f"cannot be placed: {name} was saved without its position in the patient. "
+                "Save it again with the other file's spacing, origin and direction."
+            )
+
+
+def _is_bare(grid: Grid) -> bool:
+    has_corner_at_zero = (np.abs(corners((0, 0, 0), np.subtract(grid.shape, 1)) @ grid.steps + grid.origin) < 1e-6).all(
+        1
+    )
+    return grid.spacing == (1, 1, 1) and bool(has_corner_at_zero.any())
+
+
+def _require_within(region: Region, mask: Grid, scan: Grid) -> None:
+    ends = corners(region.start, np.add(region.start, region.inside.shape) - 1)
+    if not _mm_outside(mask.indices_in(scan, ends), scan).any():
+        return
+    outside, nearest, farthest = 0, np.inf, 0.0
+    for voxels in _voxels_by_slice(region):
+        distances = _mm_outside(mask.indices_in(scan, voxels), scan)
+        outside += int(np.count_nonzero(distances))
+        nearest, farthest = distances.min(initial=nearest), distances.max(initial=farthest)
+    total = np.count_nonzero(region.inside)
+    if outside == total:
+        raise ScanError(
+            f"lies wholly outside the scan, {nearest:.1f} mm from its edge. Check that it was drawn on this scan."
+        )
+    if outside:
+        raise ScanError(
+            f"lies partly outside the scan: {outside:,} of its {total:,} voxels ({100 * outside / total:.3g}%), by up "
+            f"to {farthest:.1f} mm. Check that it was drawn on this scan, and that the scan is complete."
+        )
+
+
+def _voxels_by_slice(region: Region) -> Iterator[Vector]:
+    for z in range(len(region.inside)):
+        yield np.argwhere(region.inside[z : z + 1]) + np.add(region.start, (z, 0.0, 0.0))
+
+
+def _mm_outside(indices: Vector, scan: Grid) -> Vector:
+    beyond = np.maximum(-indices, indices - np.subtract(scan.shape, 1)) - HALF_VOXEL
+    return np.linalg.norm(np.maximum(beyond, 0) * scan.spacing, axis=1)
+
+
+def _resampled(region: Region, mask: Grid, scan: Grid) -> Region:
+    reach = mask.indices_in(
+        scan, corners(np.subtract(region.start, 0.5), np.add(region.start, region.inside.shape) - 0.5)
+    )
+    low = np.maximum(np.floor(reach.min(axis=0)), 0).astype(int)
+    high = np.minimum(np.ceil(reach.max(axis=0)) + 1, scan.shape).astype(int)
+    inside = np.zeros(high - low, bool)
+    bordered = np.pad(region.inside, 1)
+    first_slice = np.indices((1, *inside.shape[1:])).reshape(3, -1).T + low
+    for z, plane in enumerate(inside):
+        nearest = np.floor(scan.indices_in(mask, np.add(first_slice, (z, 0, 0))) + HALF_VOXEL) - region.start + 1
+        plane.flat = bordered[tuple(np.clip(nearest, 0, np.subtract(bordered.shape, 1)).astype(np.intp).T)]
+    resampled = tight_region(inside, as_index(low))
+    if resampled is None:
+        raise ScanError("is so small that it covers no voxel centre of the scan. Draw it on this scan.")
+    return resampled

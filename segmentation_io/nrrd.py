@@ -1,0 +1,89 @@
+"""NRRD: .nrrd, and .nhdr beside its data file."""
+
+import math
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+
+from segmentation_io.errors import ScanError
+from segmentation_io.grid import Grid
+from segmentation_io.stored import Compression, VoxelFile, open_stream, require_one_volume
+
+TYPE_NAMES = {
+    "i1": "signed char, int8, int8_t",
+    "u1": "uchar, unsigned char, uint8, uint8_t",
+    "i2": "short, short int, signed short, signed short int, int16, int16_t",
+    "u2": "ushort, unsigned short, unsigned short int, uint16, uint16_t",
+    "i4": "int, signed int, int32, int32_t",
+    "u4": "uint, unsigned int, uint32, uint32_t",
+    "i8": "longlong, long long, long long int, signed long long, signed long long int, int64, int64_t",
+    "u8": "ulonglong, unsigned long long, unsigned long long int, uint64, uint64_t",
+    "f4": "float",
+    "f8": "double",
+}
+TYPES = {name: code for code, names in TYPE_NAMES.items() for name in names.split(", ")}
+ENCODINGS: dict[str, Compression] = {"raw": "raw", "gzip": "gzip", "gz": "gzip", "bzip2": "bzip2", "bz2": "bzip2"}
+SIGNS_TO_LPS = {
+    "right-anterior-superior": (-1, -1, 1),
+    "ras": (-1, -1, 1),
+    "left-anterior-superior": (1, -1, 1),
+    "las": (1, -1, 1),
+}
+MM_PER_UNIT = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "um": 0.001, "µm": 0.001, "microns": 0.001}
+
+
+def open_nrrd(path: Path) -> VoxelFile:
+    fields, offset = _read_header(path)
+    if fields["encoding"].lower() not in ENCODINGS or int(fields.get("lineskip", 0)):
+        raise ScanError("holds its voxels as text, or after lines of text. Save it with raw or gzip encoding.")
+    compression = ENCODINGS[fields["encoding"].lower()]
+    dtype = np.dtype(TYPES[fields["type"].lower()])
+    if dtype.itemsize > 1:
+        dtype = dtype.newbyteorder(">" if fields["endian"].lower() == "big" else "<")
+    grid = _grid(fields)
+    if "datafile" in fields:
+        if fields["datafile"].startswith("LIST") or re.search(r"%\d*d", fields["datafile"]):
+            raise ScanError("spreads its voxels over several files. Save it as one .nrrd file.")
+        path, offset = path.parent / fields["datafile"], 0
+    skip = int(fields.get("byteskip", 0))
+    if skip < 0:
+        offset, skip = -math.prod(grid.shape) * dtype.itemsize, 0
+    return VoxelFile((grid,), path, dtype, compression, offset=offset, skip=skip)
+
+
+def _read_header(path: Path) -> tuple[dict[str, str], int]:
+    """The fields, named without spaces, and the offset at which the data begin."""
+    fields = {}
+    with open_stream(path, "raw") as stream:
+        while line := stream.readline(2**20).rstrip(b"\r\n"):
+            name, colon, value = line.partition(b": ")
+            if colon and not name.startswith(b"#") and b":=" not in name:
+                fields[name.decode("latin-1").lower().replace(" ", "")] = os.fsdecode(value).strip()
+        return fields, stream.tell()
+
+
+def _grid(fields: dict[str, str]) -> Grid:
+    sizes = [int(size) for size in fields["sizes"].split()]
+    if len(sizes) < 3:
+        raise ScanError("is a 2D picture. Give a 3D image.")
+    if "spacedirections" not in fields:
+        require_one_volume(math.prod(sizes[3:]))
+        if "spacings" not in fields:
+            raise ScanError("does not state its voxel size. Save it again with its spacing and position.")
+        spacing = [float(step) for step in fields["spacings"].split()[:3]]
+        return Grid.from_header(sizes[:3], np.diag(spacing), np.zeros(3), placed=False)
+    directions = re.findall(r"none|\([^)]*\)", fields["spacedirections"])
+    spatial = [axis for axis, direction in enumerate(directions) if direction != "none"][:3]
+    require_one_volume(math.prod(size for axis, size in enumerate(sizes) if axis not in spatial))
+    units = re.findall(r'"([^"]*)"', fields.get("spaceunits", ""))[:3] or [""]
+    signs = SIGNS_TO_LPS.get(fields.get("space", "").lower().removesuffix("-time"), (1, 1, 1))
+    to_lps = np.multiply(signs, [MM_PER_UNIT[unit] for unit in units])
+    steps = np.array([_vector(directions[axis]) for axis in spatial]) * to_lps
+    origin = _vector(fields.get("spaceorigin", "(0,0,0)")) * to_lps
+    return Grid.from_header([sizes[axis] for axis in spatial], steps, origin)
+
+
+def _vector(text: str) -> list[float]:
+    return [float(part) for part in text.strip("()").split(",")[:3]]

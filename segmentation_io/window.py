@@ -1,0 +1,64 @@
+"""Keeping one box of a scan, while deciding from the whole scan what kind of numbers it holds."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segmentation_io.grid import Box
+from segmentation_io.stored import StoredImage
+
+MIN_HOUNSFIELD_SPAN = 50
+
+
+class Survey:
+    """Facts about every voxel of a scan. Each is followed only until it is settled."""
+
+    def __init__(self) -> None:
+        self.whole_numbers = True
+        self._eight_bit = False
+        self._low, self._high = np.inf, -np.inf
+
+    def add(self, slab: NDArray[Any]) -> None:
+        self._eight_bit = slab.dtype.itemsize == 1
+        if self.whole_numbers and slab.dtype.kind == "f":
+            differs = np.rint(slab) != slab
+            self.whole_numbers = not differs.any() or bool(np.isnan(slab[differs]).all())
+        if self._high - self._low <= 255:
+            finite = slab[np.isfinite(slab)] if slab.dtype.kind == "f" else slab
+            if finite.size:
+                self._low, self._high = min(self._low, float(finite.min())), max(self._high, float(finite.max()))
+
+    @property
+    def not_hounsfield(self) -> str | None:
+        """Why the values cannot be Hounsfield units, if they cannot."""
+        if self._high - self._low < MIN_HOUNSFIELD_SPAN:
+            return f"holds only values from {self._low:g} to {self._high:g}"
+        if self._eight_bit or (self._low, self._high) == (0, 255):
+            return f"holds 8-bit values from {self._low:g} to {self._high:g}, as a windowed picture does"
+        return None
+
+
+def read_window(image: StoredImage, box: Box) -> tuple[NDArray[Any], Survey]:
+    """The values in a box of the stored grid."""
+    survey = Survey()
+    slices, rows, columns = box
+    window = None
+    for first, slab in image.slabs():
+        survey.add(slab)
+        if window is None:
+            window = np.empty([part.stop - part.start for part in box], slab.dtype)
+        low, high = max(first, slices.start), min(first + len(slab), slices.stop)
+        if low < high:
+            window[low - slices.start : high - slices.start] = slab[low - first : high - first, rows, columns]
+    assert window is not None  # a grid has at least one slice
+    return window, survey
+
+
+def canonical_type(window: NDArray[Any], *, whole_numbers: bool) -> np.dtype[Any]:
+    """Whole numbers become signed integers however they were stored; others keep their precision."""
+    if not whole_numbers:
+        return np.dtype(np.float32 if window.dtype.itemsize <= 4 else np.float64)
+    # Half the range is left free, since interpolation overshoots.
+    size = 2 * max(-float(window.min()), float(window.max()))
+    return np.dtype(next((kind for kind in (np.int16, np.int32, np.int64) if size < np.iinfo(kind).max), np.float64))
