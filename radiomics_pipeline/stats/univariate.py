@@ -1,0 +1,51 @@
+"""Screens that take the columns one or two at a time."""
+
+import numpy as np
+from scipy.special import stdtr
+
+from radiomics_pipeline.stats.columns import binary, constant_columns, finite, standardise
+
+# Correlations are taken for this many columns at once, which bounds the memory for any width of table.
+BLOCK = 128
+
+
+def t_test(x: np.ndarray, y: np.ndarray, *, equal_variance: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Welch's (or Student's) t and two-sided p for each column, events minus non-events.
+
+    A constant column gives t 0 and p 1, and so does every column if a class has fewer than two rows.
+    """
+    x, event = finite(x), binary(y) == 1
+    t, p = np.zeros(x.shape[1]), np.ones(x.shape[1])
+    cases, controls = x[event], x[~event]
+    m, n = len(cases), len(controls)
+    if min(m, n) < 2:
+        return t, p
+    a, b = cases.var(axis=0, ddof=1), controls.var(axis=0, ddof=1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if equal_variance:
+            freedom = np.full(len(t), m + n - 2.0)
+            variance = ((m - 1) * a + (n - 1) * b) / freedom * (1 / m + 1 / n)
+        else:
+            variance = a / m + b / n
+            share = np.where(variance > 0, a / m / variance, 0.5)
+            freedom = 1 / (share**2 / (m - 1) + (1 - share) ** 2 / (n - 1))
+        t = np.where(constant_columns(x), 0, (cases.mean(axis=0) - controls.mean(axis=0)) / np.sqrt(variance))
+    return t, 2 * stdtr(freedom, -np.abs(t))
+
+
+def prune_correlated(x: np.ndarray, strength: np.ndarray, limit: float) -> np.ndarray:
+    """The columns to keep, strongest first: each has Pearson's |r| <= `limit` with every stronger one that was kept."""
+    order = np.argsort(-np.asarray(strength, dtype=float), kind="stable")
+    z = standardise(finite(x))[0].T[order] / np.sqrt(len(x))
+    limit += 1e-12  # Rounding puts the correlation of twins on either side of 1.
+    kept = np.zeros(len(order), dtype=bool)
+    for start in range(0, len(order), BLOCK):
+        block = np.arange(start, min(start + BLOCK, len(order)))
+        block = block[(np.abs(z[block] @ z[kept].T) <= limit).all(axis=1)]
+        clashes = np.abs(z[block] @ z[block].T) > limit
+        beaten = np.zeros(len(block), dtype=bool)
+        for position, column in enumerate(block):
+            if not beaten[position]:
+                kept[column] = True
+                beaten |= clashes[position]
+    return order[kept]
