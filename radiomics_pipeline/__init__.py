@@ -1,0 +1,26 @@
+"""From CT scans, tumour masks and blood tests to a validated prediction model."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from radiomics_pipeline.errors import InputError
+
+if TYPE_CHECKING:
+    from radiomics_pipeline.commands.demo import demo
+    from radiomics_pipeline.commands.extract import extract
+    from radiomics_pipeline.commands.predict import predict
+    from radiomics_pipeline.commands.presets import presets
+    from radiomics_pipeline.commands.train import train
+
+__all__ = ["InputError", "demo", "extract", "predict", "presets", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    """Each command loads its libraries when first used, so that none pays for another's."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.commands.{name}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,158 @@
+"""Arguments in, one command, messages out."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+import radiomics_pipeline
+from radiomics_pipeline.errors import InputError
+
+if TYPE_CHECKING:
+    from radiomics_pipeline.study.results import Results
+
+SOME_CASES_FAILED = 1
+NOTHING_DONE = 2
+_PROBLEMS_SHOWN = 10
+
+app = typer.Typer(
+    help="From CT scans, tumour masks and blood tests to a validated prediction model.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Tables = Annotated[
+    list[Path], Argument(metavar="TABLE...", help="Clinical values, features or manifests, joined on their IDs.")
+]
+OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")]
+OutputTable = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The CSV file to write.")]
+Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Local workers.  [default: every usable core]")]
+Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="The column that identifies rows.  [default: ID]")]
+_PARAMS_HELP = "An extraction preset, or a PyRadiomics parameter file."
+
+
+@app.command()
+def demo(output: OutputFolder = Path("radiomics-demo")) -> None:
+    """Run the whole pipeline on a synthetic cohort."""
+    _summarise(radiomics_pipeline.demo(output), output)
+
+
+@app.command()
+def extract(
+    manifest: Annotated[Path, Argument(metavar="MANIFEST", help="A table with the columns ID, Image and Mask.")],
+    output: OutputTable,
+    params: Annotated[str, Option(metavar="NAME|FILE", help=_PARAMS_HELP)] = "ct-1130",
+    jobs: Jobs = None,
+) -> None:
+    """Measure the radiomic features of every scan."""
+    result = radiomics_pipeline.extract(manifest, output, params=params, jobs=jobs)
+    done = len(result.features)
+    typer.echo(f"Measured {done} of {done + len(result.problems)} cases: {output}")
+    _report_problems(result.problems, any_done=done > 0)
+
+
+@app.command()
+def train(
+    tables: Tables,
+    outcome: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
+    output: OutputFolder,
+    recipe: Annotated[str, Option(metavar="NAME|FILE", help="The method.")] = "default",
+    params: Annotated[str | None, Option(metavar="NAME|FILE", help=f"{_PARAMS_HELP}  [default: ct-1130]")] = None,
+    id: Id = None,
+    positive: Annotated[
+        list[str] | None, Option(metavar="VALUE", help="The event, unless the outcome is 1/0, yes/no or the like.")
+    ] = None,
+    negative: Annotated[
+        list[str] | None, Option(metavar="VALUE", help="With over two outcome values, each that is no event.")
+    ] = None,
+    radiomics: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="The rad-score's columns.  [default: PyRadiomics-style names]")
+    ] = None,
+    ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Not a predictor; repeatable, globs.")] = None,
+    split: Annotated[
+        str | None, Option(metavar="COLUMN", help="Rows marked 'train' train, others test. 'none' trains on everyone.")
+    ] = None,
+    patient: Annotated[str | None, Option(metavar="COLUMN", help="Keeps each patient's rows together.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="In place of the recipe's seed.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Fit, cross-validate and test models; write the report, the nomogram and model.zip."""
+    results = radiomics_pipeline.train(
+        tables,
+        outcome=outcome,
+        output=output,
+        recipe=recipe,
+        params=params,
+        id=id,
+        positive=positive,
+        negative=negative,
+        radiomics=radiomics,
+        ignore=ignore,
+        split=split,
+        patient=patient,
+        seed=seed,
+        jobs=jobs,
+    )
+    _summarise(results, output)
+
+
+@app.command()
+def predict(
+    model_file: Annotated[Path, Argument(metavar="MODEL", help="The model.zip that train wrote.")],
+    tables: Tables,
+    output: OutputTable,
+    model: Annotated[str, Option(metavar="NAME", help="final or nomogram.")] = "final",
+    id: Id = None,
+    jobs: Jobs = None,
+) -> None:
+    """Give new patients' risks, from tables or straight from scans."""
+    risks = radiomics_pipeline.predict(model_file, tables, output, model=model, id=id, jobs=jobs)
+    failed = risks[risks["risk"].isna()]
+    done = len(risks) - len(failed)
+    typer.echo(f"Scored {done} of {len(risks)} patients with the {risks['model'].iloc[0]} model: {output}")
+    _report_problems(dict(zip(failed["ID"], failed["note"], strict=True)), any_done=done > 0)
+
+
+@app.command()
+def presets(name: Annotated[str | None, Argument(metavar="[NAME]", help="The one to print.")] = None) -> None:
+    """List the extraction presets and the recipes, or print one to edit."""
+    typer.echo(radiomics_pipeline.presets(name), nl=False)
+
+
+def _summarise(results: "Results", output: Path) -> None:
+    aucs = results.metrics.query("metric == 'auc'").set_index(["model", "set"])
+    sets, width = ["cv", *results.test_sets], max(map(len, results.models))
+    typer.echo(f"AUC (95% interval){', on synthetic data' * results.synthetic}")
+    typer.echo("  ".join([" " * width, *(f"{name:19}" for name in sets)]).rstrip())
+    for model in results.models:
+        cells = ["{value:.3f} ({lower:.3f}-{upper:.3f})".format_map(aucs.loc[model].loc[name]) for name in sets]
+        typer.echo("  ".join([f"{model:{width}}", *cells, "final" * (model == results.predictor.final)]).rstrip())
+    for note in results.notes:
+        typer.echo(note)
+    typer.echo(f"Report: {output / 'report.html'}")
+    _report_problems(results.problems, any_done=True)
+
+
+def _report_problems(problems: Mapping[str, str], *, any_done: bool) -> None:
+    for case, problem in list(problems.items())[:_PROBLEMS_SHOWN]:
+        typer.echo(f"{case}: {problem}", err=True)
+    if len(problems) > _PROBLEMS_SHOWN:
+        typer.echo(f"... and {len(problems) - _PROBLEMS_SHOWN} more.", err=True)
+    if problems:
+        raise typer.Exit(SOME_CASES_FAILED if any_done else NOTHING_DONE)
+
+
+def main() -> None:
+    try:
+        app(prog_name="radiomics-pipeline")
+    except InputError as error:
+        typer.echo(error, err=True)
+        sys.exit(NOTHING_DONE)
+    except OSError as error:
+        typer.echo(f"{error}. Check the path, its permissions and the free space.", err=True)
+        sys.exit(NOTHING_DONE)

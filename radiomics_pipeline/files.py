@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 from uuid import uuid4
 
@@ -46,3 +47,26 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_outputs(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` once all are complete.
+
+    Files that an earlier run wrote and this one does not are removed, so that no stale figure passes for a new one.
+    Files that no run wrote are left alone.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    record = folder / ".outputs"
+    with TemporaryDirectory(dir=folder, prefix=".") as temporary:
+        scratch = Path(temporary)
+        yield scratch
+        written = sorted(path.relative_to(scratch).as_posix() for path in scratch.rglob("*") if path.is_file())
+        earlier = record.read_text(encoding="utf-8").splitlines() if record.is_file() else []
+        for name in set(earlier) - set(written):
+            if (folder / name).resolve().is_relative_to(folder.resolve()):
+                (folder / name).unlink(missing_ok=True)
+        for name in written:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (scratch / name).replace(folder / name)
+        record.write_text("\n".join(written), encoding="utf-8")

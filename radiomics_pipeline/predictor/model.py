@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from radiomics_pipeline.errors import InputError
@@ -86,24 +85,3 @@ class Predictor(Record):
         """The columns that users must supply for these inputs: a rad-score stands for its features."""
         features = {score.name: score.features for score in self.rad_scores}
         return [self.by_name[source] for source in dict.fromkeys(s for n in names for s in features.get(n, (n,)))]
-
-    def with_scores(self, values: Values) -> dict[str, Floats]:
-        """The values, and each rad-score whose features are among them."""
-        scores = {
-            score.name: score.score(np.column_stack([values[feature] for feature in score.features]))
-            for score in self.rad_scores
-            if all(feature in values for feature in score.features)
-        }
-        return {**values, **scores}
-
-    def keeping(self, names: Iterable[str]) -> "Predictor":
-        """Only these models, and only the inputs that they need."""
-        models = {name: self.models[name] for name in names}
-        used = {name for model in models.values() for name in model.input_names}
-        used |= {item.name for item in self.sources(used)}
-        kept = {
-            "models": models,
-            "inputs": tuple(item for item in self.inputs if item.name in used),
-            "rad_scores": tuple(score for score in self.rad_scores if score.name in used),
-        }
-        return Predictor(**{name: getattr(self, name) for name in Predictor.model_fields} | kept)

@@ -57,6 +57,7 @@ class Results:
     curves: dict[tuple[str, str], Curves]  # by set (`cv` or a test set) and model
     lasso: LassoTrace | None
     notes: tuple[str, ...]  # whole sentences
+    problems: dict[str, str]  # by ID, why its scan gave no features
 
     @property
     def synthetic(self) -> bool:

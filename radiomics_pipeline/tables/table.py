@@ -52,6 +52,11 @@ class Table:
     def where(self, row: int, column: str) -> str:
         return f"{self.places[column][row]}, column {column}"
 
+    def beside(self, ending: str) -> Path | None:
+        """The file that `extract` wrote next to this table, such as features.params.yaml for features.csv."""
+        path = self.folder / f"{Path(self.name.removesuffix('.gz')).stem}.{ending}"
+        return path if path.is_file() else None
+
     def id_column(self, named: str | None = None) -> str | None:
         if named is None:
             return self.find(ID)

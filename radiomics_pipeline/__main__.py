@@ -1,0 +1,3 @@
+from radiomics_pipeline.cli import main
+
+main()

@@ -1,0 +1,79 @@
+"""The `train` command."""
+
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+from radiomics_pipeline.batch.gathering import gather_for_training
+from radiomics_pipeline.commands.arguments import Names, PathLike, Tables, listed_names, listed_tables
+from radiomics_pipeline.files import read_settings, replacing_outputs
+from radiomics_pipeline.predictor import Predictor, save
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.study.cohort import Roles, build_cohort, check_roles
+from radiomics_pipeline.study.results import Results
+from radiomics_pipeline.study.run import run_study
+from radiomics_pipeline.tables import read_table, write_csv
+from radiomics_pipeline.tables.joining import join
+from radiomics_pipeline.workers import Workers
+
+
+def train(
+    tables: Tables,
+    *,
+    outcome: str,
+    output: PathLike | None = None,
+    recipe: PathLike = "default",
+    params: PathLike | None = None,
+    id: str | None = None,
+    positive: Names = None,
+    negative: Names = None,
+    radiomics: Names = None,
+    ignore: Names = None,
+    split: str | None = None,
+    patient: str | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> Results:
+    """Fit, cross-validate and test the recipe's models.
+
+    `tables` are paths or DataFrames of clinical values, features, or scans (`Image` and `Mask`), joined on their IDs.
+    With `output`, the report, the nomogram and `model.zip` are written to that folder. The other arguments mean what
+    the command line's options of the same names mean.
+    """
+    settings = read_settings(recipe, "models") | ({} if seed is None else {"seed": seed})
+    method = Recipe.from_mapping(settings, source=Path(recipe).name)
+    roles = Roles(outcome, *map(listed_names, (positive, negative, radiomics, ignore)), split=split, patient=patient)
+    read = [read_table(source) for source in listed_tables(tables)]
+    # A mistyped option or an unusable folder should not wait for the extraction.
+    check_roles(join(read, id).table, roles)
+    if output is not None:
+        Path(output).mkdir(parents=True, exist_ok=True)
+
+    workers = Workers(jobs)
+    gathered = gather_for_training(read, params, workers=workers, id_column=id)
+    cohort = build_cohort(gathered, roles)
+    results = run_study(cohort, method, workers=workers, hold_out=split != "none")
+    if output is not None:
+        _write(results, Path(output))
+    return results
+
+
+def _write(results: Results, output: Path) -> None:
+    from radiomics_pipeline.report import write_report
+
+    with replacing_outputs(output) as folder:
+        save(results.predictor, folder / "model.zip")
+        recipe = yaml.safe_dump(results.recipe.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+        (folder / "recipe.yaml").write_text(recipe, encoding="utf-8")
+        write_csv(_inputs_template(results.predictor), folder / "inputs-template.csv")
+        write_report(results, folder)
+
+
+def _inputs_template(predictor: Predictor) -> pd.DataFrame:
+    """An empty table with the columns that `predict` needs."""
+    needed = predictor.sources(name for model in predictor.models.values() for name in model.input_names)
+    features = [item.name for item in needed if item.radiomic]
+    if features and predictor.extraction is not None:
+        features = ["Image", "Mask"]
+    return pd.DataFrame(columns=["ID", *(item.name for item in needed if not item.radiomic), *features])

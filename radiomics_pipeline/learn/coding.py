@@ -1,0 +1,38 @@
+"""Learning how each input becomes columns."""
+
+import numpy as np
+
+from radiomics_pipeline.predictor import Coding, Input
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.recipe import ClinicalSettings
+
+# With fewer distinct values a column is a score or a code, and its logarithm would mean nothing.
+_FEWEST_VALUES_FOR_LOG = 10
+
+
+def learn_coding(item: Input, values: Floats, settings: ClinicalSettings) -> Coding | None:
+    """None if the input is mostly missing. The outcome plays no part."""
+    known = values[~np.isnan(values)]
+    if len(known) < (1 - settings.most_missing) * len(values):
+        return None
+    if item.levels:
+        counts = np.bincount(known.astype(int), minlength=len(item.levels))
+        seen, unseen = np.flatnonzero(counts).tolist(), np.flatnonzero(counts == 0).tolist()
+        return Coding(input=item.name, fill=counts.argmax(), indicators=seen[1:], unseen=unseen)
+    skewed = settings.log_above_skewness is not None and _is_skewed(known, settings.log_above_skewness)
+    return continuous_coding(item.name, values, logarithmic=skewed)
+
+
+def continuous_coding(name: str, values: Floats, *, logarithmic: bool) -> Coding:
+    known = values[~np.isnan(values)]
+    offset = None
+    if logarithmic and known.min() >= 0 and known.max() > 0:
+        # The smallest positive value, rounded for print, keeps a zero on the scale.
+        offset = float(f"{known[known > 0].min():.1g}")
+    return Coding(input=name, fill=np.median(known), log_offset=offset)
+
+
+def _is_skewed(known: Floats, limit: float) -> bool:
+    if len(np.unique(known)) < _FEWEST_VALUES_FOR_LOG:
+        return False
+    return bool(np.mean(((known - known.mean()) / known.std()) ** 3) > limit)

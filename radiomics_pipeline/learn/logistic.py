@@ -1,0 +1,67 @@
+"""Logistic models over whole inputs: a category's columns enter and leave together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from radiomics_pipeline.predictor import Coding, Linear, Model, Values
+from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.recipe import ClinicalSettings
+from radiomics_pipeline.stats.logistic import LogisticFit, aliased_columns, fit_logistic
+
+
+@dataclass(frozen=True)
+class FittedLogistic:
+    model: Model
+    fit: LogisticFit
+    design: Floats
+    aliased: tuple[tuple[str, int | None], ...]  # the inputs, or levels of them, that were dropped
+
+    def weight(self, name: str) -> float:
+        """Of a continuous input; 0 if the model lacks it."""
+        spans = dict(zip(self.model.input_names, column_spans(self.model.codings), strict=True))
+        return float(self.fit.coefficients[spans[name]][0]) if name in spans else 0.0
+
+
+def fit_inputs(codings: Sequence[Coding], values: Values, y: Floats) -> FittedLogistic:
+    design = design_matrix(codings, values, len(y))
+    aliased = aliased_columns(design)
+    kept: list[Coding] = []
+    dropped: list[tuple[str, int | None]] = []
+    for coding, span in zip(codings, column_spans(codings), strict=True):
+        if aliased[span].all():
+            dropped.append((coding.input, None))
+            continue
+        lost = [level for level, gone in zip(coding.indicators, aliased[span], strict=False) if gone]
+        dropped += [(coding.input, level) for level in lost]
+        kept.append(coding.model_copy(update={"indicators": tuple(i for i in coding.indicators if i not in lost)}))
+    design = design[:, ~aliased]
+    fit = fit_logistic(design, y)
+    model = Model(codings=tuple(kept), part=Linear(intercept=fit.intercept, weights=fit.coefficients))
+    return FittedLogistic(model, fit, design, tuple(dropped))
+
+
+def choose_inputs(
+    always: Sequence[Coding], candidates: Sequence[Coding], values: Values, y: Floats, settings: ClinicalSettings
+) -> list[Coding]:
+    """All the candidates if the events can carry them, since choosing costs accuracy; else forward steps by BIC."""
+    affordable = max(min(y.sum(), len(y) - y.sum()) / settings.events_per_coefficient, 1)
+
+    def fits(codings: Sequence[Coding]) -> bool:
+        return len(codings) <= settings.most_inputs and sum(coding.width for coding in codings) <= affordable
+
+    def bic(codings: Sequence[Coding]) -> float:
+        fitted = fit_inputs(codings, values, y)
+        return float(np.log(len(y)) * fitted.design.shape[1] - 2 * fitted.fit.log_likelihood)
+
+    if fits([*always, *candidates]):
+        return [*always, *candidates]
+    chosen, best = list(always), bic(always)
+    while trials := [(bic([*chosen, new]), new) for new in candidates if new not in chosen and fits([*chosen, new])]:
+        score, new = min(trials, key=lambda trial: trial[0])
+        if score >= best:
+            break
+        chosen, best = [*chosen, new], score
+    return [*always, *(coding for coding in candidates if coding in chosen)]

@@ -1,0 +1,137 @@
+"""Many features to one score: screening, then the LASSO."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_folds
+from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.predictor import RadScore
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.stats.lasso import LassoCV, cross_validate_lasso
+from radiomics_pipeline.stats.univariate import prune_correlated, t_test
+
+# A spread this small beside the values themselves is rounding error, which standardising would blow up.
+_CONSTANT_TOLERANCE = 1e-10
+# Below this, a fold of the LASSO's cross-validation would learn from a single event.
+_FEWEST_EVENTS = 3
+
+
+class RadScoreTransformer(TransformerMixin, BaseEstimator):
+    """Features in, one column out: LASSO log-odds, centred on the training patients.
+
+    `fit_transform` is not `fit(...).transform(...)`: it scores each patient with a rad-score that was fitted without
+    them, so that the next step of a pipeline meets scores as good as those of new patients, and no better.
+    """
+
+    def __init__(
+        self,
+        *,
+        most_missing: float = 0.3,
+        screen_p: float | None = 0.05,
+        correlation_limit: float | None = 0.9,
+        rule: Literal["min", "1se"] = "min",
+        lasso_folds: int = 10,
+        cross_fit_folds: int = 5,
+        random_state: int = 0,
+    ) -> None:
+        self.most_missing = most_missing
+        self.screen_p = screen_p
+        self.correlation_limit = correlation_limit
+        self.rule = rule
+        self.lasso_folds = lasso_folds
+        self.cross_fit_folds = cross_fit_folds
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        x, events, patients = self._validated(X, y, groups)
+        usable = np.flatnonzero(np.isnan(x).mean(axis=0) <= self.most_missing)
+        x, fills = _with_medians(x[:, usable])
+        varying = np.ptp(x, axis=0) > _CONSTANT_TOLERANCE * np.abs(x).max(axis=0)
+        x, fills, usable = x[:, varying], fills[varying], usable[varying]
+        self.funnel_ = {"Extracted": self.n_features_in_, "Varying and mostly present": len(usable)}
+        self.lasso_: LassoCV | None = None
+        self.deviations_ = x.std(axis=0)
+        coefficients = np.zeros(len(usable))
+        if len(usable) and rarer_outcome_count(events, patients) >= _FEWEST_EVENTS:
+            self.funnel_ |= {step: len(kept) for step, kept in self._screen(x, events).items()}
+            folds = stratified_folds(events, patients, self.lasso_folds, self.random_state)
+            self.lasso_ = cross_validate_lasso(x, events, folds, screen=self._survivors, stop_early=True)
+            self.lambda_index_ = self.lasso_.index_min if self.rule == "min" else self.lasso_.index_1se
+            coefficients = self.lasso_.path.coefficients[self.lambda_index_]
+        chosen = np.flatnonzero(coefficients)
+        self.funnel_["LASSO"] = len(chosen)
+        self.support_ = usable[chosen]
+        self.score_ = RadScore(
+            features=tuple(f"x{column}" for column in self.support_),
+            fills=fills[chosen],
+            means=x[:, chosen].mean(axis=0),
+            deviations=self.deviations_[chosen],
+            weights=(coefficients * self.deviations_)[chosen],
+        )
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        x = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
+        return self.score_.score(x[:, self.support_])[:, None]
+
+    def fit_transform(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Floats:
+        self.fit(X, y, groups)
+        x, events, patients = self._validated(X, y, groups)
+        scores = np.zeros((len(x), 1))
+        if len(self.support_):
+            folds = stratified_folds(events, patients, self.cross_fit_folds, self.random_state)
+            for held in (folds == fold for fold in np.unique(folds)):
+                scores[held] = clone(self).fit(x[~held], events[~held], patients[~held]).transform(x[held])
+        return scores
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array([self.score_.name], dtype=object)
+
+    def named_score(self, names: Sequence[str]) -> RadScore:
+        """The fitted score as plain data, given the names of the columns."""
+        return self.score_.model_copy(update={"features": tuple(names[column] for column in self.support_)})
+
+    def _validated(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> tuple[Floats, Floats, Rows]:
+        x, labels = validate_data(self, X, y, dtype=float, ensure_all_finite="allow-nan")
+        classes, events = np.unique(labels, return_inverse=True)
+        if len(classes) > 2:
+            raise ValueError(f"Only binary classification is supported, and y has {len(classes)} classes.")
+        patients = np.arange(len(x)) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
+        return x, events.astype(float), patients
+
+    def _screen(self, x: Floats, y: Floats) -> dict[str, Rows]:
+        """The columns left after each screen."""
+        t, p = t_test(x, y)
+        steps, kept = {}, np.arange(x.shape[1])
+        if self.screen_p is not None:
+            kept = steps[f"t-test, p < {self.screen_p:g}"] = kept[p < self.screen_p]
+        if self.correlation_limit is not None:
+            apart = prune_correlated(x[:, kept], np.abs(t[kept]), self.correlation_limit)
+            steps[f"Correlation, |r| ≤ {self.correlation_limit:g}"] = np.sort(kept[apart])
+        return steps
+
+    def _survivors(self, x: Floats, y: Floats) -> Rows:
+        return [np.arange(x.shape[1]), *self._screen(x, y).values()][-1]
+
+
+def _with_medians(x: Floats) -> tuple[Floats, Floats]:
+    medians = np.median(x, axis=0)
+    gaps = np.isnan(medians)
+    if not gaps.any():
+        return x, medians
+    medians[gaps] = np.nanmedian(x[:, gaps], axis=0)
+    return np.where(np.isnan(x), medians, x), medians

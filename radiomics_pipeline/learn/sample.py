@@ -1,0 +1,30 @@
+"""Patients as numbers."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiomics_pipeline.predictor import Input
+from radiomics_pipeline.predictor.record import Floats
+
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Sample:
+    inputs: tuple[Input, ...]
+    x: Floats  # [patients, inputs]; a category is its position among the levels, and NaN is missing
+    y: Floats  # 1 for the event
+    groups: Rows  # rows of one patient share a number
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @cached_property
+    def values(self) -> dict[str, Floats]:
+        return {item.name: self.x[:, column] for column, item in enumerate(self.inputs)}
+
+    def take(self, rows: Rows | NDArray[np.bool_]) -> "Sample":
+        return replace(self, x=self.x[rows], y=self.y[rows], groups=self.groups[rows])

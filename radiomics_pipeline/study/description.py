@@ -1,0 +1,66 @@
+"""What was fitted, as tables and sentences."""
+
+import pandas as pd
+
+from radiomics_pipeline.learn.fitting import Fit
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.predictor import NOMOGRAM, RAD_SCORE, Coding, Input, Predictor
+from radiomics_pipeline.stats.logistic import odds_ratios
+from radiomics_pipeline.study.crossvalidation import CrossValidated
+from radiomics_pipeline.study.results import LassoTrace
+
+
+def model_tables(fit: Fit, predictor: Predictor, training: Sample) -> dict[str, pd.DataFrame]:
+    nomogram = fit.logistic[NOMOGRAM]
+    terms = [term for coding in nomogram.model.codings for term in _terms(predictor.by_name[coding.input], coding)]
+    odds = pd.DataFrame({"term": terms, **odds_ratios(nomogram.fit, nomogram.design, training.y)._asdict()})
+    tables = {"odds-ratios": odds.rename(columns={"estimate": "odds_ratio"})}
+    if fit.transformer:
+        tables["funnel"] = pd.DataFrame(fit.transformer.funnel_.items(), columns=["step", "features"])
+    for score in fit.rad_scores:
+        if any(RAD_SCORE in model.input_names for model in fit.models.values()):
+            formula = {"feature": score.features, "weight": score.weights, "mean": score.means, "sd": score.deviations}
+            tables["rad-score"] = pd.DataFrame(formula)
+    return tables
+
+
+def lasso_trace(fit: Fit) -> LassoTrace | None:
+    if fit.transformer is None or (lasso := fit.transformer.lasso_) is None:
+        return None
+    coefficients = lasso.path.coefficients * fit.transformer.deviations_
+    return LassoTrace(
+        lambdas=lasso.path.lambdas,
+        deviance=lasso.cvm,
+        deviance_error=lasso.cvsd,
+        coefficients=coefficients[:, coefficients.any(axis=0)],
+        index_min=lasso.index_min,
+        index_1se=lasso.index_1se,
+        index_used=fit.transformer.lambda_index_,
+    )
+
+
+def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: int) -> list[str]:
+    fit, inputs = validated.fit, {item.name: item for item in training.inputs}
+    nomogram, notes = fit.logistic[NOMOGRAM], list(fit.notes)
+    if len(validated.fold_fits) < folds_asked:
+        notes.append(f"There are events for only {len(validated.fold_fits)} folds, not {folds_asked}.")
+    if nomogram.fit.firth:
+        notes.append("Some inputs separate the outcomes perfectly, so the nomogram is fitted with Firth's correction.")
+    if aliased := [
+        name if level is None else f"{name}: {inputs[name].levels[level]}" for name, level in nomogram.aliased
+    ]:
+        notes.append(f"Dropped as constant, or as a combination of other inputs: {', '.join(aliased)}.")
+    if validated.unseen:
+        counts = ", ".join(f"{name} ({count})" for name, count in validated.unseen.items())
+        notes.append(f"Held-out patients whose category was absent from their training fold were imputed: {counts}.")
+    if len(set(training.groups)) < len(training):
+        notes.append("Some patients have several rows. The intervals count rows as independent, so are too narrow.")
+    return notes
+
+
+def _terms(item: Input, coding: Coding) -> list[str]:
+    if coding.indicators:
+        apart = {*coding.indicators, *coding.unseen}
+        reference = " or ".join(level for code, level in enumerate(item.levels) if code not in apart)
+        return [f"{item.name}: {item.levels[code]} against {reference}" for code in coding.indicators]
+    return [item.name if coding.log_offset is None else f"ln({item.name} + {coding.log_offset:g})"]

@@ -1,0 +1,95 @@
+"""A whole study: split, cross-validate, choose, and only then test."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.learn.fitting import Fit
+from radiomics_pipeline.learn.sample import Rows, Sample
+from radiomics_pipeline.predictor import NOMOGRAM, Input, Predictor
+from radiomics_pipeline.predictor.radscore import with_scores
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.stats.roc import youden_cutoff
+from radiomics_pipeline.study import description, evaluation
+from radiomics_pipeline.study.cohort import Cohort
+from radiomics_pipeline.study.crossvalidation import CrossValidated, choose_final, cross_validate
+from radiomics_pipeline.study.evaluation import Choices, Scored
+from radiomics_pipeline.study.results import CV, Results
+from radiomics_pipeline.study.splits import TRAIN, Split, split_cohort
+from radiomics_pipeline.workers import Workers
+
+
+def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: bool = True) -> Results:
+    split = split_cohort(cohort, recipe, hold_out=hold_out)
+    training = cohort.sample.take(split.train)
+    validated = cross_validate(training, recipe, workers)
+    choices = _choose(validated, training, recipe)
+    fit = validated.fit
+    predictor = _predictor(fit, choices, cohort, training)
+
+    def scored(name: str, rows: Rows) -> Scored:
+        risks = validated.risks if name == CV else fit.risks(cohort.sample.take(rows))
+        return Scored(name, [cohort.ids[row] for row in rows], cohort.sample.y[rows], risks)
+
+    sets = [scored(name, rows) for name, rows in {CV: split.train, **split.tests}.items()]
+    return Results(
+        predictor=predictor,
+        recipe=recipe,
+        models=tuple(fit.models),
+        test_sets=tuple(split.tests),
+        tables={
+            "metrics": evaluation.metrics_table(sets, choices),
+            "predictions": evaluation.predictions_table(sets, choices),
+            "comparisons": evaluation.comparisons_table(sets),
+            **_patient_tables(cohort, split),
+            **description.model_tables(fit, predictor, training),
+        },
+        curves={(s.name, model): evaluation.curves_of(s.y, risk) for s in sets for model, risk in s.risks.items()},
+        lasso=description.lasso_trace(fit),
+        notes=(*cohort.notes, *description.fitting_notes(validated, training, folds_asked=recipe.design.folds)),
+        problems=cohort.gathered.problems,
+    )
+
+
+def _choose(validated: CrossValidated, training: Sample, recipe: Recipe) -> Choices:
+    if recipe.final is not None and recipe.final not in validated.risks:
+        raise InputError(
+            f"The recipe names {recipe.final} as final, but these tables give only {', '.join(validated.risks)}. "
+            "Name one of those."
+        )
+    cutoffs = {name: youden_cutoff(training.y, risk) for name, risk in validated.risks.items()}
+    return Choices(recipe.final or choose_final(training.y, validated.risks), recipe.final is None, cutoffs)
+
+
+def _predictor(fit: Fit, choices: Choices, cohort: Cohort, training: Sample) -> Predictor:
+    kept = dict.fromkeys([choices.final, NOMOGRAM])
+    models = {name: fit.models[name].model_copy(update={"cutoff": choices.cutoffs[name]}) for name in kept}
+    used = {name for model in models.values() for name in model.input_names}
+    scores = [score for score in fit.rad_scores if score.name in used]
+    used.update(*(score.features for score in scores))
+    values = with_scores(scores, training.values)
+    inputs = [*(Input(name=score.name, radiomic=True) for score in scores), *training.inputs]
+    return Predictor(
+        outcome=cohort.outcome,
+        inputs=tuple(item.ranging_over(values[item.name]) for item in inputs if item.name in used),
+        rad_scores=tuple(scores),
+        models=models,
+        final=choices.final,
+        extraction=cohort.gathered.extraction,
+        patients=len(training),
+        events=int(training.y.sum()),
+        trained=datetime.date.today(),
+        synthetic=all(case.upper().startswith("SYNTHETIC") for case in cohort.ids),
+    )
+
+
+def _patient_tables(cohort: Cohort, split: Split) -> dict[str, pd.DataFrame]:
+    sets = {TRAIN: split.train, **split.tests}
+    counts = [(name, len(rows), int(np.sum(cohort.sample.y[rows]))) for name, rows in sets.items()]
+    return {
+        "sets": pd.DataFrame(counts, columns=["set", "patients", "events"]),
+        "flow": pd.DataFrame(cohort.flow, columns=["step", "patients"]),
+        "left-out": pd.DataFrame(cohort.left_out.items(), columns=["ID", "reason"]),
+    }

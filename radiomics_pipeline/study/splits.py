@@ -1,0 +1,59 @@
+"""Who trains and who tests. It is settled before anything is learned."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_holdout
+from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.study.cohort import Cohort
+from radiomics_pipeline.study.results import CV, CV_SELECTED
+from radiomics_pipeline.tables.names import spelling_key
+
+TRAIN = "train"
+FEWEST_EVENTS = 5
+
+
+@dataclass(frozen=True)
+class Split:
+    train: Rows  # in the order of their IDs, so that the order of a table's rows changes nothing
+    tests: dict[str, Rows]
+
+
+def split_cohort(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Split:
+    y, groups = cohort.sample.y, cohort.sample.groups
+    if cohort.marks is not None:
+        sets = _marked_sets(cohort, cohort.marks)
+    elif hold_out:
+        sets = np.where(stratified_holdout(y, groups, recipe.design.test_share, recipe.seed), "test", TRAIN)
+    else:
+        sets = np.full(len(y), TRAIN)
+    train = np.array(sorted(np.flatnonzero(sets == TRAIN), key=cohort.ids.__getitem__), dtype=np.intp)
+    if rarer_outcome_count(y[train], groups[train]) < FEWEST_EVENTS:
+        with_event, without = (len(np.unique(groups[train][y[train] == outcome])) for outcome in (1, 0))
+        raise InputError(
+            f"The training set has {with_event} patients with the event and {without} without it; cross-validation "
+            f"needs at least {FEWEST_EVENTS} of each. Add patients, or train on everyone with --split none."
+        )
+    return Split(train, {name: np.flatnonzero(sets == name) for name in sorted(set(sets.tolist()) - {TRAIN})})
+
+
+def _marked_sets(cohort: Cohort, marks: list[str]) -> np.ndarray:
+    spellings = {TRAIN: TRAIN}
+    sets = np.array([spellings.setdefault(spelling_key(mark), mark) for mark in marks])
+    if TRAIN not in sets:
+        found = ", ".join(sorted(set(marks))[:8])
+        raise InputError(f'The --split column holds {found}, but no "{TRAIN}". Mark the training rows "{TRAIN}".')
+    if taken := {CV, CV_SELECTED} & set(spellings):
+        raise InputError(f'The --split column holds "{min(taken)}", which names cross-validation here. Rename it.')
+    groups = cohort.sample.groups
+    straddling = np.flatnonzero((sets != TRAIN) & np.isin(groups, groups[sets == TRAIN]))
+    if len(straddling):
+        row = straddling[0]
+        raise InputError(
+            f'{cohort.ids[row]} is marked "{sets[row]}", but another row of that patient is marked "{TRAIN}". '
+            "Keep each patient's rows on one side."
+        )
+    return sets
