@@ -35,11 +35,11 @@ class Workers:
             for position, result in finished:
                 progress.advance(task)
                 early[position] = result
-                if due + len(early) == len(queue):
-                    progress.stop()  # a caller that takes exactly the last result never resumes this generator
-                while due in early:
+                while due in early and due + len(early) < len(queue):
                     yield early.pop(due)
                     due += 1
+        # The last results wait until all is tidied up, as a caller that has them may never resume this generator.
+        yield from (early.pop(position) for position in range(due, len(queue)))
 
     def _processes(self, items: int) -> int:
         if items == 1 or self.jobs == 1:
