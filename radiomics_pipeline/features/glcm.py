@@ -1,0 +1,113 @@
+"""Features of one direction's grey-level co-occurrence matrix, made symmetric. Levels i and j have probability p."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import lapack
+
+from radiomics_pipeline.features.kernels import EPSILON, entropy_term, kernel
+
+
+def glcm_features(pairs: NDArray, *, flat: bool) -> tuple[float, ...]:
+    features, scaled = _features(pairs)
+    return *features, 1.0 if flat else _maximal_correlation(scaled)
+
+
+def _maximal_correlation(scaled: NDArray) -> float:
+    """Haralick's Q has the squared eigenvalues of the symmetric `scaled`, so this is its second largest in size."""
+    size = len(scaled)
+    if size < 2:
+        return 0.0
+    _, diagonal, beside, _, _ = lapack.dsytrd(scaled.T, lower=1, lwork=32 * size if size > 128 else size, overwrite_a=1)
+    lowest, second = (lapack.dstebz(diagonal, beside, 2, 0, 0, k, k, 1e-13, "E")[1][0] for k in (1, size - 1))
+    return max(abs(lowest), abs(second))
+
+
+@kernel
+def _marginal(pairs: NDArray) -> tuple[NDArray, NDArray, float]:
+    """The levels that occur in a pair, their probabilities, and the symmetric matrix's total."""
+    counts = np.zeros(len(pairs))
+    total = 0.0
+    for i in range(1, len(pairs)):
+        in_row = 0
+        for j in range(1, len(pairs)):
+            in_row += pairs[i, j]
+            counts[j] += pairs[i, j]
+        counts[i] += in_row
+        total += 2 * in_row
+    levels, found = np.empty(len(pairs), np.int64), 0
+    for i in range(1, len(pairs)):
+        if counts[i] > 0:
+            levels[found], counts[found] = i, counts[i] / total
+            found += 1
+    return levels[:found], counts[:found], total
+
+
+@kernel
+def _features(pairs: NDArray) -> tuple[tuple[float, ...], NDArray]:
+    levels, px, total = _marginal(pairs)
+    mean = variance = marginal_entropy = 0.0
+    for a in range(len(levels)):
+        mean += px[a] * levels[a]
+        marginal_entropy += entropy_term(px[a])
+    for a in range(len(levels)):
+        variance += px[a] * (levels[a] - mean) ** 2
+
+    p_sum, p_difference = np.zeros(2 * len(pairs)), np.zeros(len(pairs))
+    scaled = np.zeros((len(levels), len(levels)))  # upper triangle of p / sqrt(px py)
+    autocorrelation = covariance = energy = entropy = largest = information = 0.0
+    for a in range(len(levels)):
+        for b in range(a, len(levels)):
+            i, j = levels[a], levels[b]
+            if pairs[i, j] + pairs[j, i] == 0:
+                continue
+            p = (pairs[i, j] + pairs[j, i]) / total
+            both = p if i == j else 2 * p  # the cell and its mirror image
+            independent = px[a] * px[b] + EPSILON
+            autocorrelation += both * i * j
+            covariance += both * (i - mean) * (j - mean)
+            energy += both * p
+            entropy -= both * math.log2(p + EPSILON)
+            information += both * math.log2((p + EPSILON) / independent)
+            largest = max(largest, p)
+            p_sum[i + j] += both
+            p_difference[j - i] += both
+            scaled[a, b] = p / math.sqrt(independent)
+
+    correlation = covariance / (variance + EPSILON) if variance > 0 else 1.0
+    imc1 = -information / marginal_entropy
+    imc2 = math.sqrt(1 - math.exp(-2 * max(information, 0.0)))
+    joint = (mean, variance, autocorrelation, correlation, energy, entropy, largest, imc1, imc2)
+    return joint + _sum_features(p_sum, 2 * mean) + _difference_features(p_difference, len(pairs) - 1), scaled
+
+
+@kernel
+def _sum_features(p_sum: NDArray, average: float) -> tuple[float, ...]:
+    entropy = tendency = shade = prominence = 0.0
+    for k in range(len(p_sum)):
+        p = p_sum[k]
+        entropy += entropy_term(p)
+        tendency += p * (k - average) ** 2
+        shade += p * (k - average) ** 3
+        prominence += p * (k - average) ** 4
+    return average, entropy, tendency, shade, prominence
+
+
+@kernel
+def _difference_features(p_difference: NDArray, top: int) -> tuple[float, ...]:
+    average = variance = entropy = contrast = id_ = idn = idm = idmn = inverse_variance = 0.0
+    for k in range(top):
+        average += p_difference[k] * k
+    for k in range(top):
+        p = p_difference[k]
+        if p > 0:
+            variance += p * (k - average) ** 2
+            entropy += entropy_term(p)
+            contrast += p * k**2
+            id_ += p / (1 + k)
+            idn += p / (1 + k / top)
+            idm += p / (1 + k**2)
+            idmn += p / (1 + k**2 / top**2)
+            inverse_variance += p / k**2 if k > 0 else 0.0
+    return average, variance, entropy, contrast, id_, idn, idm, idmn, inverse_variance

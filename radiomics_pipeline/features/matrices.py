@@ -1,0 +1,131 @@
+"""The five texture matrices.
+
+`grid` holds grey levels on a lattice, with 0 outside the region; `voxels` indexes the region in memory order; a
+`step` leads to a neighbour. Every matrix has a row per grey level from 0 to `top`, and row 0 is not used.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiomics_pipeline.features.kernels import kernel
+
+
+@kernel
+def pairs_and_runs(grid: NDArray, voxels: NDArray, step: int, top: int, longest: int) -> tuple[NDArray, NDArray]:
+    """One direction's co-occurrences [level, level behind] and runs [level, length - 1]."""
+    pairs = np.zeros((top + 1, top + 1), np.int32)
+    runs = np.zeros((top + 1, longest + 1), np.int32)
+    so_far = np.empty(len(grid), np.uint16)  # the length of the run up to and with each voxel
+    most = 0
+    for voxel in voxels:
+        behind = np.uint64(voxel - step)
+        level, other = np.uint16(grid[voxel]), np.uint16(grid[behind])
+        pairs[level, other] += 1
+        before = np.uint16(so_far[behind] * (level == other))
+        so_far[voxel] = before + 1
+        runs[level, before] += 1
+        most = max(most, np.int64(before))
+    # So far a run is counted at every length that it reaches.
+    ended = np.empty((top + 1, most + 1), np.int32)
+    for row in range(top + 1):
+        for column in range(most + 1):
+            ended[row, column] = runs[row, column] - runs[row, column + 1]
+    return pairs, ended
+
+
+@kernel
+def dependences(grid: NDArray, voxels: NDArray, steps: NDArray, top: int, tolerance: int) -> NDArray:
+    """Voxels by [level, number of neighbours within `tolerance` levels]."""
+    first, stop = np.int64(voxels[0]), np.int64(voxels[-1]) + 1
+    centre, alike = grid[first:stop], np.zeros(stop - first, np.int16)
+    limit = np.int16(min(tolerance, top))
+    for step in steps:
+        for shift in (step, -step):
+            neighbour = grid[first + shift : stop + shift]
+            for k in range(len(centre)):
+                gap = np.int16(centre[k] - neighbour[k])
+                alike[k] += (neighbour[k] > 0) & (gap <= limit) & (np.int16(-gap) <= limit)
+    counts = np.zeros((top + 1, 2 * len(steps) + 1), np.int32)
+    for voxel in voxels:
+        counts[grid[voxel], alike[voxel - first]] += 1
+    return counts
+
+
+@kernel
+def neighbour_sums(grid: NDArray, voxels: NDArray, steps: NDArray) -> NDArray:
+    """The sum over each voxel's neighbours."""
+    first, stop = np.int64(voxels[0]), np.int64(voxels[-1]) + 1
+    sums = np.zeros(stop - first, np.int32)
+    for step in steps:
+        ahead, behind = grid[first + step : stop + step], grid[first - step : stop - step]
+        for k in range(len(sums)):
+            sums[k] += ahead[k] + behind[k]
+    found = np.empty(len(voxels), np.int32)
+    for k in range(len(voxels)):
+        found[k] = sums[voxels[k] - first]
+    return found
+
+
+@kernel
+def tone_differences(levels: NDArray, sums: NDArray, neighbours: NDArray, top: int) -> NDArray:
+    """Per level, the summed distance of its voxels from the mean of their neighbours."""
+    differences = np.zeros(top + 1)
+    for k in range(len(levels)):
+        if neighbours[k] > 0:
+            differences[levels[k]] += abs(levels[k] - sums[k] / neighbours[k])
+    return differences
+
+
+def zones(grid: NDArray, voxels: NDArray, steps: NDArray, top: int, links: NDArray) -> tuple[NDArray, NDArray]:
+    """Connected zones by [level, size], and the sizes that the columns stand for."""
+    levels, sizes = _find_zones(grid, voxels, steps, links)
+    distinct = np.unique(sizes)
+    cells = levels * len(distinct) + np.searchsorted(distinct, sizes)
+    return np.bincount(cells, minlength=(top + 1) * len(distinct)).astype(np.int32).reshape(top + 1, -1), distinct
+
+
+@kernel
+def _equal_behind(grid: NDArray, steps: NDArray) -> NDArray:
+    """Per voxel, a bit for each step that leads back to the same level."""
+    equal = np.zeros(len(grid), np.uint16)
+    for bit in range(len(steps)):
+        flag, ahead, flags = np.uint16(1 << bit), grid[steps[bit] :], equal[steps[bit] :]
+        for k in range(len(ahead)):
+            flags[k] |= flag if ahead[k] == grid[k] else np.uint16(0)
+    return equal
+
+
+@kernel
+def _find_zones(grid: NDArray, voxels: NDArray, steps: NDArray, links: NDArray) -> tuple[NDArray, NDArray]:
+    """Each zone's level and size, by union-find. A zone's parent always has a lower number."""
+    equal = _equal_behind(grid, steps)
+    step_of = np.empty(len(links), np.int64)
+    for bit in range(len(steps)):
+        step_of[1 << bit] = steps[bit]
+    zone_at, parent = np.empty(len(grid), np.uint32), np.empty(len(voxels), np.uint32)
+    levels, sizes = np.empty(len(voxels), np.int64), np.empty(len(voxels), np.int64)
+    count = 0
+    for voxel in voxels:
+        pending = np.int64(links[equal[voxel]])
+        zone = np.uint32(count)
+        parent[zone], levels[zone], sizes[zone] = zone, grid[voxel], 0
+        count += pending == 0
+        while pending:
+            other = zone_at[np.uint64(voxel - step_of[np.uint64(pending & -pending)])]
+            pending &= pending - 1
+            while parent[other] != other:
+                parent[other] = parent[parent[other]]
+                other = parent[other]
+            parent[max(zone, other)] = min(zone, other)
+            zone = min(zone, other)
+        zone_at[voxel] = zone
+        sizes[zone] += 1
+    for child in range(count - 1, -1, -1):
+        if parent[child] != child:
+            sizes[parent[child]] += sizes[child]
+    roots = 0
+    for root in range(count):
+        if parent[root] == root:
+            levels[roots], sizes[roots] = levels[root], sizes[root]
+            roots += 1
+    return levels[:roots], sizes[:roots]

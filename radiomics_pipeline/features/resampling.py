@@ -1,0 +1,138 @@
+"""Bring a region and its surroundings onto the grid on which features are measured."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.features.parameters import RESAMPLING_PAD, SPLINE_REACH, Parameters
+from segmentation_io.volume import Region, Volume
+
+MAX_RESAMPLED_VOXELS = 400**3
+MAX_RESAMPLED_SIDE = 4096
+WHOLE_NUMBER_TOLERANCE = 1e-6
+HALFWAY_TOLERANCE = 1e-9  # voxels; keeps rounding error from deciding which of two voxels is nearer
+
+Box = tuple[slice, ...]
+
+
+@dataclass(frozen=True)
+class Patch:
+    """The voxels that filters see, with the region's mask at `box`. All run [z, y, x]."""
+
+    voxels: NDArray
+    inside: NDArray[np.bool_]
+    box: Box
+    spacing: tuple[float, ...]
+
+
+def make_patch(volume: Volume, region: Region, parameters: Parameters) -> Patch:
+    if not region.inside.any():
+        raise InputError("the region is empty. Check the mask and its label.")
+    target = parameters.target_spacing(volume.spacing)
+    if target is None:
+        return _crop(volume, region, pad=0 if parameters.margin(volume.spacing) else max(volume.scan_shape))
+    spacing = np.where(np.array(region.inside.shape) == 1, volume.spacing, target)
+    if np.allclose(volume.spacing, spacing):
+        return _crop(volume, region, pad=parameters.settings.get("padDistance", 0))
+    return _resample(volume, region, spacing, pad=parameters.settings.get("padDistance", RESAMPLING_PAD))
+
+
+def _window(volume: Volume, low: NDArray, high: NDArray) -> NDArray:
+    """The scan's voxels from `low` up to but without `high`."""
+    low, high = low - volume.start, high - volume.start
+    if (low < 0).any() or (high > volume.voxels.shape).any():
+        raise ValueError("The volume lacks some of the region's surroundings: read it with Parameters.margin.")
+    return volume.voxels[tuple(map(slice, low, high))]
+
+
+def _crop(volume: Volume, region: Region, *, pad: int) -> Patch:
+    start = np.array(region.start)
+    stop = start + region.inside.shape
+    low, high = np.maximum(start - pad, 0), np.minimum(stop + pad, volume.scan_shape)
+    return Patch(_window(volume, low, high), region.inside, tuple(map(slice, start - low, stop - low)), volume.spacing)
+
+
+def _resample(volume: Volume, region: Region, spacing: NDArray, *, pad: int) -> Patch:
+    ratio, start = volume.spacing / spacing, np.array(region.start)
+    first = np.maximum(np.floor((start - 0.5) * ratio - pad), 0)
+    last = np.minimum(
+        np.ceil((start + region.inside.shape - 0.5) * ratio + pad), np.ceil(volume.scan_shape * ratio) - 1
+    )
+    _check_size(last - first + 1)
+    # Where each new voxel lies on each axis, as an index into the scan.
+    positions = [(np.arange(a, b + 1) + 0.5) / r - 0.5 for a, b, r in zip(first, last, ratio, strict=True)]
+    inside, box = _resample_mask(region, positions)
+    return Patch(_resample_voxels(volume, positions), inside, box, tuple(spacing.tolist()))
+
+
+def _check_size(shape: NDArray) -> None:
+    if math.prod(shape) > MAX_RESAMPLED_VOXELS or shape.max() > MAX_RESAMPLED_SIDE:
+        raise InputError(
+            f"resampling would give {' x '.join(f'{side:,.0f}' for side in shape[::-1])} voxels around the region; "
+            f"the limits are {MAX_RESAMPLED_VOXELS:,} in all and {MAX_RESAMPLED_SIDE:,} a side. Check the scan's "
+            "spacing and the mask for stray voxels, or choose a coarser resampledPixelSpacing."
+        )
+
+
+def _nearest(positions: NDArray) -> NDArray[np.intp]:
+    return np.floor(positions + (0.5 + HALFWAY_TOLERANCE)).astype(np.intp)
+
+
+def _resample_mask(region: Region, positions: list[NDArray]) -> tuple[NDArray[np.bool_], Box]:
+    mask = np.zeros(np.add(region.inside.shape, 2), bool)
+    mask[1:-1, 1:-1, 1:-1] = region.inside
+    for axis in (2, 1, 0):
+        mask = mask.take(_nearest(positions[axis]) - region.start[axis] + 1, axis=axis, mode="clip")
+    occupied = [np.flatnonzero(mask.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
+    if occupied[0].size == 0:
+        raise InputError(
+            "the region is so small that it vanishes on resampling. "
+            "Check the mask, or choose a finer resampledPixelSpacing."
+        )
+    box = tuple(slice(int(indices[0]), int(indices[-1]) + 1) for indices in occupied)
+    return np.ascontiguousarray(mask[box]), box
+
+
+def _resample_voxels(volume: Volume, positions: list[NDArray]) -> NDArray:
+    low = np.maximum([math.floor(along[0]) - SPLINE_REACH for along in positions], 0)
+    high = np.minimum([math.ceil(along[-1]) + SPLINE_REACH + 1 for along in positions], volume.scan_shape)
+    window = _window(volume, low, high)
+    along_z, along_y, along_x = map(spline_matrix, (p - a for p, a in zip(positions, low, strict=True)), window.shape)
+    # Slice by slice, so that the window is never held whole as float64.
+    planes = np.empty((len(window), len(along_y), len(along_x)))
+    for source, plane in zip(window, planes, strict=True):
+        np.matmul(along_y, source.astype(float) @ along_x.T, out=plane)
+    values = (along_z @ planes.reshape(len(planes), -1)).reshape(-1, *planes.shape[1:])
+    return _stored_as(values, window.dtype)
+
+
+def spline_matrix(positions: NDArray, length: int) -> NDArray:
+    """Takes `length` samples to their cubic spline's values at `positions`. Past the last voxel's edge it gives 0."""
+    at_samples = _spline_weights(np.arange(length, dtype=float), length)
+    matrix = np.linalg.solve(at_samples.T, _spline_weights(positions, length).T).T
+    matrix[_nearest(positions) >= length] = 0
+    return matrix
+
+
+def _spline_weights(positions: NDArray, length: int) -> NDArray:
+    """The cubic B-spline's weight on each coefficient at each position, mirrored at both ends."""
+    knots = np.floor(positions).astype(np.intp)[:, None] + np.arange(-1, 3)
+    distance = np.abs(positions[:, None] - knots)
+    weights = ((2 - distance) ** 3 - 4 * np.maximum(1 - distance, 0) ** 3) / 6
+    period = max(2 * length - 2, 1)
+    cells = np.minimum(knots % period, -knots % period) + length * np.arange(len(positions))[:, None]
+    return np.bincount(cells.ravel(), weights.ravel(), len(positions) * length).reshape(-1, length)
+
+
+def _stored_as(values: NDArray, dtype: np.dtype) -> NDArray:
+    """Snap to whole numbers, then cast as ITK does: toward zero, and within the type's range."""
+    if dtype.kind == "f":
+        whole = np.rint(values)
+        np.copyto(values, whole, where=np.abs(values - whole) <= WHOLE_NUMBER_TOLERANCE)
+    else:
+        values += np.copysign(WHOLE_NUMBER_TOLERANCE, values)
+        np.clip(values, np.iinfo(dtype).min, np.iinfo(dtype).max, out=values)
+    return values.astype(dtype)

@@ -1,0 +1,51 @@
+"""Features of a matrix that counts runs, zones or dependences by grey level i and size j."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiomics_pipeline.features.kernels import entropy_term, kernel
+
+
+@kernel
+def size_features(counts: NDArray, sizes: NDArray) -> tuple[float, ...]:
+    """`counts` has a row per level from 0; column c stands for the size `sizes[c]`."""
+    rows, columns = counts.shape
+    by_level, by_size = np.zeros(rows), np.zeros(columns)
+    total = 0.0
+    for i in range(1, rows):
+        for c in range(columns):
+            by_level[i] += counts[i, c]
+            by_size[c] += counts[i, c]
+        total += by_level[i]
+
+    small = large = low = high = small_low = small_high = large_low = large_high = 0.0
+    mean_level = mean_size = entropy = 0.0
+    for i in range(1, rows):
+        for c in range(columns):
+            if counts[i, c] > 0:
+                p, j = counts[i, c] / total, float(sizes[c])
+                small += p / j**2
+                large += p * j**2
+                low += p / i**2
+                high += p * i**2
+                small_low += p / (i**2 * j**2)
+                small_high += p * i**2 / j**2
+                large_low += p * j**2 / i**2
+                large_high += p * i**2 * j**2
+                entropy += entropy_term(p)
+                mean_level += counts[i, c] * i
+                mean_size += counts[i, c] * j
+    mean_level /= total
+    mean_size /= total
+
+    level_uniformity = level_variance = size_uniformity = size_variance = 0.0
+    for i in range(1, rows):
+        level_uniformity += (by_level[i] / total) ** 2
+        level_variance += by_level[i] / total * (i - mean_level) ** 2
+    for c in range(columns):
+        size_uniformity += (by_size[c] / total) ** 2
+        size_variance += by_size[c] / total * (sizes[c] - mean_size) ** 2
+
+    emphases = (small, large, low, high, small_low, small_high, large_low, large_high)
+    non_uniformities = (level_uniformity * total, level_uniformity, size_uniformity * total, size_uniformity)
+    return emphases + non_uniformities + (level_variance, size_variance, entropy, 1 / mean_size)

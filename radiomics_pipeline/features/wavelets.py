@@ -1,0 +1,54 @@
+"""One level of the undecimated, periodic wavelet transform, with PyWavelets' arithmetic."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pywt
+from numpy.typing import NDArray
+
+from radiomics_pipeline.features.kernels import kernel
+from radiomics_pipeline.features.resampling import Patch
+
+
+def wavelet_bands(patch: Patch, wavelet: str) -> Iterator[tuple[str, NDArray]]:
+    """Each band within the region's box, one at a time. A band's letters run x, y, z."""
+    dtype = np.float32 if patch.voxels.dtype == np.float32 else np.float64
+    bank = pywt.Wavelet(wavelet)
+    filters = {"L": np.array(bank.dec_lo, dtype), "H": np.array(bank.dec_hi, dtype)}
+    voxels, orders = patch.voxels, []
+    for axis, keep in enumerate(patch.box):
+        sources, order = _plan(voxels.shape[axis], keep, bank.dec_len)
+        voxels = voxels.take(sources, axis=axis)
+        orders.append(order)
+    # The kernel filters its middle axis, so x goes there first.
+    turned = np.ascontiguousarray(voxels.swapaxes(1, 2), dtype)
+    for x, x_filter in filters.items():
+        along_x = np.ascontiguousarray(_convolve(turned, x_filter, orders[2]).swapaxes(1, 2))
+        for y, y_filter in filters.items():
+            along_y = _convolve(along_x, y_filter, orders[1]).reshape(1, len(along_x), -1)
+            for z, z_filter in filters.items():
+                yield x + y + z, _convolve(along_y, z_filter, orders[0]).reshape(patch.inside.shape)
+
+
+def _plan(length: int, keep: slice, taps: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The voxels that an axis's kept outputs draw on, and the order in which each output adds its taps."""
+    period = length + length % 2  # an odd axis gains a copy of its first voxel
+    sources = np.arange(keep.start + taps // 2 - taps + 1, keep.stop + taps // 2) % period % length
+    # PyWavelets adds the taps that wrap past the end in reverse. In a flat area that decides the sign of a zero.
+    wrapped = np.arange(keep.start, keep.stop)[:, None] + taps // 2 - period + 1
+    tap = np.arange(taps)
+    return sources, np.where(tap < wrapped, wrapped - 1 - tap, tap)
+
+
+@kernel
+def _convolve(image: NDArray, weights: NDArray, order: NDArray) -> NDArray:
+    planes, _, width = image.shape
+    filtered = np.zeros((planes, len(order), width), image.dtype)
+    for plane in range(planes):
+        for row in range(len(order)):
+            for step in range(len(weights)):
+                tap = order[row, step]
+                weight, source = weights[tap], row + len(weights) - 1 - tap
+                for column in range(width):
+                    filtered[plane, row, column] += weight * image[plane, source, column]
+    return filtered

@@ -1,0 +1,81 @@
+"""PyRadiomics as the reference, with the engine's deliberate differences applied to it."""
+
+from importlib.resources import files
+
+import numpy as np
+import SimpleITK as sitk
+import yaml
+
+from segmentation_io.volume import Region, Volume
+
+MESH_FEATURES = {f"original_shape_{name}" for name in ("MeshVolume", "SurfaceArea", "SurfaceVolumeRatio", "Sphericity")}
+
+
+def preset(name):
+    return yaml.safe_load((files("radiomics_pipeline.params") / f"{name}.yaml").read_text(encoding="utf-8"))
+
+
+def read_canonical(image_path, mask_path):
+    """Voxels, mask and spacing, all [z, y, x], read without the project's readers."""
+    image, mask = (sitk.DICOMOrient(sitk.ReadImage(str(path)), "LPS") for path in (image_path, mask_path))
+    voxels = sitk.GetArrayFromImage(image)
+    if np.array_equal(voxels, np.rint(voxels)):
+        voxels = voxels.astype(np.int32)
+    return voxels, sitk.GetArrayFromImage(mask) > 0, tuple(float(np.float32(step)) for step in image.GetSpacing()[::-1])
+
+
+def as_case(voxels, mask, spacing, margin=None):
+    """The engine's input; with a margin, only that window of the scan."""
+    where = np.argwhere(mask)
+    low, high = where.min(0), where.max(0) + 1
+    region = Region(mask[tuple(map(slice, low, high))], tuple(low.tolist()))
+    reach = np.array(voxels.shape if margin is None else margin)
+    start = np.maximum(low - reach, 0)
+    return Volume(voxels[tuple(map(slice, start, high + reach))], tuple(start.tolist()), voxels.shape, spacing), region
+
+
+def as_image(array, spacing):
+    image = sitk.GetImageFromArray(array)
+    image.SetSpacing(spacing[::-1])
+    return image
+
+
+def resampled(voxels, mask, spacing, setting):
+    """PyRadiomics' resampling in float64, then the whole-number snap and the cast that it would have made."""
+    from radiomics.imageoperations import resampleImage
+
+    image, labels = resampleImage(
+        as_image(voxels.astype(float), spacing), as_image(mask.astype(np.uint32), spacing), **setting
+    )
+    values = sitk.GetArrayFromImage(image)
+    values = np.where(np.abs(values - np.rint(values)) <= 1e-6, np.rint(values), values)
+    return values.astype(voxels.dtype), sitk.GetArrayFromImage(labels) > 0, image.GetSpacing()[::-1]
+
+
+def reference_features(voxels, mask, spacing, mapping):
+    from radiomics.featureextractor import RadiomicsFeatureExtractor
+
+    setting = dict(mapping.get("setting", {}), additionalInfo=False)
+    if setting.get("resampledPixelSpacing"):
+        voxels, mask, spacing = resampled(voxels, mask, spacing, setting)
+        del setting["resampledPixelSpacing"]
+    extractor = RadiomicsFeatureExtractor({**mapping, "setting": setting})
+    found = extractor.execute(as_image(voxels, spacing), as_image(mask.astype(np.uint8), spacing))
+    return {name: float(value) for name, value in found.items()}
+
+
+def relative_errors(ours, reference):
+    """Per feature. Values that are zero but for rounding have no relative error."""
+    return {
+        name: 0.0 if max(abs(ours[name]), abs(value)) < 1e-12 else abs(ours[name] - value) / max(abs(value), 1e-300)
+        for name, value in reference.items()
+    }
+
+
+def disagreements(ours, reference):
+    errors = relative_errors(ours, reference)
+    return {
+        name: (ours[name], reference[name])
+        for name, error in errors.items()
+        if name not in MESH_FEATURES and not error <= 1e-6
+    }
