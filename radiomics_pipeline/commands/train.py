@@ -43,7 +43,15 @@ def train(
     """
     settings = read_settings(recipe, "models") | ({} if seed is None else {"seed": seed})
     method = Recipe.from_mapping(settings, source=Path(recipe).name)
-    roles = Roles(outcome, *map(listed_names, (positive, negative, radiomics, ignore)), split=split, patient=patient)
+    roles = Roles(
+        outcome,
+        listed_names(positive),
+        listed_names(negative),
+        listed_names(radiomics),
+        listed_names(ignore),
+        split,
+        patient,
+    )
     read = [read_table(source) for source in listed_tables(tables)]
     # A mistyped option or an unusable folder should not wait for the extraction.
     check_roles(join(read, id).table, roles)

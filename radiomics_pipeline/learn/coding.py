@@ -18,7 +18,7 @@ def learn_coding(item: Input, values: Floats, settings: ClinicalSettings) -> Cod
     if item.levels:
         counts = np.bincount(known.astype(int), minlength=len(item.levels))
         seen, unseen = np.flatnonzero(counts).tolist(), np.flatnonzero(counts == 0).tolist()
-        return Coding(input=item.name, fill=counts.argmax(), indicators=seen[1:], unseen=unseen)
+        return Coding(input=item.name, fill=int(counts.argmax()), indicators=tuple(seen[1:]), unseen=tuple(unseen))
     skewed = settings.log_above_skewness is not None and _is_skewed(known, settings.log_above_skewness)
     return continuous_coding(item.name, values, logarithmic=skewed)
 

@@ -22,7 +22,7 @@ class Joined:
 def join(tables: Sequence[Table], id_column: str | None = None) -> Joined:
     rows_by_id = [_rows_by_id(table, id_column, needed=len(tables) > 1) for table in tables]
     ids = list(dict.fromkeys(case for rows in rows_by_id for case in rows))
-    cells, places, owners = {}, {}, {}
+    cells, places, owners = {}, {}, dict[str, Table]()
     for table, rows in zip(tables, rows_by_id, strict=True):
         aligned = table.take(np.array([rows.get(case, -1) for case in ids]))
         for column in aligned.columns:
