@@ -8,6 +8,7 @@ rad_score:
   screen_p: 0.05            # Welch's t-test; null skips it
   correlation_limit: 0.9    # of each pair with a larger |r|, the stronger stays; null skips it
   rule: min                 # lambda.min, or 1se
+  least_gain: 2.0           # no rad-score unless it lowers the total held-out deviance by this much
   lasso_folds: 10
   cross_fit_folds: 5        # the nomogram learns from scores of patients that the LASSO did not see
 clinical:

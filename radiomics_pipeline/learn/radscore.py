@@ -36,6 +36,7 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         screen_p: float | None = 0.05,
         correlation_limit: float | None = 0.9,
         rule: Literal["min", "1se"] = "min",
+        least_gain: float = 2.0,
         lasso_folds: int = 10,
         cross_fit_folds: int = 5,
         random_state: int = 0,
@@ -44,6 +45,7 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         self.screen_p = screen_p
         self.correlation_limit = correlation_limit
         self.rule = rule
+        self.least_gain = least_gain
         self.lasso_folds = lasso_folds
         self.cross_fit_folds = cross_fit_folds
         self.random_state = random_state
@@ -68,7 +70,7 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
             self.funnel_ |= {step: len(kept) for step, kept in self._screen(x, events).items()}
             folds = stratified_folds(events, patients, self.lasso_folds, self.random_state)
             self.lasso_ = cross_validate_lasso(x, events, folds, screen=self._survivors, stop_early=True)
-            self.lambda_index_ = self.lasso_.index_min if self.rule == "min" else self.lasso_.index_1se
+            self.lambda_index_ = self._lambda_index(self.lasso_, len(x))
             coefficients = self.lasso_.path.coefficients[self.lambda_index_]
         chosen = np.flatnonzero(coefficients)
         self.funnel_["LASSO"] = len(chosen)
@@ -112,6 +114,12 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
             raise ValueError(f"Only binary classification is supported, and y has {len(classes)} classes.")
         patients = np.arange(len(x)) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
         return x, events.astype(float), patients
+
+    def _lambda_index(self, lasso: LassoCV, patients: int) -> int:
+        """On noise, lambda.min beats the empty model by a hair in nearly half of all cohorts."""
+        if (lasso.cvm[0] - lasso.cvm[lasso.index_min]) * patients < self.least_gain:
+            return 0
+        return lasso.index_min if self.rule == "min" else lasso.index_1se
 
     def _screen(self, x: Floats, y: Floats) -> dict[str, Rows]:
         """The columns left after each screen."""

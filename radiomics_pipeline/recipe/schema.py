@@ -25,6 +25,7 @@ class RadScoreSettings(Settings):
     screen_p: Share | None = 0.05
     correlation_limit: Share | None = 0.9
     rule: Literal["min", "1se"] = "min"
+    least_gain: Annotated[float, Field(ge=0)] = 2.0
     lasso_folds: Folds = 10
     cross_fit_folds: Folds = 5
 
