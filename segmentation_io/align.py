@@ -53,22 +53,21 @@ def _shift_onto(scan: Grid, mask: Grid, start: Index, size: tuple[int, ...]) -> 
 
 def _require_position(mask: Grid, scan: Grid) -> None:
     """A file saved from a bare array may overlap the other by chance, and would be measured in the wrong place."""
+    if mask.shape == scan.shape and _shift_onto(scan, mask, (0, 0, 0), mask.shape) == (0, 0, 0):
+        return
+    same_array = sorted(mask.shape) == sorted(scan.shape)
     for name, grid, other in [("it", mask, scan), ("the scan", scan, mask)]:
-        same_array = sorted(grid.shape) == sorted(other.shape)
-        if (other.placed and not grid.placed) or (same_array and _is_bare(grid) and not _is_bare(other)):
-            if _shift_onto(scan, mask, (0, 0, 0), mask.shape) == (0, 0, 0):
-                return
+        if not grid.placed or (same_array and _is_bare(grid) and not _is_bare(other)):
             raise ScanError(
                 f"cannot be placed: {name} was saved without its position in the patient. "
-                "Save it again with the other file's spacing, origin and direction."
+                "Save it again with the spacing, origin and direction of the original scan."
             )
 
 
 def _is_bare(grid: Grid) -> bool:
-    has_corner_at_zero = (np.abs(corners((0, 0, 0), np.subtract(grid.shape, 1)) @ grid.steps + grid.origin) < 1e-6).all(
-        1
-    )
-    return grid.spacing == (1, 1, 1) and bool(has_corner_at_zero.any())
+    """Whether a grid is what libraries give an array by default: 1 mm voxels, with a corner at zero."""
+    positions = corners((0, 0, 0), np.subtract(grid.shape, 1)) @ grid.steps + grid.origin
+    return grid.spacing == (1, 1, 1) and bool(np.linalg.norm(positions, axis=1).min() < 1e-6)
 
 
 def _require_within(region: Region, mask: Grid, scan: Grid) -> None:

@@ -61,7 +61,10 @@ def _read_header(path: Path) -> tuple[dict[str, str], int]:
             name, colon, value = line.partition(b": ")
             if colon and not name.startswith(b"#") and b":=" not in name:
                 fields[name.decode("latin-1").lower().replace(" ", "")] = os.fsdecode(value).strip()
-        return fields, stream.tell()
+        offset = stream.tell()
+        if "datafile" not in fields and not stream.read(1):
+            raise EOFError
+        return fields, offset
 
 
 def _grid(fields: dict[str, str]) -> Grid:

@@ -25,10 +25,8 @@ def measure_or_explain(entry: Entry, parameters: features.Parameters, *, any_uni
 def measure(entry: Entry, parameters: features.Parameters, *, any_units: bool = False) -> NDArray[np.float64]:
     if entry.image is None or entry.mask is None:
         raise InputError(f"the {'Mask' if entry.image else 'Image'} cell is empty. Give the file's path.")
-    settings = parameters.to_mapping().get("setting", {})
-    mask = MaskSource(entry.mask, entry.label or settings.get("label"))
-    case = read_case(entry.image, [mask], margin=parameters.margin)
-    if case.not_hounsfield and not (any_units or settings.get("normalize")):
+    case = read_case(entry.image, [MaskSource(entry.mask, entry.label)], margin=parameters.margin)
+    if case.not_hounsfield and not any_units:
         raise InputError(
             f"the image {entry.image.name} {case.not_hounsfield}, so it is not in Hounsfield units. Give the original "
             "CT, and check that Image and Mask are not swapped. If the values are meant, pass --any-units."

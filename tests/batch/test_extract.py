@@ -1,0 +1,167 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from scans.phantom import IMAGE, MASK, save
+
+from radiomics_pipeline import features
+from radiomics_pipeline.batch import is_manifest
+from radiomics_pipeline.commands.extract import extract
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.files import read_settings
+from radiomics_pipeline.tables import read_table
+
+QUICK = {"params": "ct-107", "jobs": 1}
+MEAN = "original_firstorder_Mean"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "scans").mkdir()
+    for name, array in {"a": IMAGE, "b": IMAGE + 100, "mask": MASK * 255, "empty": MASK * 0}.items():
+        save(array, tmp_path / f"scans/{name}.nii.gz")
+    return tmp_path
+
+
+def manifest(folder, *rows, header="ID,Image,Mask"):
+    path = folder / "manifest.csv"
+    path.write_text("\n".join([header, *(rows or ["A,scans/a.nii.gz,scans/mask.nii.gz"])]), encoding="utf-8")
+    return path
+
+
+def test_outputs(folder):
+    rows = ["007,scans/b.nii.gz,scans/mask.nii.gz,Li Wei,=1+1", r"003,scans\a.nii.gz,scans\mask.nii.gz,Ann Roe,North"]
+    result = extract(manifest(folder, *rows, header="id,image,MASK,Patient name,Site"), folder / "out/f.csv", **QUICK)
+    written = pd.read_csv(folder / "out/f.csv", dtype={"ID": str}, float_precision="round_trip")
+    assert list(written.columns[:4]) == ["ID", "image", "MASK", "Site"] and written.shape == (2, 4 + 107)
+    assert list(written["ID"]) == ["007", "003"] and list(written["Site"]) == ["'=1+1", "North"]
+    pd.testing.assert_frame_equal(written.iloc[:, 4:], result.features.iloc[:, 4:], check_exact=True)
+    assert written[MEAN][0] - written[MEAN][1] == pytest.approx(100, abs=1)
+    assert sorted(path.name for path in (folder / "out").iterdir()) == ["f.csv", "f.params.yaml"]
+    saved, preset = (read_settings(name, "params") for name in (folder / "out/f.params.yaml", "ct-107"))
+    assert features.Parameters.from_mapping(saved) == features.Parameters.from_mapping(preset)
+
+
+def test_bad_cases_stop_no_other_and_a_clean_rerun_removes_their_list(folder):
+    rows = [
+        "gone,scans/none.nii.gz,scans/mask.nii.gz",
+        "good,scans/a.nii.gz,scans/mask.nii.gz",
+        "blank,scans/a.nii.gz,",
+        "empty,scans/a.nii.gz,scans/empty.nii.gz",
+        "twice,scans/mask.nii.gz,scans/mask.nii.gz",
+    ]
+    result = extract(manifest(folder, *rows), folder / "f.csv", **QUICK)
+    assert list(result.features["ID"]) == ["good"]
+    problems = pd.read_csv(folder / "f.problems.csv").set_index("ID")["problem"].to_dict()
+    assert problems == result.problems and list(problems) == ["gone", "blank", "empty", "twice"]
+    assert str((folder / "scans/none.nii.gz").resolve()) in problems["gone"]
+    assert "Mask cell is empty" in problems["blank"] and "not in Hounsfield units" in problems["twice"]
+    extract(manifest(folder), folder / "f.csv", **QUICK)
+    assert not (folder / "f.problems.csv").exists()
+
+
+@pytest.mark.parametrize(("error", "message"), [(ZeroDivisionError("odd"), "odd"), (MemoryError(), "enough memory")])
+def test_any_exception_costs_one_case(folder, monkeypatch, error, message):
+    real = features.extract_features
+
+    def fails_on_b(volume, region, parameters):
+        if volume.voxels.max() > IMAGE.max():
+            raise error
+        return real(volume, region, parameters)
+
+    monkeypatch.setattr(features, "extract_features", fails_on_b)
+    result = extract(manifest(folder, *(f"{name},scans/{name}.nii.gz,scans/mask.nii.gz" for name in "ba")), **QUICK)
+    assert list(result.features["ID"]) == ["a"] and message in result.problems["b"]
+
+
+def test_when_every_case_fails_an_earlier_table_survives(folder):
+    (folder / "f.csv").write_text("earlier")
+    with pytest.raises(InputError, match=r"No case of manifest.csv could be measured. A: the mask .* is empty"):
+        extract(manifest(folder, "A,scans/a.nii.gz,scans/empty.nii.gz"), folder / "f.csv", **QUICK)
+    assert (folder / "f.csv").read_text() == "earlier" and (folder / "f.problems.csv").exists()
+
+
+def test_a_dataframe_gives_the_same_with_any_number_of_workers(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    frame = pd.DataFrame(
+        {"Image": ["scans/a.nii.gz", "scans/b.nii.gz"], "Mask": "scans/mask.nii.gz", "Label": [255, np.nan]}
+    )
+    one, two = (extract(frame, params="ct-107", jobs=jobs).features for jobs in (1, 2))
+    pd.testing.assert_frame_equal(one, two, check_exact=True)
+    assert list(one["ID"]) == ["1", "2"]
+
+
+def test_labels_and_a_parameter_file_that_is_also_the_output(folder):
+    labels = MASK * 2
+    labels[9:11, 2:6, 2:6] = 1
+    save(labels, folder / "scans/labels.nii.gz")
+    params = folder / "f.params.yaml"
+    text = "# mine\n" + yaml.safe_dump({"imageType": {"Original": {}}})
+    params.write_text(text)
+    rows = ["A,scans/a.nii.gz,scans/labels.nii.gz,2", "B,scans/a.nii.gz,scans/labels.nii.gz,1"]
+    result = extract(manifest(folder, *rows, header="ID,Image,Mask,Label"), folder / "f.csv", params=params, jobs=1)
+    assert list(result.features[MEAN]) == pytest.approx([IMAGE[labels == label].mean() for label in (2, 1)])
+    assert params.read_text() == text
+
+
+def test_any_units(folder):
+    save((IMAGE % 256).astype(np.uint8), folder / "scans/a.nii.gz")
+    with pytest.raises(InputError, match="8-bit"):
+        extract(manifest(folder), **QUICK)
+    assert len(extract(manifest(folder), any_units=True, **QUICK).features) == 1
+
+
+def test_a_feature_table_is_no_manifest_but_can_be_measured_afresh(folder):
+    first = extract(manifest(folder), folder / "f.csv", **QUICK).features
+    assert is_manifest(read_table(folder / "manifest.csv")) and not is_manifest(read_table(folder / "f.csv"))
+    pd.testing.assert_frame_equal(extract(folder / "f.csv", **QUICK).features, first)
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        ("scans/../manifest.csv", "would overwrite an input"),
+        ("manifest.csv/f.csv", "cannot be written"),
+        ("taken.csv", "cannot be written"),
+        ("features.xlsx", "does not end in .csv"),
+    ],
+)
+def test_a_bad_output_is_refused_before_the_work(folder, output, message, capsys):
+    (folder / "taken.csv").mkdir()
+    with pytest.raises(InputError, match=message):
+        extract(manifest(folder), folder / output, **QUICK)
+    assert "Extracting" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "message"),
+    [
+        ("ID,Image,Masks", ["A,a,m"], 'no column "Mask"'),
+        ("ID,Image,Mask,Region", ["A,a,m,core", "A,a,m,rim"], "has a Region column"),
+        ("ID,Image,Mask", ["A,a,m", "A,b,m"], 'the ID "A" is also in'),
+    ],
+)
+def test_bad_manifests(folder, header, rows, message):
+    with pytest.raises(InputError, match=message):
+        extract(manifest(folder, *rows, header=header), **QUICK)
+
+
+def test_workers_do_not_load_pandas():
+    code = "import sys, radiomics_pipeline.batch.cases; sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.slow
+def test_awkward_exports_give_the_same_features_or_are_refused(shared, tmp_path):
+    pytest.importorskip("highdicom")
+    subprocess.run([sys.executable, shared / "tools/awkward_scans.py", tmp_path], check=True)
+    result = extract(tmp_path / "manifest.csv", jobs=1)
+    values = result.features.set_index("ID").select_dtypes("number")
+    for case, expect, _ in pd.read_csv(tmp_path / "expected.csv").itertuples(index=False):
+        if expect == "same" and not case.startswith(("dicom", "rtstruct", "slicer")):
+            np.testing.assert_allclose(values.loc[case], values.loc["plain"], rtol=1e-6, err_msg=case)
+        else:
+            assert "unexpectedly" not in result.problems[case]
