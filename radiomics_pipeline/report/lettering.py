@@ -1,0 +1,53 @@
+"""Measuring and arranging text in a figure. Lengths are in points."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+# From one line to the next, in font sizes.
+LEADING = 1.35
+
+
+def text_width(text: str, size: float, *, bold: bool = False) -> float:
+    return size * _unit_width(text, bold)
+
+
+@lru_cache(maxsize=4096)
+def _unit_width(text: str, bold: bool) -> float:
+    font = FontProperties(size=1, weight="bold" if bold else "normal")
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+
+
+def wrap(text: str, width: float, size: float, *, bold: bool = False) -> list[str]:
+    """Lines no wider than `width`, broken between words or parts of a feature's name where that is enough."""
+
+    def fits(line: str) -> bool:
+        return text_width(line.rstrip(), size, bold=bold) <= width
+
+    text = " ".join(text.split())
+    if fits(text):
+        return [text]
+    lines = [""]
+    for word in re.findall(r"[^ _/-]*[ _/-]?", text):
+        for piece in [word] if fits(word) else word:
+            if lines[-1] and not fits(lines[-1] + piece):
+                lines.append("")
+            lines[-1] += piece
+    return [line.strip() for line in lines]
+
+
+def spread(wanted: Sequence[float], widths: Sequence[float], left: float, right: float) -> list[float]:
+    """Centres for labels in a row, in their order and as near to where they are wanted as they can be without overlap."""
+    offsets = np.cumsum(widths) - np.divide(widths, 2)
+    # Labels that touch move as one run, which starts at the mean of where each would have it start.
+    runs: list[list[float]] = []
+    for start in np.subtract(wanted, offsets):
+        runs.append([start])
+        while len(runs) > 1 and np.mean(runs[-2]) > np.mean(runs[-1]):
+            runs[-2:] = [runs[-2] + runs[-1]]
+    starts = [np.mean(run) for run in runs for _ in run]
+    return list(np.clip(starts, left, right - sum(widths)) + offsets)

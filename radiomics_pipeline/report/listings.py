@@ -1,0 +1,98 @@
+"""The results' tables as the page shows them: every cell is text."""
+
+from dataclasses import dataclass
+
+from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.wording import interval, metric
+from radiomics_pipeline.study.results import CV, CV_SELECTED, Results
+
+# Features can be far from 0 beside their spread, so a mean needs more digits than a weight.
+_WEIGHT_DIGITS, _MEAN_DIGITS = 6, 10
+_METRICS = {
+    "auc": ("AUC", 3),
+    "brier": ("Brier score", 3),
+    "log_loss": ("Log loss", 3),
+    "calibration_slope": ("Calibration slope", 2),
+    "calibration_intercept": ("Calibration intercept", 2),
+    "sensitivity": ("Sensitivity", 2),
+    "specificity": ("Specificity", 2),
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int = 1  # the rest hold numbers
+
+
+def patient_listings(results: Results) -> list[Listing]:
+    flow, sets = (results.tables[name].to_dict("records") for name in ("flow", "sets"))
+    return [
+        Listing(
+            "From the tables to the analysis", ["Step", "Patients"], [[r["step"], f"{r['patients']:,}"] for r in flow]
+        ),
+        Listing(
+            "Sets",
+            ["Set", "Patients", "Events"],
+            [[wording.set_heading(r["set"]), f"{r['patients']:,}", f"{r['events']:,}"] for r in sets],
+        ),
+    ]
+
+
+def metric_listing(results: Results, patients: str) -> Listing:
+    rows = []
+    for name, (heading, decimals) in _METRICS.items():
+        chosen_here = patients == CV and name in ("sensitivity", "specificity")
+        estimates = (metric(results, model, CV_SELECTED if chosen_here else patients, name) for model in results.models)
+        rows.append([heading + " *" * chosen_here, *(interval(estimate, decimals) for estimate in estimates)])
+    header = [model + " (final)" * (model == results.predictor.final) for model in results.models]
+    return Listing(
+        f"{wording.set_heading(patients)} ({wording.set_size(results, patients)})", ["Measure", *header], rows
+    )
+
+
+def comparison_listing(results: Results) -> Listing:
+    rows = [
+        [
+            wording.set_heading(row["set"]),
+            f"{row['model']} against {row['against']}",
+            interval((row["auc_difference"], row["lower"], row["upper"]), 3),
+            wording.p_value(row["p"]),
+        ]
+        for name in (*results.test_sets, CV)
+        for row in results.tables["comparisons"].to_dict("records")
+        if row["set"] == name
+    ]
+    header = ["Set", "Models", "Difference in AUC (95% CI)", "p"]
+    return Listing("DeLong's test on the same patients, not corrected for multiple comparisons", header, rows, 2)
+
+
+def odds_ratio_listing(results: Results) -> Listing:
+    rows = [
+        [
+            row["term"],
+            wording.ratio_interval((row["odds_ratio"], row["lower"], row["upper"])),
+            wording.p_value(row["p"]),
+        ]
+        for row in results.tables["odds-ratios"].to_dict("records")
+    ]
+    return Listing(
+        "Odds ratios of the nomogram model, each adjusted for the others", ["Term", "Odds ratio (95% CI)", "p"], rows
+    )
+
+
+def formula_lines(results: Results) -> list[str]:
+    """The rad-score's terms, which add up to the saved model's score."""
+    if "rad-score" not in results.tables:
+        return []
+    return [
+        f"{_signed(row['weight'], _WEIGHT_DIGITS)} × ({row['feature']} {_signed(-row['mean'], _MEAN_DIGITS)})"
+        f" / {row['sd']:.{_WEIGHT_DIGITS}g}"
+        for row in results.tables["rad-score"].to_dict("records")
+    ]
+
+
+def _signed(value: float, digits: int) -> str:
+    return f"{'-' if value < 0 else '+'} {abs(value):.{digits}g}"

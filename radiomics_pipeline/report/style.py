@@ -1,0 +1,59 @@
+"""The one palette and typeface of every figure."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+import matplotlib
+from matplotlib.font_manager import fontManager
+
+INK, GREY, FAINT, WARNING = "#1a1a1a", "#666666", "#dddddd", "#a33b00"
+# Okabe and Ito's colours, which stay apart for colour-blind readers. Dashes keep them apart in black and white.
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
+PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)
+_MODEL_LINES = {
+    "nomogram": (BLUE, "-"),
+    "rad-score": (VERMILION, "--"),
+    "clinical": (GREEN, "-."),
+    "volume": (ORANGE, ":"),
+}
+
+# Matplotlib's own font has no Chinese. These come with Linux, Windows and macOS.
+_CHINESE_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Source Han Sans SC",
+    "WenQuanYi Zen Hei",
+    "Microsoft YaHei",
+    "SimHei",
+    "PingFang SC",
+    "Hiragino Sans GB",
+    "Arial Unicode MS",
+)
+
+
+def model_line(model: str) -> dict[str, Any]:
+    """A model looks the same in every figure of every run."""
+    colour, dashes = _MODEL_LINES.get(model, (PURPLE, "-"))
+    return {"color": colour, "linestyle": dashes}
+
+
+def house_style() -> AbstractContextManager[None]:
+    """Figures are both built and saved inside this. The user's own Matplotlib settings neither count nor change."""
+    installed = {font.name for font in fontManager.ttflist}
+    settings: dict[Any, Any] = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    settings |= {
+        "font.family": ["DejaVu Sans", *[name for name in _CHINESE_FONTS if name in installed][:1]],
+        "font.size": 8,
+        "text.parse_math": False,  # A $ in a column's name is a dollar sign.
+        "text.hinting": "no_hinting",  # Text is then as wide in a PNG as in a PDF.
+        "text.color": INK,
+        "pdf.fonttype": 42,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.linewidth": 0.6,
+        "lines.linewidth": 1.3,
+        "legend.frameon": False,
+        "legend.fontsize": 7.5,
+        "legend.handlelength": 2.6,
+    }
+    return matplotlib.rc_context(settings)
