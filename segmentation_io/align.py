@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from segmentation_io.errors import ScanError
 from segmentation_io.grid import Grid, Turn, Vector, as_index, corners
@@ -91,9 +92,9 @@ def _require_within(region: Region, mask: Grid, scan: Grid) -> None:
         )
 
 
-def _voxels_by_slice(region: Region) -> Iterator[Vector]:
+def _voxels_by_slice(region: Region) -> Iterator[NDArray[np.intp]]:
     for z in range(len(region.inside)):
-        yield np.argwhere(region.inside[z : z + 1]) + np.add(region.start, (z, 0.0, 0.0))
+        yield np.argwhere(region.inside[z : z + 1]) + np.add(region.start, (z, 0, 0))
 
 
 def _mm_outside(indices: Vector, scan: Grid) -> Vector:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from segmentation_io.errors import ScanError
 from segmentation_io.metaimage import open_metaimage
 from segmentation_io.nifti import open_nifti
@@ -11,6 +13,7 @@ from segmentation_io.stored import StoredImage, open_stream
 CONVERT = "Give a NIfTI, NRRD or MetaImage file; dcm2niix and 3D Slicer convert DICOM."
 
 
+@np.errstate(all="ignore")  # absurd numbers in a header are refused by the grid's own checks
 def open_image(path: Path) -> StoredImage:
     """Read a file's header. The voxels are read when they are asked for."""
     if path.is_dir():

@@ -46,7 +46,7 @@ def read_region(mask: StoredImage, label: int | str | None) -> Region:
 
 def tight_region(inside: NDArray[np.bool_], start: tuple[int, ...]) -> Region | None:
     """The region cropped to its bounding box, or None if it is empty."""
-    footprint = inside.any(axis=0)
+    footprint = np.asarray(inside.any(axis=0))
     if not footprint.any():
         return None
     used = [np.flatnonzero(line) for line in (inside.any(axis=(1, 2)), footprint.any(axis=1), footprint.any(axis=0))]

@@ -86,6 +86,8 @@ def open_stream(path: Path, compression: Compression, offset: int = 0) -> Iterat
             stream: Any = stack.enter_context(path.open("rb"))
         except FileNotFoundError:
             raise ScanError(f"needs {path.resolve()}, which does not exist. Copy that file too.") from None
+        except ValueError:
+            raise ScanError("has a damaged name for its data file. Export it again.") from None
         except OSError as error:
             raise ScanError(f"cannot be opened ({error.strerror}). Check the file's permissions.") from None
         try:
@@ -99,7 +101,7 @@ def open_stream(path: Path, compression: Compression, offset: int = 0) -> Iterat
             yield stream
         except EOFError:
             raise ScanError("is damaged: the file ends before its data do. Copy or export it again.") from None
-        except (OSError, isal_zlib.error) as error:
+        except (OSError, isal_zlib.error) as error:  # type: ignore[misc]  # isal's stub misdeclares its error
             raise ScanError(f"is damaged ({error}). Copy or export it again.") from None
 
 

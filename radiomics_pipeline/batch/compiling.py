@@ -29,7 +29,9 @@ def compile_engine(parameters: features.Parameters) -> None:
             """Nothing to add."""
 
     voxels = np.random.default_rng(0).integers(0, 100, (10, 12, 12), dtype=np.int16)
-    volume = Volume(voxels, (0, 0, 0), (10, 12, 12), (1.5, 0.875, 0.875))
+    region = Region(np.ones((4, 6, 6), bool), (3, 3, 3))
     # Parameters that cannot measure this scan may still suit the real ones.
     with event.install_listener("numba:compile", Announcer()), suppress(InputError):
-        features.extract_features(volume, Region(np.ones((4, 6, 6), bool), (3, 3, 3)), parameters)
+        for kind in (np.int16, np.float32):
+            volume = Volume(voxels.astype(kind), (0, 0, 0), (10, 12, 12), (1.5, 0.875, 0.875))
+            features.extract_features(volume, region, parameters)

@@ -92,7 +92,9 @@ def _stomach(
     spacing: tuple[float, float, float], *, texture: float, size: float, rng: np.random.Generator
 ) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
     """A stomach in fat, with gas above fluid and an enhancing thickening of its back wall; and that tumour's mask."""
-    axes = [np.arange(-field / 2, field / 2, step, np.float32) for field, step in zip(FIELD_MM, spacing, strict=True)]
+    axes = [
+        np.arange(-field / 2, field / 2, step, dtype=np.float32) for field, step in zip(FIELD_MM, spacing, strict=True)
+    ]
     z, y, x = np.meshgrid(*axes, indexing="ij", sparse=True)
     shape = (z.size, y.size, x.size)
 

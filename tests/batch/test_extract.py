@@ -35,11 +35,11 @@ def manifest(folder, *rows, header="ID,Image,Mask"):
 def test_outputs(folder):
     rows = ["007,scans/b.nii.gz,scans/mask.nii.gz,Li Wei,=1+1", r"003,scans\a.nii.gz,scans\mask.nii.gz,Ann Roe,North"]
     result = extract(manifest(folder, *rows, header="id,image,MASK,Patient name,Site"), folder / "out/f.csv", **QUICK)
-    written = pd.read_csv(folder / "out/f.csv", dtype={"ID": str}, float_precision="round_trip")
+    written = pd.read_csv(folder / "out/f.csv", dtype=str)
     assert list(written.columns[:4]) == ["ID", "image", "MASK", "Site"] and written.shape == (2, 4 + 107)
     assert list(written["ID"]) == ["007", "003"] and list(written["Site"]) == ["'=1+1", "North"]
-    pd.testing.assert_frame_equal(written.iloc[:, 4:], result.features.iloc[:, 4:], check_exact=True)
-    assert written[MEAN][0] - written[MEAN][1] == pytest.approx(100, abs=1)
+    pd.testing.assert_frame_equal(written.iloc[:, 4:].map(float), result.features.iloc[:, 4:], check_exact=True)
+    assert float(written[MEAN][0]) - float(written[MEAN][1]) == pytest.approx(100, abs=1)
     assert sorted(path.name for path in (folder / "out").iterdir()) == ["f.csv", "f.params.yaml"]
     saved, preset = (read_settings(name, "params") for name in (folder / "out/f.params.yaml", "ct-107"))
     assert features.Parameters.from_mapping(saved) == features.Parameters.from_mapping(preset)
@@ -165,3 +165,11 @@ def test_awkward_exports_give_the_same_features_or_are_refused(shared, tmp_path)
             np.testing.assert_allclose(values.loc[case], values.loc["plain"], rtol=1e-6, err_msg=case)
         else:
             assert "unexpectedly" not in result.problems[case]
+
+
+@pytest.mark.slow
+def test_the_compile_is_announced_only_the_first_time(folder, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(folder / "compiled"))
+    code = f"import radiomics_pipeline as r; r.extract({str(manifest(folder))!r}, params='ct-107')"
+    runs = [subprocess.run([sys.executable, "-c", code], capture_output=True, check=True) for _ in range(2)]
+    assert [run.stderr.count(b"Compiling the feature engine") for run in runs] == [1, 0]

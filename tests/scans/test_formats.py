@@ -220,3 +220,19 @@ def test_real_scans_read_as_simpleitk_reads_them(tmp_path, data):
         np.testing.assert_array_equal(case.volume.voxels, sitk.GetArrayViewFromImage(expected))
         np.testing.assert_array_equal(full_mask(case), sitk.GetArrayViewFromImage(drawn) > 0)
         np.testing.assert_array_equal(case.volume.spacing, np.float32(expected.GetSpacing()[::-1]))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("suffix", [".nii", ".nrrd", ".mha"])
+def test_a_garbled_header_raises_only_scan_errors(tmp_path, suffix):
+    path, mask = save(IMAGE, tmp_path / f"image{suffix}", False), save(MASK, tmp_path / "mask.nii")
+    good, rng, refused = np.frombuffer(path.read_bytes(), np.uint8), np.random.default_rng(0), 0
+    for _ in range(200):
+        garbled = good.copy()
+        garbled[rng.integers(350, size=3)] = rng.choice(list(b"0123456789-e ,()\n\0\xff"), 3)
+        path.write_bytes(garbled.tobytes())
+        try:
+            read(tmp_path, path, mask)
+        except ScanError:
+            refused += 1
+    assert refused > 10
