@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features.intensity import IntensityFeatures
 from radiomics_pipeline.features.laplacian import laplacian_of_gaussian
-from radiomics_pipeline.features.names import COMPUTED, feature_names, log_name
+from radiomics_pipeline.features.names import column_groups, columns, log_name
 from radiomics_pipeline.features.parameters import Parameters
 from radiomics_pipeline.features.resampling import Patch, make_patch
 from radiomics_pipeline.features.shape import shape_features
@@ -19,14 +19,14 @@ from segmentation_io.volume import Region, Volume
 
 def extract_features(volume: Volume, region: Region, parameters: Parameters) -> dict[str, float]:
     """Finite values under `feature_names(parameters)`, or an InputError if the region cannot be measured."""
-    found: dict[str, float] = {}
     with np.errstate(invalid="ignore", over="ignore"):  # what is not finite is refused where it matters
         patch = make_patch(volume, region, parameters)
         _check_extent(patch)
-        for image, feature_class, values in _measure(patch, parameters):
-            prefix = f"{image}_{feature_class}_"
-            found.update(zip([prefix + name for name in COMPUTED[feature_class]], map(float, values), strict=True))
-    features = {name: found[name] for name in feature_names(parameters)}
+        found = {(image, feature_class): values for image, feature_class, values in _measure(patch, parameters)}
+    features: dict[str, float] = {}
+    for group in column_groups(parameters):
+        values = found[group]
+        features |= {name: float(values[place]) for name, place in columns(*group).items()}
     for name, value in features.items():
         if not math.isfinite(value):
             raise InputError(

@@ -4,10 +4,10 @@ import math
 
 from numpy.typing import NDArray
 
-from radiomics_pipeline.features.kernels import entropy_term, kernel
+from radiomics_pipeline.features.kernels import entropy_term, kernel, summing_kernel
 
 
-@kernel
+@summing_kernel
 def first_order_features(ordered: NDArray, histogram: NDArray, shift: float, voxel_volume: float) -> tuple[float, ...]:
     """`ordered` holds the values in rising order; `histogram` counts them by grey level."""
     n = len(ordered)
@@ -18,7 +18,8 @@ def first_order_features(ordered: NDArray, histogram: NDArray, shift: float, vox
     _, robust_deviation = _mean_and_deviation(ordered, p10, p90)
 
     m2 = m3 = m4 = energy = entropy = uniformity = 0.0
-    for value in ordered:
+    for k in range(n):
+        value = ordered[k]
         m2 += (value - mean) ** 2
         m3 += (value - mean) ** 3
         m4 += (value - mean) ** 4
@@ -42,16 +43,15 @@ def _quantile(ordered: NDArray, share: float) -> float:
     return ordered[below] + (ordered[below + 1] - ordered[below]) * (position - below)
 
 
-@kernel
+@summing_kernel
 def _mean_and_deviation(ordered: NDArray, low: float, high: float) -> tuple[float, float]:
     """The mean and the mean absolute deviation of the values from `low` to `high`."""
     count = total = deviation = 0.0
-    for value in ordered:
-        if low <= value <= high:
-            count += 1
-            total += value
+    for k in range(len(ordered)):
+        counts = (low <= ordered[k]) & (ordered[k] <= high)
+        count += 1.0 if counts else 0.0
+        total += ordered[k] if counts else 0.0
     mean = low if low == high else total / count  # rounding must not give a flat region a variance
-    for value in ordered:
-        if low <= value <= high:
-            deviation += abs(value - mean)
+    for k in range(len(ordered)):
+        deviation += abs(ordered[k] - mean) if (low <= ordered[k]) & (ordered[k] <= high) else 0.0
     return mean, deviation / count

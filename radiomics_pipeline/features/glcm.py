@@ -4,24 +4,9 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack
 
+from radiomics_pipeline.features.eigenvalues import second_largest_magnitude
 from radiomics_pipeline.features.kernels import EPSILON, entropy_term, kernel
-
-
-def glcm_features(pairs: NDArray, *, flat: bool) -> tuple[float, ...]:
-    features, scaled = _features(pairs)
-    return *features, 1.0 if flat else _maximal_correlation(scaled)
-
-
-def _maximal_correlation(scaled: NDArray) -> float:
-    """Haralick's Q has the squared eigenvalues of the symmetric `scaled`, so this is its second largest in size."""
-    size = len(scaled)
-    if size < 2:
-        return 0.0
-    _, diagonal, beside, _, _ = lapack.dsytrd(scaled.T, lower=1, lwork=32 * size if size > 128 else size, overwrite_a=1)
-    lowest, second = (lapack.dstebz(diagonal, beside, 2, 0, 0, k, k, 1e-13, "E")[1][0] for k in (1, size - 1))
-    return max(abs(lowest), abs(second))
 
 
 @kernel
@@ -45,7 +30,8 @@ def _marginal(pairs: NDArray) -> tuple[NDArray, NDArray, float]:
 
 
 @kernel
-def _features(pairs: NDArray) -> tuple[tuple[float, ...], NDArray]:
+def glcm_features(pairs: NDArray, flat: bool) -> tuple[float, ...]:
+    """`flat` says that the whole region has one grey level."""
     levels, px, total = _marginal(pairs)
     mean = variance = marginal_entropy = 0.0
     for a in range(len(levels)):
@@ -55,7 +41,7 @@ def _features(pairs: NDArray) -> tuple[tuple[float, ...], NDArray]:
         variance += px[a] * (levels[a] - mean) ** 2
 
     p_sum, p_difference = np.zeros(2 * len(pairs)), np.zeros(len(pairs))
-    scaled = np.zeros((len(levels), len(levels)))  # upper triangle of p / sqrt(px py)
+    scaled = np.zeros((len(levels), len(levels)))  # p / sqrt(px py)
     autocorrelation = covariance = energy = entropy = largest = information = 0.0
     for a in range(len(levels)):
         for b in range(a, len(levels)):
@@ -73,13 +59,15 @@ def _features(pairs: NDArray) -> tuple[tuple[float, ...], NDArray]:
             largest = max(largest, p)
             p_sum[i + j] += both
             p_difference[j - i] += both
-            scaled[a, b] = p / math.sqrt(independent)
+            scaled[a, b] = scaled[b, a] = p / math.sqrt(independent)
 
     correlation = covariance / (variance + EPSILON) if variance > 0 else 1.0
     imc1 = -information / marginal_entropy
     imc2 = math.sqrt(1 - math.exp(-2 * max(information, 0.0)))
-    joint = (mean, variance, autocorrelation, correlation, energy, entropy, largest, imc1, imc2)
-    return joint + _sum_features(p_sum, 2 * mean) + _difference_features(p_difference, len(pairs) - 1), scaled
+    # Haralick's Q has the squares of `scaled`'s eigenvalues, and the MCC is the root of Q's second largest.
+    mcc = 1.0 if flat else second_largest_magnitude(scaled)
+    joint = (mean, variance, autocorrelation, correlation, mcc, energy, entropy, largest, imc1, imc2)
+    return joint + _sum_features(p_sum, 2 * mean) + _difference_features(p_difference, len(pairs) - 1)
 
 
 @kernel

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features import matrices
 from radiomics_pipeline.features.binning import bin_edges, grey_levels
+from radiomics_pipeline.features.directional import directional_features
 from radiomics_pipeline.features.firstorder import first_order_features
-from radiomics_pipeline.features.glcm import glcm_features
 from radiomics_pipeline.features.lattice import Lattice, needed_links
 from radiomics_pipeline.features.ngtdm import ngtdm_features
 from radiomics_pipeline.features.parameters import Parameters
@@ -29,7 +29,12 @@ class IntensityFeatures:
         self.voxel_volume = float(math.prod(patch.spacing))
         self.lattice = lattice = Lattice(patch.inside)
         self.neighbours = matrices.neighbour_sums(lattice.mask.astype(np.int16), lattice.voxels, lattice.steps)
-        self.counting = np.arange(1, max(lattice.longest_run, 2 * len(lattice.steps) + 1) + 1, dtype=np.int64)
+        self.run_lengths = np.arange(1, max(patch.inside.shape) + 1, dtype=np.int64)
+        self.dependence_sizes = np.arange(1, 2 * len(lattice.steps) + 2, dtype=np.int64)
+        self.counted = np.array([lattice.has_pairs, lattice.has_lines]) & [
+            ["glcm" in self.classes],
+            ["glrlm" in self.classes],
+        ]
         if self.classes & {"glcm", "glrlm"} and not any(lattice.has_pairs):
             raise InputError("no two voxels of the region touch, so it has no texture. Check the mask.")
 
@@ -56,30 +61,18 @@ class IntensityFeatures:
         grid, top = self.lattice.spread(levels), len(histogram) - 1
         voxels, steps = self.lattice.voxels, self.lattice.steps
         found: ByClass = {}
-        if self.classes & {"glcm", "glrlm"}:
-            found |= self._directional(grid, top, flat=histogram[top] == len(levels))
+        if self.counted.any():
+            flat = bool(histogram[top] == len(levels))
+            glcm, glrlm = directional_features(grid, voxels, steps, top, self.run_lengths, flat, self.counted)
+            found["glcm"], found["glrlm"] = glcm.tolist(), glrlm.tolist()
         if "glszm" in self.classes:
             links = needed_links(self.lattice.offsets)
             found["glszm"] = size_features(*matrices.zones(grid, voxels, steps, top, links))
         if "gldm" in self.classes:
             counts = matrices.dependences(grid, voxels, steps, top, self.parameters.setting("gldm_a"))
-            found["gldm"] = size_features(counts, self.counting)
+            found["gldm"] = size_features(counts, self.dependence_sizes)
         if "ngtdm" in self.classes:
             sums = matrices.neighbour_sums(grid, voxels, steps)
             differences = matrices.tone_differences(levels, sums, self.neighbours, top)
             found["ngtdm"] = ngtdm_features(histogram, differences, len(levels))
         return found
-
-    def _directional(self, grid: NDArray, top: int, *, flat: bool) -> ByClass:
-        """Co-occurrence and run features, averaged over the directions that are not empty."""
-        lattice = self.lattice
-        rows: dict[str, list[tuple[float, ...]]] = {name: [] for name in self.classes & {"glcm", "glrlm"}}
-        for step, has_pairs, has_lines in zip(
-            lattice.steps.tolist(), lattice.has_pairs, lattice.has_lines, strict=True
-        ):
-            pairs, runs = matrices.pairs_and_runs(grid, lattice.voxels, step, top, lattice.longest_run)
-            if has_pairs and "glcm" in rows:
-                rows["glcm"].append(glcm_features(pairs, flat=flat))
-            if has_lines and "glrlm" in rows:
-                rows["glrlm"].append(size_features(runs, self.counting))
-        return {name: np.mean(values, axis=0).tolist() for name, values in rows.items()}

@@ -26,7 +26,6 @@ class Lattice:
         self.mask = padded.ravel()
         self.voxels = np.flatnonzero(self.mask).astype(np.uint32)  # unsigned indices need no check for wrapping
         self.steps = np.array(offsets) @ np.array(padded.strides)
-        self.longest_run = max(inside.shape)
 
     def spread(self, values: NDArray) -> NDArray[np.int16]:
         """One value per voxel of the region, laid out on the lattice with 0 elsewhere."""

@@ -13,24 +13,31 @@ from radiomics_pipeline.features.kernels import kernel
 @kernel
 def pairs_and_runs(grid: NDArray, voxels: NDArray, step: int, top: int, longest: int) -> tuple[NDArray, NDArray]:
     """One direction's co-occurrences [level, level behind] and runs [level, length - 1]."""
-    pairs = np.zeros((top + 1, top + 1), np.int32)
-    runs = np.zeros((top + 1, longest + 1), np.int32)
-    so_far = np.empty(len(grid), np.uint16)  # the length of the run up to and with each voxel
-    most = 0
+    first, stop = np.int64(voxels[0]), np.int64(voxels[-1]) + 1
+    # One tally serves both matrices. A voxel's column is the level behind it or, where that is its own,
+    # `top` plus the number of voxels that its run has had before it.
+    columns = np.zeros(stop, np.int16)
+    level, behind = grid[first:stop], grid[first - step : stop - step]
+    column, column_behind = columns[first:], columns[first - step :]
+    for k in range(len(level)):
+        continued = np.int16(max(column_behind[k], np.int16(top)) + 1)
+        column[k] = continued if level[k] == behind[k] else behind[k]
+    tally = np.zeros((top + 1, top + longest + 1), np.int32)
     for voxel in voxels:
-        behind = np.uint64(voxel - step)
-        level, other = np.uint16(grid[voxel]), np.uint16(grid[behind])
-        pairs[level, other] += 1
-        before = np.uint16(so_far[behind] * (level == other))
-        so_far[voxel] = before + 1
-        runs[level, before] += 1
-        most = max(most, np.int64(before))
-    # So far a run is counted at every length that it reaches.
-    ended = np.empty((top + 1, most + 1), np.int32)
-    for row in range(top + 1):
-        for column in range(most + 1):
-            ended[row, column] = runs[row, column] - runs[row, column + 1]
-    return pairs, ended
+        tally[np.uint16(grid[voxel]), np.uint16(columns[voxel])] += 1
+
+    pairs, runs = np.empty((top + 1, top + 1), np.int32), np.empty((top + 1, longest), np.int32)
+    for i in range(top + 1):
+        reaching = 0  # runs at least this long
+        for j in range(top + 1):
+            pairs[i, j] = tally[i, j]
+            reaching += tally[i, j]
+        for length in range(longest):
+            longer = tally[i, top + length + 1]
+            runs[i, length] = reaching - longer
+            pairs[i, i] += longer
+            reaching = longer
+    return pairs, runs
 
 
 @kernel
@@ -79,7 +86,8 @@ def tone_differences(levels: NDArray, sums: NDArray, neighbours: NDArray, top: i
 def zones(grid: NDArray, voxels: NDArray, steps: NDArray, top: int, links: NDArray) -> tuple[NDArray, NDArray]:
     """Connected zones by [level, size], and the sizes that the columns stand for."""
     levels, sizes = _find_zones(grid, voxels, steps, links)
-    distinct = np.unique(sizes)
+    occurs = np.bincount(sizes) > 0
+    distinct = np.flatnonzero(occurs)
     cells = levels * len(distinct) + np.searchsorted(distinct, sizes)
     return np.bincount(cells, minlength=(top + 1) * len(distinct)).astype(np.int32).reshape(top + 1, -1), distinct
 

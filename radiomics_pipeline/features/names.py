@@ -1,5 +1,7 @@
 """PyRadiomics' names for images and features, in its column order."""
 
+from functools import cache
+
 from radiomics_pipeline.features.parameters import Parameters
 
 WAVELET_BANDS = ("LLH", "LHL", "LHH", "HLL", "HLH", "HHL", "HHH", "LLL")  # the letters run x, y, z
@@ -37,21 +39,24 @@ COMPUTED: dict[str, tuple[str, ...]] = {
         *("Energy", "TotalEnergy", "RootMeanSquared", "Entropy", "Uniformity"),
     ),
     "glcm": (
-        *("JointAverage", "SumSquares", "Autocorrelation", "Correlation"),
+        *("JointAverage", "SumSquares", "Autocorrelation", "Correlation", "MCC"),
         *("JointEnergy", "JointEntropy", "MaximumProbability", "Imc1", "Imc2"),
         *("SumAverage", "SumEntropy", "ClusterTendency", "ClusterShade", "ClusterProminence"),
         *("DifferenceAverage", "DifferenceVariance", "DifferenceEntropy", "Contrast"),
-        *("Id", "Idn", "Idm", "Idmn", "InverseVariance", "MCC"),
+        *("Id", "Idn", "Idm", "Idmn", "InverseVariance"),
     ),
     **dict(zip(("glrlm", "glszm", "gldm"), zip(*_SIZE_FAMILIES, strict=True), strict=True)),
     "ngtdm": ("Coarseness", "Contrast", "Busyness", "Complexity", "Strength"),
 }
 
-# PyRadiomics sorts by the name of each feature's method, which puts MeanAbsoluteDeviation before Mean.
-_COLUMNS = {
-    feature_class: sorted(filter(None, names), key=lambda name: name + "FeatureValue")
-    for feature_class, names in COMPUTED.items()
-}
+
+@cache
+def columns(image: str, feature_class: str) -> dict[str, int]:
+    """One image's columns for one class, in order, each with its place among the computed values."""
+    places = {name: place for place, name in enumerate(COMPUTED[feature_class]) if name}
+    # PyRadiomics sorts by the name of each feature's method, which puts MeanAbsoluteDeviation before Mean.
+    ordered = sorted(places, key=lambda name: name + "FeatureValue")
+    return {f"{image}_{feature_class}_{name}": places[name] for name in ordered}
 
 
 def log_name(sigma: float) -> str:
@@ -66,14 +71,18 @@ def _image_names(parameters: Parameters, image_type: str) -> list[str]:
     return ["original"]
 
 
-def feature_names(parameters: Parameters) -> list[str]:
-    """The columns that every case gets."""
+def column_groups(parameters: Parameters) -> list[tuple[str, str]]:
+    """Each image with each of its feature classes, in column order."""
     groups = [("original", "shape")] if "shape" in parameters.feature_classes else []
-    groups += [
+    return groups + [
         (image, feature_class)
         for image_type in parameters.image_types
         for image in _image_names(parameters, image_type)
         for feature_class in parameters.feature_classes
         if feature_class != "shape"
     ]
-    return [f"{image}_{feature_class}_{name}" for image, feature_class in groups for name in _COLUMNS[feature_class]]
+
+
+def feature_names(parameters: Parameters) -> list[str]:
+    """The columns that every case gets."""
+    return [name for group in column_groups(parameters) for name in columns(*group)]

@@ -114,6 +114,7 @@ def spline_matrix(positions: NDArray, length: int) -> NDArray:
     at_samples = _spline_weights(np.arange(length, dtype=float), length)
     matrix = np.linalg.solve(at_samples.T, _spline_weights(positions, length).T).T
     matrix[_nearest(positions) >= length] = 0
+    matrix[np.abs(matrix) < 1e-30] = 0  # products of such weights underflow, which is slow
     return matrix
 
 
@@ -129,10 +130,12 @@ def _spline_weights(positions: NDArray, length: int) -> NDArray:
 
 def _stored_as(values: NDArray, dtype: np.dtype) -> NDArray:
     """Snap to whole numbers, then cast as ITK does: toward zero, and within the type's range."""
-    if dtype.kind == "f":
-        whole = np.rint(values)
-        np.copyto(values, whole, where=np.abs(values - whole) <= WHOLE_NUMBER_TOLERANCE)
-    else:
-        values += np.copysign(WHOLE_NUMBER_TOLERANCE, values)
+    for plane in values:  # a plane fits the processor's cache
+        if dtype.kind == "f":
+            whole = np.rint(plane)
+            np.copyto(plane, whole, where=np.abs(plane - whole) <= WHOLE_NUMBER_TOLERANCE)
+        else:
+            plane += np.copysign(WHOLE_NUMBER_TOLERANCE, plane)
+    if dtype.kind != "f":
         np.clip(values, np.iinfo(dtype).min, np.iinfo(dtype).max, out=values)
     return values.astype(dtype)

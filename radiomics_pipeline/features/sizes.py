@@ -13,10 +13,14 @@ def size_features(counts: NDArray, sizes: NDArray) -> tuple[float, ...]:
     by_level, by_size = np.zeros(rows), np.zeros(columns)
     total = 0.0
     for i in range(1, rows):
+        in_row = 0
         for c in range(columns):
-            by_level[i] += counts[i, c]
+            in_row += counts[i, c]
             by_size[c] += counts[i, c]
-        total += by_level[i]
+        by_level[i] = in_row
+        total += in_row
+    while by_size[columns - 1] == 0:
+        columns -= 1
 
     small = large = low = high = small_low = small_high = large_low = large_high = 0.0
     mean_level = mean_size = entropy = 0.0

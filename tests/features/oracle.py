@@ -41,15 +41,27 @@ def as_image(array, spacing):
 
 
 def resampled(voxels, mask, spacing, setting):
-    """PyRadiomics' resampling in float64, then the whole-number snap and the cast that it would have made."""
+    """On PyRadiomics' grid by ITK in float64, then the whole-number snap and the cast that ITK would have made."""
     from radiomics.imageoperations import resampleImage
 
-    image, labels = resampleImage(
-        as_image(voxels.astype(float), spacing), as_image(mask.astype(np.uint32), spacing), **setting
-    )
-    values = sitk.GetArrayFromImage(image)
-    values = np.where(np.abs(values - np.rint(values)) <= 1e-6, np.rint(values), values)
-    return values.astype(voxels.dtype), sitk.GetArrayFromImage(labels) > 0, image.GetSpacing()[::-1]
+    labels = as_image(mask.astype(np.uint32), spacing)
+    grid, _ = resampleImage(labels, labels, **{**setting, "interpolator": "sitkNearestNeighbor"})
+    # Exactly halfway between two voxels, ITK's choice follows rounding error, and so the scan's origin.
+    upward = sitk.TranslationTransform(3, [1e-9 * step for step in spacing[::-1]])
+
+    def on_grid(array, interpolator, transform):
+        return sitk.GetArrayFromImage(
+            sitk.Resample(as_image(array.astype(float), spacing), grid, transform, interpolator)
+        )
+
+    # On an axis of two voxels ITK's mirror reads outside the image's memory. Mirrored beforehand, it need not.
+    mirrored = np.pad(voxels, [(0, 2 * (side == 2)) for side in voxels.shape], "reflect")
+    only_cropped = grid.GetSpacing()[::-1] == tuple(spacing)
+    values = on_grid(mirrored, sitk.sitkNearestNeighbor if only_cropped else sitk.sitkBSpline, sitk.Transform())
+    values *= on_grid(np.ones(voxels.shape), sitk.sitkNearestNeighbor, upward)
+    if not only_cropped:
+        values = np.where(np.abs(values - np.rint(values)) <= 1e-6, np.rint(values), values)
+    return values.astype(voxels.dtype), on_grid(mask, sitk.sitkNearestNeighbor, upward) > 0, grid.GetSpacing()[::-1]
 
 
 def reference_features(voxels, mask, spacing, mapping):

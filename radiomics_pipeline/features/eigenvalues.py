@@ -1,0 +1,70 @@
+"""The one eigenvalue that the maximal correlation coefficient needs.
+
+A case has 156 small matrices. LAPACK, which finds every eigenvalue, took longer on them than all else together.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiomics_pipeline.features.kernels import kernel, summing_kernel
+
+_PROBES = 16  # per round of the search, which the processor tries side by side
+_ROUNDS = 11  # 16**-11 is 6e-14
+
+
+@kernel
+def second_largest_magnitude(matrix: NDArray) -> float:
+    """Of a symmetric matrix whose eigenvalues lie in [-1, 1]; 0 if it has only one. Overwrites the matrix."""
+    diagonal, beside_squared = _tridiagonalise(matrix)
+    probes, pivots, below = np.empty(2 * _PROBES), np.empty(2 * _PROBES), np.empty(2 * _PROBES)
+    low, width = 0.0, 1.0
+    for _ in range(_ROUNDS):
+        width /= _PROBES
+        for k in range(_PROBES):
+            probes[k], probes[_PROBES + k] = low + (k + 1) * width, -low - (k + 1) * width
+        for k in range(len(probes)):
+            pivots[k], below[k] = 1.0, 0.0
+        for row in range(len(diagonal)):  # Sturm: as many eigenvalues lie below a probe as it has negative pivots
+            centre, coupling = diagonal[row], beside_squared[row] + 1e-300  # never 0 / 0
+            for k in range(len(probes)):
+                pivots[k] = centre - probes[k] - coupling / pivots[k]
+                below[k] += 1.0 if pivots[k] < 0 else 0.0
+        for k in range(_PROBES):
+            if len(diagonal) - below[k] + below[_PROBES + k] >= 2:  # two are larger in size than this probe
+                low = probes[k]
+    return min(low, 1.0)
+
+
+@summing_kernel
+def _tridiagonalise(a: NDArray) -> tuple[NDArray, NDArray]:
+    """Householder's reduction, from the last row up: the diagonal, and the square of the entry left of it."""
+    diagonal, beside_squared = np.empty(len(a)), np.zeros(len(a))
+    v, w = np.empty(len(a)), np.empty(len(a))
+    for n in range(len(a) - 1, 0, -1):
+        norm = 0.0
+        for j in range(n):
+            v[j] = a[n, j]
+            norm += v[j] * v[j]
+        diagonal[n], beside_squared[n] = a[n, n], norm
+        if norm < 1e-200:
+            continue
+        length = math.copysign(math.sqrt(norm), v[n - 1])
+        scale = 1 / (norm + length * v[n - 1])
+        v[n - 1] += length
+        overlap = 0.0
+        for i in range(n):
+            product = 0.0
+            for j in range(n):
+                product += a[i, j] * v[j]
+            w[i] = scale * product
+            overlap += w[i] * v[i]
+        for j in range(n):
+            w[j] -= scale * overlap / 2 * v[j]
+        for i in range(n):
+            v_i, w_i = v[i], w[i]
+            for j in range(n):
+                a[i, j] -= v_i * w[j] + w_i * v[j]
+    diagonal[0] = a[0, 0]
+    return diagonal, beside_squared
