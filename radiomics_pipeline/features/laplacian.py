@@ -26,13 +26,13 @@ def laplacian_of_gaussian(patch: Patch, sigma: float) -> NDArray[np.float32]:
     """The filtered image within the region's box; `sigma` is in mm."""
     exact = np.float32 if np.can_cast(patch.voxels.dtype, np.float32) else np.float64
     voxels = np.ascontiguousarray(patch.voxels, exact)
-    total = np.zeros(patch.inside.shape, np.float32)
+    total: NDArray = np.zeros(patch.inside.shape, np.float32)
     for axis in (2, 1, 0):
-        image = voxels
+        image: NDArray = voxels
         for along in (axis, *(other for other in (2, 1, 0) if other != axis)):
             weights = _weights(sigma, patch.spacing[along], derivative=along == axis)
             image = _filter_axis(image, along, weights, patch.box[along])
-        np.add(total, image * np.float64(1 / patch.spacing[axis] ** 2), out=total, casting="same_kind")
+        total += np.multiply(image, 1 / patch.spacing[axis] ** 2, dtype=np.float64)
     return total
 
 

@@ -1,6 +1,7 @@
 """One level of the undecimated, periodic wavelet transform, with PyWavelets' arithmetic."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import pywt
@@ -13,11 +14,10 @@ from radiomics_pipeline.features.resampling import Patch
 def wavelet_bands(patch: Patch, wavelet: str) -> Iterator[tuple[str, NDArray]]:
     """Each band within the region's box, one at a time. A band's letters run x, y, z."""
     dtype = np.float32 if patch.voxels.dtype == np.float32 else np.float64
-    bank = pywt.Wavelet(wavelet)
-    filters = {"L": np.array(bank.dec_lo, dtype), "H": np.array(bank.dec_hi, dtype)}
+    filters = _filters(wavelet, dtype)
     voxels, orders = patch.voxels, []
     for axis, keep in enumerate(patch.box):
-        sources, order = _plan(voxels.shape[axis], keep, bank.dec_len)
+        sources, order = _plan(voxels.shape[axis], keep, len(filters["L"]))
         voxels = voxels.take(sources, axis=axis)
         orders.append(order)
     # The kernel filters its middle axis, so x goes there first.
@@ -28,6 +28,15 @@ def wavelet_bands(patch: Patch, wavelet: str) -> Iterator[tuple[str, NDArray]]:
             along_y = _convolve(along_x, y_filter, orders[1]).reshape(1, len(along_x), -1)
             for z, z_filter in filters.items():
                 yield x + y + z, _convolve(along_y, z_filter, orders[0]).reshape(patch.inside.shape)
+
+
+@cache
+def _filters(wavelet: str, dtype: type) -> dict[str, NDArray]:
+    """Read from the response to an impulse, since PyWavelets' float32 taps are not its float64 taps rounded."""
+    taps = pywt.Wavelet(wavelet).dec_len
+    impulse = (np.arange(taps) == taps // 2).astype(dtype)
+    low, high = pywt.swt(impulse, wavelet, level=1)[0]
+    return {"L": low, "H": high}
 
 
 def _plan(length: int, keep: slice, taps: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -48,6 +48,9 @@ def test_digital_phantom(data):
     scan = oracle.read_canonical(phantom / "image/phantom.nii.gz", phantom / "mask/mask.nii.gz")
     ours = extract_features(*oracle.as_case(*scan), Parameters.from_mapping({"setting": {"binWidth": 1}}))
     ours["original_firstorder_Kurtosis"] -= 3  # IBSI's is the excess
+    count = scan[1].sum()
+    for axis in ("Major", "Minor", "Least"):  # IBSI's covariance divides by N - 1
+        ours[f"original_shape_{axis}AxisLength"] *= (count / (count - 1)) ** 0.5
     table = (folder / "reference_values/ibsi_1_reference_values_digital_phantom.csv").read_text(encoding="utf-8-sig")
     reference = {row["tag"]: row for row in csv.DictReader(table.splitlines())}
     outside = {}
