@@ -23,6 +23,14 @@ def headline(results: Results) -> str:
     return f"The final model is the {model}. It predicts {wording.event_name(predictor.outcome)} from {listed}."
 
 
+def choice(results: Results) -> str:
+    if results.recipe.final is not None:
+        return "The recipe named it as final."
+    return (
+        "Cross-validation chose it: it is the simplest model whose log loss is within one standard error of the best."
+    )
+
+
 def findings(results: Results) -> dict[str, list[str]]:
     """By heading, the sentences on each test set, or on cross-validation if there is none."""
     informed = bool(results.predictor.model(FINAL).codings)
@@ -87,6 +95,9 @@ def _calibration(results: Results, name: str) -> str:
 def _added_value(results: Results, name: str) -> list[str]:
     radiomic = RAD_SCORE in results.predictor.model(NOMOGRAM).input_names
     sentences = []
+    if results.predictor.final != NOMOGRAM:
+        auc = interval(metric(results, NOMOGRAM, name, "auc"))
+        sentences += [f"The nomogram, which is not the final model, has AUC {auc}."] * (auc != wording.UNDEFINED)
     if "rad-score" in results.models and not radiomic:
         sentences.append("Radiomics added nothing in training, so the nomogram holds no rad-score.")
     rivals = {"clinical": "the clinical variables alone", "volume": "tumour volume alone"}

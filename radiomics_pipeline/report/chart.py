@@ -12,7 +12,7 @@ from radiomics_pipeline.report.style import WARNING
 
 DPI = 300
 # In points. The whole is one journal column wide.
-WIDTH, LEFT, RIGHT, BOTTOM, PLOT_HEIGHT, LEGEND_ROW, TITLE_SIZE = 252, 44, 12, 36, 180, 12, 9
+WIDTH, LEFT, RIGHT, BOTTOM, PLOT_HEIGHT, LEGEND_ROW, TITLE_SIZE = 252, 51, 12, 36, 180, 12, 9
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def framed(title: str, *, synthetic: bool, legend_rows: int = 0, left: float = L
     axes = figure.add_axes(box)
     # Fixed places spare Matplotlib from measuring every tick label at each drawing.
     axes.xaxis.set_label_coords(0.5, -20 / PLOT_HEIGHT)
-    axes.yaxis.set_label_coords(-31 / (WIDTH - left - RIGHT), 0.5)
+    axes.yaxis.set_label_coords(-38 / (WIDTH - left - RIGHT), 0.5)
     return figure, axes
 
 

@@ -62,8 +62,8 @@ def _draw_calibration(axes: Axes, curves: dict[str, Curves], results: Results, p
         chosen = model == results.predictor.final
         if chosen:
             axes.vlines(groups["risk"], groups["lower"], groups["upper"], color=line["color"], linewidth=0.7)
-        weight = {"markersize": 3.5, "zorder": 3} if chosen else {"markersize": 2, "linewidth": 0.8}
-        axes.plot(groups["risk"], groups["observed"], marker="o", label=label, **line, **weight)
+        line |= {"markersize": 3.5} if chosen else {"markersize": 2, "linewidth": 0.8}
+        axes.plot(groups["risk"], groups["observed"], marker="o", label=label, **line)
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.6, label="Ideal", zorder=1)
     axes.set(xlim=_UNIT_RANGE, ylim=_UNIT_RANGE, xlabel="Predicted risk", ylabel="Observed share of events")
 

@@ -32,7 +32,7 @@ def wrap(text: str, width: float, size: float, *, bold: bool = False) -> list[st
     if fits(text):
         return [text]
     lines = [""]
-    for word in re.findall(r"[^ _/-]*[ _/-]?", text):
+    for word in re.split(r"(?<=[ _/-])|(?<=[a-z]{2})(?=[A-Z][a-z])", text):
         for piece in [word] if fits(word) else word:
             if lines[-1] and not fits(lines[-1] + piece):
                 lines.append("")
@@ -41,7 +41,7 @@ def wrap(text: str, width: float, size: float, *, bold: bool = False) -> list[st
 
 
 def spread(wanted: Sequence[float], widths: Sequence[float], left: float, right: float) -> list[float]:
-    """Centres for labels in a row, in their order and as near to where they are wanted as they can be without overlap."""
+    """Centres for labels in a row, in order, as near to where they are wanted as they can be without overlap."""
     offsets = np.cumsum(widths) - np.divide(widths, 2)
     # Labels that touch move as one run, which starts at the mean of where each would have it start.
     runs: list[list[float]] = []

@@ -79,7 +79,9 @@ def odds_ratio_listing(results: Results) -> Listing:
         for row in results.tables["odds-ratios"].to_dict("records")
     ]
     return Listing(
-        "Odds ratios of the nomogram model, each adjusted for the others", ["Term", "Odds ratio (95% CI)", "p"], rows
+        "Adjusted odds ratios, for one unit of a measurement unless the term says otherwise",
+        ["Term", "Odds ratio (95% CI)", "p"],
+        rows,
     )
 
 

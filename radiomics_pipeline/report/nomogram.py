@@ -135,7 +135,7 @@ def _arrange(marks: list[Mark], length: float) -> list[Label]:
 
 def _reach(row: list[Label]) -> float:
     """From the line to its labels: further where leaders must tie moved labels to their ticks."""
-    return TICK + LEADER * any(abs(mark.position - centre) > 1 for mark, _, centre in row)
+    return TICK + LEADER * any(abs(mark.position - centre) > 0.25 for mark, _, centre in row)
 
 
 def _depth(row: list[Label]) -> float:
@@ -146,6 +146,8 @@ def _reading_notes(nomogram: Nomogram) -> list[str]:
     if not nomogram.axes:
         return []
     notes = ["Each scale spans the training patients' values. The model is untested beyond them."]
+    if any(axis.input.levels for axis in nomogram.axes):
+        notes.append("A category's points are in square brackets.")
     low, high = total_range(nomogram)
     if low > 0:
         notes.append(f"Under {low:g} total points, the risk is below {wording.percent(RISK_LIMITS[0])}.")

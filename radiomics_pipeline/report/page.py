@@ -14,7 +14,7 @@ _MODELS = {
     "volume": "tumour volume alone",
     "clinical": "the clinical variables alone",
     "rad-score": "the radiomic features that the LASSO kept, as one score",
-    "nomogram": "the clinical variables and the rad-score together, as far as each was there and was kept",
+    "nomogram": "whichever of the clinical variables and the rad-score were kept, together",
 }
 
 
@@ -32,6 +32,7 @@ def render_page(results: Results, pictures: Sequence[Picture]) -> str:
         wording=wording,
         event=wording.event_name(results.predictor.outcome),
         headline=answer.headline(results),
+        choice=answer.choice(results),
         findings=answer.findings(results),
         cautions=answer.cautions(results),
         models={model: _MODELS[model] for model in results.models if model in _MODELS},

@@ -9,7 +9,7 @@ import numpy as np
 from radiomics_pipeline.predictor.points import WIDEST_AXIS, Axis, Nomogram
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.report.lettering import text_width
-from radiomics_pipeline.report.wording import input_name, percent
+from radiomics_pipeline.report.wording import input_name
 
 LABEL_SIZE = 8
 LABEL_GAP = 6
@@ -18,7 +18,7 @@ MOST_LABELS = 12
 # The scale of totals stops here, or a strong model would crowd every useful risk into a few millimetres.
 RISK_LIMITS = (0.001, 0.999)
 # In per cent, those most worth a label first.
-_RISKS = (50, 10, 90, 1, 99, 30, 70, 20, 80, 40, 60, 5, 95, 0.1, 99.9, 2, 98)
+_RISKS = (50, 10, 90, 30, 70, 20, 80, 40, 60, 5, 95, 1, 99, 0.1, 99.9, 2, 98)
 
 Place = Callable[[Floats], Floats]
 
@@ -48,15 +48,18 @@ def input_ruler(axis: Axis, length: float) -> Ruler:
 
     name, anchors = input_name(axis.input), axis.anchors
     if axis.input.levels:
-        return _ruler(name, place(anchors), _marks(anchors, place, lambda level: axis.input.levels[int(level)]))
+        labels = {level: f"{axis.input.levels[int(level)]} [{axis.points(level)[0]:z.1f}]" for level in anchors}
+        return _ruler(name, place(anchors), _marks(anchors, place, labels.__getitem__))
     low, high = anchors
     ruler = (_logarithmic_ruler if axis.logarithmic else _even_ruler)(name, low, high, place) if high > low else None
     if ruler is not None and len(ruler.marks) > 1:
         return ruler
     # Too short for round values: label the ends, which will be set on either side of the line.
-    digits = 2 - math.floor(math.log10(high - low or 1))
-    ends = np.unique([round(end, digits) for end in (low, high)])
-    return _ruler(name, place(anchors), _marks(ends, place, _plain))
+    for digits in range(3, 13):
+        ends = np.array([float(f"{end:.{digits}g}") for end in anchors])
+        if np.abs(ends - anchors).max() <= 0.01 * (high - low):
+            break
+    return _ruler(name, place(anchors), _marks(np.unique(ends), place, _plain))
 
 
 def total_range(nomogram: Nomogram) -> tuple[float, float]:
@@ -82,9 +85,9 @@ def outcome_rulers(nomogram: Nomogram, length: float) -> tuple[Ruler, Ruler]:
     fine = next(_steps(max(most - least, 1e-4) / 20))
     every = np.arange(1, round(1 / fine)) * fine
     risks = np.r_[np.divide(_RISKS, 100), every[1::2] if most - least > 0.5 else every]
-    marks = _roomy(_marks(risks[(risks >= least) & (risks <= most)], place_risk, percent))
+    marks = _roomy(_marks(risks[(risks >= least) & (risks <= most)], place_risk, lambda risk: _plain(100 * risk)))
     minor = _legible(place_risk(every[(every >= least) & (every <= most)]))
-    return _even_ruler("Total points", low, high, place_total), _ruler("Risk", np.array([0, length]), marks, minor)
+    return _even_ruler("Total points", low, high, place_total), _ruler("Risk (%)", np.array([0, length]), marks, minor)
 
 
 def _ruler(name: str, ends: Floats, marks: list[Mark], minor: Iterable[float] = ()) -> Ruler:
@@ -125,7 +128,7 @@ def _steps(least: float) -> Iterator[float]:
 
 
 def _multiples(step: float, low: float, high: float) -> Floats:
-    return step * np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    return step * np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1, dtype=np.float64)
 
 
 def _plain(value: float) -> str:

@@ -34,7 +34,8 @@ _CHINESE_FONTS = (
 def model_line(model: str) -> dict[str, Any]:
     """A model looks the same in every figure of every run."""
     colour, dashes = _MODEL_LINES.get(model, (PURPLE, "-"))
-    return {"color": colour, "linestyle": dashes}
+    # Dashes lie on top, so that two models with one curve both show.
+    return {"color": colour, "linestyle": dashes, "zorder": 2 if dashes == "-" else 2.5}
 
 
 def house_style() -> AbstractContextManager[None]:
@@ -47,7 +48,8 @@ def house_style() -> AbstractContextManager[None]:
         "text.parse_math": False,  # A $ in a column's name is a dollar sign.
         "text.hinting": "no_hinting",  # Text is then as wide in a PNG as in a PDF.
         "text.color": INK,
-        "pdf.fonttype": 42,
+        # Type 42 takes four times as long to write, and embeds OpenType fonts such as Noto's wrongly.
+        "pdf.fonttype": 3,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.linewidth": 0.6,

@@ -140,7 +140,7 @@ def _distinct_columns(z: np.ndarray) -> np.ndarray:
     """
     signature = np.abs(np.random.default_rng(0).normal(size=len(z)) @ z)
     order = np.argsort(signature, kind="stable")
-    keep = z.any(axis=0)
+    keep = np.count_nonzero(z, axis=0) > 0
     run = np.cumsum(np.diff(signature[order], prepend=-1) > 1e-9)
     for number in np.flatnonzero(np.bincount(run) > 1):
         first, *others = np.sort(order[run == number])

@@ -98,7 +98,7 @@ def _errors(y: np.ndarray, eta: np.ndarray) -> np.ndarray:
 
 def _root(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """R such that R'R is the information. Forming the information itself would square its condition number."""
-    return np.linalg.qr(np.sqrt(weights)[:, None] * design, mode="r")
+    return np.asarray(np.linalg.qr(np.sqrt(weights)[:, None] * design, mode="r"))
 
 
 def _basis(design: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ def roc_curve(y: np.ndarray, score: np.ndarray) -> RocCurve:
     levels = np.unique(np.r_[cases, controls])
     # Between neighbouring floats the midpoint would round onto the lower one.
     midway = np.maximum(levels[:-1] / 2 + levels[1:] / 2, np.nextafter(levels[:-1], np.inf))
-    thresholds = np.r_[-np.inf, midway, np.inf]
+    thresholds = np.concatenate([[-np.inf], midway, [np.inf]])
     missed, cleared = (np.searchsorted(np.sort(scores), thresholds) for scores in (cases, controls))
     return RocCurve(thresholds, 1 - missed / (len(cases) or nan), cleared / (len(controls) or nan))
 

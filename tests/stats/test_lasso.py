@@ -54,7 +54,7 @@ def test_matches_glmnet(from_r, shape, file):
     assert_array_equal(early.cvm, result.cvm[: len(early.cvm)])
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(5), pytest.param(5, marks=pytest.mark.slow), *range(6, 12)])
 def test_optimal_under_separation_twins_outliers_and_any_scale(seed):
     x, y, _ = cohort(seed, n=[12, 40, 150][seed % 3], p=[5, 60][seed % 2], effect=[1, 1000][seed // 6])
     x[0, 2] = 1e6

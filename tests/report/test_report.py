@@ -1,0 +1,148 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+from pypdf import PdfReader
+
+from radiomics_pipeline.commands.train import train
+from radiomics_pipeline.report import write_report
+from radiomics_pipeline.report.answer import findings
+from radiomics_pipeline.report.curves import curve_charts
+from radiomics_pipeline.report.selection import selection_charts
+from radiomics_pipeline.report.style import house_style
+from radiomics_pipeline.report.wording import ratio_interval
+
+pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing")
+
+
+def read_page(folder):
+    return BeautifulSoup((folder / "report.html").read_text(encoding="utf-8"), "html.parser")
+
+
+def pdf_text(path):
+    return " ".join(PdfReader(path).pages[0].extract_text().split())
+
+
+@pytest.fixture(scope="module")
+def folder(results, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    write_report(results, folder)
+    return folder
+
+
+def test_every_file_is_written_and_says_that_the_data_are_synthetic(results, folder):
+    curves = [f"{kind}-{name}" for kind in ("roc", "calibration", "decision") for name in ("cv", "u-x_-u")]
+    names = [*curves, "funnel", "lasso-deviance", "lasso-path", "nomogram"]
+    assert {path.name for path in (folder / "figures").iterdir()} == {f"{n}.{e}" for n in names for e in ("pdf", "png")}
+    for name in names:
+        assert "Synthetic data" in pdf_text(folder / "figures" / f"{name}.pdf")
+        assert not PdfReader(folder / "figures" / f"{name}.pdf").pages[0].images
+        with Image.open(folder / "figures" / f"{name}.png") as image:
+            assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+    for name, table in results.tables.items():
+        written = pd.read_csv(folder / "tables" / f"{name}.csv")
+        assert (list(written), list(written["data"])) == ([*table, "data"], ["synthetic"] * len(table))
+    assert "Synthetic data" in read_page(folder).header.text
+
+
+def test_users_text_stays_text_and_the_page_is_offline(folder):
+    page = read_page(folder)
+    assert not page.find_all(["script", "i", "u"])
+    assert "<script>alert(1)</script>" in page.find(id="nomogram").text
+    assert page.h1.text == "Predicting $y^$ <b> = 1"
+    assert all(tag.get("src", tag.get("href")).startswith("data:") for tag in page.select("[src], [href]"))
+    assert "$5 to $_" in pdf_text(folder / "nomogram.pdf")
+
+
+def test_the_page_shows_each_auc_under_its_model_and_set(results, folder):
+    aucs = results.metrics.query("metric == 'auc'").set_index(["set", "model"])
+    for name, table in zip([*results.test_sets, "cv"], read_page(folder).select("#performance table"), strict=False):
+        models, cells = table.select("th")[1:], table.tbody.tr.select("td")[1:]
+        assert len(models) == 4
+        for model, cell in zip(models, cells, strict=True):
+            row = aucs.loc[name, model.text.removesuffix(" (final)")]
+            assert cell.text == f"{row.value:.3f} ({row.lower:.3f} to {row.upper:.3f})"
+
+
+def test_the_printed_formula_gives_the_rad_score(results, table, folder):
+    terms = re.findall(r"([+-] \S+) × \((\S+) ([+-] \S+)\) / (\S+)", read_page(folder).find(id="formula").text)
+    by_hand = sum(
+        float(weight.replace(" ", "")) * (table[name] + float(shift.replace(" ", ""))) / float(sd)
+        for weight, name, shift, sd in terms
+    )
+    (score,) = results.predictor.rad_scores
+    assert np.abs(by_hand - score.score(table[list(score.features)].to_numpy())).max() < 1e-4
+
+
+def test_the_nomogram_is_one_a4_page_that_says_what_it_is(results, folder):
+    (page,) = PdfReader(folder / "nomogram.pdf").pages
+    assert [round(float(side) * 25.4 / 72) for side in page.mediabox.upper_right] == [210, 297]
+    auc = results.metrics.query("metric == 'auc' and model == 'nomogram' and set in @results.test_sets").value.item()
+    predictor, text = results.predictor, pdf_text(folder / "nomogram.pdf")
+    facts = ["Model: nomogram", "$y^$ <b> = 1", "160 patients", f"AUC {auc:.2f}", "research use", "Synthetic data"]
+    assert [fact for fact in [*facts, str(predictor.trained), predictor.fingerprint] if fact not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("metric", "estimate", "verdict"),
+    [
+        ("auc", (0.8, 0.7, 0.9), "is better than chance: AUC 0.80 (95% CI 0.70 to 0.90)"),
+        ("auc", (0.6, 0.45, 0.75), "not clearly better than chance"),
+        ("auc", (0.3, 0.2, 0.4), "worse than chance"),
+        ("auc", (1, 1, 1), "too few to give it an interval"),
+        ("auc", (np.nan,) * 3, "There is no AUC"),
+        ("calibration_slope", (0.5, 0.3, 0.7), "too extreme"),
+        ("calibration_slope", (2, 1.5, 2.5), "too close to the average"),
+        ("calibration_intercept", (-1, -1.5, -0.5), "too high on average"),
+        ("calibration_intercept", (1, 0.5, 1.5), "too low on average"),
+    ],
+)
+def test_verdicts_follow_the_intervals(results, metric, estimate, verdict):
+    metrics = results.metrics.copy()
+    metrics.loc[metrics.metric == metric, ["value", "lower", "upper"]] = estimate
+    (sentences,) = findings(replace(results, tables=results.tables | {"metrics": metrics})).values()
+    assert verdict in " ".join(sentences)
+
+
+def test_odds_ratios_keep_their_digits():
+    assert ratio_interval((1.000021, 1.000004, 1.000038)) == "1.000021 (1.000004 to 1.000038)"
+    assert ratio_interval((0.004, 0.00012, np.inf)) == "0.004 (0.00012 to ∞)"
+
+
+def test_sets_with_like_names_get_their_own_files(results):
+    names = ("A/B", "a b", "CV", "?")
+    curves = {(name, "nomogram"): results.curves["cv", "nomogram"] for name in (*names, "cv")}
+    assert len({chart.name for chart in curve_charts(replace(results, test_sets=names, curves=curves))}) == 15
+
+
+def test_a_run_that_finds_nothing_and_tests_nothing_says_so(tmp_path):
+    table = pd.DataFrame({"y": np.arange(60) % 2, "original_glcm_Contrast": np.arange(60) // 2})
+    write_report(train(table, outcome="y", split="none", jobs=1), tmp_path)
+    text = read_page(tmp_path).text
+    assert "Nothing was found to predict y = 1" in text
+    assert "No patients were held out" in text
+    assert not re.search(r"\bnan\b|synthetic", text + pdf_text(tmp_path / "nomogram.pdf"), re.IGNORECASE)
+
+
+def test_a_test_set_of_one_class(table, tmp_path):
+    table = table.rename(columns={"$y^$ <b>": "y"}).query("centre == 'train' or y == 0")
+    write_report(train(table[["y", "centre", "肿瘤部位"]], outcome="y", split="centre", jobs=1), tmp_path)
+    assert "all of these patients had the same outcome" in read_page(tmp_path).text
+
+
+def test_no_figure_cuts_off_its_text_or_prints_a_title_over_its_numbers(results):
+    faint = replace(results.lasso, coefficients=results.lasso.coefficients / -50)
+    with house_style():
+        for chart in (*curve_charts(results), *selection_charts(replace(results, lasso=faint))):
+            figure, (axes,) = chart.figure, chart.figure.axes
+            renderer = FigureCanvasAgg(figure).get_renderer()
+            ink = figure.get_tightbbox(renderer)
+            assert figure.bbox_inches.contains(*ink.p0) and figure.bbox_inches.contains(*ink.p1), chart.name
+            for axis in (axes.xaxis, axes.yaxis):
+                numbers = [label.get_window_extent(renderer) for label in axis.get_ticklabels()]
+                assert not axis.label.get_window_extent(renderer).count_overlaps(numbers), chart.name
