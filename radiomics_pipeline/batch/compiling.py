@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from radiomics_pipeline import features
 from radiomics_pipeline.errors import InputError
@@ -28,10 +29,10 @@ def compile_engine(parameters: features.Parameters) -> None:
         def on_end(self, _: Any) -> None:
             """Nothing to add."""
 
-    voxels = np.random.default_rng(0).integers(0, 100, (10, 12, 12), dtype=np.int16)
+    voxels: NDArray[Any] = np.random.default_rng(0).integers(0, 100, (10, 12, 12), dtype=np.int16)
     region = Region(np.ones((4, 6, 6), bool), (3, 3, 3))
     # Parameters that cannot measure this scan may still suit the real ones.
     with event.install_listener("numba:compile", Announcer()), suppress(InputError):
-        for kind in (np.int16, np.float32):
-            volume = Volume(voxels.astype(kind), (0, 0, 0), (10, 12, 12), (1.5, 0.875, 0.875))
+        for typed in (voxels, voxels.astype(np.float32)):
+            volume = Volume(typed, (0, 0, 0), (10, 12, 12), (1.5, 0.875, 0.875))
             features.extract_features(volume, region, parameters)
