@@ -15,7 +15,7 @@ FIELD_MM = (66, 76, 76)
 FAT_HU, WALL_HU, FLUID_HU, GAS_HU = -95, 65, 12, -1000
 WALL_MM = 4.5
 # How far each trait's mean moves with the outcome, in standard deviations. A fitted model reaches an AUC near 0.85.
-EFFECTS = {"texture": 1.6, "size": 0.5, "stage": 0.8, "cea": 1.15, "ca19-9": 0.35, "albumin": -0.3}
+EFFECTS = {"texture": 1.7, "size": 0.5, "stage": 0.7, "cea": 0.8, "ca19-9": 0.35, "albumin": -0.3}
 
 Floats = NDArray[np.floating]
 
