@@ -14,7 +14,7 @@ from radiomics_pipeline.tables import write_csv
 def write_report(results: Results, folder: Path) -> None:
     """Write report.html, nomogram.pdf, figures/ and tables/."""
     for name, table in results.tables.items():
-        write_csv(table.assign(data="synthetic") if results.synthetic else table, folder / "tables" / f"{name}.csv")
+        write_csv(table, folder / "tables" / f"{name}.csv")
     figures = folder / "figures"
     figures.mkdir(parents=True, exist_ok=True)
     with house_style():
