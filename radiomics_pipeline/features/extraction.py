@@ -47,22 +47,22 @@ def _check_extent(patch: Patch) -> None:
 
 
 def _measure(patch: Patch, parameters: Parameters) -> Iterator[tuple[str, str, Sequence[float]]]:
+    if "shape" in parameters.feature_classes:
+        yield "original", "shape", shape_features(patch.inside, patch.spacing)
     if set(parameters.feature_classes) != {"shape"}:
         intensity_features = IntensityFeatures(patch, parameters)
         for name, image in _images(patch, parameters):
-            for feature_class, values in intensity_features(image[patch.inside]).items():
+            for feature_class, values in intensity_features(image).items():
                 yield name, feature_class, values
-    if "shape" in parameters.feature_classes:
-        yield "original", "shape", shape_features(patch.inside, patch.spacing)
 
 
 def _images(patch: Patch, parameters: Parameters) -> Iterator[tuple[str, NDArray]]:
-    """Each image within the region's box, one at a time to keep memory low."""
+    """Each image's values inside the region, one at a time to keep memory low."""
     if "Original" in parameters.image_types:
-        yield "original", patch.voxels[patch.box]
+        yield "original", patch.voxels[patch.box][patch.inside]
     if "LoG" in parameters.image_types:
         for sigma in parameters.setting("sigma", image_type="LoG"):
-            yield log_name(sigma), laplacian_of_gaussian(patch, sigma)
+            yield log_name(sigma), laplacian_of_gaussian(patch, sigma)[patch.inside]
     if "Wavelet" in parameters.image_types:
         for band, image in wavelet_bands(patch, parameters.setting("wavelet", image_type="Wavelet")):
             yield f"wavelet-{band}", image

@@ -49,13 +49,14 @@ class IntensityFeatures:
             )
         edges = bin_edges(ordered[0], ordered[-1], setting("binWidth"))
         levels, histogram = grey_levels(values.astype(float, copy=False), edges)
-        found = self._texture(levels, histogram)
+        found: ByClass = {}
         if "firstorder" in self.classes:
             shift = float(setting("voxelArrayShift"))
             found["firstorder"] = first_order_features(
                 ordered.astype(float, copy=False), histogram, shift, self.voxel_volume
             )
-        return found
+        del ordered  # the texture matrices need the room
+        return found | self._texture(levels, histogram)
 
     def _texture(self, levels: NDArray, histogram: NDArray) -> ByClass:
         grid, top = self.lattice.spread(levels), len(histogram) - 1

@@ -88,7 +88,7 @@ def zones(grid: NDArray, voxels: NDArray, steps: NDArray, top: int, links: NDArr
     levels, sizes = _find_zones(grid, voxels, steps, links)
     occurs = np.bincount(sizes) > 0
     distinct = np.flatnonzero(occurs)
-    cells = levels * len(distinct) + np.searchsorted(distinct, sizes)
+    cells = levels.astype(np.intp) * len(distinct) + np.searchsorted(distinct, sizes)
     return np.bincount(cells, minlength=(top + 1) * len(distinct)).astype(np.int32).reshape(top + 1, -1), distinct
 
 
@@ -111,7 +111,7 @@ def _find_zones(grid: NDArray, voxels: NDArray, steps: NDArray, links: NDArray) 
     for bit in range(len(steps)):
         step_of[1 << bit] = steps[bit]
     zone_at, parent = np.empty(len(grid), np.uint32), np.empty(len(voxels), np.uint32)
-    levels, sizes = np.empty(len(voxels), np.int64), np.empty(len(voxels), np.int64)
+    levels, sizes = np.empty(len(voxels), np.int16), np.empty(len(voxels), np.int32)
     count = 0
     for voxel in voxels:
         pending = np.int64(links[equal[voxel]])

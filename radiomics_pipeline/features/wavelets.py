@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from radiomics_pipeline.features.kernels import kernel
 from radiomics_pipeline.features.resampling import Patch
 
+SLAB_VOXELS = 30_000
+
 
 def wavelet_bands(patch: Patch, wavelet: str) -> Iterator[tuple[str, NDArray]]:
-    """Each band within the region's box, one at a time. A band's letters run x, y, z."""
+    """Each band's values inside the region, one at a time. A band's letters run x, y, z."""
     dtype = np.float32 if patch.voxels.dtype == np.float32 else np.float64
     filters = _filters(wavelet, dtype)
     voxels, orders = patch.voxels, []
@@ -20,14 +22,26 @@ def wavelet_bands(patch: Patch, wavelet: str) -> Iterator[tuple[str, NDArray]]:
         sources, order = _plan(voxels.shape[axis], keep, len(filters["L"]))
         voxels = voxels.take(sources, axis=axis)
         orders.append(order)
-    # The kernel filters its middle axis, so x goes there first.
-    turned = np.ascontiguousarray(voxels.swapaxes(1, 2), dtype)
+    in_plane = np.empty((len(filters), len(voxels), *patch.inside.shape[1:]), dtype)
     for x, x_filter in filters.items():
-        along_x = np.ascontiguousarray(_convolve(turned, x_filter, orders[2]).swapaxes(1, 2))
-        for y, y_filter in filters.items():
-            along_y = _convolve(along_x, y_filter, orders[1]).reshape(1, len(along_x), -1)
+        _filter_slices(voxels, x_filter, list(filters.values()), orders, out=in_plane)
+        for y, image in zip(filters, in_plane, strict=True):
+            lines = image.reshape(1, len(voxels), -1)
             for z, z_filter in filters.items():
-                yield x + y + z, _convolve(along_y, z_filter, orders[0]).reshape(patch.inside.shape)
+                yield x + y + z, _convolve(lines, z_filter, orders[0]).reshape(patch.inside.shape)[patch.inside]
+
+
+def _filter_slices(
+    voxels: NDArray, x_filter: NDArray, y_filters: list[NDArray], orders: list[NDArray], *, out: NDArray
+) -> None:
+    """Along x, then along y with each filter; a few slices at a time, so that the steps stay in the cache."""
+    count = max(SLAB_VOXELS // voxels[0].size, 1)
+    for first in range(0, len(voxels), count):
+        slab = slice(first, first + count)
+        turned = np.ascontiguousarray(voxels[slab].swapaxes(1, 2), out.dtype)  # the kernel filters its middle axis
+        along_x = np.ascontiguousarray(_convolve(turned, x_filter, orders[2]).swapaxes(1, 2))
+        for image, y_filter in zip(out, y_filters, strict=True):
+            image[slab] = _convolve(along_x, y_filter, orders[1])
 
 
 @cache

@@ -161,7 +161,7 @@ def test_laplacian_of_a_crop_too_thin_for_itk_continues_its_edges(slices):
 
 
 @pytest.mark.parametrize("wavelet", ["coif1", "haar", "db4"])
-@pytest.mark.parametrize(("shape", "border"), [((9, 10, 13), 0), ((9, 10, 13), 4), ((1, 2, 3), 0)])
+@pytest.mark.parametrize(("shape", "border"), [((9, 10, 13), 0), ((9, 10, 13), 4), ((1, 2, 3), 0), ((20, 60, 61), 1)])
 def test_wavelets(wavelet, shape, border):
     case = patch(shape, np.int16, border=border)
     even = np.pad(case.voxels, [(0, side % 2) for side in shape], "wrap")
@@ -169,4 +169,5 @@ def test_wavelets(wavelet, shape, border):
     bands = dict(wavelet_bands(case, wavelet))
     assert len(bands) == 8
     for band, image in bands.items():
-        np.testing.assert_allclose(image, expected[band.replace("L", "a").replace("H", "d")][case.box], atol=1e-10)
+        whole = expected[band.replace("L", "a").replace("H", "d")]
+        np.testing.assert_allclose(image, whole[case.box].ravel(), atol=1e-10)
