@@ -26,18 +26,32 @@ def wavelet_bands(patch: Patch, wavelet: str) -> Iterator[tuple[str, NDArray]]:
     for x, x_filter in filters.items():
         _filter_slices(voxels, x_filter, list(filters.values()), orders, out=in_plane)
         for y, image in zip(filters, in_plane, strict=True):
-            lines = image.reshape(1, len(voxels), -1)
             for z, z_filter in filters.items():
-                yield x + y + z, _convolve(lines, z_filter, orders[0]).reshape(patch.inside.shape)[patch.inside]
+                yield x + y + z, _filter_across(image, z_filter, orders[0], patch.inside)
+
+
+def _slabs(image: NDArray) -> list[slice]:
+    """A few slices at a time, so that intermediate arrays stay small and in the cache."""
+    count = max(SLAB_VOXELS // image[0].size, 1)
+    return [slice(first, first + count) for first in range(0, len(image), count)]
+
+
+def _filter_across(image: NDArray, z_filter: NDArray, order: NDArray, inside: NDArray) -> NDArray:
+    """Along z, keeping the values inside the region."""
+    lines = image.reshape(1, len(image), -1)
+    return np.concatenate(
+        [
+            _convolve(lines[:, slab.start :], z_filter, order[slab]).ravel()[inside[slab].ravel()]
+            for slab in _slabs(inside)
+        ]
+    )
 
 
 def _filter_slices(
     voxels: NDArray, x_filter: NDArray, y_filters: list[NDArray], orders: list[NDArray], *, out: NDArray
 ) -> None:
-    """Along x, then along y with each filter; a few slices at a time, so that the steps stay in the cache."""
-    count = max(SLAB_VOXELS // voxels[0].size, 1)
-    for first in range(0, len(voxels), count):
-        slab = slice(first, first + count)
+    """Along x, then along y with each filter."""
+    for slab in _slabs(voxels):
         turned = np.ascontiguousarray(voxels[slab].swapaxes(1, 2), out.dtype)  # the kernel filters its middle axis
         along_x = np.ascontiguousarray(_convolve(turned, x_filter, orders[2]).swapaxes(1, 2))
         for image, y_filter in zip(out, y_filters, strict=True):
