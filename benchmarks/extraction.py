@@ -88,6 +88,7 @@ def in_fresh_process(*arguments):
 
 def rows(options):
     """Each row's title, its cases and the least ratio that it must reach."""
+    import nibabel
     from synthetic_scans import write_case
 
     for slices in options.scans:
@@ -100,6 +101,8 @@ def rows(options):
     elif options.lidc:
         with (options.lidc_folder / "manifest.csv").open(encoding="utf-8") as file:
             cases = [tuple(options.lidc_folder / row[key] for key in ("Image", "Mask")) for row in csv.DictReader(file)]
+        # On a scan of two slices ITK's spline reads outside the image, and PyRadiomics fails at random.
+        cases = [case for case in cases if nibabel.load(case[0]).shape[2] > 2]
         yield f"LIDC, {len(cases[: options.lidc])} crops", cases[: options.lidc], 8
 
 
