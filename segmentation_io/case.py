@@ -29,28 +29,36 @@ class Case:
     not_hounsfield: str | None = None  # why the scan's values cannot be Hounsfield units, if they cannot
 
 
-def read_case(image: str | os.PathLike[str], masks: Sequence[MaskSource], *, margin: Margin | None = None) -> Case:
+def read_case(
+    image: str | os.PathLike[str],
+    masks: Sequence[MaskSource],
+    *,
+    margin: Margin | None = None,
+    series: str | None = None,
+    as_stored: bool = False,
+) -> Case:
     """Read a scan and place each mask on it.
 
     `margin(spacing)` gives the voxels [z, y, x] to keep around the regions' box, or None to keep the whole scan.
     """
     with _naming("image", image):
         scan = open_image(Path(image))
+    upright = (lambda grid: Turn((0, 1, 2), (False,) * 3)) if as_stored else Turn.to_lps
     grids, regions, notes = scan.grids, [], []
     for source in masks:
         with _naming("mask", source.path):
             mask = open_image(Path(source.path))
             scan_grid, mask_grid = agreeing_grids(grids, mask.grids)
-            region, done = align(read_region(mask, source.label), mask_grid, Turn.to_lps(scan_grid).grid(scan_grid))
+            region, done = align(read_region(mask, source.label), mask_grid, upright(scan_grid).grid(scan_grid))
         if Turn.nearest(mask_grid, scan_grid.directions).changes_anything:
             notes.append("The mask is stored in another orientation than the scan and was turned to match.")
         grids = (scan_grid,)
         regions.append(region)
         notes += done
-    if Turn.to_lps(grids[0]).changes_anything:
+    if upright(grids[0]).changes_anything:
         notes.append("The scan's axes were turned to run left, posterior, superior.")
     with _naming("image", image):
-        volume, not_hounsfield = _read_volume(scan, grids[0], regions, margin)
+        volume, not_hounsfield = _read_volume(scan, grids[0], regions, margin, upright(grids[0]), as_stored)
     return Case(volume, tuple(regions), tuple(notes), not_hounsfield)
 
 
@@ -64,9 +72,8 @@ def _naming(role: str, path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def _read_volume(
-    scan: StoredImage, stored: Grid, regions: list[Region], margin: Margin | None
+    scan: StoredImage, stored: Grid, regions: list[Region], margin: Margin | None, turn: Turn, as_stored: bool
 ) -> tuple[Volume, str | None]:
-    turn = Turn.to_lps(stored)
     grid = turn.grid(stored)
     box = _surroundings(regions, margin(grid.spacing) if margin else None, grid)
     window, survey = read_window(scan, turn.box_before(box, stored))
@@ -75,7 +82,8 @@ def _read_volume(
             f"has {np.count_nonzero(~np.isfinite(window)):,} NaN or infinite voxels in or near the region, which "
             "interpolation and filters would spread. Export the scan again without masking it."
         )
-    voxels = np.ascontiguousarray(turn.array(window), canonical_type(window, whole_numbers=survey.whole_numbers))
+    dtype = window.dtype if as_stored else canonical_type(window, whole_numbers=survey.whole_numbers)
+    voxels = np.ascontiguousarray(turn.array(window), dtype)
     return Volume(voxels, as_index([part.start for part in box]), grid.shape, grid.spacing), survey.not_hounsfield
 
 
