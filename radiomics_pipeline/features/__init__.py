@@ -1,5 +1,6 @@
 """A volume and a region in, numbers out, under PyRadiomics' names and conventions."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from radiomics_pipeline.features.names import feature_names
@@ -7,16 +8,29 @@ from radiomics_pipeline.features.parameters import Parameters
 
 if TYPE_CHECKING:
     from radiomics_pipeline.features.extraction import extract_features
+    from radiomics_pipeline.features.pyradiomics_engine import extract_with_pyradiomics, require_pyradiomics
 
 # Raise this with any change that can move a value: cached features are keyed on it.
-ENGINE_VERSION = "1"
+ENGINE_VERSION = "2"
 
-__all__ = ["ENGINE_VERSION", "Parameters", "extract_features", "feature_names"]
+__all__ = [
+    "ENGINE_VERSION",
+    "Parameters",
+    "extract_features",
+    "extract_with_pyradiomics",
+    "feature_names",
+    "require_pyradiomics",
+]
+
+# These bring in heavy libraries.
+_LATE = {
+    "extract_features": "extraction",
+    "extract_with_pyradiomics": "pyradiomics_engine",
+    "require_pyradiomics": "pyradiomics_engine",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name == "extract_features":  # brings in numba and scikit-image
-        from radiomics_pipeline.features.extraction import extract_features
-
-        return extract_features
+    if name in _LATE:
+        return getattr(import_module(f"{__name__}.{_LATE[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -5,8 +5,7 @@ from numpy.typing import NDArray
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features.kernels import kernel
-
-MAX_GREY_LEVELS = 4096
+from radiomics_pipeline.features.settings import MAX_GREY_LEVELS
 
 
 def bin_edges(lowest: np.floating, highest: np.floating, width: float) -> NDArray[np.float64]:
@@ -24,6 +23,17 @@ def bin_edges(lowest: np.floating, highest: np.floating, width: float) -> NDArra
     return np.arange(lowest - lowest % width, highest + 2 * width, width).astype(float)
 
 
+def counted_bin_edges(lowest: np.floating, highest: np.floating, count: int) -> NDArray[np.float64]:
+    """`count` equal bins from `lowest` to `highest`, in the image's own precision. A flat region gets the middle one."""
+    try:
+        return np.histogram_bin_edges(np.array([lowest, highest]), count).astype(float)
+    except ValueError as error:
+        raise InputError(
+            f"the region's values, near {lowest:.6g}, differ by rounding error alone and cannot fill {count} bins. "
+            "Check the mask, or use binWidth in place of binCount."
+        ) from error
+
+
 @kernel
 def grey_levels(values: NDArray, edges: NDArray) -> tuple[NDArray, NDArray]:
     """Each value's level, and the number of values at each level from 0 to the highest that occurs."""
@@ -32,8 +42,8 @@ def grey_levels(values: NDArray, edges: NDArray) -> tuple[NDArray, NDArray]:
     top = 1
     for k in range(len(values)):
         level = min(max(int((values[k] - edges[0]) * per_unit) + 1, 1), len(edges) - 1)
-        # The estimate can be one out beside an edge.
-        if values[k] >= edges[level]:
+        # The estimate can be one out beside an edge. The last bin includes its upper edge.
+        if values[k] >= edges[level] and level < len(edges) - 1:
             level += 1
         elif values[k] < edges[level - 1] and level > 1:
             level -= 1

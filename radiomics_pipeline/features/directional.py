@@ -1,15 +1,19 @@
-"""Co-occurrence and run features, each averaged over the directions that are not empty."""
+"""Co-occurrence and run features, each averaged over the directions that are not empty, or from their weighted sum."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.features.glcm import glcm_features
+from radiomics_pipeline.features.glcm import general_glcm_features, glcm_features
 from radiomics_pipeline.features.kernels import kernel
+from radiomics_pipeline.features.lattice import Lattice
 from radiomics_pipeline.features.matrices import pairs_and_runs
 from radiomics_pipeline.features.names import COMPUTED
 from radiomics_pipeline.features.sizes import size_features
 
 _GLCM, _GLRLM = len(COMPUTED["glcm"]), len(COMPUTED["glrlm"])
+_NORM_ORDERS = {"manhattan": 1, "euclidean": 2, "infinity": np.inf}
 
 
 @kernel
@@ -30,3 +34,38 @@ def directional_features(
             for k, value in enumerate(size_features(runs, lengths)):
                 glrlm[k] += (value - glrlm[k]) / with_runs
     return glcm, glrlm
+
+
+def direction_weights(lattice: Lattice, spacing: tuple[float, ...], norm: str) -> tuple[NDArray, NDArray]:
+    """Each direction's weight in the GLCM, which falls with its length in mm, and in the GLRLM, which is that length."""
+    if norm == "no_weighting":
+        return np.ones(len(lattice.offsets)), np.ones(len(lattice.offsets))
+    lengths = np.linalg.norm(np.multiply(lattice.offsets, spacing), _NORM_ORDERS[norm], axis=1)
+    return np.exp(-(lengths**2)), lengths
+
+
+def _matrices(lattice: Lattice, grid: NDArray, top: int, counted: list[bool]) -> Iterator[tuple[int, NDArray, NDArray]]:
+    for direction in np.flatnonzero(counted).tolist():
+        yield direction, *pairs_and_runs(grid, lattice.voxels, lattice.steps[direction], top, max(lattice.shape))
+
+
+def general_glcm(
+    lattice: Lattice, grid: NDArray, top: int, weights: NDArray | None, *, flat: bool, symmetric: bool
+) -> Sequence[float]:
+    by_direction = (
+        (direction, pairs.T + pairs if symmetric else pairs.T)
+        for direction, pairs, _ in _matrices(lattice, grid, top, lattice.has_pairs)
+    )
+    if weights is None:
+        return np.mean([general_glcm_features(pairs, flat) for _, pairs in by_direction], axis=0).tolist()
+    merged = np.zeros((top + 1, top + 1))
+    for direction, pairs in by_direction:
+        merged += weights[direction] * pairs
+    return general_glcm_features(merged, flat) if merged.any() else [np.nan] * _GLCM
+
+
+def weighted_glrlm(lattice: Lattice, grid: NDArray, top: int, weights: NDArray) -> Sequence[float]:
+    merged = np.zeros((top + 1, max(lattice.shape)))
+    for direction, _, runs in _matrices(lattice, grid, top, lattice.has_lines):
+        merged += weights[direction] * runs
+    return size_features(merged, np.arange(1, merged.shape[1] + 1, dtype=np.int64))

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.features.images import images
 from radiomics_pipeline.features.intensity import IntensityFeatures
-from radiomics_pipeline.features.laplacian import laplacian_of_gaussian
-from radiomics_pipeline.features.names import column_groups, columns, log_name
+from radiomics_pipeline.features.lattice import Lattice
+from radiomics_pipeline.features.names import column_groups, columns
 from radiomics_pipeline.features.parameters import Parameters
+from radiomics_pipeline.features.regions import check_extent, resegment
 from radiomics_pipeline.features.resampling import Patch, make_patch
-from radiomics_pipeline.features.shape import shape_features
-from radiomics_pipeline.features.wavelets import wavelet_bands
+from radiomics_pipeline.features.shape import shape_2d_features, shape_features
 from segmentation_io.volume import Region, Volume
 
 
@@ -21,12 +23,13 @@ def extract_features(volume: Volume, region: Region, parameters: Parameters) -> 
     """Finite values under `feature_names(parameters)`, or an InputError if the region cannot be measured."""
     with np.errstate(invalid="ignore", over="ignore"):  # what is not finite is refused where it matters
         patch = make_patch(volume, region, parameters)
-        _check_extent(patch)
-        found = {(image, feature_class): values for image, feature_class, values in _measure(patch, parameters)}
+        check_extent(patch, parameters)
+        patch, outline = resegment(patch, parameters)
+        found = {(image, name): values for image, name, values in _measure(patch, outline, parameters)}
     features: dict[str, float] = {}
     for group in column_groups(parameters):
-        values = found[group]
-        features |= {name: float(values[place]) for name, place in columns(*group).items()}
+        values = found[group.image, group.feature_class]
+        features |= {name: float(values[place]) for name, place in columns(parameters, group).items()}
     for name, value in features.items():
         if not math.isfinite(value):
             raise InputError(
@@ -36,33 +39,16 @@ def extract_features(volume: Volume, region: Region, parameters: Parameters) -> 
     return features
 
 
-def _check_extent(patch: Patch) -> None:
-    dimensions = sum(side > 1 for side in patch.inside.shape)
-    if dimensions < 2:
-        finding = f"a line of {np.count_nonzero(patch.inside):,} voxels" if dimensions else "a single voxel"
-        raise InputError(
-            f"at {' x '.join(f'{step:.3g}' for step in patch.spacing[::-1])} mm the region is {finding}, "
-            "which has no shape or texture. Check the mask and its label."
-        )
-
-
-def _measure(patch: Patch, parameters: Parameters) -> Iterator[tuple[str, str, Sequence[float]]]:
+def _measure(
+    patch: Patch, outline: NDArray[np.bool_], parameters: Parameters
+) -> Iterator[tuple[str, str, Sequence[float]]]:
     if "shape" in parameters.feature_classes:
-        yield "original", "shape", shape_features(patch.inside, patch.spacing)
-    if set(parameters.feature_classes) != {"shape"}:
-        intensity_features = IntensityFeatures(patch, parameters)
-        for name, image in _images(patch, parameters):
+        yield "original", "shape", shape_features(outline, patch.spacing)
+    if "shape2D" in parameters.feature_classes:
+        yield "original", "shape2D", shape_2d_features(outline, patch.spacing, parameters.setting("force2Ddimension"))
+    lattices = cache(partial(Lattice, patch.inside))
+    for image_type in parameters.measured_images:
+        intensity_features = IntensityFeatures(patch, parameters, image_type, lattices)
+        for name, image in images(patch, parameters, image_type):
             for feature_class, values in intensity_features(image).items():
                 yield name, feature_class, values
-
-
-def _images(patch: Patch, parameters: Parameters) -> Iterator[tuple[str, NDArray]]:
-    """Each image's values inside the region, one at a time to keep memory low."""
-    if "Original" in parameters.image_types:
-        yield "original", patch.voxels[patch.box][patch.inside]
-    if "LoG" in parameters.image_types:
-        for sigma in parameters.setting("sigma", image_type="LoG"):
-            yield log_name(sigma), laplacian_of_gaussian(patch, sigma)[patch.inside]
-    if "Wavelet" in parameters.image_types:
-        for band, image in wavelet_bands(patch, parameters.setting("wavelet", image_type="Wavelet")):
-            yield f"wavelet-{band}", image

@@ -33,7 +33,8 @@ def first_order_features(ordered: NDArray, histogram: NDArray, shift: float, vox
 
     ranks = (lowest, p10, median, p90, highest, interquartile_range, highest - lowest)
     moments = (mean, variance, skewness, kurtosis, deviation, robust_deviation)
-    return ranks + moments + (energy, energy * voxel_volume, math.sqrt(energy / n), entropy, uniformity)
+    energies = (energy, energy * voxel_volume, math.sqrt(energy / n))
+    return ranks + moments + energies + (entropy, uniformity, math.sqrt(variance))
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Features of one direction's grey-level co-occurrence matrix, made symmetric. Levels i and j have probability p."""
+"""Features of one direction's grey-level co-occurrence matrix. Levels i and j have probability p."""
 
 import math
 
@@ -31,7 +31,7 @@ def _marginal(pairs: NDArray) -> tuple[NDArray, NDArray, float]:
 
 @kernel
 def glcm_features(pairs: NDArray, flat: bool) -> tuple[float, ...]:
-    """`flat` says that the whole region has one grey level."""
+    """Of whole counts, made symmetric. `flat` says that the whole region has one grey level."""
     levels, px, total = _marginal(pairs)
     mean = variance = marginal_entropy = 0.0
     for a in range(len(levels)):
@@ -68,6 +68,30 @@ def glcm_features(pairs: NDArray, flat: bool) -> tuple[float, ...]:
     mcc = 1.0 if flat else second_largest_magnitude(scaled)
     joint = (mean, variance, autocorrelation, correlation, mcc, energy, entropy, largest, imc1, imc2)
     return joint + _sum_features(p_sum, 2 * mean) + _difference_features(p_difference, len(pairs) - 1)
+
+
+def general_glcm_features(pairs: NDArray, flat: bool) -> tuple[float, ...]:
+    """Of a matrix as it is, weighted or not symmetric, where the shortcuts of `glcm_features` do not hold."""
+    i, j = np.flatnonzero(pairs.any(axis=1)), np.flatnonzero(pairs.any(axis=0))
+    p = pairs[np.ix_(i, j)] / pairs.sum()
+    px, py = p.sum(axis=1), p.sum(axis=0)
+    mean_x, mean_y = px @ i, py @ j
+    variance_x, variance_y = px @ (i - mean_x) ** 2, py @ (j - mean_y) ** 2
+    covariance = (i - mean_x) @ p @ (j - mean_y)
+    correlation = covariance / (math.sqrt(variance_x * variance_y) + EPSILON) if min(p.shape) > 1 else 1.0
+
+    independent = np.outer(px, py) + EPSILON
+    entropy, entropy_x, entropy_y = (-np.sum(shares * np.log2(shares + EPSILON)) for shares in (p, px, py))
+    information = np.sum(p * np.log2((p + EPSILON) / independent)) if min(p.shape) > 1 else 0.0
+    imc1 = -information / max(entropy_x, entropy_y) if information else 0.0
+    imc2 = math.sqrt(1 - math.exp(-2 * max(information, 0.0)))
+    eigenvalues = np.sort(np.linalg.eigvals((p / independent) @ p.T).real)
+    mcc = math.sqrt(max(eigenvalues[-2], 0)) if min(p.shape) > 1 else float(flat)
+
+    p_sum = np.bincount(np.add.outer(i, j).ravel(), p.ravel())
+    p_difference = np.bincount(np.abs(np.subtract.outer(i, j)).ravel(), p.ravel(), len(pairs))
+    joint = (mean_x, variance_x, i @ p @ j, correlation, mcc, np.sum(p**2), entropy, p.max(), imc1, imc2)
+    return joint + _sum_features(p_sum, mean_x + mean_y) + _difference_features(p_difference, len(pairs) - 1)
 
 
 @kernel

@@ -20,20 +20,30 @@ _DECAYS = (-1.3932, -1.3732)
 _GAUSSIAN = (1.3530, 1.8151, -0.3531, 0.0902)
 _SECOND_DERIVATIVE = (-1.3563, 5.2318, 0.3446, -2.2355)
 _ORDER = 4
+_SLAB_VOXELS = 4_000_000
 
 
 def laplacian_of_gaussian(patch: Patch, sigma: float) -> NDArray[np.float32]:
     """The filtered image within the region's box; `sigma` is in mm."""
-    exact = np.float32 if np.can_cast(patch.voxels.dtype, np.float32) else np.float64
-    voxels = np.ascontiguousarray(patch.voxels, exact)
     total: NDArray = np.zeros(patch.inside.shape, np.float32)
     for axis in (2, 1, 0):
-        image: NDArray = voxels
-        for along in (axis, *(other for other in (2, 1, 0) if other != axis)):
-            weights = _weights(sigma, patch.spacing[along], derivative=along == axis)
-            image = _filter_axis(image, along, weights, patch.box[along])
+        image = _differentiate(patch, axis, sigma)
+        for along in (other for other in (2, 1, 0) if other != axis):
+            image = _filter_axis(
+                image, along, _weights(sigma, patch.spacing[along], derivative=False), patch.box[along]
+            )
         total += np.multiply(image, 1 / patch.spacing[axis] ** 2, dtype=np.float64)
     return total
+
+
+def _differentiate(patch: Patch, axis: int, sigma: float) -> NDArray[np.float32]:
+    """In slabs, so that a whole scan is never held as floats."""
+    across, weights = int(axis == 0), _weights(sigma, patch.spacing[axis], derivative=True)
+    filtered = []
+    for slab in map(patch.rescale, np.array_split(patch.voxels, patch.voxels.size // _SLAB_VOXELS + 1, across)):
+        exact = np.float32 if np.can_cast(slab.dtype, np.float32) else np.float64
+        filtered.append(_filter_axis(np.ascontiguousarray(slab, exact), axis, weights, patch.box[axis]))
+    return np.concatenate(filtered, across) if len(filtered) > 1 else filtered[0]
 
 
 def _filter_axis(image: NDArray, axis: int, weights: NDArray, keep: slice) -> NDArray[np.float32]:

@@ -6,18 +6,24 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from radiomics_pipeline.features.matrices import neighbour_sums
+
 Offsets = tuple[tuple[int, ...], ...]
 
-# One of each opposite pair of the 26 neighbours, nearest first. Each points forward in memory.
-DIRECTIONS: Offsets = tuple(
-    sorted((offset for offset in product((-1, 0, 1), repeat=3) if offset > (0, 0, 0)), key=np.count_nonzero)
-)
+
+@cache
+def directions(distances: tuple[int, ...] = (1,), flat_axis: int | None = None) -> Offsets:
+    """One of each opposite pair of the neighbours so many voxels away, nearest first. Each points forward in memory."""
+    reach = range(-max(distances), max(distances) + 1)
+    offsets = product(*((0,) if axis == flat_axis else reach for axis in range(3)))
+    forward = (offset for offset in offsets if offset > (0, 0, 0) and max(map(abs, offset)) in distances)
+    return tuple(sorted(forward, key=np.count_nonzero))
 
 
 class Lattice:
     """The region's box with an empty border, so that no kernel has to check bounds."""
 
-    def __init__(self, inside: NDArray[np.bool_], offsets: Offsets = DIRECTIONS) -> None:
+    def __init__(self, inside: NDArray[np.bool_], offsets: Offsets) -> None:
         border = int(np.abs(offsets).max())
         padded = np.zeros(np.add(inside.shape, 2 * border), bool)
         padded[border:-border, border:-border, border:-border] = inside
@@ -32,6 +38,11 @@ class Lattice:
         grid = np.zeros(self.mask.size, np.int16)
         grid[self.mask] = values
         return grid
+
+    @cached_property
+    def neighbours(self) -> NDArray:
+        """Per voxel of the region, how many of its neighbours are in it."""
+        return neighbour_sums(self.mask.astype(np.int16), self.voxels, self.steps)
 
     @cached_property
     def has_pairs(self) -> list[bool]:

@@ -3,80 +3,36 @@
 import copy
 import difflib
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.features.differences import differing_settings
+from radiomics_pipeline.features.names import COMPUTED, REMOVED, SHAPE_CLASSES
+from radiomics_pipeline.features.settings import IMAGE_SETTINGS, INTERPOLATORS, SETTINGS
 
-FEATURE_CLASSES = ("shape", "firstorder", "glcm", "gldm", "glrlm", "glszm", "ngtdm")
-IMAGE_SETTINGS = {"Original": (), "LoG": ("sigma",), "Wavelet": ("wavelet",)}
-RESAMPLING_PAD = 5  # resampled voxels around the region, unless padDistance is set
+FEATURE_CLASSES = ("shape", "shape2D", "firstorder", "glcm", "gldm", "glrlm", "glszm", "ngtdm")
 SPLINE_REACH = 22  # scan voxels: 2 of support, and 20 over which a voxel's influence falls to 4e-12
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e9
-
-
-def _is_count(value: Any) -> bool:
-    return _is_number(value) and isinstance(value, int) and value >= 0
-
-
-def _are_numbers(value: Any) -> bool:
-    return isinstance(value, list | tuple) and len(value) > 0 and all(map(_is_number, value))
-
-
-def _is_spacing(value: Any) -> bool:
-    return _are_numbers(value) and len(value) == 3 and all(step == 0 or step >= 1e-6 for step in value)
-
-
-def _is_wavelet(value: Any) -> bool:
-    import pywt
-
-    return value in pywt.wavelist(kind="discrete")
-
-
-class Setting(NamedTuple):
-    default: Any
-    accepts: Callable[[Any], bool]
-    expected: str
-
-
-SETTINGS = {
-    "binWidth": Setting(25, lambda value: _is_number(value) and value > 0, "a number above 0"),
-    "gldm_a": Setting(0, _is_count, "a whole number, 0 or more"),
-    "interpolator": Setting("sitkBSpline", lambda value: value == "sitkBSpline", "sitkBSpline"),
-    "padDistance": Setting(None, _is_count, "a whole number, 0 or more"),
-    "resampledPixelSpacing": Setting(
-        None, lambda value: value is None or _is_spacing(value), "[x, y, z] in mm, where 0 keeps the scan's spacing"
-    ),
-    "sigma": Setting(
-        None,
-        lambda value: _are_numbers(value) and min(value) >= 0.01 and max(value) <= 100 and len({*value}) == len(value),
-        "a list of different widths from 0.01 to 100 mm, such as [1.0, 3.0]",
-    ),
-    "voxelArrayShift": Setting(0, _is_number, "a number"),
-    "wavelet": Setting("coif1", _is_wavelet, "the name of a discrete wavelet in PyWavelets, such as coif1"),
-}
 
 
 @dataclass(frozen=True)
 class Parameters:
-    """Build with `from_mapping`. Image types and feature classes keep their order, which is the columns' order."""
+    """Build with `from_mapping`. Image types, feature classes and features keep their order, as the columns do."""
 
     image_types: dict[str, dict[str, Any]]
-    feature_classes: tuple[str, ...]
+    feature_classes: dict[str, tuple[str, ...]]  # the features chosen; none stands for all
     settings: dict[str, Any]
 
     @classmethod
     def from_mapping(cls, mapping: Mapping[str, Any]) -> Self:
         sections = _section(mapping, "the top level", ("imageType", "featureClass", "setting"))
         image_types = _section(sections.get("imageType"), "imageType", IMAGE_SETTINGS) or {"Original": {}}
+        settings = _settings(sections.get("setting"), "setting", SETTINGS)
         parameters = cls(
             {name: _settings(own, f"imageType {name}", IMAGE_SETTINGS[name]) for name, own in image_types.items()},
-            _feature_classes(sections.get("featureClass")),
-            _settings(sections.get("setting"), "setting", SETTINGS),
+            _feature_classes(sections.get("featureClass"), in_plane=settings.get("force2D", False)),
+            settings,
         )
         if "LoG" in image_types and parameters.setting("sigma", image_type="LoG") is None:
             raise InputError("Parameters, imageType LoG: no sigma is given. Add one, such as sigma: [1.0, 3.0].")
@@ -85,7 +41,7 @@ class Parameters:
     def to_mapping(self) -> dict[str, Any]:
         return {
             "imageType": copy.deepcopy(self.image_types),
-            "featureClass": {name: [] for name in self.feature_classes},
+            "featureClass": {name: list(chosen) for name, chosen in self.feature_classes.items()},
             "setting": copy.deepcopy(self.settings),
         }
 
@@ -93,22 +49,68 @@ class Parameters:
         """The image type's own value, else the general one, else PyRadiomics' default."""
         return self.image_types.get(image_type, {}).get(name, self.settings.get(name, SETTINGS[name].default))
 
+    def differences(self, other: "Parameters") -> list[str]:
+        """The settings, defaults included, that would give a feature of the same name another value under `other`."""
+        return differing_settings(self, other)
+
+    def flat_axis(self, image_type: str = "") -> int | None:
+        """The axis of [z, y, x] that force2D leaves out, if any."""
+        in_plane = self.setting("force2D", image_type=image_type)
+        return self.setting("force2Ddimension", image_type=image_type) if in_plane else None
+
+    @property
+    def measured_images(self) -> list[str]:
+        """The image types whose values some feature uses."""
+        return list(self.image_types) if self.feature_classes.keys() - SHAPE_CLASSES else []
+
+    @property
+    def normalizes(self) -> bool:
+        return self.setting("normalize") and bool(self.measured_images or self.setting("resegmentRange"))
+
+    @property
+    def resamples(self) -> bool:
+        return self.setting("resampledPixelSpacing") is not None and self.setting("interpolator") is not None
+
+    @property
+    def crop_pad(self) -> int | None:
+        """How far around the region the filters see, in voxels of the final grid; None for the whole scan."""
+        if self.resamples or self.setting("preCrop"):
+            return self.setting("padDistance")
+        if set(self.measured_images) <= {"Original", "Gradient"}:
+            return int("Gradient" in self.measured_images)
+        return None
+
     def target_spacing(self, spacing: tuple[float, float, float]) -> tuple[float, ...] | None:
         """The spacing [z, y, x] to resample a scan to, if any."""
-        wanted = self.setting("resampledPixelSpacing")
-        return None if wanted is None else tuple(new or old for new, old in zip(wanted[::-1], spacing, strict=True))
+        if not self.resamples:
+            return None
+        return tuple(new or old for new, old in zip(self.setting("resampledPixelSpacing")[::-1], spacing, strict=True))
 
     def margin(self, spacing: tuple[float, float, float]) -> tuple[int, int, int] | None:
         """Scan voxels [z, y, x] needed around a region's box, or None for the whole scan."""
-        target = self.target_spacing(spacing)
-        if target is None:  # filters then run over the whole scan
-            return (0, 0, 0) if set(self.image_types) == {"Original"} else None
-        pad = self.settings.get("padDistance", RESAMPLING_PAD)
+        pad, target = self.crop_pad, self.target_spacing(spacing)
+        if pad is None or self.normalizes:
+            return None
+        if target is None:
+            return pad, pad, pad
         # An axis on which the region is one voxel thick keeps its spacing, hence the 1.
         z, y, x = (
             math.ceil((pad + 2) * max(new / old, 1)) + SPLINE_REACH for new, old in zip(target, spacing, strict=True)
         )
         return z, y, x
+
+
+def _check_name(name: Any, place: str, supported: Collection[str]) -> None:
+    if name in supported:
+        return
+    if name in SETTINGS and place.startswith("imageType "):
+        raise InputError(f"Parameters, {place}: {name} has no effect here. Move it to `setting`, or remove it.")
+    spellings = {known.lower(): known for known in supported}
+    close = difflib.get_close_matches(str(name).lower(), spellings, n=1, cutoff=0.75)
+    hint = f" Did you mean {spellings[close[0]]}?" if close and name != "voxelSetting" else ""
+    raise InputError(
+        f"Parameters, {place}: {name} is not supported.{hint} Remove it or use one of: {', '.join(supported)}."
+    )
 
 
 def _section(section: Any, place: str, supported: Collection[str]) -> dict[str, Any]:
@@ -117,28 +119,39 @@ def _section(section: Any, place: str, supported: Collection[str]) -> dict[str, 
     if not isinstance(section, Mapping):
         raise InputError(f"Parameters, {place}: found {section!r}. Write it as `name: value` lines.")
     for name in section:
-        if name not in supported:
-            close = difflib.get_close_matches(str(name), supported, n=1, cutoff=0.75)
-            hint = f" Did you mean {close[0]}?" if close else ""
-            remedy = f"Remove it or use one of: {', '.join(supported)}." if supported else "Remove it."
-            raise InputError(f"Parameters, {place}: {name} is not supported.{hint} {remedy}")
+        _check_name(name, place, supported)
     return dict(section)
 
 
 def _settings(section: Any, place: str, supported: Collection[str]) -> dict[str, Any]:
     settings = _section(section, place, supported)
     for name, value in settings.items():
-        if not SETTINGS[name].accepts(value):
-            raise InputError(f"Parameters, {place}: {name} cannot be {value!r}. Give {SETTINGS[name].expected}.")
+        default, accepts, expected = SETTINGS[name]
+        if not (accepts(value) or (value is None and default is None)):
+            raise InputError(f"Parameters, {place}: {name} cannot be {value!r}. Give {expected}.")
+    if isinstance(settings.get("interpolator"), int):
+        settings["interpolator"] = INTERPOLATORS[settings["interpolator"] - 1]
     return {name: list(value) if isinstance(value, list | tuple) else value for name, value in settings.items()}
 
 
-def _feature_classes(section: Any) -> tuple[str, ...]:
+def _feature_classes(section: Any, *, in_plane: bool) -> dict[str, tuple[str, ...]]:
     classes = _section(section, "featureClass", FEATURE_CLASSES)
-    for name, chosen in classes.items():
-        if chosen not in (None, []):
-            raise InputError(
-                f"Parameters, featureClass {name}: choosing single features ({chosen!r}) is not supported. "
-                "Leave the class empty to get all of its features."
-            )
-    return tuple(classes) or FEATURE_CLASSES
+    if "shape2D" in classes and not in_plane:
+        raise InputError("Parameters, featureClass: shape2D needs force2D: true under `setting`. Add it, or use shape.")
+    classes = classes or {name: None for name in FEATURE_CLASSES if in_plane or name != "shape2D"}
+    return {name: _features(name, chosen) for name, chosen in classes.items()}
+
+
+def _features(feature_class: str, chosen: Any) -> tuple[str, ...]:
+    place = f"featureClass {feature_class}"
+    if chosen is None:
+        return ()
+    if not isinstance(chosen, list | tuple) or not all(isinstance(name, str) for name in chosen):
+        raise InputError(
+            f"Parameters, {place}: found {chosen!r}. List its features by name, or leave it empty for all."
+        )
+    for name in chosen:
+        if reason := REMOVED.get((feature_class, name)):
+            raise InputError(f"Parameters, {place}: PyRadiomics no longer computes {name}, which {reason}. Remove it.")
+        _check_name(name, place, sorted(filter(None, COMPUTED[feature_class])))
+    return tuple(dict.fromkeys(chosen))

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.features.parameters import RESAMPLING_PAD, SPLINE_REACH, Parameters
+from radiomics_pipeline.features.normalization import Rescale, normalizer
+from radiomics_pipeline.features.parameters import SPLINE_REACH, Parameters
 from segmentation_io.volume import Region, Volume
 
 MAX_RESAMPLED_VOXELS = 400**3
@@ -26,18 +27,33 @@ class Patch:
     inside: NDArray[np.bool_]
     box: Box
     spacing: tuple[float, ...]
+    rescale: Rescale = np.asarray  # still to be applied to `voxels`, piece by piece, since they may be a whole scan
+
+    def values(self) -> NDArray:
+        """Those inside the region."""
+        return self.rescale(self.voxels[self.box][self.inside])
+
+    def box_within(self, window: Box) -> Box:
+        return tuple(
+            slice(own.start - cut.start, own.stop - cut.start) for own, cut in zip(self.box, window, strict=True)
+        )
 
 
 def make_patch(volume: Volume, region: Region, parameters: Parameters) -> Patch:
     if not region.inside.any():
         raise InputError("the region is empty. Check the mask and its label.")
-    target = parameters.target_spacing(volume.spacing)
-    if target is None:
-        return _crop(volume, region, pad=0 if parameters.margin(volume.spacing) else max(volume.scan_shape))
+    rescale: Rescale = np.asarray
+    if parameters.normalizes:
+        rescale = normalizer(_window(volume, np.zeros(3, int), np.array(volume.scan_shape)), parameters)
+    pad = max(volume.scan_shape) if parameters.crop_pad is None else parameters.crop_pad
+    target = parameters.target_spacing(volume.spacing) or volume.spacing
     spacing = np.where(np.array(region.inside.shape) == 1, volume.spacing, target)
     if np.allclose(volume.spacing, spacing):
-        return _crop(volume, region, pad=parameters.settings.get("padDistance", 0))
-    return _resample(volume, region, spacing, pad=parameters.settings.get("padDistance", RESAMPLING_PAD))
+        return _crop(volume, region, rescale, pad=pad)
+    positions = _positions(volume, region, spacing, pad=pad)
+    inside, box = _resample_mask(region, positions)
+    voxels = _resample_voxels(volume, positions, rescale, parameters.setting("interpolator"))
+    return Patch(voxels, inside, box, tuple(spacing.tolist()))
 
 
 def _window(volume: Volume, low: NDArray, high: NDArray) -> NDArray:
@@ -48,24 +64,23 @@ def _window(volume: Volume, low: NDArray, high: NDArray) -> NDArray:
     return volume.voxels[tuple(map(slice, low, high))]
 
 
-def _crop(volume: Volume, region: Region, *, pad: int) -> Patch:
+def _crop(volume: Volume, region: Region, rescale: Rescale, *, pad: int) -> Patch:
     start = np.array(region.start)
     stop = start + region.inside.shape
     low, high = np.maximum(start - pad, 0), np.minimum(stop + pad, volume.scan_shape)
-    return Patch(_window(volume, low, high), region.inside, tuple(map(slice, start - low, stop - low)), volume.spacing)
+    box = tuple(map(slice, start - low, stop - low))
+    return Patch(_window(volume, low, high), region.inside, box, volume.spacing, rescale)
 
 
-def _resample(volume: Volume, region: Region, spacing: NDArray, *, pad: int) -> Patch:
+def _positions(volume: Volume, region: Region, spacing: NDArray, *, pad: int) -> list[NDArray]:
+    """Where each new voxel lies on each axis, as an index into the scan."""
     ratio, start = volume.spacing / spacing, np.array(region.start)
     first = np.maximum(np.floor((start - 0.5) * ratio - pad), 0)
     last = np.minimum(
         np.ceil((start + region.inside.shape - 0.5) * ratio + pad), np.ceil(volume.scan_shape * ratio) - 1
     )
     _check_size(last - first + 1)
-    # Where each new voxel lies on each axis, as an index into the scan.
-    positions = [(np.arange(a, b + 1) + 0.5) / r - 0.5 for a, b, r in zip(first, last, ratio, strict=True)]
-    inside, box = _resample_mask(region, positions)
-    return Patch(_resample_voxels(volume, positions), inside, box, tuple(spacing.tolist()))
+    return [(np.arange(a, b + 1) + 0.5) / r - 0.5 for a, b, r in zip(first, last, ratio, strict=True)]
 
 
 def _check_size(shape: NDArray) -> None:
@@ -86,27 +101,46 @@ def _resample_mask(region: Region, positions: list[NDArray]) -> tuple[NDArray[np
     mask[1:-1, 1:-1, 1:-1] = region.inside
     for axis in (2, 1, 0):
         mask = mask.take(_nearest(positions[axis]) - region.start[axis] + 1, axis=axis, mode="clip")
-    occupied = [np.flatnonzero(mask.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
-    if occupied[0].size == 0:
+    if not mask.any():
         raise InputError(
             "the region is so small that it vanishes on resampling. "
             "Check the mask, or choose a finer resampledPixelSpacing."
         )
-    box = tuple(slice(int(indices[0]), int(indices[-1]) + 1) for indices in occupied)
+    box = bounding_box(mask)
     return np.ascontiguousarray(mask[box]), box
 
 
-def _resample_voxels(volume: Volume, positions: list[NDArray]) -> NDArray:
+def bounding_box(mask: NDArray[np.bool_]) -> Box:
+    occupied = [np.flatnonzero(mask.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
+    return tuple(slice(int(indices[0]), int(indices[-1]) + 1) for indices in occupied)
+
+
+def _resample_voxels(volume: Volume, positions: list[NDArray], rescale: Rescale, interpolator: str) -> NDArray:
     low = np.maximum([math.floor(along[0]) - SPLINE_REACH for along in positions], 0)
     high = np.minimum([math.ceil(along[-1]) + SPLINE_REACH + 1 for along in positions], volume.scan_shape)
-    window = _window(volume, low, high)
-    along_z, along_y, along_x = map(spline_matrix, (p - a for p, a in zip(positions, low, strict=True)), window.shape)
+    window = rescale(_window(volume, low, high))
+    within = [along - first for along, first in zip(positions, low, strict=True)]
+    values = _spline(window, within) if interpolator == "sitkBSpline" else _interpolate(window, within, interpolator)
+    return _stored_as(values, window.dtype)
+
+
+def _interpolate(window: NDArray, positions: list[NDArray], interpolator: str) -> NDArray:
+    from radiomics_pipeline.features.itk import interpolate
+
+    nudge = HALFWAY_TOLERANCE if interpolator == "sitkNearestNeighbor" else 0  # as for the mask
+    values = interpolate(window, [along + nudge for along in positions], interpolator)
+    for axis, along in enumerate(positions):  # exactly on the last voxel's edge, ITK's rounding would decide
+        values.swapaxes(0, axis)[_nearest(along) >= window.shape[axis]] = 0
+    return values
+
+
+def _spline(window: NDArray, positions: list[NDArray]) -> NDArray:
+    along_z, along_y, along_x = map(spline_matrix, positions, window.shape)
     # Slice by slice, so that the window is never held whole as float64.
     planes = np.empty((len(window), len(along_y), len(along_x)))
     for source, plane in zip(window, planes, strict=True):
         np.matmul(along_y, source.astype(float) @ along_x.T, out=plane)
-    values = (along_z @ planes.reshape(len(planes), -1)).reshape(-1, *planes.shape[1:])
-    return _stored_as(values, window.dtype)
+    return (along_z @ planes.reshape(len(planes), -1)).reshape(-1, *planes.shape[1:])
 
 
 def spline_matrix(positions: NDArray, length: int) -> NDArray:

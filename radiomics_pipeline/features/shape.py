@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.measure import marching_cubes
 
+from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features.kernels import kernel
 
 
@@ -21,7 +22,38 @@ def shape_features(inside: NDArray[np.bool_], spacing: tuple[float, ...]) -> tup
         *(volume, voxel_volume, area, area / volume, sphericity),
         *_diameters(vertices, spacing),
         *(major, minor, least, minor / major, least / major),
+        *(volume / math.sqrt(math.pi * area**3), sphericity**3, 1 / sphericity),
     )
+
+
+def shape_2d_features(inside: NDArray[np.bool_], spacing: tuple[float, ...], flat_axis: int) -> tuple[float, ...]:
+    """Of a region one voxel thick. Its outline joins the midpoints between pixels inside and outside."""
+    if inside.shape[flat_axis] > 1:
+        raise InputError(
+            f"shape2D needs a region in one plane, but this one is {inside.shape[flat_axis]} voxels thick along "
+            f"{'zyx'[flat_axis]}. List the classes that you want under featureClass, with shape in place of shape2D, "
+            "or check force2Ddimension."
+        )
+    plane = np.pad(inside.squeeze(flat_axis), 1)
+    height, width = np.delete(spacing, flat_axis)
+    area, perimeter = _area_and_perimeter(plane, height, width)
+    sphericity = 2 * math.sqrt(math.pi * area) / perimeter
+    vertices = np.concatenate([np.argwhere(np.diff(plane[None], axis=axis)) + np.eye(3)[axis] / 2 for axis in (1, 2)])
+    _, minor, major = _axis_lengths(inside, spacing)
+    return (
+        *(area, np.count_nonzero(inside) * height * width, perimeter, perimeter / area, sphericity, 1 / sphericity),
+        *(_diameters(vertices, (1, height, width))[0], major, minor, minor / major),
+    )
+
+
+def _area_and_perimeter(plane: NDArray[np.bool_], height: float, width: float) -> tuple[float, float]:
+    """Marching squares, by counting the kinds of 2 x 2 cell. Pixels that share only a corner stay apart."""
+    a, b, c, d = plane[:-1, :-1], plane[:-1, 1:], plane[1:, :-1], plane[1:, 1:]
+    _, one, two, three, four = np.bincount(np.sum([a, b, c, d], axis=0).ravel(), minlength=5)
+    level, upright = np.count_nonzero((a == b) & (c == d) & (a != c)), np.count_nonzero((a == c) & (b == d) & (a != b))
+    corners = one + 2 * (two - level - upright)
+    area = (corners / 8 + (level + upright) / 2 + three * 7 / 8 + four) * height * width
+    return area, (corners + three) * math.hypot(height, width) / 2 + level * width + upright * height
 
 
 def _volume_and_area(vertices: NDArray, triangles: NDArray) -> tuple[float, float]:

@@ -1,6 +1,7 @@
-"""One level of the undecimated, periodic wavelet transform, with PyWavelets' arithmetic."""
+"""The undecimated, periodic wavelet transform, with PyWavelets' arithmetic."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -13,20 +14,61 @@ from radiomics_pipeline.features.resampling import Patch
 SLAB_VOXELS = 30_000
 
 
-def wavelet_bands(patch: Patch, wavelet: str) -> Iterator[tuple[str, NDArray]]:
-    """Each band's values inside the region, one at a time. A band's letters run x, y, z."""
-    dtype = np.float32 if patch.voxels.dtype == np.float32 else np.float64
-    filters = _filters(wavelet, dtype)
+def wavelet_levels(
+    patch: Patch, wavelet: str, *, skipped: int, levels: int, flat_axis: int | None
+) -> Iterator[tuple[int, str, NDArray]]:
+    """Each level's details, and the last one's approximation.
+
+    As in PyRadiomics, every level applies the first level's filters to the approximation before it.
+    """
+    if skipped + levels > 1:
+        patch = _within_reach(patch, (skipped + levels) * (pywt.Wavelet(wavelet).dec_len // 2))
+    for level in range(1 - skipped, levels + 1):
+        if level > 0:
+            bands = wavelet_bands(patch, wavelet, flat_axis=flat_axis)
+            yield from ((level, band, values) for band, values in bands if "H" in band or level == levels)
+        if level < levels:
+            patch = _approximation(patch, wavelet, flat_axis)
+
+
+def _within_reach(patch: Patch, reach: int) -> Patch:
+    """The region's surroundings, with even sides. An axis stays whole where the filters wrap around it."""
+    window = tuple(
+        slice(keep.start - reach, keep.stop + reach)
+        if reach <= keep.start and keep.stop + reach <= side
+        else slice(0, side)
+        for keep, side in zip(patch.box, patch.voxels.shape, strict=True)
+    )
+    voxels = patch.rescale(patch.voxels[window])
+    even = np.pad(voxels, [(0, side % 2) for side in voxels.shape], "wrap")
+    return Patch(even, patch.inside, patch.box_within(window), patch.spacing)
+
+
+def _approximation(patch: Patch, wavelet: str, flat_axis: int | None) -> Patch:
+    voxels = patch.voxels
+    for axis in (2, 1, 0):
+        if axis != flat_axis:
+            voxels = pywt.swt(voxels, wavelet, level=1, axis=axis)[0][0]
+    return replace(patch, voxels=voxels)
+
+
+def wavelet_bands(patch: Patch, wavelet: str, *, flat_axis: int | None = None) -> Iterator[tuple[str, NDArray]]:
+    """One level's values inside the region, a band at a time. A band's letters run x, y, z, without `flat_axis`."""
     voxels, orders = patch.voxels, []
     for axis, keep in enumerate(patch.box):
-        sources, order = _plan(voxels.shape[axis], keep, len(filters["L"]))
+        sources, order = _plan(voxels.shape[axis], keep, 1 if axis == flat_axis else pywt.Wavelet(wavelet).dec_len)
         voxels = voxels.take(sources, axis=axis)
         orders.append(order)
-    in_plane = np.empty((len(filters), len(voxels), *patch.inside.shape[1:]), dtype)
-    for x, x_filter in filters.items():
-        _filter_slices(voxels, x_filter, list(filters.values()), orders, out=in_plane)
-        for y, image in zip(filters, in_plane, strict=True):
-            for z, z_filter in filters.items():
+    voxels = patch.rescale(voxels)
+    dtype = np.float32 if voxels.dtype == np.float32 else np.float64
+    z_filters, y_filters, x_filters = (
+        {"": np.ones(1, dtype)} if axis == flat_axis else _filters(wavelet, dtype) for axis in range(3)
+    )
+    in_plane = np.empty((len(y_filters), len(voxels), *patch.inside.shape[1:]), dtype)
+    for x, x_filter in x_filters.items():
+        _filter_slices(voxels, x_filter, list(y_filters.values()), orders, out=in_plane)
+        for y, image in zip(y_filters, in_plane, strict=True):
+            for z, z_filter in z_filters.items():
                 yield x + y + z, _filter_across(image, z_filter, orders[0], patch.inside)
 
 

@@ -14,7 +14,7 @@ from radiomics_pipeline.features.binning import bin_edges, grey_levels
 from radiomics_pipeline.features.eigenvalues import second_largest_magnitude
 from radiomics_pipeline.features.firstorder import first_order_features
 from radiomics_pipeline.features.laplacian import laplacian_of_gaussian
-from radiomics_pipeline.features.lattice import Lattice, needed_links
+from radiomics_pipeline.features.lattice import Lattice, directions, needed_links
 from radiomics_pipeline.features.names import COMPUTED
 from radiomics_pipeline.features.resampling import Patch, spline_matrix
 from radiomics_pipeline.features.shape import shape_features
@@ -39,7 +39,7 @@ def levels(request):
 
 
 def laid_out(levels):
-    lattice = Lattice(levels > 0)
+    lattice = Lattice(levels > 0, directions())
     return lattice, lattice.spread(levels[levels > 0]), int(levels.max())
 
 
@@ -124,6 +124,7 @@ def test_first_order(count):
         *(values.mean(), values.var(), stats.skew(values), stats.kurtosis(values, fisher=False)),
         *(np.abs(values - values.mean()).mean(), np.abs(middle - middle.mean()).mean()),
         *(shifted.sum(), 2 * shifted.sum(), np.sqrt(shifted.mean()), stats.entropy(shares, base=2), shares @ shares),
+        values.std(),
     ]
     np.testing.assert_allclose(found, expected, rtol=1e-10)
 
