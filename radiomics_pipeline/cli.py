@@ -33,6 +33,15 @@ OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The
 OutputTable = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The CSV file to write.")]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Local workers.  [default: every usable core]")]
 Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="The column that identifies rows.  [default: ID]")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, in place of local workers.")]
+Cache = Annotated[
+    Path | None, Option(metavar="DIR", help="Finished cases.  [default: .radiomics-cache in the output's folder]")
+]
+AsStored = Annotated[
+    bool, Option("--as-stored", help="Keep each file's own axes and number type, as PyRadiomics does.")
+]
+Engine = Annotated[str | None, Option(metavar="NAME", help="builtin or pyradiomics.  [default: builtin]")]
+AnyUnits = Annotated[bool, Option("--any-units", help="Accept scans that are not in Hounsfield units.")]
 _PARAMS_HELP = "An extraction preset, or a PyRadiomics parameter file."
 
 
@@ -44,16 +53,35 @@ def demo(output: OutputFolder = Path("radiomics-demo")) -> None:
 
 @app.command()
 def extract(
-    manifest: Annotated[Path, Argument(metavar="MANIFEST", help="A table with the columns ID, Image and Mask.")],
+    manifest: Annotated[
+        Path,
+        Argument(metavar="MANIFEST|FOLDER", help="A table with the columns ID, Image and Mask, or a folder of scans."),
+    ],
     output: OutputTable,
     params: Annotated[str, Option(metavar="NAME|FILE", help=_PARAMS_HELP)] = "ct-1130",
+    as_stored: AsStored = False,
+    engine: Engine = None,
+    any_units: AnyUnits = False,
+    cache: Cache = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Measure the radiomic features of every scan."""
-    result = radiomics_pipeline.extract(manifest, output, params=params, jobs=jobs)
+    result = radiomics_pipeline.extract(
+        manifest,
+        output,
+        params=params,
+        as_stored=as_stored,
+        engine=engine,
+        any_units=any_units,
+        cache=cache,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
     done = len(result.features)
     typer.echo(f"Measured {done} of {done + len(result.problems)} cases: {output}")
-    _report_problems(result.problems, any_done=done > 0)
+    typer.echo(f"Check the masks: {output.with_suffix('.qc.html')}")
+    _report_problems(result.problems | result.second_reader_problems, any_done=done > 0)
 
 
 @app.command()
@@ -63,6 +91,9 @@ def train(
     output: OutputFolder,
     recipe: Annotated[str, Option(metavar="NAME|FILE", help="The method.")] = "default",
     params: Annotated[str | None, Option(metavar="NAME|FILE", help=f"{_PARAMS_HELP}  [default: ct-1130]")] = None,
+    as_stored: AsStored = False,
+    engine: Engine = None,
+    any_units: AnyUnits = False,
     id: Id = None,
     positive: Annotated[
         list[str] | None, Option(metavar="VALUE", help="The event, unless the outcome is 1/0, yes/no or the like.")
@@ -79,7 +110,9 @@ def train(
     ] = None,
     patient: Annotated[str | None, Option(metavar="COLUMN", help="Keeps each patient's rows together.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="In place of the recipe's seed.")] = None,
+    cache: Cache = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Fit, cross-validate and test models; write the report, the nomogram and model.zip."""
     results = radiomics_pipeline.train(
@@ -88,6 +121,9 @@ def train(
         output=output,
         recipe=recipe,
         params=params,
+        as_stored=as_stored,
+        engine=engine,
+        any_units=any_units,
         id=id,
         positive=positive,
         negative=negative,
@@ -96,7 +132,9 @@ def train(
         split=split,
         patient=patient,
         seed=seed,
+        cache=cache,
         jobs=jobs,
+        scheduler=scheduler,
     )
     _summarise(results, output)
 
@@ -108,10 +146,15 @@ def predict(
     output: OutputTable,
     model: Annotated[str, Option(metavar="NAME", help="final or nomogram.")] = "final",
     id: Id = None,
+    any_units: AnyUnits = False,
+    cache: Cache = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Give new patients' risks, from tables or straight from scans."""
-    risks = radiomics_pipeline.predict(model_file, tables, output, model=model, id=id, jobs=jobs)
+    risks = radiomics_pipeline.predict(
+        model_file, tables, output, model=model, id=id, any_units=any_units, cache=cache, jobs=jobs, scheduler=scheduler
+    )
     failed = risks[risks["risk"].isna()]
     done = len(risks) - len(failed)
     typer.echo(f"Scored {done} of {len(risks)} patients with the {risks['model'].iloc[0]} model: {output}")

@@ -1,6 +1,1 @@
-"""A manifest to a feature table."""
-
-from radiomics_pipeline.batch.extraction import Extraction, extract_table
-from radiomics_pipeline.batch.manifest import is_manifest, read_manifest
-
-__all__ = ["Extraction", "extract_table", "is_manifest", "read_manifest"]
+"""A manifest to a feature table. Workers import this package, so it loads nothing by itself."""

@@ -1,35 +1,84 @@
-"""The work on one case, as a worker does it."""
+"""The work on one row of a manifest, as a worker does it."""
+
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from radiomics_pipeline import features
 from radiomics_pipeline.batch.manifest import Entry
+from radiomics_pipeline.batch.measurement import Measurement, Outcome
 from radiomics_pipeline.errors import InputError
-from segmentation_io import MaskSource, ScanError, read_case
+from radiomics_pipeline.predictor.protocol import Protocol
+from segmentation_io import Case, MaskSource, Region, ScanError, Volume, read_case
+from segmentation_io.volume import Spacing
 
 
-def measure_or_explain(entry: Entry, parameters: features.Parameters, *, any_units: bool) -> NDArray[np.float64] | str:
-    """The features in the order of `feature_names`, or why there are none."""
+def measure_entry(entry: Entry, protocol: Protocol, parameters: features.Parameters) -> list[Outcome]:
+    """The outcome of Mask and, unless that failed, of any Mask2. The scan is read once for both."""
     try:
-        return measure(entry, parameters, any_units=any_units)
-    except (InputError, ScanError) as error:
-        return str(error)
-    except MemoryError:
-        return "there was not enough memory for this case. Use fewer --jobs, or a coarser resampling."
+        case = _read(entry, protocol, parameters)
     except Exception as error:  # whatever one case raises, the others go on
-        finding = " ".join(f"{type(error).__name__}: {error}".split())
-        return f"extraction failed unexpectedly ({finding}). Check that the files open in a viewer; if so, report this."
+        if entry.mask2 is None:
+            return [_explain(error)]
+        problem = _explain(error)
+    else:
+        outcomes: list[Outcome] = []
+        for region in case.regions:
+            try:
+                outcomes.append(_measure(case, region, protocol, parameters))
+            except Exception as error:
+                return [*outcomes, _explain(error)]
+        return outcomes
+    [first] = measure_entry(replace(entry, mask2=None), protocol, parameters)
+    return [first] if isinstance(first, str) else [first, problem]
 
 
-def measure(entry: Entry, parameters: features.Parameters, *, any_units: bool = False) -> NDArray[np.float64]:
+def _explain(error: Exception) -> str:
+    if isinstance(error, InputError | ScanError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "there was not enough memory for this case. Use fewer --jobs, or a coarser resampling."
+    finding = " ".join(f"{type(error).__name__}: {error}".split())
+    return f"extraction failed unexpectedly ({finding}). Check that the files open in a viewer; if so, report this."
+
+
+def _read(entry: Entry, protocol: Protocol, parameters: features.Parameters) -> Case:
     if entry.image is None or entry.mask is None:
         raise InputError(f"the {'Mask' if entry.image else 'Image'} cell is empty. Give the file's path.")
-    case = read_case(entry.image, [MaskSource(entry.mask, entry.label)], margin=parameters.margin)
-    if case.not_hounsfield and not any_units:
+    masks = [MaskSource(path, entry.label) for path in (entry.mask, entry.mask2) if path]
+    margin = partial(_margin, protocol=protocol, parameters=parameters)
+    case = read_case(entry.image, masks, margin=margin, series=entry.series, as_stored=protocol.as_stored)
+    if case.not_hounsfield and not (protocol.any_units or parameters.setting("normalize")):
         raise InputError(
             f"the image {entry.image.name} {case.not_hounsfield}, so it is not in Hounsfield units. Give the original "
             "CT, and check that Image and Mask are not swapped. If the values are meant, pass --any-units."
         )
-    values = features.extract_features(case.volume, case.regions[0], parameters)
-    return np.array([values[name] for name in features.feature_names(parameters)], float)
+    return case
+
+
+def _margin(spacing: Spacing, protocol: Protocol, parameters: features.Parameters) -> list[int] | None:
+    from radiomics_pipeline.batch.preview import CONTEXT_VOXELS
+
+    needed = None if protocol.engine == "pyradiomics" else parameters.margin(spacing)
+    return None if needed is None else [needed[0], *(max(voxels, CONTEXT_VOXELS) for voxels in needed[1:])]
+
+
+def _measure(case: Case, region: Region, protocol: Protocol, parameters: features.Parameters) -> Measurement:
+    from radiomics_pipeline.batch.preview import make_preview
+
+    volume = _around(case.volume, region, _margin(case.volume.spacing, protocol, parameters))
+    engine = features.extract_with_pyradiomics if protocol.engine == "pyradiomics" else features.extract_features
+    found = engine(volume, region, parameters)
+    values = np.array([found[name] for name in features.feature_names(parameters)], float)
+    return Measurement(values, make_preview(case, volume, region, protocol.parameters.get("setting", {})))
+
+
+def _around(volume: Volume, region: Region, margin: list[int] | None) -> Volume:
+    """What would have been read for this mask alone, so that a second mask cannot move the first one's last digit."""
+    if margin is None:
+        return volume
+    start = np.subtract(region.start, volume.start)
+    low, high = np.maximum(start - margin, 0), start + region.inside.shape + margin
+    z, y, x = (low + volume.start).tolist()
+    return replace(volume, voxels=np.ascontiguousarray(volume.voxels[tuple(map(slice, low, high))]), start=(z, y, x))

@@ -1,49 +1,108 @@
-"""Every case of a manifest through the engine."""
+"""A manifest to one row of features for each patient."""
 
-from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
-from radiomics_pipeline.batch.manifest import read_manifest
+from radiomics_pipeline import features
+from radiomics_pipeline.batch.cache import Cache
+from radiomics_pipeline.batch.manifest import Entry, read_manifest
+from radiomics_pipeline.batch.measurement import Preview
+from radiomics_pipeline.batch.running import run_entries
+from radiomics_pipeline.predictor.protocol import Protocol
+from radiomics_pipeline.tables import Table
+from radiomics_pipeline.tables.names import spelling_key
 from radiomics_pipeline.workers import Workers
 
-# Workers import this package too, and have no use for pandas; a study from tables has none for the engine.
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from radiomics_pipeline.features import Parameters
-    from radiomics_pipeline.tables import Table
+Place = tuple[str, str]  # an ID and a region's name
 
 
 @dataclass(frozen=True)
 class Extraction:
-    features: "pd.DataFrame"  # the cases that worked, indexed by ID, in the manifest's order
+    features: pd.DataFrame  # the patients that worked, indexed by ID, in the manifest's order
     problems: dict[str, str]  # the others: why, by ID
+    second_reader: pd.DataFrame | None  # of those that worked, the ones whose Mask2 did too
+    second_reader_problems: dict[str, str]
+    previews: dict[Place, Preview]  # of the first reader's masks
+
+
+class _Reading:
+    """One reader's values, filled in place so that a large cohort is held once."""
+
+    def __init__(self, ids: list[str], regions: tuple[str, ...], names: list[str]) -> None:
+        self._rows = {case: row for row, case in enumerate(ids)}
+        self._regions = regions
+        self._columns = [f"{region}_{name}" if region else name for region in regions for name in names]
+        self._values = np.full((len(ids), len(regions), len(names)), np.nan)
+        self.failures: dict[Place, str] = {}
+
+    def add(self, entry: Entry, values: NDArray[np.float64]) -> None:
+        self._values[self._rows[entry.id], self._regions.index(entry.region)] = values
+
+    def problems(self) -> dict[str, str]:
+        return {case: text for case in self._rows if (text := " ".join(self._findings(case)))}
+
+    def _findings(self, case: str) -> Iterator[str]:
+        for region in self._regions:
+            if failure := self.failures.get((case, region)):
+                yield f'region "{region}": {failure}' if region else failure
+
+    def frame(self, without: set[str]) -> pd.DataFrame:
+        kept = [case for case in self._rows if case not in without]
+        for row, case in enumerate(kept):
+            self._values[row] = self._values[self._rows[case]]
+        values = self._values[: len(kept)].reshape(len(kept), len(self._columns))
+        return pd.DataFrame(values, pd.Index(kept, name="ID", dtype="str"), self._columns, copy=False)
 
 
 def extract_table(
-    table: "Table", parameters: "Parameters", *, workers: Workers, id_column: str | None = None, any_units: bool = False
+    table: Table,
+    protocol: Protocol,
+    *,
+    workers: Workers,
+    cache: Path | None = None,
+    id_column: str | None = None,
+    second_reader: bool = False,
 ) -> Extraction:
-    import pandas as pd
+    """Measure the protocol's regions; rows of any other region are passed over."""
+    if protocol.engine == "pyradiomics":
+        features.require_pyradiomics()
+    regions = protocol.regions or ("",)
+    spelt = {spelling_key(region): region for region in regions}
+    rows = read_manifest(table, id_column)
+    ids = list(dict.fromkeys(entry.id for entry in rows))
+    entries = [
+        replace(entry, region=spelt[key], mask2=entry.mask2 if second_reader else None)
+        for entry in rows
+        if (key := spelling_key(entry.region)) in spelt
+    ]
+    names = list(features.feature_names(features.Parameters.from_mapping(protocol.parameters)))
+    read_twice = list(dict.fromkeys(entry.id for entry in entries if entry.mask2))
+    first, second = _Reading(ids, regions, names), _Reading(read_twice, regions, names)
+    absent = {(case, region) for case in ids for region in regions} - {(entry.id, entry.region) for entry in entries}
+    first.failures |= dict.fromkeys(absent, "the manifest has no row for it. Add one, or check the name's spelling.")
 
-    from radiomics_pipeline.batch.cases import measure_or_explain
-    from radiomics_pipeline.batch.compiling import compile_engine
-    from radiomics_pipeline.features import feature_names
+    previews: dict[Place, Preview] = {}
+    with closing(run_entries(entries, protocol, workers, Cache(cache, protocol) if cache else None)) as finished:
+        for entry, outcomes in finished:
+            for reading, outcome in zip((first, second), outcomes, strict=False):
+                if isinstance(outcome, str):
+                    reading.failures[entry.id, entry.region] = outcome
+                else:
+                    reading.add(entry, outcome.values)
+                    previews.setdefault((entry.id, entry.region), outcome.preview)
 
-    entries = read_manifest(table, id_column)
-    compile_engine(parameters)
-    job = partial(measure_or_explain, parameters=parameters, any_units=any_units)
-    names = list(feature_names(parameters))
-    values = np.empty((len(entries), len(names)))
-    measured: list[str] = []
-    problems = {}
-    for entry, result in zip(entries, workers.map(job, entries, description="Extracting features"), strict=True):
-        if isinstance(result, str):
-            problems[entry.id] = result
-        else:
-            values[len(measured)] = result
-            measured.append(entry.id)
-    index = pd.Index(measured, name="ID", dtype="str")
-    return Extraction(pd.DataFrame(values[: len(measured)], index, names, copy=False), problems)
+    problems = first.problems()
+    second_problems = {case: f"Mask2: {text}" for case, text in second.problems().items() if case not in problems}
+    return Extraction(
+        first.frame(without=set(problems)),
+        problems,
+        second.frame(without={*problems, *second_problems}) if read_twice else None,
+        second_problems,
+        {(case, region): previews[case, region] for case in ids if case not in problems for region in regions},
+    )

@@ -1,105 +1,161 @@
 """Tables of any kind to one joined table, extracting features from those that list scans."""
 
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 
-from radiomics_pipeline import batch
+from radiomics_pipeline.batch.manifest import is_manifest, one_row_per_patient, region_names
+from radiomics_pipeline.batch.protocols import Request, check_same_features, read_protocol
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.features import Parameters
-from radiomics_pipeline.files import read_settings
-from radiomics_pipeline.predictor import Predictor
-from radiomics_pipeline.tables import Table
+from radiomics_pipeline.predictor import Input, Predictor
+from radiomics_pipeline.predictor.protocol import Protocol
+from radiomics_pipeline.tables import Table, read_table
+from radiomics_pipeline.tables.columns import read_values
 from radiomics_pipeline.tables.joining import Joined, join
-from radiomics_pipeline.tables.names import is_feature
+from radiomics_pipeline.tables.names import is_feature, spelling_key
 from radiomics_pipeline.workers import Workers
-
-DEFAULT_PRESET = "ct-1130"
 
 
 @dataclass(frozen=True)
 class Gathered:
     joined: Joined
     problems: dict[str, str]  # by ID, why its scan gave no features
-    extraction: dict[str, Any] | None  # the parameters behind the features, if known
+    extraction: Protocol | None  # how the features were measured, if known
+    second_reader: pd.DataFrame | None = None  # the features of Mask2, indexed by ID
+    second_reader_problems: dict[str, str] = field(default_factory=dict)
+
+
+def join_patients(tables: Sequence[Table], id_column: str | None) -> Joined:
+    """The tables as they stand, with nothing measured."""
+    return join([one_row_per_patient(t, id_column) if is_manifest(t) else t for t in tables], id_column)
 
 
 def gather_for_training(
-    tables: Sequence[Table], params: str | os.PathLike[str] | None, *, workers: Workers, id_column: str | None
+    tables: Sequence[Table],
+    request: Request,
+    *,
+    workers: Workers,
+    id_column: str | None,
+    cache: Path | None = None,
+    second_reader: bool = False,
 ) -> Gathered:
-    recorded = _recorded_parameters(tables)
-    if params is not None:
-        parameters = _read_parameters(params)
-    elif recorded:
-        parameters = next(iter(recorded.values()))
-    elif any(map(_needs_extraction, tables)):
-        parameters = _read_parameters(DEFAULT_PRESET)
-    else:
+    recorded = _recorded_protocols(tables)
+    manifests = list(filter(is_manifest, tables))
+    if not (recorded or manifests or request.params):
+        if request != Request():
+            raise InputError(
+                "--as-stored, --engine and --any-units say how features are measured, but the parameters behind "
+                "these tables are unknown. Give --params too, or leave them out."
+            )
         return Gathered(join(tables, id_column), {}, None)
-    _check_same_features(recorded, parameters, "this run")
-    return _extract_and_join(tables, parameters, workers, id_column)
+    protocol = request.protocol(next(iter(recorded.values()), None))
+    check_same_features(recorded, protocol, "this run")
+    named = [*(theirs.regions for theirs in recorded.values()), *map(region_names, manifests)] or [protocol.regions]
+    if any(named) and not all(named):
+        raise InputError("Some of the tables name their regions and some do not. Give every manifest a Region column.")
+    regions = tuple({spelling_key(region): region for regions in named for region in regions}.values())
+    any_units = any(one.any_units for one in (protocol, *recorded.values()))
+    protocol = protocol.model_copy(update={"regions": regions, "any_units": any_units})
+    return _extract_and_join(tables, protocol, workers, id_column, cache, second_reader=second_reader)
 
 
 def gather_for_model(
-    tables: Sequence[Table], predictor: Predictor, *, workers: Workers, id_column: str | None
+    tables: Sequence[Table],
+    predictor: Predictor,
+    *,
+    workers: Workers,
+    id_column: str | None,
+    cache: Path | None = None,
+    any_units: bool = False,
 ) -> Gathered:
     features = [item.name for item in predictor.inputs if item.radiomic]
     if features and predictor.extraction is not None:
-        parameters = Parameters.from_mapping(predictor.extraction)
-        _check_same_features(_recorded_parameters(tables), parameters, "the model")
-        return _extract_and_join(tables, parameters, workers, id_column)
+        protocol, recorded = Request(any_units=any_units).protocol(predictor.extraction), _recorded_protocols(tables)
+        check_same_features(recorded, protocol, "the model")
+        _check_regions(tables, protocol, [region for theirs in recorded.values() for region in theirs.regions])
+        return _extract_and_join(tables, protocol, workers, id_column, cache, second_reader=False)
     supplied = any(table.find(name) for table in tables for name in features)
-    if features and not supplied and any(map(_needs_extraction, tables)):
+    if features and not supplied and any(map(is_manifest, tables)):
         raise InputError(
             "The model was trained on features whose extraction parameters are unknown, so it cannot measure scans. "
             "Give a table of the features, or train again with --params."
         )
-    return Gathered(join(tables, id_column), {}, None)
+    return Gathered(join_patients(tables, id_column), {}, None)
 
 
-def _needs_extraction(table: Table) -> bool:
-    return batch.is_manifest(table) and not any(map(is_feature, table.columns))
+def _recorded_protocols(tables: Sequence[Table]) -> dict[str, Protocol]:
+    """By table, the protocol that `extract` left beside it."""
+    paths = {str(table.folder / table.name): table.beside("params.yaml") for table in tables}
+    return {name: read_protocol(path) for name, path in paths.items() if path}
 
 
-def _read_parameters(name_or_file: str | os.PathLike[str]) -> Parameters:
-    return Parameters.from_mapping(read_settings(name_or_file, "params"))
-
-
-def _recorded_parameters(tables: Sequence[Table]) -> dict[str, Parameters]:
-    """By table, the parameters that `extract` left beside it."""
-    paths = {table.name: table.beside("params.yaml") for table in tables}
-    return {name: _read_parameters(path) for name, path in paths.items() if path}
-
-
-def _check_same_features(recorded: Mapping[str, Parameters], wanted: Parameters, whose: str) -> None:
-    """Features of one name differ with the settings behind them, and nothing in their values shows it."""
-    ours = wanted.to_mapping()
-    for name, parameters in recorded.items():
-        theirs = parameters.to_mapping()
-        one, other = theirs.get("setting", {}), ours.get("setting", {})
-        differing = [key for key in {**one, **other} if one.get(key) != other.get(key)]
-        differing += [key for key, value in theirs["imageType"].items() if ours["imageType"].get(key, value) != value]
-        if differing:
+def _check_regions(tables: Sequence[Table], protocol: Protocol, measured: list[str]) -> None:
+    manifests = list(filter(is_manifest, tables))
+    given = {spelling_key(region) for region in measured + [name for t in manifests for name in region_names(t)]}
+    absent = [region for region in protocol.regions if spelling_key(region) not in given]
+    for table in manifests:
+        if region_names(table) and not protocol.regions:
             raise InputError(
-                f"{name} was extracted with other parameters than those of {whose}: they differ in "
-                f"{', '.join(differing)}. Give the manifest instead, or extract again with the same parameters."
+                f"{table.name} names regions, but the model was trained on one unnamed region. "
+                "Keep one row for each patient, and remove the Region column."
+            )
+        if protocol.regions and (absent or not _regions_in(table, protocol)):
+            raise InputError(
+                f"{table.name} has no Region {', '.join(absent or protocol.regions)}, which the model was trained on. "
+                f"Give each patient a row for each of: {', '.join(protocol.regions)}."
             )
 
 
+def _regions_in(table: Table, protocol: Protocol) -> tuple[str, ...]:
+    own = set(map(spelling_key, region_names(table)))
+    return tuple(region for region in protocol.regions if spelling_key(region) in own)
+
+
 def _extract_and_join(
-    tables: Sequence[Table], parameters: Parameters, workers: Workers, id_column: str | None
+    tables: Sequence[Table],
+    protocol: Protocol,
+    workers: Workers,
+    id_column: str | None,
+    cache: Path | None,
+    *,
+    second_reader: bool,
 ) -> Gathered:
     problems: dict[str, str] = {}
-    filled = []
+    second_problems: dict[str, str] = {}
+    filled, readings = [], []
     for table in tables:
-        if _needs_extraction(table):
-            extraction = batch.extract_table(table, parameters, workers=workers, id_column=id_column)
-            problems |= extraction.problems
-            features = extraction.features.reindex(table.ids(id_column))
+        if is_manifest(table):
+            from radiomics_pipeline.batch.extraction import extract_table  # a study from tables needs no reader
+
+            patients = one_row_per_patient(table, id_column)
+            own = protocol.model_copy(update={"regions": _regions_in(table, protocol)})
+            found = extract_table(
+                table, own, workers=workers, cache=cache, id_column=id_column, second_reader=second_reader
+            )
+            problems |= found.problems
+            second_problems |= found.second_reader_problems
+            readings.append(found.second_reader)
+            features = found.features.reindex(patients.ids(id_column))
             columns = zip(features.columns, features.to_numpy(dtype=float).T, strict=True)
-            table = table.with_columns({name: pa.array(values, from_pandas=True) for name, values in columns})
+            table = patients.with_columns({name: pa.array(values, from_pandas=True) for name, values in columns})
+        elif second_reader:
+            readings.append(_recorded_second_reader(table, id_column))
         filled.append(table)
-    return Gathered(join(filled, id_column), problems, parameters.to_mapping())
+    frames = [frame for frame in readings if frame is not None]
+    second = pd.concat(frames, axis=1) if frames else None
+    return Gathered(join(filled, id_column), problems, protocol, second, second_problems)
+
+
+def _recorded_second_reader(table: Table, id_column: str | None) -> pd.DataFrame | None:
+    path = table.beside("reader2.csv")
+    if path is None:
+        return None
+    second = read_table(path)
+    values = {n: read_values(second, n, Input(name=n, radiomic=True)) for n in filter(is_feature, second.columns)}
+    frame = pd.DataFrame(values, pd.Index(second.ids(), name="ID", dtype="str"))
+    # The file is keyed on ID, whichever column --id names.
+    ids = dict(zip(table.ids(), table.ids(id_column), strict=True))
+    return frame[frame.index.isin(ids)].rename(index=ids)

@@ -1,7 +1,7 @@
 """A table of scans and masks to a list of cases."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,10 @@ class Entry:
     id: str
     image: Path | None
     mask: Path | None
-    label: str | None
+    label: str | None = None
+    series: str | None = None
+    mask2: Path | None = None
+    region: str = ""
 
 
 def is_manifest(table: "Table") -> bool:
@@ -29,20 +32,83 @@ def is_manifest(table: "Table") -> bool:
 
 
 def read_manifest(table: "Table", id_column: str | None = None) -> list[Entry]:
-    remedy = "A manifest needs the columns ID, Image and Mask."
-    images, masks = (table.text(table.require(name, remedy)) for name in ("Image", "Mask"))
-    if any(_optional(table, "Region")):
-        raise InputError(
-            f"{table.name} has a Region column, which is not supported. Write one manifest for each region."
-        )
-    folder = table.folder.absolute()  # a worker that is reused may have started in another folder
-    return [
-        Entry(case, _locate(image, folder), _locate(mask, folder), label or None)
-        for case, image, mask, label in zip(table.ids(id_column), images, masks, _optional(table, "Label"), strict=True)
-    ]
+    folder = table.folder.absolute()  # a worker may have started in another folder
+    for name in ("Image", "Mask"):
+        table.require(name, "A manifest needs the columns ID, Image and Mask.")
+    images, masks, seconds = ([_locate(cell, folder) for cell in _cells(table, n)] for n in ("Image", "Mask", "Mask2"))
+    labels, series = ([cell or None for cell in _cells(table, name)] for name in ("Label", "Series"))
+    ids, regions = _ids_and_regions(table, id_column)
+    return list(map(Entry, ids, images, masks, labels, series, seconds, regions))
 
 
-def _optional(table: "Table", name: str) -> list[str]:
+def region_names(table: "Table") -> tuple[str, ...]:
+    """In the order first met, each as it is first spelt."""
+    return tuple(dict.fromkeys(filter(None, _regions(table))))
+
+
+def one_row_per_patient(table: "Table", id_column: str | None = None) -> "Table":
+    """The rows of a patient's regions as one, without the columns that describe a single region."""
+    from radiomics_pipeline.tables.names import MANIFEST_COLUMNS, is_diagnostic, is_feature, spelling_key
+
+    if not region_names(table):
+        return table
+    rows: dict[str, list[int]] = {}
+    for row, case in enumerate(_ids_and_regions(table, id_column)[0]):
+        rows.setdefault(case, []).append(row)
+    cells, places = {}, {}
+    for column in table.columns:
+        if not (spelling_key(column) in MANIFEST_COLUMNS or is_feature(column) or is_diagnostic(column)):
+            chosen = _telling_rows(table, column, rows)
+            cells[column], places[column] = table.cells[column].take(chosen), table.places[column][chosen]
+    return replace(table, cells=cells, places=places)
+
+
+def _telling_rows(table: "Table", column: str, rows: dict[str, list[int]]) -> list[int]:
+    """For each patient, a row that holds the value; the others must repeat it or be empty."""
+    text, chosen = table.text(column), []
+    for case, own in rows.items():
+        first, *others = [row for row in own if text[row]] or own
+        for row in others:
+            if text[row] != text[first]:
+                raise InputError(
+                    f"{case}: {table.where(first, column)} differs from {table.places[column][row]}. The regions of a "
+                    "patient become one row: give them one value, or remove the column."
+                )
+        chosen.append(first)
+    return chosen
+
+
+def _ids_and_regions(table: "Table", id_column: str | None) -> tuple[list[str], list[str]]:
+    from radiomics_pipeline.tables.names import is_feature
+
+    regions = _regions(table)
+    if not any(regions):
+        return table.ids(id_column), regions
+    column = table.require(id_column or "ID", "With a Region column, it tells which rows are one patient's.")
+    ids, region_column = table.text(column), table.require("Region", "")
+    seen: dict[tuple[str, str], int] = {}
+    for row, (case, region) in enumerate(zip(ids, regions, strict=True)):
+        place = table.where(row, region_column if case else column)
+        if not (case and region):
+            raise InputError(f"{place} is empty. With a Region column, every row needs an ID and a region's name.")
+        if not is_feature(f"{region}_original_shape_VoxelVolume"):
+            raise InputError(f'{place}: columns that begin "{region}" would not count as features. Rename the region.')
+        if seen.setdefault((case, region), row) != row:
+            raise InputError(
+                f'{place}: {case} has the region "{region}" in {table.places[column][seen[case, region]]} too. '
+                "Keep one row for each ID and region."
+            )
+    return ids, regions
+
+
+def _regions(table: "Table") -> list[str]:
+    from radiomics_pipeline.tables.names import spelling_key
+
+    spellings: dict[str, str] = {}
+    return [spellings.setdefault(spelling_key(cell), cell) for cell in _cells(table, "Region")]
+
+
+def _cells(table: "Table", name: str) -> list[str]:
     column = table.find(name)
     return table.text(column) if column else [""] * len(table)
 

@@ -25,6 +25,12 @@ def listed_names(names: Names) -> list[str]:
     return [] if names is None else [str(name) for name in ([names] if isinstance(names, str | int) else names)]
 
 
+def cache_folder(cache: PathLike | None, output_folder: PathLike | None) -> Path | None:
+    if cache is not None:
+        return Path(cache)
+    return None if output_folder is None else Path(output_folder) / ".radiomics-cache"
+
+
 def protect_inputs(outputs: Sequence[Path], inputs: Sequence[TableSource]) -> None:
     for output in outputs:
         for source in inputs:

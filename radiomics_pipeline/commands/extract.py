@@ -1,17 +1,18 @@
-"""`extract`: a manifest to a table of features."""
+"""`extract`: a manifest or a folder to a table of features."""
 
 import os
 import tempfile
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import pandas as pd
-import yaml
 
-from radiomics_pipeline.batch import extract_table, read_manifest
+from radiomics_pipeline.batch.extraction import extract_table
+from radiomics_pipeline.batch.manifest import one_row_per_patient, read_manifest, region_names
+from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, Request, write_protocol
+from radiomics_pipeline.batch.quality import write_quality_page
+from radiomics_pipeline.commands.arguments import PathLike, cache_folder
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.features import Parameters
-from radiomics_pipeline.files import read_settings, replacing
 from radiomics_pipeline.tables import Table, TableSource, is_identifying, read_table, write_csv
 from radiomics_pipeline.tables.names import is_diagnostic, is_feature
 from radiomics_pipeline.workers import Workers
@@ -21,6 +22,8 @@ from radiomics_pipeline.workers import Workers
 class ExtractResult:
     features: pd.DataFrame  # as written: ID, the manifest's other columns, the features
     problems: dict[str, str]  # why a case has no row, by ID
+    second_reader: pd.DataFrame | None  # ID and the features of Mask2
+    second_reader_problems: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -28,45 +31,90 @@ class _Outputs:
     features: Path
     params: Path
     problems: Path
+    second_reader: Path
+    quality: Path
 
 
 def extract(
     manifest: TableSource,
-    output: str | os.PathLike[str] | None = None,
+    output: PathLike | None = None,
     *,
-    params: str | os.PathLike[str] = "ct-1130",
-    jobs: int | None = None,
+    params: PathLike = DEFAULT_PRESET,
+    as_stored: bool = False,
+    engine: str | None = None,
     any_units: bool = False,
+    cache: PathLike | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> ExtractResult:
-    """Measure every case of a manifest, a file or a DataFrame with the columns ID, Image and Mask.
+    """Measure every case of a folder, or of a manifest: a file or a DataFrame with the columns ID, Image and Mask.
 
-    `output` names a .csv file; the parameters, and the problems if there are any, are written beside it. `params` is a
-    preset's name or a PyRadiomics parameter file. `any_units` accepts scans that are not in Hounsfield units.
+    `output` names a .csv file; the parameters, the quality page and any problems are written beside it. The other
+    arguments mean what the command line's options of the same names mean.
 
     A case that fails stops no other. If all fail, InputError is raised and an earlier table is left as it was.
     """
-    workers = Workers(jobs)
-    parameters = Parameters.from_mapping(read_settings(params, "params"))
-    table = read_table(manifest)
-    outputs = None if output is None else _prepare(Path(output), _inputs(manifest, table))
-    extraction = extract_table(table, parameters, workers=workers, any_units=any_units)
+    protocol = Request(params, as_stored, engine, any_units).protocol()
+    target = None if output is None else Path(output)
+    if not isinstance(manifest, pd.DataFrame) and Path(manifest).is_dir():
+        table, unpaired = _discover(Path(manifest), target)
+    else:
+        table, unpaired = read_table(manifest), {}
+    outputs = None if target is None else _prepare(target, _inputs(manifest, table))
+    patients = one_row_per_patient(table)
+    protocol = protocol.model_copy(update={"regions": region_names(table)})
+    with Workers(jobs, scheduler) as workers:
+        folder = cache_folder(cache, target.parent if target else None)
+        found = extract_table(table, protocol, workers=workers, cache=folder, second_reader=True)
+
+    problems = unpaired | found.problems
     if outputs:
-        _write_problems(extraction.problems, outputs.problems)
-    if not len(extraction.features):
-        case, problem = next(iter(extraction.problems.items()))
-        listed = f" Every case is listed in {outputs.problems}." if outputs else ""
-        raise InputError(f"No case of {table.name} could be measured. {case}: {problem}{listed}")
-    features = _with_manifest_columns(extraction.features, table)
+        listed = [*unpaired.items(), *found.problems.items(), *found.second_reader_problems.items()]
+        _write_or_remove(pd.DataFrame(listed, columns=["ID", "problem"]), outputs.problems)
+    if not len(found.features):
+        case, problem = next(iter(found.problems.items()))
+        where = f" Every case is listed in {outputs.problems}." if outputs else ""
+        raise InputError(f"No case of {table.name} could be measured. {case}: {problem}{where}")
+    features = _with_manifest_columns(found.features, patients)
+    second = None if found.second_reader is None else found.second_reader.reset_index()
     if outputs:
+        # The table goes first and comes last, so that a kill in between cannot leave it beside another run's record.
+        outputs.features.unlink(missing_ok=True)
+        write_protocol(protocol, outputs.params, keep_text=_same_file(outputs.params, Path(params)))
+        _write_or_remove(second, outputs.second_reader)
         write_csv(features, outputs.features)
-        if not _same_file(outputs.params, Path(params)):
-            with replacing(outputs.params) as scratch:
-                scratch.write_text(yaml.safe_dump(parameters.to_mapping(), sort_keys=False), encoding="utf-8")
-    return ExtractResult(features, extraction.problems)
+        write_quality_page(found, list(found.problems), outputs.quality)
+    return ExtractResult(features, problems, second, found.second_reader_problems)
+
+
+def _discover(folder: Path, output: Path | None) -> tuple[Table, dict[str, str]]:
+    """The folder's manifest, which is written at once so that it can be checked while the work runs."""
+    from radiomics_pipeline.batch.discovery import discover
+
+    found = discover(folder)
+    if found.manifest.empty:
+        example = "".join(f" {name}: {why}" for name, why in list(found.unpaired.items())[:1])
+        raise InputError(f"No scan in {folder} could be paired with a mask.{example} Write a manifest instead.")
+    base = output.parent if output else Path()
+    frame = found.manifest.fillna("")
+    for column in frame.columns.intersection(["Image", "Mask", "Mask2"]):
+        frame[column] = [_path_from(base, folder.resolve() / cell) if cell else "" for cell in frame[column]]
+    if output:
+        _prepare(output, [])
+        write_csv(frame, output.with_suffix(".manifest.csv"))
+    return replace(read_table(frame), name=str(folder), folder=base), found.unpaired
+
+
+def _path_from(base: Path, path: Path) -> str:
+    if path.drive != base.resolve().drive:
+        return path.as_posix()
+    relative = Path(os.path.relpath(path, base.resolve())).as_posix()
+    # A first character such as - or ~ would be read as a formula or a home folder.
+    return relative if relative[0].isalnum() or relative[0] == "." else f"./{relative}"
 
 
 def _inputs(manifest: TableSource, table: Table) -> list[Path]:
-    scans = [path for entry in read_manifest(table) for path in (entry.image, entry.mask) if path]
+    scans = [path for entry in read_manifest(table) for path in (entry.image, entry.mask, entry.mask2) if path]
     return [*scans, *([] if isinstance(manifest, pd.DataFrame) else [Path(manifest)])]
 
 
@@ -74,11 +122,11 @@ def _prepare(output: Path, inputs: list[Path]) -> _Outputs:
     """Find out now, and not after an hour's work, whether the results can be written."""
     if output.suffix.lower() != ".csv":
         raise InputError(f"The output {output} does not end in .csv. Name a file such as features.csv.")
-    outputs = _Outputs(output, output.with_suffix(".params.yaml"), output.with_suffix(".problems.csv"))
+    outputs = _Outputs(output, *map(output.with_suffix, (".params.yaml", ".problems.csv", ".reader2.csv", ".qc.html")))
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=output.parent).close()
-        for path in filter(Path.exists, (outputs.features, outputs.params, outputs.problems)):
+        for path in filter(Path.exists, astuple(outputs)):
             if any(_same_file(path, source) for source in inputs):
                 raise InputError(f"Writing {path} would overwrite an input. Choose another name for the output.")
             path.open("r+b").close()
@@ -108,8 +156,8 @@ def _with_manifest_columns(features: pd.DataFrame, table: Table) -> pd.DataFrame
     return pd.concat([cells.loc[features.index], features], axis=1).reset_index(names="ID")
 
 
-def _write_problems(problems: dict[str, str], path: Path) -> None:
-    if problems:
-        write_csv(pd.DataFrame(list(problems.items()), columns=["ID", "problem"]), path)
-    else:
+def _write_or_remove(frame: pd.DataFrame | None, path: Path) -> None:
+    if frame is None or frame.empty:
         path.unlink(missing_ok=True)
+    else:
+        write_csv(frame, path)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from radiomics_pipeline.batch.gathering import gather_for_model
-from radiomics_pipeline.commands.arguments import PathLike, Tables, listed_tables, protect_inputs
+from radiomics_pipeline.commands.arguments import PathLike, Tables, cache_folder, listed_tables, protect_inputs
 from radiomics_pipeline.predictor import FINAL, Predictor, load
 from radiomics_pipeline.study.scoring import score_patients
 from radiomics_pipeline.tables import read_table, write_csv
@@ -19,19 +19,26 @@ def predict(
     *,
     model: str = FINAL,
     id: str | None = None,
+    any_units: bool = False,
+    cache: PathLike | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Each patient's risk under a saved model: `ID`, `rad_score`, `risk`, `predicted`, `note` and `model`.
 
     `tables` are paths or DataFrames with the model's inputs, with scans (`Image` and `Mask`) in place of its features
-    if need be. A patient who cannot be scored has an empty risk, and the reason in `note`.
+    if need be; these are measured as the model's were.
+    A patient who cannot be scored has an empty risk, and the reason in `note`.
     """
     sources = listed_tables(tables)
     if output is not None:
         protect_inputs([Path(output)], sources if isinstance(model_file, Predictor) else [model_file, *sources])
     predictor = model_file if isinstance(model_file, Predictor) else load(model_file)
     predictor.model(model)
-    gathered = gather_for_model([read_table(s) for s in sources], predictor, workers=Workers(jobs), id_column=id)
+    read = [read_table(source) for source in sources]
+    folder = cache_folder(cache, None if output is None else Path(output).parent)
+    with Workers(jobs, scheduler) as workers:
+        gathered = gather_for_model(read, predictor, workers=workers, id_column=id, cache=folder, any_units=any_units)
     risks = score_patients(predictor, model, gathered)
     if output is not None:
         write_csv(risks, Path(output))

@@ -5,8 +5,9 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from radiomics_pipeline.batch.gathering import gather_for_training
-from radiomics_pipeline.commands.arguments import Names, PathLike, Tables, listed_names, listed_tables
+from radiomics_pipeline.batch.gathering import gather_for_training, join_patients
+from radiomics_pipeline.batch.protocols import Request
+from radiomics_pipeline.commands.arguments import Names, PathLike, Tables, cache_folder, listed_names, listed_tables
 from radiomics_pipeline.files import read_settings, replacing_outputs
 from radiomics_pipeline.predictor import Predictor, save
 from radiomics_pipeline.recipe import Recipe
@@ -14,7 +15,6 @@ from radiomics_pipeline.study.cohort import Roles, build_cohort, check_roles
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.study.run import run_study
 from radiomics_pipeline.tables import read_table, write_csv
-from radiomics_pipeline.tables.joining import join
 from radiomics_pipeline.workers import Workers
 
 
@@ -25,6 +25,9 @@ def train(
     output: PathLike | None = None,
     recipe: PathLike = "default",
     params: PathLike | None = None,
+    as_stored: bool = False,
+    engine: str | None = None,
+    any_units: bool = False,
     id: str | None = None,
     positive: Names = None,
     negative: Names = None,
@@ -33,7 +36,9 @@ def train(
     split: str | None = None,
     patient: str | None = None,
     seed: int | None = None,
+    cache: PathLike | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Results:
     """Fit, cross-validate and test the recipe's models.
 
@@ -52,16 +57,17 @@ def train(
         split,
         patient,
     )
+    request = Request(params, as_stored, engine, any_units)
     read = [read_table(source) for source in listed_tables(tables)]
     # A mistyped option or an unusable folder should not wait for the extraction.
-    check_roles(join(read, id).table, roles)
+    check_roles(join_patients(read, id).table, roles)
     if output is not None:
         Path(output).mkdir(parents=True, exist_ok=True)
 
-    workers = Workers(jobs)
-    gathered = gather_for_training(read, params, workers=workers, id_column=id)
-    cohort = build_cohort(gathered, roles)
-    results = run_study(cohort, method, workers=workers, hold_out=split != "none")
+    with Workers(jobs, scheduler) as workers:
+        gathered = gather_for_training(read, request, workers=workers, id_column=id, cache=cache_folder(cache, output))
+        cohort = build_cohort(gathered, roles)
+        results = run_study(cohort, method, workers=workers, hold_out=split != "none")
     if output is not None:
         _write(results, Path(output))
     return results
@@ -83,5 +89,5 @@ def _inputs_template(predictor: Predictor) -> pd.DataFrame:
     needed = predictor.sources(name for model in predictor.models.values() for name in model.input_names)
     features = [item.name for item in needed if item.radiomic]
     if features and predictor.extraction is not None:
-        features = ["Image", "Mask"]
+        features = ["Image", "Mask", *["Region"] * bool(predictor.extraction.regions)]
     return pd.DataFrame(columns=["ID", *(item.name for item in needed if not item.radiomic), *features])

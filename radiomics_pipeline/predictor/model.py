@@ -4,13 +4,14 @@ import datetime
 import hashlib
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
 from radiomics_pipeline.predictor.parts import Linear, logistic
+from radiomics_pipeline.predictor.protocol import Protocol
 from radiomics_pipeline.predictor.radscore import RadScore
 from radiomics_pipeline.predictor.record import Floats, Record
 
@@ -49,7 +50,7 @@ class Predictor(Record):
     rad_scores: tuple[RadScore, ...] = ()
     models: dict[str, Model]
     final: str  # which of the models was chosen
-    extraction: dict[str, Any] | None = None  # the PyRadiomics parameters behind the features, if known
+    extraction: Protocol | None = None  # how the features were measured, if known
     patients: int  # in training
     events: int
     trained: datetime.date

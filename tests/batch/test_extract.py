@@ -8,7 +8,7 @@ import yaml
 from scans.phantom import IMAGE, MASK, save
 
 from radiomics_pipeline import features
-from radiomics_pipeline.batch import is_manifest
+from radiomics_pipeline.batch.manifest import is_manifest
 from radiomics_pipeline.commands.extract import extract
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.files import read_settings

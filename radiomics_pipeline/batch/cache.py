@@ -1,0 +1,140 @@
+"""Finished measurements on disk, each under a digest of everything that can move its values."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+from xxhash import xxh3_128
+
+import segmentation_io
+from radiomics_pipeline import features
+from radiomics_pipeline.batch.manifest import Entry
+from radiomics_pipeline.batch.measurement import Measurement, Preview
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.files import replacing
+from radiomics_pipeline.predictor.protocol import Protocol
+
+_LIBRARIES = (
+    *("nibabel", "numba", "numpy", "pydicom", "pyradiomics", "pyradiomics-bhklab", "pywavelets", "scikit-image"),
+    *("scipy", "simpleitk"),
+)
+_CHECKSUM_BYTES = 16
+
+
+@dataclass(frozen=True, slots=True)
+class _Source:
+    content: str  # a digest of every file behind a path
+    state: str  # and one of their sizes and times just before that was taken
+
+
+class Cache:
+    def __init__(self, folder: Path, protocol: Protocol) -> None:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise InputError(
+                f"The cache {folder} cannot be written ({error.strerror}). Give --cache another folder."
+            ) from None
+        self._folder = folder
+        self._method = _digest([_software(), protocol.model_dump(exclude={"regions"})])
+        self._sources: dict[Path, _Source | None] = {}
+        self._companions: dict[Path, list[str]] = {}
+
+    def load(self, entry: Entry) -> list[Measurement]:
+        """What is known of the entry's masks, in order."""
+        for path in _paths(entry):
+            if path not in self._sources:
+                self._sources[path] = self._survey(path)
+        found = []
+        for key in self._keys(entry):
+            try:
+                found.append(_decode(key, (self._folder / key).read_bytes()))
+            except (OSError, ValueError):
+                break
+        return found
+
+    def store(self, entry: Entry, measurements: Iterable[Measurement]) -> None:
+        """After `load`. Nothing is kept if a file has changed since, as it is not known which content was measured."""
+        with suppress(OSError):  # a full disk costs the cache, not the run
+            for path in _paths(entry):
+                if (source := self._sources[path]) and source.state != _state(path, self._companions[path]):
+                    return
+            for key, measurement in zip(self._keys(entry), measurements, strict=False):
+                with replacing(self._folder / key) as scratch:
+                    scratch.write_bytes(_encode(key, measurement))
+
+    def _keys(self, entry: Entry) -> list[str]:
+        """Mask2's key covers Mask too, which may have chosen the series."""
+        parts, keys = [self._method, entry.label, entry.series], []
+        for path in (entry.image, entry.mask, entry.mask2):
+            if path is None or (source := self._sources[path]) is None:
+                break
+            parts.append(source.content)
+            keys.append(_digest(parts))
+        return keys[1:]
+
+    def _survey(self, path: Path) -> _Source | None:
+        try:
+            files = segmentation_io.source_files(path)
+            self._companions[path] = [] if path.is_dir() else [str(file) for file in files if file != path]
+            state = _state(path, self._companions[path])
+            # A file's name says nothing but its format; within a folder, the layout can tell series apart.
+            roles = [str(f.relative_to(path)) if path in f.parents else [f == path, f.suffix] for f in files]
+            return _Source(_digest([roles, [_hash_file(file) for file in files]]), state) if files else None
+        except Exception:  # the worker will meet the same fault, and explain it
+            return None
+
+
+def _paths(entry: Entry) -> list[Path]:
+    return [path for path in (entry.image, entry.mask, entry.mask2) if path]
+
+
+def _state(path: Path, companions: list[str]) -> str:
+    files = sorted(filter(os.path.isfile, path.rglob("*"))) if path.is_dir() else [path, *map(Path, companions)]
+    return _digest([(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in map(Path.stat, files)])
+
+
+def _hash_file(path: Path) -> str:
+    # XXH3 keeps up with the disk; SHA-256 would take most of a cached run's time.
+    with path.open("rb", buffering=0) as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+
+
+def _digest(parts: object) -> str:
+    return xxh3_128(json.dumps(parts).encode()).hexdigest()
+
+
+@cache
+def _software() -> str:
+    """The code itself, so that no change to a reader or to the engine relies on someone raising a number."""
+    folders = [Path(str(file)).parent for file in (segmentation_io.__file__, features.__file__, __file__)]
+    code = [_hash_file(path) for folder in folders for path in sorted(folder.rglob("*.py"))]
+    versions = [[found.version for found in metadata.distributions(name=name)] for name in _LIBRARIES]
+    return _digest([features.ENGINE_VERSION, code, versions])
+
+
+def _encode(key: str, measurement: Measurement) -> bytes:
+    """A checksum, a line of JSON, the picture and the values."""
+    preview = measurement.preview
+    header = json.dumps(asdict(preview) | {"picture": len(preview.picture)}).encode()
+    body = header + b"\n" + preview.picture + measurement.values.astype("<f8").tobytes()
+    return xxh3_128(key.encode() + body).digest() + body
+
+
+def _decode(key: str, content: bytes) -> Measurement:
+    checksum, body = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+    if checksum != xxh3_128(key.encode() + body).digest():
+        raise ValueError("the entry is damaged")
+    header, _, rest = body.partition(b"\n")
+    fields = json.loads(header)
+    size = fields.pop("picture")
+    return Measurement(np.frombuffer(rest[size:], "<f8"), Preview(**fields, picture=rest[:size]))

@@ -1,0 +1,77 @@
+"""Protocols from options and from parameter files, back to those files, and compared."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+import yaml
+
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.features import Parameters
+from radiomics_pipeline.files import read_settings, replacing, shipped
+from radiomics_pipeline.predictor.protocol import Engine, Protocol
+
+DEFAULT_PRESET = "ct-1130"
+# What PyRadiomics has no setting for goes in a comment, so that it can still read the file.
+_MARK = b"# radiomics-pipeline: "
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user says of how to measure. What is left out is taken from the record."""
+
+    params: str | os.PathLike[str] | None = None
+    as_stored: bool = False
+    engine: str | None = None
+    any_units: bool = False
+
+    def __post_init__(self) -> None:
+        if self.engine not in (None, *get_args(Engine)):
+            raise InputError(f'There is no engine "{self.engine}". Choose {" or ".join(get_args(Engine))}.')
+
+    def protocol(self, recorded: Protocol | None = None) -> Protocol:
+        base = recorded or read_protocol(self.params or DEFAULT_PRESET)
+        if recorded and self.params is not None:
+            base = recorded.model_copy(update=read_protocol(self.params).model_dump(exclude_defaults=True))
+        options = {"as_stored": self.as_stored, "engine": self.engine, "any_units": self.any_units}
+        return base.model_copy(update={name: value for name, value in options.items() if value})
+
+
+def read_protocol(name_or_file: str | os.PathLike[str]) -> Protocol:
+    parameters = Parameters.from_mapping(read_settings(name_or_file, "params")).to_mapping()
+    path = shipped("params").get(str(name_or_file), Path(name_or_file))
+    lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
+    options = next((line.removeprefix(_MARK) for line in lines if line.startswith(_MARK)), b"{}")
+    try:
+        return Protocol(parameters=parameters, **json.loads(options))
+    except (TypeError, ValueError):
+        raise InputError(
+            f'{path.name}: the line that begins "{_MARK.decode().strip()}" cannot be understood. '
+            "Extract again, or upgrade radiomics-pipeline if a later version wrote it."
+        ) from None
+
+
+def write_protocol(protocol: Protocol, path: Path, *, keep_text: bool = False) -> None:
+    """`keep_text` is for a user's own file, which holds these parameters already."""
+    text = path.read_bytes() if keep_text else yaml.safe_dump(protocol.parameters, sort_keys=False).encode()
+    text = b"".join(line for line in text.splitlines(keepends=True) if not line.startswith(_MARK))
+    if options := protocol.model_dump(exclude={"parameters"}, exclude_defaults=True):
+        text = text.rstrip(b"\n") + b"\n" + _MARK + json.dumps(options).encode() + b"\n"
+    with replacing(path) as scratch:
+        scratch.write_bytes(text)
+
+
+def check_same_features(recorded: Mapping[str, Protocol], wanted: Protocol, whose: str) -> None:
+    """Features of one name differ with the settings behind them, and nothing in their values shows it."""
+    for name, theirs in recorded.items():
+        differing = Parameters.from_mapping(theirs.parameters).differences(Parameters.from_mapping(wanted.parameters))
+        differing += ["--as-stored"] * (theirs.as_stored != wanted.as_stored)
+        differing += ["--engine"] * (theirs.engine != wanted.engine)
+        if differing:
+            raise InputError(
+                f"{name} was extracted with other parameters than those of {whose}: they differ in "
+                f"{', '.join(differing)}. Give the manifest instead, or extract again with the same parameters."
+            )
