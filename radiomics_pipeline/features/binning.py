@@ -24,7 +24,7 @@ def bin_edges(lowest: np.floating, highest: np.floating, width: float) -> NDArra
 
 
 def counted_bin_edges(lowest: np.floating, highest: np.floating, count: int) -> NDArray[np.float64]:
-    """`count` equal bins from `lowest` to `highest`, in the image's own precision. A flat region gets the middle one."""
+    """`count` equal bins from `lowest` to `highest`, in the image's own precision. A flat region is in the middle."""
     try:
         return np.histogram_bin_edges(np.array([lowest, highest]), count).astype(float)
     except ValueError as error:

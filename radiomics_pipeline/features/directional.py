@@ -37,7 +37,7 @@ def directional_features(
 
 
 def direction_weights(lattice: Lattice, spacing: tuple[float, ...], norm: str) -> tuple[NDArray, NDArray]:
-    """Each direction's weight in the GLCM, which falls with its length in mm, and in the GLRLM, which is that length."""
+    """Per direction: its GLCM weight, which falls with its length in mm, and its GLRLM weight, which is that length."""
     if norm == "no_weighting":
         return np.ones(len(lattice.offsets)), np.ones(len(lattice.offsets))
     lengths = np.linalg.norm(np.multiply(lattice.offsets, spacing), _NORM_ORDERS[norm], axis=1)
@@ -46,7 +46,9 @@ def direction_weights(lattice: Lattice, spacing: tuple[float, ...], norm: str) -
 
 def _matrices(lattice: Lattice, grid: NDArray, top: int, counted: list[bool]) -> Iterator[tuple[int, NDArray, NDArray]]:
     for direction in np.flatnonzero(counted).tolist():
-        yield direction, *pairs_and_runs(grid, lattice.voxels, lattice.steps[direction], top, max(lattice.shape))
+        pairs, runs = pairs_and_runs(grid, lattice.voxels, lattice.steps[direction], top, max(lattice.shape))
+        pairs[:, 0] = 0  # voxels with no neighbour behind them
+        yield direction, pairs, runs
 
 
 def general_glcm(
