@@ -13,6 +13,11 @@ from segmentation_io.volume import Index, Region
 
 SAME_LATTICE_VOXELS = 0.1  # far below the half voxel at which nearest neighbour would choose differently
 HALF_VOXEL = 0.5 + 1e-3  # a centre on the border of two voxels goes the same way however the header was rounded
+NO_POSITION = (
+    "cannot be placed: {} was saved without its position in the patient. "
+    "Save it again with the spacing, origin and direction of the original scan."
+)
+TOO_SMALL = "is so small that it covers no voxel centre of the scan. Draw it on this scan."
 
 
 def agreeing_grids(scan: tuple[Grid, ...], mask: tuple[Grid, ...]) -> tuple[Grid, Grid]:
@@ -20,8 +25,7 @@ def agreeing_grids(scan: tuple[Grid, ...], mask: tuple[Grid, ...]) -> tuple[Grid
     if len(scan) == len(mask) == 1:
         return scan[0], mask[0]
     for scan_grid, mask_grid in product(scan, mask):
-        turned = Turn.nearest(mask_grid, scan_grid.directions).grid(mask_grid)
-        if _shift_onto(scan_grid, turned, (0, 0, 0), turned.shape) is not None:
+        if same_lattice(scan_grid, mask_grid):
             return scan_grid, mask_grid
     raise ScanError(
         f"cannot be placed: {'the scan' if len(scan) > 1 else 'it'} has a qform and an sform that disagree, and "
@@ -29,17 +33,21 @@ def agreeing_grids(scan: tuple[Grid, ...], mask: tuple[Grid, ...]) -> tuple[Grid
     )
 
 
+def same_lattice(scan: Grid, mask: Grid) -> bool:
+    turned = Turn.nearest(mask, scan.directions).grid(mask)
+    return _shift_onto(scan, turned, (0, 0, 0), turned.shape) is not None
+
+
 def align(region: Region, mask: Grid, scan: Grid) -> tuple[Region, list[str]]:
     """The region on the scan's grid, and notes on what that took."""
     _require_position(mask, scan)
     turn = Turn.nearest(mask, scan.directions)
-    region = Region(turn.array(region.inside), turn.start(region.start, region.inside.shape, mask))
-    mask = turn.grid(mask)
+    region, mask = turn.region(region, mask), turn.grid(mask)
     _require_within(region, mask, scan)
     shift = _shift_onto(scan, mask, region.start, region.inside.shape)
     if shift is None:
         return _resampled(region, mask, scan), ["The mask was resampled to the scan's grid by nearest neighbour."]
-    placed = Region(np.ascontiguousarray(region.inside), as_index(np.add(region.start, shift)))
+    placed = Region(region.inside, as_index(np.add(region.start, shift)))
     moved = any(shift) or mask.shape != scan.shape
     return placed, ["The mask has another extent than the scan and was placed by its position."] if moved else []
 
@@ -59,16 +67,13 @@ def _require_position(mask: Grid, scan: Grid) -> None:
     same_array = sorted(mask.shape) == sorted(scan.shape)
     for name, grid, other in [("it", mask, scan), ("the scan", scan, mask)]:
         if not grid.placed or (same_array and _is_bare(grid) and not _is_bare(other)):
-            raise ScanError(
-                f"cannot be placed: {name} was saved without its position in the patient. "
-                "Save it again with the spacing, origin and direction of the original scan."
-            )
+            raise ScanError(NO_POSITION.format(name))
 
 
 def _is_bare(grid: Grid) -> bool:
     """Whether a grid is what libraries give an array by default: 1 mm voxels, with a corner at zero."""
     positions = corners((0, 0, 0), np.subtract(grid.shape, 1)) @ grid.steps + grid.origin
-    return grid.spacing == (1, 1, 1) and bool(np.linalg.norm(positions, axis=1).min() < 1e-6)
+    return bool(np.allclose(grid.spacing, 1, rtol=1e-7) and np.linalg.norm(positions, axis=1).min() < 1e-6)
 
 
 def _require_within(region: Region, mask: Grid, scan: Grid) -> None:
@@ -116,5 +121,5 @@ def _resampled(region: Region, mask: Grid, scan: Grid) -> Region:
         plane.flat = bordered[tuple(np.clip(nearest, 0, np.subtract(bordered.shape, 1)).astype(np.intp).T)]
     resampled = tight_region(inside, as_index(low))
     if resampled is None:
-        raise ScanError("is so small that it covers no voxel centre of the scan. Draw it on this scan.")
+        raise ScanError(TOO_SMALL)
     return resampled

@@ -1,22 +1,30 @@
 """One scan and its masks in the canonical form: axes LPS, whole numbers as integers, spacing in float32's precision."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segmentation_io.align import agreeing_grids, align
+from segmentation_io.align import agreeing_grids
 from segmentation_io.errors import ScanError
-from segmentation_io.formats import open_image
-from segmentation_io.grid import Box, Grid, Turn, as_index
-from segmentation_io.masks import MaskSource, read_region
-from segmentation_io.stored import StoredImage
+from segmentation_io.formats import is_dicom, open_image
+from segmentation_io.grid import MAX_SKEW_DEGREES, NO_TURN, Box, Grid, Turn, as_index
+from segmentation_io.label_map import LabelMap
+from segmentation_io.masks import MaskSource
+from segmentation_io.scan import Scan
+from segmentation_io.sources import sole_mask
+from segmentation_io.stored import require_one_volume
 from segmentation_io.volume import Region, Spacing, Volume
-from segmentation_io.window import canonical_type, read_window
+from segmentation_io.window import canonical_type, converted
+
+if TYPE_CHECKING:
+    from segmentation_io.dicom.masks import DicomMask
 
 Margin = Callable[[Spacing], ArrayLike | None]
 
@@ -40,26 +48,73 @@ def read_case(
     """Read a scan and place each mask on it.
 
     `margin(spacing)` gives the voxels [z, y, x] to keep around the regions' box, or None to keep the whole scan.
+    `series` chooses within a DICOM folder: a series' UID, number or description, or a phase as the listing names it.
+    `as_stored` keeps the axes, type and spacing that SimpleITK would give.
     """
+    scan, opened = _open(Path(image), masks, series)
+    regions, notes = [], [*scan.notes, *(scan.stack.notes if scan.stack else [])]
+    turn = NO_TURN if as_stored else Turn.to_lps(scan.grid)
+    for source, mask in zip(masks, opened, strict=True):
+        with _naming("mask", source.path), _hinting_at_folder(scan):
+            region, done = mask.region(source.label, scan)
+        if scan.stack:
+            with _naming("image", image):
+                scan.stack.require_acquired(region)
+        regions.append(turn.region(region, scan.grid))
+        notes += done
+    if turn.changes_anything:
+        notes.append("The scan's axes were turned to run left, posterior, superior.")
+    grid = turn.grid(scan.grid)
+    z, y, x = grid.spacing if as_stored else np.array(grid.spacing, np.float32).tolist()
+    box = _surroundings(regions, margin((z, y, x)) if margin else None, grid)
     with _naming("image", image):
-        scan = open_image(Path(image))
-    upright = (lambda grid: Turn((0, 1, 2), (False,) * 3)) if as_stored else Turn.to_lps
-    grids, regions, notes = scan.grids, [], []
+        window, survey = scan.read(turn.box_before(box, scan.grid))
+    dtype = scan.image.itk_type if as_stored else canonical_type(window, whole_numbers=survey.whole_numbers)
+    start = as_index([part.start for part in box])
+    volume = Volume(converted(turn.array(window), dtype), start, grid.shape, (z, y, x))
+    return Case(volume, tuple(regions), tuple(dict.fromkeys(notes)), scan.not_hounsfield or survey.not_hounsfield)
+
+
+def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple[Scan, list["LabelMap | DicomMask"]]:
+    """The headers of a scan and its masks. Each may settle what the other leaves open: a series, or a grid."""
+    with _naming("image", image):
+        file = None if image.is_dir() or is_dicom(image) else open_image(image)
+        require_one_volume(file.layers if file else 1)
+    opened = []
     for source in masks:
         with _naming("mask", source.path):
-            mask = open_image(Path(source.path))
-            scan_grid, mask_grid = agreeing_grids(grids, mask.grids)
-            region, done = align(read_region(mask, source.label), mask_grid, upright(scan_grid).grid(scan_grid))
-        if Turn.nearest(mask_grid, scan_grid.directions).changes_anything:
-            notes.append("The mask is stored in another orientation than the scan and was turned to match.")
-        grids = (scan_grid,)
-        regions.append(region)
-        notes += done
-    if upright(grids[0]).changes_anything:
-        notes.append("The scan's axes were turned to run left, posterior, superior.")
-    with _naming("image", image):
-        volume, not_hounsfield = _read_volume(scan, grids[0], regions, margin, upright(grids[0]), as_stored)
-    return Case(volume, tuple(regions), tuple(notes), not_hounsfield)
+            opened.append(_open_mask(Path(source.path)))
+    if file is None:
+        from segmentation_io.dicom.series import open_series
+
+        with _naming("image", image):
+            scan = open_series(image, series, [mask.provenance for mask in opened])
+    grids = file.grids if file else (scan.grid, *(scan.stack.flattened() if scan.stack else ()))
+    for index, mask in enumerate(opened):
+        if isinstance(mask, LabelMap) and (file or len(mask.file.grids) > 1) and not _is_sheared(mask.grid):
+            with _naming("mask", masks[index].path):
+                scan_grid, mask_grid = agreeing_grids(grids, mask.file.grids)
+            opened[index] = replace(mask, grid=mask_grid)
+            if file and not _is_sheared(grids[0]):  # a qform cannot hold a shear, so it is no rival to such an sform
+                grids = (scan_grid,)
+    if file:
+        with _naming("image", image):
+            scan = Scan.of_file(file, grids[0])
+    return scan, opened
+
+
+def _is_sheared(grid: Grid) -> bool:
+    return grid.skew > MAX_SKEW_DEGREES
+
+
+def _open_mask(path: Path) -> "LabelMap | DicomMask":
+    path = sole_mask(path) if path.is_dir() else path
+    if is_dicom(path):
+        from segmentation_io.dicom.masks import DicomMask
+
+        return DicomMask(path)
+    file = open_image(path)
+    return LabelMap(file, file.grids[0])
 
 
 @contextmanager
@@ -68,23 +123,18 @@ def _naming(role: str, path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except ScanError as error:
-        raise ScanError(f"the {role} {Path(path).name} {error}") from None
+        name = re.sub(r"\d+(\.\d+){5,}", "[UID]", Path(path).name)  # exports name files by UIDs, which embed dates
+        raise ScanError(f"the {role} {name} {error}") from None
 
 
-def _read_volume(
-    scan: StoredImage, stored: Grid, regions: list[Region], margin: Margin | None, turn: Turn, as_stored: bool
-) -> tuple[Volume, str | None]:
-    grid = turn.grid(stored)
-    box = _surroundings(regions, margin(grid.spacing) if margin else None, grid)
-    window, survey = read_window(scan, turn.box_before(box, stored))
-    if window.dtype.kind == "f" and not np.isfinite([window.min(), window.max()]).all():
-        raise ScanError(
-            f"has {np.count_nonzero(~np.isfinite(window)):,} NaN or infinite voxels in or near the region, which "
-            "interpolation and filters would spread. Export the scan again without masking it."
-        )
-    dtype = window.dtype if as_stored else canonical_type(window, whole_numbers=survey.whole_numbers)
-    voxels = np.ascontiguousarray(turn.array(window), dtype)
-    return Volume(voxels, as_index([part.start for part in box]), grid.shape, grid.spacing), survey.not_hounsfield
+@contextmanager
+def _hinting_at_folder(scan: Scan) -> Iterator[None]:
+    try:
+        yield
+    except ScanError as error:
+        if scan.stack and scan.grid.shape[0] == 1:
+            raise ScanError(f"{error} The image is a single slice: give the folder of its series.") from None
+        raise
 
 
 def _surroundings(regions: list[Region], margin: ArrayLike | None, grid: Grid) -> Box:

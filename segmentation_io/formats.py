@@ -1,5 +1,7 @@
 """Choosing the reader for a file."""
 
+import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,16 +10,40 @@ from segmentation_io.errors import ScanError
 from segmentation_io.metaimage import open_metaimage
 from segmentation_io.nifti import open_nifti
 from segmentation_io.nrrd import open_nrrd
-from segmentation_io.stored import StoredImage, open_stream
+from segmentation_io.stored import VoxelFile, open_stream
 
-CONVERT = "Give a NIfTI, NRRD or MetaImage file; dcm2niix and 3D Slicer convert DICOM."
+FORMATS = "Give a DICOM folder, or a NIfTI, NRRD, MetaImage, DICOM SEG or RTSTRUCT file."
+# Without a preamble, a DICOM file begins with a low element of group 2 or 8.
+BARE_DICOM = re.compile(rb"[\x02\x08]\0[\0-\x20]\0|\0\x08\0[\0-\x20][A-Z]{2}")
+
+
+def is_dicom(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb", buffering=0) as file:
+            start = file.read(132)
+    except (OSError, ValueError):
+        return False
+    return start[128:] == b"DICM" or bool(BARE_DICOM.match(start))
+
+
+def files_under(path: Path) -> list[Path]:
+    """A folder's files at any depth, or the file itself. Links are followed, each folder once."""
+    found, seen = [path], set()
+    for folder, subfolders, names in os.walk(path, followlinks=True) if os.path.isdir(path) else ():  # noqa: PTH112
+        subfolders.sort()
+        if (real := os.path.realpath(folder)) in seen:
+            subfolders.clear()
+        else:
+            seen.add(real)
+            found += [Path(folder, name) for name in sorted(names)]
+    return list(filter(os.path.isfile, found))
 
 
 @np.errstate(all="ignore")  # absurd numbers in a header are refused by the grid's own checks
-def open_image(path: Path) -> StoredImage:
+def open_image(path: Path) -> VoxelFile:
     """Read a file's header. The voxels are read when they are asked for."""
-    if path.is_dir():
-        raise ScanError(f"is a folder. {CONVERT}")
     if not path.is_file():
         raise ScanError(f"does not exist at {path.resolve()}. Correct the path.")
     with open_stream(path, "raw") as stream:
@@ -37,5 +63,5 @@ def open_image(path: Path) -> StoredImage:
     except (ValueError, IndexError, OverflowError) as error:
         raise ScanError(f"has a damaged header ({error}). Export it again.") from None
     if nifti is None:
-        raise ScanError(f"is {'a DICOM file' if start.endswith(b'DICM') else 'not in a known format'}. {CONVERT}")
+        raise ScanError(f"is not in a known format. {FORMATS}")
     return nifti

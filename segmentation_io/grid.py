@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from segmentation_io.errors import ScanError
-from segmentation_io.volume import Index, Spacing
+from segmentation_io.volume import Index, Region, Spacing
 
 Vector = NDArray[np.float64]
 Box = tuple[slice, ...]
@@ -16,7 +16,8 @@ Box = tuple[slice, ...]
 MAX_AXIS_VOXELS = 10_000
 MAX_VOXELS = 2**32
 MIN_SPACING_MM, MAX_SPACING_MM = 0.001, 100.0
-MAX_SKEW_DEGREES = 0.5
+MAX_SKEW_DEGREES = 0.5  # up to this, axes count as square
+MAX_TILT_DEGREES = 60
 RAS_TO_LPS = np.array([-1.0, -1.0, 1.0])
 
 
@@ -49,7 +50,7 @@ class Grid:
         moves = np.asarray(steps, float).reshape(3, 3)
         lengths = np.linalg.norm(moves, axis=1)
         lengths = np.where(np.isclose(spacing, lengths, rtol=1e-5, atol=0), spacing, lengths)
-        z, y, x = (float(length) for length in lengths[::-1].astype(np.float32))
+        z, y, x = (float(length) for length in lengths[::-1])
         grid = cls(as_index(sizes)[::-1], moves[::-1], np.asarray(origin, float).reshape(3), (z, y, x), placed)
         grid._check()
         return grid
@@ -67,13 +68,14 @@ class Grid:
             )
         if not np.isfinite(self.origin).all():
             raise ScanError("has an origin that is not a number. Export it again.")
+        if self.skew > MAX_TILT_DEGREES or abs(np.linalg.det(self.directions)) < 0.1:
+            raise ScanError(f"has axes {self.skew:.1f} degrees off square, which no scanner gives. Export it again.")
+
+    @property
+    def skew(self) -> float:
+        """How many degrees the axes are off square."""
         cosines = np.abs(self.directions @ self.directions.T)[np.triu_indices(3, 1)]
-        skew = np.degrees(np.arcsin(min(cosines.max(), 1)))
-        if skew > MAX_SKEW_DEGREES:
-            raise ScanError(
-                f"has axes {skew:.1f} degrees off square, as a tilted gantry leaves them. "
-                "Resample it to a rectangular grid; dcm2niix writes one as *_Tilt_1.nii."
-            )
+        return float(np.degrees(np.arcsin(min(cosines.max(), 1))))
 
     @property
     def directions(self) -> Vector:
@@ -121,10 +123,10 @@ class Turn:
     def array(self, old: NDArray[Any]) -> NDArray[Any]:
         return np.flip(old.transpose(self.order), tuple(np.flatnonzero(self.flipped)))
 
-    def start(self, old_start: Index, old_size: tuple[int, ...], old: Grid) -> Index:
-        """Where a box begins after the turn."""
-        start, size, shape = (np.array(values)[list(self.order)] for values in (old_start, old_size, old.shape))
-        return as_index(np.where(self.flipped, shape - start - size, start))
+    def region(self, region: Region, old: Grid) -> Region:
+        start, size, shape = np.array([region.start, region.inside.shape, old.shape])[:, list(self.order)]
+        inside = np.ascontiguousarray(self.array(region.inside))
+        return Region(inside, as_index(np.where(self.flipped, shape - start - size, start)))
 
     def box_before(self, box: Box, old: Grid) -> Box:
         """The box of the old grid that becomes `box`."""
@@ -133,3 +135,6 @@ class Turn:
             for axis, flipped, part in zip(self.order, self.flipped, box, strict=True)
         }
         return parts[0], parts[1], parts[2]
+
+
+NO_TURN = Turn((0, 1, 2), (False, False, False))

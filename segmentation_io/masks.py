@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from segmentation_io.errors import ScanError
 from segmentation_io.grid import as_index
-from segmentation_io.stored import StoredImage
+from segmentation_io.labels import EMPTY, listed
+from segmentation_io.stored import VoxelFile
 from segmentation_io.volume import Region
 
 LABEL_ROUNDING = 0.01  # writers that rescale to 8 or 16 bits leave labels slightly off whole numbers
@@ -21,14 +22,21 @@ MAX_LABELS = 200  # with more, and none chosen, the file is taken for a scan
 
 @dataclass(frozen=True)
 class MaskSource:
-    """A mask file, and which of its labels to take. A sole label needs no choice."""
+    """A mask file, and which of its labels to take: a number, or a name in any letter case."""
 
     path: str | os.PathLike[str]
     label: int | str | None = None
 
 
-def read_region(mask: StoredImage, label: int | str | None) -> Region:
+def read_region(mask: VoxelFile, label: int | str | None) -> Region:
     chosen = _label_number(label)
+    if region := find_region(mask, chosen):
+        return region
+    raise ScanError(f"has no label {chosen}; it holds {_list_labels(mask)}. Correct the manifest's Label column.")
+
+
+def find_region(mask: VoxelFile, chosen: int | None) -> Region | None:
+    """The region of a label, or of the sole label if none is chosen."""
     must_be_sole = chosen is None
     pieces = []
     for start, labels in _drawn_parts(mask):
@@ -39,9 +47,7 @@ def read_region(mask: StoredImage, label: int | str | None) -> Region:
             raise ScanError(f"holds {_list_labels(mask)}. Choose one in the manifest's Label column.")
         if piece := tight_region(inside, start):
             pieces.append(piece)
-    if not pieces:
-        raise ScanError(f"has no label {chosen}; it holds {_list_labels(mask)}. Correct the manifest's Label column.")
-    return _joined(pieces)
+    return joined(pieces) if pieces else None
 
 
 def tight_region(inside: NDArray[np.bool_], start: tuple[int, ...]) -> Region | None:
@@ -62,11 +68,14 @@ def _label_number(label: int | str | None) -> int | None:
     except ValueError:
         number = np.nan
     if not number.is_integer() or number == 0:
-        raise ScanError(f'has no label "{label}": labels are whole numbers other than 0. Correct the Label column.')
+        raise ScanError(
+            f'has no label "{label}": its labels have no names, and are whole numbers other than 0. '
+            "Correct the manifest's Label column."
+        )
     return int(number)
 
 
-def _drawn_parts(mask: StoredImage) -> Iterator[tuple[tuple[int, int, int], NDArray[Any]]]:
+def _drawn_parts(mask: VoxelFile) -> Iterator[tuple[tuple[int, int, int], NDArray[Any]]]:
     """The start and the labels of each run of rows in which anything is drawn."""
     for first, slab in mask.slabs():
         as_bytes = slab.view(np.uint8)  # the quickest way to pass over empty slices of any type
@@ -92,7 +101,7 @@ def _whole(values: NDArray[Any]) -> NDArray[Any]:
     return labels
 
 
-def _list_labels(mask: StoredImage) -> str:
+def _list_labels(mask: VoxelFile) -> str:
     counts: Counter[int] = Counter()
     for _, labels in _drawn_parts(mask):
         values, voxels = np.unique(labels[labels != 0], return_counts=True)
@@ -103,18 +112,16 @@ def _list_labels(mask: StoredImage) -> str:
                 "swapped; if they are not, choose a label in the manifest's Label column."
             )
     if not counts:
-        raise ScanError("is empty: nothing is drawn in it. Export the segmentation again.")
+        raise ScanError(EMPTY)
     names = [f"{label} ({_millilitres(count * mask.grids[0].voxel_ml)})" for label, count in sorted(counts.items())]
-    if len(names) > MAX_LABELS_LISTED:
-        names[MAX_LABELS_LISTED:] = [f"{len(names) - MAX_LABELS_LISTED} more"]
-    return f"label {names[0]}" if len(names) == 1 else f"labels {', '.join(names[:-1])} and {names[-1]}"
+    return f"label{'s' * (len(names) > 1)} {listed(names, MAX_LABELS_LISTED)}"
 
 
 def _millilitres(volume: float) -> str:
     return f"{volume:.1f} mL" if volume >= 0.1 else f"{volume:.1g} mL"
 
 
-def _joined(pieces: list[Region]) -> Region:
+def joined(pieces: list[Region]) -> Region:
     low = np.min([piece.start for piece in pieces], axis=0)
     high = np.max([np.add(piece.start, piece.inside.shape) for piece in pieces], axis=0)
     inside = np.zeros(high - low, bool)

@@ -9,6 +9,7 @@ import numpy as np
 
 from segmentation_io.errors import ScanError
 from segmentation_io.grid import Grid
+from segmentation_io.labels import Segment
 from segmentation_io.stored import Compression, VoxelFile, open_stream, require_one_volume
 
 TYPE_NAMES = {
@@ -31,6 +32,7 @@ SIGNS_TO_LPS = {
     "left-anterior-superior": (1, -1, 1),
     "las": (1, -1, 1),
 }
+MAX_LAYERS = 256
 MM_PER_UNIT = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "um": 0.001, "µm": 0.001, "microns": 0.001}
 
 
@@ -43,14 +45,40 @@ def open_nrrd(path: Path) -> VoxelFile:
     if dtype.itemsize > 1:
         dtype = dtype.newbyteorder(">" if fields["endian"].lower() == "big" else "<")
     grid = _grid(fields)
+    layers, interleaved = _layers(fields, grid)
     if "datafile" in fields:
         if fields["datafile"].startswith("LIST") or re.search(r"%\d*d", fields["datafile"]):
             raise ScanError("spreads its voxels over several files. Save it as one .nrrd file.")
         path, offset = path.parent / fields["datafile"], 0
     skip = int(fields.get("byteskip", 0))
     if skip < 0:
-        offset, skip = -math.prod(grid.shape) * dtype.itemsize, 0
-    return VoxelFile((grid,), path, dtype, compression, offset=offset, skip=skip)
+        offset, skip = -math.prod(grid.shape) * layers * dtype.itemsize, 0
+    return VoxelFile(
+        (grid,), path, dtype, compression, offset=offset, skip=skip,
+        segments=_segments(fields, layers), layers=layers, layers_interleaved=interleaved,
+    )  # fmt: skip
+
+
+def _layers(fields: dict[str, str], grid: Grid) -> tuple[int, bool]:
+    """How many values each voxel has, and whether they lie side by side."""
+    sizes = [int(size) for size in fields["sizes"].split()]
+    layers = math.prod(sizes) // math.prod(grid.shape)
+    interleaved = fields.get("spacedirections", "").startswith("none")
+    if not 1 <= layers <= MAX_LAYERS or layers != sizes[0 if interleaved else -1]:
+        require_one_volume(layers)
+    return layers, interleaved
+
+
+def _segments(fields: dict[str, str], layers: int) -> tuple[Segment, ...]:
+    """3D Slicer's segments. Before its version 4.11 each had a layer to itself, with the label 1."""
+    segments = []
+    for index in sorted({int(match[1]) for name in fields if (match := re.match(r"Segment(\d+)_", name))}):
+        layer = int(fields.get(f"Segment{index}_Layer", index if layers > 1 else 0))
+        if not 0 <= layer < layers:
+            raise ValueError(f"layer {layer} of {layers}")
+        number = int(fields.get(f"Segment{index}_LabelValue", 1))
+        segments.append(Segment(number, fields.get(f"Segment{index}_Name", ""), layer))
+    return tuple(segments)
 
 
 def _read_header(path: Path) -> tuple[dict[str, str], int]:
@@ -59,7 +87,11 @@ def _read_header(path: Path) -> tuple[dict[str, str], int]:
     with open_stream(path, "raw") as stream:
         while line := stream.readline(2**20).rstrip(b"\r\n"):
             name, colon, value = line.partition(b": ")
-            if colon and not name.startswith(b"#") and b":=" not in name:
+            if b":=" in name:
+                key, _, value = line.partition(b":=")
+                if key.startswith(b"Segment"):
+                    fields[key.decode("latin-1")] = value.decode(errors="replace").strip()
+            elif colon and not name.startswith(b"#"):
                 fields[name.decode("latin-1").lower().replace(" ", "")] = os.fsdecode(value).strip()
         offset = stream.tell()
         if "datafile" not in fields and not stream.read(1):
@@ -79,7 +111,6 @@ def _grid(fields: dict[str, str]) -> Grid:
         return Grid.from_header(sizes[:3], np.diag(spacing), np.zeros(3), placed=False)
     directions = re.findall(r"none|\([^)]*\)", fields["spacedirections"])
     spatial = [axis for axis, direction in enumerate(directions) if direction != "none"][:3]
-    require_one_volume(math.prod(size for axis, size in enumerate(sizes) if axis not in spatial))
     units = re.findall(r'"([^"]*)"', fields.get("spaceunits", ""))[:3] or [""]
     signs = SIGNS_TO_LPS.get(fields.get("space", "").lower().removesuffix("-time"), (1, 1, 1))
     to_lps = np.multiply(signs, [MM_PER_UNIT[unit] for unit in units])

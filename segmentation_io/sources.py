@@ -6,29 +6,45 @@ from pathlib import Path
 from typing import Literal
 
 from segmentation_io.errors import ScanError
-from segmentation_io.formats import open_image
-from segmentation_io.stored import VoxelFile
+from segmentation_io.formats import files_under, is_dicom, open_image
+
+DETACHED_HEADERS = (".mhd", ".mha", ".nhdr", ".nrrd", ".hdr")
 
 
 def identify(path: str | os.PathLike[str]) -> Literal["image", "dicom-image", "dicom-mask"] | None:
-    """What one file holds. "image" is NIfTI, NRRD or MetaImage, scan or mask alike."""
-    with suppress(ScanError, OSError):
-        open_image(Path(path))
-        return "image"
-    import pydicom
+    """What one file holds. "image" is NIfTI, NRRD or MetaImage, scan or mask alike, even if it is damaged."""
+    path = Path(path)
+    with suppress(ScanError, OSError, ValueError):
+        if is_dicom(path):
+            from segmentation_io.dicom import files
 
-    with suppress(Exception):
-        modality = pydicom.dcmread(path, stop_before_pixels=True).Modality
-        return "dicom-mask" if modality in ("SEG", "RTSTRUCT") else "dicom-image"
+            with files.refusing_damage():
+                return files.role(files.read_header(path))
+        if path.is_file() and path.name.lower().endswith((".nii", ".nii.gz", ".nrrd", ".mha")):
+            return None if path.name.startswith("._") else "image"  # damage is for the reading to report
+        open_image(path)
+        return "image"
     return None
 
 
 def source_files(path: str | os.PathLike[str]) -> list[Path]:
     """Every file whose bytes can influence the reading of `path`, sorted."""
-    path = Path(path)
-    files = set()
-    with suppress(ScanError, OSError, ValueError):
-        files = set(path.rglob("*")) if path.is_dir() else {path}
-        if isinstance(image := open_image(path), VoxelFile):
-            files.add(image.path)
-    return sorted(file for file in files if os.path.isfile(file))
+    found = set(files_under(Path(path)))
+    for header in [file for file in found if file == Path(path) or set(DETACHED_HEADERS) & _suffixes(file)]:
+        with suppress(ScanError, OSError, ValueError):
+            found.update(files_under(open_image(header).path))
+    return sorted(found)
+
+
+def sole_mask(folder: Path) -> Path:
+    masks = [file for file in files_under(folder) if identify(file) in ("image", "dicom-mask")]
+    if len(masks) != 1:
+        raise ScanError(
+            f"is a folder with {len(masks) or 'no'} SEG, RTSTRUCT, NIfTI, NRRD or MetaImage files in it. "
+            "Give the mask's own file."
+        )
+    return masks[0]
+
+
+def _suffixes(path: Path) -> set[str]:
+    return {suffix.lower() for suffix in path.suffixes}

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from segmentation_io.errors import ScanError
 from segmentation_io.grid import Grid
+from segmentation_io.labels import Segment
 
 Compression = Literal["raw", "gzip", "zlib", "bzip2"]
 
@@ -24,18 +25,21 @@ class StoredImage(Protocol):
     """What every format's reader provides."""
 
     @property
-    def grids(self) -> tuple[Grid, ...]:
-        """Its place in the patient; more than one if the header contradicts itself."""
+    def itk_type(self) -> np.dtype[Any]:
+        """The type in which SimpleITK gives the rescaled values."""
 
-    def slabs(self) -> Iterator[tuple[int, NDArray[Any]]]:
-        """The first slice's index and the rescaled values [z, y, x] of each run of slices, in order."""
+    def slabs(self, wanted: slice | None = None) -> Iterator[tuple[int, NDArray[Any]]]:
+        """The first slice's index and the rescaled values [z, y, x] of each run of slices, in order.
+
+        A reader may leave out the slices that are not `wanted`.
+        """
 
 
 @dataclass(frozen=True)
 class VoxelFile:
     """Voxels that follow one another in a file, as in NIfTI, NRRD and MetaImage."""
 
-    grids: tuple[Grid, ...]
+    grids: tuple[Grid, ...]  # more than one if the header contradicts itself
     path: Path
     dtype: np.dtype[Any]
     compression: Compression
@@ -43,17 +47,29 @@ class VoxelFile:
     skip: int = 0  # bytes of the inflated stream before the first voxel
     slope: float = 1.0
     intercept: float = 0.0
+    segments: tuple[Segment, ...] = ()  # the names that 3D Slicer gives labels
+    layers: int = 1
+    layers_interleaved: bool = True  # voxel by voxel, rather than one volume after another
+    layer: int = 0  # the one to read
 
-    def slabs(self) -> Iterator[tuple[int, NDArray[Any]]]:
+    @property
+    def itk_type(self) -> np.dtype[Any]:
+        native = self.dtype.newbyteorder("=")
+        return native if (self.slope, self.intercept) == (1, 0) or native.kind == "f" else np.dtype(np.float32)
+
+    def slabs(self, wanted: slice | None = None) -> Iterator[tuple[int, NDArray[Any]]]:
         depth, height, width = self.grids[0].shape
-        slice_bytes = height * width * self.dtype.itemsize
+        per_voxel, layer = (self.layers, self.layer) if self.layers_interleaved else (1, 0)
+        slice_bytes = height * width * per_voxel * self.dtype.itemsize
         step = max(1, SLAB_BYTES // slice_bytes)
+        skip = self.skip + (self.layer - layer) * depth * slice_bytes
         with open_stream(self.path, self.compression, self.offset) as stream:
-            for done in range(0, self.skip, SLAB_BYTES):
-                _read_exactly(stream, min(SLAB_BYTES, self.skip - done))
+            for done in range(0, skip, SLAB_BYTES):
+                _read_exactly(stream, min(SLAB_BYTES, skip - done))
             for first in range(0, depth, step):
                 data = _read_exactly(stream, min(step, depth - first) * slice_bytes)
-                yield first, self._rescaled(np.frombuffer(data, self.dtype).reshape(-1, height, width))
+                stored = np.frombuffer(data, self.dtype).reshape(-1, height, width, per_voxel)[..., layer]
+                yield first, self._rescaled(np.ascontiguousarray(stored))
             while self.compression != "raw" and stream.read(SLAB_BYTES):
                 pass  # the checksum comes last
 

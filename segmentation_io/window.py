@@ -41,10 +41,17 @@ class Survey:
 
 def read_window(image: StoredImage, box: Box) -> tuple[NDArray[Any], Survey]:
     """The values in a box of the stored grid."""
+    window, survey = _read(image, box, box[0])
+    if survey.not_hounsfield:  # the slices that were left out may say otherwise
+        return _read(image, box, None)
+    return window, survey
+
+
+def _read(image: StoredImage, box: Box, wanted: slice | None) -> tuple[NDArray[Any], Survey]:
     survey = Survey()
     slices, rows, columns = box
     window = None
-    for first, slab in image.slabs():
+    for first, slab in image.slabs(wanted):
         survey.add(slab)
         if window is None:
             window = np.empty([part.stop - part.start for part in box], slab.dtype)
@@ -53,6 +60,12 @@ def read_window(image: StoredImage, box: Box) -> tuple[NDArray[Any], Survey]:
             window[low - slices.start : high - slices.start] = slab[low - first : high - first, rows, columns]
     assert window is not None  # a grid has at least one slice
     return window, survey
+
+
+def converted(window: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    if window.dtype.kind == "f" and dtype.kind in "iu":
+        window = window.clip(np.iinfo(dtype).min, np.iinfo(dtype).max)  # interpolation overshoots
+    return np.ascontiguousarray(window, dtype)
 
 
 def canonical_type(window: NDArray[Any], *, whole_numbers: bool) -> np.dtype[Any]:

@@ -1,0 +1,1 @@
+"""DICOM scans and masks. Imported only when a DICOM file is met, since pydicom is slow to load."""

@@ -1,0 +1,80 @@
+"""Choosing one stack of a folder: the one that Series names, that the mask refers to, or the only one."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from segmentation_io.dicom.slices import Slice
+from segmentation_io.errors import ScanError
+from segmentation_io.labels import listed
+from segmentation_io.provenance import Provenance
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str  # "3", or "3 phase 2" where several stacks share a number
+    slices: list[Slice]
+
+    def answers_to(self, wanted: str) -> bool:
+        first = self.slices[0]
+        phase = self.name.removeprefix(first.series_number)
+        names = (self.name, phase, first.series, first.series_number, first.description, self._description)
+        return _plain(wanted) in map(_plain, names)
+
+    @property
+    def _description(self) -> str:
+        """Without the patient's ID or anything like a date, which staff sometimes type into it."""
+        first = self.slices[0]
+        shown = first.description.replace(first.patient, "#") if len(first.patient) > 3 else first.description
+        return re.sub(r"\d{6,}|\d+[-/.]\d+[-/.]\d+", "#", shown)
+
+    def __str__(self) -> str:
+        description = f"{self._description}, " if self._description else ""
+        return f'"{self.name}" ({description}{len(self.slices)} slice{"s" * (len(self.slices) != 1)})'
+
+
+def provenance(stack: list[Slice]) -> Provenance:
+    first = stack[0]
+    return Provenance.of(first.patient, [first.frame_of_reference], [first.series], [part.instance for part in stack])
+
+
+def choose(stacks: list[list[Slice]], series: str | None, masks: Sequence[Provenance]) -> tuple[list[Slice], list[str]]:
+    """The stack, and a note if there was a choice."""
+    # Lone slices and captures count only where there is nothing else.
+    stacks = [stack for stack in stacks if len(stack) > 1] or stacks
+    stacks = [stack for stack in stacks if not stack[0].capture] or stacks
+    everything = candidates = _named(stacks)
+    if series and series.strip():
+        candidates = [one for one in everything if one.answers_to(series)]
+        if not candidates:
+            raise ScanError(f"has no series such as the Series column names; it holds {listed(everything)}.")
+    for links in ("instances", "series", "frames"):
+        for mask in masks:
+            cited = [one for one in candidates if getattr(mask, links) & getattr(provenance(one.slices), links)]
+            candidates = cited or candidates
+    candidates = [one for one in candidates if one.slices[0].modality == "CT"] or candidates
+    if len(candidates) > 1:
+        raise ScanError(
+            f"holds {len(candidates)} series or phases: {listed(candidates)}. "
+            "Choose one in the manifest's Series column."
+        )
+    notes = [f"Series {candidates[0]} was taken, of {len(everything)} in the folder."] if len(everything) > 1 else []
+    return candidates[0].slices, notes
+
+
+def _named(stacks: list[list[Slice]]) -> list[Candidate]:
+    stacks = sorted(stacks, key=lambda stack: (stack[0].series_number.zfill(12), stack[0].acquisition))
+    totals, seen = Counter(stack[0].series_number for stack in stacks), Counter[str]()
+    named = []
+    for stack in stacks:
+        number = stack[0].series_number
+        seen[number] += 1
+        name = number if number and totals[number] == 1 else f"{number} phase {seen[number]}".strip()
+        named.append(Candidate(name, stack))
+    return named
+
+
+def _plain(name: str) -> str:
+    name = " ".join(name.strip(' "').casefold().split())
+    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", name)  # spreadsheets turn 3 into 3.0

@@ -1,0 +1,149 @@
+"""Opening DICOM files, and reading their values without pydicom's costly conversions."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pydicom
+from pydicom import Dataset, uid
+from pydicom.dataelem import RawDataElement
+from pydicom.filereader import read_partial
+from pydicom.tag import BaseTag, Tag
+
+from segmentation_io.errors import ScanError
+from segmentation_io.grid import Vector
+
+CLASS_PREFIX = "1.2.840.10008.5.1.4.1.1."
+MODALITY_OF_CLASS = {
+    "2": "CT", "2.1": "CT", "2.2": "CT", "4": "MR", "4.1": "MR", "4.4": "MR", "128": "PT", "130": "PT",
+    "66.4": "SEG", "66.7": "SEG", "481.3": "RTSTRUCT",
+}  # fmt: skip
+FIRST_PIXEL_TAG = 0x7FE00008
+
+
+@contextmanager
+def refusing_damage(finding: str = "is damaged or incomplete") -> Iterator[None]:
+    """pydicom's errors and warnings are of many kinds and quote the header, so none of their text is passed on."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (ScanError, MemoryError):
+        raise
+    except Exception:
+        raise ScanError(f"{finding}. Copy or export it again.") from None
+
+
+def read_header(path: Path) -> Dataset:
+    """Everything before the pixels."""
+    with path.open("rb") as file:
+        return read_partial(file, lambda tag, vr, length: int(tag) >= FIRST_PIXEL_TAG, force=True)
+
+
+def read_whole(path: Path) -> Dataset:
+    dataset = pydicom.dcmread(path, force=True)
+    if not dataset.file_meta.get("TransferSyntaxUID"):
+        implicit, little_endian = dataset.original_encoding
+        explicit = uid.ExplicitVRLittleEndian if little_endian else uid.ExplicitVRBigEndian
+        dataset.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian if implicit else explicit
+    return dataset
+
+
+@cache
+def _tag(keyword: str) -> BaseTag:
+    return Tag(keyword)
+
+
+def text(dataset: Dataset, keyword: str) -> str:
+    """A value that is stored as text, for comparing rather than showing. Empty if it is absent."""
+    element = dataset.get_item(_tag(keyword), keep_deferred=True)
+    value = None if element is None else element.value
+    if isinstance(value, bytes):
+        return value.decode("latin-1").strip("\0 ")
+    if isinstance(value, pydicom.multival.MultiValue):
+        return "\\".join(map(str, value))
+    return "" if value is None else str(value)
+
+
+def numbers(dataset: Dataset, keyword: str) -> Vector:
+    values = text(dataset, keyword)
+    return np.array(values.replace(",", ".").split("\\") if values else [], float)
+
+
+def number(dataset: Dataset, keyword: str, default: float) -> float:
+    value = text(dataset, keyword).partition("\\")[0]
+    return float(value.replace(",", ".")) if value else default
+
+
+def short(dataset: Dataset, keyword: str) -> int:
+    """An unsigned 16-bit value, or 0 if it is absent."""
+    element = dataset.get_item(_tag(keyword))
+    if isinstance(element, RawDataElement):
+        return int.from_bytes(element.value or b"", "little" if element.is_little_endian else "big")
+    return 0 if element is None else int(element.value or 0)
+
+
+def storage_class(dataset: Dataset) -> str:
+    stated = text(dataset, "SOPClassUID") or text(dataset.file_meta, "MediaStorageSOPClassUID")
+    return stated.removeprefix(CLASS_PREFIX)
+
+
+def modality(dataset: Dataset) -> str:
+    return MODALITY_OF_CLASS.get(storage_class(dataset)) or text(dataset, "Modality")
+
+
+def is_capture(dataset: Dataset) -> bool:
+    return storage_class(dataset).partition(".")[0] == "7"
+
+
+def role(dataset: Dataset) -> Literal["dicom-image", "dicom-mask"] | None:
+    """None for scouts, reports, screen captures, doses, DICOMDIR and the like."""
+    kind = modality(dataset)
+    if kind in ("SEG", "RTSTRUCT"):
+        return "dicom-mask"
+    if kind not in ("CT", "MR", "PT") or "LOCALIZER" in text(dataset, "ImageType").upper():
+        return None
+    is_scan_class = storage_class(dataset) in MODALITY_OF_CLASS
+    return "dicom-image" if is_scan_class or text(dataset, "ImagePositionPatient") else None
+
+
+def frame_groups(dataset: Dataset) -> list[list[Dataset]]:
+    """For each frame, its own functional groups and then the shared ones."""
+    if _tag("PerFrameFunctionalGroupsSequence") not in dataset:
+        return [[]]
+    shared = list(dataset.get("SharedFunctionalGroupsSequence") or [])
+    return [[own, *shared] for own in dataset.PerFrameFunctionalGroupsSequence]
+
+
+def group(dataset: Dataset, groups: list[Dataset], sequence: str) -> Dataset:
+    """Where one frame's values of a functional group are. Classic files hold them at the top level."""
+    return next((holder[sequence][0] for holder in groups if holder.get(sequence)), dataset)
+
+
+def frame_place(dataset: Dataset, groups: list[Dataset]) -> tuple[Vector, Vector]:
+    """A frame's first pixel in the patient, and the moves to the next row and the next column."""
+    position = numbers(group(dataset, groups, "PlanePositionSequence"), "ImagePositionPatient").reshape(3)
+    cosines = text(group(dataset, groups, "PlaneOrientationSequence"), "ImageOrientationPatient")
+    steps = _pixel_steps(cosines, text(group(dataset, groups, "PixelMeasuresSequence"), "PixelSpacing"))
+    if not np.isfinite(position).all():
+        raise ValueError
+    return position, steps
+
+
+@lru_cache(maxsize=64)
+def _pixel_steps(cosines: str, spacing: str) -> Vector:
+    along, sizes = (np.array(values.replace(",", ".").split("\\"), float) for values in (cosines, spacing))
+    directions = along.reshape(2, 3)[::-1]
+    with np.errstate(all="raise"):
+        return directions / np.linalg.norm(directions, axis=1, keepdims=True) * sizes.reshape(2, 1)
+
+
+def items(dataset: Dataset, *path: str) -> list[Any]:
+    """The items at the end of a path of nested sequences."""
+    found = [dataset]
+    for sequence in path:
+        found = [item for holder in found for item in holder.get(sequence) or []]
+    return found

@@ -1,0 +1,38 @@
+"""A DICOM file as a mask."""
+
+from pathlib import Path
+
+from pydicom.dataelem import RawDataElement
+
+from segmentation_io.dicom import files
+from segmentation_io.dicom.rtstruct import StructureSet
+from segmentation_io.dicom.seg import Segmentation
+from segmentation_io.errors import ScanError
+from segmentation_io.scan import Scan
+from segmentation_io.volume import Region
+
+UNDEFINED_LENGTH = 0xFFFFFFFF
+
+
+class DicomMask:
+    def __init__(self, path: Path) -> None:
+        with files.refusing_damage():
+            dataset = files.read_whole(path)
+            if files.role(dataset) != "dicom-mask":
+                raise ScanError(
+                    "is a DICOM file but neither a SEG nor an RTSTRUCT. Check whether Image and Mask are swapped."
+                )
+            last = dataset.get_item(max(dataset.keys()))
+            if isinstance(last, RawDataElement) and len(last.value or b"") < last.length < UNDEFINED_LENGTH:
+                raise EOFError  # pydicom would hand over the contours that precede the cut
+            self._content = Segmentation(dataset) if files.modality(dataset) == "SEG" else StructureSet(dataset)
+            self.provenance = self._content.provenance
+
+    def region(self, label: int | str | None, scan: Scan) -> tuple[Region, list[str]]:
+        """The region on the scan's grid, and notes on what that took."""
+        self.provenance.require_match(scan.provenance)
+        with files.refusing_damage():
+            region, notes = self._content.region(label, scan)
+        if self.provenance.series and scan.provenance.series and not self.provenance.cites(scan.provenance):
+            notes.append("The mask was drawn on another series, and was placed by its position.")
+        return region, notes

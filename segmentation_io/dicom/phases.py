@@ -1,0 +1,118 @@
+"""Sorting slices into stacks: one for each series, or for each phase where a series holds several."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from segmentation_io.dicom.slices import Slice, SliceReader
+from segmentation_io.grid import Vector
+from segmentation_io.stack import normal_of
+
+SAME_PLACE_MM = 0.01
+SAME_PLANE_PIXELS = 0.1  # the drift across a slice up to which two orientations and pixel sizes are one
+
+
+def stacks(slices: list[Slice]) -> list[list[Slice]]:
+    """Each stack is in order of position. One whose phases cannot be told apart keeps its repeated positions."""
+    found = []
+    for series in _grouped(slices, _series_key):
+        for parallel in _by_orientation(series):
+            found += _phases(_without_copies(parallel))
+    return found
+
+
+def has_repeats(stack: list[Slice]) -> bool:
+    return len(_by_position(stack)) < len(stack)
+
+
+def _series_key(part: Slice) -> Hashable:
+    series = part.series or part.description
+    return part.patient, part.frame_of_reference, series, part.series_number, part.modality, part.shape, part.capture
+
+
+def _grouped(slices: Iterable[Slice], key: Callable[[Slice], Any]) -> list[list[Slice]]:
+    groups = defaultdict(list)
+    for part in slices:
+        groups[key(part)].append(part)
+    return [groups[name] for name in sorted(groups)]
+
+
+def _by_orientation(series: list[Slice]) -> list[list[Slice]]:
+    groups: list[list[Slice]] = []
+    for same in _grouped(series, lambda part: part.steps.tobytes()):
+        steps = same[0].steps
+        limit = SAME_PLANE_PIXELS * np.linalg.norm(steps[0]) / max(*same[0].shape, 1)
+        if near := next((group for group in groups if np.abs(group[0].steps - steps).max() < limit), None):
+            near += same
+        else:
+            groups.append(same)
+    return groups
+
+
+def _heights(stack: list[Slice]) -> Vector:
+    return np.array([part.position for part in stack]) @ normal_of(stack[0].steps)
+
+
+def _by_position(stack: list[Slice]) -> list[list[Slice]]:
+    heights = _heights(stack)
+    order = np.argsort(heights, kind="stable")
+    breaks = [0, *np.flatnonzero(np.diff(heights[order]) > SAME_PLACE_MM) + 1, len(stack)]
+    return [[stack[index] for index in order[start:stop]] for start, stop in pairwise(breaks)]
+
+
+def _without_copies(stack: list[Slice]) -> list[Slice]:
+    """Of the copies of one instance, the best: lossless, and not cut short."""
+    kept = []
+    for here in _by_position(stack):
+        for copies in _grouped(here, lambda part: (part.instance or str(part.path), part.acquisition, part.order)):
+            best = copies if len(copies) == 1 else sorted(copies, key=lambda c: (c.lossy, -c.path.stat().st_size))
+            kept.append(best[0])
+    return kept
+
+
+def _phases(stack: list[Slice]) -> list[list[Slice]]:
+    acquisitions = _grouped(stack, lambda part: part.acquisition)
+    places = _by_position(stack)
+    if len(places) == len(stack):
+        # Phases need not share positions: their slices may fall between each other's.
+        return _passes(acquisitions) if min(map(len, acquisitions)) > 2 else [stack]
+    if _are_copies(places):
+        return [[here[0] for here in places]]
+    for parts in (
+        _grouped(stack, lambda part: (part.description, part.reconstruction)),
+        acquisitions,
+        _grouped(stack, lambda part: part.path.parent),
+    ):
+        if len(passes := _passes(parts)) > 1:
+            return [phase for one in passes for phase in _phases(one)]
+    if all(len({part.order for part in here}) == len(here) == len(places[0]) for here in places):
+        ranked = [sorted(here, key=lambda part: part.order) for here in places]
+        return [list(phase) for phase in zip(*ranked, strict=True)]
+    return [stack]
+
+
+def _are_copies(places: list[list[Slice]]) -> bool:
+    """Whether every repeated position repeats its pixels too, as when an export gives copies new UIDs."""
+    reader = SliceReader()
+    return all(
+        np.array_equal(reader.values(one), reader.values(other)) for here in places for one, other in pairwise(here)
+    )
+
+
+def _passes(parts: list[list[Slice]]) -> list[list[Slice]]:
+    """Successive parts joined until one covers ground again, since an axial scan numbers each rotation anew."""
+    passes: list[list[Slice]] = []
+    for part in parts:
+        if passes and not _overlap(passes[-1], part):
+            passes[-1] = passes[-1] + part
+        else:
+            passes.append(part)
+    return [[part for here in _by_position(one) for part in here] for one in passes]
+
+
+def _overlap(one: list[Slice], other: list[Slice]) -> bool:
+    first, second = np.split(_heights(one + other), [len(one)])
+    return bool(max(first.min(), second.min()) <= min(first.max(), second.max()) + SAME_PLACE_MM)

@@ -1,0 +1,86 @@
+"""A folder of DICOM files, or one multi-frame file, as a scan."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segmentation_io.dicom.choice import choose, provenance
+from segmentation_io.dicom.phases import has_repeats, stacks
+from segmentation_io.dicom.slices import Slice, SliceReader, find_slices, rescaled_range, rescaled_type
+from segmentation_io.errors import ScanError
+from segmentation_io.formats import files_under
+from segmentation_io.provenance import Provenance
+from segmentation_io.scan import Scan
+from segmentation_io.stack import Stack
+
+
+@dataclass(frozen=True)
+class SeriesVoxels:
+    slices: list[Slice]
+
+    @property
+    def _is_whole(self) -> bool:
+        return all(rescaled_type(part) is np.int32 for part in self.slices)
+
+    @property
+    def itk_type(self) -> np.dtype[Any]:
+        """The smallest type that holds whatever the rescaled bits could."""
+        if not self._is_whole:
+            return np.dtype(np.float64)
+        ends = [end for part in self.slices for end in rescaled_range(part)]
+        kinds = (np.int8, np.int16, np.int32) if min(ends) < 0 else (np.uint8, np.uint16, np.uint32)
+        return np.dtype(next(k for k in kinds if np.iinfo(k).min <= min(ends) and max(ends) <= np.iinfo(k).max))
+
+    def slabs(self, wanted: slice | None = None) -> Iterator[tuple[int, NDArray[Any]]]:
+        reader, whole = SliceReader(), self._is_whole
+        # With a fractional slope, only all the slices can tell whether the values are whole numbers.
+        for index in range(len(self.slices))[wanted if wanted and whole else slice(None)]:
+            yield index, reader.values(self.slices[index]).astype(np.int32 if whole else np.float64, copy=False)[None]
+
+
+def open_series(path: Path, series: str | None, masks: Sequence[Provenance]) -> Scan:
+    found, damaged = find_slices(files_under(path))
+    if not found:
+        _refuse_empty(path, damaged=bool(damaged))
+    slices, notes = choose(stacks(found), series, masks)
+    if has_repeats(slices):
+        raise ScanError(
+            "has different slices at one position, and nothing in their headers tells the phases apart. "
+            "Export each phase to a folder of its own."
+        )
+    if any(part.lossy for part in slices):
+        raise ScanError(
+            "has been through lossy compression, which changes texture. Export the original, uncompressed or lossless."
+        )
+    first, own = slices[0], provenance(slices)
+    lost = [one for one in damaged if one.series in ("", first.series) and one.instance not in own.instances]
+    if lost:
+        notes.append(f"Damaged files were passed over: {len(lost)}.")
+    stack = Stack.of(np.array([part.position for part in slices]), first.steps, first.shape, first.thickness)
+    return Scan(
+        SeriesVoxels(slices),
+        stack.grid,
+        stack,
+        provenance=own,
+        notes=tuple(notes),
+        not_hounsfield=next((part.not_hounsfield for part in slices if part.not_hounsfield), None),
+        has_damaged_files=bool(lost),
+    )
+
+
+def _refuse_empty(path: Path, *, damaged: bool) -> None:
+    if damaged:
+        raise ScanError("is damaged, or its slices do not state their position and pixel size. Export it again.")
+    if path.is_dir():
+        raise ScanError(
+            "is a folder with no DICOM scan in it (scouts, reports and masks do not count). "
+            "Give the folder of the CT series, or a NIfTI, NRRD or MetaImage file."
+        )
+    raise ScanError(
+        "is a DICOM file but not a scan. Give the folder of the CT series, and check that Image and Mask are not "
+        "swapped."
+    )

@@ -1,0 +1,161 @@
+"""The slices of a folder, from their headers."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydicom import Dataset
+
+from segmentation_io.dicom import files
+from segmentation_io.dicom.files import group, number, short, text
+from segmentation_io.dicom.pixels import decode, is_lossy
+from segmentation_io.errors import ScanError
+from segmentation_io.formats import is_dicom
+from segmentation_io.grid import Vector
+
+MAX_FILES = 50_000
+OTHER_UNITS = ("OD", "MGML", "Z_EFF", "ED", "EDW", "HU_MOD", "PCT")  # rescale types of maps derived from CT
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    path: Path
+    frame: int
+    position: Vector
+    steps: Vector  # to the next row and the next column
+    shape: tuple[int, int]
+    thickness: float
+    slope: float
+    intercept: float
+    stored_range: tuple[int, int]
+    lossy: bool
+    capture: bool
+    modality: str
+    not_hounsfield: str | None
+    patient: str
+    frame_of_reference: str
+    series: str
+    series_number: str
+    description: str
+    instance: str
+    acquisition: tuple[float, ...]
+    reconstruction: tuple[str, ...]
+    order: tuple[str, float, int]
+
+
+@dataclass(frozen=True)
+class Damaged:
+    """A scan's file whose header cannot be used. Either UID is empty if the damage reaches it."""
+
+    series: str
+    instance: str
+
+
+def find_slices(paths: list[Path]) -> tuple[list[Slice], list[Damaged]]:
+    if len(paths) > MAX_FILES:
+        raise ScanError(f"holds {len(paths):,} files; the limit is {MAX_FILES:,}. Give the folder of one study.")
+    slices, damaged = [], []
+    for path in filter(is_dicom, paths):
+        header = None
+        try:
+            with files.refusing_damage():
+                header = files.read_header(path)
+                if files.role(header) == "dicom-image":
+                    slices += _slices(path, header)
+        except ScanError:
+            damaged.append(_damaged(header))
+    return slices, damaged
+
+
+def _damaged(header: Dataset | None) -> Damaged:
+    with suppress(ScanError), files.refusing_damage():
+        if header is not None:
+            instance = text(header, "SOPInstanceUID") or text(header.file_meta, "MediaStorageSOPInstanceUID")
+            return Damaged(text(header, "SeriesInstanceUID"), instance)
+    return Damaged("", "")
+
+
+def _slices(path: Path, header: Dataset) -> list[Slice]:
+    bits = short(header, "BitsStored")
+    if short(header, "SamplesPerPixel") > 1:
+        return []
+    frames = files.frame_groups(header)
+    if not 0 < bits <= 32 or len(frames) != number(header, "NumberOfFrames", 1):
+        raise ValueError
+    return [_slice(path, header, frame, groups, bits) for frame, groups in enumerate(frames)]
+
+
+def _slice(path: Path, header: Dataset, frame: int, groups: list[Dataset], bits: int) -> Slice:
+    position, steps = files.frame_place(header, groups)
+    rescale = group(header, groups, "PixelValueTransformationSequence")
+    content = group(header, groups, "FrameContentSequence")
+    lowest = -(2 ** (bits - 1)) if short(header, "PixelRepresentation") else 0
+    modality = files.modality(header)
+    description = text(header, "SeriesDescription")
+    counters = [content.get(name) for name in ("TemporalPositionIndex", "FrameAcquisitionNumber")] if groups else []
+    return Slice(
+        path=path,
+        frame=frame,
+        position=position,
+        steps=steps,
+        shape=(short(header, "Rows"), short(header, "Columns")),
+        thickness=number(group(header, groups, "PixelMeasuresSequence"), "SliceThickness", 1) or 1,
+        slope=number(rescale, "RescaleSlope", 1) or 1,
+        intercept=number(rescale, "RescaleIntercept", 0),
+        stored_range=(lowest, lowest + 2**bits - 1),
+        lossy=is_lossy(header),
+        capture=files.is_capture(header),
+        modality=modality,
+        not_hounsfield=_not_hounsfield(modality, rescale, bits),
+        patient=text(header, "PatientID"),
+        frame_of_reference=text(header, "FrameOfReferenceUID"),
+        series=text(header, "SeriesInstanceUID"),
+        series_number=text(header, "SeriesNumber").lstrip("0"),
+        description=description if description.isascii() and "\x1b" not in description else header.SeriesDescription,
+        instance=text(header, "SOPInstanceUID"),
+        acquisition=(number(header, "AcquisitionNumber", 0), *(float(count or 0) for count in counters)),
+        reconstruction=(text(header, "ImageType"), text(header, "ConvolutionKernel"), text(header, "KVP")),
+        order=(text(header, "AcquisitionTime"), number(header, "InstanceNumber", 0), frame),
+    )
+
+
+def _not_hounsfield(modality: str, rescale: Dataset, bits: int) -> str | None:
+    if modality != "CT":
+        return f"is {'an MR' if modality == 'MR' else 'a PET'} scan"
+    if bits <= 8:
+        return "holds 8-bit values, as a windowed picture does"
+    if (units := text(rescale, "RescaleType")) in OTHER_UNITS:
+        return f"is a map in units of {units}"
+    return None if text(rescale, "RescaleIntercept") else "does not state how its stored values are rescaled"
+
+
+class SliceReader:
+    """Decodes slices, keeping the last file open since it may hold many."""
+
+    def __init__(self) -> None:
+        self._path: Path | None = None
+        self._dataset = Dataset()
+
+    def values(self, part: Slice) -> NDArray[Any]:
+        """The rescaled values: integers if the slope and the intercept are."""
+        with files.refusing_damage(f"has a slice that cannot be decoded, at z = {part.position[2]:.1f} mm"):
+            if part.path != self._path:
+                self._path, self._dataset = part.path, files.read_whole(part.path)
+            stored = decode(self._dataset, part.frame)
+        return stored.astype(rescaled_type(part)) * _exact(part.slope) + _exact(part.intercept)
+
+
+def rescaled_range(part: Slice) -> list[float]:
+    return [value * part.slope + part.intercept for value in part.stored_range]
+
+
+def rescaled_type(part: Slice) -> type[np.int32] | type[np.float64]:
+    whole = float(part.slope).is_integer() and float(part.intercept).is_integer()
+    return np.int32 if whole and max(map(abs, [*rescaled_range(part), part.intercept])) < 2**30 else np.float64
+
+
+def _exact(value: float) -> float:
+    return int(value) if float(value).is_integer() and abs(value) < 2**30 else value

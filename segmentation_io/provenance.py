@@ -1,0 +1,34 @@
+"""Whose scan a DICOM file is, or was drawn on. These values are compared and never shown."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from segmentation_io.errors import ScanError
+
+
+@dataclass(frozen=True)
+class Provenance:
+    patient: str = field(default="", repr=False)
+    frames: frozenset[str] = field(default=frozenset(), repr=False)
+    series: frozenset[str] = field(default=frozenset(), repr=False)
+    instances: frozenset[str] = field(default=frozenset(), repr=False)
+
+    @classmethod
+    def of(cls, patient: str, frames: Iterable[str], series: Iterable[str], instances: Iterable[str]) -> "Provenance":
+        """Empty values, as anonymisers leave them, neither match nor contradict anything."""
+        return cls(patient.casefold(), *(frozenset(filter(None, uids)) for uids in (frames, series, instances)))
+
+    def cites(self, scan: "Provenance") -> bool:
+        return bool(self.instances & scan.instances or self.series & scan.series)
+
+    def require_match(self, scan: "Provenance") -> None:
+        if self.patient and scan.patient and self.patient != scan.patient:
+            raise ScanError(
+                "belongs to another patient than the scan: their patient IDs differ. Check the pairing, and that "
+                "both were anonymised together."
+            )
+        if self.frames and scan.frames and not self.frames & scan.frames:
+            raise ScanError(
+                "is in another frame of reference than the scan, so its coordinates do not apply. "
+                "Give the scan that it was drawn on."
+            )

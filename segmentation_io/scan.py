@@ -1,0 +1,70 @@
+"""A scan of any format on a rectangular grid, whose axes are still in the order of the file."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segmentation_io.errors import ScanError
+from segmentation_io.grid import MAX_SKEW_DEGREES, NO_TURN, Box, Grid, Turn, Vector, as_index
+from segmentation_io.provenance import Provenance
+from segmentation_io.stack import Stack
+from segmentation_io.stored import StoredImage, VoxelFile
+from segmentation_io.window import Survey, read_window
+
+
+@dataclass(frozen=True)
+class Scan:
+    image: StoredImage
+    grid: Grid
+    stack: Stack | None = None  # where the slices truly lie, unless the file holds a rectangular grid
+    slices_first: Turn = NO_TURN  # from the file's axes to the stack's
+    provenance: Provenance = field(default_factory=Provenance)
+    notes: tuple[str, ...] = ()
+    not_hounsfield: str | None = None  # as far as the headers tell
+    has_damaged_files: bool = False
+
+    @classmethod
+    def of_file(cls, image: VoxelFile, grid: Grid) -> "Scan":
+        if grid.skew <= MAX_SKEW_DEGREES:
+            return cls(image, grid)
+        # A tilted gantry leaves each slice square, and shears the axis along which they follow one another.
+        orders = [(0, 1, 2), (1, 0, 2), (2, 0, 1)]
+        cosines = np.abs(grid.directions @ grid.directions.T)
+        square = [order for order in orders if cosines[order[1:]] <= np.sin(np.radians(MAX_SKEW_DEGREES))] or orders
+        turn = Turn(max(square, key=lambda order: abs(grid.directions[order[0], 2])), NO_TURN.flipped)
+        grid = turn.grid(grid)
+        positions = grid.origin + np.arange(grid.shape[0])[:, None] * grid.steps[0]
+        stack = Stack.of(positions, grid.steps[1:], grid.shape[1:], grid.spacing[0])
+        return cls(image, stack.grid, stack, turn)
+
+    @property
+    def heights(self) -> Vector:
+        """Where the acquired slices lie along the grid's first axis."""
+        return self.stack.heights if self.stack else np.arange(self.grid.shape[0], dtype=float)
+
+    @property
+    def nearest_slices(self) -> NDArray[np.intp]:
+        return self.stack.nearest_slices if self.stack else np.arange(self.grid.shape[0])
+
+    def read(self, box: Box) -> tuple[NDArray[Any], Survey]:
+        """The values in a box of the grid."""
+        stack = self.stack
+        if stack and self.has_damaged_files and np.r_[True, stack.missing[1:-1], True][box[0]].any():
+            raise ScanError(
+                "holds a damaged file, which may be a slice in or near the region. Copy or export the series again."
+            )
+        source = stack.source_box(box) if stack and not stack.is_regular else box
+        stored = tuple(source[axis] for axis in as_index(np.argsort(self.slices_first.order)))
+        window, survey = read_window(self.image, stored)
+        window = self.slices_first.array(window)
+        if window.dtype.kind == "f" and not np.isfinite([window.min(), window.max()]).all():
+            raise ScanError(
+                f"has {np.count_nonzero(~np.isfinite(window)):,} NaN or infinite voxels in or near the region, which "
+                "interpolation and filters would spread. Export the scan again without masking it."
+            )
+        if stack is None or stack.is_regular:
+            return window, survey
+        values = stack.rectify(window, box)
+        return (np.rint(values) if survey.whole_numbers else values.astype(window.dtype)), survey
