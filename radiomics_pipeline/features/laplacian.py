@@ -20,7 +20,7 @@ _DECAYS = (-1.3932, -1.3732)
 _GAUSSIAN = (1.3530, 1.8151, -0.3531, 0.0902)
 _SECOND_DERIVATIVE = (-1.3563, 5.2318, 0.3446, -2.2355)
 _ORDER = 4
-_SLAB_VOXELS = 4_000_000
+_SLAB_VOXELS = 1_000_000
 
 
 def laplacian_of_gaussian(patch: Patch, sigma: float) -> NDArray[np.float32]:

@@ -3,6 +3,7 @@
 import copy
 import difflib
 import math
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -124,14 +125,21 @@ def _section(section: Any, place: str, supported: Collection[str]) -> dict[str, 
 
 
 def _settings(section: Any, place: str, supported: Collection[str]) -> dict[str, Any]:
-    settings = _section(section, place, supported)
+    settings = {name: _plain(value) for name, value in _section(section, place, supported).items()}
     for name, value in settings.items():
         default, accepts, expected = SETTINGS[name]
         if not (accepts(value) or (value is None and default is None)):
             raise InputError(f"Parameters, {place}: {name} cannot be {value!r}. Give {expected}.")
     if isinstance(settings.get("interpolator"), int):
         settings["interpolator"] = INTERPOLATORS[settings["interpolator"] - 1]
-    return {name: list(value) if isinstance(value, list | tuple) else value for name, value in settings.items()}
+    return settings
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_plain(item) if isinstance(item, str) else item for item in value]
+    # 1e-4 is a number to PyRadiomics' YAML reader, and text to PyYAML.
+    return float(value) if isinstance(value, str) and re.fullmatch(r"[-+]?\d+\.?\d*[eE][-+]?\d+", value) else value
 
 
 def _feature_classes(section: Any, *, in_plane: bool) -> dict[str, tuple[str, ...]]:

@@ -9,6 +9,9 @@ import yaml
 from segmentation_io.volume import Region, Volume
 
 MESH_FEATURES = {f"original_shape_{name}" for name in ("MeshVolume", "SurfaceArea", "SurfaceVolumeRatio", "Sphericity")}
+DEPRECATED_MESH_FEATURES = {
+    f"original_shape_{name}" for name in ("Compactness1", "Compactness2", "SphericalDisproportion")
+}
 
 
 def preset(name):
@@ -57,20 +60,28 @@ def resampled(voxels, mask, spacing, setting):
     # On an axis of two voxels ITK's mirror reads outside the image's memory. Mirrored beforehand, it need not.
     mirrored = np.pad(voxels, [(0, 2 * (side == 2)) for side in voxels.shape], "reflect")
     only_cropped = grid.GetSpacing()[::-1] == tuple(spacing)
-    values = on_grid(mirrored, sitk.sitkNearestNeighbor if only_cropped else sitk.sitkBSpline, sitk.Transform())
+    interpolator = sitk.sitkNearestNeighbor if only_cropped else getattr(sitk, setting["interpolator"])
+    source = mirrored if interpolator == sitk.sitkBSpline else voxels
+    values = on_grid(source, interpolator, upward if interpolator == sitk.sitkNearestNeighbor else sitk.Transform())
     values *= on_grid(np.ones(voxels.shape), sitk.sitkNearestNeighbor, upward)
     if not only_cropped:
         values = np.where(np.abs(values - np.rint(values)) <= 1e-6, np.rint(values), values)
+    if voxels.dtype.kind != "f":
+        values = values.clip(np.iinfo(voxels.dtype).min, np.iinfo(voxels.dtype).max)
     return values.astype(voxels.dtype), on_grid(mask, sitk.sitkNearestNeighbor, upward) > 0, grid.GetSpacing()[::-1]
 
 
 def reference_features(voxels, mask, spacing, mapping):
     from radiomics.featureextractor import RadiomicsFeatureExtractor
+    from radiomics.imageoperations import normalizeImage
 
     setting = dict(mapping.get("setting", {}), additionalInfo=False)
-    if setting.get("resampledPixelSpacing"):
-        voxels, mask, spacing = resampled(voxels, mask, spacing, setting)
-        del setting["resampledPixelSpacing"]
+    effective = RadiomicsFeatureExtractor(**setting).settings
+    if effective["resampledPixelSpacing"] and effective["interpolator"]:
+        if effective["normalize"]:
+            voxels = sitk.GetArrayFromImage(normalizeImage(as_image(voxels, spacing), **effective))
+        voxels, mask, spacing = resampled(voxels, mask, spacing, effective)
+        setting |= {"resampledPixelSpacing": None, "normalize": False, "preCrop": False}
     extractor = RadiomicsFeatureExtractor({**mapping, "setting": setting})
     found = extractor.execute(as_image(voxels, spacing), as_image(mask.astype(np.uint8), spacing))
     return {name: float(value) for name, value in found.items()}
@@ -89,5 +100,5 @@ def disagreements(ours, reference):
     return {
         name: (ours[name], reference[name])
         for name, error in errors.items()
-        if name not in MESH_FEATURES and not error <= 1e-6
+        if name not in MESH_FEATURES | DEPRECATED_MESH_FEATURES and not error <= 1e-6
     }

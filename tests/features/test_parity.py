@@ -43,8 +43,9 @@ def test_sarcomas(pyradiomics, data, case):
     compare(*oracle.read_canonical(folder / "image" / name, folder / "mask" / name))
 
 
-def test_pyradiomics_as_it_is_where_no_deliberate_difference_applies(pyradiomics):
-    (voxels, mask), spacing = scan(), (2.2, 0.71, 0.73)
+@pytest.mark.parametrize("spacing", [(2.2, 0.71, 0.73), (1.0, 1.0, 1.0)])
+def test_pyradiomics_as_it_is_where_no_deliberate_difference_applies(pyradiomics, spacing):
+    voxels, mask = scan()
     extractor = pyradiomics.featureextractor.RadiomicsFeatureExtractor(CT_1130)
     found = extractor.execute(oracle.as_image(voxels, spacing), oracle.as_image(mask.astype(np.uint8), spacing))
     reference = {name: float(value) for name, value in found.items() if not name.startswith("diagnostics")}

@@ -63,3 +63,32 @@ def test_too_many_grey_levels():
 def test_values_too_large_to_bin():
     with pytest.raises(InputError, match="too large to tell bins"):
         extract(BLOCK, voxels=np.full(SHAPE, 1e30, np.float32))
+
+
+@pytest.mark.parametrize(
+    ("where", "setting", "message"),
+    [
+        (BLOCK, {"minimumROISize": 256}, "has 256 voxels, and minimumROISize asks for over 256"),
+        (np.s_[5, 5:9, 5:9], {"minimumROIDimensions": 3}, "one plane of 16 voxels, and minimumROIDimensions is 3"),
+        (BLOCK, {"resegmentRange": [500]}, "resegmentRange keeps none.*widen the range"),
+        (BLOCK, {"resegmentRange": [1], "resegmentMode": "relative"}, "within resegmentRange is a single voxel"),
+        (BLOCK, {"distances": [9]}, r"no two voxels of the region lie at the distances \[9\]"),
+    ],
+)
+def test_regions_that_the_settings_rule_out(where, setting, message):
+    with pytest.raises(InputError, match=message):
+        extract(where, mapping={"setting": setting})
+
+
+@pytest.mark.parametrize(
+    ("mapping", "fill", "message"),
+    [
+        ({"setting": {"normalize": True}}, 7, "one value throughout"),
+        ({"setting": {"normalize": True}}, np.nan, "normalize uses every voxel"),
+        ({"setting": {"resegmentRange": [0]}}, np.nan, "NaN or infinite"),
+        ({"imageType": {"Logarithm": {}}}, 0, "Logarithm image has no scale"),
+    ],
+)
+def test_scans_that_the_settings_cannot_use(mapping, fill, message):
+    with pytest.raises(InputError, match=message):
+        extract(BLOCK, voxels=np.full(SHAPE, fill, np.float32), mapping=mapping)
