@@ -34,12 +34,16 @@ MEMORY_LIMIT_MB = 500
 
 
 def ours():
-    from radiomics_pipeline.batch.cases import measure
-    from radiomics_pipeline.batch.manifest import Entry
-    from radiomics_pipeline.features import Parameters
+    from radiomics_pipeline.features import Parameters, extract_features
 
     parameters = Parameters.from_mapping(read_settings("ct-1130", "params"))
-    return lambda image, mask: measure(Entry("case", image, mask, None), parameters)
+    read = our_reading()
+
+    def measure(image, mask):
+        case = read(image, mask)
+        return extract_features(case.volume, case.regions[0], parameters)
+
+    return measure
 
 
 def our_reading():

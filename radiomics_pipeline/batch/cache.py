@@ -106,7 +106,7 @@ def _state(path: Path, companions: list[str]) -> str:
 def _hash_file(path: Path) -> str:
     # XXH3 keeps up with the disk; SHA-256 would take most of a cached run's time.
     with path.open("rb", buffering=0) as file:
-        return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
 
 
 def _digest(parts: object) -> str:

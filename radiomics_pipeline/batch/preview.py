@@ -13,7 +13,7 @@ from segmentation_io import Case, Region, Volume
 
 CONTEXT_VOXELS = 22  # around the region, in its slice
 PIXELS = 176
-OUTLINE = (255, 214, 0)
+OUTLINE = (255, 72, 40)  # shows on bone and on air
 WINDOWS = {"soft tissue": (-160, 240), "lung": (-1150, 250)}
 
 
@@ -26,7 +26,7 @@ def make_preview(case: Case, volume: Volume, region: Region, settings: dict[str,
     inside[tuple(map(slice, start[1:], start[1:] + region.inside.shape[1:]))] = region.inside[level]
     box = _view(inside, volume.spacing[1:])
     plane, inside = np.nan_to_num(plane[box].astype(np.float32)), inside[box]
-    window, limits = _window(plane, hounsfield=not case.not_hounsfield)
+    window, limits = _window(plane, inside, hounsfield=not case.not_hounsfield)
     millimetres = np.multiply(plane.shape, volume.spacing[1:])
     return Preview(
         millilitres=float(len(values) * np.prod(volume.spacing) / 1000),
@@ -52,12 +52,16 @@ def _view(inside: NDArray[np.bool_], spacing: tuple[float, ...]) -> tuple[slice,
     )
 
 
-def _window(plane: NDArray[np.float32], *, hounsfield: bool) -> tuple[str, tuple[float, float]]:
+def _window(
+    plane: NDArray[np.float32], inside: NDArray[np.bool_], *, hounsfield: bool
+) -> tuple[str, tuple[float, float]]:
     """Fixed windows, so that the same grey is the same tissue from one case to the next."""
     if not hounsfield:
         low, high = np.percentile(plane, [1, 99])
         return "own range", (float(low), float(high if high > low else low + 1))
-    name = "lung" if np.mean((plane > -950) & (plane < -400)) > 0.15 else "soft tissue"
+    # A soft-tissue mass beside a lung base or a gas bubble keeps its own window.
+    in_lung = np.mean((plane > -950) & (plane < -400)) > 0.15 and np.mean(plane[inside] < -160) > 0.03
+    name = "lung" if in_lung else "soft tissue"
     return name, WINDOWS[name]
 
 

@@ -30,7 +30,7 @@ class _Check:
 _CHECKS = (
     _Check(lambda p: np.log(p.millilitres), 0.3, "Unusually small", "Unusually large"),
     _Check(lambda p: p.mean, 10, "Unusually low mean", "Unusually high mean"),
-    _Check(lambda p: np.log(p.grey_levels or 1), 0.25, "Unusually uniform", "Unusually wide range of values"),
+    _Check(lambda p: np.log(p.grey_levels or 1), 0.25, "Unusually uniform", "Unusually mixed"),
     _Check(lambda p: np.log(p.components), 0.19, "Unusually few pieces", "In separate pieces"),
     _Check(lambda p: np.log(p.spacing[0]), 0.15, "Unusually small pixels", "Unusually large pixels"),
     _Check(lambda p: np.log(p.spacing[2]), 0.35, "Unusually thin slices", "Unusually thick slices"),

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from batch.manifests import MEAN, QUICK, manifest
 from scans.phantom import IMAGE, MASK, save
 
 from radiomics_pipeline import features
@@ -13,23 +14,6 @@ from radiomics_pipeline.commands.extract import extract
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.files import read_settings
 from radiomics_pipeline.tables import read_table
-
-QUICK = {"params": "ct-107", "jobs": 1}
-MEAN = "original_firstorder_Mean"
-
-
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "scans").mkdir()
-    for name, array in {"a": IMAGE, "b": IMAGE + 100, "mask": MASK * 255, "empty": MASK * 0}.items():
-        save(array, tmp_path / f"scans/{name}.nii.gz")
-    return tmp_path
-
-
-def manifest(folder, *rows, header="ID,Image,Mask"):
-    path = folder / "manifest.csv"
-    path.write_text("\n".join([header, *(rows or ["A,scans/a.nii.gz,scans/mask.nii.gz"])]), encoding="utf-8")
-    return path
 
 
 def test_outputs(folder):
@@ -40,7 +24,12 @@ def test_outputs(folder):
     assert list(written["ID"]) == ["007", "003"] and list(written["Site"]) == ["'=1+1", "North"]
     pd.testing.assert_frame_equal(written.iloc[:, 4:].map(float), result.features.iloc[:, 4:], check_exact=True)
     assert float(written[MEAN][0]) - float(written[MEAN][1]) == pytest.approx(100, abs=1)
-    assert sorted(path.name for path in (folder / "out").iterdir()) == ["f.csv", "f.params.yaml"]
+    assert sorted(path.name for path in (folder / "out").iterdir()) == [
+        ".radiomics-cache",
+        "f.csv",
+        "f.params.yaml",
+        "f.qc.html",
+    ]
     saved, preset = (read_settings(name, "params") for name in (folder / "out/f.params.yaml", "ct-107"))
     assert features.Parameters.from_mapping(saved) == features.Parameters.from_mapping(preset)
 
@@ -64,7 +53,7 @@ def test_bad_cases_stop_no_other_and_a_clean_rerun_removes_their_list(folder):
 
 
 @pytest.mark.parametrize(("error", "message"), [(ZeroDivisionError("odd"), "odd"), (MemoryError(), "enough memory")])
-def test_any_exception_costs_one_case(folder, monkeypatch, error, message):
+def test_any_exception_becomes_a_problem(folder, monkeypatch, error, message):
     real = features.extract_features
 
     def fails_on_b(volume, region, parameters):
@@ -73,8 +62,8 @@ def test_any_exception_costs_one_case(folder, monkeypatch, error, message):
         return real(volume, region, parameters)
 
     monkeypatch.setattr(features, "extract_features", fails_on_b)
-    result = extract(manifest(folder, *(f"{name},scans/{name}.nii.gz,scans/mask.nii.gz" for name in "ba")), **QUICK)
-    assert list(result.features["ID"]) == ["a"] and message in result.problems["b"]
+    with pytest.raises(InputError, match=f"could be measured. b: .*{message}"):
+        extract(manifest(folder, "b,scans/b.nii.gz,scans/mask.nii.gz"), **QUICK)
 
 
 def test_when_every_case_fails_an_earlier_table_survives(folder):
@@ -105,6 +94,16 @@ def test_labels_and_a_parameter_file_that_is_also_the_output(folder):
     result = extract(manifest(folder, *rows, header="ID,Image,Mask,Label"), folder / "f.csv", params=params, jobs=1)
     assert list(result.features[MEAN]) == pytest.approx([IMAGE[labels == label].mean() for label in (2, 1)])
     assert params.read_text() == text
+
+
+def test_the_parameters_label_serves_where_the_manifest_has_none(folder):
+    labels = MASK * 2
+    labels[9:11, 2:6, 2:6] = 1
+    save(labels, folder / "scans/mask.nii.gz")
+    (folder / "own.yaml").write_text("setting: {label: 2}")
+    rows = ["A,scans/a.nii.gz,scans/mask.nii.gz,", "B,scans/a.nii.gz,scans/mask.nii.gz,1"]
+    result = extract(manifest(folder, *rows, header="ID,Image,Mask,Label"), params=folder / "own.yaml", jobs=1)
+    assert list(result.features[MEAN]) == pytest.approx([IMAGE[labels == label].mean() for label in (2, 1)])
 
 
 def test_any_units(folder):
@@ -140,7 +139,10 @@ def test_a_bad_output_is_refused_before_the_work(folder, output, message, capsys
     ("header", "rows", "message"),
     [
         ("ID,Image,Masks", ["A,a,m"], 'no column "Mask"'),
-        ("ID,Image,Mask,Region", ["A,a,m,core", "A,a,m,rim"], "has a Region column"),
+        ("ID,Image,Mask,Region", ["A,a,m,core", "A,a,m,Core"], 'A has the region "core" in .*row 2 too'),
+        ("ID,Image,Mask,Region", ["A,a,m,core", "B,a,m,"], "row 3, column Region is empty"),
+        ("ID,Image,Mask,Region", ["A,a,m,diagnostics"], "Rename the region"),
+        ("ID,Image,Mask,Region,LN", ["A,a,m,core,1", "A,a,m,rim,0"], "A: .*column LN differs from .*row 3"),
         ("ID,Image,Mask", ["A,a,m", "A,b,m"], 'the ID "A" is also in'),
     ],
 )
@@ -161,7 +163,7 @@ def test_awkward_exports_give_the_same_features_or_are_refused(shared, tmp_path)
     result = extract(tmp_path / "manifest.csv", jobs=1)
     values = result.features.set_index("ID").select_dtypes("number")
     for case, expect, _ in pd.read_csv(tmp_path / "expected.csv").itertuples(index=False):
-        if expect == "same" and not case.startswith(("dicom", "rtstruct", "slicer")):
+        if expect == "same":
             np.testing.assert_allclose(values.loc[case], values.loc["plain"], rtol=1e-6, err_msg=case)
         else:
             assert "unexpectedly" not in result.problems[case]

@@ -3,11 +3,12 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 from threadpoolctl import threadpool_info
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.workers import Workers
+from radiomics_pipeline.workers import Crash, Workers
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -57,3 +58,41 @@ def test_a_script_needs_no_main_guard(tmp_path):
         "print(list(Workers(2).map(lambda x: -x, [1, 2, 3], description='')))\n"
     )
     assert subprocess.run([sys.executable, script], capture_output=True, check=True).stdout.strip() == b"[-1, -2, -3]"
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_death_costs_its_own_job_and_no_other(jobs):
+    def work(number):
+        print("noise from a library", flush=True)
+        if number == 1:
+            os._exit(3)
+        if number == 4:
+            psutil.Process().kill()
+        return -number
+
+    with Workers(jobs) as workers:
+        results = dict(workers.finish(work, range(7), description=""))
+    assert "status 3" in str(results.pop(1)) and isinstance(results.pop(4), Crash)
+    assert results == {number: -number for number in (0, 2, 3, 5, 6)}
+
+
+def test_a_death_in_map_is_a_clear_error():
+    with pytest.raises(InputError, match="Fitting stopped: the worker crashed"):
+        list(Workers(2).map(os._exit, [1, 1], description="Fitting"))
+
+
+def test_workers_are_reused_and_end_with_their_owner():
+    with Workers(2) as workers:
+        pids = {pid for _ in range(3) for pid in workers.map(lambda _: os.getpid(), range(4), description="")}
+    assert len(pids) <= 2 and not any(map(psutil.pid_exists, pids))
+
+
+def test_jobs_and_a_scheduler_are_refused_together():
+    with pytest.raises(InputError, match="one or the other"):
+        Workers(2, "tcp://127.0.0.1:1")
+
+
+def test_a_scheduler_needs_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(InputError, match=r"radiomics-pipeline\[dask\]"):
+        Workers(scheduler="tcp://127.0.0.1:1")
