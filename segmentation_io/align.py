@@ -1,6 +1,7 @@
 """Carrying a region from its mask's grid to the scan's, by position in the patient."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -20,13 +21,23 @@ NO_POSITION = (
 TOO_SMALL = "is so small that it covers no voxel centre of the scan. Draw it on this scan."
 
 
-def agreeing_grids(scan: tuple[Grid, ...], mask: tuple[Grid, ...]) -> tuple[Grid, Grid]:
-    """The scan's grid and the mask's. Where a header offers two, the other file must settle which is meant."""
+def agreeing_grids(scan: tuple[Grid, ...], mask: tuple[Grid, ...]) -> tuple[tuple[Grid, ...], Grid]:
+    """The scan's remaining grids and the mask's. Where a header offers two, the other file settles which is meant."""
+    # A qform cannot hold a shear, so it is no rival to an sform that has one.
+    if mask[0].is_sheared:
+        return scan[:1], mask[0]
+    if scan[0].is_sheared:
+        sform, qform = scan[0], scan[-1]
+        if not same_lattice(qform, mask[0]):
+            return scan, mask[0]
+        shear = np.linalg.inv(qform.steps) @ sform.steps  # the mask's viewer ignored it
+        origin = sform.origin + (mask[0].origin - qform.origin) @ shear
+        return scan, replace(mask[0], steps=mask[0].steps @ shear, origin=origin)
     if len(scan) == len(mask) == 1:
-        return scan[0], mask[0]
+        return scan, mask[0]
     for scan_grid, mask_grid in product(scan, mask):
         if same_lattice(scan_grid, mask_grid):
-            return scan_grid, mask_grid
+            return (scan_grid,), mask_grid
     raise ScanError(
         f"cannot be placed: {'the scan' if len(scan) > 1 else 'it'} has a qform and an sform that disagree, and "
         "neither matches the other file's grid. Save the file again with one position."

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from segmentation_io.align import agreeing_grids
 from segmentation_io.errors import ScanError
 from segmentation_io.formats import is_dicom, open_image
-from segmentation_io.grid import MAX_SKEW_DEGREES, NO_TURN, Box, Grid, Turn, as_index
+from segmentation_io.grid import NO_TURN, Box, Grid, Turn, as_index
 from segmentation_io.label_map import LabelMap
 from segmentation_io.masks import MaskSource
 from segmentation_io.scan import Scan
@@ -91,20 +91,14 @@ def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple
             scan = open_series(image, series, [mask.provenance for mask in opened])
     grids = file.grids if file else (scan.grid, *(scan.stack.flattened() if scan.stack else ()))
     for index, mask in enumerate(opened):
-        if isinstance(mask, LabelMap) and (file or len(mask.file.grids) > 1) and not _is_sheared(mask.grid):
+        if isinstance(mask, LabelMap) and (file or len(mask.file.grids) > 1):
             with _naming("mask", masks[index].path):
-                scan_grid, mask_grid = agreeing_grids(grids, mask.file.grids)
+                grids, mask_grid = agreeing_grids(grids, mask.file.grids)
             opened[index] = replace(mask, grid=mask_grid)
-            if file and not _is_sheared(grids[0]):  # a qform cannot hold a shear, so it is no rival to such an sform
-                grids = (scan_grid,)
     if file:
         with _naming("image", image):
             scan = Scan.of_file(file, grids[0])
     return scan, opened
-
-
-def _is_sheared(grid: Grid) -> bool:
-    return grid.skew > MAX_SKEW_DEGREES
 
 
 def _open_mask(path: Path) -> "LabelMap | DicomMask":

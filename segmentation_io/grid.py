@@ -78,6 +78,10 @@ class Grid:
         return float(np.degrees(np.arcsin(min(cosines.max(), 1))))
 
     @property
+    def is_sheared(self) -> bool:
+        return self.skew > MAX_SKEW_DEGREES
+
+    @property
     def directions(self) -> Vector:
         return self.steps / np.linalg.norm(self.steps, axis=1, keepdims=True)
 

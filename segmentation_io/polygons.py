@@ -10,7 +10,7 @@ ON_CENTRE_PIXELS = 0.02
 
 def fill(polygons: list[Vector], shape: tuple[int, int]) -> NDArray[np.bool_]:
     """Even-odd fill, so that a polygon within another is a hole. A centre on an edge goes to one side only."""
-    start, end = _edges([np.round(polygon, 4) for polygon in polygons])
+    start, end = _edges([np.round(polygon, 6) for polygon in polygons])
     downward = (start[:, 0] < end[:, 0])[:, None]  # a keyhole's two edges must cross each row at the very same place
     top, bottom = np.where(downward, start, end), np.where(downward, end, start)
     first = np.ceil(top[:, 0]).astype(int)

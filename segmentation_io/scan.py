@@ -23,11 +23,11 @@ class Scan:
     provenance: Provenance = field(default_factory=Provenance)
     notes: tuple[str, ...] = ()
     not_hounsfield: str | None = None  # as far as the headers tell
-    has_damaged_files: bool = False
+    suspect_slices: tuple[int, ...] = ()  # of the grid: where a damaged file may belong
 
     @classmethod
     def of_file(cls, image: VoxelFile, grid: Grid) -> "Scan":
-        if grid.skew <= MAX_SKEW_DEGREES:
+        if not grid.is_sheared:
             return cls(image, grid)
         # A tilted gantry leaves each slice square, and shears the axis along which they follow one another.
         orders = [(0, 1, 2), (1, 0, 2), (2, 0, 1)]
@@ -51,7 +51,7 @@ class Scan:
     def read(self, box: Box) -> tuple[NDArray[Any], Survey]:
         """The values in a box of the grid."""
         stack = self.stack
-        if stack and self.has_damaged_files and np.r_[True, stack.missing[1:-1], True][box[0]].any():
+        if any(box[0].start <= z < box[0].stop for z in self.suspect_slices):
             raise ScanError(
                 "holds a damaged file, which may be a slice in or near the region. Copy or export the series again."
             )

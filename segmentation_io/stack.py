@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmentation_io.errors import ScanError
-from segmentation_io.grid import MAX_SKEW_DEGREES, Box, Grid, Vector
+from segmentation_io.grid import Box, Grid, Vector
 from segmentation_io.masks import joined
 from segmentation_io.volume import Region
 
@@ -36,7 +36,7 @@ class Stack:
         if (positions[-1] - positions[0]) @ normal < 0:
             normal = -normal
         pixel = Grid.from_header((*shape[::-1], 1), [*steps[::-1], normal], positions[0])
-        if pixel.skew > MAX_SKEW_DEGREES:
+        if pixel.is_sheared:
             raise ScanError(f"has slices {pixel.skew:.1f} degrees off square. Resample it to a rectangular grid.")
         places = (positions - positions[0]) @ np.linalg.inv(pixel.steps)
         step, places[:, 0], is_gap = _lattice(places[:, 0]) if len(places) > 1 else (thickness, 0, np.zeros(0, bool))

@@ -24,10 +24,11 @@ class Candidate:
 
     @property
     def _description(self) -> str:
-        """Without the patient's ID or anything like a date, which staff sometimes type into it."""
+        """Without the names, IDs and dates that staff sometimes type into it."""
         first = self.slices[0]
-        shown = first.description.replace(first.patient, "#") if len(first.patient) > 3 else first.description
-        return re.sub(r"\d{6,}|\d+[-/.]\d+[-/.]\d+", "#", shown)
+        private = [word for word in re.split(r"[\s^=]+", first.identity) if len(word.encode()) > 2]
+        patterns = [*(rf"(?<![a-z]){re.escape(word)}(?![a-z])" for word in private), r"\d{6,}|\d+[-/.]\d+[-/.]\d+"]
+        return re.sub("|".join(patterns), "#", first.description, flags=re.IGNORECASE)
 
     def __str__(self) -> str:
         description = f"{self._description}, " if self._description else ""

@@ -68,6 +68,12 @@ def text(dataset: Dataset, keyword: str) -> str:
     return "" if value is None else str(value)
 
 
+def words(dataset: Dataset, keyword: str) -> str:
+    """A text value in the file's character set."""
+    plain = text(dataset, keyword)
+    return plain if plain.isascii() and "\x1b" not in plain else str(dataset.get(keyword))
+
+
 def numbers(dataset: Dataset, keyword: str) -> Vector:
     values = text(dataset, keyword)
     return np.array(values.replace(",", ".").split("\\") if values else [], float)
@@ -87,7 +93,9 @@ def short(dataset: Dataset, keyword: str) -> int:
 
 
 def storage_class(dataset: Dataset) -> str:
-    stated = text(dataset, "SOPClassUID") or text(dataset.file_meta, "MediaStorageSOPClassUID")
+    stated, announced = text(dataset, "SOPClassUID"), text(dataset.file_meta, "MediaStorageSOPClassUID")
+    if announced.startswith(stated):  # empty, or cut short
+        stated = announced
     return stated.removeprefix(CLASS_PREFIX)
 
 

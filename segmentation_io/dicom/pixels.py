@@ -48,7 +48,8 @@ def _decode_jpeg(dataset: Dataset, frame: int) -> NDArray[Any]:
     bare.file_meta.TransferSyntaxUID = dataset.file_meta.TransferSyntaxUID
     bare.SOPClassUID, bare.SOPInstanceUID = uid.SecondaryCaptureImageStorage, "1.2"
     bare.PhotometricInterpretation = "MONOCHROME2"
-    bare.update({keyword: dataset[keyword].value for keyword in PIXEL_FORMAT})
+    for keyword in PIXEL_FORMAT:
+        setattr(bare, keyword, dataset[keyword].value)
     if bare.BitsAllocated == 1:
         bare.BitsAllocated, bare.BitsStored, bare.HighBit = 8, 8, 7
     bare.add_new("PixelData", "OB", encapsulate([stream]))

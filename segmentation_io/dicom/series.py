@@ -45,7 +45,7 @@ class SeriesVoxels:
 def open_series(path: Path, series: str | None, masks: Sequence[Provenance]) -> Scan:
     found, damaged = find_slices(files_under(path))
     if not found:
-        _refuse_empty(path, damaged=bool(damaged))
+        _refuse_empty(path, damaged=any(one.is_slice for one in damaged))
     slices, notes = choose(stacks(found), series, masks)
     if has_repeats(slices):
         raise ScanError(
@@ -56,19 +56,21 @@ def open_series(path: Path, series: str | None, masks: Sequence[Provenance]) -> 
         raise ScanError(
             "has been through lossy compression, which changes texture. Export the original, uncompressed or lossless."
         )
-    first, own = slices[0], provenance(slices)
-    lost = [one for one in damaged if one.series in ("", first.series) and one.instance not in own.instances]
+    first = slices[0]
+    lost = [one for one in damaged if one.may_be_lost_from(slices)]
     if lost:
-        notes.append(f"Damaged files were passed over: {len(lost)}.")
+        notes.append(f"Damaged or empty files were passed over: {len(lost)}.")
     stack = Stack.of(np.array([part.position for part in slices]), first.steps, first.shape, first.thickness)
+    suspect = stack.missing & bool(lost)
+    suspect[[0, -1]] = any(one.is_slice for one in lost)  # a slice lost from either end leaves no gap
     return Scan(
         SeriesVoxels(slices),
         stack.grid,
         stack,
-        provenance=own,
+        provenance=provenance(slices),
         notes=tuple(notes),
         not_hounsfield=next((part.not_hounsfield for part in slices if part.not_hounsfield), None),
-        has_damaged_files=bool(lost),
+        suspect_slices=tuple(np.flatnonzero(suspect).tolist()),
     )
 
 

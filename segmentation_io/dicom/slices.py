@@ -1,6 +1,5 @@
 """The slices of a folder, from their headers."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,6 +35,7 @@ class Slice:
     modality: str
     not_hounsfield: str | None
     patient: str
+    identity: str  # words that must not be shown
     frame_of_reference: str
     series: str
     series_number: str
@@ -46,36 +46,51 @@ class Slice:
     order: tuple[str, float, int]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Damaged:
-    """A scan's file whose header cannot be used. Either UID is empty if the damage reaches it."""
+    """A file that is, or may have been, a slice. Either UID is cut short or empty if the damage reaches it."""
 
-    series: str
-    instance: str
+    is_slice: bool = False
+    series: str = ""
+    instance: str = ""
+
+    def may_be_lost_from(self, stack: list[Slice]) -> bool:
+        has_copy = bool(self.instance) and any(part.instance.startswith(self.instance) for part in stack)
+        return stack[0].series.startswith(self.series) and not has_copy
 
 
 def find_slices(paths: list[Path]) -> tuple[list[Slice], list[Damaged]]:
     if len(paths) > MAX_FILES:
         raise ScanError(f"holds {len(paths):,} files; the limit is {MAX_FILES:,}. Give the folder of one study.")
     slices, damaged = [], []
-    for path in filter(is_dicom, paths):
-        header = None
+    for path in paths:
+        known = Damaged()
         try:
             with files.refusing_damage():
-                header = files.read_header(path)
-                if files.role(header) == "dicom-image":
-                    slices += _slices(path, header)
+                if is_dicom(path):
+                    slices += _read(path, known)
+                elif not path.name.startswith(".") and _is_blank(path):
+                    raise EOFError
         except ScanError:
-            damaged.append(_damaged(header))
+            damaged.append(known)
     return slices, damaged
 
 
-def _damaged(header: Dataset | None) -> Damaged:
-    with suppress(ScanError), files.refusing_damage():
-        if header is not None:
-            instance = text(header, "SOPInstanceUID") or text(header.file_meta, "MediaStorageSOPInstanceUID")
-            return Damaged(text(header, "SeriesInstanceUID"), instance)
-    return Damaged("", "")
+def _is_blank(path: Path) -> bool:
+    """Whether a file is empty or begins with zeros only, as an interrupted copy leaves it."""
+    with path.open("rb") as file:
+        return not any(file.read(4096))
+
+
+def _read(path: Path, known: Damaged) -> list[Slice]:
+    """A file's slices. `known` collects what has been learned, in case the rest cannot be read."""
+    header = files.read_header(path)
+    known.instance = text(header.file_meta, "MediaStorageSOPInstanceUID") or text(header, "SOPInstanceUID")
+    known.series = text(header, "SeriesInstanceUID")
+    known.is_slice = files.role(header) == "dicom-image"
+    if not known.is_slice and not header.keys():
+        raise EOFError
+    return _slices(path, header) if known.is_slice else []
 
 
 def _slices(path: Path, header: Dataset) -> list[Slice]:
@@ -94,7 +109,6 @@ def _slice(path: Path, header: Dataset, frame: int, groups: list[Dataset], bits:
     content = group(header, groups, "FrameContentSequence")
     lowest = -(2 ** (bits - 1)) if short(header, "PixelRepresentation") else 0
     modality = files.modality(header)
-    description = text(header, "SeriesDescription")
     counters = [content.get(name) for name in ("TemporalPositionIndex", "FrameAcquisitionNumber")] if groups else []
     return Slice(
         path=path,
@@ -111,10 +125,11 @@ def _slice(path: Path, header: Dataset, frame: int, groups: list[Dataset], bits:
         modality=modality,
         not_hounsfield=_not_hounsfield(modality, rescale, bits),
         patient=text(header, "PatientID"),
+        identity=" ".join(files.words(header, name) for name in ("PatientName", "PatientID", "InstitutionName")),
         frame_of_reference=text(header, "FrameOfReferenceUID"),
         series=text(header, "SeriesInstanceUID"),
         series_number=text(header, "SeriesNumber").lstrip("0"),
-        description=description if description.isascii() and "\x1b" not in description else header.SeriesDescription,
+        description=files.words(header, "SeriesDescription"),
         instance=text(header, "SOPInstanceUID"),
         acquisition=(number(header, "AcquisitionNumber", 0), *(float(count or 0) for count in counters)),
         reconstruction=(text(header, "ImageType"), text(header, "ConvolutionKernel"), text(header, "KVP")),
@@ -152,7 +167,7 @@ def rescaled_range(part: Slice) -> list[float]:
     return [value * part.slope + part.intercept for value in part.stored_range]
 
 
-def rescaled_type(part: Slice) -> type[np.int32] | type[np.float64]:
+def rescaled_type(part: Slice) -> type[Any]:
     whole = float(part.slope).is_integer() and float(part.intercept).is_integer()
     return np.int32 if whole and max(map(abs, [*rescaled_range(part), part.intercept])) < 2**30 else np.float64
 

@@ -173,7 +173,7 @@ def test_damage_beyond_the_window_is_found(tmp_path, suffix, place):
         ("datatype", 999, "not understood"),
         ("srow_z", [0, 0, 2500, 0], "claims voxels of 0.7 x 0.9 x 2500 mm"),
         ("srow_z", [0, 0, 0, 0], "claims voxels of 0.7 x 0.9 x 0 mm"),
-        ("srow_y", [0, -0.9, 0.8, 0], "17.7 degrees off square"),
+        ("srow_y", [0, -0.9, 8, 0], "72.6 degrees off square"),
         ("srow_z", [0, 0, 2.5, np.nan], "origin that is not a number"),
     ],
 )
