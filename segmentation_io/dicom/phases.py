@@ -74,19 +74,19 @@ def _without_copies(stack: list[Slice]) -> list[Slice]:
 
 
 def _phases(stack: list[Slice]) -> list[list[Slice]]:
-    acquisitions = _grouped(stack, lambda part: part.acquisition)
     places = _by_position(stack)
-    if len(places) == len(stack):
-        # Phases need not share positions: their slices may fall between each other's.
-        return _passes(acquisitions) if min(map(len, acquisitions)) > 2 else [stack]
-    if _are_copies(places):
-        return [[here[0] for here in places]]
-    for parts in (
-        _grouped(stack, lambda part: (part.description, part.reconstruction)),
-        acquisitions,
-        _grouped(stack, lambda part: part.path.parent),
-    ):
-        if len(passes := _passes(parts)) > 1:
+    repeats = len(places) < len(stack)
+    if repeats and _are_copies(places):
+        return _phases([here[0] for here in places])
+    keys: list[Callable[[Slice], Any]] = [
+        lambda part: (part.description, part.reconstruction),
+        lambda part: part.acquisition,
+        lambda part: part.path.parent if repeats or not part.series else None,
+    ]
+    for key in keys:
+        parts = _grouped(stack, key)
+        # Phases need not repeat positions: their slices may fall between each other's.
+        if len(parts) > 1 and (repeats or min(map(len, parts)) > 2) and len(passes := _passes(parts)) > 1:
             return [phase for one in passes for phase in _phases(one)]
     if all(len({part.order for part in here}) == len(here) == len(places[0]) for here in places):
         ranked = [sorted(here, key=lambda part: part.order) for here in places]

@@ -109,6 +109,14 @@ def test_an_acquisition_number_for_each_rotation_is_one_phase(tmp_path):
     assert_is_phantom(read_slices(tmp_path, slices))
 
 
+def test_interleaved_series_without_uids_are_not_merged(tmp_path):
+    write_all(ct(SeriesInstanceUID=""), tmp_path / "ct/a")
+    write_all(ct(IMAGE + 60, SeriesInstanceUID="", levels=np.arange(12) + 0.5), tmp_path / "ct/b")
+    with pytest.raises(ScanError, match="holds 2 series or phases"):
+        choose(tmp_path, None)
+    assert_is_phantom(choose(tmp_path, "phase 1"))
+
+
 def test_phases_that_cannot_be_told_apart(tmp_path):
     with pytest.raises(ScanError, match="different slices at one position"):
         read_slices(tmp_path, ct(SeriesInstanceUID="1.9") + ct(IMAGE[:5] + 60, SeriesInstanceUID="1.9"))
