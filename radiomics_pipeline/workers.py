@@ -69,6 +69,12 @@ class Workers:
         if self._client is not None:
             self._client.close()
 
+    @property
+    def local_count(self) -> int:
+        from joblib import cpu_count
+
+        return self.jobs or int(cpu_count())
+
     def map(self, function: Callable[[Item], Result], items: Iterable[Item], *, description: str) -> Iterator[Result]:
         """`function(item)` for each item, in the items' order. An exception in a job is raised here."""
         queue = list(items)
@@ -103,9 +109,7 @@ class Workers:
                 yield outcome
 
     def _in_processes(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Finished:
-        from joblib import cpu_count
-
-        count = self.jobs or int(cpu_count())
+        count = self.local_count
         waiting = enumerate(items)
         running: dict[Future[bytes | Crash], int] = {}
         with ThreadPoolExecutor(count) as threads:

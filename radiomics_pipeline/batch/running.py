@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 
 from radiomics_pipeline.batch.cache import Cache
 from radiomics_pipeline.batch.cases import measure_entry
@@ -45,10 +46,18 @@ def run_entries(entries: list[Entry], protocol: Protocol, workers: Workers, cach
             yield entry, outcomes
 
 
+def _warm_up(parameters: Parameters | None) -> None:
+    """One worker compiles the engine, and the others load its libraries meanwhile."""
+    import_module("radiomics_pipeline.features.extraction")
+    if parameters is not None:
+        compile_engine(parameters)
+
+
 def _measure(entries: list[Entry], protocol: Protocol, workers: Workers, *, here: bool) -> Outcomes:
     parameters = Parameters.from_mapping(protocol.parameters)
     if entries and protocol.engine == "builtin":
-        list(workers.finish(compile_engine, [parameters], description=None, here=here))
+        others = 0 if here or workers.scheduler else min(workers.local_count, len(entries)) - 1
+        list(workers.finish(_warm_up, [parameters, *[None] * others], description=None, here=here))
     job = partial(measure_entry, protocol=protocol, parameters=parameters)
     suspects: list[tuple[Entry, Crash]] = []
     with closing(workers.finish(job, entries, description="Extracting features", here=here)) as finished:
