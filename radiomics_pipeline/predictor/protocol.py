@@ -2,8 +2,6 @@
 
 from typing import Any, Literal
 
-from pydantic import model_validator
-
 from radiomics_pipeline.predictor.record import Record
 
 Engine = Literal["builtin", "pyradiomics"]
@@ -15,9 +13,3 @@ class Protocol(Record):
     engine: Engine = "builtin"
     any_units: bool = False
     regions: tuple[str, ...] = ()  # the prefixes of the features' names; none if a patient has one region
-
-    @model_validator(mode="before")
-    @classmethod
-    def _accept_bare_parameters(cls, given: Any) -> Any:
-        """The first model files held the parameters alone."""
-        return {"parameters": given} if isinstance(given, dict) and "imageType" in given else given
