@@ -30,7 +30,9 @@ def identify(path: str | os.PathLike[str]) -> Literal["image", "dicom-image", "d
 def source_files(path: str | os.PathLike[str]) -> list[Path]:
     """Every file whose bytes can influence the reading of `path`, sorted."""
     found = set(files_under(Path(path)))
-    for header in [file for file in found if file == Path(path) or set(DETACHED_HEADERS) & _suffixes(file)]:
+    # The file named is read by its content, so it may be a header under any name but NIfTI's own.
+    named = [] if ".nii" in _suffixes(Path(path)) else [Path(path)]
+    for header in [file for file in found if file in named or set(DETACHED_HEADERS) & _suffixes(file)]:
         with suppress(ScanError, OSError, ValueError):
             found.update(files_under(open_image(header).path))
     return sorted(found)

@@ -1,9 +1,12 @@
 """Tables that open safely in a spreadsheet."""
 
+import csv
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from radiomics_pipeline.files import replacing
 
@@ -13,11 +16,21 @@ _FORMULA = re.compile(r"\s*(?![+-]+$|[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$)[
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Write at full precision. Text that would run as a formula gains a leading apostrophe."""
-    safe = frame.copy(deep=False)
-    for name in frame.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = frame[name].map(_as_plain_text)
-    with replacing(path) as scratch:
-        safe.rename(columns=_as_plain_text).to_csv(scratch, index=False, lineterminator="\n")
+    cells = np.empty(frame.shape, dtype=object)
+    floats = np.array([dtype == np.float64 for dtype in frame.dtypes], dtype=bool)
+    cells[:, floats] = _printed(frame.loc[:, floats].to_numpy(dtype=float))
+    for slot in np.flatnonzero(~floats):
+        cells[:, slot] = ["" if pd.isna(cell) else _as_plain_text(cell) for cell in frame.iloc[:, slot].tolist()]
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([list(map(_as_plain_text, frame.columns)), *cells.tolist()])
+
+
+def _printed(values: np.ndarray) -> np.ndarray:
+    """Arrow finds the shortest exact digits several times faster than pandas, but drops the ".0" of a whole number."""
+    texts = pa.array(values.ravel(), from_pandas=True).cast(pa.string()).to_numpy(zero_copy_only=False)
+    whole = values.ravel() == np.rint(values.ravel())
+    texts[whole] = list(map(repr, values.ravel()[whole].tolist()))
+    return texts.reshape(values.shape)
 
 
 def _as_plain_text(cell: object) -> object:

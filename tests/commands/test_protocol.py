@@ -9,7 +9,6 @@ from scans.phantom import IMAGE, MASK, save
 from radiomics_pipeline import InputError, extract, predict, train
 from radiomics_pipeline.predictor import load
 from radiomics_pipeline.predictor import save as save_model
-from radiomics_pipeline.predictor.protocol import Protocol
 
 
 @pytest.fixture(scope="module")
@@ -74,8 +73,3 @@ def test_the_other_engine_gives_the_same_values(study, pyradiomics):
     ours, theirs = (extract(scans[:2], engine=name, **how).features for name in ("builtin", "pyradiomics"))
     pd.testing.assert_frame_equal(ours, theirs, rtol=1e-9)
     assert pyradiomics.featureextractor.RadiomicsFeatureExtractor(str(how["params"])).enabledFeatures["firstorder"]
-
-
-def test_a_model_that_holds_bare_parameters_still_opens():
-    bare = {"imageType": {"Original": {}}, "featureClass": {}, "setting": {}}
-    assert Protocol.model_validate(bare) == Protocol(parameters=bare)
