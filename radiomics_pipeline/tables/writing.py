@@ -10,19 +10,28 @@ import pyarrow as pa
 
 from radiomics_pipeline.files import replacing
 
+_CELLS_AT_ONCE = 50_000
 # A spreadsheet would run these; a signed number, or a lone run of signs such as "++", is harmless.
 _FORMULA = re.compile(r"\s*(?![+-]+$|[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$)[=+\-@]")
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Write at full precision. Text that would run as a formula gains a leading apostrophe."""
+    step = max(_CELLS_AT_ONCE // max(frame.shape[1], 1), 1)
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(_as_plain_text, frame.columns))
+        for start in range(0, len(frame), step):
+            writer.writerows(_rows(frame.iloc[start : start + step]))
+
+
+def _rows(frame: pd.DataFrame) -> list[list[object]]:
     cells = np.empty(frame.shape, dtype=object)
     floats = np.array([dtype == np.float64 for dtype in frame.dtypes], dtype=bool)
     cells[:, floats] = _printed(frame.loc[:, floats].to_numpy(dtype=float))
     for slot in np.flatnonzero(~floats):
         cells[:, slot] = ["" if pd.isna(cell) else _as_plain_text(cell) for cell in frame.iloc[:, slot].tolist()]
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([list(map(_as_plain_text, frame.columns)), *cells.tolist()])
+    return cells.tolist()
 
 
 def _printed(values: np.ndarray) -> np.ndarray:
