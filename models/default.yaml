@@ -1,5 +1,11 @@
 # A LASSO rad-score and clinical variables in a logistic nomogram, against simpler models.
 seed: 0
+tables:
+  repeated: refuse          # or average, where a patient has several rows of results
+  types: {}                 # by column: continuous, categorical, ordered, or the levels from lowest to highest
+  keep: []                  # predictors that may all but equal the outcome
+derived: {}                 # such as NLR: {ratio: [neutrophil count, lymphocyte count]}
+extras: []                  # lab-ratios, marker-limits, kyoto-score, age-and-bmi-bands
 design:
   test_share: 0.3           # stratified by outcome
   folds: 5                  # of the cross-validation within the training set

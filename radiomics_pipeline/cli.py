@@ -42,6 +42,7 @@ AsStored = Annotated[
 ]
 Engine = Annotated[str | None, Option(metavar="NAME", help="builtin or pyradiomics.  [default: builtin]")]
 AnyUnits = Annotated[bool, Option("--any-units", help="Accept scans that are not in Hounsfield units.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Of text tables, if they are misread: gbk, shift_jis...")]
 _PARAMS_HELP = "An extraction preset, or a PyRadiomics parameter file."
 
 
@@ -62,6 +63,7 @@ def extract(
     as_stored: AsStored = False,
     engine: Engine = None,
     any_units: AnyUnits = False,
+    encoding: Encoding = None,
     cache: Cache = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -74,6 +76,7 @@ def extract(
         as_stored=as_stored,
         engine=engine,
         any_units=any_units,
+        encoding=encoding,
         cache=cache,
         jobs=jobs,
         scheduler=scheduler,
@@ -110,6 +113,7 @@ def train(
     ] = None,
     patient: Annotated[str | None, Option(metavar="COLUMN", help="Keeps each patient's rows together.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="In place of the recipe's seed.")] = None,
+    encoding: Encoding = None,
     cache: Cache = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -132,6 +136,7 @@ def train(
         split=split,
         patient=patient,
         seed=seed,
+        encoding=encoding,
         cache=cache,
         jobs=jobs,
         scheduler=scheduler,
@@ -147,13 +152,23 @@ def predict(
     model: Annotated[str, Option(metavar="NAME", help="final or nomogram.")] = "final",
     id: Id = None,
     any_units: AnyUnits = False,
+    encoding: Encoding = None,
     cache: Cache = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Give new patients' risks, from tables or straight from scans."""
     risks = radiomics_pipeline.predict(
-        model_file, tables, output, model=model, id=id, any_units=any_units, cache=cache, jobs=jobs, scheduler=scheduler
+        model_file,
+        tables,
+        output,
+        model=model,
+        id=id,
+        any_units=any_units,
+        encoding=encoding,
+        cache=cache,
+        jobs=jobs,
+        scheduler=scheduler,
     )
     failed = risks[risks["risk"].isna()]
     done = len(risks) - len(failed)

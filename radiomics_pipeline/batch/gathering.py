@@ -10,12 +10,13 @@ import pyarrow as pa
 from radiomics_pipeline.batch.manifest import is_manifest, one_row_per_patient, region_names
 from radiomics_pipeline.batch.protocols import Request, check_same_features, read_protocol
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.predictor import Input, Predictor
+from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.predictor.protocol import Protocol
 from radiomics_pipeline.tables import Table, read_table
-from radiomics_pipeline.tables.columns import read_values
-from radiomics_pipeline.tables.joining import Joined, join
+from radiomics_pipeline.tables.joining import Joined
+from radiomics_pipeline.tables.matching import join
 from radiomics_pipeline.tables.names import is_feature, spelling_key
+from radiomics_pipeline.tables.numbers import read_numbers
 from radiomics_pipeline.workers import Workers
 
 
@@ -28,9 +29,11 @@ class Gathered:
     second_reader_problems: dict[str, str] = field(default_factory=dict)
 
 
-def join_patients(tables: Sequence[Table], id_column: str | None) -> Joined:
+def join_patients(tables: Sequence[Table], id_column: str | None, *, repeats: bool) -> Joined:
     """The tables as they stand, with nothing measured."""
-    return join([one_row_per_patient(t, id_column) if is_manifest(t) else t for t in tables], id_column)
+    return join(
+        [one_row_per_patient(t, id_column) if is_manifest(t) else t for t in tables], id_column, repeats=repeats
+    )
 
 
 def gather_for_training(
@@ -40,6 +43,7 @@ def gather_for_training(
     workers: Workers,
     id_column: str | None,
     cache: Path | None = None,
+    repeats: bool = False,
     second_reader: bool = False,
 ) -> Gathered:
     recorded = _recorded_protocols(tables)
@@ -50,7 +54,7 @@ def gather_for_training(
                 "--as-stored, --engine and --any-units say how features are measured, but the parameters behind "
                 "these tables are unknown. Give --params too, or leave them out."
             )
-        return Gathered(join(tables, id_column), {}, None)
+        return Gathered(join(tables, id_column, repeats=repeats), {}, None)
     protocol = request.protocol(next(iter(recorded.values()), None))
     check_same_features(recorded, protocol, "this run")
     named = [*(theirs.regions for theirs in recorded.values()), *map(region_names, manifests)] or [protocol.regions]
@@ -59,7 +63,7 @@ def gather_for_training(
     regions = tuple({spelling_key(region): region for regions in named for region in regions}.values())
     any_units = any(one.any_units for one in (protocol, *recorded.values()))
     protocol = protocol.model_copy(update={"regions": regions, "any_units": any_units})
-    return _extract_and_join(tables, protocol, workers, id_column, cache, second_reader=second_reader)
+    return _extract_and_join(tables, protocol, workers, id_column, cache, repeats=repeats, second_reader=second_reader)
 
 
 def gather_for_model(
@@ -72,18 +76,19 @@ def gather_for_model(
     any_units: bool = False,
 ) -> Gathered:
     features = [item.name for item in predictor.inputs if item.radiomic]
+    repeats = predictor.average_repeats
     if features and predictor.extraction is not None:
         protocol, recorded = Request(any_units=any_units).protocol(predictor.extraction), _recorded_protocols(tables)
         check_same_features(recorded, protocol, "the model")
         _check_regions(tables, protocol, [region for theirs in recorded.values() for region in theirs.regions])
-        return _extract_and_join(tables, protocol, workers, id_column, cache, second_reader=False)
+        return _extract_and_join(tables, protocol, workers, id_column, cache, repeats=repeats, second_reader=False)
     supplied = any(table.find(name) for table in tables for name in features)
     if features and not supplied and any(map(is_manifest, tables)):
         raise InputError(
             "The model was trained on features whose extraction parameters are unknown, so it cannot measure scans. "
             "Give a table of the features, or train again with --params."
         )
-    return Gathered(join_patients(tables, id_column), {}, None)
+    return Gathered(join_patients(tables, id_column, repeats=repeats), {}, None)
 
 
 def _recorded_protocols(tables: Sequence[Table]) -> dict[str, Protocol]:
@@ -121,12 +126,12 @@ def _extract_and_join(
     id_column: str | None,
     cache: Path | None,
     *,
+    repeats: bool,
     second_reader: bool,
 ) -> Gathered:
-    problems: dict[str, str] = {}
-    second_problems: dict[str, str] = {}
-    filled, readings = [], []
-    for table in tables:
+    join_patients(tables, id_column, repeats=repeats)  # IDs that do not match should not wait for the extraction
+    filled, problems, second_problems, readings = list(tables), {}, {}, {}
+    for at, table in enumerate(tables):
         if is_manifest(table):
             from radiomics_pipeline.batch.extraction import extract_table  # a study from tables needs no reader
 
@@ -135,18 +140,21 @@ def _extract_and_join(
             found = extract_table(
                 table, own, workers=workers, cache=cache, id_column=id_column, second_reader=second_reader
             )
-            problems |= found.problems
-            second_problems |= found.second_reader_problems
-            readings.append(found.second_reader)
+            problems[at], second_problems[at] = found.problems, found.second_reader_problems
+            readings[at] = found.second_reader
             features = found.features.reindex(patients.ids(id_column))
             columns = zip(features.columns, features.to_numpy(dtype=float).T, strict=True)
-            table = patients.with_columns({name: pa.array(values, from_pandas=True) for name, values in columns})
+            filled[at] = patients.with_columns({name: pa.array(values, from_pandas=True) for name, values in columns})
         elif second_reader:
-            readings.append(_recorded_second_reader(table, id_column))
-        filled.append(table)
-    frames = [frame for frame in readings if frame is not None]
-    second = pd.concat(frames, axis=1) if frames else None
-    return Gathered(join(filled, id_column), problems, protocol, second, second_problems)
+            readings[at] = _recorded_second_reader(table, id_column)
+    joined = join(filled, id_column, repeats=repeats)
+
+    def by_patient(by_table: dict[int, dict[str, str]]) -> dict[str, str]:
+        return {joined.renamed[at][case]: text for at, own in by_table.items() for case, text in own.items()}
+
+    frames = [frame.rename(index=joined.renamed[at]) for at, frame in readings.items() if frame is not None]
+    second = pd.concat(frames).groupby(level=0).first() if frames else None
+    return Gathered(joined, by_patient(problems), protocol, second, by_patient(second_problems))
 
 
 def _recorded_second_reader(table: Table, id_column: str | None) -> pd.DataFrame | None:
@@ -154,7 +162,7 @@ def _recorded_second_reader(table: Table, id_column: str | None) -> pd.DataFrame
     if path is None:
         return None
     second = read_table(path)
-    values = {n: read_values(second, n, Input(name=n, radiomic=True)) for n in filter(is_feature, second.columns)}
+    values = {n: read_numbers(second, n).values for n in filter(is_feature, second.columns)}
     frame = pd.DataFrame(values, pd.Index(second.ids(), name="ID", dtype="str"))
     # The file is keyed on ID, whichever column --id names.
     ids = dict(zip(table.ids(), table.ids(id_column), strict=True))

@@ -55,12 +55,11 @@ def one_row_per_patient(table: "Table", id_column: str | None = None) -> "Table"
     rows: dict[str, list[int]] = {}
     for row, case in enumerate(_ids_and_regions(table, id_column)[0]):
         rows.setdefault(case, []).append(row)
-    cells, places = {}, {}
+    cells = {}
     for column in table.columns:
         if not (spelling_key(column) in MANIFEST_COLUMNS or is_feature(column) or is_diagnostic(column)):
-            chosen = _telling_rows(table, column, rows)
-            cells[column], places[column] = table.cells[column].take(chosen), table.places[column][chosen]
-    return replace(table, cells=cells, places=places)
+            cells[column] = table.cells[column].take(_telling_rows(table, column, rows))
+    return replace(table, cells=cells, row_numbers=table.row_numbers[[own[0] for own in rows.values()]])
 
 
 def _telling_rows(table: "Table", column: str, rows: dict[str, list[int]]) -> list[int]:
@@ -71,7 +70,7 @@ def _telling_rows(table: "Table", column: str, rows: dict[str, list[int]]) -> li
         for row in others:
             if text[row] != text[first]:
                 raise InputError(
-                    f"{case}: {table.where(first, column)} differs from {table.places[column][row]}. The regions of a "
+                    f"{case}: {table.where(first, column)} differs from {table.where(row)}. The regions of a "
                     "patient become one row: give them one value, or remove the column."
                 )
         chosen.append(first)
@@ -95,7 +94,7 @@ def _ids_and_regions(table: "Table", id_column: str | None) -> tuple[list[str], 
             raise InputError(f'{place}: columns that begin "{region}" would not count as features. Rename the region.')
         if seen.setdefault((case, region), row) != row:
             raise InputError(
-                f'{place}: {case} has the region "{region}" in {table.places[column][seen[case, region]]} too. '
+                f'{place}: {case} has the region "{region}" in {table.where(seen[case, region])} too. '
                 "Keep one row for each ID and region."
             )
     return ids, regions

@@ -8,6 +8,7 @@ import pandas as pd
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.tables import TableSource
+from radiomics_pipeline.tables.reading import file_and_sheet
 
 PathLike = str | os.PathLike[str]
 Tables = TableSource | Sequence[TableSource]
@@ -34,5 +35,5 @@ def cache_folder(cache: PathLike | None, output_folder: PathLike | None) -> Path
 def protect_inputs(outputs: Sequence[Path], inputs: Sequence[TableSource]) -> None:
     for output in outputs:
         for source in inputs:
-            if not isinstance(source, pd.DataFrame) and output.resolve() == Path(source).resolve():
+            if not isinstance(source, pd.DataFrame) and output.resolve() == file_and_sheet(source)[0].resolve():
                 raise InputError(f"{output} is an input, and would be overwritten. Give -o another place.")

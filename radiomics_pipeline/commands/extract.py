@@ -43,6 +43,7 @@ def extract(
     as_stored: bool = False,
     engine: str | None = None,
     any_units: bool = False,
+    encoding: str | None = None,
     cache: PathLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -59,7 +60,7 @@ def extract(
     if not isinstance(manifest, pd.DataFrame) and Path(manifest).is_dir():
         table, unpaired = _discover(Path(manifest), target)
     else:
-        table, unpaired = read_table(manifest), {}
+        table, unpaired = read_table(manifest, encoding=encoding), {}
     outputs = None if target is None else _prepare(target, _inputs(manifest, table))
     patients = one_row_per_patient(table)
     protocol = protocol.model_copy(update={"regions": region_names(table)})

@@ -19,6 +19,7 @@ def predict(
     *,
     model: str = FINAL,
     id: str | None = None,
+    encoding: str | None = None,
     any_units: bool = False,
     cache: PathLike | None = None,
     jobs: int | None = None,
@@ -35,7 +36,7 @@ def predict(
         protect_inputs([Path(output)], sources if isinstance(model_file, Predictor) else [model_file, *sources])
     predictor = model_file if isinstance(model_file, Predictor) else load(model_file)
     predictor.model(model)
-    read = [read_table(source) for source in sources]
+    read = [read_table(source, encoding=encoding) for source in sources]
     folder = cache_folder(cache, None if output is None else Path(output).parent)
     with Workers(jobs, scheduler) as workers:
         gathered = gather_for_model(read, predictor, workers=workers, id_column=id, cache=folder, any_units=any_units)

@@ -29,6 +29,7 @@ def train(
     engine: str | None = None,
     any_units: bool = False,
     id: str | None = None,
+    encoding: str | None = None,
     positive: Names = None,
     negative: Names = None,
     radiomics: Names = None,
@@ -58,15 +59,18 @@ def train(
         patient,
     )
     request = Request(params, as_stored, engine, any_units)
-    read = [read_table(source) for source in listed_tables(tables)]
+    read = [read_table(source, encoding=encoding) for source in listed_tables(tables)]
+    repeats = method.tables.repeated == "average"
     # A mistyped option or an unusable folder should not wait for the extraction.
-    check_roles(join_patients(read, id).table, roles)
+    check_roles(join_patients(read, id, repeats=repeats), roles)
     if output is not None:
         Path(output).mkdir(parents=True, exist_ok=True)
 
     with Workers(jobs, scheduler) as workers:
-        gathered = gather_for_training(read, request, workers=workers, id_column=id, cache=cache_folder(cache, output))
-        cohort = build_cohort(gathered, roles)
+        gathered = gather_for_training(
+            read, request, workers=workers, id_column=id, cache=cache_folder(cache, output), repeats=repeats
+        )
+        cohort = build_cohort(gathered, roles, method)
         results = run_study(cohort, method, workers=workers, hold_out=split != "none")
     if output is not None:
         _write(results, Path(output))

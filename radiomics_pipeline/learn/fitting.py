@@ -45,7 +45,7 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
         codings = [continuous_coding(volume.name, values[volume.name], logarithmic=True)] if measured else []
         fit.add("volume", fit_inputs(codings, values, y))
 
-    learned = {i.name: learn_coding(i, values[i.name], recipe.clinical) for i in sample.inputs if not i.radiomic}
+    learned = {i.name: learn_coding(i, values[i.name], recipe.clinical) for i in sample.predictors if not i.radiomic}
     clinical = [coding for coding in learned.values() if coding]
     if sparse := [name for name, coding in learned.items() if not coding]:
         fit.notes.append(f"Left out as over {recipe.clinical.most_missing:.0%} missing: {', '.join(sparse)}.")
@@ -53,7 +53,7 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
     if learned:
         fit.add("clinical", nomogram)
 
-    if any(item.radiomic for item in sample.inputs):
+    if any(item.radiomic for item in sample.predictors):
         values[RAD_SCORE] = _cross_fitted_rad_score(fit, sample, recipe)
         score = [Coding(input=RAD_SCORE, fill=0)]
         alone = fit_inputs(score, values, y)
@@ -74,7 +74,7 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
 
 
 def _cross_fitted_rad_score(fit: Fit, sample: Sample, recipe: Recipe) -> Floats:
-    columns = [column for column, item in enumerate(sample.inputs) if item.radiomic]
+    columns = [at for at, item in enumerate(sample.inputs) if item.radiomic and item.name not in sample.auxiliary]
     fit.transformer = RadScoreTransformer(**recipe.rad_score.model_dump(), random_state=recipe.seed)
     scores = fit.transformer.fit_transform(sample.x[:, columns], sample.y, sample.groups)
     if len(fit.transformer.support_):

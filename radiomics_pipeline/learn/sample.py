@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.predictor import Input
+from radiomics_pipeline.predictor import Derived, Input
 from radiomics_pipeline.predictor.record import Floats
 
 Rows = NDArray[np.intp]
@@ -18,9 +18,15 @@ class Sample:
     x: Floats  # [patients, inputs]; a category is its position among the levels, and NaN is missing
     y: Floats  # 1 for the event
     groups: Rows  # rows of one patient share a number
+    derived: tuple[Derived, ...] = ()  # how some of the inputs come from others
+    auxiliary: frozenset[str] = frozenset()  # inputs that are not predictors
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def predictors(self) -> list[Input]:
+        return [item for item in self.inputs if item.name not in self.auxiliary]
 
     @cached_property
     def values(self) -> dict[str, Floats]:

@@ -1,5 +1,6 @@
 """The fitted model as plain data. It computes with NumPy alone."""
 
+from radiomics_pipeline.predictor.derived import Derived
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values
 from radiomics_pipeline.predictor.model import FINAL, NOMOGRAM, Model, Outcome, Predictor
 from radiomics_pipeline.predictor.parts import Linear
@@ -11,6 +12,7 @@ __all__ = [
     "NOMOGRAM",
     "RAD_SCORE",
     "Coding",
+    "Derived",
     "Input",
     "Linear",
     "Model",

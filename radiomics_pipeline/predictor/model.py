@@ -2,13 +2,14 @@
 
 import datetime
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.predictor.derived import Derived
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
 from radiomics_pipeline.predictor.parts import Linear, logistic
 from radiomics_pipeline.predictor.protocol import Protocol
@@ -46,7 +47,9 @@ class Model(Record):
 
 class Predictor(Record):
     outcome: Outcome
-    inputs: tuple[Input, ...]  # clinical columns, features and rad-scores
+    inputs: tuple[Input, ...]  # clinical columns, derived ones, features and rad-scores
+    average_repeats: bool = False  # whether a patient may have several rows in a table
+    derived: tuple[Derived, ...] = ()  # each after those that it comes from
     rad_scores: tuple[RadScore, ...] = ()
     models: dict[str, Model]
     final: str  # which of the models was chosen
@@ -60,9 +63,14 @@ class Predictor(Record):
     def _check_names(self) -> Self:
         used = [name for model in self.models.values() for name in model.input_names]
         used += [name for score in self.rad_scores for name in (score.name, *score.features)]
+        used += [name for column in self.derived for name in (column.name, *column.of)]
         unknown = (set(used) - set(self.by_name)) | ({self.final, NOMOGRAM} - set(self.models))
         if unknown:
             raise ValueError(f"{', '.join(sorted(unknown))} is used but not defined")
+        made_of = ingredients(self.derived, self.rad_scores)
+        for position, (name, sources) in enumerate(made_of.items()):
+            if set(sources) & set(list(made_of)[position:]):
+                raise ValueError(f"{name} is computed from itself, or from a later column")
         return self
 
     @cached_property
@@ -83,6 +91,15 @@ class Predictor(Record):
         return found
 
     def sources(self, names: Iterable[str]) -> list[Input]:
-        """The columns that users must supply for these inputs: a rad-score stands for its features."""
-        features = {score.name: score.features for score in self.rad_scores}
-        return [self.by_name[source] for source in dict.fromkeys(s for n in names for s in features.get(n, (n,)))]
+        """The columns that users must supply for these inputs."""
+        made_of = ingredients(self.derived, self.rad_scores)
+        return [self.by_name[name] for name in lineage(names, made_of) if name not in made_of]
+
+
+def ingredients(derived: Iterable[Derived], scores: Iterable[RadScore]) -> dict[str, tuple[str, ...]]:
+    return {column.name: column.of for column in derived} | {score.name: score.features for score in scores}
+
+
+def lineage(names: Iterable[str], made_of: Mapping[str, Iterable[str]]) -> list[str]:
+    """These names, each after all that it is computed from."""
+    return list(dict.fromkeys(part for name in names for part in (*lineage(made_of.get(name, ()), made_of), name)))

@@ -3,16 +3,20 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.recipe.derivation import Derivation
+from radiomics_pipeline.recipe.settings import Count, Folds, Settings, Share
 
-Share = Annotated[float, Field(gt=0, lt=1)]
-Folds = Annotated[int, Field(ge=2, le=20)]
+# A list names the levels of an ordered column, lowest first.
+ColumnType = Literal["continuous", "ordered", "categorical"] | Annotated[tuple[str, ...], Field(min_length=2)]
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+class TableSettings(Settings):
+    repeated: Literal["refuse", "average"] = "refuse"
+    types: dict[str, ColumnType] = Field(default_factory=dict)
+    keep: tuple[str, ...] = ()  # predictors that may all but equal the outcome
 
 
 class Design(Settings):
@@ -33,12 +37,15 @@ class RadScoreSettings(Settings):
 class ClinicalSettings(Settings):
     most_missing: Share = 0.5
     log_above_skewness: Annotated[float, Field(ge=0)] | None = 2.0
-    most_inputs: Annotated[int, Field(ge=1)] = 10
+    most_inputs: Count = 10
     events_per_coefficient: Annotated[float, Field(gt=0)] = 5
 
 
 class Recipe(Settings):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    tables: TableSettings = TableSettings()
+    derived: dict[str, Derivation] = Field(default_factory=dict)
+    extras: tuple[Literal["lab-ratios", "marker-limits", "kyoto-score", "age-and-bmi-bands"], ...] = ()
     design: Design = Design()
     rad_score: RadScoreSettings = RadScoreSettings()
     clinical: ClinicalSettings = ClinicalSettings()

@@ -41,6 +41,34 @@ def patient_listings(results: Results) -> list[Listing]:
     ]
 
 
+def baseline_listings(results: Results) -> list[Listing]:
+    listings = []
+    for grouping in ("outcome", "set"):
+        if (table := results.tables.get(f"baseline-by-{grouping}")) is not None:
+            rows = [
+                [variable, *cells, str(missing), test, wording.p_value(p), wording.number(smd)]
+                if isinstance(test, str)
+                else ["", *cells, "", "", "", ""]
+                for variable, *cells, missing, test, p, smd in table.itertuples(index=False)
+            ]
+            header = ["Variable", "", *table.columns[2:-4], "Missing", "Test", "p", "SMD"]
+            listings.append(Listing(f"Baseline characteristics by {grouping}", header, rows, 2))
+    return listings
+
+
+def column_listings(results: Results) -> list[Listing]:
+    """How the tables were read, and what could not be derived from them."""
+    titles = {
+        "columns": ("How each column was read", ["Column", "Read as", "Unit", "Missing", "At a limit"], 3),
+        "skipped": ("Derived columns that were skipped", ["Column", "Why"], 2),
+    }
+    return [
+        Listing(caption, header, results.tables[name].astype("string").fillna("").to_numpy().tolist(), texts)
+        for name, (caption, header, texts) in titles.items()
+        if name in results.tables
+    ]
+
+
 def metric_listing(results: Results, patients: str) -> Listing:
     rows = []
     for name, (heading, decimals) in _METRICS.items():

@@ -38,6 +38,8 @@ def render_page(results: Results, pictures: Sequence[Picture]) -> str:
         models={model: _MODELS[model] for model in results.models if model in _MODELS},
         cutoff=wording.percent(results.predictor.model(FINAL).cutoff),
         patients=listings.patient_listings(results),
+        baselines=listings.baseline_listings(results),
+        columns=listings.column_listings(results),
         metrics=[listings.metric_listing(results, name) for name in (*results.test_sets, CV)],
         comparisons=listings.comparison_listing(results),
         odds_ratios=listings.odds_ratio_listing(results),

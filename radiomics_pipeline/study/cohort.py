@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from radiomics_pipeline.batch.gathering import Gathered
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.learn.sample import Sample
-from radiomics_pipeline.predictor import RAD_SCORE, Input, Outcome
+from radiomics_pipeline.learn.sample import Rows, Sample
+from radiomics_pipeline.predictor import Outcome
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.tables import Table
-from radiomics_pipeline.tables.columns import MOST_LEVELS, describe, read_values
-from radiomics_pipeline.tables.names import MANIFEST_COLUMNS, is_diagnostic, is_feature, is_identifying, spelling_key
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.study.predictors import matching, read_predictors
+from radiomics_pipeline.tables.joining import Joined
+from radiomics_pipeline.tables.names import numbers_patients
 from radiomics_pipeline.tables.outcome import read_outcome
 
 
@@ -33,94 +35,112 @@ class Roles:
 @dataclass(frozen=True)
 class Cohort:
     ids: list[str]
+    labels: pd.DataFrame  # how outputs name each patient
     sample: Sample
     outcome: Outcome
     marks: list[str] | None  # the cells of the --split column
-    flow: list[tuple[str, int]]
-    left_out: dict[str, str]  # by ID, the reason
+    tables: dict[str, pd.DataFrame]  # what became of each row and column
     notes: list[str]
     gathered: Gathered
 
 
-def check_roles(table: Table, roles: Roles) -> tuple[Outcome, Floats, str | None, str | None]:
+def check_roles(joined: Joined, roles: Roles) -> tuple[Outcome, Floats, str | None, str | None]:
     """The outcome, its values, and the columns of --split and --patient."""
-    column = table.require(roles.outcome, "Give --outcome the name of the column to predict.")
-    outcome, y = read_outcome(table, column, positive=roles.positive, negative=roles.negative)
-    split = _optional(table, None if roles.split == "none" else roles.split, "--split")
-    return outcome, y, split, _optional(table, roles.patient, "--patient")
+    column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.")
+    outcome, y = read_outcome(joined, column, positive=roles.positive, negative=roles.negative)
+    split = _optional(joined, None if roles.split == "none" else roles.split, "--split")
+    return outcome, y, split, _optional(joined, roles.patient, "--patient")
 
 
-def build_cohort(gathered: Gathered, roles: Roles) -> Cohort:
-    joined, table = gathered.joined, gathered.joined.table
-    outcome, y, split, patient = check_roles(table, roles)
-    inputs, notes = _predictors(table, roles, reserved={outcome.name, split, patient})
-    x = np.column_stack([read_values(table, item.name, item) for item in inputs])
+def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
+    joined = gathered.joined
+    outcome, y, split, patient = check_roles(joined, roles)
+    if patient is None:
+        _refuse_unmarked_repeats(joined, roles)
+    reserved = {outcome.name, split, patient}
+    columns, account = read_predictors(
+        joined, recipe, radiomics=roles.radiomics, ignore=roles.ignore, reserved=reserved
+    )
+    inputs, x = tuple(columns.inputs.values()), np.column_stack(list(columns.cells.values()))
 
     radiomic = np.array([item.radiomic for item in inputs])
-    featureless = np.isnan(x[:, radiomic]).all(axis=1) & radiomic.any()
+    rows, tables = _follow_patients(gathered, y, featureless=np.isnan(x[:, radiomic]).all(axis=1) & radiomic.any())
+    ids = [joined.ids[row] for row in rows]
+    groups = np.unique(_filled(joined, patient, rows) if patient else ids, return_inverse=True)[1]
+    tables["columns"] = account
+    if columns.skipped:
+        tables["skipped"] = pd.DataFrame(columns.skipped.items(), columns=["column", "reason"])
+    return Cohort(
+        ids=ids,
+        labels=joined.labels.iloc[rows].reset_index(drop=True),
+        sample=Sample(inputs, x[rows], y[rows], groups, tuple(columns.derived), frozenset(columns.auxiliary)),
+        outcome=outcome,
+        marks=_filled(joined, split, rows) if split else None,
+        tables=tables,
+        notes=[*joined.notes, *_reading_notes(account)],
+        gathered=gathered,
+    )
+
+
+def _follow_patients(gathered: Gathered, y: Floats, *, featureless: ArrayLike) -> tuple[Rows, dict[str, pd.DataFrame]]:
+    """The patients to analyse, and tables that account for every other."""
+    ids = gathered.joined.ids
     exclusions = {
-        "Not in every table": joined.unmatched,
+        "Not in every table": gathered.joined.unmatched,
         "Scan failed": gathered.problems,
-        "No features": {joined.ids[row]: "every feature is empty" for row in np.flatnonzero(featureless)},
-        "No outcome": {joined.ids[row]: "the outcome is empty" for row in np.flatnonzero(np.isnan(y))},
+        "No features": {ids[row]: "every feature is empty" for row in np.flatnonzero(featureless)},
+        "No outcome": {ids[row]: "the outcome is empty" for row in np.flatnonzero(np.isnan(y))},
     }
-    flow, left_out = [("In the tables", len(joined.ids))], dict[str, str]()
+    flow, left_out = [("In the tables", len(ids))], dict[str, str]()
     for step, reasons in exclusions.items():
         if new := {case: reason for case, reason in reasons.items() if case not in left_out}:
             flow.append((step, len(new)))
             left_out |= new
-    rows = np.array([row for row, case in enumerate(joined.ids) if case not in left_out], dtype=np.intp)
+    rows = np.array([row for row, case in enumerate(ids) if case not in left_out], dtype=np.intp)
     if not len(rows):
         case, reason = next(iter(left_out.items()))
         raise InputError(f"No patient is left to learn from. The first of {len(left_out)} is {case}: {reason}")
-    flow.append(("Analysed", len(rows)))
-
-    ids, table = [joined.ids[row] for row in rows], table.take(rows)
-    groups = np.unique(_filled(table, patient) if patient else ids, return_inverse=True)[1]
-    sample = Sample(tuple(inputs), x[rows], y[rows], groups)
-    return Cohort(ids, sample, outcome, _filled(table, split) if split else None, flow, left_out, notes, gathered)
+    return rows, {
+        "flow": pd.DataFrame([*flow, ("Analysed", len(rows))], columns=["step", "patients"]),
+        "left-out": pd.DataFrame(left_out.items(), columns=["ID", "reason"]),
+    }
 
 
-def _optional(table: Table, name: str | None, option: str) -> str | None:
-    return None if name is None else table.require(name, f"Give {option} the name of a column.")
+def _refuse_unmarked_repeats(joined: Joined, roles: Roles) -> None:
+    """Rows of one patient on both sides of a split would make any model look good."""
+    ignored = matching(joined, roles.ignore, "--ignore")
+    for column in filter(numbers_patients, set(joined.columns) - ignored):
+        for holder in joined.cells[column]:
+            pairs = {pair for pair in zip(holder.table.text(holder.column), holder.patients, strict=True) if pair[0]}
+            if len({cell for cell, _ in pairs}) < len(pairs):
+                raise InputError(
+                    f"{holder.table.name}: by the column {column}, some patients have several rows. Keep those "
+                    f'together with --patient "{column}", or average them: --id "{column}", and '
+                    "`tables: {repeated: average}` in a recipe."
+                )
 
 
-def _filled(table: Table, column: str) -> list[str]:
-    cells = table.text(column)
-    if "" in cells:
-        raise InputError(f"{table.where(cells.index(''), column)} is empty. Every patient needs a value here.")
-    return cells
-
-
-def _predictors(table: Table, roles: Roles, *, reserved: set[str | None]) -> tuple[list[Input], list[str]]:
-    ignored = _matching(table, roles.ignore, "--ignore")
-    features = _matching(table, roles.radiomics, "--radiomics") or set(filter(is_feature, table.columns))
-    inputs, identifying, free_text = [], [], []
-    for column in table.columns:
-        if column in reserved or column in ignored or is_diagnostic(column) or spelling_key(column) in MANIFEST_COLUMNS:
-            continue
-        if is_identifying(column):
-            identifying.append(column)
-        elif column in features:
-            inputs.append(Input(name=column, radiomic=True))
-        elif item := describe(table, column):
-            inputs.append(item)
-        else:
-            free_text.append(column)
-    if not inputs:
-        raise InputError(f"{table.name} holds no predictor. Add clinical columns, features, or Image and Mask.")
-    if features and RAD_SCORE in [spelling_key(item.name) for item in inputs]:
-        raise InputError(f"{table.name} holds both features and a {RAD_SCORE} column. --ignore one or the other.")
-    reasons = {"identify patients": identifying, f"hold over {MOST_LEVELS} different texts": free_text}
-    return inputs, [f"Not predictors, as they {why}: {', '.join(names)}." for why, names in reasons.items() if names]
-
-
-def _matching(table: Table, patterns: Sequence[str], option: str) -> set[str]:
-    columns: set[str] = set()
-    for pattern in patterns:
-        key = spelling_key(pattern)
-        matches = [] if table.find(pattern) else [c for c in table.columns if fnmatchcase(spelling_key(c), key)]
-        columns.update(
-            matches or [table.require(pattern, f"Give {option} a column's name or a pattern that fits one.")]
+def _reading_notes(account: pd.DataFrame) -> list[str]:
+    notes = []
+    unused = account[account["read_as"].str.startswith("not a predictor")]
+    if len(unused):
+        listed = (
+            f"{name} ({why.partition(': ')[2]})" for name, why in zip(unused["column"], unused["read_as"], strict=True)
         )
-    return columns
+        notes.append(f"Not predictors: {', '.join(listed)}.")
+    if len(limited := account[account["at_limit"].fillna(0) > 0]):
+        counts = (f"{name} ({count})" for name, count in zip(limited["column"], limited["at_limit"], strict=True))
+        notes.append(f"Results beyond a limit, such as <0.5, were read as the limit: {', '.join(counts)}.")
+    return notes
+
+
+def _optional(joined: Joined, name: str | None, option: str) -> str | None:
+    return None if name is None else joined.require(name, f"Give {option} the name of a column.")
+
+
+def _filled(joined: Joined, column: str, rows: Rows) -> list[str]:
+    cells = joined.text(column)
+    for row in rows:
+        if not cells[row]:
+            raise InputError(f"{joined.ids[row]}: the column {column} is empty. Every patient needs a value there.")
+    return [cells[row] for row in rows]

@@ -30,7 +30,7 @@ class Scored:
     """One set of patients under every model."""
 
     name: str
-    ids: list[str]
+    labels: pd.DataFrame  # ID, and source if tables were stacked
     y: Floats
     risks: Mapping[str, Floats]
 
@@ -58,11 +58,12 @@ def metrics_table(sets: list[Scored], choices: Choices) -> pd.DataFrame:
 
 def predictions_table(sets: list[Scored], choices: Choices) -> pd.DataFrame:
     frames = [
-        pd.DataFrame({"ID": s.ids, "set": name, "model": shown, "outcome": s.y.astype(int), "risk": s.risks[model]})
-        for s in sets
-        for shown, name, model in _listings(s, choices)
+        scored.labels.assign(set=name, model=shown, outcome=scored.y.astype(int), risk=scored.risks[model])
+        for scored in sets
+        for shown, name, model in _listings(scored, choices)
     ]
-    return pd.concat(frames, ignore_index=True)
+    table = pd.concat(frames, ignore_index=True)
+    return table[["ID", "set", "model", "outcome", "risk", *sets[0].labels.columns[1:]]]
 
 
 def comparisons_table(sets: list[Scored]) -> pd.DataFrame:

@@ -44,6 +44,9 @@ class Results:
     sets         set (train, then the test sets), patients, events
     flow         step, patients: from the rows read to the patients analysed
     left-out     ID, reason
+    columns      column, read_as, unit, missing, at_limit: every column but the features
+    skipped      column, reason: the recipe's extras that could not be derived (only if there are any)
+    baseline-by-outcome, baseline-by-set    variable, summary, a column for each group, missing, test, p, smd
     odds-ratios  term, odds_ratio, lower, upper, p: of the nomogram model
     funnel       step, features (only with radiomic features)
     rad-score    feature, weight, mean, sd (only with a rad-score)

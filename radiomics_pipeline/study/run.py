@@ -9,13 +9,17 @@ from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Predictor
+from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.radscore import with_scores
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.stats.roc import youden_cutoff
 from radiomics_pipeline.study import description, evaluation
+from radiomics_pipeline.study.baseline import baseline_table
 from radiomics_pipeline.study.cohort import Cohort
 from radiomics_pipeline.study.crossvalidation import CrossValidated, choose_final, cross_validate
 from radiomics_pipeline.study.evaluation import Choices, Scored
+from radiomics_pipeline.study.leaks import refuse_leaks
+from radiomics_pipeline.study.predictors import matching
 from radiomics_pipeline.study.results import CV, Results
 from radiomics_pipeline.study.splits import TRAIN, Split, split_cohort
 from radiomics_pipeline.workers import Workers
@@ -24,14 +28,16 @@ from radiomics_pipeline.workers import Workers
 def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: bool = True) -> Results:
     split = split_cohort(cohort, recipe, hold_out=hold_out)
     training = cohort.sample.take(split.train)
+    keep = matching(cohort.gathered.joined, [n for n in recipe.tables.keep if n not in training.values], "`keep`")
+    refuse_leaks(training, cohort.outcome.name, keep={*keep, *recipe.tables.keep})
     validated = cross_validate(training, recipe, workers)
     choices = _choose(validated, training, recipe)
     fit = validated.fit
-    predictor = _predictor(fit, choices, cohort, training)
+    predictor = _predictor(fit, choices, cohort, training, recipe)
 
     def scored(name: str, rows: Rows) -> Scored:
         risks = validated.risks if name == CV else fit.risks(cohort.sample.take(rows))
-        return Scored(name, [cohort.ids[row] for row in rows], cohort.sample.y[rows], risks)
+        return Scored(name, cohort.labels.iloc[rows], cohort.sample.y[rows], risks)
 
     sets = [scored(name, rows) for name, rows in {CV: split.train, **split.tests}.items()]
     return Results(
@@ -63,17 +69,19 @@ def _choose(validated: CrossValidated, training: Sample, recipe: Recipe) -> Choi
     return Choices(recipe.final or choose_final(training.y, validated.risks), recipe.final is None, cutoffs)
 
 
-def _predictor(fit: Fit, choices: Choices, cohort: Cohort, training: Sample) -> Predictor:
+def _predictor(fit: Fit, choices: Choices, cohort: Cohort, training: Sample, recipe: Recipe) -> Predictor:
     kept = dict.fromkeys([choices.final, NOMOGRAM])
     models = {name: fit.models[name].model_copy(update={"cutoff": choices.cutoffs[name]}) for name in kept}
-    used = {name for model in models.values() for name in model.input_names}
+    named = (name for model in models.values() for name in model.input_names)
+    used = set(lineage(named, ingredients(training.derived, fit.rad_scores)))
     scores = [score for score in fit.rad_scores if score.name in used]
-    used.update(*(score.features for score in scores))
     values = with_scores(scores, training.values)
     inputs = [*(Input(name=score.name, radiomic=True) for score in scores), *training.inputs]
     return Predictor(
         outcome=cohort.outcome,
         inputs=tuple(item.ranging_over(values[item.name]) for item in inputs if item.name in used),
+        average_repeats=recipe.tables.repeated == "average",
+        derived=tuple(column for column in training.derived if column.name in used),
         rad_scores=tuple(scores),
         models=models,
         final=choices.final,
@@ -88,8 +96,12 @@ def _predictor(fit: Fit, choices: Choices, cohort: Cohort, training: Sample) -> 
 def _patient_tables(cohort: Cohort, split: Split) -> dict[str, pd.DataFrame]:
     sets = {TRAIN: split.train, **split.tests}
     counts = [(name, len(rows), int(np.sum(cohort.sample.y[rows]))) for name, rows in sets.items()]
-    return {
-        "sets": pd.DataFrame(counts, columns=["set", "patients", "events"]),
-        "flow": pd.DataFrame(cohort.flow, columns=["step", "patients"]),
-        "left-out": pd.DataFrame(cohort.left_out.items(), columns=["ID", "reason"]),
-    }
+    tables = {"sets": pd.DataFrame(counts, columns=["set", "patients", "events"]), **cohort.tables}
+    clinical = [item for item in cohort.sample.predictors if not item.radiomic]
+    name, y = cohort.outcome.name, cohort.sample.y
+    outcomes = {f"{name} = {cohort.outcome.negative}": y == 0, f"{name} = {cohort.outcome.positive}": y == 1}
+    groupings = {"outcome": {title: np.flatnonzero(rows) for title, rows in outcomes.items()}, "set": sets}
+    for title, groups in groupings.items():
+        if clinical and len(groups) > 1:
+            tables[f"baseline-by-{title}"] = baseline_table(clinical, cohort.sample.values, groups)
+    return tables

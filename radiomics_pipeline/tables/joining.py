@@ -1,61 +1,103 @@
-"""Several tables to one, by exact ID."""
+"""The columns of several tables, read as one value for each patient."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.tables.names import spelling_key
+from radiomics_pipeline.predictor import Input
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.tables.categories import NO, YES, level_key, read_levels
+from radiomics_pipeline.tables.headers import Headed
+from radiomics_pipeline.tables.names import is_identifying
+from radiomics_pipeline.tables.numbers import Numbers, read_numbers
 from radiomics_pipeline.tables.table import Table
+
+# Two exports of one value may round it differently in the last digits.
+_AGREEMENT = 1e-6
 
 
 @dataclass(frozen=True)
-class Joined:
-    """Every ID of every table, in the order first met."""
+class Holder:
+    """One table's part of a column."""
 
-    ids: list[str]
-    table: Table  # without the ID column
+    table: Table
+    column: str
+    patients: NDArray[np.intp]  # of each row
+
+    def quote(self, patient: int) -> list[str]:
+        cells = self.table.text(self.column)
+        rows = {level_key(cells[row]): row for row in np.flatnonzero(self.patients == patient)[::-1] if cells[row]}
+        private = is_identifying(self.column)
+        return [self.table.where(r, self.column) + f' ("{cells[r]}")' * (not private) for r in sorted(rows.values())]
+
+
+@dataclass(frozen=True)
+class Joined(Headed):
+    """Every patient of every table, in the order first met."""
+
+    name: str
+    cells: Mapping[str, list[Holder]]  # without the ID column
+    ids: list[str]  # distinct: an ID that two stacked tables share is prefixed with its source
+    labels: pd.DataFrame  # for outputs: ID as typed and, if tables were stacked, source
+    renamed: list[dict[str, str]]  # for each table, its own IDs as they stand in `ids`
     unmatched: dict[str, str]  # for an ID that some table lacks, which
+    notes: tuple[str, ...]
 
+    def typed(self, column: str) -> list[str]:
+        """Every cell of every row."""
+        return [cell for holder in self.cells[column] for cell in holder.table.text(holder.column)]
 
-def join(tables: Sequence[Table], id_column: str | None = None) -> Joined:
-    rows_by_id = [_rows_by_id(table, id_column, needed=len(tables) > 1) for table in tables]
-    ids = list(dict.fromkeys(case for rows in rows_by_id for case in rows))
-    cells, places, owners = {}, {}, dict[str, Table]()
-    for table, rows in zip(tables, rows_by_id, strict=True):
-        aligned = table.take(np.array([rows.get(case, -1) for case in ids]))
-        for column in aligned.columns:
-            if column == table.id_column(id_column):
-                continue
-            owner = owners.setdefault(spelling_key(column), aligned)
-            if owner is aligned:
-                cells[column], places[column] = aligned.cells[column], aligned.places[column]
+    def text(self, column: str) -> list[str]:
+        found = [""] * len(self.ids)
+        patients = np.concatenate([holder.patients for holder in self.cells[column]])
+        for patient, cell in zip(patients.tolist(), self.typed(column), strict=True):
+            if cell and found[patient] and not _same_text(cell, found[patient]):
+                raise self._disagreement(column, patient)
+            found[patient] = found[patient] or cell
+        return found
+
+    def read(self, column: str, item: Input) -> Numbers:
+        """A patient's repeated numbers are averaged. Categories, and values in two tables, must agree."""
+        found, unit, at_limit = np.full(len(self.ids), np.nan), item.unit, 0
+        for holder in self.cells[column]:
+            if item.levels:
+                cells = read_levels(holder.table, holder.column, item.levels)
             else:
-                _check_agreement(owner, aligned, column, ids)
-    lacking = {case: [t.name for t, rows in zip(tables, rows_by_id, strict=True) if case not in rows] for case in ids}
-    unmatched = {case: f"not in {', '.join(names)}" for case, names in lacking.items() if names}
-    if len(unmatched) == len(ids):
-        examples = "; ".join(f'{t.name} has "{next(iter(rows))}"' for t, rows in zip(tables, rows_by_id, strict=True))
-        raise InputError(f"No ID is in every table: {examples}. IDs must match exactly, as text.")
-    name = " + ".join(table.name for table in tables)
-    return Joined(ids, replace(tables[0], name=name, cells=cells, places=places), unmatched)
+                numbers = read_numbers(holder.table, holder.column, unit)
+                cells, unit, at_limit = numbers.values, numbers.unit, at_limit + numbers.at_limit
+            values = self._means(holder, cells)
+            if item.levels:
+                self._check_agreement(column, holder.patients, cells, values[holder.patients])
+            if holder is not self.cells[column][0]:
+                self._check_agreement(column, np.arange(len(found)), found, values)
+            found = np.where(np.isnan(found), values, found)
+        return Numbers(found, unit, at_limit)
+
+    def _means(self, holder: Holder, cells: Floats) -> Floats:
+        if len(cells) == len(self.ids) and (holder.patients == np.arange(len(cells))).all():
+            return cells
+        known = ~np.isnan(cells)
+        patients, count = holder.patients[known], len(self.ids)
+        with np.errstate(invalid="ignore"):
+            return np.bincount(patients, cells[known], count) / np.bincount(patients, minlength=count)
+
+    def _check_agreement(self, column: str, patients: NDArray[np.intp], one: Floats, other: Floats) -> None:
+        differing = patients[np.abs(one - other) > _AGREEMENT * np.abs(other)]
+        if len(differing):
+            raise self._disagreement(column, differing[0])
+
+    def _disagreement(self, column: str, patient: int) -> InputError:
+        places = [place for holder in self.cells[column] for place in holder.quote(patient)]
+        return InputError(
+            f"{self.ids[patient]}: {places[0]} differs from {places[-1]}. Correct one or, if the columns mean "
+            "different things, rename one."
+        )
 
 
-def _rows_by_id(table: Table, id_column: str | None, *, needed: bool) -> dict[str, int]:
-    if needed:
-        column = table.require(id_column or "ID", "Several tables join on their ID column: name it with --id.")
-        typed = table.text(column)
-        if "" in typed:
-            raise InputError(f"{table.where(typed.index(''), column)}: the ID is empty. A join needs one in every row.")
-    return {case: row for row, case in enumerate(table.ids(id_column))}
-
-
-def _check_agreement(first: Table, second: Table, column: str, ids: Sequence[str]) -> None:
-    first_column = first.require(column, "")
-    for row, (one, other) in enumerate(zip(first.text(first_column), second.text(column), strict=True)):
-        if one and other and spelling_key(one).removesuffix(".0") != spelling_key(other).removesuffix(".0"):
-            raise InputError(
-                f'{ids[row]}: {first.where(row, first_column)} says "{one}", but {second.where(row, column)} '
-                f'says "{other}". Correct one, or rename one of the columns.'
-            )
+def _same_text(one: str, other: str) -> bool:
+    keys = {level_key(one), level_key(other)}
+    return len(keys) == 1 or keys <= YES or keys <= NO

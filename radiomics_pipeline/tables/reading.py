@@ -2,65 +2,65 @@
 
 import csv
 import gzip
-import io
 import os
+import re
 import zlib
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
-from bs4.dammit import UnicodeDammit
 
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.tables.layout import from_columns
 from radiomics_pipeline.tables.table import Table
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
 
+_WORKBOOK = re.compile(r"(.*\.(?:xlsx|xlsm|xlsb|xls|ods))(?::(.+))?", re.IGNORECASE | re.DOTALL)
 
-def read_table(source: TableSource) -> Table:
+
+def read_table(source: TableSource, *, encoding: str | None = None) -> Table:
+    """`FILE.xlsx:SHEET` chooses a sheet. `encoding` is for text that is not UTF-8, UTF-16, GB2312 or Windows-1252."""
     if isinstance(source, pd.DataFrame):
-        return _from_frame(source)
-    path = Path(source)
+        return _from_frame("the table", source)
+    path, sheet = file_and_sheet(source)
     try:
-        return _from_text(path)
-    except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowInvalid) as error:
+        table = _from_file(path, sheet, encoding)
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"{path.name} cannot be read as {encoding} ({error}). Correct --encoding.") from None
+    except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowException) as error:
         raise InputError(f"{path} cannot be read as a table: {error}. Check the path and the file.") from None
+    stem = Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
+    return replace(table, folder=path.parent, stem=f"{stem}:{sheet}" if sheet else stem)
 
 
-def _from_frame(frame: pd.DataFrame) -> Table:
-    if frame.index.name is not None and frame.index.name not in frame:
-        frame = frame.reset_index()
-    columns = [pa.array(cells if cells.dtype.kind == "f" else cells.astype("str")) for _, cells in frame.items()]
-    columns = [cells.cast(pa.float64() if pa.types.is_floating(cells.type) else pa.string()) for cells in columns]
-    return _assemble("the table", Path(), [str(name) for name in frame], columns, first_row=1)
+def file_and_sheet(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
+    match = _WORKBOOK.fullmatch(os.fspath(source))
+    return (Path(match[1]), match[2]) if match else (Path(source), None)
 
 
-def _from_text(path: Path) -> Table:
-    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    text = UnicodeDammit(content, user_encodings=["utf-8", "gb2312", "cp1252"]).unicode_markup or ""
-    header = next(csv.reader(io.StringIO(text)), [])
-    slots = [str(slot) for slot in range(len(header))]
-    cells = pyarrow.csv.read_csv(
-        io.BytesIO(text.encode()),
-        pyarrow.csv.ReadOptions(column_names=slots, skip_rows=1),
-        convert_options=pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(slots, pa.string()), null_values=[""], strings_can_be_null=True
-        ),
-    )
-    return _assemble(path.name, path.parent, header, [column.combine_chunks() for column in cells], first_row=2)
+def _from_file(path: Path, sheet: str | None, encoding: str | None) -> Table:
+    suffix = path.suffix.lower()
+    if _WORKBOOK.fullmatch(path.name):
+        from radiomics_pipeline.tables.workbooks import read_workbook
+
+        return read_workbook(path, sheet)
+    if suffix in (".parquet", ".pq"):
+        return _from_frame(path.name, pd.read_parquet(path.absolute()))
+    from radiomics_pipeline.tables.delimited import read_delimited
+
+    content = path.read_bytes()
+    return read_delimited(path.name, gzip.decompress(content) if suffix == ".gz" else content, encoding)
 
 
-def _assemble(name: str, folder: Path, header: Sequence[str], columns: Sequence[pa.Array], *, first_row: int) -> Table:
-    cells = {}
-    for title, column in zip(map(str.strip, header), columns, strict=True):
-        if title in cells:
-            raise InputError(f'{name} has two columns named "{title}". Rename or remove one.')
-        if title:
-            cells[title] = column
-    if not cells or not len(columns[0]):
-        raise InputError(f"{name} holds no rows. It needs a header and one row for each patient.")
-    places = np.array([f"{name}, row {first_row + row}" for row in range(len(columns[0]))], dtype=object)
-    return Table(name, folder, cells, dict.fromkeys(cells, places))
+def _from_frame(name: str, frame: pd.DataFrame) -> Table:
+    if named := [level for level in frame.index.names if level is not None and level not in frame]:
+        frame = frame.reset_index(named)
+    columns = [
+        pa.array(cells.to_numpy(float), from_pandas=True)
+        if cells.dtype.kind == "f"
+        else pa.chunked_array(pa.array(cells.astype("str")), pa.large_string()).combine_chunks().cast(pa.string())
+        for _, cells in frame.items()
+    ]
+    return from_columns(name, [str(title) for title in frame], columns, first_row=1)

@@ -1,8 +1,7 @@
-"""A table whose cells remember where they came from."""
+"""One file's cells, as typed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
@@ -11,93 +10,88 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.tables.names import spelling_key
+from radiomics_pipeline.tables.headers import Headed
+from radiomics_pipeline.tables.values import decimal_marks
 
 ID = "ID"
+_CELLS_SAMPLED = 50_000
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Headed):
     name: str
-    folder: Path  # paths in cells are relative to it
     cells: Mapping[str, pa.Array]  # text as typed, or float64 where the source held numbers; null is empty
-    places: Mapping[str, NDArray[np.object_]]  # per column and row, such as "labs.xlsx, row 41"
+    row_numbers: NDArray[np.intp]  # as a spreadsheet would show them
+    folder: Path = Path()  # paths in cells are relative to it
+    stem: str = ""  # of its file, if it has one
+    notes: tuple[str, ...] = ()  # what reading passed over
 
     def __len__(self) -> int:
-        return len(next(iter(self.cells.values())))
-
-    @property
-    def columns(self) -> list[str]:
-        return list(self.cells)
-
-    @cached_property
-    def _by_key(self) -> dict[str, str]:
-        return {spelling_key(column): column for column in self.cells}
-
-    def find(self, name: str) -> str | None:
-        """The column of this name, whatever its letter case or spacing."""
-        return name if name in self.cells else self._by_key.get(spelling_key(name))
-
-    def require(self, name: str, remedy: str) -> str:
-        column = self.find(name)
-        if column is None:
-            close = get_close_matches(spelling_key(name), self._by_key, n=3)
-            hint = f" (nearest: {', '.join(self._by_key[key] for key in close)})" if close else ""
-            raise InputError(f'{self.name} has no column "{name}"{hint}. {remedy}')
-        return column
+        return len(self.row_numbers)
 
     def text(self, column: str) -> list[str]:
-        return [_as_text(cell) for cell in self.cells[column].to_pylist()]
+        distinct = self.cells[column].dictionary_encode(null_encoding="encode")
+        texts = np.array([as_text(cell) for cell in distinct.dictionary.to_pylist()], dtype=object)
+        return list(texts[distinct.indices.to_numpy()].tolist())
 
-    def where(self, row: int, column: str) -> str:
-        return f"{self.places[column][row]}, column {column}"
+    def where(self, row: int, column: str | None = None) -> str:
+        return f"{self.name}, row {self.row_numbers[row]}" + (f", column {column}" if column else "")
+
+    @cached_property
+    def decimal_marks(self) -> frozenset[str]:
+        """Those that its cells show beyond doubt. They settle what "1,234" means."""
+        typed = [cells for cells in self.cells.values() if pa.types.is_string(cells.type)]
+        rows = max(_CELLS_SAMPLED // max(len(typed), 1), 5)
+        return decimal_marks(pa.chunked_array([cells[:rows] for cells in typed], pa.string()))
 
     def beside(self, ending: str) -> Path | None:
         """The file that `extract` wrote next to this table, such as features.params.yaml for features.csv."""
-        path = self.folder / f"{Path(self.name.removesuffix('.gz')).stem}.{ending}"
-        return path if path.is_file() else None
+        path = self.folder / f"{self.stem}.{ending}"
+        return path if self.stem and path.is_file() else None
 
     def id_column(self, named: str | None = None) -> str | None:
         if named is None:
             return self.find(ID)
-        return self.require(named, "Give --id the name of the column that identifies patients.")
+        # The tables that `extract` writes say ID, whatever the others call it.
+        own = None if self.find(named) else self.find(ID)
+        return own if own and self.beside("params.yaml") else self.require(named, "Give --id the patients' column.")
 
-    def ids(self, id_column: str | None = None) -> list[str]:
-        """One distinct ID a row. Rows without one take their number."""
+    def ids(self, id_column: str | None = None, *, repeats: bool = False) -> list[str]:
+        """One ID a row, distinct unless `repeats`. Rows without one take their number."""
         column = self.id_column(id_column)
         if column is None:
             return [str(row) for row in range(1, len(self) + 1)]
         typed = self.text(column)
-        taken = set(typed)
-        rows: dict[str, int] = {}
-        for row, text in enumerate(typed):
-            number = str(row + 1)
-            case = text or (f"row {number}" if number in taken else number)
-            if case in rows:
+        taken, first_rows = set(typed), dict[str, int]()
+        for row, case in enumerate(typed):
+            if case and first_rows.setdefault(case, row) != row and not repeats:
                 raise InputError(
-                    f'{self.where(row, column)}: the ID "{case}" is also in {self.places[column][rows[case]]}. '
-                    "Keep one row for each ID."
+                    f'{self.where(row, column)}: the ID "{case}" is also in row {self.row_numbers[first_rows[case]]}. '
+                    "Keep one row for each ID or, for repeated results, put `tables: {repeated: average}` in a recipe."
                 )
-            rows[case] = row
-        return list(rows)
+        blank = typed.count("")
+        # Among repeated results, or in such numbers, empty IDs are what is left of merged cells.
+        if repeats and blank and (len(first_rows) + blank < len(typed) or 3 * blank > len(typed)):
+            raise InputError(
+                f"{self.where(typed.index(''), column)}: the ID is empty, so it is not known whose results these "
+                "are. Fill the ID down to every row."
+            )
+        return [case or (f"row {row}" if str(row) in taken else str(row)) for row, case in enumerate(typed, start=1)]
 
-    def take(self, rows: NDArray[np.intp]) -> "Table":
-        """These rows, in this order; -1 gives an empty row."""
-        indices = pa.array(rows, mask=rows < 0)
-        distinct = {id(places): places for places in self.places.values()}
-        taken = {key: np.append(places, self.name)[rows] for key, places in distinct.items()}
-        return replace(
-            self,
-            cells={column: cells.take(indices) for column, cells in self.cells.items()},
-            places={column: taken[id(places)] for column, places in self.places.items()},
-        )
+    def take(self, rows: Sequence[int] | NDArray[np.intp]) -> "Table":
+        indices = pa.array(rows, pa.int64())
+        cells = {column: cells.take(indices) for column, cells in self.cells.items()}
+        return replace(self, cells=cells, row_numbers=self.row_numbers[rows])
 
     def with_columns(self, cells: Mapping[str, pa.Array]) -> "Table":
-        places = next(iter(self.places.values()))
-        return replace(self, cells={**self.cells, **cells}, places={**self.places, **dict.fromkeys(cells, places)})
+        return replace(self, cells={**self.cells, **cells})
 
 
-def _as_text(cell: str | float | None) -> str:
+def as_text(cell: str | float | None) -> str:
     if cell is None:
         return ""
-    return cell.strip() if isinstance(cell, str) else repr(cell).removesuffix(".0")
+    if not isinstance(cell, str):
+        return repr(cell).removesuffix(".0")
+    text = cell.strip().strip("\0\u200b\ufeff")
+    # Our own tables put an apostrophe before text that would run as a formula.
+    return text[1:] if text[:2] in ("'=", "'+", "'-", "'@") else text

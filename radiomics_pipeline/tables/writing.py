@@ -29,7 +29,7 @@ def _rows(frame: pd.DataFrame) -> list[list[object]]:
     cells = np.empty(frame.shape, dtype=object)
     floats = np.array([dtype == np.float64 for dtype in frame.dtypes], dtype=bool)
     cells[:, floats] = _printed(frame.loc[:, floats].to_numpy(dtype=float))
-    for slot in np.flatnonzero(~floats):
+    for slot in map(int, np.flatnonzero(~floats)):
         cells[:, slot] = ["" if pd.isna(cell) else _as_plain_text(cell) for cell in frame.iloc[:, slot].tolist()]
     return cells.tolist()
 

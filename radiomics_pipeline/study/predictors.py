@@ -1,0 +1,92 @@
+"""Which columns are predictors, and of what kind."""
+
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.predictor import RAD_SCORE, Input
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.tables.deriving import Columns, derive
+from radiomics_pipeline.tables.joining import Joined
+from radiomics_pipeline.tables.kinds import describe, excluded_by_name
+from radiomics_pipeline.tables.matching import SOURCE
+from radiomics_pipeline.tables.names import (
+    MANIFEST_COLUMNS,
+    is_diagnostic,
+    is_feature,
+    spelling_key,
+)
+
+
+def read_predictors(
+    joined: Joined, recipe: Recipe, *, radiomics: Sequence[str], ignore: Sequence[str], reserved: Collection[str | None]
+) -> tuple[Columns, pd.DataFrame]:
+    """The columns with their values, and an account of how each column but the features was read."""
+    ignored = matching(joined, ignore, "--ignore")
+    features = matching(joined, radiomics, "--radiomics") or set(filter(is_feature, joined.columns))
+    declared = {
+        joined.require(name, "Correct the recipe's `types`."): kind for name, kind in recipe.tables.types.items()
+    }
+    columns, account = Columns(joined.name), dict[str, tuple[str, str | None, int | None, int | None]]()
+
+    def read(item: Input) -> None:
+        numbers = joined.read(item.name, item)
+        columns.add(item.model_copy(update={"unit": numbers.unit}), numbers.values)
+        if not item.radiomic:
+            account[item.name] = (item.kind, numbers.unit, int(np.isnan(numbers.values).sum()), numbers.at_limit)
+
+    def fetch(name: str) -> None:
+        column = joined.find(name)
+        if column and column not in reserved and isinstance(item := describe(joined, column), Input):
+            read(item)
+            columns.auxiliary.add(column)
+
+    for column in joined.columns:
+        if column in reserved or column in ignored or _is_bookkeeping(joined, column):
+            continue
+        if column in features and not excluded_by_name(column):
+            read(Input(name=column, radiomic=True))
+        elif isinstance(item := describe(joined, column, declared.get(column)), Input):
+            read(item)
+        else:
+            account[column] = (f"not a predictor: {item}", None, None, None)
+    derive(columns, recipe, fetch)
+    for derived in columns.derived:
+        missing = int(np.isnan(columns.cells[derived.name]).sum())
+        account[derived.name] = (f"{derived.operation} of {', '.join(derived.of)}", None, missing, 0)
+    columns.auxiliary |= {name for name in columns.cells if any(_fits(name, pattern) for pattern in ignore)}
+
+    if not set(columns.cells) - columns.auxiliary:
+        raise InputError(f"{joined.name} holds no predictor. Add clinical columns, features, or Image and Mask.")
+    if features and RAD_SCORE in map(spelling_key, columns.cells):
+        raise InputError(f"{joined.name} holds both features and a {RAD_SCORE} column. --ignore one or the other.")
+    listing = pd.DataFrame(
+        [(name, *row) for name, row in account.items()], columns=["column", "read_as", "unit", "missing", "at_limit"]
+    )
+    return columns, listing.astype({"missing": "Int64", "at_limit": "Int64"})
+
+
+def matching(joined: Joined, patterns: Sequence[str], option: str) -> set[str]:
+    columns: set[str] = set()
+    for pattern in patterns:
+        # A header may hold * or brackets itself.
+        literal = pattern in joined.cells or not set(pattern) & set("*?[")
+        matches = [] if literal else [column for column in joined.columns if _fits(column, pattern)]
+        columns.update(
+            matches or [joined.require(pattern, f"Give {option} a column's name or a pattern that fits one.")]
+        )
+    return columns
+
+
+def _fits(column: str, pattern: str) -> bool:
+    return fnmatchcase(spelling_key(column), spelling_key(pattern))
+
+
+def _is_bookkeeping(joined: Joined, column: str) -> bool:
+    """Beside scans, Label and Region say what to measure. Elsewhere they may be anything."""
+    beside_scans = any(holder.table.find("Image") or holder.table.find("Mask") for holder in joined.cells[column])
+    manifest = spelling_key(column) in MANIFEST_COLUMNS and (beside_scans or spelling_key(column) != "region")
+    return manifest or is_diagnostic(column) or (column == SOURCE and SOURCE in joined.labels)

@@ -1,0 +1,35 @@
+"""Recognising a laboratory test under any of its usual names."""
+
+import re
+from functools import cache
+from importlib import resources
+
+import yaml
+
+from radiomics_pipeline.tables.names import header_key, quantity_key, split_header
+from radiomics_pipeline.tables.units import counts_cells
+
+
+@cache
+def _vocabulary() -> dict[str, str]:
+    entries = yaml.safe_load(resources.files(__package__).joinpath("analytes.yaml").read_bytes())
+    return {header_key(name): analyte for analyte, others in entries.items() for name in (analyte, *others)}
+
+
+def analyte_of(column: str) -> str | None:
+    quantity, unit = split_header(column)
+    if quantity == "pT":  # a stage, not the prothrombin time
+        return None
+    known, bare = _vocabulary(), header_key(quantity)
+    if unit and counts_cells(unit) and f"{bare}#" in known:
+        return known[f"{bare}#"]
+    if found := known.get(quantity_key(column)) or (f"{bare}%" not in known and known.get(bare)):
+        return found
+    # A name with its abbreviation in brackets.
+    meanings = {known.get(header_key(part)) for part in re.split(r"[()]", quantity) if part.strip()}
+    return meanings.pop() if len(meanings) == 1 else None
+
+
+def could_be(column: str, analyte: str) -> bool:
+    """Whether the name, as a bare NEU does, leaves open if it is this count or a percentage."""
+    return analyte_of(column) is None and _vocabulary().get(f"{quantity_key(column)}#") == analyte

@@ -1,0 +1,99 @@
+"""Cells to categories, in their natural order where they have one."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.tables.names import spelling_key
+from radiomics_pipeline.tables.table import Table
+from radiomics_pipeline.tables.values import MISSING
+
+YES = frozenset({"1", "true", "yes", "y", "+", "positive", "pos", "是", "有", "阳性"})
+NO = frozenset({"0", "false", "no", "n", "-", "negative", "neg", "否", "无", "阴性"})
+_PAIRS = [(NO, YES), (frozenset({"female", "f", "女", "女性"}), frozenset({"male", "m", "男", "男性"}))]
+
+_ROMAN = ["0", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
+_TNM = re.compile(r"(?:y?[cpru]|y)?([tnmg])(is|[0-4])([a-d]?)")
+_STAGE = re.compile(rf"(?:y?[cp])?(?:stage|grade|type|class)?({'|'.join(_ROMAN[::-1])}|\d)([a-d]?\d?)[期级型]?")
+_UNASSESSED = re.compile(r"(?:y?[cpru]|y)?[tnmg]x")
+_SCALES = [
+    ["- 0 negative 阴性", "± +- +/- trace 弱阳性", "+ 1+", "++ 2+", "+++ 3+", "++++ 4+"],
+    ["none absent 无", "low mild 低 轻 轻度", "medium intermediate moderate 中 中度", "high severe 高 重 重度"],
+    ["well 高分化", "moderate moderately 中分化", "poor poorly 低分化"],
+]
+
+
+@lru_cache(maxsize=2**16)
+def level_key(cell: str) -> str:
+    key = spelling_key(cell).replace("−", "-")
+    return key if key in MISSING else re.sub(r"(?<=\d)\.0$|(?<=\w)\.$|^\(([-+±]+)\)$", r"\1", key)
+
+
+def missing_levels(keys: Collection[str]) -> set[str]:
+    """Which of these spell a missing value. Beside a plus, a minus is a result."""
+    signed = any(re.fullmatch(r"\d?\++|±", key) for key in keys)
+    return {key for key in keys if (key in MISSING and not (signed and key == "-")) or _UNASSESSED.fullmatch(key)}
+
+
+def find_levels(cells: Iterable[str]) -> tuple[tuple[str, ...], bool]:
+    """Each level as it is most often spelt, and whether their order means something."""
+    counts = Counter(cells)
+    missing = missing_levels({level_key(cell) for cell in counts})
+    spelt = [cell for cell, _ in counts.most_common() if level_key(cell) not in missing]
+    meaning = _meaning(spelt)
+    by_key = {meaning(cell): cell for cell in reversed(spelt)}
+    ranks = _ranks(by_key)
+    order = sorted(by_key, key=lambda key: (ranks[key] if ranks else (), _natural(key)))
+    return tuple(by_key[key] for key in order), ranks is not None
+
+
+def read_levels(table: Table, column: str, levels: Sequence[str]) -> Floats:
+    """Each cell's position among the levels."""
+    cells, meaning = table.text(column), _meaning(levels)
+    positions = {meaning(level): float(position) for position, level in enumerate(levels)}
+    missing = missing_levels({level_key(cell) for cell in (*cells, *levels)})
+    codes = {}
+    for cell in dict.fromkeys(cells):
+        if level_key(cell) in missing and cell not in levels:
+            codes[cell] = np.nan
+        elif meaning(cell) in positions:
+            codes[cell] = positions[meaning(cell)]
+        else:
+            raise InputError(
+                f'{table.where(cells.index(cell), column)}: "{cell}" is a category that the model never saw. '
+                f"Use one of {', '.join(levels)}, or leave the cell empty."
+            )
+    return np.array([codes[cell] for cell in cells])
+
+
+def _meaning(levels: Iterable[str]) -> Callable[[str], str]:
+    """In a column of yes and no, Y means yes. In another it may be anything."""
+    keys = {level_key(level) for level in levels}
+    pair = next((pair for pair in _PAIRS if keys <= pair[0] | pair[1]), ())
+    sides = {key: str(side) for side, spellings in enumerate(pair) for key in spellings}
+    # The sides are numbered, which a cell's own 0 or 1 must not be taken for.
+    return lambda cell: f"side {sides[key]}" if (key := level_key(cell)) in sides else key
+
+
+def _ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
+    for scale in _SCALES:
+        steps = {key: (float(step), "") for step, spellings in enumerate(scale) for key in spellings.split()}
+        if all(key in steps for key in keys):
+            return steps
+    tnm = {key: match for key in keys if (match := _TNM.fullmatch(key))}
+    if len(tnm) == len(keys) and len({match[1] for match in tnm.values()}) == 1:
+        return {key: (0.5 if match[2] == "is" else int(match[2]), match[3]) for key, match in tnm.items()}
+    stages = {key: match for key in keys if (match := _STAGE.fullmatch(key))}
+    if len(stages) == len(keys):
+        return {key: (int(m[1]) if m[1].isdigit() else _ROMAN.index(m[1]), m[2]) for key, m in stages.items()}
+    return None
+
+
+def _natural(key: str) -> list[str]:
+    """So that 2 comes before 10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", key)]

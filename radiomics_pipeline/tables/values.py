@@ -1,0 +1,102 @@
+"""One cell to a number, as laboratories print and people type them."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from radiomics_pipeline.tables.names import spelling_key
+from radiomics_pipeline.tables.units import parse_unit
+
+MISSING = frozenset(
+    map(
+        spelling_key,
+        [
+            *("", "NA", "N/A", "n.a.", "NaN", "<NA>", "NaT", "null", "ND", "n.d.", "N/D", "missing", "unknown", "unk"),
+            *("not done", "not tested", "not measured", "not available", "not recorded", "not applicable", "no data"),
+            *("/", "\\", "-", "--", "---", "–", "—", "——", ".", "?", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"),
+            *("#NAME?", "#NULL!", "未查", "未做", "未测", "未检", "未检测", "未检查", "未测定", "缺失", "缺", "不详"),
+            *("未知", "不明", "空", "无数据", "无结果", "暂无"),
+        ],
+    )
+)
+# Among categories these mean "no".
+_MISSING_AMONG_NUMBERS = MISSING | {"none", "无"}
+
+_CELL = re.compile(
+    r"[↑↓]*\s*(?P<limit>[<>]=?|[≤≥≦≥≧]|[小大]于(?:等于)?)?\s*(?P<sign>[-+]?)"
+    r"(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|[.,]?\d(?:[\d.,]*\d)?\.?)(?P<exponent>[eE][-+]?\d{1,3}(?![\d/]))?"
+    r"\s*(?P<rest>.*)",
+    re.ASCII,
+)
+_FLAG_WORD = r"(?:HH?|LL?|(?i:high|low))"
+_FLAG = rf"(?:[↑↓*!▲▼]+|偏?[高低]|\((?:{_FLAG_WORD}|[↑↓]|偏?[高低])\)|(?<![\w/^]){_FLAG_WORD}(?![\w/]))"
+_FLAGS = re.compile(rf"^{_FLAG}\s*|\s*{_FLAG}$")
+# Three digits after the only mark: 1,234 may be a thousand, or one and a bit.
+_AMBIGUOUS = r"[1-9]\d{0,2}[.,]\d{3}"
+_OTHER = {".": ",", ",": "."}
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A cell that holds a number."""
+
+    sign: str
+    digits: str
+    exponent: str
+    unit: str | None
+    at_limit: bool  # as in <0.5
+
+    @cached_property
+    def ambiguous(self) -> bool:
+        return not self.exponent and bool(re.fullmatch(_AMBIGUOUS, self.digits))
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        """The one that the digits show or imply beyond doubt."""
+        marks = re.findall("[.,]", self.digits)
+        if not marks or self.ambiguous:
+            return None
+        return _OTHER[marks[-1]] if marks.count(marks[-1]) > 1 else marks[-1]
+
+    def number(self, decimal_mark: str = ".") -> float | None:
+        """`decimal_mark` counts only if the digits are ambiguous. None if they are not grouped in threes."""
+        mark = self.decimal_mark or decimal_mark
+        whole, _, fraction = self.digits.partition(mark)
+        if not re.fullmatch(r"\d*|[1-9]\d{0,2}(?:[., ']\d{3})+", whole) or not re.fullmatch(r"\d*", fraction):
+            return None
+        value = float(f"{self.sign}{re.sub(r'[^0-9]', '', whole)}.{fraction}{self.exponent}")
+        return value if math.isfinite(value) else None
+
+
+def typed_counts(cells: Iterable[str]) -> Counter[str]:
+    """How often each cell occurs that would not be missing among numbers."""
+    return Counter({cell: n for cell, n in Counter(cells).items() if spelling_key(cell) not in _MISSING_AMONG_NUMBERS})
+
+
+@lru_cache(maxsize=2**16)
+def parse_cell(cell: str) -> Typed | None:
+    """None unless the whole cell is a number, with at most a limit sign, a unit and a high or low flag."""
+    text = unicodedata.normalize("NFKC", re.sub("(?<=[0-9])(?=[⁰¹²³⁴-⁹])(?<![⁰¹²³⁴-⁹])", "^", cell))
+    match = _CELL.fullmatch(text.replace("−", "-").replace("’", "'").strip())
+    if not match:
+        return None
+    unit = _FLAGS.sub("", match["rest"])
+    if unit and parse_unit(unit) is None:
+        return None
+    typed = Typed(match["sign"], match["digits"], match["exponent"] or "", unit or None, bool(match["limit"]))
+    return None if typed.number() is None else typed
+
+
+def decimal_marks(cells: pa.ChunkedArray) -> frozenset[str]:
+    """The marks that some plain number among these cells uses beyond doubt."""
+    patterns = {
+        mark: rf"^\s*[-+]?(0\{mark}\d+|[\d\{other} ]+\{mark}(\d\d?|\d{{4,}}))\s*$" for mark, other in _OTHER.items()
+    }
+    return frozenset(mark for mark, form in patterns.items() if pc.any(pc.match_substring_regex(cells, form)).as_py())
