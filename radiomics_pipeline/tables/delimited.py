@@ -23,8 +23,8 @@ _COMPUTED = re.compile(r"-?\d+\.\d{7,}(?:e[-+]?\d+)?")
 
 
 def read_delimited(name: str, content: bytes, encoding: str | None) -> Table:
-    if encoding:
-        text = content.decode(encoding).removeprefix("\ufeff")
+    if encoding or not content:
+        text = content.decode(encoding or "utf-8").removeprefix("\ufeff")
     else:
         text = UnicodeDammit(content, user_encodings=["utf-8", "gb2312", "cp1252"]).unicode_markup or ""
     lines = io.StringIO(text[:_HEAD_CHARACTERS], newline="").readlines()

@@ -100,10 +100,10 @@ def _with_units_row(table: Table) -> Table:
     """A row of units under the header joins the header."""
     units = [cell.strip("()[]（）-") for cell in _row(table, 0)] if len(table) > 1 else []
     known = [unit for unit in units if parse_unit(unit)]
-    # In a row of data, a lone M or L is a sex or a side.
-    if not any(len(unit) > 1 or unit == "%" for unit in known) or any(map(parse_cell, units)):
-        return table
-    if 2 * len(known) < len(list(filter(None, units))):
+    # In a row of data, a lone M or L is a sex or a side, and a dash is a result.
+    telling = any(len(unit) > 1 or unit == "%" for unit in known)
+    only_dashes = units and not any(units) and table.id_column()
+    if not (telling or only_dashes) or any(map(parse_cell, units)) or 2 * len(known) < len(list(filter(None, units))):
         return table
     named = zip(table.cells.items(), units, strict=True)
     cells = {f"{title} ({unit})" if parse_unit(unit) else title: column for (title, column), unit in named}

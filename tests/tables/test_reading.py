@@ -35,6 +35,7 @@ TEXTS = {
     "titles": "Results, 2024\nExported by:,lab,\n\n" + CLEAN,
     "groups above": "Patient,,Laboratory\n" + CLEAN,
     "units row": "ID,Site,CEA\n,,ng/mL\n" + "\n".join(ROWS),
+    "dashes for units": "\n".join([HEADER, ",-,-", *ROWS]),
     "gaps": "\n".join([HEADER, "", ROWS[0], ",,", "  ", *ROWS[1:], ",,", "", ""]),
     "footer": CLEAN + "Total,,1001.75\n* as measured before surgery\n",
     "header again": "\n".join([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
