@@ -113,6 +113,10 @@ def train(
     ] = None,
     patient: Annotated[str | None, Option(metavar="COLUMN", help="Keeps each patient's rows together.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="In place of the recipe's seed.")] = None,
+    thorough: Annotated[bool, Option("--thorough", help="Add the recipe's repeats, fine grids and variants.")] = False,
+    keep_rows: Annotated[
+        bool, Option("--keep-rows", help="Let model.zip hold training rows, as kNN, SVM and KNN imputation need.")
+    ] = False,
     encoding: Encoding = None,
     cache: Cache = None,
     jobs: Jobs = None,
@@ -136,6 +140,8 @@ def train(
         split=split,
         patient=patient,
         seed=seed,
+        thorough=thorough,
+        keep_rows=keep_rows,
         encoding=encoding,
         cache=cache,
         jobs=jobs,

@@ -8,7 +8,7 @@ import yaml
 from radiomics_pipeline.batch.gathering import gather_for_training, join_patients
 from radiomics_pipeline.batch.protocols import Request
 from radiomics_pipeline.commands.arguments import Names, PathLike, Tables, cache_folder, listed_names, listed_tables
-from radiomics_pipeline.files import read_settings, replacing_outputs
+from radiomics_pipeline.files import replacing_outputs
 from radiomics_pipeline.predictor import Predictor, save
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.cohort import Roles, build_cohort, check_roles
@@ -37,6 +37,8 @@ def train(
     split: str | None = None,
     patient: str | None = None,
     seed: int | None = None,
+    thorough: bool = False,
+    keep_rows: bool = False,
     cache: PathLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -47,8 +49,7 @@ def train(
     With `output`, the report, the nomogram and `model.zip` are written to that folder. The other arguments mean what
     the command line's options of the same names mean.
     """
-    settings = read_settings(recipe, "models") | ({} if seed is None else {"seed": seed})
-    method = Recipe.from_mapping(settings, source=Path(recipe).name)
+    method = Recipe.load(recipe, thorough=thorough, seed=seed, keep_rows=keep_rows or None)
     roles = Roles(
         outcome,
         listed_names(positive),
@@ -68,7 +69,13 @@ def train(
 
     with Workers(jobs, scheduler) as workers:
         gathered = gather_for_training(
-            read, request, workers=workers, id_column=id, cache=cache_folder(cache, output), repeats=repeats
+            read,
+            request,
+            workers=workers,
+            id_column=id,
+            cache=cache_folder(cache, output),
+            repeats=repeats,
+            second_reader=method.rad_score.icc_above is not None,
         )
         cohort = build_cohort(gathered, roles, method)
         results = run_study(cohort, method, workers=workers, hold_out=split != "none")

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from radiomics_pipeline.learn.coding import continuous_coding, learn_coding
 from radiomics_pipeline.learn.logistic import FittedLogistic, choose_inputs, fit_inputs
@@ -23,10 +24,17 @@ class Fit:
     logistic: dict[str, FittedLogistic] = field(default_factory=dict)
     rad_scores: list[RadScore] = field(default_factory=list)
     transformer: RadScoreTransformer | None = None
+    unsavable: set[str] = field(default_factory=set)  # models that need training rows, without --keep-rows
+    selected: list[str] = field(default_factory=list)  # the features and variables that any selection kept
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # such as importances and tuned settings
     notes: list[str] = field(default_factory=list)
 
+    def values(self, sample: Sample) -> dict[str, Floats]:
+        """What the models take: the sample's own values, and the scores."""
+        return with_scores(self.rad_scores, sample.values)
+
     def risks(self, sample: Sample) -> dict[str, Floats]:
-        values = with_scores(self.rad_scores, sample.values)
+        values = self.values(sample)
         return {name: model.risk(values, len(sample)) for name, model in self.models.items()}
 
     def unseen_levels(self, sample: Sample) -> Counter[str]:
@@ -75,7 +83,9 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
 
 def _cross_fitted_rad_score(fit: Fit, sample: Sample, recipe: Recipe) -> Floats:
     columns = [at for at, item in enumerate(sample.inputs) if item.radiomic and item.name not in sample.auxiliary]
-    fit.transformer = RadScoreTransformer(**recipe.rad_score.model_dump(), random_state=recipe.seed)
+    fit.transformer = RadScoreTransformer(
+        **recipe.rad_score.model_dump(exclude={"icc_above", "screen", "correlation"}), random_state=recipe.seed
+    )
     scores = fit.transformer.fit_transform(sample.x[:, columns], sample.y, sample.groups)
     if len(fit.transformer.support_):
         fit.rad_scores.append(fit.transformer.named_score([sample.inputs[column].name for column in columns]))

@@ -20,6 +20,7 @@ class Sample:
     groups: Rows  # rows of one patient share a number
     derived: tuple[Derived, ...] = ()  # how some of the inputs come from others
     auxiliary: frozenset[str] = frozenset()  # inputs that are not predictors
+    rereadings: Floats | None = None  # [patients, readings, inputs]: the features again, from other masks
 
     def __len__(self) -> int:
         return len(self.y)
@@ -33,4 +34,5 @@ class Sample:
         return {item.name: self.x[:, column] for column, item in enumerate(self.inputs)}
 
     def take(self, rows: Rows | NDArray[np.bool_]) -> "Sample":
-        return replace(self, x=self.x[rows], y=self.y[rows], groups=self.groups[rows])
+        rereadings = None if self.rereadings is None else self.rereadings[rows]
+        return replace(self, x=self.x[rows], y=self.y[rows], groups=self.groups[rows], rereadings=rereadings)

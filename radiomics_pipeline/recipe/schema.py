@@ -1,65 +1,95 @@
 """Every setting of a training run."""
 
+import os
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.files import read_settings, shipped
+from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.recipe.derivation import Derivation
-from radiomics_pipeline.recipe.settings import Count, Folds, Settings, Share
+from radiomics_pipeline.recipe.design import Design, Evaluation
+from radiomics_pipeline.recipe.learners import LearnerSettings
+from radiomics_pipeline.recipe.settings import Settings
+from radiomics_pipeline.recipe.steps import ClinicalSettings, RadScoreSettings, SelectionSettings, TableSettings
 
-# A list names the levels of an ordered column, lowest first.
-ColumnType = Literal["continuous", "ordered", "categorical"] | Annotated[tuple[str, ...], Field(min_length=2)]
-
-
-class TableSettings(Settings):
-    repeated: Literal["refuse", "average"] = "refuse"
-    types: dict[str, ColumnType] = Field(default_factory=dict)
-    keep: tuple[str, ...] = ()  # predictors that may all but equal the outcome
-
-
-class Design(Settings):
-    test_share: Share = 0.3
-    folds: Folds = 5
-
-
-class RadScoreSettings(Settings):
-    most_missing: Share = 0.3
-    screen_p: Share | None = 0.05
-    correlation_limit: Share | None = 0.9
-    rule: Literal["min", "1se"] = "min"
-    least_gain: Annotated[float, Field(ge=0)] = 2.0
-    lasso_folds: Folds = 10
-    cross_fit_folds: Folds = 5
-
-
-class ClinicalSettings(Settings):
-    most_missing: Share = 0.5
-    log_above_skewness: Annotated[float, Field(ge=0)] | None = 2.0
-    most_inputs: Count = 10
-    events_per_coefficient: Annotated[float, Field(gt=0)] = 5
+SIMPLE_MODELS = ("volume", "clinical", "rad-score", "nomogram")
+_DEEPEST_EXTENSION = 10
 
 
 class Recipe(Settings):
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     tables: TableSettings = TableSettings()
     derived: dict[str, Derivation] = Field(default_factory=dict)
     extras: tuple[Literal["lab-ratios", "marker-limits", "kyoto-score", "age-and-bmi-bands"], ...] = ()
     design: Design = Design()
     rad_score: RadScoreSettings = RadScoreSettings()
     clinical: ClinicalSettings = ClinicalSettings()
-    final: Literal["volume", "clinical", "rad-score", "nomogram"] | None = None
+    blend: BlendSettings | None = None
+    selection: SelectionSettings = SelectionSettings()
+    learners: LearnerSettings = LearnerSettings()
+    evaluation: Evaluation = Evaluation()
+    final: str | None = None
+    keep_rows: bool = False
+    variants: dict[str, dict[str, Any]] = Field(default_factory=dict)  # by name, changes to try as well
+
+    @model_validator(mode="after")
+    def _check_final(self) -> Self:
+        ensembles = [name for name in self.learners.ensembles if name != "hard-vote"]
+        possible = [*SIMPLE_MODELS, *["blend"] * bool(self.blend), *self.learners.use, *ensembles]
+        if self.final is not None and self.final not in possible:
+            raise ValueError(f"final is {self.final}, and must be one of {', '.join(possible)}")
+        return self
+
+    @classmethod
+    def load(cls, name_or_file: str | os.PathLike[str], *, thorough: bool = False, **changes: Any) -> "Recipe":
+        """A shipped recipe or the user's own, with all that it extends. Changes that are None are none."""
+        settings = _with_ancestors(name_or_file)
+        costly, source = settings.pop("thorough", None) or {}, Path(name_or_file).name
+        if not isinstance(costly, Mapping):
+            raise InputError(f"{source}: thorough holds {costly!r}. List there the settings that --thorough changes.")
+        changes = {key: value for key, value in changes.items() if value is not None}
+        quick = cls.from_mapping(settings | changes, source=source)
+        full = cls.from_mapping(_merged(settings, costly) | changes, source=f"{source}, with its thorough section")
+        for recipe in (quick, full):
+            for name in recipe.variants:
+                recipe.variant(name)
+        return full if thorough else quick
 
     @classmethod
     def from_mapping(cls, settings: Mapping[str, Any], *, source: str) -> "Recipe":
         try:
             return cls.model_validate(settings)
         except ValidationError as error:
-            findings = "; ".join(_finding(item) for item in error.errors())
-            raise InputError(f"{source}: {findings}. `radiomics-pipeline presets default` shows the keys.") from None
+            findings = "; ".join(_finding(item) for item in error.errors()[:5])
+            raise InputError(f"{source}: {findings}. docs/recipes.md lists the keys.") from None
+
+    def variant(self, name: str) -> "Recipe":
+        if fixed := {"tables", "derived", "extras", "variants"} & set(self.variants[name]):
+            raise InputError(f"variants.{name} changes {min(fixed)}, which all variants share. Remove it.")
+        settings = _merged(self.model_dump(exclude={"variants"}), self.variants[name])
+        return self.from_mapping(settings, source=f"variants.{name}")
+
+
+def _with_ancestors(name_or_file: str | os.PathLike[str], depth: int = 0) -> dict[str, Any]:
+    settings = read_settings(name_or_file, "models")
+    if (parent := settings.pop("extends", None)) is None:
+        return settings
+    if depth == _DEEPEST_EXTENSION:
+        raise InputError(f"{Path(name_or_file).name}: extends leads in a circle. End it at a recipe that extends none.")
+    place = str(parent) if str(parent) in shipped("models") else Path(name_or_file).parent / str(parent)
+    return _merged(_with_ancestors(place, depth + 1), settings)
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Sections merge key by key. Anything else, and an empty section, replaces what was there."""
+    nested = {key for key, new in changes.items() if new and all(isinstance(x, Mapping) for x in (new, base.get(key)))}
+    return {**base, **changes, **{key: _merged(base[key], changes[key]) for key in nested}}
 
 
 def _finding(error: Mapping[str, Any]) -> str:
-    key = ".".join(map(str, error["loc"]))
-    return f"{key} is not a setting" if error["type"] == "extra_forbidden" else f"{key}: {error['msg']}"
+    key, message = ".".join(map(str, error["loc"])), error["msg"].removeprefix("Value error, ")
+    return f"{key} is not a setting" if error["type"] == "extra_forbidden" else ": ".join(filter(None, [key, message]))

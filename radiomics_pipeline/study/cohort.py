@@ -67,13 +67,19 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
     rows, tables = _follow_patients(gathered, y, featureless=np.isnan(x[:, radiomic]).all(axis=1) & radiomic.any())
     ids = [joined.ids[row] for row in rows]
     groups = np.unique(_filled(joined, patient, rows) if patient else ids, return_inverse=True)[1]
+    second = gathered.second_reader
+    rereadings = (
+        None if second is None else second.reindex(index=ids, columns=list(columns.inputs)).to_numpy(float)[:, None]
+    )
     tables["columns"] = account
     if columns.skipped:
         tables["skipped"] = pd.DataFrame(columns.skipped.items(), columns=["column", "reason"])
     return Cohort(
         ids=ids,
         labels=joined.labels.iloc[rows].reset_index(drop=True),
-        sample=Sample(inputs, x[rows], y[rows], groups, tuple(columns.derived), frozenset(columns.auxiliary)),
+        sample=Sample(
+            inputs, x[rows], y[rows], groups, tuple(columns.derived), frozenset(columns.auxiliary), rereadings
+        ),
         outcome=outcome,
         marks=_filled(joined, split, rows) if split else None,
         tables=tables,

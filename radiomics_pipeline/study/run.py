@@ -1,16 +1,10 @@
 """A whole study: split, cross-validate, choose, and only then test."""
 
-import datetime
-
 import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Rows, Sample
-from radiomics_pipeline.predictor import NOMOGRAM, Input, Predictor
-from radiomics_pipeline.predictor.model import ingredients, lineage
-from radiomics_pipeline.predictor.radscore import with_scores
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.stats.roc import youden_cutoff
 from radiomics_pipeline.study import description, evaluation
@@ -19,6 +13,7 @@ from radiomics_pipeline.study.cohort import Cohort
 from radiomics_pipeline.study.crossvalidation import CrossValidated, choose_final, cross_validate
 from radiomics_pipeline.study.evaluation import Choices, Scored
 from radiomics_pipeline.study.leaks import refuse_leaks
+from radiomics_pipeline.study.packing import pack
 from radiomics_pipeline.study.predictors import matching
 from radiomics_pipeline.study.results import CV, Results
 from radiomics_pipeline.study.splits import TRAIN, Split, split_cohort
@@ -33,7 +28,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
     validated = cross_validate(training, recipe, workers)
     choices = _choose(validated, training, recipe)
     fit = validated.fit
-    predictor = _predictor(fit, choices, cohort, training, recipe)
+    predictor = pack(fit, choices.final, choices.cutoffs, cohort, training, recipe)
 
     def scored(name: str, rows: Rows) -> Scored:
         risks = validated.risks if name == CV else fit.risks(cohort.sample.take(rows))
@@ -67,30 +62,6 @@ def _choose(validated: CrossValidated, training: Sample, recipe: Recipe) -> Choi
         )
     cutoffs = {name: youden_cutoff(training.y, risk) for name, risk in validated.risks.items()}
     return Choices(recipe.final or choose_final(training.y, validated.risks), recipe.final is None, cutoffs)
-
-
-def _predictor(fit: Fit, choices: Choices, cohort: Cohort, training: Sample, recipe: Recipe) -> Predictor:
-    kept = dict.fromkeys([choices.final, NOMOGRAM])
-    models = {name: fit.models[name].model_copy(update={"cutoff": choices.cutoffs[name]}) for name in kept}
-    named = (name for model in models.values() for name in model.input_names)
-    used = set(lineage(named, ingredients(training.derived, fit.rad_scores)))
-    scores = [score for score in fit.rad_scores if score.name in used]
-    values = with_scores(scores, training.values)
-    inputs = [*(Input(name=score.name, radiomic=True) for score in scores), *training.inputs]
-    return Predictor(
-        outcome=cohort.outcome,
-        inputs=tuple(item.ranging_over(values[item.name]) for item in inputs if item.name in used),
-        average_repeats=recipe.tables.repeated == "average",
-        derived=tuple(column for column in training.derived if column.name in used),
-        rad_scores=tuple(scores),
-        models=models,
-        final=choices.final,
-        extraction=cohort.gathered.extraction,
-        patients=len(training),
-        events=int(training.y.sum()),
-        trained=datetime.date.today(),
-        synthetic=all(case.upper().startswith("SYNTHETIC") for case in cohort.ids),
-    )
 
 
 def _patient_tables(cohort: Cohort, split: Split) -> dict[str, pd.DataFrame]:

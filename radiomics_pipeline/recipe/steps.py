@@ -1,0 +1,50 @@
+"""The steps from the tables to each model's inputs."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from radiomics_pipeline.recipe.settings import Count, Folds, Settings, Share
+
+# A list names the levels of an ordered column, lowest first.
+ColumnType = Literal["continuous", "ordered", "categorical"] | Annotated[tuple[str, ...], Field(min_length=2)]
+
+
+class TableSettings(Settings):
+    repeated: Literal["refuse", "average"] = "refuse"
+    types: dict[str, ColumnType] = Field(default_factory=dict)
+    keep: tuple[str, ...] = ()  # predictors that may all but equal the outcome
+
+
+class RadScoreSettings(Settings):
+    most_missing: Share = 0.3
+    icc_above: Share | None = None
+    screen: Literal["t-test", "mann-whitney"] = "t-test"
+    screen_p: Share | None = 0.05
+    correlation: Literal["pearson", "spearman"] = "pearson"
+    correlation_limit: Share | None = 0.9
+    rule: Literal["min", "1se"] = "min"
+    least_gain: Annotated[float, Field(ge=0)] = 2.0
+    lasso_folds: Folds = 10
+    cross_fit_folds: Folds = 5
+
+
+class ClinicalSettings(Settings):
+    most_missing: Share = 0.5
+    imputation: Literal["median", "knn"] = "median"
+    neighbours: Count = 5
+    log_above_skewness: Annotated[float, Field(ge=0)] | None = 2.0
+    selection: Literal["bic", "univariable-multivariable"] = "bic"
+    selection_p: Share = 0.05
+    most_inputs: Count = 10
+    events_per_coefficient: Annotated[float, Field(gt=0)] = 5
+
+
+class SelectionSettings(Settings):
+    """Of the learners' inputs. The steps run in this order."""
+
+    start: Literal["all", "measured", "nomogram"] = "all"  # measured leaves out derived columns
+    correlation_limit: Share | None = None
+    l1_c: Annotated[float, Field(gt=0)] | None = None
+    shap_above_median: bool = False
+    top_k: tuple[Count, ...] = ()  # how many inputs to keep, by SHAP; of several, cross-validation chooses

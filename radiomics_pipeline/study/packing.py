@@ -1,0 +1,37 @@
+"""A fit to the predictor that is saved: two models, and only what they need."""
+
+import datetime
+from collections.abc import Mapping
+
+from radiomics_pipeline.learn.fitting import Fit
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.predictor import NOMOGRAM, Input, Predictor
+from radiomics_pipeline.predictor.model import ingredients, lineage
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.study.cohort import Cohort
+
+
+def pack(
+    fit: Fit, final: str, cutoffs: Mapping[str, float], cohort: Cohort, training: Sample, recipe: Recipe
+) -> Predictor:
+    kept = dict.fromkeys([final, NOMOGRAM])
+    models = {name: fit.models[name].model_copy(update={"cutoff": cutoffs[name]}) for name in kept}
+    named = (name for model in models.values() for name in model.input_names)
+    used = set(lineage(named, ingredients(training.derived, fit.rad_scores)))
+    scores = [score for score in fit.rad_scores if score.name in used]
+    values = fit.values(training)
+    inputs = [*(Input(name=score.name, radiomic=True) for score in scores), *training.inputs]
+    return Predictor(
+        outcome=cohort.outcome,
+        inputs=tuple(item.ranging_over(values[item.name]) for item in inputs if item.name in used),
+        average_repeats=recipe.tables.repeated == "average",
+        derived=tuple(column for column in training.derived if column.name in used),
+        rad_scores=tuple(scores),
+        models=models,
+        final=final,
+        extraction=cohort.gathered.extraction,
+        patients=len(training),
+        events=int(training.y.sum()),
+        trained=datetime.date.today(),
+        synthetic=all(case.upper().startswith("SYNTHETIC") for case in cohort.labels["ID"]),
+    )
