@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from radiomics_pipeline.predictor import Coding, Input
+from radiomics_pipeline.predictor import Coding, Input, Values
+from radiomics_pipeline.predictor.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import ClinicalSettings
 
@@ -21,6 +22,31 @@ def learn_coding(item: Input, values: Floats, settings: ClinicalSettings) -> Cod
         return Coding(input=item.name, fill=int(counts.argmax()), indicators=tuple(seen[1:]), unseen=tuple(unseen))
     skewed = settings.log_above_skewness is not None and _is_skewed(known, settings.log_above_skewness)
     return continuous_coding(item.name, values, logarithmic=skewed)
+
+
+def for_learners(item: Input, coding: Coding, settings: ClinicalSettings) -> Coding:
+    """Trees gain from a column for every level, or from one column of ranks; they need no reference level."""
+    seen = tuple(level for level in range(len(item.levels)) if level not in coding.unseen)
+    if len(seen) <= 2:
+        return coding
+    ranked = item.kind == "ordered" and settings.ordered_as == "rank"
+    return coding.model_copy(update={"indicators": () if ranked else seen})
+
+
+def learn_imputer(names: list[str], values: Values, settings: ClinicalSettings) -> NeighbourImputer | None:
+    """Over those of these continuous inputs that vary and are mostly present."""
+    names = [name for name in names if np.isnan(values[name]).mean() <= settings.most_missing]
+    names = [name for name in names if np.nanstd(values[name]) > 0]
+    if not names:
+        return None
+    x = np.column_stack([values[name] for name in names])
+    return NeighbourImputer(
+        inputs=tuple(names),
+        neighbours=settings.neighbours,
+        scales=np.nanstd(x, axis=0),
+        rows=np.nan_to_num(x),
+        known=(~np.isnan(x)).astype(np.int8),
+    )
 
 
 def continuous_coding(name: str, values: Floats, *, logarithmic: bool) -> Coding:

@@ -1,15 +1,18 @@
 """Logistic models over whole inputs: a category's columns enter and leave together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc
 
 from radiomics_pipeline.predictor import Coding, Linear, Model, Values
 from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import ClinicalSettings
 from radiomics_pipeline.stats.logistic import LogisticFit, aliased_columns, fit_logistic
+
+_Affordable = Callable[[Sequence[Coding]], bool]
 
 
 @dataclass(frozen=True)
@@ -46,22 +49,58 @@ def fit_inputs(codings: Sequence[Coding], values: Values, y: Floats) -> FittedLo
 def choose_inputs(
     always: Sequence[Coding], candidates: Sequence[Coding], values: Values, y: Floats, settings: ClinicalSettings
 ) -> list[Coding]:
-    """All the candidates if the events can carry them, since choosing costs accuracy; else forward steps by BIC."""
     affordable = max(min(y.sum(), len(y) - y.sum()) / settings.events_per_coefficient, 1)
 
-    def fits(codings: Sequence[Coding]) -> bool:
+    def fits(chosen: Sequence[Coding]) -> bool:
+        codings = [*always, *chosen]
         return len(codings) <= settings.most_inputs and sum(coding.width for coding in codings) <= affordable
 
+    if settings.selection == "univariable-multivariable":
+        chosen = _independent(candidates, values, y, fits, settings.selection_p)
+    elif fits(candidates):  # choosing costs accuracy, so it is done only where the events demand it
+        chosen = list(candidates)
+    else:
+        chosen = _forward_by_bic(always, candidates, values, y, fits)
+    return [*always, *(coding for coding in candidates if coding in chosen)]
+
+
+def _forward_by_bic(
+    always: Sequence[Coding], candidates: Sequence[Coding], values: Values, y: Floats, fits: _Affordable
+) -> list[Coding]:
     def bic(codings: Sequence[Coding]) -> float:
-        fitted = fit_inputs(codings, values, y)
+        fitted = fit_inputs([*always, *codings], values, y)
         return float(np.log(len(y)) * fitted.design.shape[1] - 2 * fitted.fit.log_likelihood)
 
-    if fits([*always, *candidates]):
-        return [*always, *candidates]
-    chosen, best = list(always), bic(always)
+    chosen: list[Coding] = []
+    best = bic(chosen)
     while trials := [(bic([*chosen, new]), new) for new in candidates if new not in chosen and fits([*chosen, new])]:
         score, new = min(trials, key=lambda trial: trial[0])
         if score >= best:
             break
         chosen, best = [*chosen, new], score
-    return [*always, *(coding for coding in candidates if coding in chosen)]
+    return chosen
+
+
+def _independent(
+    candidates: Sequence[Coding], values: Values, y: Floats, fits: _Affordable, limit: float
+) -> list[Coding]:
+    """Those significant alone, strongest first as far as the events allow; then the weakest go until all hold."""
+    empty = fit_inputs([], values, y)
+    alone = [(_ratio_test(fit_inputs([coding], values, y), empty), coding) for coding in candidates]
+    chosen: list[Coding] = []
+    for p, coding in sorted(alone, key=lambda trial: trial[0]):
+        if p < limit and fits([*chosen, coding]):
+            chosen.append(coding)
+    while chosen:
+        full = fit_inputs(chosen, values, y)
+        ps = [_ratio_test(full, fit_inputs([c for c in chosen if c is not gone], values, y)) for gone in chosen]
+        if max(ps) < limit:
+            break
+        del chosen[int(np.argmax(ps))]
+    return chosen
+
+
+def _ratio_test(larger: FittedLogistic, smaller: FittedLogistic) -> float:
+    freedom = larger.design.shape[1] - smaller.design.shape[1]
+    gain = larger.fit.log_likelihood - smaller.fit.log_likelihood
+    return float(chdtrc(freedom, 2 * max(gain, 0))) if freedom else 1.0

@@ -14,7 +14,7 @@ from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.predictor import RadScore
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.lasso import LassoCV, cross_validate_lasso
-from radiomics_pipeline.stats.univariate import prune_correlated, t_test
+from radiomics_pipeline.stats.univariate import mann_whitney, prune_correlated, ranks, t_test
 
 # A spread this small beside the values themselves is rounding error, which standardising would blow up.
 _CONSTANT_TOLERANCE = 1e-10
@@ -33,7 +33,9 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         self,
         *,
         most_missing: float = 0.3,
+        screen: Literal["t-test", "mann-whitney"] = "t-test",
         screen_p: float | None = 0.05,
+        correlation: Literal["pearson", "spearman"] = "pearson",
         correlation_limit: float | None = 0.9,
         rule: Literal["min", "1se"] = "min",
         least_gain: float = 2.0,
@@ -42,7 +44,9 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         random_state: int = 0,
     ) -> None:
         self.most_missing = most_missing
+        self.screen = screen
         self.screen_p = screen_p
+        self.correlation = correlation
         self.correlation_limit = correlation_limit
         self.rule = rule
         self.least_gain = least_gain
@@ -123,12 +127,14 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
 
     def _screen(self, x: Floats, y: Floats) -> dict[str, Rows]:
         """The columns left after each screen."""
-        t, p = t_test(x, y)
+        title, test = ("t-test", t_test) if self.screen == "t-test" else ("Mann-Whitney", mann_whitney)
+        t, p = test(x, y)
         steps, kept = {}, np.arange(x.shape[1])
         if self.screen_p is not None:
-            kept = steps[f"t-test, p < {self.screen_p:g}"] = kept[p < self.screen_p]
+            kept = steps[f"{title}, p < {self.screen_p:g}"] = kept[p < self.screen_p]
         if self.correlation_limit is not None:
-            apart = prune_correlated(x[:, kept], np.abs(t[kept]), self.correlation_limit)
+            compared = ranks(x[:, kept]) if self.correlation == "spearman" else x[:, kept]
+            apart = prune_correlated(compared, np.abs(t[kept]), self.correlation_limit)
             steps[f"Correlation, |r| ≤ {self.correlation_limit:g}"] = np.sort(kept[apart])
         return steps
 

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor.derived import Derived
+from radiomics_pipeline.predictor.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
 from radiomics_pipeline.predictor.parts import Linear, logistic
 from radiomics_pipeline.predictor.protocol import Protocol
@@ -49,6 +50,7 @@ class Predictor(Record):
     outcome: Outcome
     inputs: tuple[Input, ...]  # clinical columns, derived ones, features and rad-scores
     average_repeats: bool = False  # whether a patient may have several rows in a table
+    imputer: NeighbourImputer | None = None
     derived: tuple[Derived, ...] = ()  # each after those that it comes from
     rad_scores: tuple[RadScore, ...] = ()
     models: dict[str, Model]
@@ -64,6 +66,7 @@ class Predictor(Record):
         used = [name for model in self.models.values() for name in model.input_names]
         used += [name for score in self.rad_scores for name in (score.name, *score.features)]
         used += [name for column in self.derived for name in (column.name, *column.of)]
+        used += self.imputer.inputs if self.imputer else ()
         unknown = (set(used) - set(self.by_name)) | ({self.final, NOMOGRAM} - set(self.models))
         if unknown:
             raise ValueError(f"{', '.join(sorted(unknown))} is used but not defined")
@@ -93,6 +96,7 @@ class Predictor(Record):
     def sources(self, names: Iterable[str]) -> list[Input]:
         """The columns that users must supply for these inputs."""
         made_of = ingredients(self.derived, self.rad_scores)
+        names = [*names, *(self.imputer.inputs if self.imputer else ())]
         return [self.by_name[name] for name in lineage(names, made_of) if name not in made_of]
 
 

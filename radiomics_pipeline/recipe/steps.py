@@ -34,6 +34,7 @@ class ClinicalSettings(Settings):
     imputation: Literal["median", "knn"] = "median"
     neighbours: Count = 5
     log_above_skewness: Annotated[float, Field(ge=0)] | None = 2.0
+    ordered_as: Literal["rank", "one-hot"] = "rank"  # for the learners; the nomogram scores each level
     selection: Literal["bic", "univariable-multivariable"] = "bic"
     selection_p: Share = 0.05
     most_inputs: Count = 10

@@ -1,7 +1,7 @@
 """Screens that take the columns one or two at a time."""
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import ndtr, stdtr
 
 from radiomics_pipeline.stats.columns import binary, constant_columns, finite, standardise
 
@@ -31,6 +31,30 @@ def t_test(x: np.ndarray, y: np.ndarray, *, equal_variance: bool = False) -> tup
             freedom = 1 / (share**2 / (m - 1) + (1 - share) ** 2 / (n - 1))
         t = np.where(constant_columns(x), 0, (cases.mean(axis=0) - controls.mean(axis=0)) / np.sqrt(variance))
     return t, 2 * stdtr(freedom, -np.abs(t))
+
+
+def ranks(x: np.ndarray) -> np.ndarray:
+    """Within each column, from 1, with ties sharing their mean."""
+    order = np.argsort(x, axis=0, kind="stable")
+    steps = np.diff(np.take_along_axis(x, order, axis=0), axis=0) != 0
+    edge, places = np.ones((1, x.shape[1]), dtype=bool), np.arange(1, len(x) + 1)[:, None]
+    first = np.maximum.accumulate(np.where(np.r_[edge, steps], places, 0), axis=0)
+    last = np.minimum.accumulate(np.where(np.r_[steps, edge], places, len(x))[::-1], axis=0)[::-1]
+    result = np.empty(x.shape)
+    np.put_along_axis(result, order, (first + last) / 2, axis=0)
+    return result
+
+
+def mann_whitney(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The z and two-sided p for each column, corrected for ties and continuity. A constant column gives 0 and 1."""
+    ranked, event = ranks(finite(x)), binary(y) == 1
+    m, n = event.sum(), (~event).sum()
+    excess = ranked[event].sum(axis=0) - m * (m + n + 1) / 2
+    spread = np.sqrt(m * n / max(m + n - 1, 1) * ranked.var(axis=0))
+    z = np.divide(
+        np.sign(excess) * np.maximum(np.abs(excess) - 0.5, 0), spread, np.zeros(len(spread)), where=spread > 0
+    )
+    return z, 2 * ndtr(-np.abs(z))
 
 
 def prune_correlated(x: np.ndarray, strength: np.ndarray, limit: float) -> np.ndarray:

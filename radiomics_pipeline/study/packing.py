@@ -16,7 +16,8 @@ def pack(
 ) -> Predictor:
     kept = dict.fromkeys([final, NOMOGRAM])
     models = {name: fit.models[name].model_copy(update={"cutoff": cutoffs[name]}) for name in kept}
-    named = (name for model in models.values() for name in model.input_names)
+    named = [name for model in models.values() for name in model.input_names]
+    named += fit.imputer.inputs if fit.imputer else ()
     used = set(lineage(named, ingredients(training.derived, fit.rad_scores)))
     scores = [score for score in fit.rad_scores if score.name in used]
     values = fit.values(training)
@@ -25,6 +26,7 @@ def pack(
         outcome=cohort.outcome,
         inputs=tuple(item.ranging_over(values[item.name]) for item in inputs if item.name in used),
         average_repeats=recipe.tables.repeated == "average",
+        imputer=fit.imputer,
         derived=tuple(column for column in training.derived if column.name in used),
         rad_scores=tuple(scores),
         models=models,

@@ -5,36 +5,54 @@ import pandas as pd
 
 from radiomics_pipeline.batch.gathering import Gathered
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.predictor import FINAL, RAD_SCORE, Model, Predictor, Values
-from radiomics_pipeline.predictor.radscore import with_scores
+from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE, Model, Predictor, Values
+from radiomics_pipeline.predictor.model import ingredients, lineage
+from radiomics_pipeline.predictor.preparing import prepare
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.tables.joining import Joined
 
 # Rounding must not put a training patient outside the training range.
 _RANGE_TOLERANCE = 1e-9
+_NAMES_SHOWN = 20
 
 
 def score_patients(predictor: Predictor, name: str, gathered: Gathered) -> pd.DataFrame:
-    model, ids = predictor.model(name), gathered.joined.ids
-    values = _read_inputs(predictor, model, gathered.joined)
+    joined, ids = gathered.joined, gathered.joined.ids
+    name = _serving_model(predictor, name, joined)
+    model = predictor.model(name)
+    given = _read_inputs(predictor, model, joined)
+    values = _prepared(predictor, given)
     risk = model.risk(values, len(ids))
-    notes = _cautions(predictor, model, values, len(ids))
-    refusals = _unmeasured(predictor, model, values, ids) | gathered.joined.unmatched | gathered.problems
+    notes = _cautions(predictor, model, given, values, len(ids))
+    refusals = _unmeasured(predictor, model, values, ids) | joined.unmatched | gathered.problems
     refused = np.array([case in refusals for case in ids])
-    return pd.DataFrame({
-        "ID": gathered.joined.labels["ID"],
-        RAD_SCORE: values.get(RAD_SCORE, np.nan),
+    scores = {score.name: values[score.name] for score in predictor.rad_scores if score.name in values}
+    columns = {
+        "ID": joined.labels["ID"],
+        RAD_SCORE: scores.pop(RAD_SCORE, np.nan),
         "risk": np.where(refused, np.nan, risk),
         "predicted": pd.Series(risk >= model.cutoff, dtype="Int64").mask(refused),
         "note": [refusals.get(case, note) for case, note in zip(ids, notes, strict=True)],
-        "model": predictor.final if name == FINAL else name,
-    }).join(gathered.joined.labels.drop(columns="ID"))  # fmt: skip
+        "model": name,
+    }
+    return pd.DataFrame(columns | scores).join(joined.labels.drop(columns="ID"))
+
+
+def _serving_model(predictor: Predictor, name: str, table: Joined) -> str:
+    """A ready rad-score and no features is what the printed nomogram takes, so that model serves if final cannot."""
+    if name != FINAL:
+        return name
+    needed = [i for i in predictor.sources(predictor.model(FINAL).input_names) if i.radiomic]
+    ready = all(table.find(n) for n in predictor.model(FINAL).input_names if predictor.by_name[n].radiomic)
+    if ready or any(table.find(item.name) for item in needed) or not table.find(RAD_SCORE):
+        return predictor.final
+    return NOMOGRAM
 
 
 def _read_inputs(predictor: Predictor, model: Model, table: Joined) -> dict[str, Floats]:
     """A rad-score comes from its features where the table has them all, and otherwise from a column of its own."""
     computable = [score for score in predictor.rad_scores if all(map(table.find, score.features))]
-    ready = [score.name for score in predictor.rad_scores if score not in computable and table.find(score.name)]
+    ready = [s.name for s in predictor.rad_scores if table.find(s.name) and not all(map(table.find, s.features))]
     names = [item.name for item in predictor.sources(name for name in model.input_names if name not in ready)]
     if absent := [name for name in names if not table.find(name)]:
         listed = ", ".join(f'"{name}"' for name in absent[:5]) + (f" and {len(absent) - 5} more" * (len(absent) > 5))
@@ -44,13 +62,14 @@ def _read_inputs(predictor: Predictor, model: Model, table: Joined) -> dict[str,
     names += [*ready, *(feature for score in computable for feature in score.features)]
     columns = {name: table.require(name, "") for name in names}
     _refuse_shared_columns(columns, table)
-    values = {name: table.read(column, predictor.by_name[name]).values for name, column in columns.items()}
-    for derived in predictor.derived:
-        if all(name in values for name in derived.of):
-            values[derived.name] = derived.compute(values)
-    values = with_scores(computable, values)
-    for score in computable:
-        values[score.name][np.isnan([values[feature] for feature in score.features]).all(axis=0)] = np.nan
+    return {name: table.read(column, predictor.by_name[name]).values for name, column in columns.items()}
+
+
+def _prepared(predictor: Predictor, given: Values) -> dict[str, Floats]:
+    values = prepare(given, predictor.imputer, predictor.derived, predictor.rad_scores)
+    for score in predictor.rad_scores:
+        if score.name in values and score.name not in given:
+            values[score.name][np.isnan([given[feature] for feature in score.features]).all(axis=0)] = np.nan
     return values
 
 
@@ -68,10 +87,11 @@ def _unmeasured(predictor: Predictor, model: Model, values: Values, ids: list[st
     return {ids[row]: f"{name} is missing" for name in measured for row in np.flatnonzero(np.isnan(values[name]))}
 
 
-def _cautions(predictor: Predictor, model: Model, values: Values, count: int) -> list[str]:
-    features = (item.name for item in predictor.sources(model.input_names) if item.radiomic and item.name in values)
-    imputed = {name: np.isnan(values[name]) for name in features}
-    imputed |= {coding.input: coding.imputed(values[coding.input]) for coding in model.codings}
+def _cautions(predictor: Predictor, model: Model, given: Values, values: Values, count: int) -> list[str]:
+    filled = set(predictor.imputer.inputs if predictor.imputer else ())
+    behind = lineage(model.input_names, ingredients(predictor.derived, predictor.rad_scores))
+    imputed = {n: np.isnan(given[n]) for n in behind if n in given and (n in filled or predictor.by_name[n].radiomic)}
+    imputed |= {c.input: c.imputed(values[c.input]) for c in model.codings if c.input not in filled}
     outside = {}
     for item in map(predictor.by_name.__getitem__, model.input_names):
         if item.low is not None and item.high is not None:
@@ -80,5 +100,7 @@ def _cautions(predictor: Predictor, model: Model, values: Values, count: int) ->
     notes: list[list[str]] = [[] for _ in range(count)]
     for caution, flags in [("imputed", imputed), ("outside the training range", outside)]:
         for row in np.flatnonzero(np.any(list(flags.values()), axis=0)):
-            notes[row].append(f"{caution}: {', '.join(name for name, rows in flags.items() if rows[row])}")
+            names = [name for name, rows in flags.items() if rows[row]]
+            more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+            notes[row].append(f"{caution}: {', '.join(names[:_NAMES_SHOWN])}{more}")
     return ["; ".join(note) for note in notes]

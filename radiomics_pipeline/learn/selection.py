@@ -1,0 +1,103 @@
+"""Choosing the learners' inputs. An input's columns stay or go together."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from radiomics_pipeline.learn.learners import quick_risks, shap_importance
+from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.recipe import SelectionSettings
+from radiomics_pipeline.stats.calibration import log_loss
+from radiomics_pipeline.stats.lasso import lambda_grid, lasso_path
+from radiomics_pipeline.stats.roc import auc
+from radiomics_pipeline.stats.univariate import prune_correlated, t_test
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass
+class InputSelector:
+    """Inputs are numbered; `owners` gives the input of each column of `x`."""
+
+    x: Floats
+    y: Floats
+    owners: Rows
+    start: Callable[[Mask], Iterable[int]]  # the candidates, given the rows to learn from
+    settings: SelectionSettings
+    seed: int
+    count: int | None = None  # how many of the best to keep
+    _funnels: dict[bytes, dict[str, list[int]]] = field(default_factory=dict)
+
+    def __call__(self, rows: Mask) -> Rows:
+        return self._columns(self._ranked(rows)[: self.count])
+
+    def choose_count(self, folds: Rows) -> pd.DataFrame | None:
+        """By held-out log loss under one fast learner, with the ranking repeated in each fold. Returns the curve."""
+        most = len(self._ranked(np.ones(len(self.y), dtype=bool)))
+        counts = sorted({min(count, max(most, 1)) for count in self.settings.top_k})
+        if len(counts) < 2:
+            self.count = min(self.settings.top_k, default=None)
+            return None
+        risks = np.empty((len(counts), len(self.y)))
+        for held in (folds == fold for fold in np.unique(folds)):
+            for row, count in enumerate(counts):
+                x, y = self.x[:, self._columns(self._ranked(~held)[:count])], self.y[~held]
+                risks[row, held] = quick_risks(x[~held], y, x[held], seed=self.seed) if x.size else y.mean()
+        losses = [log_loss(self.y, risk).value for risk in risks]
+        self.count = counts[int(np.argmin(losses))]
+        curve = pd.DataFrame([auc(self.y, risk) for risk in risks]).rename(columns={"value": "auc"})
+        return curve.assign(inputs=counts, log_loss=losses, chosen=np.equal(counts, self.count)).iloc[
+            :, [3, 0, 1, 2, 4, 5]
+        ]
+
+    def funnel(self, rows: Mask) -> dict[str, list[int]]:
+        """The inputs left after each step; after the last, best first if there is a top k."""
+        key = rows.tobytes()
+        if key not in self._funnels:
+            settings, kept = self.settings, list(self.start(rows))
+            steps = {
+                f"Correlation, |r| ≤ {settings.correlation_limit}": settings.correlation_limit and self._uncorrelated,
+                f"L1 at C = {settings.l1_c}": settings.l1_c and self._lasso,
+                "SHAP above the median": settings.shap_above_median and self._above_median,
+                "Ranked by SHAP": bool(settings.top_k) and self._by_importance,
+            }
+            funnel = self._funnels[key] = {"Candidates": kept}
+            for name, step in steps.items():
+                if callable(step):
+                    columns = self._columns(kept)
+                    owners = self.owners[columns]
+                    kept = funnel[name] = step(self.x[rows][:, columns], self.y[rows], owners) if kept else []
+        return self._funnels[key]
+
+    def _ranked(self, rows: Mask) -> list[int]:
+        return list(self.funnel(rows).values())[-1]
+
+    def _columns(self, inputs: Sequence[int]) -> Rows:
+        return np.flatnonzero(np.isin(self.owners, inputs))
+
+    def _uncorrelated(self, x: Floats, y: Floats, owners: Rows) -> list[int]:
+        apart = prune_correlated(x, np.abs(t_test(x, y)[0]), self.settings.correlation_limit or 1)
+        return sorted(set(owners[apart].tolist()))
+
+    def _lasso(self, x: Floats, y: Floats, owners: Rows) -> list[int]:
+        penalty = 1 / ((self.settings.l1_c or 1) * len(y))  # scikit-learn's C, on standardised columns
+        grid = lambda_grid(x, y, count=10)
+        path = lasso_path(x, y, np.r_[grid[grid > penalty], penalty])
+        return sorted(set(owners[path.coefficients[-1] != 0].tolist()))
+
+    def _importances(self, x: Floats, y: Floats, owners: Rows) -> tuple[Rows, Floats]:
+        inputs, position = np.unique(owners, return_inverse=True)
+        return inputs, np.bincount(position, shap_importance(x, y, seed=self.seed)).astype(float)
+
+    def _above_median(self, x: Floats, y: Floats, owners: Rows) -> list[int]:
+        inputs, importances = self._importances(x, y, owners)
+        # A lone input is its own median.
+        return list(inputs[(importances > np.median(importances)) | (importances == importances.max())].tolist())
+
+    def _by_importance(self, x: Floats, y: Floats, owners: Rows) -> list[int]:
+        inputs, importances = self._importances(x, y, owners)
+        return list(inputs[np.argsort(-importances, kind="stable")].tolist())
