@@ -12,7 +12,7 @@ from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor.derived import Derived
 from radiomics_pipeline.predictor.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
-from radiomics_pipeline.predictor.parts import Linear, logistic
+from radiomics_pipeline.predictor.parts import Part
 from radiomics_pipeline.predictor.protocol import Protocol
 from radiomics_pipeline.predictor.radscore import RadScore
 from radiomics_pipeline.predictor.record import Floats, Record
@@ -29,13 +29,13 @@ class Outcome(Record):
 
 class Model(Record):
     codings: tuple[Coding, ...]
-    part: Linear
+    part: Part
     cutoff: float = Field(default=0.5, ge=0, le=1)  # a risk at or above it predicts the event
 
     @model_validator(mode="after")
     def _check_width(self) -> Self:
         if not self.part.accepts(sum(coding.width for coding in self.codings)):
-            raise ValueError("a model's weights do not fit its inputs")
+            raise ValueError("a model's weights or trees are damaged, or do not fit its inputs")
         return self
 
     @property
@@ -43,7 +43,7 @@ class Model(Record):
         return [coding.input for coding in self.codings]
 
     def risk(self, values: Values, count: int) -> Floats:
-        return logistic(self.part.log_odds(design_matrix(self.codings, values, count)))
+        return self.part.risk(design_matrix(self.codings, values, count))
 
 
 class Predictor(Record):

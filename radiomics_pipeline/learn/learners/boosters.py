@@ -1,0 +1,115 @@
+"""XGBoost, LightGBM and CatBoost, each through its own interface and on one thread."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from radiomics_pipeline.learn.learners.nodes import Bins, Nodes
+from radiomics_pipeline.learn.learners.trained import Options, Trained, Training
+from radiomics_pipeline.predictor.parts.trees import LEAF, Trees
+from radiomics_pipeline.predictor.record import Floats
+
+
+def xgboost_matrix(bins: Bins, x: Floats, y: Floats | None = None) -> Any:
+    from xgboost import DMatrix
+
+    return DMatrix(bins.apply(x), y, nthread=1)
+
+
+def xgboost_booster(bins: Bins, x: Floats, y: Floats, options: Options, seed: int) -> Any:
+    from xgboost import train
+
+    fixed = {"objective": "binary:logistic", "base_score": y.mean(), "nthread": 1, "verbosity": 0, "seed": seed}
+    chosen = dict(options)
+    rounds = chosen.pop("n_estimators")
+    return train(fixed | chosen, xgboost_matrix(bins, x, y), rounds)
+
+
+def xgboost(training: Training, options: Options) -> Trained:
+    bins, prevalence = Bins(training.x), training.y.mean()
+    booster = xgboost_booster(bins, training.x, training.y, options, training.seed)
+
+    def convert() -> Trees:
+        trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+        return bins.part([_xgboost_nodes(tree) for tree in trees], "log-odds", np.log(prevalence / (1 - prevalence)))
+
+    def gains() -> Floats:
+        gain = booster.get_score(importance_type="total_gain")
+        return np.array([gain.get(f"f{column}", 0.0) for column in range(len(bins.edges))])
+
+    return Trained(lambda x: booster.predict(xgboost_matrix(bins, x)).astype(float), convert, gains)
+
+
+def _xgboost_nodes(tree: dict[str, Any]) -> Nodes:
+    column, left, right = (np.array(tree[key]) for key in ("split_indices", "left_children", "right_children"))
+    # One field holds a leaf's value, or the bound that rows on the left are strictly below.
+    conditions = np.array(tree["split_conditions"], dtype=float)
+    return Nodes(column, np.ceil(conditions) - 1, left, right, conditions)
+
+
+def lightgbm(training: Training, options: Options) -> Trained:
+    from lightgbm import Dataset, train
+
+    bins, chosen = Bins(training.x), dict(options)
+    rounds = chosen.pop("n_estimators")
+    fixed = {"objective": "binary", "num_threads": 1, "verbosity": -1, "seed": training.seed, "subsample_freq": 1}
+    fixed |= {"deterministic": True, "force_col_wise": True, "min_data_in_bin": 1, "feature_pre_filter": False}
+    booster = train(fixed | chosen, Dataset(bins.apply(training.x), training.y), rounds)
+    return Trained(
+        lambda x: np.asarray(booster.predict(bins.apply(x), num_threads=1)),
+        lambda: bins.part(
+            [_lightgbm_nodes(t["tree_structure"]) for t in booster.dump_model()["tree_info"]], "log-odds"
+        ),
+        lambda: booster.feature_importance("gain"),
+    )
+
+
+def _lightgbm_nodes(root: dict[str, Any]) -> Nodes:
+    queue, rows = [root], []
+    for node in queue:
+        if "leaf_value" in node:
+            rows.append((LEAF, 0.0, LEAF, LEAF, node["leaf_value"]))
+        else:
+            rows.append((node["split_feature"], node["threshold"], len(queue), len(queue) + 1, 0.0))
+            queue += [node["left_child"], node["right_child"]]
+    return Nodes(*map(np.array, zip(*rows, strict=True)))
+
+
+def catboost(training: Training, options: Options) -> Trained:
+    from catboost import CatBoost, Pool
+
+    bins = Bins(training.x)
+    fixed = {"loss_function": "Logloss", "thread_count": 1, "logging_level": "Silent", "allow_writing_files": False}
+    # Ten Newton steps a tree, the default, take most of the time and gain nothing at these learning rates.
+    fixed |= {"random_seed": training.seed, "boost_from_average": True, "leaf_estimation_iterations": 1}
+    booster = CatBoost(fixed | {"bootstrap_type": "Bayesian"} | options)
+    booster.fit(Pool(bins.apply(training.x), training.y, thread_count=1))
+    return Trained(
+        lambda x: booster.predict(bins.apply(x), prediction_type="Probability", thread_count=1)[:, 1],
+        lambda: _catboost_part(booster, bins),
+        lambda: booster.get_feature_importance(type="PredictionValuesChange", thread_count=1),
+    )
+
+
+def _catboost_part(booster: Any, bins: Bins) -> Trees:
+    """CatBoost tells its splits only to a file, so they are found by raising one column at a time, bin by bin.
+
+    Each level of a tree has one split, which sets one bit of the leaf's number.
+    """
+    column = np.concatenate([np.full(len(edges), at) for at, edges in enumerate(bins.edges)])
+    last_bin = np.concatenate([np.arange(len(edges)) for edges in bins.edges])
+    probes = np.zeros((len(column), len(bins.edges)), dtype=np.float32)
+    probes[np.arange(len(column)), column] = last_bin + 1
+    reached = booster.calc_leaf_indexes(probes, thread_count=1).astype(np.int32)
+    scale, intercept = booster.get_scale_and_bias()
+    leaves = np.split(scale * booster.get_leaf_values(), np.cumsum(booster.get_tree_leaf_counts(), dtype=int)[:-1])
+    trees = []
+    for numbers, values in zip(reached.T, leaves, strict=True):
+        bits = np.arange(len(values).bit_length() - 1)[::-1]
+        first_probe = ((numbers[:, None] >> bits) & 1).argmax(axis=0)
+        probe = np.pad(np.repeat(first_probe, 2 ** np.arange(len(bits))), (0, len(values)))
+        node, splits = np.arange(len(probe)), len(values) - 1
+        left = np.where(node < splits, 2 * node + 1, LEAF)
+        trees.append(Nodes(column[probe], last_bin[probe], left, left + 1, np.r_[np.zeros(splits), values]))
+    return bins.part(trees, "log-odds", intercept)

@@ -1,0 +1,27 @@
+"""One small XGBoost, fast enough to rank and count inputs inside every fold."""
+
+import numpy as np
+
+from radiomics_pipeline.learn.learners.boosters import xgboost_booster, xgboost_matrix
+from radiomics_pipeline.learn.learners.catalogue import has_nothing_to_learn
+from radiomics_pipeline.learn.learners.fitting import SEED_LIMIT
+from radiomics_pipeline.learn.learners.nodes import Bins
+from radiomics_pipeline.predictor.record import Floats
+
+_OPTIONS = {"n_estimators": 40, "learning_rate": 0.12, "max_depth": 3, "colsample_bynode": 0.5, "reg_lambda": 5.0}
+
+
+def shap_importance(x: Floats, y: Floats, *, seed: int) -> Floats:
+    """Each column's mean absolute Shapley value, in log-odds. A column that no tree uses gets exactly 0."""
+    if has_nothing_to_learn(x, y):
+        return np.zeros(x.shape[1])
+    bins = Bins(x)
+    booster = xgboost_booster(bins, x, y, _OPTIONS, seed % SEED_LIMIT)
+    return np.abs(booster.predict(xgboost_matrix(bins, x), pred_contribs=True)[:, :-1]).mean(axis=0, dtype=float)
+
+
+def quick_risks(x: Floats, y: Floats, x_new: Floats, *, seed: int) -> Floats:
+    if has_nothing_to_learn(x, y) or not len(x_new):
+        return np.full(len(x_new), y.mean())
+    bins = Bins(x)
+    return xgboost_booster(bins, x, y, _OPTIONS, seed % SEED_LIMIT).predict(xgboost_matrix(bins, x_new)).astype(float)

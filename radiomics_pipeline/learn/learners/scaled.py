@@ -1,0 +1,76 @@
+"""The learners that work on standardised inputs."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from radiomics_pipeline.learn.learners.trained import Options, Trained, Training
+from radiomics_pipeline.predictor.parts import Kernel, Layer, Layers, Linear, Neighbours, Scaling, Splines, logistic
+
+
+def learn_scaling(training: Training) -> Scaling:
+    """0/1 columns are only centred: as a z-score, a rare level would outweigh every other input."""
+    x = training.x
+    as_it_is = training.categorical | (np.ptp(x, axis=0) == 0)
+    return Scaling(centre=x.mean(axis=0), scale=np.where(as_it_is, 1.0, x.std(axis=0)))
+
+
+def logistic_regression(training: Training, options: Options) -> Trained:
+    from sklearn.linear_model import LogisticRegression
+
+    model = LogisticRegression(**options, tol=1e-6, max_iter=1000)
+    scaling = _fit(model, training)
+    weights = model.coef_[0] / scaling.scale
+    part = Linear(intercept=model.intercept_[0] - weights @ scaling.centre, weights=weights)
+    return Trained(lambda x: model.predict_proba(scaling.apply(x))[:, 1], lambda: part)
+
+
+def knn(training: Training, options: Options) -> Trained:
+    scaling = learn_scaling(training)
+    count = min(options["n_neighbors"], max(len(training.y) // 2, 1))
+    part = Neighbours(scaling=scaling, rows=scaling.apply(training.x), outcomes=training.y, count=count)
+    return Trained(part.risk, lambda: part)
+
+
+def svm(training: Training, options: Options) -> Trained:
+    from sklearn.svm import SVC
+
+    gamma = options.get("gamma") or 1 / learn_scaling(training).apply(training.x).var(axis=0).sum()
+    # Unweighted, the margin is flat when events are rare. Recalibration takes the weights out again.
+    model = SVC(C=options["C"], gamma=gamma, class_weight="balanced", random_state=training.seed)
+    scaling = _fit(model, training)
+    rows, weights = model.support_vectors_, model.dual_coef_[0]
+    part = Kernel(scaling=scaling, rows=rows, weights=weights, gamma=gamma, intercept=model.intercept_[0])
+    return Trained(lambda x: logistic(model.decision_function(scaling.apply(x))), lambda: part)
+
+
+def mlp(training: Training, options: Options) -> Trained:
+    from sklearn.neural_network import MLPClassifier
+
+    chosen = dict(options)
+    model = MLPClassifier((chosen.pop("hidden"),), solver="lbfgs", random_state=training.seed, **chosen)
+    scaling = _fit(model, training)
+    layers = tuple(Layer(weights=w, biases=b) for w, b in zip(model.coefs_, model.intercepts_, strict=True))
+    return Trained(
+        lambda x: model.predict_proba(scaling.apply(x))[:, 1], lambda: Layers(scaling=scaling, layers=layers)
+    )
+
+
+def kan(training: Training, options: Options) -> Trained:
+    from radiomics_pipeline.learn.learners.kan import KANClassifier
+
+    model = KANClassifier(**options, random_state=training.seed)
+    scaling = _fit(model, training)
+    part = Splines(scaling=scaling, layers=model.layers_)
+    return Trained(lambda x: model.predict_proba(scaling.apply(x))[:, 1], lambda: part)
+
+
+def _fit(model: Any, training: Training) -> Scaling:
+    from sklearn.exceptions import ConvergenceWarning
+
+    scaling = learn_scaling(training)
+    # The limit on iterations is part of the learner, and cross-validation judges the result.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit(scaling.apply(training.x), training.y)
+    return scaling

@@ -1,0 +1,47 @@
+"""Risks for rows that a learner has not seen, and the random search that compares them."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from radiomics_pipeline.learn.learners.catalogue import Learner
+from radiomics_pipeline.learn.learners.trained import Mask, Options, Training
+from radiomics_pipeline.predictor.record import Floats
+
+
+@dataclass(frozen=True)
+class Fold:
+    training: Training  # after selection and resampling
+    held_out: Mask
+    held_out_x: Floats  # in the training rows' columns
+
+    def risks(self, learner: Learner, options: Options) -> Floats:
+        return learner.fit(self.training, options).risk(self.held_out_x)
+
+
+def out_of_fold_risks(learner: Learner, options: Options, folds: Sequence[Fold]) -> Floats:
+    risks = np.empty(len(folds[0].held_out))
+    for fold in folds:
+        risks[fold.held_out] = fold.risks(learner, options)
+    return risks
+
+
+def random_search(learner: Learner, fixed: Options, folds: Sequence[Fold], y: Floats, draws: int, seed: int) -> Options:
+    """The draw with the best mean AUC over the folds. The defaults are the first draw, and win a tie."""
+    from sklearn.metrics import roc_auc_score
+
+    space = {key: values for key, values in learner.space.items() if key not in fixed}
+    first = {key: learner.defaults[key] for key in space if key in learner.defaults}
+    grid = [dict(zip(space, values, strict=True)) for values in itertools.product(*space.values())]
+    others = [grid[at] for at in np.random.default_rng(seed).permutation(len(grid)) if grid[at] != first]
+    candidates = [first, *others[: draws - 1]]
+    if len(candidates) == 1:
+        return first
+
+    def total_auc(options: Options) -> float:
+        scorable = (fold for fold in folds if np.ptp(y[fold.held_out]))
+        return sum(roc_auc_score(y[fold.held_out], fold.risks(learner, fixed | options)) for fold in scorable)
+
+    return max(candidates, key=total_auc)
