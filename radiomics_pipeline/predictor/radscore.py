@@ -1,6 +1,7 @@
 """The rad-score: a weighted sum of standardised features."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -10,10 +11,14 @@ from radiomics_pipeline.predictor.inputs import Values
 from radiomics_pipeline.predictor.record import Array, Floats, Record
 
 RAD_SCORE = "rad_score"
+DENSE_SCORE = "dense_score"
 
 
 class RadScore(Record):
-    """The sum of weight x (feature - mean) / SD: log-odds, centred on the training patients."""
+    """The sum of weight x (feature - mean) / SD: log-odds, centred on the training patients.
+
+    With `knots`, a feature's place among them stands in for its value, and `means` and `deviations` are of the places.
+    """
 
     name: str = RAD_SCORE
     features: tuple[str, ...]
@@ -21,17 +26,32 @@ class RadScore(Record):
     means: Array
     deviations: Array
     weights: Array
+    knots: Array | None = None  # [quantiles, features]
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
         arrays = (self.fills, self.means, self.deviations, self.weights)
         if any(array.shape != (len(self.features),) for array in arrays) or (self.deviations <= 0).any():
             raise ValueError("the rad-score needs a fill, a mean, a positive SD and a weight for each feature")
+        if self.knots is not None and (
+            self.knots.shape[1:] != (len(self.features),) or len(self.knots) < 2 or (np.diff(self.knots.T) < 0).any()
+        ):
+            raise ValueError("a score on ranks needs two or more knots for each feature, in rising order")
         return self
 
     def score(self, features: Floats) -> Floats:
         """`features` has shape [patients, len(self.features)]."""
-        return ((np.where(np.isnan(features), self.fills, features) - self.means) / self.deviations) @ self.weights
+        filled = np.where(np.isnan(features), self.fills, features)
+        placed = filled if self.knots is None else places(filled, self.knots)
+        return ((placed - self.means) / self.deviations) @ self.weights
+
+
+def places(features: Floats, knots: Floats) -> Floats:
+    """Approximate ranks: 0 up to a feature's first knot, rising evenly by 1 to each next distinct knot, then level."""
+    total = np.zeros(features.shape)
+    for low, high in pairwise(knots):
+        total += (features.clip(low, high) - low) / np.where(high > low, high - low, 1)
+    return total
 
 
 def with_scores(scores: Iterable[RadScore], values: Values) -> dict[str, Floats]:

@@ -1,7 +1,12 @@
 """The penalised model that uses every input."""
 
-from radiomics_pipeline.recipe.settings import Folds, Settings
+from pydantic import PositiveFloat
+
+from radiomics_pipeline.recipe.settings import Folds, Settings, Share
 
 
 class BlendSettings(Settings):
     folds: Folds = 5
+    most_missing: Share = 0.3
+    ridge: PositiveFloat = 1.0  # the penalty, as a multiple of the number of features
+    lasso_z: PositiveFloat = 2.0  # the penalty, in standard errors of a useless feature's pull

@@ -1,0 +1,73 @@
+"""Logistic regression whose coefficients shrink as far as the data ask."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import erfcx, expit, logit
+
+# The prior is Student's t: weak columns shrink together as in ridge, and a few strong ones escape as in the LASSO.
+FREEDOM = 3.0
+# The prior's scale is learned, starting from this variance of the log-odds, shared among the columns.
+FIRST_VARIANCE = 1.0
+# Priors for the intercept (flat in effect) and for the slope of a score that is already in log-odds.
+INTERCEPT_VARIANCE = 1e6
+SLOPE_MEAN, SLOPE_VARIANCE = 1.0, 1.0
+MOST_STEPS = 200
+TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    intercept: float
+    coefficients: np.ndarray
+    slope: float
+
+
+def fit_shrunk(z: np.ndarray, score: np.ndarray, y: np.ndarray) -> Shrunk:
+    """`z` has centred columns on one scale, or none. `score` gets a slope above 0, which is near 0 if it is useless."""
+    design = np.column_stack([np.ones(len(y)), score, z])
+    share = FIRST_VARIANCE / max(z.shape[1], 1)
+    scale = share
+    variances = np.r_[INTERCEPT_VARIANCE, SLOPE_VARIANCE, np.full(z.shape[1], share)]
+    beta = np.r_[logit(y.mean()), np.zeros(z.shape[1] + 1)]
+    for _ in range(MOST_STEPS):
+        earlier = beta
+        beta, spread = _step(design, y, SLOPE_MEAN * score, beta, variances)
+        if np.abs(beta - earlier).max() < TOLERANCE:
+            break
+        # Variational EM, with one column's worth of belief in the first scale.
+        variances[2:] = (FREEDOM * scale + beta[2:] ** 2 + spread[2:]) / (FREEDOM + 1)
+        scale = (z.shape[1] + 1) / (np.sum(1 / variances[2:]) + 1 / share)
+
+    slope = positive_mean(SLOPE_MEAN + beta[1], np.sqrt(spread[1]))
+    design, beta, variances = np.delete(design, 1, axis=1), np.delete(beta, 1), np.delete(variances, 1)
+    for _ in range(MOST_STEPS):
+        earlier = beta
+        beta, _ = _step(design, y, slope * score, beta, variances)
+        if np.abs(beta - earlier).max() < TOLERANCE:
+            break
+    return Shrunk(float(beta[0]), beta[1:], slope)
+
+
+def positive_mean(mean: float, deviation: float) -> float:
+    """The mean of a normal distribution's part above 0."""
+    return float(mean + deviation * np.sqrt(2 / np.pi) / erfcx(-mean / deviation / np.sqrt(2)))
+
+
+def _step(
+    design: np.ndarray, y: np.ndarray, offset: np.ndarray, beta: np.ndarray, variances: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """One Newton step under normal priors about 0, and the coefficients' posterior variances."""
+
+    def loss(trial: np.ndarray) -> float:
+        eta = offset + design @ trial
+        return float(np.sum(np.logaddexp(0, eta) - y * eta) + np.sum(trial**2 / variances) / 2)
+
+    risk = expit(offset + design @ beta)
+    weighted = design * np.sqrt(risk * (1 - risk))[:, None]
+    covariance = np.linalg.inv(weighted.T @ weighted + np.diag(1 / variances))
+    step = covariance @ (design.T @ (y - risk) - beta / variances)
+    before = loss(beta)
+    while loss(beta + step) > before:
+        step /= 2
+    return beta + step, np.diag(covariance)
