@@ -1,4 +1,4 @@
-# A LASSO rad-score and clinical variables in a logistic nomogram, against simpler models.
+# A shrunken blend of every input to predict with, and a sparse nomogram to print, against simpler models.
 seed: 0
 tables:
   repeated: refuse          # or average, where a patient has several rows of results
@@ -22,4 +22,9 @@ clinical:
   log_above_skewness: 2.0   # skewed markers enter as logarithms; null keeps them linear
   most_inputs: 10           # with more variables than this, or too few events, they are chosen by BIC
   events_per_coefficient: 5
-final: null                 # the simplest model within one standard error of the best log loss
+blend:
+  most_missing: 0.3         # of a feature's cells
+  ridge: 1.0                # the dense score's ridge penalty, as a multiple of the number of features
+  lasso_z: 2.0              # its LASSO penalty, in standard errors
+  folds: 5                  # the blend learns from dense scores of patients that these two did not see
+final: blend                # null takes the simplest model within one standard error of the best log loss
