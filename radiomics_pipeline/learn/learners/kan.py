@@ -61,7 +61,7 @@ class KANClassifier(ClassifierMixin, BaseEstimator):
             self._first_weights(self.hidden, 1, random),
             np.log([events.mean() / (1 - events.mean())]),
         ]
-        self._descend(parameters, edge_basis(x, self.grid + SPLINE_DEGREE), events, random)
+        self._descend(parameters, edge_basis(x, self.grid + SPLINE_DEGREE), events.astype(float), random)
         self.layers_ = tuple(SplineLayer(weights=parameters[at], biases=parameters[at + 1]) for at in (0, 2))
         return self
 
