@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import erfcx, expit, logit
 
 # The prior is Student's t: weak columns shrink together as in ridge, and a few strong ones escape as in the LASSO.
 FREEDOM = 3.0
 # The prior's scale is learned, starting from this variance of the log-odds, shared among the columns.
 FIRST_VARIANCE = 1.0
-# Priors for the intercept (flat in effect) and for the slope of a score that is already in log-odds.
-INTERCEPT_VARIANCE = 1e6
+# Priors for the intercept (flat) and for the slope of a score that is already in log-odds.
+INTERCEPT_VARIANCE = np.inf
 SLOPE_MEAN, SLOPE_VARIANCE = 1.0, 1.0
+# A fit that has shrunk itself should have a slope near 1. A looser prior would shrink twice for the same weakness.
+RECALIBRATION_VARIANCE = 0.1
 MOST_STEPS = 200
 TOLERANCE = 1e-4
 
@@ -22,13 +25,16 @@ class Shrunk:
     coefficients: np.ndarray
     slope: float
 
+    def centred_log_odds(self, z: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return z @ self.coefficients + self.slope * score
 
-def fit_shrunk(z: np.ndarray, score: np.ndarray, y: np.ndarray) -> Shrunk:
+
+def fit_shrunk(z: np.ndarray, score: np.ndarray, y: np.ndarray, *, slope_variance: float = SLOPE_VARIANCE) -> Shrunk:
     """`z` has centred columns on one scale, or none. `score` gets a slope above 0, which is near 0 if it is useless."""
     design = np.column_stack([np.ones(len(y)), score, z])
     share = FIRST_VARIANCE / max(z.shape[1], 1)
     scale = share
-    variances = np.r_[INTERCEPT_VARIANCE, SLOPE_VARIANCE, np.full(z.shape[1], share)]
+    variances = np.r_[INTERCEPT_VARIANCE, slope_variance, np.full(z.shape[1], share)]
     beta = np.r_[logit(y.mean()), np.zeros(z.shape[1] + 1)]
     for _ in range(MOST_STEPS):
         earlier = beta
@@ -47,6 +53,19 @@ def fit_shrunk(z: np.ndarray, score: np.ndarray, y: np.ndarray) -> Shrunk:
         if np.abs(beta - earlier).max() < TOLERANCE:
             break
     return Shrunk(float(beta[0]), beta[1:], slope)
+
+
+def recalibrate(fit: Shrunk, z: np.ndarray, score: np.ndarray, y: np.ndarray, folds: np.ndarray) -> Shrunk:
+    """Scaled by the slope that such a fit has in rows that it did not see. The mean risk stays the prevalence."""
+    held_out = np.zeros(len(y))
+    for held in (folds == fold for fold in np.unique(folds)):
+        centred = z - z[~held].mean(axis=0)
+        held_out[held] = fit_shrunk(centred[~held], score[~held], y[~held]).centred_log_odds(centred[held], score[held])
+    factor = fit_shrunk(z[:, :0], held_out, y, slope_variance=RECALIBRATION_VARIANCE).slope
+    log_odds, base = factor * fit.centred_log_odds(z, score), logit(y.mean())
+    reach = np.abs(log_odds).max() + 1
+    intercept = brentq(lambda trial: expit(trial + log_odds).mean() - y.mean(), base - reach, base + reach)
+    return Shrunk(intercept, factor * fit.coefficients, factor * fit.slope)
 
 
 def positive_mean(mean: float, deviation: float) -> float:
