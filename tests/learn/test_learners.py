@@ -7,7 +7,6 @@ from pydantic import TypeAdapter, ValidationError
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import StackingClassifier, VotingClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import PredefinedSplit
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
@@ -19,6 +18,7 @@ from radiomics_pipeline.learn.learners import fit_learners, quick_risks, shap_im
 from radiomics_pipeline.learn.learners.catalogue import LEARNERS
 from radiomics_pipeline.learn.learners.combining import STACKING_C, recalibrate
 from radiomics_pipeline.learn.learners.resampling import agrees_with_neighbours, resample, smote
+from radiomics_pipeline.learn.learners.scaled import ridge_logistic
 from radiomics_pipeline.learn.learners.trained import Trained, Training, constant
 from radiomics_pipeline.predictor.parts import Part
 from radiomics_pipeline.recipe.learners import OPTIONS, LearnerSettings
@@ -85,6 +85,13 @@ def test_every_option_reaches_its_learner(name):
         assert not np.array_equal(trained.risk(x), before), key
 
 
+def test_the_ridge_penalty_is_the_same_in_every_scikit_learn():
+    x, y = cohort()
+    x = StandardScaler().fit_transform(x[:, :4])
+    model = ridge_logistic(0.2).fit(x, y)
+    np.testing.assert_allclose(0.2 * (y - model.predict_proba(x)[:, 1]) @ x, model.coef_[0], atol=1e-5)
+
+
 def test_a_part_that_differs_from_its_learner_is_refused():
     with pytest.raises(RuntimeError, match="does not predict as the learner"):
         Trained(constant(0.3, 1).risk, constant(0.4, 1).convert).checked_part(np.zeros((2, 1)))
@@ -138,7 +145,7 @@ def test_ensembles_equal_those_of_scikit_learn():
     np.testing.assert_array_equal(share >= parts["hard-vote"].majority, hard.predict(new))
     soft = VotingClassifier(members, voting="soft").fit(x, y)
     np.testing.assert_allclose(parts["soft-vote"].risk(new), soft.predict_proba(new)[:, 1], atol=1e-12)
-    meta = make_pipeline(FunctionTransformer(squeezed_logit), LogisticRegression(C=STACKING_C, tol=1e-10))
+    meta = make_pipeline(FunctionTransformer(squeezed_logit), ridge_logistic(STACKING_C))
     stack = StackingClassifier(members, meta, cv=PredefinedSplit(stratified_folds(y, np.arange(len(y)), 3, 0)))
     np.testing.assert_allclose(parts["stacking"].risk(new), stack.fit(x, y).predict_proba(new)[:, 1], atol=1e-6)
 
@@ -146,7 +153,7 @@ def test_ensembles_equal_those_of_scikit_learn():
 def test_recalibration_is_a_logistic_fit_and_never_reverses_the_order():
     x, y = cohort()
     risks, part = expit(4e9 * x[:, 0]), constant(0.5, 1).convert()
-    reference = LogisticRegression(C=1e12, tol=1e-10).fit(squeezed_logit(risks)[:, None], y)
+    reference = ridge_logistic(1e12).fit(squeezed_logit(risks)[:, None], y)
     calibrated = recalibrate(part, risks, y)
     assert (calibrated.intercept, calibrated.slope) == pytest.approx((*reference.intercept_, *reference.coef_[0]), 1e-5)
     for useless in (1 - risks, np.full(len(y), 0.3)):

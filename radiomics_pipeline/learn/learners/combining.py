@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from radiomics_pipeline.learn.learners.scaled import ridge_logistic
 from radiomics_pipeline.predictor.parts import Calibrated, HardVote, Linear, Member, Part, Single, SoftVote, Stack
 from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
 from radiomics_pipeline.predictor.record import Floats
@@ -30,7 +31,5 @@ def combine(name: EnsembleName, members: dict[str, Member], out_of_fold: Floats,
         return HardVote(members=members, threshold=y.mean() + SAME_RISK)
     if name == "soft-vote":
         return SoftVote(members=members)
-    from sklearn.linear_model import LogisticRegression
-
-    meta = LogisticRegression(C=STACKING_C, solver="newton-cholesky", tol=1e-8).fit(bounded_log_odds(out_of_fold), y)
+    meta = ridge_logistic(STACKING_C).fit(bounded_log_odds(out_of_fold), y)
     return Stack(members=members, meta=Linear(intercept=meta.intercept_[0], weights=meta.coef_[0]))

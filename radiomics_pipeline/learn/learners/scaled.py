@@ -16,10 +16,16 @@ def learn_scaling(training: Training) -> Scaling:
     return Scaling(centre=x.mean(axis=0), scale=np.where(as_it_is, 1.0, x.std(axis=0)))
 
 
-def logistic_regression(training: Training, options: Options) -> Trained:
+def ridge_logistic(c: float) -> Any:
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(**options, tol=1e-6, max_iter=1000)
+    model = LogisticRegression(tol=1e-8, max_iter=1000)
+    # scikit-learn 1.10 replaces C with its inverse.
+    return model.set_params(**({"alpha": 1 / c} if "alpha" in model.get_params() else {"C": c}))
+
+
+def logistic_regression(training: Training, options: Options) -> Trained:
+    model = ridge_logistic(options["C"])
     scaling = _fit(model, training)
     weights = model.coef_[0] / scaling.scale
     part = Linear(intercept=model.intercept_[0] - weights @ scaling.centre, weights=weights)
