@@ -45,7 +45,7 @@ def compare_learners(
     folds = stratified_folds(y, sample.groups, recipe.rad_score.cross_fit_folds, recipe.seed)
     select = InputSelector(x, y, owners, start, recipe.selection, recipe.seed)
     curve = select.choose_count(folds)
-    categorical = np.isin(x, (0, 1)).all(axis=0)
+    categorical = np.asarray(np.isin(x, (0, 1)).all(axis=0))
     fitted = fit_learners(
         x, y, folds, recipe.learners, seed=recipe.seed, groups=sample.groups, categorical=categorical, select=select
     )

@@ -12,7 +12,7 @@ from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor.derived import Derived
 from radiomics_pipeline.predictor.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
-from radiomics_pipeline.predictor.parts import Part
+from radiomics_pipeline.predictor.parts import Linear, Part
 from radiomics_pipeline.predictor.protocol import Protocol
 from radiomics_pipeline.predictor.radscore import RadScore
 from radiomics_pipeline.predictor.record import Floats, Record
@@ -70,6 +70,8 @@ class Predictor(Record):
         unknown = (set(used) - set(self.by_name)) | ({self.final, NOMOGRAM} - set(self.models))
         if unknown:
             raise ValueError(f"{', '.join(sorted(unknown))} is used but not defined")
+        if not isinstance(self.models[NOMOGRAM].part, Linear):
+            raise ValueError("the nomogram is not a linear model")
         made_of = ingredients(self.derived, self.rad_scores)
         for position, (name, sources) in enumerate(made_of.items()):
             if set(sources) & set(list(made_of)[position:]):

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from radiomics_pipeline.predictor.inputs import Coding, Input, column_spans
 from radiomics_pipeline.predictor.model import NOMOGRAM, Predictor
-from radiomics_pipeline.predictor.parts import logistic
+from radiomics_pipeline.predictor.parts import Linear, logistic
 from radiomics_pipeline.predictor.record import Floats
 
 WIDEST_AXIS = 100.0
@@ -55,6 +55,7 @@ class Nomogram:
 
 def nomogram_of(predictor: Predictor) -> Nomogram:
     model = predictor.model(NOMOGRAM)
+    assert isinstance(model.part, Linear)  # as every predictor checks
     inputs = [predictor.by_name[name] for name in model.input_names]
     weights = [model.part.weights[span] for span in column_spans(model.codings)]
     terms = list(zip(inputs, model.codings, weights, strict=True))
