@@ -94,7 +94,7 @@ def test_a_cross_fitted_score_ignores_the_outcomes_of_its_fold():
 def test_risks_are_calibrated_in_new_patients(features, clinical):
     shape = {"features": features, "clinical": clinical, "effects": [1, -0.7, 0.5][:clinical]}
     new = synthetic(99, 3000, **shape)
-    predicted = [risks(blend_of(synthetic(seed, 250, **shape)), new) for seed in range(8)]
+    predicted = [risks(blend_of(synthetic(seed, 250, **shape)), new) for seed in range(25)]
     assert np.mean([calibration_slope(new.y, risk)[0] for risk in predicted]) == pytest.approx(1, abs=0.2)
     assert np.mean(predicted) == pytest.approx(new.y.mean(), abs=0.03)
     assert np.mean([roc_auc_score(new.y, risk) for risk in predicted]) > 0.7
