@@ -49,7 +49,7 @@ def fit_dense_score(
         means=means,
         deviations=deviations,
         weights=_weights(z, y, settings),
-        knots=knots,
+        knots=tuple(knots),
     )
     return score, cross_fitted
 

@@ -26,27 +26,26 @@ class RadScore(Record):
     means: Array
     deviations: Array
     weights: Array
-    knots: Array | None = None  # [quantiles, features]
+    knots: tuple[Array, ...] = ()  # rising quantiles, each with a value for every feature
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
         arrays = (self.fills, self.means, self.deviations, self.weights)
         if any(array.shape != (len(self.features),) for array in arrays) or (self.deviations <= 0).any():
             raise ValueError("the rad-score needs a fill, a mean, a positive SD and a weight for each feature")
-        if self.knots is not None and (
-            self.knots.shape[1:] != (len(self.features),) or len(self.knots) < 2 or (np.diff(self.knots.T) < 0).any()
-        ):
+        misshapen = len(self.knots) == 1 or any(knot.shape != (len(self.features),) for knot in self.knots)
+        if misshapen or any((high < low).any() for low, high in pairwise(self.knots)):
             raise ValueError("a score on ranks needs two or more knots for each feature, in rising order")
         return self
 
     def score(self, features: Floats) -> Floats:
         """`features` has shape [patients, len(self.features)]."""
         filled = np.where(np.isnan(features), self.fills, features)
-        placed = filled if self.knots is None else places(filled, self.knots)
+        placed = places(filled, self.knots) if self.knots else filled
         return ((placed - self.means) / self.deviations) @ self.weights
 
 
-def places(features: Floats, knots: Floats) -> Floats:
+def places(features: Floats, knots: Iterable[Floats]) -> Floats:
     """Approximate ranks: 0 up to a feature's first knot, rising evenly by 1 to each next distinct knot, then level."""
     total = np.zeros(features.shape)
     for low, high in pairwise(knots):

@@ -2,17 +2,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from cohorts import signal_cohort
 from pydantic import ValidationError
 from scipy.special import expit, logit
 from scipy.stats import rankdata, truncnorm
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 
+from radiomics_pipeline import train
 from radiomics_pipeline.learn.blend import fit_blend
 from radiomics_pipeline.learn.coding import learn_coding
 from radiomics_pipeline.learn.dense import fit_dense_score, ridge_weights
 from radiomics_pipeline.learn.sample import Sample
-from radiomics_pipeline.predictor import Input, RadScore
+from radiomics_pipeline.predictor import Input, RadScore, load, save
 from radiomics_pipeline.predictor.radscore import places, with_scores
 from radiomics_pipeline.recipe import ClinicalSettings
 from radiomics_pipeline.recipe.blend import BlendSettings
@@ -75,7 +77,7 @@ def test_damaged_knots_are_refused(knots):
 def test_the_score_holds_few_quantiles_and_follows_the_ranks(count, knots):
     sample = synthetic(1, count)
     (score,) = blend_of(sample).scores
-    assert (score.name, score.knots.shape) == ("dense_score", (knots, 60))
+    assert (score.name, np.shape(score.knots)) == ("dense_score", (knots, 60))
     assert np.corrcoef(places(sample.x, score.knots)[:, 0], rankdata(sample.x[:, 0]))[0, 1] > 0.85
     assert score.score(sample.x).mean() == pytest.approx(0, abs=1e-12)
 
@@ -171,3 +173,14 @@ def test_separated_classes_get_finite_weights():
     risk = risks(blend_of(sample), sample)
     assert roc_auc_score(sample.y, risk) == 1
     assert 0 < risk.min() < 0.1
+
+
+def test_the_default_final_model_survives_saving(tmp_path):
+    table = signal_cohort()
+    predictor = train(table, outcome="LN", jobs=1).predictor
+    save(predictor, tmp_path / "model.zip")
+    loaded = load(tmp_path / "model.zip")
+    before, after = predictor.rad_scores[-1], loaded.rad_scores[-1]
+    x = table[list(before.features)].to_numpy()
+    assert (loaded.final, after.name, loaded.fingerprint) == ("blend", "dense_score", predictor.fingerprint)
+    assert np.array_equal(after.score(x), before.score(x))
