@@ -189,13 +189,24 @@ def presets(name: Annotated[str | None, Argument(metavar="[NAME]", help="The one
 
 
 def _summarise(results: "Results", output: Path) -> None:
+    from radiomics_pipeline.report.answer import ensemble_verdict, split_verdict
+
     aucs = results.metrics.query("metric == 'auc'").set_index(["model", "set"])
-    sets, width = ["cv", *results.test_sets], max(map(len, results.models))
+    sets, width = {name: max(len(name), 19) for name in ["cv", *results.test_sets]}, max(map(len, results.models))
     typer.echo(f"AUC (95% interval){', on synthetic data' * results.synthetic}")
-    typer.echo("  ".join([" " * width, *(f"{name:19}" for name in sets)]).rstrip())
+    typer.echo("  ".join([" " * width, *(name.ljust(room) for name, room in sets.items())]).rstrip())
     for model in results.models:
-        cells = ["{value:.3f} ({lower:.3f}-{upper:.3f})".format_map(aucs.loc[model].loc[name]) for name in sets]
+        cells = [
+            "{value:.3f} ({lower:.3f}-{upper:.3f})".format_map(aucs.loc[model].loc[name])
+            .replace(" (nan-nan)", "")
+            .replace("nan", "undefined")
+            .ljust(room)
+            for name, room in sets.items()
+        ]
         typer.echo("  ".join([f"{model:{width}}", *cells, "final" * (model == results.predictor.final)]).rstrip())
+    for name in results.test_sets or ["cv"]:
+        for sentence in (*ensemble_verdict(results, name), *split_verdict(results, name)):
+            typer.echo(f"{name}: {sentence}")
     for note in results.notes:
         typer.echo(note)
     typer.echo(f"Report: {output / 'report.html'}")

@@ -1,14 +1,17 @@
-"""What a run found, in plain words. Every verdict is read off an interval in the results."""
+"""What a run found, in plain words. Every verdict is read off an interval or a test in the results."""
 
 import math
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
 
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.wording import Interval, interval, metric
-from radiomics_pipeline.study.results import CV, Results
+from radiomics_pipeline.study.results import ADDED_VALUE, CV, ENSEMBLES, Results
 
 # The usual minimum of events, and of non-events, for a precise validation (Collins, Ogundimu and Altman, 2016).
 ENOUGH_EVENTS = 100
+_LEVEL = 0.05
 
 
 def headline(results: Results) -> str:
@@ -18,9 +21,8 @@ def headline(results: Results) -> str:
         return (
             f"Nothing was found to predict {wording.event_name(predictor.outcome)}: every patient gets the same risk."
         )
-    listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
     model = "nomogram" if predictor.final == NOMOGRAM else f"{predictor.final} model"
-    return f"The final model is the {model}. It predicts {wording.event_name(predictor.outcome)} from {listed}."
+    return f"The final model is the {model}. It predicts {wording.event_name(predictor.outcome)} from {_listed(names)}."
 
 
 def choice(results: Results) -> str:
@@ -39,9 +41,47 @@ def findings(results: Results) -> dict[str, list[str]]:
             _discrimination(metric(results, results.predictor.final, name, "auc")),
             *([_calibration(results, name)] if informed else []),
             *_added_value(results, name),
+            *ensemble_verdict(results, name),
+            *split_verdict(results, name),
         ]
         for name in results.test_sets or (CV,)
     }
+
+
+def ensemble_verdict(results: Results, name: str) -> list[str]:
+    rows = [row for row in _comparisons(results, name, ENSEMBLES) if not math.isnan(row["p_holm"])]
+    if not rows:
+        return []
+    ensembles = results.recipe.learners.ensembles
+    rivals = {model for row in rows for model in (row["model"], row["against"])}
+    names = {
+        model: model if model in ensembles else f"{model} (the best single learner in training)" for model in rivals
+    }
+    clear = [row for row in rows if row["p_holm"] < _LEVEL]
+    if not clear:
+        listed = _listed(names[model] for model in reversed(results.models) if model in rivals)
+        return [f"These patients cannot tell {listed} apart: no difference in AUC is beyond chance."]
+    verdicts = (
+        f"{names[row['model']]} is {_verdict(row)} {names[row['against']]} "
+        f"by {wording.number(abs(row['auc_difference']), 3)}"
+        for row in clear
+    )
+    sentences = [f"In AUC, and after Holm's correction, {'; '.join(verdicts)}."]
+    if alike := [f"{row['model']} from {row['against']}" for row in rows if row not in clear]:
+        sentences.append(f"These patients cannot tell {', nor '.join(alike)}.")
+    return sentences
+
+
+def split_verdict(results: Results, name: str) -> list[str]:
+    if (table := results.tables.get("splits-summary")) is None:
+        return []
+    rows = table[(table["model"] == FINAL) & (table["set"] == name) & (table["metric"] == "auc")]
+    return [
+        f"With the whole study repeated on {wording.counted(row['splits'], 'further split')}, the final model's AUC "
+        f"averages {wording.number(row['mean'])} (SD {wording.number(row['sd'])})."
+        for row in rows.to_dict("records")
+        if row["splits"]
+    ]
 
 
 def cautions(results: Results) -> list[str]:
@@ -101,15 +141,31 @@ def _added_value(results: Results, name: str) -> list[str]:
     if "rad-score" in results.models and not radiomic:
         sentences.append("Radiomics added nothing in training, so the nomogram holds no rad-score.")
     rivals = {"clinical": "the clinical variables alone", "volume": "tumour volume alone"}
-    table = results.tables["comparisons"]
-    for row in table[(table["set"] == name) & (table["model"] == NOMOGRAM)].to_dict("records"):
+    for row in _comparisons(results, name, ADDED_VALUE):
         # Without a rad-score, the nomogram is the clinical model.
-        if row["against"] not in rivals or (row["against"] == "clinical" and not radiomic) or math.isnan(row["lower"]):
+        same = row["against"] == "clinical" and not radiomic
+        if row["model"] != NOMOGRAM or row["against"] not in rivals or same or math.isnan(row["lower"]):
             continue
-        verdict = (
-            "better than" if row["lower"] > 0 else "worse than" if row["upper"] < 0 else "not clearly different from"
-        )
         difference = interval((row["auc_difference"], row["lower"], row["upper"]), 3)
         subject = "With the rad-score, the nomogram" if radiomic else "The nomogram"
-        sentences.append(f"{subject} is {verdict} {rivals[row['against']]}: difference in AUC {difference}.")
+        sentences.append(
+            f"{subject} is {_verdict(row)} {rivals[row['against']]}: difference in AUC {difference}, "
+            f"{wording.p_statement(row['p_holm'])} after Holm's correction."
+        )
     return sentences
+
+
+def _comparisons(results: Results, name: str, question: str) -> list[dict[Hashable, Any]]:
+    table = results.tables["comparisons"]
+    return table[(table["set"] == name) & (table["question"] == question)].to_dict("records")
+
+
+def _verdict(row: Mapping[Hashable, Any]) -> str:
+    if row["p_holm"] < _LEVEL:
+        return "better than" if row["auc_difference"] > 0 else "worse than"
+    return "not clearly different from"
+
+
+def _listed(names: Iterable[str]) -> str:
+    *first, last = names
+    return " and ".join(filter(None, [", ".join(first), last]))

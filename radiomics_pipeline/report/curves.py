@@ -3,14 +3,19 @@
 import re
 from collections.abc import Iterator
 
+import pandas as pd
 from matplotlib.axes import Axes
 
+from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.report.chart import Chart, add_legend, framed
 from radiomics_pipeline.report.style import GREY, INK, model_line
 from radiomics_pipeline.report.wording import interval, metric, set_name
-from radiomics_pipeline.study.results import CV, Curves, Results
+from radiomics_pipeline.study.results import CV, Results
 
 _UNIT_RANGE = (-0.02, 1.02)
+# Calibration and decision curves cross so often that more would hide each other.
+_MOST_CROSSING = 6
+_LANDMARKS = (NOMOGRAM, "clinical", "blend", "soft-vote", "stacking")
 
 
 def curve_charts(results: Results) -> Iterator[Chart]:
@@ -20,17 +25,22 @@ def curve_charts(results: Results) -> Iterator[Chart]:
         ("decision", "Decision curves", _draw_decision, 2),
     ]
     for patients, suffix in _file_suffixes((*results.test_sets, CV)).items():
-        curves = {
-            model: results.curves[patients, model] for model in results.models if (patients, model) in results.curves
-        }
-        if not curves:
-            continue
         for name, heading, draw, references in families:
+            if not (curves := _shown(results, patients, name)):
+                continue
             title = f"{heading} in {set_name(patients)}"
             figure, axes = framed(title, synthetic=results.synthetic, legend_rows=len(curves) + references)
             draw(axes, curves, results, patients)
             add_legend(figure)
             yield Chart(f"{name}-{suffix}", "curves", title, figure)
+
+
+def _shown(results: Results, patients: str, kind: str) -> dict[str, pd.DataFrame]:
+    found = {model: getattr(results.curves.get((patients, model)), kind, None) for model in results.models}
+    curves = {model: curve for model, curve in found.items() if curve is not None}
+    if kind == "roc" or len(curves) <= _MOST_CROSSING:
+        return curves
+    return {model: curve for model, curve in curves.items() if model in (results.predictor.final, *_LANDMARKS)}
 
 
 def _file_suffixes(sets: tuple[str, ...]) -> dict[str, str]:
@@ -46,17 +56,20 @@ def _file_suffixes(sets: tuple[str, ...]) -> dict[str, str]:
     return {name: suffixes[name] for name in sets}
 
 
-def _draw_roc(axes: Axes, curves: dict[str, Curves], results: Results, patients: str) -> None:
+def _draw_roc(axes: Axes, curves: dict[str, pd.DataFrame], results: Results, patients: str) -> None:
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.6)
     for model, curve in curves.items():
         label = f"{model}: AUC {interval(metric(results, model, patients, 'auc'))}"
-        axes.plot(curve.roc["false_positive_rate"], curve.roc["sensitivity"], label=label, **model_line(model))
+        line = model_line(model)
+        if len(curves) > _MOST_CROSSING:
+            line |= {"linewidth": 1.8, "zorder": 3} if model == results.predictor.final else {"linewidth": 0.8}
+        axes.plot(curve["false_positive_rate"], curve["sensitivity"], label=label, **line)
     axes.set(xlim=_UNIT_RANGE, ylim=_UNIT_RANGE, xlabel="1 − specificity", ylabel="Sensitivity")
 
 
-def _draw_calibration(axes: Axes, curves: dict[str, Curves], results: Results, patients: str) -> None:
-    for model, curve in curves.items():
-        groups, line = curve.calibration, model_line(model)
+def _draw_calibration(axes: Axes, curves: dict[str, pd.DataFrame], results: Results, patients: str) -> None:
+    for model, groups in curves.items():
+        line = model_line(model)
         label = f"{model}: slope {interval(metric(results, model, patients, 'calibration_slope'))}"
         # Every model's intervals together would hide the curves.
         chosen = model == results.predictor.final
@@ -68,12 +81,12 @@ def _draw_calibration(axes: Axes, curves: dict[str, Curves], results: Results, p
     axes.set(xlim=_UNIT_RANGE, ylim=_UNIT_RANGE, xlabel="Predicted risk", ylabel="Observed share of events")
 
 
-def _draw_decision(axes: Axes, curves: dict[str, Curves], results: Results, patients: str) -> None:
+def _draw_decision(axes: Axes, curves: dict[str, pd.DataFrame], results: Results, patients: str) -> None:
     for model, curve in curves.items():
-        axes.plot(curve.decision["threshold"], curve.decision["net_benefit"], label=model, **model_line(model))
-    reference = next(iter(curves.values())).decision
+        axes.plot(curve["threshold"], curve["net_benefit"], label=model, **model_line(model))
+    reference = next(iter(curves.values()))
     axes.plot(reference["threshold"], reference["treat_all"], color=GREY, linewidth=0.7, label="Treat all", zorder=1)
     axes.axhline(0, color=INK, linewidth=0.7, label="Treat none", zorder=1)
-    top = max(0.05, *(curve.decision[["net_benefit", "treat_all"]].to_numpy().max() for curve in curves.values()))
+    top = max(0.05, *(curve[["net_benefit", "treat_all"]].to_numpy().max() for curve in curves.values()))
     axes.set(xlim=(0, 1), ylim=(-0.2 * top, 1.08 * top), xlabel="Risk threshold", ylabel="Net benefit")
     axes.locator_params(axis="y", nbins=7, steps=[1, 2, 5, 10])

@@ -3,19 +3,26 @@
 from dataclasses import dataclass
 
 from radiomics_pipeline.report import wording
-from radiomics_pipeline.report.wording import interval, metric
+from radiomics_pipeline.report.wording import interval
 from radiomics_pipeline.study.results import CV, CV_SELECTED, Results
 
 # Features can be far from 0 beside their spread, so a mean needs more digits than a weight.
 _WEIGHT_DIGITS, _MEAN_DIGITS = 6, 10
-_METRICS = {
+_RISK_METRICS = {
     "auc": ("AUC", 3),
+    "average_precision": ("Average precision", 2),
     "brier": ("Brier score", 3),
     "log_loss": ("Log loss", 3),
     "calibration_slope": ("Calibration slope", 2),
     "calibration_intercept": ("Calibration intercept", 2),
-    "sensitivity": ("Sensitivity", 2),
+}
+_CUTOFF_METRICS = {
+    "sensitivity": ("Sensitivity (recall)", 2),
     "specificity": ("Specificity", 2),
+    "ppv": ("PPV (precision)", 2),
+    "npv": ("NPV", 2),
+    "accuracy": ("Accuracy", 2),
+    "f1": ("F1", 2),
 }
 
 
@@ -60,7 +67,7 @@ def column_listings(results: Results) -> list[Listing]:
     """How the tables were read, and what could not be derived from them."""
     titles = {
         "columns": ("How each column was read", ["Column", "Read as", "Unit", "Missing", "At a limit"], 3),
-        "skipped": ("Derived columns that were skipped", ["Column", "Why"], 2),
+        "skipped": ("Derived columns, subgroups and comparators that were skipped", ["Column", "Why"], 2),
     }
     return [
         Listing(caption, header, results.tables[name].astype("string").fillna("").to_numpy().tolist(), texts)
@@ -69,32 +76,51 @@ def column_listings(results: Results) -> list[Listing]:
     ]
 
 
-def metric_listing(results: Results, patients: str) -> Listing:
-    rows = []
-    for name, (heading, decimals) in _METRICS.items():
-        chosen_here = patients == CV and name in ("sensitivity", "specificity")
-        estimates = (metric(results, model, CV_SELECTED if chosen_here else patients, name) for model in results.models)
-        rows.append([heading + " *" * chosen_here, *(interval(estimate, decimals) for estimate in estimates)])
-    header = [model + " (final)" * (model == results.predictor.final) for model in results.models]
-    return Listing(
-        f"{wording.set_heading(patients)} ({wording.set_size(results, patients)})", ["Measure", *header], rows
-    )
-
-
-def comparison_listing(results: Results) -> Listing:
-    rows = [
-        [
-            wording.set_heading(row["set"]),
-            f"{row['model']} against {row['against']}",
-            interval((row["auc_difference"], row["lower"], row["upper"]), 3),
-            wording.p_value(row["p"]),
-        ]
-        for name in (*results.test_sets, CV)
-        for row in results.tables["comparisons"].to_dict("records")
-        if row["set"] == name
+def metric_listings(results: Results, patients: str) -> list[Listing]:
+    """A row for each model: first its risks, then its calls at the cut-off."""
+    estimates = {row[:3]: row[3:] for row in results.metrics.itertuples(index=False, name=None)}
+    heading, in_folds = wording.set_heading(patients), patients == CV
+    parts = [
+        (f"{heading} ({wording.set_size(results, patients)})", patients, _RISK_METRICS),
+        (
+            f"{heading}, at each model's cut-off{' *' * in_folds}",
+            CV_SELECTED if in_folds else patients,
+            _CUTOFF_METRICS,
+        ),
     ]
-    header = ["Set", "Models", "Difference in AUC (95% CI)", "p"]
-    return Listing("DeLong's test on the same patients, not corrected for multiple comparisons", header, rows, 2)
+    return [
+        Listing(
+            caption,
+            ["Model", *(title for title, _ in metrics.values())],
+            [
+                [
+                    model + " (final)" * (model == results.predictor.final),
+                    *(interval(estimates[model, name, metric], digits) for metric, (_, digits) in metrics.items()),
+                ]
+                for model in results.models
+            ],
+        )
+        for caption, name, metrics in parts
+    ]
+
+
+def comparison_listings(results: Results) -> list[Listing]:
+    table, listings = results.tables["comparisons"], []
+    for name in (*results.test_sets, CV):
+        rows = [
+            [
+                row["question"].capitalize(),
+                f"{row['model']} against {row['against']}",
+                interval((row["auc_difference"], row["lower"], row["upper"]), 3),
+                wording.p_value(row["p"]),
+                wording.p_value(row["p_holm"]),
+            ]
+            for row in table[table["set"] == name].to_dict("records")
+        ]
+        test = "mean over the folds, with the corrected t-test" if name == CV else "DeLong's test"
+        header = ["Question", "Models", "Difference in AUC (95% CI)", "p", "Holm's p, within the question"]
+        listings.append(Listing(f"Differences in {wording.set_name(name)}: {test}", header, rows, 2))
+    return listings
 
 
 def odds_ratio_listing(results: Results) -> Listing:

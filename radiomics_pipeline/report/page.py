@@ -15,6 +15,10 @@ _MODELS = {
     "clinical": "the clinical variables alone",
     "rad-score": "the radiomic features that the LASSO kept, as one score",
     "nomogram": "whichever of the clinical variables and the rad-score were kept, together",
+    "blend": "several penalised regressions, averaged",
+    "hard-vote": "the share of the learners that predict the event; it ranks patients, but is no risk",
+    "soft-vote": "the mean of the learners' risks",
+    "stacking": "a logistic regression on the learners' out-of-fold risks",
 }
 
 
@@ -40,8 +44,8 @@ def render_page(results: Results, pictures: Sequence[Picture]) -> str:
         patients=listings.patient_listings(results),
         baselines=listings.baseline_listings(results),
         columns=listings.column_listings(results),
-        metrics=[listings.metric_listing(results, name) for name in (*results.test_sets, CV)],
-        comparisons=listings.comparison_listing(results),
+        metrics=[part for name in (*results.test_sets, CV) for part in listings.metric_listings(results, name)],
+        comparisons=listings.comparison_listings(results),
         odds_ratios=listings.odds_ratio_listing(results),
         formula=listings.formula_lines(results),
         pictures=pictures,

@@ -15,6 +15,24 @@ _MODEL_LINES = {
     "rad-score": (VERMILION, "--"),
     "clinical": (GREEN, "-."),
     "volume": (ORANGE, ":"),
+    # No palette keeps so many apart for every reader, so like colours differ in their dashes.
+    "blend": (PURPLE, "-"),
+    "stacking": (INK, "-"),
+    "soft-vote": ("#882255", "--"),
+    "hard-vote": ("#777777", "-."),
+    "logistic": (SKY, "-"),
+    "decision-tree": ("#8c564b", ":"),
+    "knn": ("#aa4499", ":"),
+    "svm": ("#6699cc", "-."),
+    "kan": ("#7b3294", "-."),
+    "mlp": ("#ee6677", ":"),
+    "adaboost": ("#999933", "--"),
+    "extra-trees": ("#44aa99", ":"),
+    "random-forest": ("#117733", "-"),
+    "gbdt": ("#c9a800", "-"),
+    "xgboost": ("#332288", "--"),
+    "lightgbm": ("#00a5c8", "--"),
+    "catboost": ("#cc3311", "-"),
 }
 
 # Matplotlib's own font has no Chinese. These come with Linux, Windows and macOS.
@@ -33,7 +51,7 @@ _CHINESE_FONTS = (
 
 def model_line(model: str) -> dict[str, Any]:
     """A model looks the same in every figure of every run."""
-    colour, dashes = _MODEL_LINES.get(model, (PURPLE, "-"))
+    colour, dashes = _MODEL_LINES[model]
     # Dashes lie on top, so that two models with one curve both show.
     return {"color": colour, "linestyle": dashes, "zorder": 2 if dashes == "-" else 2.5}
 

@@ -36,6 +36,10 @@ def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else number(p, 3)
 
 
+def p_statement(p: float) -> str:
+    return f"p {'' if p < 0.001 else '= '}{p_value(p)}"
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.3g}%"
 
@@ -47,6 +51,7 @@ def set_name(name: str) -> str:
         CV_SELECTED: "cross-validation, choices included",
         "train": "the training set",
         "test": "the test set",
+        "validation": "the validation set",
     }
     return known.get(name, f"test set “{name}”")
 

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from radiomics_pipeline.stats.columns import binary, finite
-from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
+from radiomics_pipeline.stats.estimate import Estimate
+from radiomics_pipeline.stats.variance import error_of_means
 
 
 class RocCurve(NamedTuple):
@@ -34,22 +35,25 @@ def roc_curve(y: np.ndarray, score: np.ndarray) -> RocCurve:
     return RocCurve(thresholds, 1 - missed / (len(cases) or nan), cleared / (len(controls) or nan))
 
 
-def auc(y: np.ndarray, score: np.ndarray) -> Estimate:
-    """The area under the curve, with DeLong's interval. The limits need two rows of each class."""
-    cases, controls = _placements(y, score)
-    if not len(cases) or not len(controls):
-        return UNDEFINED
-    return Estimate.normal(cases.mean(), _standard_error(cases, controls)).within(0, 1)
+def auc(y: np.ndarray, score: np.ndarray, *, groups: np.ndarray | None = None) -> Estimate:
+    """The area under the curve, with DeLong's interval. The limits need two patients of each class.
+
+    `groups` numbers the patient of each row, where patients have several.
+    """
+    return Estimate.normal(*_mean_and_error(y, _placements(y, score), groups)).within(0, 1)
 
 
-def delong_test(y: np.ndarray, a: np.ndarray, b: np.ndarray) -> AucComparison:
+def delong_test(y: np.ndarray, a: np.ndarray, b: np.ndarray, *, groups: np.ndarray | None = None) -> AucComparison:
     """The AUC of `a` minus that of `b` on the same patients, with a two-sided p."""
-    cases, controls = (first - second for first, second in zip(_placements(y, a), _placements(y, b), strict=True))
-    if not len(cases) or not len(controls):
-        return AucComparison(UNDEFINED, nan)
-    difference, error = cases.mean(), _standard_error(cases, controls)
+    difference, error = _mean_and_error(y, _placements(y, a) - _placements(y, b), groups)
     p = float(difference == 0) if error == 0 else float(2 * ndtr(-abs(difference) / error))
     return AucComparison(Estimate.normal(difference, error).within(-1, 1), p)
+
+
+def sensitivity_at(y: np.ndarray, score: np.ndarray, false_positive_rates: np.ndarray) -> np.ndarray:
+    """The height of the curve, for averaging several. Where it rises straight up, its top."""
+    curve = roc_curve(y, score)
+    return np.interp(false_positive_rates + 1e-12, 1 - curve.specificity[::-1], curve.sensitivity[::-1])
 
 
 def youden_cutoff(y: np.ndarray, score: np.ndarray) -> float:
@@ -71,10 +75,10 @@ def _by_class(y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return score[event], score[~event]
 
 
-def _placements(y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each case and each control, the share of the other class that it is ranked correctly against."""
+def _placements(y: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """For each row, the share of the other class that it is ranked correctly against."""
     cases, controls = _by_class(y, score)
-    return _share_below(controls, cases), 1 - _share_below(cases, controls)
+    return np.where(binary(y) == 1, _share_below(controls, score), 1 - _share_below(cases, score))
 
 
 def _share_below(others: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -85,7 +89,8 @@ def _share_below(others: np.ndarray, scores: np.ndarray) -> np.ndarray:
     )
 
 
-def _standard_error(cases: np.ndarray, controls: np.ndarray) -> float:
-    if min(len(cases), len(controls)) < 2:
-        return nan
-    return float(np.sqrt(cases.var(ddof=1) / len(cases) + controls.var(ddof=1) / len(controls)))
+def _mean_and_error(y: np.ndarray, placements: np.ndarray, groups: np.ndarray | None) -> tuple[float, float]:
+    event = binary(y) == 1
+    if event.all() or not event.any():
+        return nan, nan
+    return float(placements[event].mean()), error_of_means(placements, event, groups)

@@ -14,6 +14,7 @@ from radiomics_pipeline.predictor import Outcome
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.predictors import matching, read_predictors
+from radiomics_pipeline.study.strata import Strata, read_strata
 from radiomics_pipeline.tables.joining import Joined
 from radiomics_pipeline.tables.names import numbers_patients
 from radiomics_pipeline.tables.outcome import read_outcome
@@ -42,6 +43,7 @@ class Cohort:
     tables: dict[str, pd.DataFrame]  # what became of each row and column
     notes: list[str]
     gathered: Gathered
+    strata: Strata
 
 
 def check_roles(joined: Joined, roles: Roles) -> tuple[Outcome, Floats, str | None, str | None]:
@@ -72,8 +74,9 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
         None if second is None else second.reindex(index=ids, columns=list(columns.inputs)).to_numpy(float)[:, None]
     )
     tables["columns"] = account
-    if columns.skipped:
-        tables["skipped"] = pd.DataFrame(columns.skipped.items(), columns=["column", "reason"])
+    strata = read_strata(joined, columns, recipe.evaluation, y, rows)
+    if skipped := [*columns.skipped.items(), *strata.skipped]:
+        tables["skipped"] = pd.DataFrame(skipped, columns=["column", "reason"])
     return Cohort(
         ids=ids,
         labels=joined.labels.iloc[rows].reset_index(drop=True),
@@ -85,6 +88,7 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
         tables=tables,
         notes=[*joined.notes, *_reading_notes(account)],
         gathered=gathered,
+        strata=strata,
     )
 
 

@@ -1,58 +1,111 @@
-"""Cross-validation within the training set, and the choice that rests on it."""
+"""Every fit of a run: on each training set, and on each fold within it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
+from itertools import islice
 
 import numpy as np
 from scipy.special import expit, logit
 
 from radiomics_pipeline.learn.fitting import Fit, fit_recipe
 from radiomics_pipeline.learn.folds import stratified_folds
-from radiomics_pipeline.learn.sample import Sample
-from radiomics_pipeline.predictor import NOMOGRAM
+from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.study.choice import check_final
+from radiomics_pipeline.study.results import HARD_VOTE
+from radiomics_pipeline.study.splits import Split
 from radiomics_pipeline.workers import Workers
 
 # Risks that differ by less are ties; rounding error must not rank them.
 _RISK_DECIMALS = 12
+# Beyond every seed, so that no repeat has the folds of another seed's.
+_REPEAT_STRIDE = 2**31
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A recipe on one split."""
+
+    recipe: Recipe
+    split: Split
 
 
 @dataclass(frozen=True)
 class CrossValidated:
     fit: Fit  # on every training patient
-    fold_fits: list[Fit]
-    risks: dict[str, Floats]  # out of fold, by model
-    unseen: Counter[str]  # by input, the held-out patients whose level their fold's training patients lacked
+    folds: list[Rows]  # for each repeat, each training patient's fold
+    repeats: list[dict[str, Floats]]  # for each repeat, the out-of-fold risks by model
+    selected: list[list[str]]  # for each fold of each repeat, the features and variables kept
+    unseen: Counter[str]  # by input, the first repeat's held-out patients whose level their fold's training lacked
 
 
-def cross_validate(training: Sample, recipe: Recipe, workers: Workers) -> CrossValidated:
-    folds = stratified_folds(training.y, training.groups, recipe.design.folds, recipe.seed)
-    held_out = [folds == fold for fold in np.unique(folds)]
-    samples = [training, *(training.take(~held) for held in held_out)]
-    fit, *fold_fits = workers.map(partial(fit_recipe, recipe=recipe), samples, description="Fitting")
-    risks = {name: np.empty(len(training)) for name in fit.models}
-    unseen = Counter[str]()
-    for held, fold_fit in zip(held_out, fold_fits, strict=True):
-        patients = training.take(held)
+@dataclass(frozen=True)
+class _Job:
+    sample: Sample
+    recipe: Recipe
+    train: Rows
+    held: Rows | None = None
+
+
+@dataclass(frozen=True)
+class _Fold:
+    """All that is kept of a fold's fit. Hundreds of forests would fill the memory."""
+
+    risks: dict[str, Floats]
+    selected: list[str]
+    unseen: Counter[str]
+
+
+def cross_validate(sample: Sample, trials: Sequence[Trial], workers: Workers) -> Iterator[CrossValidated]:
+    """One result for each trial. All their fits form one queue."""
+    plans = [_folds(sample, trial) for trial in trials]
+    jobs = []
+    for trial, plan in zip(trials, plans, strict=True):
+        rows = trial.split.train
+        jobs.append(_Job(sample, trial.recipe, rows))
+        jobs += [_Job(sample, trial.recipe, rows[of != k], rows[of == k]) for of in plan for k in np.unique(of)]
+    # A refusal midway must also end the other jobs and their progress bar.
+    with closing(workers.map(_run, jobs, description="Fitting")) as done:  # type: ignore[type-var]
+        for trial, plan in zip(trials, plans, strict=True):
+            fit = next(done)
+            assert isinstance(fit, Fit)
+            check_final(fit, trial.recipe)
+            repeats = [[fold for fold in islice(done, len(np.unique(of))) if isinstance(fold, _Fold)] for of in plan]
+            y = sample.y[trial.split.train]
+            yield CrossValidated(
+                fit,
+                plan,
+                [_pooled(list(fit.models), y, of, folds) for of, folds in zip(plan, repeats, strict=True)],
+                [fold.selected for folds in repeats for fold in folds],
+                sum((fold.unseen for fold in repeats[0]), Counter[str]()),
+            )
+
+
+def _folds(sample: Sample, trial: Trial) -> list[Rows]:
+    rows, design = trial.split.train, trial.recipe.design
+    seeds = (trial.recipe.seed + repeat * _REPEAT_STRIDE for repeat in range(design.repeats))
+    return [stratified_folds(sample.y[rows], sample.groups[rows], design.folds, seed) for seed in seeds]
+
+
+def _run(job: _Job) -> Fit | _Fold:
+    fit = fit_recipe(job.sample.take(job.train), job.recipe)
+    if job.held is None:
+        return fit
+    patients = job.sample.take(job.held)
+    return _Fold(fit.risks(patients), fit.selected, fit.unseen_levels(patients))
+
+
+def _pooled(models: Sequence[str], y: Floats, fold_of: Rows, folds: Sequence[_Fold]) -> dict[str, Floats]:
+    # Where a fold left a model nothing to learn from, it predicts the prevalence.
+    risks = {name: np.full(len(y), y.mean()) for name in models}
+    for number, fold in zip(np.unique(fold_of), folds, strict=True):
+        held = fold_of == number
         # Events seldom divide evenly, so a fold with one more is scored by models that saw one fewer. Pooled, that
         # ranks events below non-events: a model that knows nothing would get an AUC under 0.5.
-        shift = logit(training.y.mean()) - logit(training.y[~held].mean())
-        for name, risk in fold_fit.risks(patients).items():
-            risks[name][held] = expit(logit(risk) + shift).round(_RISK_DECIMALS)
-        unseen += fold_fit.unseen_levels(patients)
-    return CrossValidated(fit, fold_fits, risks, unseen)
-
-
-def choose_final(y: Floats, risks: Mapping[str, Floats]) -> str:
-    """The first, so the simplest, model whose log loss is within one standard error of the best.
-
-    The error is that of the difference between the two, since both are scored on the same patients.
-    """
-    losses = {name: -np.log(np.maximum(np.where(y == 1, risk, 1 - risk), 1e-15)) for name, risk in risks.items()}
-    best = min(losses.values(), key=np.mean)
-    excess = {name: loss - best for name, loss in losses.items()}
-    chosen = next(name for name, more in excess.items() if more.mean() <= more.std(ddof=1) / np.sqrt(len(y)))
-    return NOMOGRAM if np.array_equal(risks[chosen], risks[NOMOGRAM]) else chosen
+        shift = logit(y.mean()) - logit(y[~held].mean())
+        for name in risks.keys() & fold.risks.keys():
+            risks[name][held] = fold.risks[name] if name == HARD_VOTE else expit(logit(fold.risks[name]) + shift)
+    return {name: risk.round(_RISK_DECIMALS) for name, risk in risks.items()}

@@ -1,5 +1,7 @@
 """What was fitted, as tables and sentences."""
 
+from collections import Counter
+
 import pandas as pd
 
 from radiomics_pipeline.learn.fitting import Fit
@@ -10,15 +12,15 @@ from radiomics_pipeline.study.crossvalidation import CrossValidated
 from radiomics_pipeline.study.results import LassoTrace
 
 
-def model_tables(fit: Fit, predictor: Predictor, training: Sample) -> dict[str, pd.DataFrame]:
+def model_tables(validated: CrossValidated, predictor: Predictor, training: Sample) -> dict[str, pd.DataFrame]:
+    fit = validated.fit
     nomogram = fit.logistic[NOMOGRAM]
     terms = [term for coding in nomogram.model.codings for term in _terms(predictor.by_name[coding.input], coding)]
     odds = pd.DataFrame({"term": terms, **odds_ratios(nomogram.fit, nomogram.design, training.y)._asdict()})
     tables = {"odds-ratios": odds.rename(columns={"estimate": "odds_ratio"})}
-    if fit.transformer:
-        tables["funnel"] = pd.DataFrame(fit.transformer.funnel_.items(), columns=["step", "features"])
+    tables |= fit.tables | {"selection-frequency": _selection_frequency(validated)}
     for score in fit.rad_scores:
-        if any(RAD_SCORE in model.input_names for model in fit.models.values()):
+        if score.name == RAD_SCORE and any(RAD_SCORE in model.input_names for model in fit.models.values()):
             formula = {"feature": score.features, "weight": score.weights, "mean": score.means, "sd": score.deviations}
             tables["rad-score"] = pd.DataFrame(formula)
     return tables
@@ -42,8 +44,8 @@ def lasso_trace(fit: Fit) -> LassoTrace | None:
 def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: int) -> list[str]:
     fit, inputs = validated.fit, {item.name: item for item in training.inputs}
     nomogram, notes = fit.logistic[NOMOGRAM], list(fit.notes)
-    if len(validated.fold_fits) < folds_asked:
-        notes.append(f"There are events for only {len(validated.fold_fits)} folds, not {folds_asked}.")
+    if (folds := len(set(validated.folds[0]))) < folds_asked:
+        notes.append(f"There are events for only {folds} folds, not {folds_asked}.")
     if nomogram.fit.firth:
         notes.append("Some inputs separate the outcomes perfectly, so the nomogram is fitted with Firth's correction.")
     if aliased := [
@@ -54,8 +56,19 @@ def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: i
         counts = ", ".join(f"{name} ({count})" for name, count in validated.unseen.items())
         notes.append(f"Held-out patients whose category was absent from their training fold were imputed: {counts}.")
     if len(set(training.groups)) < len(training):
-        notes.append("Some patients have several rows. The intervals count rows as independent, so are too narrow.")
+        notes.append(
+            "Some patients have several rows. The metrics' intervals allow for that; odds ratios, baseline tests and "
+            "the calibration plots' intervals count rows as independent, so look more certain than they are."
+        )
     return notes
+
+
+def _selection_frequency(validated: CrossValidated) -> pd.DataFrame:
+    kept, folds = validated.fit.selected, validated.selected
+    counts = Counter(dict.fromkeys(kept, 0))
+    counts.update(name for names in folds for name in names)
+    rows = [(name, count, count / len(folds), name in kept) for name, count in counts.most_common()]
+    return pd.DataFrame(rows, columns=["input", "folds", "share", "selected"])
 
 
 def _terms(item: Input, coding: Coding) -> list[str]:

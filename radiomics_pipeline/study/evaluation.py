@@ -1,102 +1,117 @@
-"""Risks and outcomes to figures of merit."""
+"""Risks and outcomes to figures of merit. `Results` describes the tables."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
+from math import nan
 
 import numpy as np
 import pandas as pd
 
-from radiomics_pipeline.predictor import FINAL, NOMOGRAM
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.stats import calibration, roc
-from radiomics_pipeline.stats.decision import net_benefit
+from radiomics_pipeline.stats import calibration, classification, roc
 from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
-from radiomics_pipeline.study.results import CV, CV_SELECTED, Curves
+from radiomics_pipeline.stats.groups import chi_square
+from radiomics_pipeline.stats.usefulness import net_benefits
+from radiomics_pipeline.study.comparisons import comparisons_table, reclassification_table
+from radiomics_pipeline.study.results import CV, CV_SELECTED
+from radiomics_pipeline.study.scored import Choices, Scored
 
-_METRICS = {
-    "auc": roc.auc,
+ESTIMATE = ["value", "lower", "upper"]
+_RISK_METRICS = {
     "brier": calibration.brier_score,
     "log_loss": calibration.log_loss,
     "calibration_slope": calibration.calibration_slope,
     "calibration_intercept": calibration.calibration_in_the_large,
 }
-_QUESTIONS = [(NOMOGRAM, "clinical"), (NOMOGRAM, "volume"), (NOMOGRAM, "rad-score"), ("rad-score", "volume")]
-_THRESHOLDS = np.arange(1, 100) / 100
-_PATIENTS_PER_CALIBRATION_POINT = 15
+_THRESHOLDS = np.arange(1, 20) / 20
 
 
-@dataclass(frozen=True)
-class Scored:
-    """One set of patients under every model."""
-
-    name: str
-    labels: pd.DataFrame  # ID, and source if tables were stacked
-    y: Floats
-    risks: Mapping[str, Floats]
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What cross-validation settled."""
-
-    final: str
-    final_was_chosen: bool  # and not named by the recipe
-    cutoffs: Mapping[str, float]
+def evaluate(sets: Sequence[Scored], choices: Choices) -> dict[str, pd.DataFrame]:
+    return {
+        "metrics": metrics_table(sets, choices),
+        "predictions": _predictions_table(sets, choices),
+        "confusion": confusion_table(sets, choices),
+        "hosmer-lemeshow": _hosmer_lemeshow_table(sets, choices),
+        "net-benefit": _net_benefit_table(sets),
+        "comparisons": comparisons_table(sets, choices),
+        "reclassification": reclassification_table(sets, choices),
+    }
 
 
-def metrics_table(sets: list[Scored], choices: Choices) -> pd.DataFrame:
+def measure(scored: Scored, model: str, cutoff: float | None) -> dict[str, Estimate]:
+    """Every metric. Each repeat is measured alone, since averaged risks would be an ensemble that nobody saves."""
+    each = [_measure_once(scored, risks[model], cutoff, model not in scored.rankings) for risks in scored.repeats]
+    means = np.mean([list(found.values()) for found in each], axis=0)
+    return {metric: Estimate(*row) for metric, row in zip(each[0], means.tolist(), strict=True)}
+
+
+def metrics_table(sets: Sequence[Scored], choices: Choices) -> pd.DataFrame:
     rows = []
     for scored in sets:
-        for shown, name, model in _listings(scored, choices):
-            risk = scored.risks[model]
-            rows += [(shown, name, metric, *measure(scored.y, risk)) for metric, measure in _METRICS.items()]
-            right = (risk >= choices.cutoffs[model]) == scored.y
-            for metric, outcome in [("sensitivity", 1), ("specificity", 0)]:
-                rows.append((shown, CV_SELECTED if name == CV else name, metric, *_share(right[scored.y == outcome])))
-    return pd.DataFrame(rows, columns=["model", "set", "metric", "value", "lower", "upper"])
+        measured = {model: measure(scored, model, choices.cutoffs[model]) for model in scored.risks}
+        for shown, name, model in choices.listings(scored):
+            for metric, estimate in measured[model].items():
+                at_cutoff = metric in classification.CUTOFF_METRICS
+                rows.append((shown, _cutoff_set(name) if at_cutoff else name, metric, *estimate))
+    return pd.DataFrame(rows, columns=["model", "set", "metric", *ESTIMATE])
 
 
-def predictions_table(sets: list[Scored], choices: Choices) -> pd.DataFrame:
+def confusion_table(sets: Sequence[Scored], choices: Choices) -> pd.DataFrame:
+    rows = []
+    for scored in sets:
+        for shown, name, model in choices.listings(scored):
+            cutoff = choices.cutoffs[model]
+            counts = classification.confusion_counts(scored.y, scored.risks[model] >= cutoff)
+            statistic, p = chi_square(counts.reshape(2, 2))
+            rows.append((shown, _cutoff_set(name), cutoff, *counts, statistic, _if_independent(scored, p)))
+    return pd.DataFrame(rows, columns=["model", "set", "cutoff", "tn", "fp", "fn", "tp", "chi_square", "p"])
+
+
+def _measure_once(scored: Scored, score: Floats, cutoff: float | None, is_risk: bool) -> dict[str, Estimate]:
+    y, clusters = scored.y, scored.clusters
+    found = {
+        "auc": roc.auc(y, score, groups=clusters),
+        "average_precision": classification.average_precision(y, score, scored.bootstrap),
+    }
+    found |= {name: f(y, score, groups=clusters) if is_risk else UNDEFINED for name, f in _RISK_METRICS.items()}
+    if cutoff is not None:
+        found |= classification.cutoff_metrics(y, score >= cutoff, scored.bootstrap, clustered=clusters is not None)
+    return found
+
+
+def _predictions_table(sets: Sequence[Scored], choices: Choices) -> pd.DataFrame:
     frames = [
         scored.labels.assign(set=name, model=shown, outcome=scored.y.astype(int), risk=scored.risks[model])
         for scored in sets
-        for shown, name, model in _listings(scored, choices)
+        for shown, name, model in choices.listings(scored)
     ]
     table = pd.concat(frames, ignore_index=True)
     return table[["ID", "set", "model", "outcome", "risk", *sets[0].labels.columns[1:]]]
 
 
-def comparisons_table(sets: list[Scored]) -> pd.DataFrame:
+def _hosmer_lemeshow_table(sets: Sequence[Scored], choices: Choices) -> pd.DataFrame:
     rows = []
     for scored in sets:
-        for model, against in _QUESTIONS:
-            if {model, against} <= set(scored.risks):
-                test = roc.delong_test(scored.y, scored.risks[model], scored.risks[against])
-                rows.append((scored.name, model, against, *test.difference, test.p))
-    return pd.DataFrame(rows, columns=["set", "model", "against", "auc_difference", "lower", "upper", "p"])
+        for shown, name, model in choices.listings(scored):
+            if model not in scored.rankings:
+                test = calibration.hosmer_lemeshow(scored.y, scored.risks[model])
+                rows.append((shown, name, test.chi_square, test.df, _if_independent(scored, test.p)))
+    return pd.DataFrame(rows, columns=["model", "set", "chi_square", "df", "p"])
 
 
-def curves_of(y: Floats, risk: Floats) -> Curves:
-    curve = roc.roc_curve(y, risk)
-    groups = int(np.clip(len(y) // _PATIENTS_PER_CALIBRATION_POINT, 2, 10))
-    points = calibration.calibration_points(y, risk, groups=groups)
-    benefit, treat_all = (net_benefit(y, risks, _THRESHOLDS) for risks in (risk, np.ones(len(y))))
-    return Curves(
-        pd.DataFrame({"false_positive_rate": 1 - curve.specificity[::-1], "sensitivity": curve.sensitivity[::-1]}),
-        pd.DataFrame(points._asdict()).rename(columns={"predicted": "risk"}),
-        pd.DataFrame({"threshold": _THRESHOLDS, "net_benefit": benefit, "treat_all": treat_all}),
-    )
+def _net_benefit_table(sets: Sequence[Scored]) -> pd.DataFrame:
+    rows = []
+    for scored in sets:
+        listed = {m: [risks[m] for risks in scored.repeats] for m in scored.risks if m not in scored.rankings}
+        for model, repeats in (listed | {"treat-all": [np.ones(len(scored.y))]}).items():
+            benefits = np.mean([net_benefits(scored.y, r, _THRESHOLDS, scored.bootstrap) for r in repeats], axis=0)
+            rows += [(model, scored.name, *row) for row in np.column_stack([_THRESHOLDS, benefits]).tolist()]
+    return pd.DataFrame(rows, columns=["model", "set", "threshold", *ESTIMATE])
 
 
-def _listings(scored: Scored, choices: Choices) -> Iterator[tuple[str, str, str]]:
-    """The model's name as listed, the set's name as listed, and the model."""
-    yield FINAL, CV_SELECTED if scored.name == CV and choices.final_was_chosen else scored.name, choices.final
-    for model in scored.risks:
-        yield model, scored.name, model
+def _cutoff_set(name: str) -> str:
+    return CV_SELECTED if name == CV else name
 
 
-def _share(flags: np.ndarray) -> Estimate:
-    if not len(flags):
-        return UNDEFINED
-    lower, upper = calibration.wilson_limits(flags.mean(), np.array(len(flags)))
-    return Estimate(float(flags.mean()), float(lower), float(upper))
+def _if_independent(scored: Scored, p: float) -> float:
+    """A chi-square would count a patient's several rows as several patients."""
+    return p if scored.clusters is None else nan

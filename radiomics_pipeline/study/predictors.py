@@ -8,6 +8,7 @@ import pandas as pd
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import RAD_SCORE, Input
+from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.tables.deriving import Columns, derive
 from radiomics_pipeline.tables.joining import Joined
@@ -44,8 +45,10 @@ def read_predictors(
             read(item)
             columns.auxiliary.add(column)
 
+    of_cases = [group.column for group in recipe.evaluation.subgroups.values() if group.against_all_controls]
+    unread = {column for column in map(joined.find, of_cases) if column and column not in reserved}
     for column in joined.columns:
-        if column in reserved or column in ignored or _is_bookkeeping(joined, column):
+        if column in reserved or column in ignored or column in unread or _is_bookkeeping(joined, column):
             continue
         if column in features and not excluded_by_name(column):
             read(Input(name=column, radiomic=True))
@@ -58,6 +61,9 @@ def read_predictors(
         missing = int(np.isnan(columns.cells[derived.name]).sum())
         account[derived.name] = (f"{derived.operation} of {', '.join(derived.of)}", None, missing, 0)
     columns.auxiliary |= {name for name in columns.cells if any(_fits(name, pattern) for pattern in ignore)}
+    telling = _kin(columns, [column for column in map(columns.find, of_cases) if column])
+    columns.auxiliary |= telling
+    account |= dict.fromkeys(sorted(unread | telling), ("not a predictor: describes cases only", None, None, None))
 
     if not set(columns.cells) - columns.auxiliary:
         raise InputError(f"{joined.name} holds no predictor. Add clinical columns, features, or Image and Mask.")
@@ -79,6 +85,13 @@ def matching(joined: Joined, patterns: Sequence[str], option: str) -> set[str]:
             matches or [joined.require(pattern, f"Give {option} a column's name or a pattern that fits one.")]
         )
     return columns
+
+
+def _kin(columns: Columns, names: Sequence[str]) -> set[str]:
+    """These columns, those that they come from, and whatever else is derived from either."""
+    made_of = ingredients(columns.derived, ())
+    roots = set(lineage(names, made_of))
+    return roots | {name for name in made_of if roots.intersection(lineage([name], made_of))}
 
 
 def _fits(column: str, pattern: str) -> bool:

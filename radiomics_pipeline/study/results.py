@@ -11,15 +11,20 @@ from radiomics_pipeline.recipe import Recipe
 CV = "cv"
 # Cross-validated figures that include a choice made on the same folds: the final model, or a cut-off.
 CV_SELECTED = "cv-selected"
+# Its score is a share of votes, which ranks patients but is no risk.
+HARD_VOTE = "hard-vote"
+# With `final`, the questions that comparisons answer.
+ADDED_VALUE, ENSEMBLES = "added value", "ensembles"
 
 
 @dataclass(frozen=True)
 class Curves:
-    """One model on one set of patients."""
+    """One model on one set of patients. The hard vote has no calibration or decision curve."""
 
     roc: pd.DataFrame  # false_positive_rate, sensitivity
-    calibration: pd.DataFrame  # risk, observed, lower, upper: one row for each group of patients
-    decision: pd.DataFrame  # threshold, net_benefit, treat_all
+    precision_recall: pd.DataFrame  # recall, precision: from the highest risk down
+    calibration: pd.DataFrame | None  # risk, observed, lower, upper: one row for each group of patients
+    decision: pd.DataFrame | None  # threshold, net_benefit, treat_all
 
 
 @dataclass(frozen=True)
@@ -37,19 +42,45 @@ class LassoTrace:
 class Results:
     """`tables` holds, by file name:
 
-    metrics      model, set, metric, value, lower, upper. auc, brier, log_loss, calibration_slope and
-                 calibration_intercept; sensitivity and specificity at the cut-off. NaN where undefined.
-    predictions  ID, set, model, outcome, risk
-    comparisons  set, model, against, auc_difference, lower, upper, p
+    metrics      model, set, metric, value, lower, upper. auc, average_precision, brier, log_loss, calibration_slope
+                 and calibration_intercept. At the cut-off, and so under `cv-selected` rather than `cv`: accuracy,
+                 balanced_accuracy, sensitivity (recall), specificity, ppv (precision), npv, f1, macro_precision,
+                 macro_recall, macro_f1, fpr and fnr. NaN where undefined. Over repeats, the mean.
+    predictions  ID, set, model, outcome, risk. Over repeats, the first, as in the next two.
+    confusion    model, set, cutoff, tn, fp, fn, tp, chi_square, p
+    hosmer-lemeshow      model, set, chi_square, df, p
+    net-benefit  model (or treat-all), set, threshold, value, lower, upper
+    comparisons  set, question, model, against, auc_difference, lower, upper, p, p_holm (within a set and question)
+    reclassification     set, model (final or nomogram), against, metric (nri or idi), value, lower, upper
+    selection-frequency  input, folds, share, selected (on the whole training set)
     sets         set (train, then the test sets), patients, events
     flow         step, patients: from the rows read to the patients analysed
     left-out     ID, reason
     columns      column, read_as, unit, missing, at_limit: every column but the features
-    skipped      column, reason: the recipe's extras that could not be derived (only if there are any)
+    skipped      column, reason: the recipe's extras, subgroups and comparators that the tables lack (only if any)
     baseline-by-outcome, baseline-by-set    variable, summary, a column for each group, missing, test, p, smd
     odds-ratios  term, odds_ratio, lower, upper, p: of the nomogram model
     funnel       step, features (only with radiomic features)
     rad-score    feature, weight, mean, sd (only with a rad-score)
+
+    With learners, where the recipe has the step:
+
+    learner-funnel  step, inputs
+    top-k        for each number of inputs, its cross-validated auc, lower, upper
+    importances  model, input, importance, relative
+    tuned        model, setting, value
+
+    Where the recipe's design or evaluation asks for them:
+
+    predictions-by-repeat  ID, repeat, fold, model, outcome, risk
+    mean-roc     model, false_positive_rate, sensitivity, lower, upper: the folds' mean, and one SD either side
+    splits       seed, the columns of metrics, final (the model chosen on that split)
+    splits-summary       model, set, metric, mean, sd, splits (those on which it is defined)
+    splits-confusion     seed, the columns of confusion
+    variants     variant, the columns of metrics, final
+    subgroups    set, subgroup, patients, events, model (final), metric, value, lower, upper
+    comparators  set, comparator, patients, events, auc_difference (final minus it), lower, upper, p, p_holm
+    comparator-metrics   set, comparator, patients, events, model (final or comparator), metric, value, lower, upper
     """
 
     predictor: Predictor  # `final` names the chosen model

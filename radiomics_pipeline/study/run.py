@@ -3,20 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.learn.sample import Rows, Sample
+from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.stats.roc import youden_cutoff
-from radiomics_pipeline.study import description, evaluation
+from radiomics_pipeline.study import description
 from radiomics_pipeline.study.baseline import baseline_table
+from radiomics_pipeline.study.choice import choose
 from radiomics_pipeline.study.cohort import Cohort
-from radiomics_pipeline.study.crossvalidation import CrossValidated, choose_final, cross_validate
-from radiomics_pipeline.study.evaluation import Choices, Scored
+from radiomics_pipeline.study.crossvalidation import CrossValidated, Trial, cross_validate
+from radiomics_pipeline.study.curves import curves_of, mean_roc_table
+from radiomics_pipeline.study.evaluation import evaluate
 from radiomics_pipeline.study.leaks import refuse_leaks
 from radiomics_pipeline.study.packing import pack
 from radiomics_pipeline.study.predictors import matching
+from radiomics_pipeline.study.reruns import plan_reruns
 from radiomics_pipeline.study.results import CV, Results
+from radiomics_pipeline.study.scored import Choices, Scored
 from radiomics_pipeline.study.splits import TRAIN, Split, split_cohort
+from radiomics_pipeline.study.subgroups import strata_tables
 from radiomics_pipeline.workers import Workers
 
 
@@ -25,43 +28,58 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
     training = cohort.sample.take(split.train)
     keep = matching(cohort.gathered.joined, [n for n in recipe.tables.keep if n not in training.values], "`keep`")
     refuse_leaks(training, cohort.outcome.name, keep={*keep, *recipe.tables.keep})
-    validated = cross_validate(training, recipe, workers)
-    choices = _choose(validated, training, recipe)
+    main, reruns = Trial(recipe, split), plan_reruns(cohort, recipe, hold_out=hold_out)
+    fitted = cross_validate(cohort.sample, [main, *reruns.trials], workers)
+    validated = next(fitted)
+    sets, choices = _choose_and_test(cohort, main, validated)
+    others = [_choose_and_test(cohort, *rerun) for rerun in zip(reruns.trials, fitted, strict=True)]
+
     fit = validated.fit
     predictor = pack(fit, choices.final, choices.cutoffs, cohort, training, recipe)
-
-    def scored(name: str, rows: Rows) -> Scored:
-        risks = validated.risks if name == CV else fit.risks(cohort.sample.take(rows))
-        return Scored(name, cohort.labels.iloc[rows], cohort.sample.y[rows], risks)
-
-    sets = [scored(name, rows) for name, rows in {CV: split.train, **split.tests}.items()]
+    tables = evaluate(sets, choices)
+    tables |= reruns.tables(others, tables["metrics"], choices.final)
+    tables |= strata_tables(list(zip(sets, [split.train, *split.tests.values()], strict=True)), cohort.strata, choices)
+    tables |= _repeat_tables(sets[0]) | _patient_tables(cohort, split)
+    tables |= description.model_tables(validated, predictor, training)
+    notes = [*cohort.notes, *description.fitting_notes(validated, training, folds_asked=recipe.design.folds)]
+    if cohort.strata.members and not split.tests:
+        notes.append("Subgroups were not evaluated, since no patients were held out.")
     return Results(
         predictor=predictor,
         recipe=recipe,
         models=tuple(fit.models),
         test_sets=tuple(split.tests),
-        tables={
-            "metrics": evaluation.metrics_table(sets, choices),
-            "predictions": evaluation.predictions_table(sets, choices),
-            "comparisons": evaluation.comparisons_table(sets),
-            **_patient_tables(cohort, split),
-            **description.model_tables(fit, predictor, training),
-        },
-        curves={(s.name, model): evaluation.curves_of(s.y, risk) for s in sets for model, risk in s.risks.items()},
+        tables=tables,
+        curves={(scored.name, model): curves_of(scored, model) for scored in sets for model in scored.risks},
         lasso=description.lasso_trace(fit),
-        notes=(*cohort.notes, *description.fitting_notes(validated, training, folds_asked=recipe.design.folds)),
+        notes=(*notes, *reruns.notes),
         problems=cohort.gathered.problems,
     )
 
 
-def _choose(validated: CrossValidated, training: Sample, recipe: Recipe) -> Choices:
-    if recipe.final is not None and recipe.final not in validated.risks:
-        raise InputError(
-            f"The recipe names {recipe.final} as final, but these tables give only {', '.join(validated.risks)}. "
-            "Name one of those."
-        )
-    cutoffs = {name: youden_cutoff(training.y, risk) for name, risk in validated.risks.items()}
-    return Choices(recipe.final or choose_final(training.y, validated.risks), recipe.final is None, cutoffs)
+def _choose_and_test(cohort: Cohort, trial: Trial, validated: CrossValidated) -> tuple[list[Scored], Choices]:
+    """The sets are cross-validation, then the test sets."""
+    sample, recipe, fit = cohort.sample, trial.recipe, validated.fit
+
+    def scored(name: str, rows: Rows) -> Scored:
+        repeats, folds = (validated.repeats, validated.folds) if name == CV else ([fit.risks(sample.take(rows))], [])
+        patients = cohort.labels.iloc[rows], sample.y[rows], sample.groups[rows]
+        return Scored(name, *patients, repeats, folds, draws=recipe.evaluation.bootstraps, seed=recipe.seed)
+
+    out_of_fold = scored(CV, trial.split.train)
+    choices = choose(out_of_fold, fit, recipe)
+    return [out_of_fold, *(scored(name, rows) for name, rows in trial.split.tests.items())], choices
+
+
+def _repeat_tables(scored: Scored) -> dict[str, pd.DataFrame]:
+    if len(scored.repeats) == 1:
+        return {}
+    frames = [
+        scored.labels.assign(repeat=repeat, fold=folds + 1, model=model, outcome=scored.y.astype(int), risk=risk)
+        for repeat, (risks, folds) in enumerate(zip(scored.repeats, scored.folds, strict=True), start=1)
+        for model, risk in risks.items()
+    ]
+    return {"predictions-by-repeat": pd.concat(frames, ignore_index=True), "mean-roc": mean_roc_table(scored)}
 
 
 def _patient_tables(cohort: Cohort, split: Split) -> dict[str, pd.DataFrame]:

@@ -27,7 +27,7 @@ def split_cohort(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Split:
     if cohort.marks is not None:
         sets = _marked_sets(cohort, cohort.marks)
     elif hold_out:
-        sets = np.where(stratified_holdout(y, groups, recipe.design.test_share, recipe.seed), "test", TRAIN)
+        sets = _drawn_sets(cohort, recipe)
     else:
         sets = np.full(len(y), TRAIN)
     train = np.array(sorted(np.flatnonzero(sets == TRAIN), key=cohort.ids.__getitem__), dtype=np.intp)
@@ -38,6 +38,14 @@ def split_cohort(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Split:
             f"needs at least {FEWEST_EVENTS} of each. Add patients, or train on everyone with --split none."
         )
     return Split(train, {name: np.flatnonzero(sets == name) for name in sorted(set(sets.tolist()) - {TRAIN})})
+
+
+def _drawn_sets(cohort: Cohort, recipe: Recipe) -> np.ndarray:
+    y, groups, design = cohort.sample.y, cohort.sample.groups, recipe.design
+    test = stratified_holdout(y, groups, design.test_share, recipe.seed)
+    # Of one shuffled order, the patients next after the test set's.
+    held = stratified_holdout(y, groups, design.test_share + (design.validation_share or 0), recipe.seed)
+    return np.select([test, held], ["test", "validation"], TRAIN)
 
 
 def _marked_sets(cohort: Cohort, marks: list[str]) -> np.ndarray:

@@ -61,8 +61,10 @@ def test_users_text_stays_text_and_the_page_is_offline(folder):
 
 def test_the_page_shows_each_auc_under_its_model_and_set(results, folder):
     aucs = results.metrics.query("metric == 'auc'").set_index(["set", "model"])
-    for name, table in zip([*results.test_sets, "cv"], read_page(folder).select("#performance table"), strict=False):
-        models, cells = table.select("th")[1:], table.tbody.tr.select("td")[1:]
+    for name, table in zip(
+        [*results.test_sets, "cv"], read_page(folder).select("#performance table")[::2], strict=False
+    ):
+        models, cells = table.select("td:nth-child(1)"), table.select("td:nth-child(2)")
         assert len(models) == 4
         for model, cell in zip(models, cells, strict=True):
             row = aucs.loc[name, model.text.removesuffix(" (final)")]
