@@ -66,7 +66,7 @@ class Results:
     With learners, where the recipe has the step:
 
     learner-funnel  step, inputs
-    top-k        for each number of inputs, its cross-validated auc, lower, upper
+    top-k        inputs, auc, lower, upper, log_loss, chosen
     importances  model, input, importance, relative
     tuned        model, setting, value
 

@@ -65,7 +65,7 @@ def test_the_page_shows_each_auc_under_its_model_and_set(results, folder):
         [*results.test_sets, "cv"], read_page(folder).select("#performance table")[::2], strict=False
     ):
         models, cells = table.select("td:nth-child(1)"), table.select("td:nth-child(2)")
-        assert len(models) == 4
+        assert len(models) == len(results.models)
         for model, cell in zip(models, cells, strict=True):
             row = aucs.loc[name, model.text.removesuffix(" (final)")]
             assert cell.text == f"{row.value:.3f} ({row.lower:.3f} to {row.upper:.3f})"
