@@ -9,9 +9,10 @@ from radiomics_pipeline.learn.dense import fit_dense_score
 from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_folds
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import Coding, Linear, Model, RadScore
-from radiomics_pipeline.predictor.inputs import design_matrix
+from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
 from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.stats.columns import constant_columns, standardise
+from radiomics_pipeline.stats.logistic import aliased_columns
 from radiomics_pipeline.stats.shrinkage import fit_shrunk, recalibrate
 
 # Below this, a fold would learn from a single event.
@@ -28,7 +29,7 @@ class Blend:
 
 def fit_blend(sample: Sample, clinical: Sequence[Coding], settings: BlendSettings, *, seed: int) -> Blend:
     """`clinical` holds the codings of the usable clinical variables."""
-    codings = [c for c in clinical if not constant_columns(c.columns(sample.values[c.input])).all()]
+    codings = _without_aliased(clinical, sample)
     design = design_matrix(codings, sample.values, len(sample))
     _, means, deviations = standardise(design)
     deviations[np.isin(design, (0, 1)).all(axis=0)] = _INDICATOR_DEVIATION
@@ -48,3 +49,11 @@ def fit_blend(sample: Sample, clinical: Sequence[Coding], settings: BlendSetting
     weights = fit.coefficients / deviations
     part = Linear(intercept=fit.intercept - means @ weights, weights=np.r_[[fit.slope] * len(scores), weights])
     return Blend(Model(codings=(*(Coding(input=s.name, fill=0) for s in scores), *codings), part=part), scores)
+
+
+def _without_aliased(codings: Sequence[Coding], sample: Sample) -> list[Coding]:
+    """With more columns than patients, the later ones are aliased by their number alone, and only constants go."""
+    design = design_matrix(codings, sample.values, len(sample))
+    wide = design.shape[1] >= len(np.unique(sample.groups))
+    aliased = constant_columns(design) if wide else aliased_columns(design)
+    return [coding for coding, span in zip(codings, column_spans(codings), strict=True) if not aliased[span].all()]

@@ -153,7 +153,7 @@ def test_gaps_constants_twins_and_outliers_are_harmless():
     sample = replace(sample, x=x, auxiliary=frozenset({"f9"}))
     blend = blend_of(sample)
     assert set(sample.values) - {*blend.scores[0].features, *blend.model.input_names} == {
-        *("f2", "f3", "f4", "f8", "f9", "c0")
+        *("f2", "f3", "f4", "f8", "f9", "c0", "c2")
     }
     assert np.abs(logit(risks(blend, sample))).max() < 6
 
