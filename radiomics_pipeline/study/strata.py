@@ -12,7 +12,7 @@ from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.design import Evaluation, Subgroup
 from radiomics_pipeline.study.scored import Mask
-from radiomics_pipeline.tables.categories import NO, YES, _meaning, _ranks, level_key, missing_levels
+from radiomics_pipeline.tables.categories import NO, YES, level_key, level_meaning, level_ranks, missing_levels
 from radiomics_pipeline.tables.deriving import Columns
 from radiomics_pipeline.tables.joining import Joined
 from radiomics_pipeline.tables.kinds import describe
@@ -77,10 +77,10 @@ def _cells(columns: Columns, column: str) -> list[str]:
 
 def _falls_under(level: str, value: str, levels: Collection[str]) -> bool:
     """Whether they mean the same, or the level is part of the value, as IA is of I and T1b of T1."""
-    meaning = _meaning(levels)
+    meaning = level_meaning(levels)
     if meaning(level) == meaning(value):
         return True
-    if (ranks := _ranks({level_key(level), level_key(value)})) is None:
+    if (ranks := level_ranks({level_key(level), level_key(value)})) is None:
         return False
     (step, part), (wanted_step, wanted_part) = ranks[level_key(level)], ranks[level_key(value)]
     return step == wanted_step and part.startswith(wanted_part) and not part[:1].isdigit()

@@ -45,16 +45,16 @@ def find_levels(cells: Iterable[str]) -> tuple[tuple[str, ...], bool]:
     counts = Counter(cells)
     missing = missing_levels({level_key(cell) for cell in counts})
     spelt = [cell for cell, _ in counts.most_common() if level_key(cell) not in missing]
-    meaning = _meaning(spelt)
+    meaning = level_meaning(spelt)
     by_key = {meaning(cell): cell for cell in reversed(spelt)}
-    ranks = _ranks(by_key)
+    ranks = level_ranks(by_key)
     order = sorted(by_key, key=lambda key: (ranks[key] if ranks else (), _natural(key)))
     return tuple(by_key[key] for key in order), ranks is not None
 
 
 def read_levels(table: Table, column: str, levels: Sequence[str]) -> Floats:
     """Each cell's position among the levels."""
-    cells, meaning = table.text(column), _meaning(levels)
+    cells, meaning = table.text(column), level_meaning(levels)
     positions = {meaning(level): float(position) for position, level in enumerate(levels)}
     missing = missing_levels({level_key(cell) for cell in (*cells, *levels)})
     codes = {}
@@ -71,7 +71,7 @@ def read_levels(table: Table, column: str, levels: Sequence[str]) -> Floats:
     return np.array([codes[cell] for cell in cells])
 
 
-def _meaning(levels: Iterable[str]) -> Callable[[str], str]:
+def level_meaning(levels: Iterable[str]) -> Callable[[str], str]:
     """In a column of yes and no, Y means yes. In another it may be anything."""
     keys = {level_key(level) for level in levels}
     pair = next((pair for pair in _PAIRS if keys <= pair[0] | pair[1]), ())
@@ -80,7 +80,7 @@ def _meaning(levels: Iterable[str]) -> Callable[[str], str]:
     return lambda cell: f"side {sides[key]}" if (key := level_key(cell)) in sides else key
 
 
-def _ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
+def level_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
     for scale in _SCALES:
         steps = {key: (float(step), "") for step, spellings in enumerate(scale) for key in spellings.split()}
         if all(key in steps for key in keys):
