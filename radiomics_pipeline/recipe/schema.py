@@ -76,7 +76,9 @@ class Recipe(Settings):
 
 def _with_ancestors(name_or_file: str | os.PathLike[str], depth: int = 0) -> dict[str, Any]:
     settings = read_settings(name_or_file, "models")
-    if (parent := settings.pop("extends", None)) is None:
+    # A few lines about the tables should not cost the default's final model.
+    whole = name_or_file == "default" or "learners" in settings
+    if (parent := settings.pop("extends", None if whole else "default")) is None:
         return settings
     if depth == _DEEPEST_EXTENSION:
         raise InputError(f"{Path(name_or_file).name}: extends leads in a circle. End it at a recipe that extends none.")

@@ -22,6 +22,11 @@ def headline(results: Results) -> str:
             f"Nothing was found to predict {wording.event_name(predictor.outcome)}: every patient gets the same risk."
         )
     model = "nomogram" if predictor.final == NOMOGRAM else f"{predictor.final} model"
+    if not any(metric(results, predictor.final, name, "auc")[1] > 0.5 for name in (CV, *results.test_sets)):
+        return (
+            f"Nothing was found to predict {wording.event_name(predictor.outcome)}: the final model, which is the "
+            f"{model} on {_listed(names)}, is not clearly better than chance."
+        )
     return f"The final model is the {model}. It predicts {wording.event_name(predictor.outcome)} from {_listed(names)}."
 
 

@@ -3,6 +3,7 @@
 import math
 
 from radiomics_pipeline.predictor import RAD_SCORE, Input, Outcome
+from radiomics_pipeline.predictor.radscore import DENSE_SCORE
 from radiomics_pipeline.study.results import CV, CV_SELECTED, Results
 
 Interval = tuple[float, float, float]
@@ -62,7 +63,7 @@ def set_heading(name: str) -> str:
 
 
 def input_name(item: Input) -> str:
-    return "Rad-score" if item.name == RAD_SCORE else item.name
+    return {RAD_SCORE: "Rad-score", DENSE_SCORE: "Dense score"}.get(item.name, item.name)
 
 
 def event_name(outcome: Outcome) -> str:

@@ -8,7 +8,7 @@ from radiomics_pipeline.tables.units import parse_unit
 
 MANIFEST_COLUMNS = frozenset({"image", "mask", "mask2", "label", "series", "region"})
 
-_FEATURE = re.compile(r"(?:^|_)(?:shape|shape2d|firstorder|glcm|glrlm|glszm|gldm|ngtdm)_\w", re.IGNORECASE)
+_FEATURE = re.compile(r"(?:^|_)(?:shape|shape2d|firstorder|glcm|glrlm|glszm|gldm|gldzm|ngtdm|ngldm)_\w", re.IGNORECASE)
 _DIAGNOSTIC = re.compile(r"(?:^|_)(?:diagnostics|general_info)_", re.IGNORECASE)
 _NUMBER_WORD = "(?:id|number|num|no|nr|code|#)"
 _IDENTIFYING = re.compile(

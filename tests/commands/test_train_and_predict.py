@@ -53,12 +53,15 @@ def test_the_printed_formula_gives_the_rad_score(run):
 
 def test_a_ready_rad_score_serves_and_is_never_imputed(run):
     folder, table, _ = run
-    whole = predict(folder / "out/model.zip", table)
+    whole = predict(folder / "out/model.zip", table, model="nomogram")
     ready = table.filter(regex="^(?!original)").assign(rad_score=whole["rad_score"].mask(table.index == 1))
     result = predict(folder / "out/model.zip", ready)
     assert result["risk"].drop(1).to_numpy() == pytest.approx(whole["risk"].drop(1).to_numpy())
     assert result.loc[1, ["risk", "predicted"]].isna().all()
-    assert result.loc[1, "note"] == "rad_score is missing"
+    assert result.loc[1, ["note", "model"]].tolist() == ["rad_score is missing", "nomogram"]
+    final = predict(folder / "out/model.zip", table)
+    both = predict(folder / "out/model.zip", ready.assign(dense_score=final["dense_score"]))
+    assert both["risk"].to_numpy() == pytest.approx(final["risk"].to_numpy())
 
 
 def test_notes_tell_of_imputation_and_extrapolation(run):
@@ -131,13 +134,13 @@ def test_exit_statuses(run, tmp_path):
     folder, table, _ = run
     model, output = folder / "out/model.zip", tmp_path / "risks.csv"
     assert command("predict", model, folder / "cohort.csv", "-o", output).returncode == 0
-    assert list(pd.read_csv(output)) == ["ID", "rad_score", "risk", "predicted", "note", "model"]
+    assert list(pd.read_csv(output)) == ["ID", "rad_score", "risk", "predicted", "note", "model", "dense_score"]
 
     patients = table.copy()
     patients.loc[0, patients.filter(like="original").columns] = np.nan
     patients.to_csv(tmp_path / "patients.csv", index=False)
     partly = command("predict", model, tmp_path / "patients.csv", "-o", output)
-    assert (partly.returncode, partly.stderr.strip()) == (1, "P000: rad_score is missing")
+    assert (partly.returncode, partly.stderr.strip()) == (1, "P000: dense_score is missing")
 
     refused = command("predict", model, tmp_path / "absent.csv", "-o", output)
     assert refused.returncode == 2

@@ -77,7 +77,7 @@ def test_the_printed_formula_gives_the_rad_score(results, table, folder):
         float(weight.replace(" ", "")) * (table[name] + float(shift.replace(" ", ""))) / float(sd)
         for weight, name, shift, sd in terms
     )
-    (score,) = results.predictor.rad_scores
+    (score,) = [score for score in results.predictor.rad_scores if score.name == "rad_score"]
     assert np.abs(by_hand - score.score(table[list(score.features)].to_numpy())).max() < 1e-4
 
 

@@ -16,8 +16,9 @@ def fit(table, **options):
 def test_noise_gives_chance_and_mostly_no_rad_score():
     runs = [fit(noise_cohort(seed), seed=seed) for seed in range(40)]
     for within in ("cv", "test"):
-        aucs = np.array([metric(run, "nomogram", within=within) for run in runs])
-        assert abs(aucs.mean() - 0.5) <= 2.5 * aucs.std(ddof=1) / np.sqrt(len(aucs))
+        for model in ("nomogram", "final"):
+            aucs = np.array([metric(run, model, within=within) for run in runs])
+            assert abs(aucs.mean() - 0.5) <= 2.5 * aucs.std(ddof=1) / np.sqrt(len(aucs))
     assert np.mean([run.tables["funnel"]["features"].iloc[-1] == 0 for run in runs]) > 0.5
 
 
@@ -68,8 +69,9 @@ def test_rows_of_one_patient_stay_together():
         fit(table.assign(set=["train"] * 120 + ["test"] * 60), patient="person", split="set")
 
 
-def test_figures_that_include_a_choice_are_marked():
-    listed = fit(signal_cohort()).metrics
+def test_figures_that_include_a_choice_are_marked(tmp_path):
+    (tmp_path / "chosen.yaml").write_text("final: null")
+    listed = fit(signal_cohort(), recipe=tmp_path / "chosen.yaml").metrics
     assert set(listed.query("model == 'final'")["set"]) == {"cv-selected", "test"}
     assert set(listed.query("metric == 'sensitivity'")["set"]) == {"cv-selected", "test"}
     assert listed[["value", "lower", "upper"]].notna().all(axis=None)

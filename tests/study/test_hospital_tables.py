@@ -155,7 +155,7 @@ def test_real_tables_train_unedited(data, tmp_path, files, options, recipe, anal
     tables = sorted((data / "tables").glob(files))
     results = fit(tables, tmp_path, recipe, output=tmp_path / "out", **options)
     assert results.tables["flow"]["patients"].iloc[-1] == analysed
-    assert metric(results, "final", within="cv-selected") > least_auc
+    assert metric(results, "final", within="cv") > least_auc
     keys = ["ID", "source"] if "source" in results.predictions else ["ID"]
     tested = results.predictions.query("model == 'final' and set == 'test'")
     both = tested.merge(predict(tmp_path / "out/model.zip", tables, id=options.get("id")), on=keys)
