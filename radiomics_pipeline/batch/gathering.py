@@ -27,6 +27,7 @@ class Gathered:
     extraction: Protocol | None  # how the features were measured, if known
     second_reader: pd.DataFrame | None = None  # the features of Mask2, indexed by ID
     second_reader_problems: dict[str, str] = field(default_factory=dict)
+    pictures: dict[str, dict[str, bytes]] = field(default_factory=dict)  # by ID and region, the outlined slice
 
 
 def join_patients(tables: Sequence[Table], id_column: str | None, *, repeats: bool) -> Joined:
@@ -131,6 +132,7 @@ def _extract_and_join(
 ) -> Gathered:
     join_patients(tables, id_column, repeats=repeats)  # IDs that do not match should not wait for the extraction
     filled, problems, second_problems, readings = list(tables), {}, {}, {}
+    previews = {}
     for at, table in enumerate(tables):
         if is_manifest(table):
             from radiomics_pipeline.batch.extraction import extract_table  # a study from tables needs no reader
@@ -141,7 +143,7 @@ def _extract_and_join(
                 table, own, workers=workers, cache=cache, id_column=id_column, second_reader=second_reader
             )
             problems[at], second_problems[at] = found.problems, found.second_reader_problems
-            readings[at] = found.second_reader
+            readings[at], previews[at] = found.second_reader, found.previews
             features = found.features.reindex(patients.ids(id_column))
             columns = zip(features.columns, features.to_numpy(dtype=float).T, strict=True)
             filled[at] = patients.with_columns({name: pa.array(values, from_pandas=True) for name, values in columns})
@@ -154,7 +156,11 @@ def _extract_and_join(
 
     frames = [frame.rename(index=joined.renamed[at]) for at, frame in readings.items() if frame is not None]
     second = pd.concat(frames).groupby(level=0).first() if frames else None
-    return Gathered(joined, by_patient(problems), protocol, second, by_patient(second_problems))
+    pictures: dict[str, dict[str, bytes]] = {}
+    for at, own_previews in previews.items():
+        for (case, region), preview in own_previews.items():
+            pictures.setdefault(joined.renamed[at][case], {})[region] = preview.picture
+    return Gathered(joined, by_patient(problems), protocol, second, by_patient(second_problems), pictures)
 
 
 def _recorded_second_reader(table: Table, id_column: str | None) -> pd.DataFrame | None:

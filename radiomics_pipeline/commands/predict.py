@@ -18,6 +18,7 @@ def predict(
     output: PathLike | None = None,
     *,
     model: str = FINAL,
+    sheets: PathLike | None = None,
     id: str | None = None,
     encoding: str | None = None,
     any_units: bool = False,
@@ -29,7 +30,8 @@ def predict(
 
     `tables` are paths or DataFrames with the model's inputs, with scans (`Image` and `Mask`) in place of its features
     if need be; these are measured as the model's were.
-    A patient who cannot be scored has an empty risk, and the reason in `note`.
+    A patient who cannot be scored has an empty risk, and the reason in `note`. `sheets` names a folder for one PDF
+    page a patient.
     """
     sources = listed_tables(tables)
     if output is not None:
@@ -40,7 +42,12 @@ def predict(
     folder = cache_folder(cache, None if output is None else Path(output).parent)
     with Workers(jobs, scheduler) as workers:
         gathered = gather_for_model(read, predictor, workers=workers, id_column=id, cache=folder, any_units=any_units)
-    risks = score_patients(predictor, model, gathered)
-    if output is not None:
-        write_csv(risks, Path(output))
+        risks = score_patients(predictor, model, gathered)
+        if output is not None:
+            write_csv(risks, Path(output))
+        if sheets is not None:
+            from radiomics_pipeline.report.patient import write_sheets
+            from radiomics_pipeline.study.patients import describe_patients
+
+            write_sheets(predictor, describe_patients(predictor, risks, gathered), Path(sheets), workers)
     return risks

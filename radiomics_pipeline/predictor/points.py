@@ -1,5 +1,7 @@
 """The nomogram's arithmetic: points for each input, and the risk of their total."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +13,8 @@ from radiomics_pipeline.predictor.parts import Linear, logistic
 from radiomics_pipeline.predictor.record import Floats
 
 WIDEST_AXIS = 100.0
+_TABLE_COLUMNS = 9
+_TABLE_RISKS = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,21 @@ class Axis:
     def logarithmic(self) -> bool:
         return self.coding.log_offset is not None
 
+    @property
+    def table_values(self) -> Floats:
+        """Every level, or round values across the training range."""
+        if self.input.levels:
+            return self.anchors
+        low, high = self.anchors
+        if self.logarithmic and high > 20 * (least := max(low, self.coding.log_offset or 0)):
+            powers = 10.0 ** np.arange(math.floor(math.log10(least)), math.log10(high) + 1)
+            ladders = (np.outer(powers, digits).ravel() for digits in ([1, 2, 5], [1, 3], [1]))
+            inside = [ladder[(ladder >= low) & (ladder <= high)] for ladder in ladders]
+            return next((values for values in inside if len(values) <= _TABLE_COLUMNS), inside[-1])
+        whole = low % 1 == 0 and high % 1 == 0
+        values = multiples(next(round_steps(max((high - low) / (_TABLE_COLUMNS - 1), whole) or 1)), low, high)
+        return values if len(values) > 1 else np.unique(self.anchors)
+
     def points(self, values: ArrayLike) -> Floats:
         """For values in the input's own units, or for positions in `input.levels`."""
         return self.coding.columns(np.atleast_1d(np.asarray(values, dtype=float))) @ self.weights - self.zero
@@ -44,6 +63,21 @@ class Nomogram:
     @property
     def most_points(self) -> float:
         return float(sum(axis.points(axis.anchors).max() for axis in self.axes))
+
+    @property
+    def table_risks(self) -> Floats:
+        """Round risks that some total of points reaches."""
+        totals = self.total_points(_TABLE_RISKS)
+        return np.array(_TABLE_RISKS)[(totals >= 0) & (totals <= self.most_points)]
+
+    def table(self) -> list[tuple[str, str, float]]:
+        """The points of each input's values, then the total points of each risk."""
+        rows = [
+            (axis.input.name, axis.input.levels[int(value)] if axis.input.levels else f"{value:z.10g}", float(points))
+            for axis in self.axes
+            for value, points in zip(axis.table_values, axis.points(axis.table_values), strict=True)
+        ]
+        return rows + [("Risk (total points)", f"{r:.0%}", float(self.total_points(r))) for r in self.table_risks]
 
     def risk(self, total_points: ArrayLike) -> Floats:
         return logistic(self.log_odds_at_zero + np.asarray(total_points, dtype=float) / self.points_per_log_odds)
@@ -73,3 +107,15 @@ def _anchors(item: Input, coding: Coding) -> Floats:
     if item.levels:
         return np.array([level for level in range(len(item.levels)) if level not in coding.unseen], dtype=float)
     return np.array([item.low, item.high], dtype=float)
+
+
+def round_steps(least: float) -> Iterator[float]:
+    """1, 2 and 5 times the powers of ten, rising from `least`."""
+    exponent = math.floor(math.log10(least))
+    while True:
+        yield from (step for digit in (1, 2, 5) if (step := digit * 10.0**exponent) >= least)
+        exponent += 1
+
+
+def multiples(step: float, low: float, high: float) -> Floats:
+    return step * np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1, dtype=np.float64)

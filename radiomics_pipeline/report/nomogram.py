@@ -1,11 +1,12 @@
 """The nomogram as one page to pin up. Lengths are in points."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from matplotlib.transforms import Bbox
 
 from radiomics_pipeline.predictor import NOMOGRAM, RAD_SCORE
-from radiomics_pipeline.predictor.points import Nomogram, nomogram_of
+from radiomics_pipeline.predictor.points import WIDEST_AXIS, Nomogram, nomogram_of
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.chart import Chart
 from radiomics_pipeline.report.lettering import LEADING, spread, wrap
@@ -18,11 +19,12 @@ from radiomics_pipeline.report.rulers import (
     input_ruler,
     label_room,
     outcome_rulers,
+    plain,
     points_ruler,
     total_range,
 )
 from radiomics_pipeline.report.sheet import A4_HEIGHT, A4_WIDTH, MARGIN, Sheet
-from radiomics_pipeline.report.style import FAINT, GREY, INK, WARNING, model_line
+from radiomics_pipeline.report.style import FAINT, GREY, INK, VERMILION, WARNING, model_line
 from radiomics_pipeline.study.results import CV, Results
 
 NAME_SIZE, NAME_WIDTH = 9, 112
@@ -31,6 +33,7 @@ OVERHANG = 18
 ORIGIN = MARGIN + NAME_WIDTH + 4 + OVERHANG
 TICK, MINOR_TICK, LEADER = 4.5, 2.5, 7
 WIDEST_LABEL = 130
+TABLE_SIZE = 7.5
 LEAST_GAP, WIDEST_GAP = 9, 34
 
 # A label's mark, its lines and its centre.
@@ -41,7 +44,7 @@ def nomogram_chart(results: Results) -> Chart:
     nomogram, zoom = nomogram_of(results.predictor), 1.0
     while (tight := _lay_out(results, nomogram, zoom, LEAST_GAP)).room < 0:
         zoom *= 1.08
-    gap = min(LEAST_GAP + tight.room / (len(nomogram.axes) + 4), WIDEST_GAP)
+    gap = min(LEAST_GAP + tight.room / (len(nomogram.axes) + 5), WIDEST_GAP)
     sheet = _lay_out(results, nomogram, zoom, gap)
     crop = Bbox([[0, max(sheet.room / zoom, 0) / 72], [A4_WIDTH / 72, A4_HEIGHT / 72]])
     return Chart("nomogram", "nomogram", _title(results), sheet.figure(), crop)
@@ -62,7 +65,8 @@ def _lay_out(results: Results, nomogram: Nomogram, zoom: float, gap: float) -> S
             "Add the points, find the sum on Total points, and read the risk straight below.",
             9,
         )
-        _draw_scales(sheet, nomogram, gap)
+        draw_scales(sheet, nomogram, gap)
+        _draw_points_table(sheet, nomogram, gap)
     else:
         risk = wording.percent(float(nomogram.risk(0)))
         sheet.paragraph(f"No predictor was kept, so there are no points to add. The risk is {risk} for everyone.", 11)
@@ -75,18 +79,51 @@ def _lay_out(results: Results, nomogram: Nomogram, zoom: float, gap: float) -> S
     return sheet
 
 
-def _draw_scales(sheet: Sheet, nomogram: Nomogram, gap: float) -> None:
+def draw_scales(sheet: Sheet, nomogram: Nomogram, gap: float, *, path: Sequence[float] = ()) -> None:
+    """`path` holds a patient's points on each axis, to be marked."""
     length = sheet.right - OVERHANG - ORIGIN
     points = points_ruler(length)
     top = _draw_ruler(sheet, points, gap, bold=True)
-    for axis in nomogram.axes:
-        _draw_ruler(sheet, input_ruler(axis, length), gap)
+    heights = [_draw_ruler(sheet, input_ruler(axis, length), gap) for axis in nomogram.axes]
     # Guides lead the eye up to the points, from behind everything else.
     guides = [[(ORIGIN + mark.position, top), (ORIGIN + mark.position, sheet.y)] for mark in points.marks]
     sheet.strokes[:0] = [(guide, FAINT, 0.4) for guide in guides]
     total, risk = outcome_rulers(nomogram, length)
-    _draw_ruler(sheet, total, gap + 6, bold=True)
-    _draw_ruler(sheet, risk, LEAST_GAP, bold=True, colour=model_line(NOMOGRAM)["color"], downward=True)
+    total_height = _draw_ruler(sheet, total, gap + 6, bold=True)
+    risk_height = _draw_ruler(sheet, risk, LEAST_GAP, bold=True, colour=model_line(NOMOGRAM)["color"], downward=True)
+    if path:
+        low, high = total_range(nomogram)
+        marks = [(own / WIDEST_AXIS, y, top) for own, y in zip(path, heights, strict=True)]
+        for share, y, end in [*marks, ((sum(path) - low) / (high - low), total_height, risk_height)]:
+            x = ORIGIN + min(max(share * length, -OVERHANG), length + OVERHANG)
+            sheet.stroke((x, y), (x, end), colour=VERMILION, width=0.5)
+            sheet.stroke((x, y - 3), (x, y + 3), colour=VERMILION, width=5)
+
+
+def _draw_points_table(sheet: Sheet, nomogram: Nomogram, gap: float) -> None:
+    """For those who would rather add than measure. Categories carry their points on their scales."""
+    rows = [
+        (wording.input_name(axis.input), list(map(plain, axis.table_values)), axis.points(axis.table_values))
+        for axis in nomogram.axes
+        if not axis.input.levels
+    ]
+    risks = nomogram.table_risks
+    rows += [("Risk, and its total", [f"{risk:.0%}" for risk in risks], nomogram.total_points(risks))] * bool(
+        len(risks)
+    )
+    sheet.y += gap + 4
+    sheet.paragraph("Points table: each value, and its points in bold", 9, bold=True)
+    left = ORIGIN - OVERHANG
+    for name, values, points in rows:
+        pitch = min((sheet.right - left) / len(values), max(44, *map(label_room, values)))
+        size = min(TABLE_SIZE, LABEL_SIZE * pitch / max(map(label_room, values)))
+        lines = wrap(name, NAME_WIDTH, TABLE_SIZE)
+        sheet.write(lines, MARGIN, sheet.y, TABLE_SIZE)
+        for slot, (value, own) in enumerate(zip(values, points, strict=True)):
+            x = left + (slot + 0.5) * pitch
+            sheet.write([value], x, sheet.y, size, align="center")
+            sheet.write([f"{own:z.1f}"], x, sheet.y + TABLE_SIZE * 1.2, size, bold=True, align="center")
+        sheet.y += TABLE_SIZE * LEADING * max(len(lines), 2) + 2
 
 
 def _draw_ruler(

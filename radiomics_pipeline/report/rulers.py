@@ -1,12 +1,12 @@
 """The nomogram's scales: which values get a tick and a label, and where. Lengths are in points."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from radiomics_pipeline.predictor.points import WIDEST_AXIS, Axis, Nomogram
+from radiomics_pipeline.predictor.points import WIDEST_AXIS, Axis, Nomogram, multiples, round_steps
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.report.lettering import text_width
 from radiomics_pipeline.report.wording import input_name
@@ -59,7 +59,7 @@ def input_ruler(axis: Axis, length: float) -> Ruler:
         ends = np.array([float(f"{end:.{digits}g}") for end in anchors])
         if np.abs(ends - anchors).max() <= 0.01 * (high - low):
             break
-    return _ruler(name, place(anchors), _marks(np.unique(ends), place, _plain))
+    return _ruler(name, place(anchors), _marks(np.unique(ends), place, plain))
 
 
 def total_range(nomogram: Nomogram) -> tuple[float, float]:
@@ -67,7 +67,7 @@ def total_range(nomogram: Nomogram) -> tuple[float, float]:
     low, high = np.clip(nomogram.total_points(RISK_LIMITS), 0, nomogram.most_points)
     if high <= low:
         low, high = 0, nomogram.most_points or WIDEST_AXIS
-    step = next(_steps((high - low) / MOST_LABELS))
+    step = next(round_steps((high - low) / MOST_LABELS))
     return step * math.floor(low / step), step * math.ceil(high / step - 1e-9)
 
 
@@ -82,10 +82,10 @@ def outcome_rulers(nomogram: Nomogram, length: float) -> tuple[Ruler, Ruler]:
         return place_total(nomogram.total_points(risks))
 
     least, most = nomogram.risk([low, high])
-    fine = next(_steps(max(most - least, 1e-4) / 20))
+    fine = next(round_steps(max(most - least, 1e-4) / 20))
     every = np.arange(1, round(1 / fine)) * fine
     risks = np.r_[np.divide(_RISKS, 100), every[1::2] if most - least > 0.5 else every]
-    marks = _roomy(_marks(risks[(risks >= least) & (risks <= most)], place_risk, lambda risk: _plain(100 * risk)))
+    marks = _roomy(_marks(risks[(risks >= least) & (risks <= most)], place_risk, lambda risk: plain(100 * risk)))
     minor = _legible(place_risk(every[(every >= least) & (every <= most)]))
     return _even_ruler("Total points", low, high, place_total), _ruler("Risk (%)", np.array([0, length]), marks, minor)
 
@@ -98,12 +98,12 @@ def _even_ruler(name: str, low: float, high: float, place: Place) -> Ruler:
     """Labels at the finest round step that has room."""
     # Scores such as 1 to 5 have no halves.
     whole = low % 1 == 0 and high % 1 == 0 and high - low >= 3
-    for step in _steps(max((high - low) / MOST_LABELS, whole)):
-        marks = _marks(_multiples(step, low, high), place, _plain)
+    for step in round_steps(max((high - low) / MOST_LABELS, whole)):
+        marks = _marks(multiples(step, low, high), place, plain)
         if len(_roomy(marks)) == len(marks):
             break
     parts = (10, 5, 2) if f"{step:e}"[0] == "1" else (4, 2) if f"{step:e}"[0] == "2" else (5,)
-    options = (_legible(place(_multiples(step / part, low, high))) for part in parts if step / part >= whole)
+    options = (_legible(place(multiples(step / part, low, high))) for part in parts if step / part >= whole)
     return _ruler(name, place(np.array([low, high])), marks, next(filter(None, options), []))
 
 
@@ -112,26 +112,14 @@ def _logarithmic_ruler(name: str, low: float, high: float, place: Place) -> Rule
     powers = 10.0 ** (math.floor(math.log10(high)) - np.arange(12))
     values = np.r_[0, np.outer([1, 5, 2, 3], powers).ravel()]
     if low * 10 > high:
-        values = np.r_[values, _multiples(next(_steps((high - low) / MOST_LABELS)), low, high)]
-    marks = _roomy(_marks(values[(values >= low) & (values <= high)], place, _plain))
+        values = np.r_[values, multiples(next(round_steps((high - low) / MOST_LABELS)), low, high)]
+    marks = _roomy(_marks(values[(values >= low) & (values <= high)], place, plain))
     decades = [np.arange(1, 11) * power for power in powers]
     minor = [tick for decade in decades for tick in _legible(place(decade[(decade >= low) & (decade <= high)]))]
     return _ruler(name, place(np.array([low, high])), marks, minor)
 
 
-def _steps(least: float) -> Iterator[float]:
-    """1, 2 and 5 times the powers of ten, rising from `least`."""
-    exponent = math.floor(math.log10(least))
-    while True:
-        yield from (step for digit in (1, 2, 5) if (step := digit * 10.0**exponent) >= least)
-        exponent += 1
-
-
-def _multiples(step: float, low: float, high: float) -> Floats:
-    return step * np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1, dtype=np.float64)
-
-
-def _plain(value: float) -> str:
+def plain(value: float) -> str:
     text = f"{value:z,.12g}" if abs(value) < 1e7 else np.format_float_scientific(value, precision=11, trim="-")
     return text.replace("-", "−")
 

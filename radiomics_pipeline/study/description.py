@@ -7,6 +7,7 @@ import pandas as pd
 from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import NOMOGRAM, RAD_SCORE, Coding, Input, Predictor
+from radiomics_pipeline.predictor.points import nomogram_of
 from radiomics_pipeline.stats.logistic import odds_ratios
 from radiomics_pipeline.study.crossvalidation import CrossValidated
 from radiomics_pipeline.study.results import LassoTrace
@@ -18,6 +19,7 @@ def model_tables(validated: CrossValidated, predictor: Predictor, training: Samp
     terms = [term for coding in nomogram.model.codings for term in _terms(predictor.by_name[coding.input], coding)]
     odds = pd.DataFrame({"term": terms, **odds_ratios(nomogram.fit, nomogram.design, training.y)._asdict()})
     tables = {"odds-ratios": odds.rename(columns={"estimate": "odds_ratio"})}
+    tables["nomogram-points"] = pd.DataFrame(nomogram_of(predictor).table(), columns=["input", "value", "points"])
     tables |= fit.tables | {"selection-frequency": _selection_frequency(validated)}
     for score in fit.rad_scores:
         if score.name == RAD_SCORE and any(RAD_SCORE in model.input_names for model in fit.models.values()):

@@ -60,6 +60,7 @@ class Results:
     skipped      column, reason: the recipe's extras, subgroups and comparators that the tables lack (only if any)
     baseline-by-outcome, baseline-by-set    variable, summary, a column for each group, missing, test, p, smd
     odds-ratios  term, odds_ratio, lower, upper, p: of the nomogram model
+    nomogram-points      input, value, points; then the total points of round risks
     funnel       step, features (only with radiomic features)
     rad-score    feature, weight, mean, sd (only with a rad-score)
 

@@ -20,8 +20,8 @@ def score_patients(predictor: Predictor, name: str, gathered: Gathered) -> pd.Da
     joined, ids = gathered.joined, gathered.joined.ids
     name = _serving_model(predictor, name, joined)
     model = predictor.model(name)
-    given = _read_inputs(predictor, model, joined)
-    values = _prepared(predictor, given)
+    given = read_inputs(predictor, model, joined)
+    values = prepared(predictor, given)
     risk = model.risk(values, len(ids))
     notes = _cautions(predictor, model, given, values, len(ids))
     refusals = _unmeasured(predictor, model, values, ids) | joined.unmatched | gathered.problems
@@ -49,7 +49,7 @@ def _serving_model(predictor: Predictor, name: str, table: Joined) -> str:
     return NOMOGRAM
 
 
-def _read_inputs(predictor: Predictor, model: Model, table: Joined) -> dict[str, Floats]:
+def read_inputs(predictor: Predictor, model: Model, table: Joined) -> dict[str, Floats]:
     """A rad-score comes from its features where the table has them all, and otherwise from a column of its own."""
     computable = [score for score in predictor.rad_scores if all(map(table.find, score.features))]
     ready = [s.name for s in predictor.rad_scores if table.find(s.name) and not all(map(table.find, s.features))]
@@ -65,7 +65,7 @@ def _read_inputs(predictor: Predictor, model: Model, table: Joined) -> dict[str,
     return {name: table.read(column, predictor.by_name[name]).values for name, column in columns.items()}
 
 
-def _prepared(predictor: Predictor, given: Values) -> dict[str, Floats]:
+def prepared(predictor: Predictor, given: Values) -> dict[str, Floats]:
     values = prepare(given, predictor.imputer, predictor.derived, predictor.rad_scores)
     for score in predictor.rad_scores:
         if score.name in values and score.name not in given:
