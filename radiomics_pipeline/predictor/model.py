@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.derived import Derived
 from radiomics_pipeline.predictor.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
@@ -55,6 +56,7 @@ class Predictor(Record):
     rad_scores: tuple[RadScore, ...] = ()
     models: dict[str, Model]
     final: str  # which of the models was chosen
+    background: Background | None = None  # what explanations compare a patient with
     extraction: Protocol | None = None  # how the features were measured, if known
     patients: int  # in training
     events: int
@@ -76,6 +78,13 @@ class Predictor(Record):
         for position, (name, sources) in enumerate(made_of.items()):
             if set(sources) & set(list(made_of)[position:]):
                 raise ValueError(f"{name} is computed from itself, or from a later column")
+        return self
+
+    @model_validator(mode="after")
+    def _check_background(self) -> Self:
+        used = {name for model in self.models.values() for name in model.input_names}
+        if self.background and (lacking := used - set(self.background.values)):
+            raise ValueError(f"the background lacks {', '.join(sorted(lacking))}")
         return self
 
     @cached_property

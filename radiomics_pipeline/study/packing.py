@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Mapping
 
+from radiomics_pipeline.explain import summarise
 from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Predictor
@@ -31,6 +32,7 @@ def pack(
         rad_scores=tuple(scores),
         models=models,
         final=final,
+        background=summarise(models.values(), training.inputs, values, training.groups),
         extraction=cohort.gathered.extraction,
         patients=len(training),
         events=int(training.y.sum()),

@@ -1,0 +1,84 @@
+"""Interventional Shapley values of a model's inputs, and of the learners within a stack."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.explain.game import Game, most_exact_players, shapley_weights
+from radiomics_pipeline.explain.outputs import sums_log_odds
+from radiomics_pipeline.predictor import Linear, Model, Predictor, Values
+from radiomics_pipeline.predictor.background import Background
+from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
+from radiomics_pipeline.predictor.parts import Stack, logistic
+from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
+from radiomics_pipeline.predictor.record import Floats
+
+LOG_ODDS = "log-odds"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`base` and a patient's Shapley values add up to the log-odds of the patient's risk."""
+
+    inputs: tuple[str, ...]
+    values: Floats  # [patients, inputs], as given: a category is its position among the levels, and NaN is missing
+    shapley: Floats  # [patients, inputs]
+    base: float  # the background's mean
+    scale: str = LOG_ODDS
+    exact: bool = True  # otherwise estimated from seeded samples
+
+    @property
+    def risk(self) -> Floats:
+        return logistic(self.base + self.shapley.sum(axis=1))
+
+    @property
+    def importance(self) -> Floats:
+        return np.abs(self.shapley).mean(axis=0)
+
+    @property
+    def ranking(self) -> np.ndarray:
+        """The inputs' positions, most important first."""
+        return np.argsort(-self.importance, kind="stable")
+
+
+def explain(predictor: Predictor, model_name: str, values: Values, count: int) -> Explanation:
+    """`values` is what `prepare` returns, for `count` patients."""
+    if predictor.background is None:
+        raise InputError("The model file holds no summary of its training patients to explain against. Train it again.")
+    return explain_model(predictor.model(model_name), predictor.background, values, count)
+
+
+def explain_model(model: Model, background: Background, values: Values, count: int) -> Explanation:
+    names, players = tuple(model.input_names), len(model.codings)
+    given = np.column_stack([np.empty((count, 0)), *(values[name] for name in names)])
+    design, shapley = design_matrix(model.codings, values, count), np.zeros((count, players))
+    if isinstance(model.part, Linear):
+        centre = background.weights @ design_matrix(model.codings, background.values, len(background.weights))
+        terms = (design - centre) * model.part.weights
+        for player, span in enumerate(column_spans(model.codings)):
+            shapley[:, player] = terms[:, span].sum(axis=1)
+        return Explanation(names, given, shapley, float(model.part.log_odds(centre)))
+
+    game, base = Game(model, background, np.arange(players)), np.nan
+    if players <= most_exact_players(model):
+        weights = shapley_weights(players)
+        for at, patient in enumerate(design):
+            worth = game.all_values(patient)
+            base, shapley[at] = worth[0], (worth - worth[0]) @ weights
+        return Explanation(names, given, shapley, float(base))
+    for at, patient in enumerate(design):
+        base, shapley[at] = game.sample(patient)
+    return Explanation(names, given, shapley, base, exact=sums_log_odds(model.part))
+
+
+def explain_learners(model: Model, background: Background, values: Values, count: int) -> Explanation:
+    """Of a stack. The inputs are its learners, and the values their risks. The base is that of `explain_model`."""
+    stack = model.part
+    if not isinstance(stack, Stack):
+        raise TypeError(f"Only a stack has learners to explain, and this is of kind {stack.kind}.")
+    risks = stack.member_risks(design_matrix(model.codings, values, count))
+    rows = design_matrix(model.codings, background.values, len(background.weights))
+    centre = background.weights @ bounded_log_odds(stack.member_risks(rows))
+    shapley = (bounded_log_odds(risks) - centre) * stack.meta.weights
+    return Explanation(tuple(stack.members), risks, shapley, float(stack.meta.log_odds(centre)))

@@ -1,0 +1,78 @@
+"""A part taken apart: the single learners within it, and the way from their outputs to its log-odds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from radiomics_pipeline.predictor.parts import (
+    Calibrated,
+    HardVote,
+    Kernel,
+    Layers,
+    Linear,
+    Member,
+    Neighbours,
+    Part,
+    Single,
+    SoftVote,
+    Splines,
+    Stack,
+    Trees,
+)
+from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
+from radiomics_pipeline.predictor.record import Floats
+
+# Votes, neighbours and bare forests give risks of 0 and 1, which have no log-odds.
+SMALLEST_RISK = 1e-6
+_LARGEST_EXPONENT = 700
+
+
+def singles(part: Part) -> list[Single]:
+    return [member.part if isinstance(member, Calibrated) else member for member in _members(part)]
+
+
+def sums_log_odds(part: Part) -> bool:
+    return isinstance(part, Linear) or (isinstance(part, Trees) and part.output == "log-odds")
+
+
+def log_odds(part: Part, outputs: Sequence[Floats]) -> Floats:
+    """`outputs` has an array for each single: the sum of a linear part or of trees, and the risk of any other."""
+    if sums_log_odds(part):
+        return outputs[0]
+    if isinstance(part, Calibrated):
+        return _recalibrated(part, outputs[0])
+    risks = [_risk(member, output) for member, output in zip(_members(part), outputs, strict=True)]
+    if isinstance(part, Stack):
+        terms = (weight * bounded_log_odds(risk) for weight, risk in zip(part.meta.weights, risks, strict=True))
+        return part.meta.intercept + sum(terms)
+    votes = np.greater(risks, part.threshold) if isinstance(part, HardVote) else risks
+    risk = np.mean(votes, axis=0).clip(SMALLEST_RISK, 1 - SMALLEST_RISK)
+    return np.log(risk / (1 - risk))
+
+
+def effort(single: Single) -> float:
+    """Roughly the time that one coalition takes, in tens of nanoseconds."""
+    if isinstance(single, Neighbours | Kernel):
+        return 10 + single.rows.size / 4 + len(single.rows)
+    if isinstance(single, Splines):
+        return 2 * sum(layer.weights[..., 0].size for layer in single.layers)
+    if isinstance(single, Layers):
+        return 10 + sum(layer.weights.size for layer in single.layers) / 20
+    return 3 if isinstance(single, Trees) else 6
+
+
+def _members(part: Part) -> list[Member]:
+    return list(part.members.values()) if isinstance(part, HardVote | SoftVote | Stack) else [part]
+
+
+def _recalibrated(member: Calibrated, output: Floats) -> Floats:
+    return member.intercept + member.slope * bounded_log_odds(_risk(member.part, output))
+
+
+def _risk(member: Member, output: Floats) -> Floats:
+    if isinstance(member, Calibrated):
+        output = _recalibrated(member, output)
+    elif not sums_log_odds(member):
+        return output.clip(0, 1)
+    # Several times as fast as the predictor's own logistic, and most of an explanation's time is spent here.
+    return 1 / (1 + np.exp(np.minimum(-output, _LARGEST_EXPONENT)))
