@@ -44,10 +44,13 @@ class Axis:
             powers = 10.0 ** np.arange(math.floor(math.log10(least)), math.log10(high) + 1)
             ladders = (np.outer(powers, digits).ravel() for digits in ([1, 2, 5], [1, 3], [1]))
             inside = [ladder[(ladder >= low) & (ladder <= high)] for ladder in ladders]
-            return next((values for values in inside if len(values) <= _TABLE_COLUMNS), inside[-1])
-        whole = low % 1 == 0 and high % 1 == 0
-        values = multiples(next(round_steps(max((high - low) / (_TABLE_COLUMNS - 1), whole) or 1)), low, high)
-        return values if len(values) > 1 else np.unique(self.anchors)
+            values = next((values for values in inside if len(values) <= _TABLE_COLUMNS), inside[-1])
+        else:
+            whole = low % 1 == 0 and high % 1 == 0
+            values = multiples(next(round_steps(max((high - low) / _TABLE_COLUMNS, whole) or 1)), low, high)
+        # The ends too, rounded for print, so that every training value lies between two entries.
+        ends = [float(f"{end:.3g}") for end in self.anchors]
+        return np.unique(np.r_[[float(f"{value:.10g}") for value in values], ends])
 
     def points(self, values: ArrayLike) -> Floats:
         """For values in the input's own units, or for positions in `input.levels`."""

@@ -34,6 +34,7 @@ ORIGIN = MARGIN + NAME_WIDTH + 4 + OVERHANG
 TICK, MINOR_TICK, LEADER = 4.5, 2.5, 7
 WIDEST_LABEL = 130
 TABLE_SIZE = 7.5
+_PATH = f"{VERMILION}66"  # translucent, as it crosses labels
 LEAST_GAP, WIDEST_GAP = 9, 34
 
 # A label's mark, its lines and its centre.
@@ -96,7 +97,7 @@ def draw_scales(sheet: Sheet, nomogram: Nomogram, gap: float, *, path: Sequence[
         marks = [(own / WIDEST_AXIS, y, top) for own, y in zip(path, heights, strict=True)]
         for share, y, end in [*marks, ((sum(path) - low) / (high - low), total_height, risk_height)]:
             x = ORIGIN + min(max(share * length, -OVERHANG), length + OVERHANG)
-            sheet.stroke((x, y), (x, end), colour=VERMILION, width=0.5)
+            sheet.stroke((x, y), (x, end), colour=_PATH, width=0.7)
             sheet.stroke((x, y - 3), (x, y + 3), colour=VERMILION, width=5)
 
 

@@ -61,6 +61,7 @@ def patient_figure(predictor: Predictor, patient: Patient) -> Figure:
         left, bottom = _picture_left(slot) / width, 1 - (picture_top + PICTURE) / height
         axes = figure.add_axes((left, bottom, PICTURE / width, PICTURE / height))
         axes.imshow(Image.open(io.BytesIO(jpeg)), interpolation="none")
+        axes.set_anchor("SW")
         axes.set_axis_off()
     return figure
 
@@ -80,7 +81,7 @@ def _lay_out(predictor: Predictor, patient: Patient, zoom: float) -> tuple[Sheet
     else:
         cutoff = predictor.model(patient.model).cutoff
         side = "At or above" if patient.risk >= cutoff else "Below"
-        sheet.paragraph(f"Risk of {event}: {_risk(patient.risk)}", 13, bold=True)
+        sheet.paragraph(f"The risk of {event} is {_risk(patient.risk)}", 13, bold=True)
         sheet.paragraph(f"{side} the cut-off of {wording.percent(cutoff)}. Model: {patient.model}.", 9)
     if patient.note:
         sheet.paragraph(f"Note: {patient.note}", 9, colour=WARNING)

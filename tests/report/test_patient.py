@@ -25,7 +25,7 @@ def test_a_sheet_gives_the_patients_risks(results, table, tmp_path):
     assert len(list(tmp_path.iterdir())) == 3
     for row in (0, 1):
         assert f"Patient {patients['ID'][row]}" in texts[row] and "Model: blend" in texts[row]
-        assert f": {risks['risk'][row]:.1%}" in texts[row] and f"a risk of {on_paper[row]:.1%}" in texts[row]
+        assert f"is {risks['risk'][row]:.1%}" in texts[row] and f"a risk of {on_paper[row]:.1%}" in texts[row]
     assert "No risk of" in texts[2] and "%" not in texts[2]
 
 
