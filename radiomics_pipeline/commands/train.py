@@ -86,12 +86,14 @@ def train(
 
 def _write(results: Results, output: Path) -> None:
     from radiomics_pipeline.report import write_report
+    from radiomics_pipeline.report.calculator import write_calculator
 
     with replacing_outputs(output) as folder:
         save(results.predictor, folder / "model.zip")
         recipe = yaml.safe_dump(results.recipe.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
         (folder / "recipe.yaml").write_text(recipe, encoding="utf-8")
         write_csv(_inputs_template(results.predictor), folder / "inputs-template.csv")
+        write_calculator(results.predictor, folder / "calculator.html")
         write_report(results, folder)
 
 

@@ -1,0 +1,95 @@
+// The twin of predictor/inputs.py and predictor/parts.
+
+const LEAF = -1;
+const RISK_MARGIN = 0.005;
+const GRID_REACH = 2;
+const SPLINE_DEGREE = 3;
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const logistic = (logOdds) => 1 / (1 + Math.exp(-logOdds));
+
+function boundedLogOdds(risk) {
+  const squeezed = RISK_MARGIN + (1 - 2 * RISK_MARGIN) * risk;
+  return Math.log(squeezed / (1 - squeezed));
+}
+
+/** A row of the design matrix, and the same before logarithms, which is what the embedded trees split on. */
+function designRow(codings, values) {
+  const row = { columns: [], plain: [] };
+  for (const { input, fill, indicators, unseen, log_offset } of codings) {
+    const value = unseen.includes(values[input]) ? fill : values[input];
+    for (const plain of indicators.length ? indicators.map((level) => Number(level === value)) : [value]) {
+      row.plain.push(plain);
+      row.columns.push(log_offset === null ? plain : Math.log(Math.max(plain, 0) + log_offset));
+    }
+  }
+  return row;
+}
+
+function weightedSum({ intercept, weights }, x) {
+  let total = intercept;
+  for (let i = 0; i < x.length; i++) total += weights[i] * x[i];
+  return total;
+}
+
+function sumOfLeaves({ intercept, roots, column, threshold, left, right, value }, x) {
+  let total = 0;
+  for (let node of roots) {
+    while (column[node] !== LEAF) node = x[column[node]] <= threshold[node] ? left[node] : right[node];
+    total += value[node];
+  }
+  return intercept + total;
+}
+
+function addScaled(totals, weights, factor) {
+  if (factor !== 0) for (let i = 0; i < totals.length; i++) totals[i] += factor * weights[i];
+}
+
+function denseLayer({ weights, biases }, x) {
+  const outputs = biases.slice();
+  x.forEach((value, input) => addScaled(outputs, weights[input], value));
+  return outputs;
+}
+
+function splineLayer({ weights, biases }, x) {
+  const outputs = biases.slice();
+  x.forEach((value, input) => {
+    const splines = weights[input].length - 1;
+    const place = (value + GRID_REACH) / ((2 * GRID_REACH) / (splines - SPLINE_DEGREE)) + 1;
+    addScaled(outputs, weights[input][0], value * logistic(value));
+    for (let spline = 0; spline < splines; spline++) {
+      const outer = Math.max(2 - Math.abs(place - spline), 0);
+      const inner = Math.max(outer - 1, 0);
+      addScaled(outputs, weights[input][1 + spline], (outer * outer * outer - 4 * inner * inner * inner) / 6);
+    }
+  });
+  return outputs;
+}
+
+const scaled = ({ centre, scale }, x) => x.map((value, i) => (value - centre[i]) / scale[i]);
+const rectified = (x) => x.map((value) => Math.max(value, 0));
+
+// Each gives log-odds, but for trees whose output is a risk.
+const LEARNERS = {
+  linear: (part, row) => weightedSum(part, row.columns),
+  trees: (part, row) => sumOfLeaves(part, row.plain),
+  layers: ({ layers, scaling }, row) =>
+    layers.reduce((x, layer, depth) => denseLayer(layer, depth ? rectified(x) : x), scaled(scaling, row.columns))[0],
+  splines: ({ layers, scaling }, row) =>
+    layers.reduce((x, layer) => splineLayer(layer, x), scaled(scaling, row.columns))[0],
+};
+
+/** `outputOf(learner)` gives what LEARNERS would, for the row in question. Null for a part that gives only a risk. */
+function combinedLogOdds(part, outputOf) {
+  const bounded = (member) => boundedLogOdds(combinedRisk(member, outputOf));
+  if (part.kind === "calibrated") return part.intercept + part.slope * bounded(part.part);
+  if (part.kind === "stack") return weightedSum(part.meta, part.members.map(bounded));
+  return part.kind === "soft-vote" || part.output === "risk" ? null : outputOf(part);
+}
+
+function combinedRisk(part, outputOf) {
+  if (part.kind === "soft-vote") return mean(part.members.map((member) => combinedRisk(member, outputOf)));
+  return part.output === "risk" ? clamp(outputOf(part), 0, 1) : logistic(combinedLogOdds(part, outputOf));
+}
+
+const riskOf = (part, row) => combinedRisk(part, (learner) => LEARNERS[learner.kind](learner, row));
