@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from radiomics_pipeline.predictor import Predictor
+from radiomics_pipeline.explain import Explanation, Interactions
+from radiomics_pipeline.predictor import Input, Predictor
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 
@@ -39,6 +40,19 @@ class LassoTrace:
 
 
 @dataclass(frozen=True)
+class Explanations:
+    """Every model is explained on the same patients."""
+
+    patients: str  # their set: a test set, or `train`
+    available: int  # how many the set holds; a large one is sampled
+    inputs: dict[str, Input]
+    models: dict[str, Explanation]
+    side_by_side: tuple[str, ...]  # the models to compare, if there are two
+    learners: Explanation | None  # within the stack
+    interactions: dict[str, Interactions]  # by model; a linear one has none
+
+
+@dataclass(frozen=True)
 class Results:
     """`tables` holds, by file name:
 
@@ -63,6 +77,10 @@ class Results:
     nomogram-points      input, value, points; then the total points of round risks
     funnel       step, features (only with radiomic features)
     rad-score    feature, weight, mean, sd (only with a rad-score)
+    correlations feature, a column for each: Pearson's r in training, of the rad-score's heaviest (if two or more)
+    sample-size  criterion, needed, patients (in training), parameters, r_squared (Cox-Snell): Riley's criteria
+    shap-importance      model, input, mean_abs_shap (log-odds), share, cumulative_share, method (exact or sampled)
+    shap-values  ID, set, model, input, shap, base: both only if a model has inputs
 
     With learners, where the recipe has the step:
 
@@ -70,6 +88,8 @@ class Results:
     top-k        inputs, auc, lower, upper, log_loss, chosen
     importances  model, input, importance, relative
     tuned        model, setting, value
+    shap-stack   learner, mean_abs_shap, share, cumulative_share
+    interactions model, input, with, mean_abs_interaction (log-odds), friedman_h
 
     Where the recipe's design or evaluation asks for them:
 
@@ -93,6 +113,8 @@ class Results:
     lasso: LassoTrace | None
     notes: tuple[str, ...]  # whole sentences
     problems: dict[str, str]  # by ID, why its scan gave no features
+    folds: int = 0  # of the cross-validation; few events allow fewer than the recipe asks for
+    explanations: Explanations | None = None
 
     @property
     def synthetic(self) -> bool:

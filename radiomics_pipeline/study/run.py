@@ -6,12 +6,14 @@ import pandas as pd
 from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study import description
+from radiomics_pipeline.study.adequacy import adequacy_tables
 from radiomics_pipeline.study.baseline import baseline_table
 from radiomics_pipeline.study.choice import choose
 from radiomics_pipeline.study.cohort import Cohort
 from radiomics_pipeline.study.crossvalidation import CrossValidated, Trial, cross_validate
 from radiomics_pipeline.study.curves import curves_of, mean_roc_table
 from radiomics_pipeline.study.evaluation import evaluate
+from radiomics_pipeline.study.explaining import explain_study
 from radiomics_pipeline.study.leaks import refuse_leaks
 from radiomics_pipeline.study.packing import pack
 from radiomics_pipeline.study.predictors import matching
@@ -41,6 +43,9 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
     tables |= strata_tables(list(zip(sets, [split.train, *split.tests.values()], strict=True)), cohort.strata, choices)
     tables |= _repeat_tables(sets[0]) | _patient_tables(cohort, split)
     tables |= description.model_tables(validated, predictor, training)
+    tables |= adequacy_tables(tables, training)
+    explanations, explained = explain_study(fit, predictor, cohort, split, seed=recipe.seed)
+    tables |= explained
     notes = [*cohort.notes, *description.fitting_notes(validated, training, folds_asked=recipe.design.folds)]
     if cohort.strata.members and not split.tests:
         notes.append("Subgroups were not evaluated, since no patients were held out.")
@@ -54,6 +59,8 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
         lasso=description.lasso_trace(fit),
         notes=(*notes, *reruns.notes),
         problems=cohort.gathered.problems,
+        explanations=explanations,
+        folds=len(np.unique(validated.folds[0])),
     )
 
 
