@@ -9,10 +9,10 @@ import pytest
 import yaml
 from browser.pages import LABELS
 from cohorts import signal_cohort
-from radiomics_pipeline.explain import explain
 from scipy.special import logit
 
 from radiomics_pipeline import predict, train
+from radiomics_pipeline.explain import explain
 from radiomics_pipeline.predictor.parts import Calibrated, SoftVote, Trees
 from radiomics_pipeline.predictor.preparing import prepare
 
