@@ -32,7 +32,7 @@ def describe_patients(predictor: Predictor, risks: pd.DataFrame, gathered: Gathe
     with suppress(InputError):  # the sheet then says that the nomogram's inputs are lacking
         given |= read_inputs(predictor, predictor.model(NOMOGRAM), joined)
     values = prepared(predictor, given)
-    scored = np.flatnonzero(risks["risk"].notna())
+    scored = np.flatnonzero(risks["risk"].notna()).tolist()
     explained = explain(predictor, model, {name: column[scored] for name, column in values.items()}, len(scored))
     effects = {
         row: dict(zip(explained.inputs, own.tolist(), strict=True))
