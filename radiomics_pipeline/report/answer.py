@@ -1,36 +1,48 @@
 """What a run found, in plain words. Every verdict is read off an interval or a test in the results."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, get_args
 
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE
+from radiomics_pipeline.predictor.radscore import DENSE_SCORE
+from radiomics_pipeline.recipe.learners import EnsembleName
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.wording import Interval, interval, metric
-from radiomics_pipeline.study.results import ADDED_VALUE, CV, ENSEMBLES, Results
+from radiomics_pipeline.study.results import CV, ENSEMBLES, Results
 
 # The usual minimum of events, and of non-events, for a precise validation (Collins, Ogundimu and Altman, 2016).
 ENOUGH_EVENTS = 100
 _LEVEL = 0.05
+_MOST_NAMED = 8
+_SCORES = {RAD_SCORE: "the rad-score", DENSE_SCORE: "a dense score of the radiomic features"}
+_RIVALS = {"clinical": "the clinical variables alone", "volume": "tumour volume alone"}
 
 
 def headline(results: Results) -> str:
     predictor = results.predictor
-    names = [wording.input_name(predictor.by_name[name]) for name in predictor.model(FINAL).input_names]
+    names = [_SCORES.get(name, name) for name in predictor.model(FINAL).input_names]
+    if predictor.final == "volume" and names:
+        names = ["the tumour's volume alone"]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other inputs"]
     if not names:
         return (
             f"Nothing was found to predict {wording.event_name(predictor.outcome)}: every patient gets the same risk."
         )
     model = "nomogram" if predictor.final == NOMOGRAM else f"{predictor.final} model"
-    if not any(metric(results, predictor.final, name, "auc")[1] > 0.5 for name in (CV, *results.test_sets)):
+    if not any(metric(results, predictor.final, name, "auc")[1] > 0.5 for name in wording.evaluated_sets(results)):
         return (
             f"Nothing was found to predict {wording.event_name(predictor.outcome)}: the final model, which is the "
-            f"{model} on {_listed(names)}, is not clearly better than chance."
+            f"{model} on {wording.listed(names)}, is not clearly better than chance."
         )
-    return f"The final model is the {model}. It predicts {wording.event_name(predictor.outcome)} from {_listed(names)}."
+    event = wording.event_name(predictor.outcome)
+    return f"The final model is the {model}. It predicts {event} from {wording.listed(names)}."
 
 
 def choice(results: Results) -> str:
+    if CV not in wording.evaluated_sets(results):
+        return "It was trained earlier, and is applied here as it was saved."
     if results.recipe.final is not None:
         return "The recipe named it as final."
     return (
@@ -49,22 +61,22 @@ def findings(results: Results) -> dict[str, list[str]]:
             *ensemble_verdict(results, name),
             *split_verdict(results, name),
         ]
-        for name in results.test_sets or (CV,)
+        for name in wording.judged(results)
     }
 
 
 def ensemble_verdict(results: Results, name: str) -> list[str]:
-    rows = [row for row in _comparisons(results, name, ENSEMBLES) if not math.isnan(row["p_holm"])]
+    rows = [row for row in _comparisons(results, name) if row["question"] == ENSEMBLES]
     if not rows:
         return []
-    ensembles = results.recipe.learners.ensembles
+    ensembles = get_args(EnsembleName)
     rivals = {model for row in rows for model in (row["model"], row["against"])}
     names = {
         model: model if model in ensembles else f"{model} (the best single learner in training)" for model in rivals
     }
     clear = [row for row in rows if row["p_holm"] < _LEVEL]
     if not clear:
-        listed = _listed(names[model] for model in reversed(results.models) if model in rivals)
+        listed = wording.listed(names[model] for model in reversed(results.models) if model in rivals)
         return [f"These patients cannot tell {listed} apart: no difference in AUC is beyond chance."]
     verdicts = (
         f"{names[row['model']]} is {_verdict(row)} {names[row['against']]} "
@@ -95,15 +107,45 @@ def cautions(results: Results) -> list[str]:
         found.append(
             "No patients were held out, and a model chosen on the folds that score it looks a little too good."
         )
+    found += _training_cautions(results)
     rarer = {name: min(row["events"], row["patients"] - row["events"]) for name, row in sets.iterrows()}
     if small := [wording.set_name(name) for name in results.test_sets if rarer[name] < ENOUGH_EVENTS]:
         found.append(
             f"There are fewer than {ENOUGH_EVENTS} events or non-events in {', '.join(small)}: "
             "go by the intervals rather than the single figures."
         )
-    if left_out := len(results.tables["left-out"]):
+    if left_out := len(results.tables.get("left-out", ())):
         found.append(f"{wording.counted(left_out, 'patient')} could not be analysed; tables/left-out.csv says why.")
+    if results.test_sets and CV in wording.evaluated_sets(results):
+        found.append(
+            "Unless the test patients come from another hospital or period, this is internal validation, and the model "
+            "may do worse elsewhere."
+        )
+    if results.notes:
+        found.append("The notes on this run, below, may also bear on these figures.")
     return found
+
+
+def _training_cautions(results: Results) -> Iterator[str]:
+    if (size := results.tables.get("sample-size")) is not None and (size["needed"] > size["patients"]).any():
+        overfit = (size["needed"] > size["patients"])[size["criterion"] != "overall_risk"].any()
+        meaning = "The model may be overfitted." if overfit else "Only the overall level of risk is too uncertain."
+        yield (
+            f"The training set ({wording.set_size(results, 'train')}) is too small by Riley's criteria, which ask for "
+            f"at least {size['needed'].max():,} patients at this event rate with "
+            f"{wording.counted(size['parameters'].iloc[0], 'candidate parameter')}. {meaning}"
+        )
+    if (table := results.tables.get("selection-frequency")) is not None:
+        shares = table["share"][table["selected"].astype(bool)]
+        if 2 * (rare := int((shares < 0.5).sum())) > len(shares):
+            yield (
+                f"Selection is unstable: of {wording.counted(len(shares), 'selected input')}, {rare} came up in under "
+                "half of the folds. Read little into which ones were kept."
+            )
+    final = results.predictor.final
+    for name in results.test_sets:
+        if metric(results, final, name, "auc")[2] < (trained := metric(results, final, CV, "auc")[0]):
+            yield f"The AUC in {wording.set_name(name)} is below the {wording.number(trained)} of cross-validation."
 
 
 def _discrimination(auc: Interval) -> str:
@@ -138,39 +180,37 @@ def _calibration(results: Results, name: str) -> str:
 
 
 def _added_value(results: Results, name: str) -> list[str]:
-    radiomic = RAD_SCORE in results.predictor.model(NOMOGRAM).input_names
-    sentences = []
-    if results.predictor.final != NOMOGRAM:
-        auc = interval(metric(results, NOMOGRAM, name, "auc"))
-        sentences += [f"The nomogram, which is not the final model, has AUC {auc}."] * (auc != wording.UNDEFINED)
-    if "rad-score" in results.models and not radiomic:
-        sentences.append("Radiomics added nothing in training, so the nomogram holds no rad-score.")
-    rivals = {"clinical": "the clinical variables alone", "volume": "tumour volume alone"}
-    for row in _comparisons(results, name, ADDED_VALUE):
-        # Without a rad-score, the nomogram is the clinical model.
-        same = row["against"] == "clinical" and not radiomic
-        if row["model"] != NOMOGRAM or row["against"] not in rivals or same or math.isnan(row["lower"]):
-            continue
-        difference = interval((row["auc_difference"], row["lower"], row["upper"]), 3)
-        subject = "With the rad-score, the nomogram" if radiomic else "The nomogram"
-        sentences.append(
-            f"{subject} is {_verdict(row)} {rivals[row['against']]}: difference in AUC {difference}, "
-            f"{wording.p_statement(row['p_holm'])} after Holm's correction."
-        )
+    """The final model, then the nomogram, against the simple models."""
+    final, sentences = results.predictor.final, []
+    for model in dict.fromkeys([final, NOMOGRAM]):
+        subject = "the nomogram" if model == NOMOGRAM else "the final model"
+        inputs = results.predictor.model(model).input_names
+        radiomic = any(item.radiomic for item in results.predictor.sources(inputs)) and model != "volume"
+        if model != final and (auc := interval(metric(results, model, name, "auc"))) != wording.UNDEFINED:
+            sentences.append(f"The nomogram, which is not the final model, has AUC {auc}.")
+        if "rad-score" in results.models and not radiomic:
+            sentences.append(f"{subject.capitalize()} holds no rad-score: in training, it did not add enough.")
+        for row in _comparisons(results, name):
+            # Without a rad-score, the nomogram is the clinical model.
+            same = model == NOMOGRAM and row["against"] == "clinical" and not radiomic
+            if row["model"] != model or row["against"] not in _RIVALS or same or math.isnan(row["lower"]):
+                continue
+            rival = _RIVALS[row["against"]] if "rad-score" in results.models else "the plain clinical regression"
+            sentences.append(
+                f"{f'With radiomics, {subject}' if radiomic else subject.capitalize()} is {_verdict(row)} {rival}: "
+                f"difference in AUC {wording.row_interval(row, 'auc_difference', 3)}, "
+                f"{wording.p_statement(row['p_holm'])} after Holm's correction."
+            )
     return sentences
 
 
-def _comparisons(results: Results, name: str, question: str) -> list[dict[Hashable, Any]]:
-    table = results.tables["comparisons"]
-    return table[(table["set"] == name) & (table["question"] == question)].to_dict("records")
+def _comparisons(results: Results, name: str) -> list[dict[Hashable, Any]]:
+    if (table := results.tables.get("comparisons")) is None:
+        return []
+    return table[(table["set"] == name) & table["p_holm"].notna()].to_dict("records")
 
 
 def _verdict(row: Mapping[Hashable, Any]) -> str:
     if row["p_holm"] < _LEVEL:
         return "better than" if row["auc_difference"] > 0 else "worse than"
     return "not clearly different from"
-
-
-def _listed(names: Iterable[str]) -> str:
-    *first, last = names
-    return " and ".join(filter(None, [", ".join(first), last]))

@@ -1,15 +1,14 @@
-"""ROC, calibration and decision curves: one figure of each for every set of patients."""
+"""ROC, calibration, decision and precision-recall curves, for each set of patients."""
 
-import re
 from collections.abc import Iterator
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from radiomics_pipeline.predictor import NOMOGRAM
-from radiomics_pipeline.report.chart import Chart, add_legend, framed
+from radiomics_pipeline.report.chart import Chart, add_legend, file_suffixes, framed
 from radiomics_pipeline.report.style import GREY, INK, model_line
-from radiomics_pipeline.report.wording import interval, metric, set_name
+from radiomics_pipeline.report.wording import evaluated_sets, interval, judged, metric, set_name
 from radiomics_pipeline.study.results import CV, Results
 
 _UNIT_RANGE = (-0.02, 1.02)
@@ -23,10 +22,12 @@ def curve_charts(results: Results) -> Iterator[Chart]:
         ("roc", "ROC curves", _draw_roc, 0),
         ("calibration", "Calibration", _draw_calibration, 1),
         ("decision", "Decision curves", _draw_decision, 2),
+        ("precision-recall", "Precision-recall curves", _draw_precision, 0),
     ]
-    for patients, suffix in _file_suffixes((*results.test_sets, CV)).items():
+    for patients, suffix in file_suffixes(evaluated_sets(results)).items():
         for name, heading, draw, references in families:
-            if not (curves := _shown(results, patients, name)):
+            curves = _shown(results, patients, name.replace("-", "_"))
+            if not curves or (draw is _draw_precision and patients not in judged(results)):
                 continue
             title = f"{heading} in {set_name(patients)}"
             figure, axes = framed(title, synthetic=results.synthetic, legend_rows=len(curves) + references)
@@ -43,17 +44,25 @@ def _shown(results: Results, patients: str, kind: str) -> dict[str, pd.DataFrame
     return {model: curve for model, curve in curves.items() if model in (results.predictor.final, *_LANDMARKS)}
 
 
-def _file_suffixes(sets: tuple[str, ...]) -> dict[str, str]:
-    """Users name the sets, so the names may be unfit for a file, or differ only in letter case."""
-    suffixes = {CV: CV}
-    for name in sets:
-        suffix = stem = re.sub(r"\W+", "-", name.lower())[:40].strip("-") or "set"
-        copy = 1
-        while name != CV and suffix in suffixes.values():
-            copy += 1
-            suffix = f"{stem}-{copy}"
-        suffixes[name] = suffix
-    return {name: suffixes[name] for name in sets}
+def mean_roc_charts(results: Results) -> Iterator[Chart]:
+    if (table := results.tables.get("mean-roc")) is None:
+        return
+    final, title = results.predictor.final, "Mean ROC curve over the folds"
+    curve, line = table[table["model"] == final], model_line(final)
+    figure, axes = framed(title, synthetic=results.synthetic, legend_rows=2)
+    _draw_roc(axes, {final: curve}, results, CV)
+    band = curve["false_positive_rate"], curve["lower"], curve["upper"]
+    axes.fill_between(*band, color=line["color"], alpha=0.2, linewidth=0, label="± 1 SD between folds")
+    add_legend(figure)
+    yield Chart("mean-roc", "curves", title, figure)
+
+
+def _draw_precision(axes: Axes, curves: dict[str, pd.DataFrame], results: Results, patients: str) -> None:
+    for model, curve in curves.items():
+        label = f"{model}: AP {interval(metric(results, model, patients, 'average_precision'))}"
+        recall, precision = [0, *curve["recall"]], [*curve["precision"][:1], *curve["precision"]]
+        axes.plot(recall[: len(precision)], precision, drawstyle="steps-pre", label=label, **model_line(model))
+    axes.set(xlim=_UNIT_RANGE, ylim=_UNIT_RANGE, xlabel="Recall (sensitivity)", ylabel="Precision (PPV)")
 
 
 def _draw_roc(axes: Axes, curves: dict[str, pd.DataFrame], results: Results, patients: str) -> None:

@@ -1,55 +1,43 @@
-"""The results' tables as the page shows them: every cell is text."""
+"""Tables of the patients, and of what was fitted."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from radiomics_pipeline.report import wording
-from radiomics_pipeline.report.wording import interval
-from radiomics_pipeline.study.results import CV, CV_SELECTED, Results
+from radiomics_pipeline.report.blocks import Cell, Listing, Prose, listing
+from radiomics_pipeline.study.results import Results
 
 # Features can be far from 0 beside their spread, so a mean needs more digits than a weight.
 _WEIGHT_DIGITS, _MEAN_DIGITS = 6, 10
-_RISK_METRICS = {
-    "auc": ("AUC", 3),
-    "average_precision": ("Average precision", 2),
-    "brier": ("Brier score", 3),
-    "log_loss": ("Log loss", 3),
-    "calibration_slope": ("Calibration slope", 2),
-    "calibration_intercept": ("Calibration intercept", 2),
-}
-_CUTOFF_METRICS = {
-    "sensitivity": ("Sensitivity (recall)", 2),
-    "specificity": ("Specificity", 2),
-    "ppv": ("PPV (precision)", 2),
-    "npv": ("NPV", 2),
-    "accuracy": ("Accuracy", 2),
-    "f1": ("F1", 2),
+_CRITERIA = {
+    "shrinkage": "Coefficients need shrinking by at most 10%",
+    "optimism": "Nagelkerke's R² is overstated by at most 0.05",
+    "overall_risk": "The overall risk is known to within 0.05",
 }
 
 
-@dataclass(frozen=True)
-class Listing:
-    caption: str
-    header: list[str]
-    rows: list[list[str]]
-    text_columns: int = 1  # the rest hold numbers
+def patient_listings(results: Results) -> Iterator[Listing]:
+    if (flow := results.tables.get("flow")) is not None:
+        yield listing(flow, "From the tables to the analysis", {"Step": "step"}, {"Patients": "patients"})
+    yield listing(
+        results.tables["sets"],
+        "Sets of patients",
+        {"Set": wording.row_set},
+        {"Patients": "patients", "Events": "events"},
+        note=f"An event is {wording.event_name(results.predictor.outcome)}.",
+    )
+    if (size := results.tables.get("sample-size")) is not None:
+        yield listing(
+            size,
+            "Training patients needed, by Riley's criteria",
+            {"Criterion": lambda row: _CRITERIA[row["criterion"]]},
+            {"Needed": "needed", "Available": "patients"},
+            note=f"For {wording.counted(size['parameters'].iloc[0], 'candidate parameter')} and a Cox-Snell R² of "
+            f"{size['r_squared'].iloc[0]:.2f}: the final model's in cross-validation, or 15% of the largest possible "
+            "if that is more. Any radiomic features count as one parameter, so the true need may be greater.",
+        )
 
 
-def patient_listings(results: Results) -> list[Listing]:
-    flow, sets = (results.tables[name].to_dict("records") for name in ("flow", "sets"))
-    return [
-        Listing(
-            "From the tables to the analysis", ["Step", "Patients"], [[r["step"], f"{r['patients']:,}"] for r in flow]
-        ),
-        Listing(
-            "Sets",
-            ["Set", "Patients", "Events"],
-            [[wording.set_heading(r["set"]), f"{r['patients']:,}", f"{r['events']:,}"] for r in sets],
-        ),
-    ]
-
-
-def baseline_listings(results: Results) -> list[Listing]:
-    listings = []
+def baseline_listings(results: Results) -> Iterator[Listing]:
     for grouping in ("outcome", "set"):
         if (table := results.tables.get(f"baseline-by-{grouping}")) is not None:
             rows = [
@@ -59,96 +47,124 @@ def baseline_listings(results: Results) -> list[Listing]:
                 for variable, *cells, missing, test, p, smd in table.itertuples(index=False)
             ]
             header = ["Variable", "", *table.columns[2:-4], "Missing", "Test", "p", "SMD"]
-            listings.append(Listing(f"Baseline characteristics by {grouping}", header, rows, 2))
-    return listings
+            note = "Categories are n (%). IQR: interquartile range. SMD: standardised mean difference."
+            yield Listing(f"Baseline characteristics by {grouping}", header, rows, 2, note)
 
 
-def column_listings(results: Results) -> list[Listing]:
+def column_listings(results: Results) -> Iterator[Listing]:
     """How the tables were read, and what could not be derived from them."""
-    titles = {
-        "columns": ("How each column was read", ["Column", "Read as", "Unit", "Missing", "At a limit"], 3),
-        "skipped": ("Derived columns, subgroups and comparators that were skipped", ["Column", "Why"], 2),
-    }
-    return [
-        Listing(caption, header, results.tables[name].astype("string").fillna("").to_numpy().tolist(), texts)
-        for name, (caption, header, texts) in titles.items()
-        if name in results.tables
-    ]
+    if (columns := results.tables.get("columns")) is not None:
+        texts = {"Column": "column", "Read as": "read_as", "Unit": "unit"}
+        yield listing(columns, "How each column was read", texts, {"Missing": "missing", "At a limit": "at_limit"})
+    if (skipped := results.tables.get("skipped")) is not None:
+        caption = "Derived columns, subgroups and comparators that were skipped"
+        yield listing(skipped, caption, {"Column": "column", "Why": "reason"}, {})
 
 
-def metric_listings(results: Results, patients: str) -> list[Listing]:
-    """A row for each model: first its risks, then its calls at the cut-off."""
-    estimates = {row[:3]: row[3:] for row in results.metrics.itertuples(index=False, name=None)}
-    heading, in_folds = wording.set_heading(patients), patients == CV
-    parts = [
-        (f"{heading} ({wording.set_size(results, patients)})", patients, _RISK_METRICS),
-        (
-            f"{heading}, at each model's cut-off{' *' * in_folds}",
-            CV_SELECTED if in_folds else patients,
-            _CUTOFF_METRICS,
-        ),
-    ]
-    return [
-        Listing(
-            caption,
-            ["Model", *(title for title, _ in metrics.values())],
-            [
-                [
-                    model + " (final)" * (model == results.predictor.final),
-                    *(interval(estimates[model, name, metric], digits) for metric, (_, digits) in metrics.items()),
-                ]
-                for model in results.models
-            ],
+def rad_score_formula(results: Results) -> Iterator[Prose]:
+    """The terms add up to the saved model's score."""
+    if "rad-score" in results.tables:
+        meaning = (
+            "The rad-score is the sum of these terms, each of the form weight × (feature − training mean) / training "
+            "SD. tables/rad-score.csv holds them at full precision."
         )
-        for caption, name, metrics in parts
-    ]
-
-
-def comparison_listings(results: Results) -> list[Listing]:
-    table, listings = results.tables["comparisons"], []
-    for name in (*results.test_sets, CV):
-        rows = [
-            [
-                row["question"].capitalize(),
-                f"{row['model']} against {row['against']}",
-                interval((row["auc_difference"], row["lower"], row["upper"]), 3),
-                wording.p_value(row["p"]),
-                wording.p_value(row["p_holm"]),
-            ]
-            for row in table[table["set"] == name].to_dict("records")
+        terms = [
+            f"{_signed(row['weight'], _WEIGHT_DIGITS)} × ({row['feature']} {_signed(-row['mean'], _MEAN_DIGITS)})"
+            f" / {row['sd']:.{_WEIGHT_DIGITS}g}"
+            for row in results.tables["rad-score"].to_dict("records")
         ]
-        test = "mean over the folds, with the corrected t-test" if name == CV else "DeLong's test"
-        header = ["Question", "Models", "Difference in AUC (95% CI)", "p", "Holm's p, within the question"]
-        listings.append(Listing(f"Differences in {wording.set_name(name)}: {test}", header, rows, 2))
-    return listings
+        yield from (Prose([meaning]), Prose(terms, "formula"))
+    elif "funnel" in results.tables:
+        yield Prose(["This run gave no rad-score, so there is no formula."])
 
 
-def odds_ratio_listing(results: Results) -> Listing:
-    rows = [
-        [
-            row["term"],
-            wording.ratio_interval((row["odds_ratio"], row["lower"], row["upper"])),
-            wording.p_value(row["p"]),
-        ]
-        for row in results.tables["odds-ratios"].to_dict("records")
-    ]
-    return Listing(
-        "Adjusted odds ratios, for one unit of a measurement unless the term says otherwise",
-        ["Term", "Odds ratio (95% CI)", "p"],
-        rows,
-    )
+def input_listings(results: Results) -> Iterator[Listing]:
+    tables = results.tables
+    if "top-k" in tables:
+        numbers = {
+            "AUC (95% CI)": lambda row: wording.row_interval(row, "auc", 3),
+            "Log loss": lambda row: wording.number(row["log_loss"], 3),
+        }
+        yield listing(
+            tables["top-k"],
+            "Cross-validated performance by number of inputs",
+            {"Inputs": lambda row: f"{row['inputs']}{' (chosen)' * bool(row['chosen'])}"},
+            numbers,
+            note="Under one fast learner, with the inputs ranked again in each fold. The log loss chooses.",
+        )
+    if "importances" in tables:
+        yield listing(
+            tables["importances"],
+            "Importance of each input",
+            {"Model": "model", "Input": "input"},
+            {
+                "Importance": lambda row: wording.number(row["importance"], 3),
+                "Relative to the largest": lambda row: wording.number(row["relative"]),
+            },
+            note="Each learner has its own measure, so compare inputs within a model only.",
+        )
+    if "selection-frequency" in tables:
+        yield listing(
+            tables["selection-frequency"],
+            "How often each input was selected",
+            {"Input": "input", "On the whole training set": lambda row: "kept" if row["selected"] else "not kept"},
+            {"Folds": "folds", "Share of folds": lambda row: wording.percent(row["share"])},
+            secondary=True,
+        )
+    if "tuned" in tables:
+        texts = {"Model": "model", "Setting": "setting"}
+        yield listing(tables["tuned"], "Tuned settings", texts, {"Value": lambda row: _setting(row["value"])})
 
 
-def formula_lines(results: Results) -> list[str]:
-    """The rad-score's terms, which add up to the saved model's score."""
-    if "rad-score" not in results.tables:
-        return []
-    return [
-        f"{_signed(row['weight'], _WEIGHT_DIGITS)} × ({row['feature']} {_signed(-row['mean'], _MEAN_DIGITS)})"
-        f" / {row['sd']:.{_WEIGHT_DIGITS}g}"
-        for row in results.tables["rad-score"].to_dict("records")
-    ]
+def shapley_listings(results: Results) -> Iterator[Listing]:
+    tables, note = results.tables, "On the log-odds scale."
+    shares: dict[str, Cell] = {
+        "Mean |SHAP|": lambda row: wording.number(row["mean_abs_shap"], 3),
+        "Share": lambda row: wording.number(row["share"]),
+        "Cumulative share": lambda row: wording.number(row["cumulative_share"]),
+    }
+    if "shap-importance" in tables:
+        texts = {"Model": "model", "Input": "input", "Computed": "method"}
+        yield listing(tables["shap-importance"], "Shapley values of the inputs", texts, shares, note=note)
+    if "shap-stack" in tables:
+        yield listing(tables["shap-stack"], "Shapley values of the stack's learners", {"Learner": "learner"}, shares)
+    if "interactions" in tables:
+        yield listing(
+            tables["interactions"],
+            "Interactions between pairs of inputs",
+            {"Model": "model", "Input": "input", "With": "with"},
+            {
+                "Mean |interaction|": lambda row: wording.number(row["mean_abs_interaction"], 3),
+                "Friedman's H": lambda row: wording.number(row["friedman_h"]),
+            },
+            note=note,
+        )
+
+
+def nomogram_listings(results: Results) -> Iterator[Listing]:
+    if (odds := results.tables.get("odds-ratios")) is not None:
+        numbers = {
+            "Odds ratio (95% CI)": lambda row: wording.ratio_interval((row["odds_ratio"], row["lower"], row["upper"])),
+            "p": wording.row_p,
+        }
+        note = "For one unit of a measurement, unless the term says otherwise."
+        yield listing(odds, "Adjusted odds ratios of the nomogram", {"Term": "term"}, numbers, note=note)
+    if (points := results.tables.get("nomogram-points")) is not None:
+        yield listing(
+            points,
+            "Points of the nomogram",
+            {"Input": "input", "Value": "value"},
+            {"Points": lambda row: wording.number(row["points"], 1)},
+            note="Add up the patient's points, and find the total among the risks at the end.",
+        )
 
 
 def _signed(value: float, digits: int) -> str:
     return f"{'-' if value < 0 else '+'} {abs(value):.{digits}g}"
+
+
+def _setting(text: str) -> str:
+    try:
+        return f"{float(text):.4g}"
+    except ValueError:
+        return text

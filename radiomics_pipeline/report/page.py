@@ -1,28 +1,18 @@
 """report.html: one file that asks the network for nothing."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from radiomics_pipeline.predictor import FINAL
-from radiomics_pipeline.report import answer, listings, wording
+from radiomics_pipeline.report import answer, wording
+from radiomics_pipeline.report.blocks import Listing
 from radiomics_pipeline.report.chart import Picture
-from radiomics_pipeline.study.results import CV, Results
-
-_MODELS = {
-    "volume": "tumour volume alone",
-    "clinical": "the clinical variables alone",
-    "rad-score": "the radiomic features that the LASSO kept, as one score",
-    "nomogram": "whichever of the clinical variables and the rad-score were kept, together",
-    "blend": "several penalised regressions, averaged",
-    "hard-vote": "the share of the learners that predict the event; it ranks patients, but is no risk",
-    "soft-vote": "the mean of the learners' risks",
-    "stacking": "a logistic regression on the learners' out-of-fold risks",
-}
+from radiomics_pipeline.report.sections import Block, Section
+from radiomics_pipeline.study.results import Results
 
 
-def render_page(results: Results, pictures: Sequence[Picture]) -> str:
+def render_page(results: Results, contents: Mapping[Section, Sequence[Block]], pictures: Sequence[Picture]) -> str:
     templates = Environment(
         loader=PackageLoader("radiomics_pipeline.report", "."),
         autoescape=True,
@@ -31,6 +21,8 @@ def render_page(results: Results, pictures: Sequence[Picture]) -> str:
         lstrip_blocks=True,
     )
     templates.filters["base64"] = lambda content: b64encode(content).decode("ascii")
+    templates.tests["listing"] = lambda block: isinstance(block, Listing)
+    illustrated = {picture.section for picture in pictures}
     return templates.get_template("report.html").render(
         results=results,
         wording=wording,
@@ -39,14 +31,6 @@ def render_page(results: Results, pictures: Sequence[Picture]) -> str:
         choice=answer.choice(results),
         findings=answer.findings(results),
         cautions=answer.cautions(results),
-        models={model: _MODELS[model] for model in results.models if model in _MODELS},
-        cutoff=wording.percent(results.predictor.model(FINAL).cutoff),
-        patients=listings.patient_listings(results),
-        baselines=listings.baseline_listings(results),
-        columns=listings.column_listings(results),
-        metrics=[part for name in (*results.test_sets, CV) for part in listings.metric_listings(results, name)],
-        comparisons=listings.comparison_listings(results),
-        odds_ratios=listings.odds_ratio_listing(results),
-        formula=listings.formula_lines(results),
+        contents={section: blocks for section, blocks in contents.items() if blocks or section.id in illustrated},
         pictures=pictures,
     )

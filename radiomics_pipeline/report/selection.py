@@ -1,4 +1,4 @@
-"""How the rad-score's features were chosen: the funnel and the LASSO's two plots."""
+"""How features and inputs were chosen: the funnels and the LASSO's two plots."""
 
 from collections.abc import Iterator
 
@@ -16,11 +16,14 @@ _COLOUR = model_line("rad-score")["color"]
 
 
 def selection_charts(results: Results) -> Iterator[Chart]:
-    if "funnel" in results.tables:
-        title = "Features left after each step"
-        figure, axes = framed(title, synthetic=results.synthetic, left=RIGHT)
-        _draw_funnel(axes, results.tables["funnel"])
-        yield Chart("funnel", "selection", title, figure)
+    for name, section, column, title in [
+        ("funnel", "selection", "features", "Features left after each step"),
+        ("learner-funnel", "inputs", "inputs", "The learners' inputs after each step"),
+    ]:
+        if name in results.tables:
+            figure, axes = framed(title, synthetic=results.synthetic, left=RIGHT)
+            _draw_funnel(axes, results.tables[name], column)
+            yield Chart(name, section, title, figure)
     if results.lasso is None:
         return
     for name, title, draw in [
@@ -34,14 +37,17 @@ def selection_charts(results: Results) -> Iterator[Chart]:
         yield Chart(name, "selection", title, figure)
 
 
-def _draw_funnel(axes: Axes, funnel: pd.DataFrame) -> None:
+def _draw_funnel(axes: Axes, funnel: pd.DataFrame, column: str) -> None:
     rows = np.arange(len(funnel))
-    axes.barh(rows, funnel["features"], height=0.3, align="edge", color=_COLOUR)
-    for row, step, count in zip(rows, funnel["step"], funnel["features"], strict=True):
+    axes.barh(rows, funnel[column], height=0.3, align="edge", color=_COLOUR)
+    for row, step, count in zip(rows, funnel["step"], funnel[column], strict=True):
         label = "\n".join(wrap(f"{step}: {count:,}", WIDTH - 2 * RIGHT - 4, 8))
         axes.annotate(label, (0, row), xytext=(3, 2), textcoords="offset points", va="bottom")
     axes.set(
-        xlim=(0, 1.04 * max(funnel["features"].max(), 1)), ylim=(len(rows) - 0.5, -0.6), yticks=[], xlabel="Features"
+        xlim=(0, 1.04 * max(funnel[column].max(), 1)),
+        ylim=(len(rows) - 0.5, -0.6),
+        yticks=[],
+        xlabel=column.capitalize(),
     )
     axes.locator_params(axis="x", integer=True, nbins=6)
 

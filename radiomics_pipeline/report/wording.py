@@ -1,9 +1,11 @@
 """Numbers and names as readers see them."""
 
 import math
+from collections.abc import Iterable
 
 from radiomics_pipeline.predictor import RAD_SCORE, Input, Outcome
 from radiomics_pipeline.predictor.radscore import DENSE_SCORE
+from radiomics_pipeline.report.blocks import Row
 from radiomics_pipeline.study.results import CV, CV_SELECTED, Results
 
 Interval = tuple[float, float, float]
@@ -11,6 +13,29 @@ Interval = tuple[float, float, float]
 UNDEFINED = "–"
 SYNTHETIC = "Synthetic data: no real patient is behind these numbers."
 RESEARCH_USE = "For research use only. Not a medical device."
+# Each metric's heading and decimals.
+METRICS = {
+    "auc": ("AUC", 3),
+    "average_precision": ("Average precision", 2),
+    "brier": ("Brier score", 3),
+    "log_loss": ("Log loss", 3),
+    "calibration_slope": ("Calibration slope", 2),
+    "calibration_intercept": ("Calibration intercept", 2),
+    "sensitivity": ("Sensitivity (recall)", 2),
+    "specificity": ("Specificity", 2),
+    "ppv": ("PPV (precision)", 2),
+    "npv": ("NPV", 2),
+    "accuracy": ("Accuracy", 2),
+    "f1": ("F1", 2),
+    "balanced_accuracy": ("Balanced accuracy", 2),
+    "macro_precision": ("Macro precision", 2),
+    "macro_recall": ("Macro recall", 2),
+    "macro_f1": ("Macro F1", 2),
+    "fpr": ("False positive rate", 2),
+    "fnr": ("False negative rate", 2),
+    "nri": ("Continuous NRI", 2),
+    "idi": ("IDI", 3),
+}
 
 
 def number(value: float, decimals: int = 2) -> str:
@@ -51,6 +76,7 @@ def set_name(name: str) -> str:
         CV: "cross-validation",
         CV_SELECTED: "cross-validation, choices included",
         "train": "the training set",
+        "external": "the external set",
         "test": "the test set",
         "validation": "the validation set",
     }
@@ -85,3 +111,39 @@ def set_size(results: Results, name: str) -> str:
 
 def counted(count: object, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[str]) -> str:
+    *first, last = names
+    return " and ".join(filter(None, [", ".join(first), last]))
+
+
+def input_names(results: Results, model: str) -> list[str]:
+    return [input_name(results.predictor.by_name[name]) for name in results.predictor.model(model).input_names]
+
+
+def evaluated_sets(results: Results) -> tuple[str, ...]:
+    """The test sets, then cross-validation if the run trained."""
+    return (*results.test_sets, *[CV] * bool((results.metrics["set"] == CV).any()))
+
+
+def judged(results: Results) -> tuple[str, ...]:
+    """The sets that verdicts rest on."""
+    return results.test_sets or (CV,)
+
+
+def listed_as(name: str) -> tuple[str, ...]:
+    """The names that a set's rows have in the tables."""
+    return (CV, CV_SELECTED) if name == CV else (name,)
+
+
+def row_set(row: Row) -> str:
+    return set_heading(row["set"])
+
+
+def row_p(row: Row) -> str:
+    return p_value(row["p"])
+
+
+def row_interval(row: Row, column: str, decimals: int) -> str:
+    return interval((row[column], row["lower"], row["upper"]), decimals)

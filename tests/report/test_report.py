@@ -5,14 +5,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from docx import Document
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 from pypdf import PdfReader
 
 from radiomics_pipeline.commands.train import train
 from radiomics_pipeline.report import write_report
-from radiomics_pipeline.report.answer import findings
+from radiomics_pipeline.report.answer import cautions, findings
+from radiomics_pipeline.report.calls import call_charts, radar_charts
 from radiomics_pipeline.report.curves import curve_charts
+from radiomics_pipeline.report.inputs import correlation_charts, input_charts
 from radiomics_pipeline.report.selection import selection_charts
 from radiomics_pipeline.report.style import house_style
 from radiomics_pipeline.report.wording import ratio_interval
@@ -37,8 +40,11 @@ def folder(results, tmp_path_factory):
 
 def test_every_file_is_written_and_says_that_the_data_are_synthetic(results, folder):
     curves = [f"{kind}-{name}" for kind in ("roc", "calibration", "decision") for name in ("cv", "u-x_-u")]
-    names = [*curves, "funnel", "lasso-deviance", "lasso-path", "nomogram"]
-    assert {path.name for path in (folder / "figures").iterdir()} == {f"{n}.{e}" for n in names for e in ("pdf", "png")}
+    held_out = [f"{kind}-u-x_-u" for kind in ("precision-recall", "radar", "scores", "risk-waterfall", "confusion")]
+    fitted = ["funnel", "lasso-deviance", "lasso-path", "correlations", "selection-frequency", "nomogram"]
+    names = {path.stem for path in (folder / "figures").iterdir()}
+    assert {name for name in names if not name.startswith("shap")} == {*curves, *held_out, *fitted}
+    assert len(read_page(folder).select("img")) == len(names)
     for name in names:
         assert "Synthetic data" in pdf_text(folder / "figures" / f"{name}.pdf")
         assert not PdfReader(folder / "figures" / f"{name}.pdf").pages[0].images
@@ -55,14 +61,14 @@ def test_users_text_stays_text_and_the_page_is_offline(folder):
     assert not page.find_all(["script", "i", "u"])
     assert "<script>alert(1)</script>" in page.find(id="nomogram").text
     assert page.h1.text == "Predicting $y^$ <b> = 1"
-    assert all(tag.get("src", tag.get("href")).startswith("data:") for tag in page.select("[src], [href]"))
+    assert all(tag.get("src", tag.get("href")).startswith(("data:", "#")) for tag in page.select("[src], [href]"))
     assert "$5 to $_" in pdf_text(folder / "nomogram.pdf")
 
 
 def test_the_page_shows_each_auc_under_its_model_and_set(results, folder):
     aucs = results.metrics.query("metric == 'auc'").set_index(["set", "model"])
     for name, table in zip(
-        [*results.test_sets, "cv"], read_page(folder).select("#performance table")[::2], strict=False
+        [*results.test_sets, "cv"], read_page(folder).select("#performance table")[::3], strict=False
     ):
         models, cells = table.select("td:nth-child(1)"), table.select("td:nth-child(2)")
         assert len(models) == len(results.models)
@@ -119,7 +125,7 @@ def test_odds_ratios_keep_their_digits():
 def test_sets_with_like_names_get_their_own_files(results):
     names = ("A/B", "a b", "CV", "?")
     curves = {(name, "nomogram"): results.curves["cv", "nomogram"] for name in (*names, "cv")}
-    assert len({chart.name for chart in curve_charts(replace(results, test_sets=names, curves=curves))}) == 15
+    assert len({chart.name for chart in curve_charts(replace(results, test_sets=names, curves=curves))}) == 19
 
 
 def test_a_run_that_finds_nothing_and_tests_nothing_says_so(tmp_path):
@@ -140,11 +146,94 @@ def test_a_test_set_of_one_class(table, tmp_path):
 def test_no_figure_cuts_off_its_text_or_prints_a_title_over_its_numbers(results):
     faint = replace(results.lasso, coefficients=results.lasso.coefficients / -50)
     with house_style():
-        for chart in (*curve_charts(results), *selection_charts(replace(results, lasso=faint))):
-            figure, (axes,) = chart.figure, chart.figure.axes
+        others = [
+            chart for make in (call_charts, radar_charts, input_charts, correlation_charts) for chart in make(results)
+        ]
+        for chart in (*curve_charts(results), *selection_charts(replace(results, lasso=faint)), *others):
+            figure, axes = chart.figure, chart.figure.axes[0]
             renderer = FigureCanvasAgg(figure).get_renderer()
             ink = figure.get_tightbbox(renderer)
             assert figure.bbox_inches.contains(*ink.p0) and figure.bbox_inches.contains(*ink.p1), chart.name
-            for axis in (axes.xaxis, axes.yaxis):
+            for axis in (axis for axis in (axes.xaxis, axes.yaxis) if axis.get_label_text()):
                 numbers = [label.get_window_extent(renderer) for label in axis.get_ticklabels()]
                 assert not axis.label.get_window_extent(renderer).count_overlaps(numbers), chart.name
+
+
+def test_the_word_file_holds_the_pages_tables_cell_for_cell(folder):
+    document, page = Document(folder / "tables" / "tables.docx"), read_page(folder)
+    assert [[[cell.text for cell in row.cells] for row in table.rows] for table in document.tables] == [
+        [[cell.text for cell in row.select("th, td")] for row in table.select("tr")] for table in page.select("table")
+    ]
+    captions = [paragraph.text for paragraph in document.paragraphs if paragraph.style.name == "Caption"]
+    assert captions == [summary.text for summary in page.select("summary")]
+    assert "Synthetic data" in document.paragraphs[0].text
+
+
+def test_the_contents_list_every_section_and_the_page_fits_an_email(folder):
+    page = read_page(folder)
+    assert [link["href"] for link in page.select("nav a")] == [f"#{part['id']}" for part in page.select("section")[1:]]
+    assert not page.find(id="subgroups") and not page.find(id="reruns")
+    assert (folder / "report.html").stat().st_size < 2e6
+
+
+def test_the_answer_compares_the_final_model_with_the_simple_ones(results):
+    (name,), (sentences,) = results.test_sets, findings(results).values()
+    aucs = results.metrics[(results.metrics.metric == "auc") & (results.metrics.set == name)].set_index("model").value
+    for rival, words in [("clinical", "clinical variables alone"), ("volume", "volume alone")]:
+        (sentence,) = [s for s in sentences if s.startswith("With radiomics, the final model") and words in s]
+        assert f"difference in AUC {aucs['blend'] - aucs[rival]:.3f} (" in sentence
+
+
+def test_too_few_patients_are_a_caution(results):
+    size = results.tables["sample-size"]
+    assert set(size.parameters) == {4}  # a marker, three sites, and the features as one
+    assert f"at least {size.needed.max()} patients" in " ".join(cautions(results))
+    enough = replace(results, tables=results.tables | {"sample-size": size.assign(patients=size.needed.max())})
+    assert "Riley" not in " ".join(cautions(enough))
+
+
+def test_correlations_are_those_of_the_training_patients(results, table):
+    found = results.tables["correlations"].set_index("feature")
+    assert np.allclose(found, np.corrcoef(table.query("centre == 'train'")[found.index].T))
+
+
+def test_the_methods_say_what_ran_and_the_checklist_what_is_left(results, folder):
+    page = read_page(folder)
+    text, kept = page.find(id="methods").text, len(results.tables["rad-score"])
+    facts = ["240 patients", "The 13 features", f"which left {kept}.", "5-fold", "seed 0", f"numpy {np.__version__}"]
+    assert [fact for fact in facts if fact not in text] == []
+    assert not re.search("ICC|xgboost|random search|SMOTEENN", text)
+    marks = {row.td.text: row.select("td")[2].text for row in page.select("#checklist tbody tr")}
+    assert (marks["Feature selection"], marks["Preprocessing and extraction"]) == ("Yes", "No")
+
+
+def test_a_report_needs_no_training(results, tmp_path):
+    (name,) = results.test_sets
+    tables = {
+        key: results.tables[key][results.tables[key]["set"] == name].assign(set="external")
+        for key in ("metrics", "predictions", "confusion", "sets")
+    }
+    curves = {("external", model): results.curves[name, model] for model in results.models}
+    bare = {"recipe": None, "lasso": None, "explanations": None, "notes": ()}
+    write_report(replace(results, test_sets=("external",), tables=tables, curves=curves, **bare), tmp_path)
+    shown = [section["id"] for section in read_page(tmp_path).select("section")]
+    assert shown == ["answer", "patients", "performance", "curves", "calls", "methods", "checklist"]
+
+
+def test_repeats_splits_variants_and_subgroups_are_shown(table, tmp_path):
+    recipe = tmp_path / "recipe.yaml"
+    recipe.write_text(
+        "design: {repeats: 2, folds: 3, split_seeds: [1, 2]}\n"
+        "variants: {half: {design: {test_share: 0.5}}}\n"
+        "evaluation: {bootstraps: 100, comparators: [marker], subgroups: {antrum: {column: site, values: [胃窦]}}}",
+        encoding="utf-8",
+    )
+    table = table.iloc[:, 1:4].set_axis(["y", "marker", "site"], axis=1)
+    results = train(table, outcome="y", recipe=recipe, output=tmp_path / "out", jobs=1)
+    page = read_page(tmp_path / "out")
+    aucs = results.tables["splits"].query("model == 'final' and set == 'test' and metric == 'auc'").value
+    assert f"{aucs.mean():.3f} ± {aucs.std():.3f}" in page.find(id="reruns").text
+    assert "half" in page.find(id="reruns").text
+    auc = results.tables["subgroups"].query("metric == 'auc'").value.item()
+    assert f"{auc:.3f} (" in page.find(id="subgroups").table.text
+    assert page.find("img", alt="Mean ROC curve over the folds")

@@ -1,0 +1,51 @@
+"""What a section is made of, besides its figures. Everything here is plain text."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+
+Row = Mapping[Hashable, Any]
+# A column of the table, to be shown as it is, or a function of the row.
+Cell = str | Callable[[Row], str]
+
+_MOST_UNFOLDED = 16
+
+
+@dataclass(frozen=True)
+class Listing:
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int = 1  # the rest hold numbers
+    note: str = ""
+    secondary: bool = False
+
+    @property
+    def folded(self) -> bool:
+        return self.secondary or len(self.rows) > _MOST_UNFOLDED
+
+
+@dataclass(frozen=True)
+class Prose:
+    lines: list[str]
+    form: Literal["paragraphs", "bullets", "formula"] = "paragraphs"
+
+
+def listing(
+    table: pd.DataFrame,
+    caption: str,
+    texts: Mapping[str, Cell],
+    numbers: Mapping[str, Cell],
+    *,
+    note: str = "",
+    secondary: bool = False,
+) -> Listing:
+    """A row for each of the table's. `texts` and `numbers` give the columns, by heading."""
+    columns = {**texts, **numbers}
+    rows = [
+        [cell(row) if callable(cell) else "" if pd.isna(row[cell]) else str(row[cell]) for cell in columns.values()]
+        for row in table.to_dict("records")
+    ]
+    return Listing(caption, list(columns), rows, len(texts), note, secondary)
