@@ -44,7 +44,7 @@ def log_odds(part: Part, outputs: Sequence[Floats]) -> Floats:
     risks = [_risk(member, output) for member, output in zip(_members(part), outputs, strict=True)]
     if isinstance(part, Stack):
         terms = (weight * bounded_log_odds(risk) for weight, risk in zip(part.meta.weights, risks, strict=True))
-        return part.meta.intercept + sum(terms)
+        return np.add(part.meta.intercept, sum(terms))
     votes = np.greater(risks, part.threshold) if isinstance(part, HardVote) else risks
     risk = np.mean(votes, axis=0).clip(SMALLEST_RISK, 1 - SMALLEST_RISK)
     return np.log(risk / (1 - risk))

@@ -27,7 +27,9 @@ def summarise(models: Iterable[Model], inputs: Iterable[Input], values: Values, 
     design = design[:, np.ptp(design, axis=0) > 0]
     z = (design - design.mean(axis=0)) / design.std(axis=0)
     groups = _divide(z, np.arange(len(rows)), min(MOST_GROUPS, len(rows) // FEWEST_IN_GROUP))
+    # A yes or no stays one, though it be given as a number.
     categories = {item.name for item in inputs if item.levels}
+    categories |= {name for name, column in filled.items() if len(np.unique(column)) <= 2}
     return Background(
         values={
             name: _levels(column, groups) if name in categories else _means(column, groups, codings[name])

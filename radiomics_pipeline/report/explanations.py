@@ -64,8 +64,8 @@ class _Charts:
         heading = self._heading(f"Importance of the inputs: {shown.model}", [shown])
         yield _chart("shap-bar", heading, bar_plot(heading, shown))
         yield self._beeswarm("shap-beeswarm", [shown])
-        yield self._decision("shap-decision", shown)
         if len(shown.names) > 1 and shown.explanation.importance.any():
+            yield self._decision("shap-decision", shown)
             heading = self._heading(f"Cumulative importance: {shown.model}", [shown])
             yield _chart("shap-cumulative", heading, cumulative_plot(heading, shown))
         by_risk = np.argsort(shown.explanation.risk, kind="stable")
@@ -83,7 +83,7 @@ class _Charts:
         return _chart(name, heading, beeswarm_plot(heading, models))
 
     def _decision(self, name: str, shown: Shown) -> Chart:
-        more = " Each line rises from the base to one patient’s prediction."
+        more = " One line for each patient."
         heading = self._heading(f"Paths to the predictions: {shown.model}", [shown], more)
         return _chart(name, heading, decision_plot(heading, shown))
 

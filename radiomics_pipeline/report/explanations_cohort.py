@@ -1,6 +1,7 @@
 """Explanations of many patients at once: bar, beeswarm, decision and cumulative plots, and interaction heat maps."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -71,7 +72,7 @@ def beeswarm_plot(heading: Heading, models: Sequence[Shown]) -> Figure:
         axes.set_xlabel(f"Shapley value ({shown.explanation.scale})")
         if several:
             axes.set_title(shown.model, size=8, weight="bold", y=1, pad=3)
-    add_key(figure, "Low value", "High (grey: missing or unordered)")
+    add_key(figure, "Low value", "High (black: missing or unordered)")
     return figure
 
 
@@ -91,14 +92,15 @@ def _draw_swarms(axes: Axes, shown: Shown, names: list[str]) -> None:
         dots.append((x, row + _piled(np.round(x / (high - low) * _SWARM_BINS)), shade))
     if dots:
         x, y, shade = np.hstack(dots)
-        colours = LOW_TO_HIGH.with_extremes(bad="#555555")(shade)
+        colours = LOW_TO_HIGH.with_extremes(bad=INK)(shade)
         axes.scatter(x, y, s=7, c=colours, linewidths=0)
 
 
 def _shades(values: Floats) -> Floats:
     """By rank, so that one huge marker does not leave all the others blue."""
     ranks = pd.Series(values).rank()
-    return (ranks * 0 + 0.5 if ranks.nunique() < 2 else (ranks - ranks.min()) / (ranks.max() - ranks.min())).to_numpy()
+    middle, span = (ranks.min() + ranks.max()) / 2, ranks.max() - ranks.min()
+    return np.asarray(0.5 + (ranks - middle) / (span or 1), dtype=float)
 
 
 def _piled(bins: Floats) -> Floats:
@@ -131,8 +133,8 @@ def cumulative_plot(heading: Heading, shown: Shown) -> Figure:
     figure, (axes,) = frame(heading, height=140, left=48)
     axes.plot(reached, color=BLUE, marker="o", markersize=3 if len(reached) < 40 else 0, clip_on=False)
     label = f"{reached[needed]:.0f}% from {counted(needed, 'input')}"
-    axes.plot([0, needed, needed], [reached[needed], reached[needed], 0], ":", color=GREY, linewidth=0.8, label=label)
-    axes.legend(loc="lower right", frameon=True, edgecolor="none", framealpha=1)
+    axes.plot([0, needed, needed], [reached[needed], reached[needed], 0], ":", color=GREY, linewidth=0.8)
+    axes.text(needed, 5, f" {label} ", ha="right" if 2 * needed > len(importance) else "left", size=LABEL_SIZE)
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     axes.set(xlim=(0, len(importance)), ylim=(0, 102))
     axes.set(xlabel="Inputs, most important first", ylabel="Share of mean |Shapley value| (%)")
@@ -151,7 +153,7 @@ def interaction_plot(heading: Heading, found: Interactions, names: Sequence[str]
         pairs = np.ma.masked_where(np.triu(np.ones((count, count))) > 0, matrix)
         top, edges = max(pairs.max(), 0.01), np.arange(count + 1) - 0.5
         axes.pcolormesh(edges, edges, pairs, cmap="Blues", vmin=0, vmax=top, edgecolors="white", linewidth=0.5)
-        for row, column in zip(*np.tril_indices(count, -1), strict=True):
+        for column, row in combinations(range(count), 2):
             colour = "white" if matrix[row, column] > 0.6 * top else INK
             text = number(matrix[row, column], 3 if top < 0.1 else 2).removeprefix("0")
             axes.text(column, row, text, ha="center", va="center", size=5.5 if count > 7 else 7, color=colour)

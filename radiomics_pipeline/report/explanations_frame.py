@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from radiomics_pipeline.explain import Explanation
 from radiomics_pipeline.report.chart import TITLE_SIZE
 from radiomics_pipeline.report.lettering import LEADING, text_width, wrap
-from radiomics_pipeline.report.style import BLUE, GREY, VERMILION, WARNING
+from radiomics_pipeline.report.style import BLUE, GREY, INK, VERMILION, WARNING
 from radiomics_pipeline.report.wording import counted
 
 NARROW, WIDE = 340, 504
@@ -79,7 +79,7 @@ def frame(
 ) -> tuple[Figure, list[Axes]]:
     """Panels of this height side by side, under a title and a note."""
     room = width - 2 * MARGIN
-    lines = [(line, TITLE_SIZE, "bold", None) for line in wrap(heading.title, room, TITLE_SIZE, bold=True)]
+    lines = [(line, TITLE_SIZE, "bold", INK) for line in wrap(heading.title, room, TITLE_SIZE, bold=True)]
     lines += [(line, NOTE_SIZE, "normal", GREY) for line in wrap(heading.note, room, NOTE_SIZE)]
     lines += [("Synthetic data", 8, "normal", WARNING)] * heading.synthetic
     depths = 4 + LEADING * np.cumsum([size for _, size, _, _ in lines])

@@ -27,7 +27,7 @@ from radiomics_pipeline.report.style import GREY, INK
 from radiomics_pipeline.report.wording import number
 
 _WATERFALL_ROWS, _FORCE_LABELS = 12, 5
-_FORCE_HEIGHT = 92
+_FORCE_HEIGHT = 98
 
 
 def waterfall_plot(heading: Heading, shown: Shown, patient: int) -> Figure:
@@ -40,7 +40,7 @@ def waterfall_plot(heading: Heading, shown: Shown, patient: int) -> Figure:
     joints = np.r_[ends, found.base]
     axes.vlines(joints, np.r_[0, rows], np.r_[rows, len(rows) + 1], color=GREY, linewidth=0.5)
     axes.plot([ends[0], found.base], [0, len(rows) + 1], "D", color=INK, markersize=4)
-    for row, edge, effect in zip(rows, np.maximum(starts, ends), effects, strict=True):
+    for row, edge, effect in zip(rows.tolist(), np.maximum(starts, ends), effects, strict=True):
         axes.text(edge, row, f" {_signed(effect)}", va="center", size=NOTE_SIZE)
     fit_range(axes, joints.min(), joints.max(), before=6, after=30)
     axes.set_xlabel(f"Prediction ({found.scale})")
@@ -61,14 +61,14 @@ def force_plot(heading: Heading, shown: Shown, patient: int) -> Figure:
     axes.spines["left"].set_visible(False)
     fit_range(axes, edges[0], edges[-1], before=10, after=10)
     colours = [RAISES if effect > 0 else LOWERS for effect in effects[order]]
-    axes.barh(62, widths, left=edges[:-1], height=14, color=colours, edgecolor="white", linewidth=0.4)
+    axes.barh(68, widths, left=edges[:-1], height=14, color=colours, edgecolor="white", linewidth=0.4)
 
     marks = sorted([(prediction, _outcome(shown, patient)), (found.base, f"Base: {number(found.base)}")])
-    _call_out(axes, np.array([x for x, _ in marks]), [text for _, text in marks], [INK, INK], start=69, end=81)
+    _call_out(axes, np.array([x for x, _ in marks]), [text for _, text in marks], [INK, INK], start=75, end=87)
     named = np.flatnonzero(np.isin(order, by_size[-_FORCE_LABELS:]))
     names, room = _with_values(shown, patient), points_wide(axes) / len(named) - 8
     labels = [f"{_signed(effects[at])}\n{folded(names[at], room)}" for at in order[named]]
-    _call_out(axes, (edges[:-1] + widths / 2)[named], labels, [colours[at] for at in named], start=55, end=42)
+    _call_out(axes, (edges[:-1] + widths / 2)[named], labels, [colours[at] for at in named], start=61, end=48)
     return figure
 
 
@@ -85,7 +85,7 @@ def _call_out(axes: Axes, xs: Floats, labels: list[str], colours: list[str], *, 
 
 def _with_values(shown: Shown, patient: int) -> list[str]:
     values = shown.explanation.values[patient]
-    return [f"{name} = {_value(*given)}" for name, *given in zip(shown.names, values, shown.levels, strict=True)]
+    return [f"{name} = {_value(values[at], shown.levels[at])}" for at, name in enumerate(shown.names)]
 
 
 def _value(value: float, levels: tuple[str, ...]) -> str:

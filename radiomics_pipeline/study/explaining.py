@@ -7,6 +7,7 @@ import pandas as pd
 
 from radiomics_pipeline.explain import Explanation, explain_learners, explain_model, interactions, summarise
 from radiomics_pipeline.explain.game import patient_effort
+from radiomics_pipeline.explain.outputs import singles
 from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Linear, Predictor
 from radiomics_pipeline.study.cohort import Cohort
@@ -59,7 +60,7 @@ def explain_study(
         interactions={
             name: interactions(*explainable[name], *given, among=ranked[name])
             for name in curved
-            if len(ranked[name]) > 1
+            if len(ranked[name]) > 1 and not all(isinstance(single, Linear) for single in singles(models[name].part))
         },
     )
     return explanations, _tables(explanations, cohort.labels.iloc[rows])
