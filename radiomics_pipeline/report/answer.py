@@ -111,12 +111,14 @@ def cautions(results: Results) -> list[str]:
     rarer = {name: min(row["events"], row["patients"] - row["events"]) for name, row in sets.iterrows()}
     if small := [wording.set_name(name) for name in results.test_sets if rarer[name] < ENOUGH_EVENTS]:
         found.append(
-            f"There are fewer than {ENOUGH_EVENTS} events or non-events in {', '.join(small)}: "
+            f"There are fewer than {ENOUGH_EVENTS} events or non-events in {wording.listed(small)}: "
             "go by the intervals rather than the single figures."
         )
     if left_out := len(results.tables.get("left-out", ())):
         found.append(f"{wording.counted(left_out, 'patient')} could not be analysed; tables/left-out.csv says why.")
-    if results.test_sets and CV in wording.evaluated_sets(results):
+    if results.split_at_random:
+        found.append("The test patients were drawn at random from one cohort: the model may do worse elsewhere.")
+    elif results.test_sets and CV in wording.evaluated_sets(results):
         found.append(
             "Unless the test patients come from another hospital or period, this is internal validation, and the model "
             "may do worse elsewhere."
@@ -199,7 +201,7 @@ def _added_value(results: Results, name: str) -> list[str]:
             sentences.append(
                 f"{f'With radiomics, {subject}' if radiomic else subject.capitalize()} is {_verdict(row)} {rival}: "
                 f"difference in AUC {wording.row_interval(row, 'auc_difference', 3)}, "
-                f"{wording.p_statement(row['p_holm'])} after Holm's correction."
+                f"{wording.p_statement(row['p'])}; after Holm's correction, {wording.p_statement(row['p_holm'])}."
             )
     return sentences
 

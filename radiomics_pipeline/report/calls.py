@@ -100,7 +100,7 @@ def _draw_confusion(axes: Axes, row: pd.Series) -> None:
 
 def _draw_radar(axes: Axes, values: pd.DataFrame, final: str) -> None:
     """The centre is the round figure below the lowest value, so that close models stay apart."""
-    floor = min(np.floor(5 * values.min(axis=None)) / 5, 0.6) if values.notna().any(axis=None) else 0
+    floor = np.floor(5 * np.nanmin(values.to_numpy(), initial=0.6)) / 5
     angles = np.linspace(0, 2 * np.pi, len(_SPOKES) + 1)
     x, y = np.sin(angles), np.cos(angles)
     for level in np.arange(floor, 1.01, 0.2):
@@ -113,7 +113,8 @@ def _draw_radar(axes: Axes, values: pd.DataFrame, final: str) -> None:
         axes.text(1.04 * x[spoke], 1.1 * y[spoke], label, ha=side, va="center")
     for model, row in zip(values.index, values.to_numpy(), strict=True):
         radii = (np.append(row, row[0]) - floor) / (1 - floor)
-        line = model_line(model) | ({"linewidth": 1.8, "zorder": 3} if model == final else {"linewidth": 0.8})
+        line = model_line(model)
+        line |= {"linewidth": 1.8, "zorder": 3} if model == final else {"linewidth": 0.8}
         axes.plot(radii * x, radii * y, label=model, **line)
     axes.set(xlim=(-1.4, 1.4), ylim=(-1.06, 1.15))
     axes.set_axis_off()

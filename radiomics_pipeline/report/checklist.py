@@ -22,7 +22,7 @@ _TOPICS = (
     ("Segmentation", _CLEAR, None, "", "Who drew the masks, with what tool, and how well readers agree"),
     ("Preprocessing and extraction", _CLEAR, "extraction", "Methods", ""),
     ("Feature selection", _CLEAR, "funnel", "The rad-score; Methods", ""),
-    ("Partition and leakage", _BOTH, "sets", "Patients; Methods", "How the sets were formed: at random, or by --split"),
+    ("Partition and leakage", _BOTH, "sets", "Patients; Methods", "For named sets, how they were formed"),
     ("Modelling, tuning and class balance", _BOTH, "selection-frequency", "Methods; recipe.yaml", ""),
     ("Cut-off", _BOTH, "confusion", "Risks and cut-offs", "Whether it suits the clinical decision"),
     ("Discrimination and calibration", _BOTH, "metrics", "Performance; Curves", ""),

@@ -50,7 +50,9 @@ def mean_roc_charts(results: Results) -> Iterator[Chart]:
     final, title = results.predictor.final, "Mean ROC curve over the folds"
     curve, line = table[table["model"] == final], model_line(final)
     figure, axes = framed(title, synthetic=results.synthetic, legend_rows=2)
-    _draw_roc(axes, {final: curve}, results, CV)
+    _draw_roc(axes, {}, results, CV)
+    label = f"{final}: pooled AUC {interval(metric(results, final, CV, 'auc'))}"
+    axes.plot(curve["false_positive_rate"], curve["sensitivity"], label=label, **line)
     band = curve["false_positive_rate"], curve["lower"], curve["upper"]
     axes.fill_between(*band, color=line["color"], alpha=0.2, linewidth=0, label="± 1 SD between folds")
     add_legend(figure)

@@ -43,6 +43,7 @@ def correlation_charts(results: Results) -> Iterator[Chart]:
     if (table := results.tables.get("correlations")) is None:
         return
     title, r = "Pearson's r between the rad-score's features, in training", table.iloc[:, 1:].to_numpy()
+    title += f" (the {len(r)} heaviest)" * (len(r) < len(results.tables["rad-score"]))
     names = [f"{name} ({number})" for number, name in enumerate(table["feature"], start=1)]
     figure, axes = _beside_names(title, names, results.synthetic, plot_width=_MAP + 50, least_height=_MAP)
     edges = np.arange(len(r) + 1) - 0.5

@@ -27,6 +27,10 @@ def _patients(results: Results) -> Iterator[str]:
     data = "Synthetic data" if results.synthetic else "Data"
     yield f"{data} of {counted(sets['patients'].sum(), 'patient')} were analysed, in {sizes}."
     yield f"The event was {wording.event_name(results.predictor.outcome)}."
+    if results.split_at_random:
+        yield "The sets were drawn at random, stratified by outcome."
+    if results.predictor.average_repeats:
+        yield "Any repeated results of a patient were averaged."
     if left_out := len(results.tables.get("left-out", ())):
         yield f"A further {left_out:,} could not be analysed."
 
@@ -67,6 +71,8 @@ def _rad_score(results: Results) -> Iterator[str]:
 
 def _clinical(results: Results) -> Iterator[str]:
     recipe, settings = results.recipe, results.recipe.clinical
+    if derived := [*recipe.derived, *(f"the {extra} set" for extra in recipe.extras)]:
+        yield f"Where the tables allowed, further columns were derived: {listed(derived)}."
     if "clinical" in results.models:
         filled = "training medians or commonest levels"
         if settings.imputation == "knn" and recipe.keep_rows:
@@ -104,7 +110,7 @@ def _learners(results: Results) -> Iterator[str]:
     how = [step for step, ran in steps.items() if ran]
     count = counted(results.tables["learner-funnel"]["inputs"].iloc[-1], "input")
     named = listed(f"{n} ({_settings(learners.options[n])})" if learners.options.get(n) else n for n in used)
-    yield f"We fitted {named} on {count}{f', chosen by {listed(how)}' if how else ''}."
+    yield f"We fitted {named} on {count}{f', left after {listed(how)}' if how else ''}."
     if learners.resampling:
         yield f"Training patients alone were balanced by {_RESAMPLING[learners.resampling]}."
     if learners.search and "tuned" in results.tables:

@@ -107,7 +107,7 @@ def subgroup_listings(results: Results) -> Iterator[Listing]:
     tables = results.tables
     if "subgroups" in tables:
         rows, columns = _by_metric(tables["subgroups"], ["set", "subgroup", "patients", "events"], _IN_BRIEF)
-        texts = {"Set": row_set, "Subgroup": "subgroup"}
+        texts: dict[str, Cell] = {"Set": row_set, "Subgroup": "subgroup"}
         yield listing(rows, "The final model in subgroups", texts, _COUNTS | columns, note=_BRACKETS)
     if "comparators" in tables:
         texts = {"Set": row_set, "Comparator": "comparator"}
@@ -132,7 +132,7 @@ def rerun_listings(results: Results) -> Iterator[Listing]:
             table = _held_out(tables[name])
             metrics = ["auc", "brier", "sensitivity", "specificity"]
             rows, columns = _by_metric(table[table["model"] == FINAL], [key, "set", "final"], metrics)
-            texts = {key.capitalize(): key, "Set": row_set}
+            texts: dict[str, Cell] = {key.capitalize(): key, "Set": row_set}
             yield listing(rows, f"The final model in {caption}", texts | {"Model": "final"}, columns, note=_BRACKETS)
             rows, columns = _by_metric(table[table["model"] != FINAL], [key, "set", "model"], metrics)
             yield listing(rows, f"Every model in {caption}", texts | {"Model": "model"}, columns, secondary=True)

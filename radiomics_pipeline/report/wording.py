@@ -59,11 +59,14 @@ def ratio_interval(estimate: Interval) -> str:
 
 
 def p_value(p: float) -> str:
+    if 0.0495 <= p < 0.05:  # rounded up, it would contradict its verdict
+        return "< 0.05"
     return "< 0.001" if p < 0.001 else number(p, 3)
 
 
 def p_statement(p: float) -> str:
-    return f"p {'' if p < 0.001 else '= '}{p_value(p)}"
+    text = p_value(p)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
 def percent(share: float) -> str:

@@ -114,6 +114,7 @@ class Results:
     notes: tuple[str, ...]  # whole sentences
     problems: dict[str, str]  # by ID, why its scan gave no features
     folds: int = 0  # of the cross-validation; few events allow fewer than the recipe asks for
+    split_at_random: bool = False  # and not by a column
     explanations: Explanations | None = None
 
     @property

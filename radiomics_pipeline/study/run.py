@@ -61,6 +61,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
         problems=cohort.gathered.problems,
         explanations=explanations,
         folds=len(np.unique(validated.folds[0])),
+        split_at_random=hold_out and cohort.marks is None,
     )
 
 

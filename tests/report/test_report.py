@@ -18,7 +18,7 @@ from radiomics_pipeline.report.curves import curve_charts
 from radiomics_pipeline.report.inputs import correlation_charts, input_charts
 from radiomics_pipeline.report.selection import selection_charts
 from radiomics_pipeline.report.style import house_style
-from radiomics_pipeline.report.wording import ratio_interval
+from radiomics_pipeline.report.wording import p_statement, ratio_interval
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing")
 
@@ -237,3 +237,8 @@ def test_repeats_splits_variants_and_subgroups_are_shown(table, tmp_path):
     auc = results.tables["subgroups"].query("metric == 'auc'").value.item()
     assert f"{auc:.3f} (" in page.find(id="subgroups").table.text
     assert page.find("img", alt="Mean ROC curve over the folds")
+    assert "drawn at random" in page.find(id="methods").text
+
+
+def test_a_p_value_is_not_rounded_across_the_level():
+    assert [p_statement(p) for p in (0.0002, 0.0498, 0.0502)] == ["p < 0.001", "p < 0.05", "p = 0.050"]
