@@ -112,6 +112,9 @@ def train(
         str | None, Option(metavar="COLUMN", help="Rows marked 'train' train, others test. 'none' trains on everyone.")
     ] = None,
     patient: Annotated[str | None, Option(metavar="COLUMN", help="Keeps each patient's rows together.")] = None,
+    site: Annotated[
+        str | None, Option(metavar="COLUMN", help="Each patient's hospital or scanner: results by site, and ComBat.")
+    ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="In place of the recipe's seed.")] = None,
     thorough: Annotated[bool, Option("--thorough", help="Add the recipe's repeats, fine grids and variants.")] = False,
     keep_rows: Annotated[
@@ -139,6 +142,7 @@ def train(
         ignore=ignore,
         split=split,
         patient=patient,
+        site=site,
         seed=seed,
         thorough=thorough,
         keep_rows=keep_rows,

@@ -36,6 +36,7 @@ def train(
     ignore: Names = None,
     split: str | None = None,
     patient: str | None = None,
+    site: str | None = None,
     seed: int | None = None,
     thorough: bool = False,
     keep_rows: bool = False,
@@ -58,6 +59,7 @@ def train(
         listed_names(ignore),
         split,
         patient,
+        site,
     )
     request = Request(params, as_stored, engine, any_units)
     read = [read_table(source, encoding=encoding) for source in listed_tables(tables)]

@@ -21,6 +21,7 @@ class Sample:
     derived: tuple[Derived, ...] = ()  # how some of the inputs come from others
     auxiliary: frozenset[str] = frozenset()  # inputs that are not predictors
     rereadings: Floats | None = None  # [patients, readings, inputs]: the features again, from other masks
+    site: str | None = None  # the auxiliary input that tells each patient's site
 
     def __len__(self) -> int:
         return len(self.y)

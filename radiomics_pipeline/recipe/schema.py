@@ -13,8 +13,15 @@ from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.recipe.derivation import Derivation
 from radiomics_pipeline.recipe.design import Design, Evaluation
 from radiomics_pipeline.recipe.learners import LearnerSettings
+from radiomics_pipeline.recipe.regions import Perturbations, Rim
 from radiomics_pipeline.recipe.settings import Settings
-from radiomics_pipeline.recipe.steps import ClinicalSettings, RadScoreSettings, SelectionSettings, TableSettings
+from radiomics_pipeline.recipe.steps import (
+    ClinicalSettings,
+    CombatSettings,
+    RadScoreSettings,
+    SelectionSettings,
+    TableSettings,
+)
 
 SIMPLE_MODELS = ("volume", "clinical", "rad-score", "nomogram")
 _DEEPEST_EXTENSION = 10
@@ -26,6 +33,9 @@ class Recipe(Settings):
     derived: dict[str, Derivation] = Field(default_factory=dict)
     extras: tuple[Literal["lab-ratios", "marker-limits", "kyoto-score", "age-and-bmi-bands"], ...] = ()
     design: Design = Design()
+    rim: Rim | None = None
+    perturbations: Perturbations | None = None
+    combat: CombatSettings | None = None
     rad_score: RadScoreSettings = RadScoreSettings()
     clinical: ClinicalSettings = ClinicalSettings()
     blend: BlendSettings | None = None

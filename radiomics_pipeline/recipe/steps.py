@@ -16,6 +16,12 @@ class TableSettings(Settings):
     keep: tuple[str, ...] = ()  # predictors that may all but equal the outcome
 
 
+class CombatSettings(Settings):
+    fewest_patients: Annotated[int, Field(ge=5)] = 10  # at a site
+    reference: str | None = None  # the site that the others are brought to; by default, their mean
+    new_sites: Literal["refuse", "estimate"] = "refuse"
+
+
 class RadScoreSettings(Settings):
     most_missing: Share = 0.3
     icc_above: Share | None = None

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 from radiomics_pipeline.batch.gathering import Gathered
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.sample import Rows, Sample
-from radiomics_pipeline.predictor import Outcome
+from radiomics_pipeline.predictor import Input, Outcome
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.predictors import matching, read_predictors
 from radiomics_pipeline.study.strata import Strata, read_strata
+from radiomics_pipeline.tables.categories import find_levels
 from radiomics_pipeline.tables.joining import Joined
 from radiomics_pipeline.tables.names import numbers_patients
 from radiomics_pipeline.tables.outcome import read_outcome
@@ -31,6 +32,7 @@ class Roles:
     ignore: Sequence[str] = ()
     split: str | None = None
     patient: str | None = None
+    site: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,15 +61,23 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
     outcome, y, split, patient = check_roles(joined, roles)
     if patient is None:
         _refuse_unmarked_repeats(joined, roles)
-    reserved = {outcome.name, split, patient}
+    site = _optional(joined, roles.site, "--site")
+    reserved = {outcome.name, split, patient, site}
     columns, account = read_predictors(
         joined, recipe, radiomics=roles.radiomics, ignore=roles.ignore, reserved=reserved
     )
+    if site:
+        levels, _ = find_levels(joined.typed(site))
+        item = Input(name=site, kind="categorical", levels=levels)
+        columns.add(item, joined.read(site, item).values)
+        columns.auxiliary.add(site)
     inputs, x = tuple(columns.inputs.values()), np.column_stack(list(columns.cells.values()))
 
     radiomic = np.array([item.radiomic for item in inputs])
     rows, tables = _follow_patients(gathered, y, featureless=np.isnan(x[:, radiomic]).all(axis=1) & radiomic.any())
     ids = [joined.ids[row] for row in rows]
+    if site and len(unplaced := rows[np.isnan(columns.cells[site][rows])]):
+        raise InputError(f"{joined.ids[unplaced[0]]}: the column {site} is empty. Every patient needs a site.")
     groups = np.unique(_filled(joined, patient, rows) if patient else ids, return_inverse=True)[1]
     second = gathered.second_reader
     rereadings = (
@@ -81,7 +91,7 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
         ids=ids,
         labels=joined.labels.iloc[rows].reset_index(drop=True),
         sample=Sample(
-            inputs, x[rows], y[rows], groups, tuple(columns.derived), frozenset(columns.auxiliary), rereadings
+            inputs, x[rows], y[rows], groups, tuple(columns.derived), frozenset(columns.auxiliary), rereadings, site
         ),
         outcome=outcome,
         marks=_filled(joined, split, rows) if split else None,
