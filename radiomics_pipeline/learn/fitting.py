@@ -1,24 +1,26 @@
 """Everything that a recipe learns from a set of patients, in one call. Every fold repeats all of it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.learn.coding import continuous_coding, learn_coding, learn_imputer
+from radiomics_pipeline.learn.harmonising import learn_harmoniser
 from radiomics_pipeline.learn.logistic import FittedLogistic, choose_inputs, fit_inputs
 from radiomics_pipeline.learn.radscore import RadScoreTransformer
+from radiomics_pipeline.learn.regions import FEWEST_READ_TWICE, by_region, disputed_features, fit_region_score
 from radiomics_pipeline.learn.sample import Sample
-from radiomics_pipeline.predictor import NOMOGRAM, RAD_SCORE, Coding, Model, RadScore, Values
+from radiomics_pipeline.predictor import NOMOGRAM, Coding, Model, RadScore, Values
+from radiomics_pipeline.predictor.harmoniser import Harmoniser
 from radiomics_pipeline.predictor.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.preparing import prepare
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.stats.agreement import icc
 
 _VOLUMES = ("original_shape_voxelvolume", "original_shape_meshvolume", "original_shape_volume")
-_FEWEST_READ_TWICE = 5
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Fit:
     models: dict[str, Model] = field(default_factory=dict)  # simplest first
     logistic: dict[str, FittedLogistic] = field(default_factory=dict)
     imputer: NeighbourImputer | None = None
+    harmoniser: Harmoniser | None = None
     rad_scores: list[RadScore] = field(default_factory=list)
     transformer: RadScoreTransformer | None = None
     unsavable: set[str] = field(default_factory=set)  # models that need training rows, without --keep-rows
@@ -35,7 +38,7 @@ class Fit:
 
     def values(self, sample: Sample) -> dict[str, Floats]:
         """What the models take."""
-        return prepare(sample.values, self.imputer, sample.derived, self.rad_scores)
+        return prepare(sample.values, self.imputer, self.harmoniser, sample.derived, self.rad_scores)
 
     def risks(self, sample: Sample) -> dict[str, Floats]:
         values = self.values(sample)
@@ -54,12 +57,17 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
     fit = Fit()
     if recipe.clinical.imputation == "knn":
         _learn_imputer(fit, sample, recipe)
+    if recipe.combat:
+        # Volumes, and the sources of derived columns, are typed and printed in their own units.
+        exempt = {item.name for item in sample.inputs if item.name.lower().endswith(_VOLUMES)}
+        exempt.update(*(column.of for column in sample.derived))
+        fit.harmoniser = learn_harmoniser(sample, recipe.combat, exempt=exempt)
     values = fit.values(sample)
     _fit_volume(fit, sample, values)
     clinical = _fit_clinical(fit, sample, values, recipe)
     scores = []
     if any(item.radiomic for item in sample.predictors):
-        sample = _fit_rad_score(fit, sample, values, recipe)
+        sample = _fit_rad_scores(fit, sample, values, recipe)
         scores = list(fit.models["rad-score"].codings)
     _fit_nomogram(fit, scores, clinical, values, sample.y, recipe)
     fit.selected += fit.models[NOMOGRAM].input_names
@@ -111,51 +119,59 @@ def _fit_clinical(fit: Fit, sample: Sample, values: Values, recipe: Recipe) -> l
     return usable
 
 
-def _fit_rad_score(fit: Fit, sample: Sample, values: dict[str, Floats], recipe: Recipe) -> Sample:
-    """Puts the cross-fitted score among the values. Returns the sample without the features that readers dispute."""
+def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe: Recipe) -> Sample:
+    """Puts the cross-fitted scores among the values. Returns the sample without the features that readers dispute."""
     features = [item.name for item in sample.predictors if item.radiomic]
-    funnel = {"Extracted": len(features)}
-    if (limit := recipe.rad_score.icc_above) is not None and (disputed := _disputed(fit, sample, limit)) is not None:
-        sample = replace(sample, auxiliary=sample.auxiliary | disputed)
-        features = [name for name in features if name not in disputed]
-        funnel[f"ICC > {limit:g}"] = len(features)
-    values[RAD_SCORE] = np.zeros(len(sample))
-    if features:
-        settings = recipe.rad_score.model_dump(exclude={"icc_above"})
-        fit.transformer = RadScoreTransformer(**settings, random_state=recipe.seed)
-        x = np.column_stack([values[name] for name in features])
-        values[RAD_SCORE] = fit.transformer.fit_transform(x, sample.y, sample.groups)[:, 0]
-        fit.transformer.funnel_ = funnel = funnel | fit.transformer.funnel_ | funnel
-        if len(fit.transformer.support_):
-            fit.rad_scores.append(fit.transformer.named_score(features))
-            fit.selected += fit.rad_scores[-1].features
+    funnel, disputed = Counter({"Extracted": len(features)}), set[str]()
+    if (limit := recipe.rad_score.icc_above) is not None:
+        if (found := disputed_features(sample, limit)) is None:
+            fit.notes.append(f"The ICC filter was skipped: under {FEWEST_READ_TWICE} training patients have a Mask2.")
+        else:
+            disputed, funnel[f"ICC > {limit:g}"] = found, len(set(features) - found)
+    regions = [
+        fit_region_score(region, [name for name in own if name not in disputed], sample, values, recipe)
+        for region, own in by_region(features).items()
+    ]
+    fit.transformer, useful = regions[0].transformer, []
+    for region in regions:
+        values[region.name] = region.cross_fitted
+        funnel.update({step: left for step, left in region.transformer.funnel_.items() if step != "Extracted"})
+        if region.score:
+            fit.rad_scores.append(region.score)
+            fit.selected += region.score.features
+        alone = _with_positive_scores([Coding(input=region.name, fill=0)], [], values, sample.y, recipe)
+        useful += alone.model.codings
+        if len(regions) > 1:
+            fit.add(f"rad-score {region.title}", alone)
+    fit.add("rad-score", _with_positive_scores(useful, [], values, sample.y, recipe))
+    funnel["LASSO"] = funnel.pop("LASSO")  # last, even if the first region had nothing to screen
     fit.tables["funnel"] = pd.DataFrame(funnel.items(), columns=["step", "features"])
-    alone = fit_inputs([Coding(input=RAD_SCORE, fill=0)], values, sample.y)
-    fit.add("rad-score", alone if alone.weight(RAD_SCORE) > 0 else fit_inputs([], values, sample.y))
-    return sample
+    if len(regions) > 1:
+        titles = [region.title for region in regions]
+        fit.notes.append(
+            f"Each region has its own rad-score: {', '.join(titles)}. The funnel adds them up, and the LASSO's plots "
+            f"are those of {titles[0]}."
+        )
+    return replace(sample, auxiliary=sample.auxiliary | disputed)
 
 
-def _disputed(fit: Fit, sample: Sample, limit: float) -> set[str] | None:
-    """The features whose ICC is not above the limit, or None if too few patients were read twice."""
-    again = np.empty((len(sample), 0, len(sample.inputs))) if sample.rereadings is None else sample.rereadings
-    twice = ~np.isnan(again).all(axis=(1, 2))
-    if np.count_nonzero(twice) < _FEWEST_READ_TWICE:
-        fit.notes.append(f"The ICC filter was skipped: under {_FEWEST_READ_TWICE} training patients have a Mask2.")
-        return None
-    agreement = icc(np.concatenate([sample.x[twice, None], again[twice]], axis=1))
-    # Features from a table with no second reading cannot be judged, and stay.
-    judged = ~np.isnan(again).all(axis=(0, 1))
-    return {item.name for item, good in zip(sample.inputs, ~judged | (agreement > limit), strict=True) if not good}
+def _with_positive_scores(
+    scores: Sequence[Coding], clinical: Sequence[Coding], values: Values, y: Floats, recipe: Recipe
+) -> FittedLogistic:
+    """A score that points the wrong way is noise. The worst goes, and the rest are fitted again."""
+    fitted = fit_inputs(choose_inputs(scores, clinical, values, y, recipe.clinical), values, y)
+    worst = min(scores, key=lambda score: fitted.weight(score.input), default=None)
+    if worst is None or fitted.weight(worst.input) > 0:
+        return fitted
+    return _with_positive_scores([score for score in scores if score is not worst], clinical, values, y, recipe)
 
 
 def _fit_nomogram(
     fit: Fit, scores: list[Coding], clinical: list[Coding], values: Values, y: Floats, recipe: Recipe
 ) -> None:
-    nomogram = fit.logistic.get("clinical") or fit_inputs([], values, y)
-    if scores:
-        combined = fit_inputs(choose_inputs(scores, clinical, values, y, recipe.clinical), values, y)
-        nomogram = combined if combined.weight(RAD_SCORE) > 0 else nomogram
-    if "rad-score" in fit.models and RAD_SCORE not in nomogram.model.input_names:
+    nomogram = None if scores else fit.logistic.get("clinical")
+    nomogram = nomogram or _with_positive_scores(scores, clinical, values, y, recipe)
+    if "rad-score" in fit.models and not any(score in nomogram.model.codings for score in scores):
         finding = (
             "The rad-score had no positive coefficient in patients that it had not seen"
             if fit.rad_scores

@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.derived import Derived
+from radiomics_pipeline.predictor.harmoniser import Harmoniser
 from radiomics_pipeline.predictor.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
 from radiomics_pipeline.predictor.parts import Linear, Part
@@ -52,6 +53,7 @@ class Predictor(Record):
     inputs: tuple[Input, ...]  # clinical columns, derived ones, features and rad-scores
     average_repeats: bool = False  # whether a patient may have several rows in a table
     imputer: NeighbourImputer | None = None
+    harmoniser: Harmoniser | None = None
     derived: tuple[Derived, ...] = ()  # each after those that it comes from
     rad_scores: tuple[RadScore, ...] = ()
     models: dict[str, Model]
@@ -69,6 +71,7 @@ class Predictor(Record):
         used += [name for score in self.rad_scores for name in (score.name, *score.features)]
         used += [name for column in self.derived for name in (column.name, *column.of)]
         used += self.imputer.inputs if self.imputer else ()
+        used += (self.harmoniser.site, *self.harmoniser.features) if self.harmoniser else ()
         unknown = (set(used) - set(self.by_name)) | ({self.final, NOMOGRAM} - set(self.models))
         if unknown:
             raise ValueError(f"{', '.join(sorted(unknown))} is used but not defined")
@@ -94,9 +97,8 @@ class Predictor(Record):
     @property
     def fingerprint(self) -> str:
         """Short, and the same wherever this model is printed."""
-        return hashlib.sha256(self.model_dump_json(exclude={"trained"}, exclude_defaults=True).encode()).hexdigest()[
-            :12
-        ]
+        content = self.model_dump_json(exclude={"trained"}, exclude_defaults=True)
+        return hashlib.sha256(content.encode()).hexdigest()[:12]
 
     def model(self, name: str) -> Model:
         found = self.models.get(self.final if name == FINAL else name)
@@ -108,7 +110,10 @@ class Predictor(Record):
         """The columns that users must supply for these inputs."""
         made_of = ingredients(self.derived, self.rad_scores)
         names = [*names, *(self.imputer.inputs if self.imputer else ())]
-        return [self.by_name[name] for name in lineage(names, made_of) if name not in made_of]
+        needed = [name for name in lineage(names, made_of) if name not in made_of]
+        if self.harmoniser and not set(needed).isdisjoint(self.harmoniser.features):
+            needed.append(self.harmoniser.site)
+        return [self.by_name[name] for name in needed]
 
 
 def ingredients(derived: Iterable[Derived], scores: Iterable[RadScore]) -> dict[str, tuple[str, ...]]:

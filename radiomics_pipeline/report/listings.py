@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from radiomics_pipeline.predictor import RAD_SCORE
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Cell, Listing, Prose, listing
 from radiomics_pipeline.study.results import Results
@@ -68,12 +69,15 @@ def rad_score_formula(results: Results) -> Iterator[Prose]:
             "The rad-score is the sum of these terms, each of the form weight × (feature − training mean) / training "
             "SD. tables/rad-score.csv holds them at full precision."
         )
-        terms = [
-            f"{_signed(row['weight'], _WEIGHT_DIGITS)} × ({row['feature']} {_signed(-row['mean'], _MEAN_DIGITS)})"
-            f" / {row['sd']:.{_WEIGHT_DIGITS}g}"
-            for row in results.tables["rad-score"].to_dict("records")
-        ]
-        yield from (Prose([meaning]), Prose(terms, "formula"))
+        yield Prose([meaning])
+        formulas = results.tables["rad-score"].groupby("score", sort=False)
+        for score, rows in formulas:
+            terms = [
+                f"{_signed(row['weight'], _WEIGHT_DIGITS)} × ({row['feature']} {_signed(-row['mean'], _MEAN_DIGITS)})"
+                f" / {row['sd']:.{_WEIGHT_DIGITS}g}"
+                for row in rows.to_dict("records")
+            ]
+            yield Prose([f"{score} ="] * (score != RAD_SCORE or len(formulas) > 1) + terms, "formula")
     elif "funnel" in results.tables:
         yield Prose(["This run gave no rad-score, so there is no formula."])
 

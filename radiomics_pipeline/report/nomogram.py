@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from matplotlib.transforms import Bbox
 
-from radiomics_pipeline.predictor import NOMOGRAM, RAD_SCORE
+from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.predictor.points import WIDEST_AXIS, Nomogram, nomogram_of
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.chart import Chart
@@ -191,7 +191,7 @@ def _reading_notes(nomogram: Nomogram) -> list[str]:
         notes.append(f"Under {low:g} total points, the risk is below {wording.percent(RISK_LIMITS[0])}.")
     if high < nomogram.most_points - 1e-6:
         notes.append(f"Over {high:g} total points, the risk is above {wording.percent(RISK_LIMITS[1])}.")
-    if any(axis.input.name == RAD_SCORE for axis in nomogram.axes):
+    if any(axis.input.radiomic for axis in nomogram.axes):
         notes.append("The rad-score comes from the command radiomics-pipeline predict, with this model's file.")
     return [" ".join(notes)]
 

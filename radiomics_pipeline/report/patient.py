@@ -125,7 +125,8 @@ def _draw_drivers(sheet: Sheet, predictor: Predictor, patient: Patient) -> None:
         sheet.write([figure], end + (3 if effect > 0 else -3), sheet.y, 8, align="left" if effect > 0 else "right")
         sheet.y += 8 * LEADING * len(lines) + 1
     sheet.stroke((centre, top - 1), (centre, sheet.y), colour=GREY)
-    sources = [item.name for item in predictor.sources(ranked) if not item.radiomic]
+    site = predictor.harmoniser.site if predictor.harmoniser else None
+    sources = [item.name for item in predictor.sources(ranked) if not item.radiomic and item.name != site]
     if others := [name for name in dict.fromkeys([*rest, *sources]) if name not in ranked[:MOST_DRIVERS]]:
         sheet.y += 3
         sheet.paragraph(f"Other inputs. {'; '.join(_entry(predictor.by_name[name], patient) for name in others)}.", 7.5)

@@ -1,5 +1,6 @@
 """The one palette and typeface of every figure."""
 
+import zlib
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -34,6 +35,7 @@ _MODEL_LINES = {
     "lightgbm": ("#00a5c8", "--"),
     "catboost": ("#cc3311", "-"),
 }
+_REGION_COLOURS = ("#661100", "#aa4466", "#44aa99", "#888888", "#6644aa")
 
 # Matplotlib's own font has no Chinese. These come with Linux, Windows and macOS.
 _CHINESE_FONTS = (
@@ -51,7 +53,9 @@ _CHINESE_FONTS = (
 
 def model_line(model: str) -> dict[str, Any]:
     """A model looks the same in every figure of every run."""
-    colour, dashes = _MODEL_LINES[model]
+    # One region's rad-score takes its look from its name.
+    number = zlib.crc32(model.encode())
+    colour, dashes = _MODEL_LINES.get(model) or (_REGION_COLOURS[number % 5], (0, (1 + number % 4, 1, 1, 1)))
     # Dashes lie on top, so that two models with one curve both show.
     return {"color": colour, "linestyle": dashes, "zorder": 2 if dashes == "-" else 2.5}
 

@@ -92,6 +92,8 @@ def set_heading(name: str) -> str:
 
 
 def input_name(item: Input) -> str:
+    if item.radiomic and item.name.startswith(f"{RAD_SCORE}_"):
+        return f"Rad-score, {item.name.removeprefix(f'{RAD_SCORE}_')}"
     return {RAD_SCORE: "Rad-score", DENSE_SCORE: "Dense score"}.get(item.name, item.name)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Sample
-from radiomics_pipeline.predictor import NOMOGRAM, RAD_SCORE, Coding, Input, Predictor
+from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, Predictor
 from radiomics_pipeline.predictor.points import nomogram_of
 from radiomics_pipeline.stats.logistic import odds_ratios
 from radiomics_pipeline.study.crossvalidation import CrossValidated
@@ -21,10 +21,14 @@ def model_tables(validated: CrossValidated, predictor: Predictor, training: Samp
     tables = {"odds-ratios": odds.rename(columns={"estimate": "odds_ratio"})}
     tables["nomogram-points"] = pd.DataFrame(nomogram_of(predictor).table(), columns=["input", "value", "points"])
     tables |= fit.tables | {"selection-frequency": _selection_frequency(validated)}
-    for score in fit.rad_scores:
-        if score.name == RAD_SCORE and any(RAD_SCORE in model.input_names for model in fit.models.values()):
-            formula = {"feature": score.features, "weight": score.weights, "mean": score.means, "sd": score.deviations}
-            tables["rad-score"] = pd.DataFrame(formula)
+    used = {name for model in fit.models.values() for name in model.input_names}
+    formulas = [
+        pd.DataFrame({"feature": s.features, "weight": s.weights, "mean": s.means, "sd": s.deviations, "score": s.name})
+        for s in fit.rad_scores
+        if s.name in used and not s.knots
+    ]
+    if formulas:
+        tables["rad-score"] = pd.concat(formulas, ignore_index=True)
     return tables
 
 
@@ -48,6 +52,11 @@ def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: i
     nomogram, notes = fit.logistic[NOMOGRAM], list(fit.notes)
     if (folds := len(set(validated.folds[0]))) < folds_asked:
         notes.append(f"There are events for only {folds} folds, not {folds_asked}.")
+    if fit.harmoniser:
+        notes.append(
+            f"ComBat harmonised {len(fit.harmoniser.features):,} features by {fit.harmoniser.site}, in every fold and "
+            "without the outcome. The rad-score's formula takes the harmonised values."
+        )
     if nomogram.fit.firth:
         notes.append("Some inputs separate the outcomes perfectly, so the nomogram is fitted with Firth's correction.")
     if aliased := [

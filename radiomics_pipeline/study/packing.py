@@ -20,6 +20,8 @@ def pack(
     named = [name for model in models.values() for name in model.input_names]
     named += fit.imputer.inputs if fit.imputer else ()
     used = set(lineage(named, ingredients(training.derived, fit.rad_scores)))
+    harmoniser = fit.harmoniser.keeping(used) if fit.harmoniser else None
+    used.update([harmoniser.site] if harmoniser else ())
     scores = [score for score in fit.rad_scores if score.name in used]
     values = fit.values(training)
     inputs = [*(Input(name=score.name, radiomic=True) for score in scores), *training.inputs]
@@ -28,6 +30,7 @@ def pack(
         inputs=tuple(item.ranging_over(values[item.name]) for item in inputs if item.name in used),
         average_repeats=recipe.tables.repeated == "average",
         imputer=fit.imputer,
+        harmoniser=harmoniser,
         derived=tuple(column for column in training.derived if column.name in used),
         rad_scores=tuple(scores),
         models=models,

@@ -76,7 +76,7 @@ class Results:
     odds-ratios  term, odds_ratio, lower, upper, p: of the nomogram model
     nomogram-points      input, value, points; then the total points of round risks
     funnel       step, features (only with radiomic features)
-    rad-score    feature, weight, mean, sd (only with a rad-score)
+    rad-score    feature, weight, mean, sd, score (only with a rad-score)
     correlations feature, a column for each: Pearson's r in training, of the rad-score's heaviest (if two or more)
     sample-size  criterion, needed, patients (in training), parameters, r_squared (Cox-Snell): Riley's criteria
     shap-importance      model, input, mean_abs_shap (log-odds), share, cumulative_share, method (exact or sampled)

@@ -9,7 +9,9 @@ from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE, Model, Pred
 from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.preparing import prepare
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.tables.categories import level_key
 from radiomics_pipeline.tables.joining import Joined
+from radiomics_pipeline.tables.matching import SOURCE
 
 # Rounding must not put a training patient outside the training range.
 _RANGE_TOLERANCE = 1e-9
@@ -44,7 +46,8 @@ def _serving_model(predictor: Predictor, name: str, table: Joined) -> str:
         return name
     needed = [i for i in predictor.sources(predictor.model(FINAL).input_names) if i.radiomic]
     ready = all(table.find(n) for n in predictor.model(FINAL).input_names if predictor.by_name[n].radiomic)
-    if ready or any(table.find(item.name) for item in needed) or not table.find(RAD_SCORE):
+    sparse = any(table.find(score.name) for score in predictor.rad_scores if not score.knots)
+    if ready or any(table.find(item.name) for item in needed) or not sparse:
         return predictor.final
     return NOMOGRAM
 
@@ -54,19 +57,42 @@ def read_inputs(predictor: Predictor, model: Model, table: Joined) -> dict[str, 
     computable = [score for score in predictor.rad_scores if all(map(table.find, score.features))]
     ready = [s.name for s in predictor.rad_scores if table.find(s.name) and not all(map(table.find, s.features))]
     names = [item.name for item in predictor.sources(name for name in model.input_names if name not in ready)]
-    if absent := [name for name in names if not table.find(name)]:
+    site = predictor.harmoniser.site if predictor.harmoniser else None
+    if absent := [name for name in names if name != site and not table.find(name)]:
         listed = ", ".join(f'"{name}"' for name in absent[:5]) + (f" and {len(absent) - 5} more" * (len(absent) > 5))
         scans = predictor.extraction is not None and any(predictor.by_name[name].radiomic for name in absent)
         remedy = "Add Image and Mask columns, or the features" if scans else "Add what is missing"
         raise InputError(f"{table.name} has no column {listed}, which the model needs. {remedy}.")
     names += [*ready, *(feature for score in computable for feature in score.features)]
-    columns = {name: table.require(name, "") for name in names}
+    columns = {name: table.require(name, "") for name in names if name != site}
     _refuse_shared_columns(columns, table)
-    return {name: table.read(column, predictor.by_name[name]).values for name, column in columns.items()}
+    given = {name: table.read(column, predictor.by_name[name]).values for name, column in columns.items()}
+    return given | _read_sites(predictor, given, table)
+
+
+def _read_sites(predictor: Predictor, given: Values, table: Joined) -> dict[str, Floats]:
+    """Sites that the model lacks are numbered after its own. ComBat is tried here, where they still have names."""
+    harmoniser = predictor.harmoniser
+    if harmoniser is None or not (features := [name for name in harmoniser.features if name in given]):
+        return {}
+    if harmoniser.site == SOURCE and not table.find(SOURCE):  # one file, of a model that was trained on several
+        cells = [table.cells[table.require(features[0], "")][0].table.stem] * len(table.ids)
+    else:
+        cells = table.text(table.require(harmoniser.site, "The model harmonises features by site: add that column."))
+    if "" in cells:
+        case = table.ids[cells.index("")]
+        raise InputError(f"{case} has no site. The model harmonises features by it: fill the column {harmoniser.site}.")
+    levels = {level_key(level): level for level in harmoniser.levels}
+    for cell in cells:
+        levels.setdefault(level_key(cell), cell)
+    codes = {key: float(code) for code, key in enumerate(levels)}
+    sites = {harmoniser.site: np.array([codes[level_key(cell)] for cell in cells])}
+    harmoniser.model_copy(update={"levels": tuple(levels.values())}).adjust({**given, **sites})
+    return sites
 
 
 def prepared(predictor: Predictor, given: Values) -> dict[str, Floats]:
-    values = prepare(given, predictor.imputer, predictor.derived, predictor.rad_scores)
+    values = prepare(given, predictor.imputer, predictor.harmoniser, predictor.derived, predictor.rad_scores)
     for score in predictor.rad_scores:
         if score.name in values and score.name not in given:
             values[score.name][np.isnan([given[feature] for feature in score.features]).all(axis=0)] = np.nan

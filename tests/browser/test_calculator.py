@@ -94,7 +94,7 @@ def explained(predictor, patients):
         for item in predictor.inputs
         if item.name in patients
     }
-    explanation = explain(predictor, "final", prepare(given, None, predictor.derived, ()), len(patients))
+    explanation = explain(predictor, "final", prepare(given, None, None, predictor.derived, ()), len(patients))
     return pd.DataFrame(explanation.shapley, columns=[LABELS.get(name, name) for name in explanation.inputs])
 
 
