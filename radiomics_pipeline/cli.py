@@ -63,6 +63,10 @@ def extract(
     as_stored: AsStored = False,
     engine: Engine = None,
     any_units: AnyUnits = False,
+    rim: Annotated[float | None, Option(metavar="MM", help="Also measure a rim this wide around each mask.")] = None,
+    rim_range: Annotated[
+        tuple[float, float] | None, Option(metavar="LOW HIGH", help="The HU that the rim keeps.  [default: -190 300]")
+    ] = None,
     encoding: Encoding = None,
     cache: Cache = None,
     jobs: Jobs = None,
@@ -76,6 +80,8 @@ def extract(
         as_stored=as_stored,
         engine=engine,
         any_units=any_units,
+        rim=rim,
+        rim_range=rim_range,
         encoding=encoding,
         cache=cache,
         jobs=jobs,

@@ -4,12 +4,14 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from radiomics_pipeline import features
 from radiomics_pipeline.batch.manifest import Entry
-from radiomics_pipeline.batch.measurement import Measurement, Outcome
+from radiomics_pipeline.batch.measurement import CUT_RIM, Measurement, Outcome
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.predictor.protocol import Protocol
+from radiomics_pipeline.predictor.protocol import Protocol, RimProtocol
+from radiomics_pipeline.recipe.regions import Rim
 from segmentation_io import Case, MaskSource, Region, ScanError, Volume, read_case
 from segmentation_io.volume import Spacing
 
@@ -48,31 +50,69 @@ def _read(entry: Entry, protocol: Protocol, parameters: features.Parameters) -> 
         raise InputError(f"the {'Mask' if entry.image else 'Image'} cell is empty. Give the file's path.")
     label = entry.label or parameters.setting("label")
     masks = [MaskSource(path, label) for path in (entry.mask, entry.mask2) if path]
-    margin = partial(_margin, protocol=protocol, parameters=parameters)
+    margin = partial(
+        _margin, protocol=protocol, parameters=parameters, beyond=protocol.rim.width if protocol.rim else 0
+    )
     case = read_case(entry.image, masks, margin=margin, series=entry.series, as_stored=protocol.as_stored)
     if case.not_hounsfield and not (protocol.any_units or parameters.setting("normalize")):
         raise InputError(
             f"the image {entry.image.name} {case.not_hounsfield}, so it is not in Hounsfield units. Give the original "
             "CT, and check that Image and Mask are not swapped. If the values are meant, pass --any-units."
         )
+    if case.not_hounsfield and protocol.rim and protocol.rim.hu_range == Rim().hu_range:
+        raise InputError(
+            f"the image {entry.image.name} is not in Hounsfield units, so the rim's default range does not apply. "
+            "Give one in the image's own units: rim.hu_range in a recipe, or --rim-range."
+        )
     return case
 
 
-def _margin(spacing: Spacing, protocol: Protocol, parameters: features.Parameters) -> list[int] | None:
+def _margin(
+    spacing: Spacing, protocol: Protocol, parameters: features.Parameters, beyond: float = 0
+) -> list[int] | None:
+    """The voxels to keep around a mask, if what is measured reaches `beyond` mm past it."""
     from radiomics_pipeline.batch.preview import CONTEXT_VOXELS
+    from radiomics_pipeline.features.outlines import reach
 
     needed = None if protocol.engine == "pyradiomics" else parameters.margin(spacing)
-    return None if needed is None else [needed[0], *(max(voxels, CONTEXT_VOXELS) for voxels in needed[1:])]
+    if needed is None:
+        return None
+    return (
+        np.maximum(needed, (0, CONTEXT_VOXELS, CONTEXT_VOXELS)) + (reach(beyond, spacing) if beyond else 0)
+    ).tolist()
 
 
 def _measure(case: Case, region: Region, protocol: Protocol, parameters: features.Parameters) -> Measurement:
     from radiomics_pipeline.batch.preview import make_preview
 
     volume = _around(case.volume, region, _margin(case.volume.spacing, protocol, parameters))
+    values = _values(volume, region, protocol, parameters)
+    preview = make_preview(case, volume, region, protocol.parameters.get("setting", {}))
+    if protocol.rim:
+        of_rim, beyond = _measure_rim(case.volume, region, protocol.rim, protocol, parameters)
+        values = np.concatenate([values, of_rim])
+        notes = [CUT_RIM.format(beyond)] * (beyond > 0)
+        preview = replace(preview, notes=preview.notes + notes, rim_beyond_scan=beyond)
+    return Measurement(values, preview)
+
+
+def _measure_rim(
+    volume: Volume, region: Region, rim: RimProtocol, protocol: Protocol, parameters: features.Parameters
+) -> tuple[NDArray[np.float64], float]:
+    from radiomics_pipeline.features.outlines import Outline
+
+    try:
+        ring, beyond = Outline(region, volume).rim(rim.width, rim.hu_range)
+        around = _around(volume, ring, _margin(volume.spacing, protocol, parameters))
+        return _values(around, ring, protocol, parameters), float(beyond)
+    except InputError as error:
+        raise InputError(f"the rim cannot be measured: {error}") from None
+
+
+def _values(volume: Volume, region: Region, protocol: Protocol, parameters: features.Parameters) -> NDArray[np.float64]:
     engine = features.extract_with_pyradiomics if protocol.engine == "pyradiomics" else features.extract_features
     found = engine(volume, region, parameters)
-    values = np.array([found[name] for name in features.feature_names(parameters)], float)
-    return Measurement(values, make_preview(case, volume, region, protocol.parameters.get("setting", {})))
+    return np.array([found[name] for name in features.feature_names(parameters)], float)
 
 
 def _around(volume: Volume, region: Region, margin: list[int] | None) -> Volume:

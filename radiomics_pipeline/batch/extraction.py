@@ -14,6 +14,7 @@ from radiomics_pipeline.batch.cache import Cache
 from radiomics_pipeline.batch.manifest import Entry, read_manifest
 from radiomics_pipeline.batch.measurement import Preview
 from radiomics_pipeline.batch.running import run_entries
+from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor.protocol import Protocol
 from radiomics_pipeline.tables import Table
 from radiomics_pipeline.tables.names import spelling_key
@@ -34,11 +35,11 @@ class Extraction:
 class _Reading:
     """One reader's values, filled in place so that a large cohort is held once."""
 
-    def __init__(self, ids: list[str], regions: tuple[str, ...], names: list[str]) -> None:
+    def __init__(self, ids: list[str], protocol: Protocol, names: list[str]) -> None:
         self._rows = {case: row for row, case in enumerate(ids)}
-        self._regions = regions
-        self._columns = [f"{region}_{name}" if region else name for region in regions for name in names]
-        self._values = np.full((len(ids), len(regions), len(names)), np.nan)
+        self._regions = protocol.regions or ("",)
+        self._columns = [prefix + name for prefix in protocol.prefixes for name in names]
+        self._values = np.full((len(ids), len(self._regions), len(self._columns) // len(self._regions)), np.nan)
         self.failures: dict[Place, str] = {}
 
     def add(self, entry: Entry, values: NDArray[np.float64]) -> None:
@@ -73,6 +74,8 @@ def extract_table(
     if protocol.engine == "pyradiomics":
         features.require_pyradiomics()
     regions = protocol.regions or ("",)
+    if twice := [prefix for prefix in protocol.prefixes if protocol.prefixes.count(prefix) > 1]:
+        raise InputError(f'The region "{twice[0][:-1]}" has the name of another region\'s rim. Rename it.')
     spelt = {spelling_key(region): region for region in regions}
     rows = read_manifest(table, id_column)
     ids = list(dict.fromkeys(entry.id for entry in rows))
@@ -83,7 +86,7 @@ def extract_table(
     ]
     names = list(features.feature_names(features.Parameters.from_mapping(protocol.parameters)))
     read_twice = list(dict.fromkeys(entry.id for entry in entries if entry.mask2))
-    first, second = _Reading(ids, regions, names), _Reading(read_twice, regions, names)
+    first, second = _Reading(ids, protocol, names), _Reading(read_twice, protocol, names)
     absent = {(case, region) for case in ids for region in regions} - {(entry.id, entry.region) for entry in entries}
     first.failures |= dict.fromkeys(absent, "the manifest has no row for it. Add one, or check the name's spelling.")
 

@@ -1,17 +1,18 @@
 """Tables of any kind to one joined table, extracting features from those that list scans."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from radiomics_pipeline.batch.manifest import is_manifest, one_row_per_patient, region_names
+from radiomics_pipeline.batch.measurement import CUT_RIM
 from radiomics_pipeline.batch.protocols import Request, check_same_features, read_protocol
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import Predictor
-from radiomics_pipeline.predictor.protocol import Protocol
+from radiomics_pipeline.predictor.protocol import RIM_PREFIX, Protocol
 from radiomics_pipeline.tables import Table, read_table
 from radiomics_pipeline.tables.joining import Joined
 from radiomics_pipeline.tables.matching import join
@@ -28,6 +29,7 @@ class Gathered:
     second_reader: pd.DataFrame | None = None  # the features of Mask2, indexed by ID
     second_reader_problems: dict[str, str] = field(default_factory=dict)
     pictures: dict[str, dict[str, bytes]] = field(default_factory=dict)  # by ID and region, the outlined slice
+    scan_notes: dict[str, str] = field(default_factory=dict)  # by ID, what to know of a scan that was measured
 
 
 def join_patients(tables: Sequence[Table], id_column: str | None, *, repeats: bool) -> Joined:
@@ -49,14 +51,18 @@ def gather_for_training(
 ) -> Gathered:
     recorded = _recorded_protocols(tables)
     manifests = list(filter(is_manifest, tables))
+    if request.rim:
+        _require_rim_columns(tables)
     if not (recorded or manifests or request.params):
-        if request != Request():
+        if replace(request, rim=None) != Request():
             raise InputError(
                 "--as-stored, --engine and --any-units say how features are measured, but the parameters behind "
                 "these tables are unknown. Give --params too, or leave them out."
             )
         return Gathered(join(tables, id_column, repeats=repeats), {}, None)
     protocol = request.protocol(next(iter(recorded.values()), None))
+    rim = protocol.rim or next((theirs.rim for theirs in recorded.values() if theirs.rim), None)
+    protocol = protocol.model_copy(update={"rim": rim})
     check_same_features(recorded, protocol, "this run")
     named = [*(theirs.regions for theirs in recorded.values()), *map(region_names, manifests)] or [protocol.regions]
     if any(named) and not all(named):
@@ -90,6 +96,17 @@ def gather_for_model(
             "Give a table of the features, or train again with --params."
         )
     return Gathered(join_patients(tables, id_column, repeats=repeats), {}, None)
+
+
+def _require_rim_columns(tables: Sequence[Table]) -> None:
+    if any(map(is_manifest, tables)) and not any(is_feature(name) for table in tables for name in table.columns):
+        return
+    if not any(is_feature(name) and f"_{RIM_PREFIX}" in f"_{name}" for table in tables for name in table.columns):
+        names = ", ".join(table.name for table in tables if not is_manifest(table))
+        raise InputError(
+            f"The recipe asks for a rim, but there are no {RIM_PREFIX} features in {names}. "
+            "Give the manifest instead, extract again with --rim, or remove `rim` from the recipe."
+        )
 
 
 def _recorded_protocols(tables: Sequence[Table]) -> dict[str, Protocol]:
@@ -157,10 +174,14 @@ def _extract_and_join(
     frames = [frame.rename(index=joined.renamed[at]) for at, frame in readings.items() if frame is not None]
     second = pd.concat(frames).groupby(level=0).first() if frames else None
     pictures: dict[str, dict[str, bytes]] = {}
+    cut: dict[str, float] = {}
     for at, own_previews in previews.items():
         for (case, region), preview in own_previews.items():
-            pictures.setdefault(joined.renamed[at][case], {})[region] = preview.picture
-    return Gathered(joined, by_patient(problems), protocol, second, by_patient(second_problems), pictures)
+            patient = joined.renamed[at][case]
+            pictures.setdefault(patient, {})[region] = preview.picture
+            cut[patient] = max(cut.get(patient, 0), preview.rim_beyond_scan)
+    notes = {patient: CUT_RIM.format(share) for patient, share in cut.items() if share}
+    return Gathered(joined, by_patient(problems), protocol, second, by_patient(second_problems), pictures, notes)
 
 
 def _recorded_second_reader(table: Table, id_column: str | None) -> pd.DataFrame | None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+CUT_RIM = "The scan's edge cuts off {:.1%} of the rim."
+
 
 @dataclass(frozen=True, slots=True)
 class Preview:
@@ -19,11 +21,12 @@ class Preview:
     window: str
     width: float  # of the picture, in mm
     picture: bytes  # JPEG
+    rim_beyond_scan: float = 0  # the share of the rim that the scan does not cover
 
 
 @dataclass(frozen=True)
 class Measurement:
-    values: NDArray[np.float64]  # in the order of `feature_names`
+    values: NDArray[np.float64]  # in the order of `feature_names`: the mask's, then any rim's
     preview: Preview
 
 

@@ -12,7 +12,8 @@ import yaml
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.files import read_settings, replacing, shipped
-from radiomics_pipeline.predictor.protocol import Engine, Protocol
+from radiomics_pipeline.predictor.protocol import Engine, Protocol, RimProtocol
+from radiomics_pipeline.recipe.regions import Rim
 
 DEFAULT_PRESET = "ct-1130"
 # What PyRadiomics has no setting for goes in a comment, so that it can still read the file.
@@ -27,6 +28,7 @@ class Request:
     as_stored: bool = False
     engine: str | None = None
     any_units: bool = False
+    rim: Rim | None = None
 
     def __post_init__(self) -> None:
         if self.engine not in (None, *get_args(Engine)):
@@ -35,8 +37,11 @@ class Request:
     def protocol(self, recorded: Protocol | None = None) -> Protocol:
         base = recorded or read_protocol(self.params or DEFAULT_PRESET)
         if recorded and self.params is not None:
-            base = recorded.model_copy(update=read_protocol(self.params).model_dump(exclude_defaults=True))
+            own = read_protocol(self.params)
+            base = recorded.model_copy(update={key: getattr(own, key) for key in own.model_dump(exclude_defaults=True)})
         options = {"as_stored": self.as_stored, "engine": self.engine, "any_units": self.any_units}
+        if self.rim:
+            base = base.model_copy(update={"rim": RimProtocol(**self.rim.model_dump())})
         return base.model_copy(update={name: value for name, value in options.items() if value})
 
 
@@ -74,4 +79,10 @@ def check_same_features(recorded: Mapping[str, Protocol], wanted: Protocol, whos
             raise InputError(
                 f"{name} was extracted with other parameters than those of {whose}: they differ in "
                 f"{', '.join(differing)}. Give the manifest instead, or extract again with the same parameters."
+            )
+        if wanted.rim and theirs.rim != wanted.rim:
+            raise InputError(
+                f"{name} was extracted with {theirs.rim or 'no rim'}, but {whose} needs {wanted.rim}. Give the "
+                f"manifest instead, or extract again with --rim {wanted.rim.width:g} "
+                f"--rim-range {wanted.rim.hu_range[0]:g} {wanted.rim.hu_range[1]:g}."
             )

@@ -13,6 +13,7 @@ from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, Request, write_pr
 from radiomics_pipeline.batch.quality import write_quality_page
 from radiomics_pipeline.commands.arguments import PathLike, cache_folder
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.recipe.regions import Rim
 from radiomics_pipeline.tables import Table, TableSource, is_identifying, read_table, write_csv
 from radiomics_pipeline.tables.names import is_diagnostic, is_feature
 from radiomics_pipeline.workers import Workers
@@ -43,6 +44,8 @@ def extract(
     as_stored: bool = False,
     engine: str | None = None,
     any_units: bool = False,
+    rim: float | None = None,
+    rim_range: tuple[float, float] | None = None,
     encoding: str | None = None,
     cache: PathLike | None = None,
     jobs: int | None = None,
@@ -55,7 +58,7 @@ def extract(
 
     A case that fails stops no other. If all fail, InputError is raised and an earlier table is left as it was.
     """
-    protocol = Request(params, as_stored, engine, any_units).protocol()
+    protocol = Request(params, as_stored, engine, any_units, _rim(rim, rim_range)).protocol()
     target = None if output is None else Path(output)
     if not isinstance(manifest, pd.DataFrame) and Path(manifest).is_dir():
         table, unpaired = _discover(Path(manifest), target)
@@ -86,6 +89,17 @@ def extract(
         write_csv(features, outputs.features)
         write_quality_page(found, list(found.problems), outputs.quality)
     return ExtractResult(features, problems, second, found.second_reader_problems)
+
+
+def _rim(width: float | None, limits: tuple[float, float] | None) -> Rim | None:
+    if width is None and limits is None:
+        return None
+    try:
+        return Rim.model_validate({"width": width} | ({"hu_range": limits} if limits else {}))
+    except ValueError:
+        raise InputError(
+            "Give --rim a width above 0 and up to 50 mm, and any --rim-range the lowest, then the highest HU to keep."
+        ) from None
 
 
 def _discover(folder: Path, output: Path | None) -> tuple[Table, dict[str, str]]:

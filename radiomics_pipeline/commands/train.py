@@ -61,7 +61,7 @@ def train(
         patient,
         site,
     )
-    request = Request(params, as_stored, engine, any_units)
+    request = Request(params, as_stored, engine, any_units, method.rim)
     read = [read_table(source, encoding=encoding) for source in listed_tables(tables)]
     repeats = method.tables.repeated == "average"
     # A mistyped option or an unusable folder should not wait for the extraction.

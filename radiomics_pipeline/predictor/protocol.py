@@ -1,10 +1,21 @@
 """How features were measured. It travels with a feature table and inside a model."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from radiomics_pipeline.predictor.record import Record
 
 Engine = Literal["builtin", "pyradiomics"]
+RIM_PREFIX = "rim_"  # after the region's own prefix
+
+
+class RimProtocol(Record):
+    width: Annotated[float, Field(gt=0, le=50)]  # mm
+    hu_range: tuple[float, float]
+
+    def __str__(self) -> str:
+        return f"a rim of {self.width:g} mm, from {self.hu_range[0]:g} to {self.hu_range[1]:g} HU"
 
 
 class Protocol(Record):
@@ -13,3 +24,10 @@ class Protocol(Record):
     engine: Engine = "builtin"
     any_units: bool = False
     regions: tuple[str, ...] = ()  # the prefixes of the features' names; none if a patient has one region
+    rim: RimProtocol | None = None
+
+    @property
+    def prefixes(self) -> list[str]:
+        """What stands before the features' names: each region's prefix, followed by that of its rim."""
+        parts = ["", RIM_PREFIX] if self.rim else [""]
+        return [(f"{region}_" if region else "") + part for region in self.regions or [""] for part in parts]

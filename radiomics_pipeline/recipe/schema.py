@@ -78,7 +78,7 @@ class Recipe(Settings):
             raise InputError(f"{source}: {findings}. docs/recipes.md lists the keys.") from None
 
     def variant(self, name: str) -> "Recipe":
-        if fixed := {"tables", "derived", "extras", "variants"} & set(self.variants[name]):
+        if fixed := {"tables", "derived", "extras", "rim", "perturbations", "variants"} & set(self.variants[name]):
             raise InputError(f"variants.{name} changes {min(fixed)}, which all variants share. Remove it.")
         settings = _merged(self.model_dump(exclude={"variants"}), self.variants[name])
         return self.from_mapping(settings, source=f"variants.{name}")
