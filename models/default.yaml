@@ -28,3 +28,6 @@ blend:
   lasso_z: 2.0              # its LASSO penalty, in standard errors
   folds: 5                  # the blend learns from dense scores of patients that these two did not see
 final: blend                # null takes the simplest model within one standard error of the best log loss
+thorough:
+  evaluation:
+    optimism_draws: 200     # of Harrell's bootstrap, for the nomogram's optimism-corrected AUC

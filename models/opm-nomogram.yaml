@@ -14,3 +14,4 @@ learners:
   use: [logistic, random-forest, svm, xgboost, lightgbm]  # ours: the last three
 thorough:
   design: {repeats: 10}
+  evaluation: {optimism_draws: 200}

@@ -36,6 +36,8 @@ class Subgroup(Settings):
 class Evaluation(Settings):
     cutoff: Literal["youden", "prevalence"] | Share = "youden"
     bootstraps: Annotated[int, Field(ge=100, le=20_000)] = 1000
+    permutations: Annotated[int, Field(ge=0, le=100_000)] = 0  # each repeats the whole cross-validation
+    optimism_draws: Annotated[int, Field(ge=0, le=10_000)] = 0  # each fits the nomogram again
     comparators: tuple[str, ...] = ()  # columns that the final model is compared with, each on its own
     subgroups: dict[str, Subgroup] = Field(default_factory=dict)
 

@@ -59,8 +59,10 @@ def reclassification_table(sets: Sequence[Scored], choices: Choices) -> pd.DataF
 def _questions(models: Sequence[str], choices: Choices) -> dict[tuple[str, str], str]:
     """Each pair once, under the first question that asks for it."""
     ensembles = [model for model in reversed(models) if model in get_args(EnsembleName)]
+    regions = [("rad-score", model) for model in models if model.startswith("rad-score ")]
+    final = [(choices.final, simple) for simple in ("clinical", "volume") if simple != choices.final]
     asked = {
-        ADDED_VALUE: _ADDED_VALUE,
+        ADDED_VALUE: [*_ADDED_VALUE, *final, *regions],
         ENSEMBLES: list(combinations([*ensembles, *filter(None, [choices.best_learner])], 2)),
         FINAL: [(choices.final, model) for model in models if model != choices.final],
     }

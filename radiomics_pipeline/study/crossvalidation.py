@@ -1,7 +1,7 @@
 """Every fit of a run: on each training set, and on each fold within it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -14,13 +14,13 @@ from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.study.choice import check_final
+from radiomics_pipeline.study.choice import check_final, choose_final
 from radiomics_pipeline.study.results import HARD_VOTE
 from radiomics_pipeline.study.splits import Split
 from radiomics_pipeline.workers import Workers
 
 # Risks that differ by less are ties; rounding error must not rank them.
-_RISK_DECIMALS = 12
+RISK_DECIMALS = 12
 # Beyond every seed, so that no repeat has the folds of another seed's.
 _REPEAT_STRIDE = 2**31
 
@@ -61,7 +61,7 @@ class _Fold:
 
 def cross_validate(sample: Sample, trials: Sequence[Trial], workers: Workers) -> Iterator[CrossValidated]:
     """One result for each trial. All their fits form one queue."""
-    plans = [_folds(sample, trial) for trial in trials]
+    plans = [_folds(sample, trial.split.train, trial.recipe) for trial in trials]
     jobs = []
     for trial, plan in zip(trials, plans, strict=True):
         rows = trial.split.train
@@ -84,9 +84,24 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], workers: Workers) ->
             )
 
 
-def _folds(sample: Sample, trial: Trial) -> list[Rows]:
-    rows, design = trial.split.train, trial.recipe.design
-    seeds = (trial.recipe.seed + repeat * _REPEAT_STRIDE for repeat in range(design.repeats))
+def out_of_fold(sample: Sample, recipe: Recipe, models: Sequence[str]) -> list[dict[str, Floats]]:
+    """The same cross-validation within one job: each repeat's risks, by model."""
+    rows, repeats = np.arange(len(sample)), []
+    for of in _folds(sample, rows, recipe):
+        folds = [_run(_Job(sample, recipe, rows[of != k], rows[of == k])) for k in np.unique(of)]
+        repeats.append(_pooled(models, sample.y, of, [fold for fold in folds if isinstance(fold, _Fold)]))
+    return repeats
+
+
+def final_model(sample: Sample, repeats: Sequence[dict[str, Floats]], unsavable: Collection[str]) -> str:
+    """The model that a study of these patients would choose."""
+    eligible = [model for model in repeats[0] if model != HARD_VOTE and model not in unsavable]
+    return choose_final(sample.y, {model: np.array([r[model] for r in repeats]) for model in eligible}, sample.groups)
+
+
+def _folds(sample: Sample, rows: Rows, recipe: Recipe) -> list[Rows]:
+    design = recipe.design
+    seeds = (recipe.seed + repeat * _REPEAT_STRIDE for repeat in range(design.repeats))
     return [stratified_folds(sample.y[rows], sample.groups[rows], design.folds, seed) for seed in seeds]
 
 
@@ -108,4 +123,4 @@ def _pooled(models: Sequence[str], y: Floats, fold_of: Rows, folds: Sequence[_Fo
         shift = logit(y.mean()) - logit(y[~held].mean())
         for name in risks.keys() & fold.risks.keys():
             risks[name][held] = fold.risks[name] if name == HARD_VOTE else expit(logit(fold.risks[name]) + shift)
-    return {name: risk.round(_RISK_DECIMALS) for name, risk in risks.items()}
+    return {name: risk.round(RISK_DECIMALS) for name, risk in risks.items()}

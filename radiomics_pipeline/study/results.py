@@ -1,6 +1,6 @@
 """Everything that a run found, ready to be shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -10,12 +10,26 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 
 CV = "cv"
+EXTERNAL = "external"  # the patients of a validation
 # Cross-validated figures that include a choice made on the same folds: the final model, or a cut-off.
 CV_SELECTED = "cv-selected"
+# Training patients, each scored by the recipe as fitted on the other sites.
+SITE_LEFT_OUT = "site-left-out"
 # Its score is a share of votes, which ranks patients but is no risk.
 HARD_VOTE = "hard-vote"
 # With `final`, the questions that comparisons answer.
 ADDED_VALUE, ENSEMBLES = "added value", "ensembles"
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What one optional part of a study adds to the results."""
+
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def __or__(self, other: "Analysis") -> "Analysis":
+        return Analysis(self.tables | other.tables, self.notes + other.notes)
 
 
 @dataclass(frozen=True)
@@ -101,11 +115,26 @@ class Results:
     variants     variant, the columns of metrics, final
     subgroups    set, subgroup, patients, events, model (final), metric, value, lower, upper
     comparators  set, comparator, patients, events, auc_difference (final minus it), lower, upper, p, p_holm
+    permutations permutation, final, auc (cross-validated)
+    permutation-test     auc, permutations, as_good, p, null_mean, null_95th, within_sites
+    optimism     model, draws, apparent, in_draw, in_training, optimism, value (the corrected AUC), lower, upper
+    sites        set (also site-left-out), site, patients, events, prevalence, model, metric, value, lower, upper
+    within-sites set, sites, patients, events, model, value (AUC), lower, upper, from_sites and its two limits
+    predictions-site-left-out    ID, site, final (as the other sites chose), model, outcome, risk
     comparator-metrics   set, comparator, patients, events, model (final or comparator), metric, value, lower, upper
+
+    In a validation:
+
+    shift        input, role (input, score or feature), level, training_mean, training_sd, mean, sd, shift, marked,
+                 training_missing, missing, outside_range. A level's mean is its share.
+    net-benefit-at-cutoff      model, cutoff, against (treat-none or treat-all), value, lower, upper: the gain
+    recalibration              model, intercept, slope, cutoff, new_cutoff
+    recalibration-metrics      the columns of metrics, for the update in cross-validation
+    recalibration-predictions  ID, fold, model, outcome, risk
     """
 
     predictor: Predictor  # `final` names the chosen model
-    recipe: Recipe
+    recipe: Recipe | None  # a validation trains nothing
     models: tuple[str, ...]  # those compared, simplest first; metrics and predictions also hold `final`
     test_sets: tuple[str, ...]  # may be empty
     tables: dict[str, pd.DataFrame]
@@ -116,10 +145,18 @@ class Results:
     folds: int = 0  # of the cross-validation; few events allow fewer than the recipe asks for
     split_at_random: bool = False  # and not by a column
     explanations: Explanations | None = None
+    recalibrated: Predictor | None = None
+    synthetic_patients: bool = False  # those of a validation
 
     @property
     def synthetic(self) -> bool:
-        return self.predictor.synthetic
+        return self.predictor.synthetic or self.synthetic_patients
+
+    @property
+    def trained_by(self) -> Recipe:
+        """The recipe, for code that only a training run reaches."""
+        assert self.recipe is not None
+        return self.recipe
 
     @property
     def metrics(self) -> pd.DataFrame:

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from radiomics_pipeline.learn.harmonising import check_sites
 from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.stats.roc import auc
 from radiomics_pipeline.study import description
 from radiomics_pipeline.study.adequacy import adequacy_tables
 from radiomics_pipeline.study.baseline import baseline_table
@@ -15,7 +17,10 @@ from radiomics_pipeline.study.curves import curves_of, mean_roc_table
 from radiomics_pipeline.study.evaluation import evaluate
 from radiomics_pipeline.study.explaining import explain_study
 from radiomics_pipeline.study.leaks import refuse_leaks
+from radiomics_pipeline.study.leaving_out import site_analysis
+from radiomics_pipeline.study.optimism import correct_optimism
 from radiomics_pipeline.study.packing import pack
+from radiomics_pipeline.study.permutations import permutation_test
 from radiomics_pipeline.study.predictors import matching
 from radiomics_pipeline.study.reruns import plan_reruns
 from radiomics_pipeline.study.results import CV, Results
@@ -30,6 +35,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
     training = cohort.sample.take(split.train)
     keep = matching(cohort.gathered.joined, [n for n in recipe.tables.keep if n not in training.values], "`keep`")
     refuse_leaks(training, cohort.outcome.name, keep={*keep, *recipe.tables.keep})
+    check_sites(training, recipe)
     main, reruns = Trial(recipe, split), plan_reruns(cohort, recipe, hold_out=hold_out)
     fitted = cross_validate(cohort.sample, [main, *reruns.trials], workers)
     validated = next(fitted)
@@ -40,12 +46,17 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
     predictor = pack(fit, choices.final, choices.cutoffs, cohort, training, recipe)
     tables = evaluate(sets, choices)
     tables |= reruns.tables(others, tables["metrics"], choices.final)
-    tables |= strata_tables(list(zip(sets, [split.train, *split.tests.values()], strict=True)), cohort.strata, choices)
+    placed = list(zip(sets, [split.train, *split.tests.values()], strict=True))
+    tables |= strata_tables(placed, cohort.strata, choices)
     tables |= _repeat_tables(sets[0]) | _patient_tables(cohort, split)
     tables |= description.model_tables(validated, predictor, training)
     tables |= adequacy_tables(tables, training)
     explanations, explained = explain_study(fit, predictor, cohort, split, seed=recipe.seed)
-    tables |= explained
+    observed = float(np.mean([auc(training.y, risks[choices.final]).value for risks in validated.repeats]))
+    checks = site_analysis(cohort.sample, placed, recipe, choices.final, workers)
+    checks |= correct_optimism(training, recipe, fit, workers)
+    checks |= permutation_test(training, recipe, fit, observed, workers)
+    tables |= explained | checks.tables
     notes = [*cohort.notes, *description.fitting_notes(validated, training, folds_asked=recipe.design.folds)]
     if cohort.strata.members and not split.tests:
         notes.append("Subgroups were not evaluated, since no patients were held out.")
@@ -57,7 +68,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
         tables=tables,
         curves={(scored.name, model): curves_of(scored, model) for scored in sets for model in scored.risks},
         lasso=description.lasso_trace(fit),
-        notes=(*notes, *reruns.notes),
+        notes=(*notes, *reruns.notes, *checks.notes),
         problems=cohort.gathered.problems,
         explanations=explanations,
         folds=len(np.unique(validated.folds[0])),
