@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from radiomics_pipeline.commands.predict import predict
     from radiomics_pipeline.commands.presets import presets
     from radiomics_pipeline.commands.train import train
+    from radiomics_pipeline.commands.validate import validate
 
-__all__ = ["InputError", "demo", "extract", "predict", "presets", "train"]
+__all__ = ["InputError", "demo", "extract", "predict", "presets", "train", "validate"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,15 +1,38 @@
 """What a model takes, and how each input becomes columns of numbers."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import PositiveFloat, model_validator
 
 from radiomics_pipeline.predictor.record import Floats, Record
 
 # One number a patient for each input, by name. A category is its position in `Input.levels`; NaN is missing.
 Values = Mapping[str, Floats]
+
+
+class Summary(Record):
+    """Of one input in a cohort. It tells of no single patient."""
+
+    missing: float  # as a share of the patients
+    mean: float | None = None
+    sd: float | None = None
+    shares: tuple[float, ...] = ()  # of each level, among those who have one
+
+
+def summary_of(values: Floats, levels: int) -> Summary:
+    known, missing = values[~np.isnan(values)], float(np.isnan(values).mean())
+    if len(known) < 2:
+        return Summary(missing=missing)
+    if levels:
+        return Summary(missing=missing, shares=tuple(float(np.mean(known == level)) for level in range(levels)))
+    return Summary(missing=missing, mean=float(known.mean()), sd=float(known.std(ddof=1)))
+
+
+def with_gaps(prepared: Floats, given: Floats | None) -> Floats:
+    """A column as the model takes it, but empty where it was imputed."""
+    return prepared if given is None else np.where(np.isnan(given), np.nan, prepared)
 
 
 class Input(Record):
@@ -20,6 +43,16 @@ class Input(Record):
     radiomic: bool = False  # measured on the scan
     low: float | None = None  # the training range of a continuous input
     high: float | None = None
+    summary: Summary | None = None  # of the training patients
+
+    @model_validator(mode="after")
+    def _check_shares(self) -> Self:
+        if self.summary and len(self.summary.shares) not in (0, len(self.levels)):
+            raise ValueError("an input needs a share for each of its levels")
+        return self
+
+    def summarising(self, values: Floats) -> "Input":
+        return self.model_copy(update={"summary": summary_of(values, len(self.levels))})
 
     def ranging_over(self, values: Floats) -> "Input":
         known = values[~np.isnan(values)]

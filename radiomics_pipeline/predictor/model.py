@@ -18,6 +18,7 @@ from radiomics_pipeline.predictor.parts import Linear, Part
 from radiomics_pipeline.predictor.protocol import Protocol
 from radiomics_pipeline.predictor.radscore import RadScore
 from radiomics_pipeline.predictor.record import Floats, Record
+from radiomics_pipeline.recipe.design import Evaluation
 
 FINAL = "final"
 NOMOGRAM = "nomogram"
@@ -27,6 +28,14 @@ class Outcome(Record):
     name: str
     positive: str  # the value that counts as the event
     negative: str
+
+
+class Recalibration(Record):
+    """The cohort on which the intercepts and slopes were fitted again."""
+
+    patients: int
+    events: int
+    of: str  # the fingerprint before
 
 
 class Model(Record):
@@ -64,6 +73,8 @@ class Predictor(Record):
     events: int
     trained: datetime.date
     synthetic: bool = False
+    evaluation: Evaluation = Field(default_factory=Evaluation)  # the recipe's subgroups and comparators
+    recalibration: Recalibration | None = None
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -97,7 +108,7 @@ class Predictor(Record):
     @property
     def fingerprint(self) -> str:
         """Short, and the same wherever this model is printed."""
-        content = self.model_dump_json(exclude={"trained"}, exclude_defaults=True)
+        content = self.model_dump_json(exclude={"trained", "evaluation"}, exclude_defaults=True)
         return hashlib.sha256(content.encode()).hexdigest()[:12]
 
     def model(self, name: str) -> Model:

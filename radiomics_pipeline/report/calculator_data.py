@@ -22,7 +22,7 @@ def why_left_out(predictor: Predictor) -> str | None:
     part = predictor.model(FINAL).part
     if part.needs_rows:
         return "needs the training patients’ rows, which a file for sharing must not hold."
-    return "counts votes, and their share is no risk." if isinstance(part, HardVote) else None
+    return "counts votes, and their share is no risk." if isinstance(part, HardVote) and not part.correction else None
 
 
 def page_data(predictor: Predictor) -> dict[str, Any]:
@@ -100,7 +100,7 @@ def _background(background: Background, taken: list[str], names: list[str]) -> l
 
 def _part(part: Part, columns: Sequence[Coding]) -> dict[str, Any]:
     """`columns` holds the coding behind each column of the design matrix."""
-    if isinstance(part, SoftVote | Stack):
+    if isinstance(part, HardVote | SoftVote | Stack):
         members = [_part(member, columns) for member in part.members.values()]
         return part.model_dump(exclude={"members"}) | {"members": members}
     if isinstance(part, Calibrated):

@@ -84,11 +84,17 @@ function combinedLogOdds(part, outputOf) {
   const bounded = (member) => boundedLogOdds(combinedRisk(member, outputOf));
   if (part.kind === "calibrated") return part.intercept + part.slope * bounded(part.part);
   if (part.kind === "stack") return weightedSum(part.meta, part.members.map(bounded));
+  if (part.correction) return weightedSum(part.correction, [boundedLogOdds(tally(part, outputOf))]);
   return part.kind === "soft-vote" || part.output === "risk" ? null : outputOf(part);
 }
 
+function tally({ kind, members, threshold }, outputOf) {
+  const risks = members.map((member) => combinedRisk(member, outputOf));
+  return mean(kind === "hard-vote" ? risks.map((risk) => Number(risk > threshold)) : risks);
+}
+
 function combinedRisk(part, outputOf) {
-  if (part.kind === "soft-vote") return mean(part.members.map((member) => combinedRisk(member, outputOf)));
+  if (part.kind === "soft-vote" && !part.correction) return tally(part, outputOf);
   return part.output === "risk" ? clamp(outputOf(part), 0, 1) : logistic(combinedLogOdds(part, outputOf));
 }
 

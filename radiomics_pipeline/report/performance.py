@@ -50,7 +50,7 @@ def metric_listings(results: Results) -> Iterator[Listing]:
     for name in wording.evaluated_sets(results):
         heading, own = wording.set_heading(name), table[table["set"].isin(wording.listed_as(name))]
         cutoffs = f"Cut-offs were fixed in training; the final model's is a risk of {_cutoff(results)}."
-        if name == CV and results.recipe.evaluation.cutoff == "youden":
+        if name == CV and results.trained_by.evaluation.cutoff == "youden":
             cutoffs = "The cut-offs were chosen on these same predictions, so these figures are somewhat optimistic."
         for caption, metrics, note in [
             (f"{heading} ({wording.set_size(results, name)})", _OF_RISKS, _BRACKETS),

@@ -7,7 +7,9 @@ from radiomics_pipeline.explain import summarise
 from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Predictor
+from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.model import ingredients, lineage
+from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.cohort import Cohort
 
@@ -27,7 +29,7 @@ def pack(
     inputs = [*(Input(name=score.name, radiomic=True) for score in scores), *training.inputs]
     return Predictor(
         outcome=cohort.outcome,
-        inputs=tuple(item.ranging_over(values[item.name]) for item in inputs if item.name in used),
+        inputs=tuple(_described(item, values[item.name], training) for item in inputs if item.name in used),
         average_repeats=recipe.tables.repeated == "average",
         imputer=fit.imputer,
         harmoniser=harmoniser,
@@ -37,8 +39,13 @@ def pack(
         final=final,
         background=summarise(models.values(), training.inputs, values, training.groups),
         extraction=cohort.gathered.extraction,
+        evaluation=recipe.evaluation,
         patients=len(training),
         events=int(training.y.sum()),
         trained=datetime.date.today(),
         synthetic=all(case.upper().startswith("SYNTHETIC") for case in cohort.labels["ID"]),
     )
+
+
+def _described(item: Input, values: Floats, training: Sample) -> Input:
+    return item.ranging_over(values).summarising(with_gaps(values, training.values.get(item.name)))

@@ -1,5 +1,6 @@
 """Parts made of parts: recalibration, votes and stacking."""
 
+from abc import abstractmethod
 from typing import Annotated, Literal
 
 import numpy as np
@@ -60,7 +61,22 @@ class _Ensemble(BasePart):
         return np.column_stack([member.risk(design) for member in self.members.values()])
 
 
-class HardVote(_Ensemble):
+class _Vote(_Ensemble):
+    correction: Linear | None = None  # from recalibration on a new cohort, over the tally's bounded log-odds
+
+    @abstractmethod
+    def tally(self, risks: Floats) -> Floats:
+        """`risks` has the members on its last axis."""
+
+    def accepts(self, width: int) -> bool:
+        return super().accepts(width) and (self.correction is None or self.correction.accepts(1))
+
+    def risk(self, design: Floats) -> Floats:
+        tally = self.tally(self.member_risks(design))
+        return tally if self.correction is None else self.correction.risk(bounded_log_odds(tally)[:, None])
+
+
+class HardVote(_Vote):
     """The share of members whose risk is above the threshold."""
 
     kind: Literal["hard-vote"] = "hard-vote"
@@ -71,15 +87,15 @@ class HardVote(_Ensemble):
         """The least share that wins the vote. A tie loses."""
         return (len(self.members) // 2 + 1) / len(self.members)
 
-    def risk(self, design: Floats) -> Floats:
-        return (self.member_risks(design) > self.threshold).mean(axis=1)
+    def tally(self, risks: Floats) -> Floats:
+        return (risks > self.threshold).mean(axis=-1)
 
 
-class SoftVote(_Ensemble):
+class SoftVote(_Vote):
     kind: Literal["soft-vote"] = "soft-vote"
 
-    def risk(self, design: Floats) -> Floats:
-        return self.member_risks(design).mean(axis=1)
+    def tally(self, risks: Floats) -> Floats:
+        return risks.mean(axis=-1)
 
 
 class Stack(_Ensemble):

@@ -1,0 +1,45 @@
+"""A model with a new intercept and slope. Each kind of part takes them in its own terms, so it stays that kind."""
+
+import numpy as np
+
+from radiomics_pipeline.predictor.model import Model
+from radiomics_pipeline.predictor.parts import Calibrated, HardVote, Linear, Part, SoftVote, Stack, logistic
+from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
+from radiomics_pipeline.predictor.record import Floats
+
+_LEAST_RISK = 1e-15
+# A patient exactly at the old cut-off must not fall below the new one by rounding.
+_ROUNDING = 1e-12
+
+
+def log_odds_to_update(part: Part, risk: Floats) -> Floats:
+    """What the slope multiplies. It is bounded for parts whose risks can be 0 and 1."""
+    corrected_vote = isinstance(part, HardVote | SoftVote) and part.correction is not None
+    if not (corrected_vote or isinstance(part, Linear | Stack | Calibrated)):
+        return bounded_log_odds(risk)
+    risk = risk.clip(_LEAST_RISK, 1 - _LEAST_RISK)
+    return np.log(risk) - np.log1p(-risk)
+
+
+def updated(model: Model, intercept: float, slope: float) -> Model:
+    """The cut-off moves with the risks, so the same patients reach it. A slope of 0 leaves one risk for everyone."""
+    if slope == 0:
+        return Model(codings=(), part=Linear(intercept=intercept, weights=np.empty(0)), cutoff=model.cutoff)
+    (cutoff,) = logistic(intercept + slope * log_odds_to_update(model.part, np.array([model.cutoff])))
+    return Model(codings=model.codings, part=_updated(model.part, intercept, slope), cutoff=cutoff * (1 - _ROUNDING))
+
+
+def _updated(part: Part, intercept: float, slope: float) -> Part:
+    def rescaled(line: Linear) -> Linear:
+        return Linear(intercept=intercept + slope * line.intercept, weights=slope * line.weights)
+
+    if isinstance(part, Linear):
+        return rescaled(part)
+    if isinstance(part, Stack):
+        return part.model_copy(update={"meta": rescaled(part.meta)})
+    if isinstance(part, HardVote | SoftVote):
+        earlier = part.correction or Linear(intercept=0, weights=np.ones(1))
+        return part.model_copy(update={"correction": rescaled(earlier)})
+    if isinstance(part, Calibrated):
+        return Calibrated(part=part.part, intercept=intercept + slope * part.intercept, slope=slope * part.slope)
+    return Calibrated(part=part, intercept=intercept, slope=slope)

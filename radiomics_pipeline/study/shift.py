@@ -1,0 +1,57 @@
+"""How a new cohort's inputs differ from the summaries that a model keeps of its training patients."""
+
+from collections.abc import Iterator
+from math import isnan, nan, sqrt
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.predictor import Input, Predictor, Values
+from radiomics_pipeline.predictor.inputs import Summary, summary_of
+from radiomics_pipeline.stats.estimate import Z95
+
+# Cohen's medium difference. Smaller ones are usual between hospitals.
+_MARKED_SHIFT = 0.5
+_COLUMNS = ["input", "role", "level", "training_mean", "training_sd", "mean", "sd", "shift", "marked"]
+
+
+def shift_table(predictor: Predictor, values: Values) -> pd.DataFrame:
+    """A row for each measurement and each level of a category, whose mean is its share. Gaps count as missing."""
+    taken = {name for model in predictor.models.values() for name in model.input_names}
+    scores, rows = {score.name for score in predictor.rad_scores}, []
+    for item in predictor.inputs:
+        if item.summary is None or item.name not in values:
+            continue
+        role = "score" if item.name in scores else "feature" if item.radiomic and item.name not in taken else "input"
+        column = values[item.name]
+        here, known = summary_of(column, len(item.levels)), column[~np.isnan(column)]
+        counts = len(known), predictor.patients * (1 - item.summary.missing)
+        chance = Z95 * sqrt(sum(1 / max(count, 1) for count in counts))
+        gaps = item.summary.missing, here.missing, _share_outside(item, known)
+        for *figures, shift in _differences(item, item.summary, here):
+            rows.append((item.name, role, *figures, shift, abs(shift) >= max(_MARKED_SHIFT, chance), *gaps))
+    return pd.DataFrame(rows, columns=[*_COLUMNS, "training_missing", "missing", "outside_range"])
+
+
+def _differences(item: Input, then: Summary, now: Summary) -> Iterator[tuple[str, float, float, float, float, float]]:
+    """A measurement shifts in training SDs. A share shifts in pooled SDs, since training may have lacked its level."""
+    for at, level in enumerate(item.levels):
+        before, after = (summary.shares[at] if summary.shares else nan for summary in (then, now))
+        spread = sqrt((before * (1 - before) + after * (1 - after)) / 2)
+        yield level, before, nan, after, nan, _standardised(after - before, spread)
+    if not item.levels:
+        before, spread, after, sd = (nan if f is None else f for f in (then.mean, then.sd, now.mean, now.sd))
+        yield "", before, spread, after, sd, _standardised(after - before, spread)
+
+
+def _standardised(difference: float, spread: float) -> float:
+    if spread or isnan(difference):
+        return difference / (spread or 1)
+    return difference and difference * np.inf
+
+
+def _share_outside(item: Input, known: np.ndarray) -> float:
+    if item.low is None or item.high is None or not len(known):
+        return nan
+    beyond = np.abs(known - known.clip(item.low, item.high))
+    return float(np.mean(beyond > 1e-9 * (item.high - item.low)))

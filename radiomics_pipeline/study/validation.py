@@ -1,0 +1,175 @@
+"""Saved models, unchanged, on a new cohort."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.batch.gathering import Gathered
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.predictor import NOMOGRAM, Input, Outcome, Predictor, Values
+from radiomics_pipeline.predictor.inputs import with_gaps
+from radiomics_pipeline.predictor.parts import HardVote
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.stats.usefulness import net_benefits
+from radiomics_pipeline.study import recalibration
+from radiomics_pipeline.study.baseline import baseline_table
+from radiomics_pipeline.study.cohort import Roles, _filled, _follow_patients, _optional, _refuse_unmarked_repeats
+from radiomics_pipeline.study.curves import curves_of
+from radiomics_pipeline.study.evaluation import ESTIMATE, evaluate
+from radiomics_pipeline.study.recoding import read_new_outcome
+from radiomics_pipeline.study.results import EXTERNAL, Results
+from radiomics_pipeline.study.scored import Choices, Mask, Scored
+from radiomics_pipeline.study.scoring import prepared, read_inputs, score_patients
+from radiomics_pipeline.study.shift import shift_table
+from radiomics_pipeline.study.strata import Strata, read_strata
+from radiomics_pipeline.study.subgroups import strata_tables
+from radiomics_pipeline.tables.categories import find_levels
+from radiomics_pipeline.tables.deriving import Columns
+from radiomics_pipeline.tables.joining import Joined
+from radiomics_pipeline.tables.names import is_identifying
+
+MOST_LEVELS = 30
+
+
+def check_request(
+    predictor: Predictor, joined: Joined, roles: Roles, subgroups: Sequence[str], *, recalibrate: bool
+) -> None:
+    """What can be refused before any scan is measured."""
+    _, y = read_new_outcome(joined, roles, predictor.outcome)
+    if _optional(joined, roles.patient, "--patient") is None:
+        _refuse_unmarked_repeats(joined, roles)
+    dict(_levels(joined, subgroups))
+    if recalibrate:
+        recalibration.check_enough(y, np.arange(len(y)))
+
+
+def validate_models(
+    predictor: Predictor, gathered: Gathered, roles: Roles, subgroups: Sequence[str], *, recalibrate: bool
+) -> Results:
+    joined, names = gathered.joined, tuple(dict.fromkeys([NOMOGRAM, predictor.final]))
+    outcome, y = read_new_outcome(joined, roles, predictor.outcome)
+    risks = {name: score_patients(predictor, name, gathered)["risk"].to_numpy(float) for name in names}
+    rows, tables = _follow_patients(gathered, y, featureless=np.isnan(list(risks.values())).any(axis=0))
+    if np.ptp(y[rows]) == 0:
+        case, reason = tables["left-out"].iloc[0]
+        raise InputError(
+            f"The {len(rows)} patients who can be scored all have the same outcome, and validation needs both. "
+            f"Restore those left out; the first is {case}: {reason}"
+        )
+    scored = _scored(predictor, joined, roles, risks, y, rows)
+    choices = Choices(predictor.final, False, {name: predictor.models[name].cutoff for name in names})
+    given = {k: v for name in names for k, v in read_inputs(predictor, predictor.models[name], joined).items()}
+    values = prepared(predictor, given)
+    # Sites that are new to the model have no level in it.
+    site = predictor.harmoniser.site if predictor.harmoniser else None
+    seen = {name: with_gaps(column, given.get(name))[rows] for name, column in values.items() if name != site}
+    strata = _strata(predictor, joined, values, subgroups, y, rows)
+
+    tables |= evaluate([scored], choices) | strata_tables([(scored, np.arange(len(rows)))], strata, choices)
+    tables |= _patient_tables(predictor, outcome, seen, scored.y)
+    tables["net-benefit-at-cutoff"] = _benefit_table(scored, choices)
+    if strata.skipped:
+        tables["skipped"] = pd.DataFrame(strata.skipped, columns=["column", "reason"])
+    update = None
+    if recalibrate:
+        update, found = recalibration.recalibrated(predictor, scored)
+        tables |= found
+    return Results(
+        predictor=predictor,
+        recipe=None,
+        models=names,
+        test_sets=(EXTERNAL,),
+        tables={name: table for name, table in tables.items() if len(table) or name == "left-out"},
+        curves={(EXTERNAL, name): curves_of(scored, name) for name in names},
+        lasso=None,
+        notes=(*joined.notes, *_notes(predictor, outcome)),
+        problems=gathered.problems,
+        recalibrated=update,
+        synthetic_patients=all(case.upper().startswith("SYNTHETIC") for case in scored.labels["ID"]),
+    )
+
+
+def _scored(
+    predictor: Predictor, joined: Joined, roles: Roles, risks: dict[str, Floats], y: Floats, rows: Rows
+) -> Scored:
+    patient = _optional(joined, roles.patient, "--patient")
+    groups = np.unique(_filled(joined, patient, rows) if patient else rows, return_inverse=True)[1]
+    votes = (name for name, m in predictor.models.items() if isinstance(m.part, HardVote) and not m.part.correction)
+    return Scored(
+        EXTERNAL,
+        joined.labels.iloc[rows].reset_index(drop=True),
+        y[rows],
+        groups,
+        [{name: risk[rows] for name, risk in risks.items()}],
+        rankings=frozenset(votes),
+        draws=predictor.evaluation.bootstraps,
+    )
+
+
+def _strata(
+    predictor: Predictor, joined: Joined, values: Values, subgroups: Sequence[str], y: Floats, rows: Rows
+) -> Strata:
+    """The recipe's subgroups and comparators, then the levels of the columns asked for."""
+    columns = Columns(joined.name, derived=[column for column in predictor.derived if column.name in values])
+    for column in columns.derived:
+        columns.add(predictor.by_name[column.name], values[column.name])
+    strata = read_strata(joined, columns, predictor.evaluation, y, rows)
+    strata.members |= {name: members[rows] for name, members in _levels(joined, subgroups) if members[rows].any()}
+    return strata
+
+
+def _levels(joined: Joined, names: Sequence[str]) -> Iterator[tuple[str, Mask]]:
+    for name in names:
+        column = joined.require(name, "Give --subgroup the name of a column.")
+        if is_identifying(column):
+            raise InputError(f"{column} identifies patients, whom no report names. Give --subgroup another column.")
+        levels, _ = find_levels(joined.typed(column))
+        if not 0 < len(levels) <= MOST_LEVELS:
+            raise InputError(
+                f"{joined.name}: {column} has {len(levels)} different values, and --subgroup takes 1 to {MOST_LEVELS}. "
+                "Add a column that groups them."
+            )
+        codes = joined.read(column, Input(name=column, kind="categorical", levels=levels)).values
+        yield from ((f"{column} = {level}", codes == code) for code, level in enumerate(levels))
+        yield f"{column} is missing", np.isnan(codes)
+
+
+def _patient_tables(predictor: Predictor, outcome: Outcome, values: Values, y: Floats) -> dict[str, pd.DataFrame]:
+    clinical = [item for item in predictor.inputs if not item.radiomic and item.name in values]
+    sides = [outcome.negative, outcome.positive]
+    groups = {f"{outcome.name} = {side}": np.flatnonzero(y == code) for code, side in enumerate(sides)}
+    return {
+        "sets": pd.DataFrame({"set": [EXTERNAL], "patients": len(y), "events": int(y.sum())}),
+        "baseline-by-outcome": baseline_table(clinical, values, groups),
+        "shift": shift_table(predictor, values),
+    }
+
+
+def _benefit_table(scored: Scored, choices: Choices) -> pd.DataFrame:
+    rows = []
+    for model, risk in scored.risks.items():
+        if model in scored.rankings or not 0 < (cutoff := choices.cutoffs[model]) < 1:
+            continue
+        at = np.array([cutoff])
+        (over_none,) = net_benefits(scored.y, risk, at, scored.bootstrap)
+        # Treating all differs from the model by treating those whom it spares.
+        ((value, lower, upper),) = net_benefits(scored.y, (risk < cutoff).astype(float), at, scored.bootstrap)
+        rows += [(model, cutoff, "treat-none", *over_none), (model, cutoff, "treat-all", -value, -upper, -lower)]
+    return pd.DataFrame(rows, columns=["model", "cutoff", "against", *ESTIMATE])
+
+
+def _notes(predictor: Predictor, outcome: Outcome) -> Iterator[str]:
+    if outcome != (trained := predictor.outcome):
+        yield (
+            f"Here {outcome.name} = {outcome.positive} was read as the event, and {outcome.negative} as its absence. "
+            f"In training they were {trained.name} = {trained.positive} and {trained.negative}."
+        )
+    if any(item.summary is None for item in predictor.inputs):
+        yield "The model file holds no summary of its training inputs, so their shift is unknown."
+    if (update := predictor.recalibration) is not None:
+        yield (
+            f"This model was recalibrated on {update.patients:,} patients. If these are the same ones, its calibration "
+            "here is right by construction."
+        )
