@@ -132,7 +132,7 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
         fit_region_score(region, [name for name in own if name not in disputed], sample, values, recipe)
         for region, own in by_region(features).items()
     ]
-    fit.transformer, useful = regions[0].transformer, []
+    fit.transformer, useful = regions[0].transformer, list[Coding]()
     for region in regions:
         values[region.name] = region.cross_fitted
         funnel.update({step: left for step, left in region.transformer.funnel_.items() if step != "Extracted"})
