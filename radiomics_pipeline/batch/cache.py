@@ -125,8 +125,9 @@ def _software() -> str:
 def _encode(key: str, measurement: Measurement) -> bytes:
     """A checksum, a line of JSON, the picture and the values."""
     preview = measurement.preview
-    header = json.dumps(asdict(preview) | {"picture": len(preview.picture)}).encode()
-    body = header + b"\n" + preview.picture + measurement.values.astype("<f8").tobytes()
+    header = json.dumps(asdict(preview) | {"picture": len(preview.picture), "values": len(measurement.values)}).encode()
+    values = np.vstack([measurement.values, measurement.perturbed])
+    body = header + b"\n" + preview.picture + values.astype("<f8").tobytes()
     return xxh3_128(key.encode() + body).digest() + body
 
 
@@ -137,4 +138,5 @@ def _decode(key: str, content: bytes) -> Measurement:
     header, _, rest = body.partition(b"\n")
     fields = json.loads(header)
     size = fields.pop("picture")
-    return Measurement(np.frombuffer(rest[size:], "<f8"), Preview(**fields, picture=rest[:size]))
+    values = np.frombuffer(rest[size:], "<f8").reshape(-1, fields.pop("values"))
+    return Measurement(values[0], Preview(**fields, picture=rest[:size]), values[1:])

@@ -50,9 +50,7 @@ def _read(entry: Entry, protocol: Protocol, parameters: features.Parameters) -> 
         raise InputError(f"the {'Mask' if entry.image else 'Image'} cell is empty. Give the file's path.")
     label = entry.label or parameters.setting("label")
     masks = [MaskSource(path, label) for path in (entry.mask, entry.mask2) if path]
-    margin = partial(
-        _margin, protocol=protocol, parameters=parameters, beyond=protocol.rim.width if protocol.rim else 0
-    )
+    margin = partial(_margin, protocol=protocol, parameters=parameters, beyond=protocol.beyond_mask)
     case = read_case(entry.image, masks, margin=margin, series=entry.series, as_stored=protocol.as_stored)
     if case.not_hounsfield and not (protocol.any_units or parameters.setting("normalize")):
         raise InputError(
@@ -77,23 +75,28 @@ def _margin(
     needed = None if protocol.engine == "pyradiomics" else parameters.margin(spacing)
     if needed is None:
         return None
-    return (
-        np.maximum(needed, (0, CONTEXT_VOXELS, CONTEXT_VOXELS)) + (reach(beyond, spacing) if beyond else 0)
-    ).tolist()
+    # A perturbation's growth and the rim around it each round up to whole voxels.
+    extra = reach(beyond, spacing) + 1 if beyond else 0
+    return (np.maximum(needed, (0, CONTEXT_VOXELS, CONTEXT_VOXELS)) + extra).tolist()
 
 
 def _measure(case: Case, region: Region, protocol: Protocol, parameters: features.Parameters) -> Measurement:
     from radiomics_pipeline.batch.preview import make_preview
 
     volume = _around(case.volume, region, _margin(case.volume.spacing, protocol, parameters))
-    values = _values(volume, region, protocol, parameters)
+    values = _values(volume, region, parameters, protocol)
     preview = make_preview(case, volume, region, protocol.parameters.get("setting", {}))
     if protocol.rim:
         of_rim, beyond = _measure_rim(case.volume, region, protocol.rim, protocol, parameters)
         values = np.concatenate([values, of_rim])
         notes = [CUT_RIM.format(beyond)] * (beyond > 0)
         preview = replace(preview, notes=preview.notes + notes, rim_beyond_scan=beyond)
-    return Measurement(values, preview)
+    perturbed = np.empty((0, len(values)))
+    if protocol.perturbations:
+        from radiomics_pipeline.batch.perturbing import measure_perturbed
+
+        perturbed = measure_perturbed(case.volume, region, protocol, parameters, partial(_values, protocol=protocol))
+    return Measurement(values, preview, perturbed)
 
 
 def _measure_rim(
@@ -104,12 +107,12 @@ def _measure_rim(
     try:
         ring, beyond = Outline(region, volume).rim(rim.width, rim.hu_range)
         around = _around(volume, ring, _margin(volume.spacing, protocol, parameters))
-        return _values(around, ring, protocol, parameters), float(beyond)
+        return _values(around, ring, parameters, protocol), float(beyond)
     except InputError as error:
         raise InputError(f"the rim cannot be measured: {error}") from None
 
 
-def _values(volume: Volume, region: Region, protocol: Protocol, parameters: features.Parameters) -> NDArray[np.float64]:
+def _values(volume: Volume, region: Region, parameters: features.Parameters, protocol: Protocol) -> NDArray[np.float64]:
     engine = features.extract_with_pyradiomics if protocol.engine == "pyradiomics" else features.extract_features
     found = engine(volume, region, parameters)
     return np.array([found[name] for name in features.feature_names(parameters)], float)

@@ -30,6 +30,7 @@ class Extraction:
     second_reader: pd.DataFrame | None  # of those that worked, the ones whose Mask2 did too
     second_reader_problems: dict[str, str]
     previews: dict[Place, Preview]  # of the first reader's masks
+    perturbed: list[pd.DataFrame]  # like `features`, one for each perturbation; NaN where it failed
 
 
 class _Reading:
@@ -80,13 +81,15 @@ def extract_table(
     rows = read_manifest(table, id_column)
     ids = list(dict.fromkeys(entry.id for entry in rows))
     entries = [
-        replace(entry, region=spelt[key], mask2=entry.mask2 if second_reader else None)
+        replace(entry, region=spelt[key], mask2=entry.mask2 if second_reader and not protocol.perturbations else None)
         for entry in rows
         if (key := spelling_key(entry.region)) in spelt
     ]
     names = list(features.feature_names(features.Parameters.from_mapping(protocol.parameters)))
     read_twice = list(dict.fromkeys(entry.id for entry in entries if entry.mask2))
     first, second = _Reading(ids, protocol, names), _Reading(read_twice, protocol, names)
+    count = protocol.perturbations.limits["count"] if protocol.perturbations else 0
+    perturbed = [_Reading(ids, protocol, names) for _ in range(count)]
     absent = {(case, region) for case in ids for region in regions} - {(entry.id, entry.region) for entry in entries}
     first.failures |= dict.fromkeys(absent, "the manifest has no row for it. Add one, or check the name's spelling.")
 
@@ -99,6 +102,8 @@ def extract_table(
                 else:
                     reading.add(entry, outcome.values)
                     previews.setdefault((entry.id, entry.region), outcome.preview)
+                    for again, values in zip(perturbed, outcome.perturbed, strict=True):
+                        again.add(entry, values)
 
     problems = first.problems()
     second_problems = {case: f"Mask2: {text}" for case, text in second.problems().items() if case not in problems}
@@ -108,4 +113,5 @@ def extract_table(
         second.frame(without={*problems, *second_problems}) if read_twice else None,
         second_problems,
         {(case, region): previews[case, region] for case in ids if case not in problems for region in regions},
+        [again.frame(without=set(problems)) for again in perturbed],
     )

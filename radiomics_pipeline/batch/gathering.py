@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -12,7 +13,8 @@ from radiomics_pipeline.batch.measurement import CUT_RIM
 from radiomics_pipeline.batch.protocols import Request, check_same_features, read_protocol
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import Predictor
-from radiomics_pipeline.predictor.protocol import RIM_PREFIX, Protocol
+from radiomics_pipeline.predictor.protocol import RIM_PREFIX, PerturbationProtocol, Protocol
+from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.tables import Table, read_table
 from radiomics_pipeline.tables.joining import Joined
 from radiomics_pipeline.tables.matching import join
@@ -30,6 +32,23 @@ class Gathered:
     second_reader_problems: dict[str, str] = field(default_factory=dict)
     pictures: dict[str, dict[str, bytes]] = field(default_factory=dict)  # by ID and region, the outlined slice
     scan_notes: dict[str, str] = field(default_factory=dict)  # by ID, what to know of a scan that was measured
+    perturbed: list[pd.DataFrame] = field(default_factory=list)  # the features under each perturbation, by ID
+
+    def rereadings(self, ids: list[str], columns: list[str]) -> Floats | None:
+        """[patients, readings, columns]: the perturbations if there are any, and otherwise Mask2."""
+        frames = self.perturbed or ([] if self.second_reader is None else [self.second_reader])
+        readings = [frame.reindex(index=ids, columns=columns).to_numpy(float) for frame in frames]
+        return np.stack(readings, axis=1) if readings else None
+
+    def notes(self, ids: list[str]) -> list[str]:
+        """What a study should say of these patients' scans."""
+        spoilt = {case for frame in self.perturbed for case in frame.index[frame.isna().any(axis=1)]}
+        findings = {
+            "the scan's edge cuts off part of the rim, and the rest was measured": self.scan_notes.keys(),
+            "a perturbation could not be measured; they stay in the study, but do not count in that ICC": spoilt,
+        }
+        counts = {text: len(cases & set(ids)) for text, cases in findings.items()}
+        return [f"In {count} of {len(ids)} patients {text}." for text, count in counts.items() if count]
 
 
 def join_patients(tables: Sequence[Table], id_column: str | None, *, repeats: bool) -> Joined:
@@ -48,9 +67,12 @@ def gather_for_training(
     cache: Path | None = None,
     repeats: bool = False,
     second_reader: bool = False,
+    perturbations: PerturbationProtocol | None = None,
 ) -> Gathered:
     recorded = _recorded_protocols(tables)
     manifests = list(filter(is_manifest, tables))
+    if perturbations:
+        _require_scans(tables)
     if request.rim:
         _require_rim_columns(tables)
     if not (recorded or manifests or request.params):
@@ -69,7 +91,7 @@ def gather_for_training(
         raise InputError("Some of the tables name their regions and some do not. Give every manifest a Region column.")
     regions = tuple({spelling_key(region): region for regions in named for region in regions}.values())
     any_units = any(one.any_units for one in (protocol, *recorded.values()))
-    protocol = protocol.model_copy(update={"regions": regions, "any_units": any_units})
+    protocol = protocol.model_copy(update={"regions": regions, "any_units": any_units, "perturbations": perturbations})
     return _extract_and_join(tables, protocol, workers, id_column, cache, repeats=repeats, second_reader=second_reader)
 
 
@@ -96,6 +118,16 @@ def gather_for_model(
             "Give a table of the features, or train again with --params."
         )
     return Gathered(join_patients(tables, id_column, repeats=repeats), {}, None)
+
+
+def _require_scans(tables: Sequence[Table]) -> None:
+    measured = [table for table in tables if any(map(is_feature, table.columns))]
+    if measured or not any(map(is_manifest, tables)):
+        raise InputError(
+            f"The recipe asks for perturbations, which are measured on scans, but {(measured or tables)[0].name} "
+            f"{'holds features already' if measured else 'lists no scans'}. "
+            "Give the manifest instead, or remove `perturbations` from the recipe."
+        )
 
 
 def _require_rim_columns(tables: Sequence[Table]) -> None:
@@ -149,7 +181,7 @@ def _extract_and_join(
 ) -> Gathered:
     join_patients(tables, id_column, repeats=repeats)  # IDs that do not match should not wait for the extraction
     filled, problems, second_problems, readings = list(tables), {}, {}, {}
-    previews = {}
+    previews, perturbed = {}, {}
     for at, table in enumerate(tables):
         if is_manifest(table):
             from radiomics_pipeline.batch.extraction import extract_table  # a study from tables needs no reader
@@ -161,6 +193,7 @@ def _extract_and_join(
             )
             problems[at], second_problems[at] = found.problems, found.second_reader_problems
             readings[at], previews[at] = found.second_reader, found.previews
+            perturbed[at] = found.perturbed
             features = found.features.reindex(patients.ids(id_column))
             columns = zip(features.columns, features.to_numpy(dtype=float).T, strict=True)
             filled[at] = patients.with_columns({name: pa.array(values, from_pandas=True) for name, values in columns})
@@ -171,8 +204,13 @@ def _extract_and_join(
     def by_patient(by_table: dict[int, dict[str, str]]) -> dict[str, str]:
         return {joined.renamed[at][case]: text for at, own in by_table.items() for case, text in own.items()}
 
-    frames = [frame.rename(index=joined.renamed[at]) for at, frame in readings.items() if frame is not None]
-    second = pd.concat(frames).groupby(level=0).first() if frames else None
+    def as_one(by_table: dict[int, pd.DataFrame]) -> pd.DataFrame:
+        frames = [frame.rename(index=joined.renamed[at]) for at, frame in by_table.items()]
+        return pd.concat(frames).groupby(level=0).first()
+
+    read_twice = {at: frame for at, frame in readings.items() if frame is not None}
+    second = as_one(read_twice) if read_twice else None
+    again = [as_one(dict(zip(perturbed, frames, strict=True))) for frames in zip(*perturbed.values(), strict=True)]
     pictures: dict[str, dict[str, bytes]] = {}
     cut: dict[str, float] = {}
     for at, own_previews in previews.items():
@@ -181,7 +219,8 @@ def _extract_and_join(
             pictures.setdefault(patient, {})[region] = preview.picture
             cut[patient] = max(cut.get(patient, 0), preview.rim_beyond_scan)
     notes = {patient: CUT_RIM.format(share) for patient, share in cut.items() if share}
-    return Gathered(joined, by_patient(problems), protocol, second, by_patient(second_problems), pictures, notes)
+    protocol = protocol.model_copy(update={"perturbations": None})
+    return Gathered(joined, by_patient(problems), protocol, second, by_patient(second_problems), pictures, notes, again)
 
 
 def _recorded_second_reader(table: Table, id_column: str | None) -> pd.DataFrame | None:

@@ -28,6 +28,7 @@ class Preview:
 class Measurement:
     values: NDArray[np.float64]  # in the order of `feature_names`: the mask's, then any rim's
     preview: Preview
+    perturbed: NDArray[np.float64]  # [perturbations, values]
 
 
 Outcome = Measurement | str  # or why there is none

@@ -12,7 +12,8 @@ import yaml
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.files import read_settings, replacing, shipped
-from radiomics_pipeline.predictor.protocol import Engine, Protocol, RimProtocol
+from radiomics_pipeline.predictor.protocol import Engine, PerturbationProtocol, Protocol, RimProtocol
+from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.regions import Rim
 
 DEFAULT_PRESET = "ct-1130"
@@ -45,13 +46,18 @@ class Request:
         return base.model_copy(update={name: value for name, value in options.items() if value})
 
 
+def perturbations_of(recipe: Recipe) -> PerturbationProtocol | None:
+    limits = recipe.perturbations
+    return PerturbationProtocol(seed=recipe.seed, limits=limits.model_dump()) if limits else None
+
+
 def read_protocol(name_or_file: str | os.PathLike[str]) -> Protocol:
     parameters = Parameters.from_mapping(read_settings(name_or_file, "params")).to_mapping()
     path = shipped("params").get(str(name_or_file), Path(name_or_file))
     lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
     options = next((line.removeprefix(_MARK) for line in lines if line.startswith(_MARK)), b"{}")
     try:
-        return Protocol(parameters=parameters, **json.loads(options))
+        return Protocol(parameters=parameters, perturbations=None, **json.loads(options))
     except (TypeError, ValueError):
         raise InputError(
             f'{path.name}: the line that begins "{_MARK.decode().strip()}" cannot be understood. '

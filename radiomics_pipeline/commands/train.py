@@ -6,7 +6,7 @@ import pandas as pd
 import yaml
 
 from radiomics_pipeline.batch.gathering import gather_for_training, join_patients
-from radiomics_pipeline.batch.protocols import Request
+from radiomics_pipeline.batch.protocols import Request, perturbations_of
 from radiomics_pipeline.commands.arguments import Names, PathLike, Tables, cache_folder, listed_names, listed_tables
 from radiomics_pipeline.files import replacing_outputs
 from radiomics_pipeline.predictor import Predictor, save
@@ -37,6 +37,7 @@ def train(
     split: str | None = None,
     patient: str | None = None,
     site: str | None = None,
+    permutations: int | None = None,
     seed: int | None = None,
     thorough: bool = False,
     keep_rows: bool = False,
@@ -51,6 +52,10 @@ def train(
     the command line's options of the same names mean.
     """
     method = Recipe.load(recipe, thorough=thorough, seed=seed, keep_rows=keep_rows or None)
+    if permutations is not None:
+        settings = method.model_dump()
+        settings["evaluation"]["permutations"] = permutations
+        method = Recipe.from_mapping(settings, source="--permutations")
     roles = Roles(
         outcome,
         listed_names(positive),
@@ -78,6 +83,7 @@ def train(
             cache=cache_folder(cache, output),
             repeats=repeats,
             second_reader=method.rad_score.icc_above is not None,
+            perturbations=perturbations_of(method),
         )
         cohort = build_cohort(gathered, roles, method)
         results = run_study(cohort, method, workers=workers, hold_out=split != "none")
@@ -92,7 +98,7 @@ def _write(results: Results, output: Path) -> None:
 
     with replacing_outputs(output) as folder:
         save(results.predictor, folder / "model.zip")
-        recipe = yaml.safe_dump(results.recipe.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+        recipe = yaml.safe_dump(results.trained_by.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
         (folder / "recipe.yaml").write_text(recipe, encoding="utf-8")
         write_csv(_inputs_template(results.predictor), folder / "inputs-template.csv")
         write_calculator(results.predictor, folder / "calculator.html")

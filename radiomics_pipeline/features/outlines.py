@@ -31,13 +31,13 @@ class Outline:
     def grown(self, distance: float) -> Region:
         """Shrunk if `distance` is negative. It ends at the scan's edge, and may be empty."""
         inside, near, start = self._band(abs(distance))
-        return _cropped(self._in_scan(inside | near if distance > 0 else inside & ~near, start), start)
+        return cropped(self._in_scan(inside | near if distance > 0 else inside & ~near, start), start)
 
     def rim(self, width: float, limits: tuple[float, float]) -> tuple[Region, float]:
         """What lies outside, within `width` mm and with values within `limits`; and the share beyond the scan."""
         inside, near, start = self._band(width)
         whole = near & ~inside
-        rim = _cropped(self._in_scan(whole, start), start)
+        rim = cropped(self._in_scan(whole, start), start)
         if not rim.inside.any():
             raise InputError(f"no voxel of the scan lies outside the mask and within {width:g} mm. Widen the rim.")
         low = np.subtract(rim.start, self.volume.start)
@@ -48,7 +48,7 @@ class Outline:
                 f"nothing within {width:g} mm of the mask lies between {limits[0]:g} and {limits[1]:g} HU. "
                 "Check the mask, or widen the range: rim.hu_range in a recipe, or --rim-range."
             )
-        return _cropped(kept, np.array(rim.start)), 1 - np.count_nonzero(rim.inside) / np.count_nonzero(whole)
+        return cropped(kept, np.array(rim.start)), 1 - np.count_nonzero(rim.inside) / np.count_nonzero(whole)
 
     def _band(self, width: float) -> tuple[Mask, Mask, NDArray[np.intp]]:
         """The mask and the voxels within `width` of its surface, on one box; and that box's start."""
@@ -65,7 +65,7 @@ class Outline:
         return kept
 
 
-def _cropped(mask: Mask, start: NDArray[np.intp]) -> Region:
+def cropped(mask: Mask, start: NDArray[np.intp]) -> Region:
     box = bounding_box(mask) if mask.any() else (slice(0, 1),) * 3
     return Region(np.ascontiguousarray(mask[box]), as_index(start + [part.start for part in box]))
 
@@ -99,10 +99,10 @@ def _depth(planes: Mask, pixel: list[float]) -> NDArray[np.float32]:
     for level in np.flatnonzero(filled):
         inward, outward = (ndimage.distance_transform_edt(side, pixel) for side in (planes[level], ~planes[level]))
         depth[level] = np.where(planes[level], inward - half, half - outward)
-    deepest = depth.max(axis=(1, 2))
+    # A cone closes each end: on average it has the heights that a round body has beyond its last slice.
+    cones = np.where(filled[:, None, None], depth - depth.max(axis=(1, 2), keepdims=True), -1e6)
     for level in np.flatnonzero(~filled):
-        # This closes an end with a dome that holds, on average, what a round body has beyond its last slice.
-        depth[level] = -deepest[max(level - 1, 0) : level + 2].max() / 2
+        depth[level] = cones[max(level - 1, 0) : level + 2].max(axis=0)
     # Smoothing takes out the pixels' steps, but may not move a voxel to the other side.
     depth = ndimage.gaussian_filter(depth, (0, 0.7, 0.7), mode="nearest")
     return np.where(planes, np.maximum(depth, half / 10), np.minimum(depth, -half / 10)).astype(np.float32)

@@ -50,7 +50,7 @@ def make_patch(volume: Volume, region: Region, parameters: Parameters) -> Patch:
     spacing = np.where(np.array(region.inside.shape) == 1, volume.spacing, target)
     if np.allclose(volume.spacing, spacing):
         return _crop(volume, region, rescale, pad=pad)
-    positions = _positions(volume, region, spacing, pad=pad)
+    positions = grid_positions(volume, region, spacing, pad=pad)
     inside, box = _resample_mask(region, positions)
     voxels = _resample_voxels(volume, positions, rescale, parameters.setting("interpolator"))
     return Patch(voxels, inside, box, tuple(spacing.tolist()))
@@ -72,7 +72,7 @@ def _crop(volume: Volume, region: Region, rescale: Rescale, *, pad: int) -> Patc
     return Patch(_window(volume, low, high), region.inside, box, volume.spacing, rescale)
 
 
-def _positions(volume: Volume, region: Region, spacing: NDArray, *, pad: int) -> list[NDArray]:
+def grid_positions(volume: Volume, region: Region, spacing: NDArray, *, pad: int) -> list[NDArray]:
     """Where each new voxel lies on each axis, as an index into the scan."""
     ratio, start = volume.spacing / spacing, np.array(region.start)
     first = np.maximum(np.floor((start - 0.5) * ratio - pad), 0)
@@ -92,7 +92,7 @@ def _check_size(shape: NDArray) -> None:
         )
 
 
-def _nearest(positions: NDArray) -> NDArray[np.intp]:
+def nearest(positions: NDArray) -> NDArray[np.intp]:
     return np.floor(positions + (0.5 + HALFWAY_TOLERANCE)).astype(np.intp)
 
 
@@ -100,7 +100,7 @@ def _resample_mask(region: Region, positions: list[NDArray]) -> tuple[NDArray[np
     mask = np.zeros(np.add(region.inside.shape, 2), bool)
     mask[1:-1, 1:-1, 1:-1] = region.inside
     for axis in (2, 1, 0):
-        mask = mask.take(_nearest(positions[axis]) - region.start[axis] + 1, axis=axis, mode="clip")
+        mask = mask.take(nearest(positions[axis]) - region.start[axis] + 1, axis=axis, mode="clip")
     if not mask.any():
         raise InputError(
             "the region is so small that it vanishes on resampling. "
@@ -121,7 +121,7 @@ def _resample_voxels(volume: Volume, positions: list[NDArray], rescale: Rescale,
     window = rescale(_window(volume, low, high))
     within = [along - first for along, first in zip(positions, low, strict=True)]
     values = _spline(window, within) if interpolator == "sitkBSpline" else _interpolate(window, within, interpolator)
-    return _stored_as(values, window.dtype)
+    return stored_as(values, window.dtype)
 
 
 def _interpolate(window: NDArray, positions: list[NDArray], interpolator: str) -> NDArray:
@@ -130,7 +130,7 @@ def _interpolate(window: NDArray, positions: list[NDArray], interpolator: str) -
     nudge = HALFWAY_TOLERANCE if interpolator == "sitkNearestNeighbor" else 0  # as for the mask
     values = interpolate(window, [along + nudge for along in positions], interpolator)
     for axis, along in enumerate(positions):  # exactly on the last voxel's edge, ITK's rounding would decide
-        values.swapaxes(0, axis)[_nearest(along) >= window.shape[axis]] = 0
+        values.swapaxes(0, axis)[nearest(along) >= window.shape[axis]] = 0
     return values
 
 
@@ -147,22 +147,28 @@ def spline_matrix(positions: NDArray, length: int) -> NDArray:
     """Takes `length` samples to their cubic spline's values at `positions`. Past the last voxel's edge it gives 0."""
     at_samples = _spline_weights(np.arange(length, dtype=float), length)
     matrix = np.linalg.solve(at_samples.T, _spline_weights(positions, length).T).T
-    matrix[_nearest(positions) >= length] = 0
+    matrix[nearest(positions) >= length] = 0
     matrix[np.abs(matrix) < 1e-30] = 0  # products of such weights underflow, which is slow
     return matrix
 
 
-def _spline_weights(positions: NDArray, length: int) -> NDArray:
-    """The cubic B-spline's weight on each coefficient at each position, mirrored at both ends."""
+def spline_support(positions: NDArray, length: int) -> tuple[NDArray[np.intp], NDArray]:
+    """The four coefficients of a cubic B-spline that count at each position, mirrored at both ends; their weights."""
     knots = np.floor(positions).astype(np.intp)[:, None] + np.arange(-1, 3)
     distance = np.abs(positions[:, None] - knots)
     weights = ((2 - distance) ** 3 - 4 * np.maximum(1 - distance, 0) ** 3) / 6
     period = max(2 * length - 2, 1)
-    cells = np.minimum(knots % period, -knots % period) + length * np.arange(len(positions))[:, None]
+    return np.minimum(knots % period, -knots % period), weights
+
+
+def _spline_weights(positions: NDArray, length: int) -> NDArray:
+    """The weight on every coefficient at each position."""
+    knots, weights = spline_support(positions, length)
+    cells = knots + length * np.arange(len(positions))[:, None]
     return np.bincount(cells.ravel(), weights.ravel(), len(positions) * length).reshape(-1, length)
 
 
-def _stored_as(values: NDArray, dtype: np.dtype) -> NDArray:
+def stored_as(values: NDArray, dtype: np.dtype) -> NDArray:
     """Snap to whole numbers, then cast as ITK does: toward zero, and within the type's range."""
     for plane in values:  # a plane fits the processor's cache
         if dtype.kind == "f":

@@ -18,6 +18,11 @@ class RimProtocol(Record):
         return f"a rim of {self.width:g} mm, from {self.hu_range[0]:g} to {self.hu_range[1]:g} HU"
 
 
+class PerturbationProtocol(Record):
+    seed: int
+    limits: dict[str, Any]  # as in a recipe
+
+
 class Protocol(Record):
     parameters: dict[str, Any]  # as in a PyRadiomics parameter file
     as_stored: bool = False
@@ -25,6 +30,13 @@ class Protocol(Record):
     any_units: bool = False
     regions: tuple[str, ...] = ()  # the prefixes of the features' names; none if a patient has one region
     rim: RimProtocol | None = None
+    perturbations: PerturbationProtocol | None = None  # only while training: a model keeps none
+
+    @property
+    def beyond_mask(self) -> float:
+        """How far from a mask, in mm, a region that is measured can reach."""
+        width = self.rim.width if self.rim else 0
+        return width + (self.perturbations.limits["growth"] if self.perturbations else 0)
 
     @property
     def prefixes(self) -> list[str]:

@@ -54,6 +54,12 @@ class Recipe(Settings):
             raise ValueError(f"final is {self.final}, and must be one of {', '.join(possible)}")
         return self
 
+    @model_validator(mode="after")
+    def _check_perturbations(self) -> Self:
+        if self.perturbations and self.rad_score.icc_above is None:
+            raise ValueError("perturbations serve only the ICC filter, so set rad_score.icc_above too, such as to 0.75")
+        return self
+
     @classmethod
     def load(cls, name_or_file: str | os.PathLike[str], *, thorough: bool = False, **changes: Any) -> "Recipe":
         """A shipped recipe or the user's own, with all that it extends. Changes that are None are none."""

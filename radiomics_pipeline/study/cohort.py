@@ -79,10 +79,7 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
     if site and len(unplaced := rows[np.isnan(columns.cells[site][rows])]):
         raise InputError(f"{joined.ids[unplaced[0]]}: the column {site} is empty. Every patient needs a site.")
     groups = np.unique(_filled(joined, patient, rows) if patient else ids, return_inverse=True)[1]
-    second = gathered.second_reader
-    rereadings = (
-        None if second is None else second.reindex(index=ids, columns=list(columns.inputs)).to_numpy(float)[:, None]
-    )
+    rereadings = gathered.rereadings(ids, list(columns.inputs))
     tables["columns"] = account
     strata = read_strata(joined, columns, recipe.evaluation, y, rows)
     if skipped := [*columns.skipped.items(), *strata.skipped]:
@@ -96,7 +93,7 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
         outcome=outcome,
         marks=_filled(joined, split, rows) if split else None,
         tables=tables,
-        notes=[*joined.notes, *_reading_notes(account)],
+        notes=[*joined.notes, *gathered.notes(ids), *_reading_notes(account)],
         gathered=gathered,
         strata=strata,
     )
