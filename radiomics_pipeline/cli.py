@@ -121,6 +121,9 @@ def train(
     site: Annotated[
         str | None, Option(metavar="COLUMN", help="Each patient's hospital or scanner: results by site, and ComBat.")
     ] = None,
+    permutations: Annotated[
+        int | None, Option(metavar="N", help="Repeat the recipe on N shuffles of the outcome, for a p value.")
+    ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="In place of the recipe's seed.")] = None,
     thorough: Annotated[bool, Option("--thorough", help="Add the recipe's repeats, fine grids and variants.")] = False,
     keep_rows: Annotated[
@@ -149,6 +152,7 @@ def train(
         split=split,
         patient=patient,
         site=site,
+        permutations=permutations,
         seed=seed,
         thorough=thorough,
         keep_rows=keep_rows,
@@ -195,13 +199,72 @@ def predict(
 
 
 @app.command()
+def validate(
+    model_file: Annotated[Path, Argument(metavar="MODEL", help="The model.zip that train wrote.")],
+    tables: Tables,
+    outcome: Annotated[str, Option(metavar="COLUMN", help="The column of the true outcomes.")],
+    output: OutputFolder,
+    id: Id = None,
+    positive: Annotated[
+        list[str] | None, Option(metavar="VALUE", help="The event.  [default: as in training, if that is clear]")
+    ] = None,
+    negative: Annotated[
+        list[str] | None, Option(metavar="VALUE", help="With over two outcome values, each that is no event.")
+    ] = None,
+    patient: Annotated[str | None, Option(metavar="COLUMN", help="Marks the rows of one patient.")] = None,
+    subgroup: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Results for each of its levels; repeatable.")
+    ] = None,
+    recalibrate: Annotated[
+        bool, Option("--recalibrate", help="Also write the model with its intercept and slope fitted here.")
+    ] = False,
+    any_units: AnyUnits = False,
+    encoding: Encoding = None,
+    cache: Cache = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Judge a saved model, unchanged, on a new cohort of tables or scans."""
+    results = radiomics_pipeline.validate(
+        model_file,
+        tables,
+        outcome=outcome,
+        output=output,
+        id=id,
+        positive=positive,
+        negative=negative,
+        patient=patient,
+        subgroup=subgroup,
+        recalibrate=recalibrate,
+        any_units=any_units,
+        encoding=encoding,
+        cache=cache,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    from radiomics_pipeline.report.answer import findings
+
+    if results.synthetic:
+        typer.echo("On synthetic data.")
+    for heading, sentences in findings(results).items():
+        typer.echo("\n  ".join([heading, *sentences]))
+    if left_out := len(results.tables["left-out"]):
+        typer.echo(f"Left out {left_out}: {output / 'tables' / 'left-out.csv'} says why.")
+    if recalibrate:
+        typer.echo(f"Recalibrated model: {output / 'model-recalibrated.zip'}")
+    typer.echo("\n".join([*results.notes, f"Report: {output / 'report.html'}"]))
+    _report_problems(results.problems, any_done=True)
+
+
+@app.command()
 def presets(name: Annotated[str | None, Argument(metavar="[NAME]", help="The one to print.")] = None) -> None:
     """List the extraction presets and the recipes, or print one to edit."""
     typer.echo(radiomics_pipeline.presets(name), nl=False)
 
 
 def _summarise(results: "Results", output: Path) -> None:
-    from radiomics_pipeline.report.answer import ensemble_verdict, split_verdict
+    from radiomics_pipeline.report.answer import ensemble_verdict, split_verdict, training_checks
+    from radiomics_pipeline.report.sites import site_verdict
 
     aucs = results.metrics.query("metric == 'auc'").set_index(["model", "set"])
     sets, width = {name: max(len(name), 19) for name in ["cv", *results.test_sets]}, max(map(len, results.models))
@@ -217,8 +280,10 @@ def _summarise(results: "Results", output: Path) -> None:
         ]
         typer.echo("  ".join([f"{model:{width}}", *cells, "final" * (model == results.predictor.final)]).rstrip())
     for name in results.test_sets or ["cv"]:
-        for sentence in (*ensemble_verdict(results, name), *split_verdict(results, name)):
+        for sentence in (*ensemble_verdict(results, name), *split_verdict(results, name), *site_verdict(results, name)):
             typer.echo(f"{name}: {sentence}")
+    for sentence in training_checks(results):
+        typer.echo(f"train: {sentence}")
     for note in results.notes:
         typer.echo(note)
     typer.echo(f"Report: {output / 'report.html'}")

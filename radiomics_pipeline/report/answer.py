@@ -8,6 +8,9 @@ from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE
 from radiomics_pipeline.predictor.radscore import DENSE_SCORE
 from radiomics_pipeline.recipe.learners import EnsembleName
 from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.checks import optimism_verdict, permutation_verdict
+from radiomics_pipeline.report.sites import left_out_verdict, site_verdict, site_warning
+from radiomics_pipeline.report.validation import validation_findings
 from radiomics_pipeline.report.wording import Interval, interval, metric
 from radiomics_pipeline.study.results import CV, ENSEMBLES, Results
 
@@ -31,19 +34,22 @@ def headline(results: Results) -> str:
             f"Nothing was found to predict {wording.event_name(predictor.outcome)}: every patient gets the same risk."
         )
     model = "nomogram" if predictor.final == NOMOGRAM else f"{predictor.final} model"
+    if results.recipe is None:
+        return f"The saved final model is the {model}, on {wording.listed(names)}."
     if not any(metric(results, predictor.final, name, "auc")[1] > 0.5 for name in wording.evaluated_sets(results)):
         return (
             f"Nothing was found to predict {wording.event_name(predictor.outcome)}: the final model, which is the "
             f"{model} on {wording.listed(names)}, is not clearly better than chance."
         )
     event = wording.event_name(predictor.outcome)
-    return f"The final model is the {model}. It predicts {event} from {wording.listed(names)}."
+    found = f"The final model is the {model}. It predicts {event} from {wording.listed(names)}."
+    return " ".join([found, *site_warning(results)])
 
 
 def choice(results: Results) -> str:
     if CV not in wording.evaluated_sets(results):
         return "It was trained earlier, and is applied here as it was saved."
-    if results.recipe.final is not None:
+    if results.trained_by.final is not None:
         return "The recipe named it as final."
     return (
         "Cross-validation chose it: it is the simplest model whose log loss is within one standard error of the best."
@@ -53,16 +59,24 @@ def choice(results: Results) -> str:
 def findings(results: Results) -> dict[str, list[str]]:
     """By heading, the sentences on each test set, or on cross-validation if there is none."""
     informed = bool(results.predictor.model(FINAL).codings)
-    return {
+    found = {
         f"{wording.set_heading(name)} ({wording.set_size(results, name)})": [
             _discrimination(metric(results, results.predictor.final, name, "auc")),
+            *site_verdict(results, name),
             *([_calibration(results, name)] if informed else []),
             *_added_value(results, name),
             *ensemble_verdict(results, name),
             *split_verdict(results, name),
         ]
         for name in wording.judged(results)
-    }
+    } | validation_findings(results)
+    checks = training_checks(results)
+    return found | ({"Further checks, within the training set": checks} if checks else {})
+
+
+def training_checks(results: Results) -> list[str]:
+    by_site = site_verdict(results, CV) if results.test_sets else ()
+    return [*by_site, *left_out_verdict(results), *permutation_verdict(results), *optimism_verdict(results)]
 
 
 def ensemble_verdict(results: Results, name: str) -> list[str]:
@@ -123,6 +137,8 @@ def cautions(results: Results) -> list[str]:
             "Unless the test patients come from another hospital or period, this is internal validation, and the model "
             "may do worse elsewhere."
         )
+    if results.recipe is None:
+        found.append("The model holds no patient's ID: these figures are external only if none of them trained it.")
     if results.notes:
         found.append("The notes on this run, below, may also bear on these figures.")
     return found

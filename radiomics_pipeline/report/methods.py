@@ -6,6 +6,9 @@ from importlib import metadata
 
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Prose
+from radiomics_pipeline.report.checks import check_methods
+from radiomics_pipeline.report.sites import site_methods
+from radiomics_pipeline.report.validation import validation_methods
 from radiomics_pipeline.report.wording import counted, listed
 from radiomics_pipeline.study.results import CV, Results
 
@@ -17,7 +20,14 @@ _BOOSTERS = {"xgboost": ("xgboost", "xgboost-cpu"), "lightgbm": ("lightgbm",), "
 
 def methods(results: Results) -> Iterator[Prose]:
     trained = CV in wording.evaluated_sets(results)
-    steps = [_patients, _extraction, *[_rad_score, _clinical, _learners, _choice] * trained, _evaluation, _software]
+    steps = [
+        _patients,
+        _extraction,
+        *[_rad_score, _clinical, _learners, _choice] * trained,
+        validation_methods,
+        _evaluation,
+        _software,
+    ]
     yield Prose([" ".join(sentence for step in steps for sentence in step(results))])
 
 
@@ -52,7 +62,7 @@ def _extraction(results: Results) -> Iterator[str]:
 def _rad_score(results: Results) -> Iterator[str]:
     if (funnel := results.tables.get("funnel")) is None:
         return
-    settings = results.recipe.rad_score
+    settings = results.trained_by.rad_score
     steps = [f"removal of those that were constant or over {settings.most_missing:.0%} missing"]
     if funnel["step"].str.startswith("ICC").any():
         steps.insert(0, f"a filter on agreement between readers (ICC(2,1) > {settings.icc_above:g})")
@@ -70,7 +80,7 @@ def _rad_score(results: Results) -> Iterator[str]:
 
 
 def _clinical(results: Results) -> Iterator[str]:
-    recipe, settings = results.recipe, results.recipe.clinical
+    recipe, settings = results.trained_by, results.trained_by.clinical
     if derived := [*recipe.derived, *(f"the {extra} set" for extra in recipe.extras)]:
         yield f"Where the tables allowed, further columns were derived: {listed(derived)}."
     if "clinical" in results.models:
@@ -96,7 +106,7 @@ def _clinical(results: Results) -> Iterator[str]:
 
 
 def _learners(results: Results) -> Iterator[str]:
-    learners, selection = results.recipe.learners, results.recipe.selection
+    learners, selection = results.trained_by.learners, results.trained_by.selection
     if not (used := [name for name in learners.use if name in results.models]):
         return
     steps = {
@@ -121,7 +131,7 @@ def _learners(results: Results) -> Iterator[str]:
 
 
 def _choice(results: Results) -> Iterator[str]:
-    recipe, final = results.recipe, results.predictor.final
+    recipe, final = results.trained_by, results.predictor.final
     repeats = f"{recipe.design.repeats} repeats of " * (recipe.design.repeats > 1)
     yield (
         f"Every step that learns from data was repeated within each fold of {repeats}stratified {results.folds}-fold "
@@ -139,7 +149,7 @@ def _choice(results: Results) -> Iterator[str]:
 
 
 def _evaluation(results: Results) -> Iterator[str]:
-    if results.test_sets:
+    if results.test_sets and results.recipe is not None:
         yield "Held-out patients took no part in fitting or in any choice."
     yield (
         "We assessed discrimination by the AUC with DeLong's 95% interval, calibration by its slope and intercept and "
@@ -148,6 +158,8 @@ def _evaluation(results: Results) -> Iterator[str]:
     if len(results.tables.get("comparisons", ())):
         test = "DeLong's paired test" if results.test_sets else "the corrected resampled t-test"
         yield f"AUCs were compared by {test}, with Holm's correction."
+    yield from site_methods(results)
+    yield from check_methods(results)
 
 
 def _software(results: Results) -> Iterator[str]:

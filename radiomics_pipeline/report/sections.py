@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from radiomics_pipeline.report import listings, performance
+from radiomics_pipeline.report import listings, performance, validation
 from radiomics_pipeline.report.blocks import Listing, Prose
 from radiomics_pipeline.report.calls import call_charts, radar_charts
 from radiomics_pipeline.report.chart import Chart
 from radiomics_pipeline.report.checklist import checklist
+from radiomics_pipeline.report.checks import check_blocks, permutation_charts
 from radiomics_pipeline.report.curves import curve_charts, mean_roc_charts
 from radiomics_pipeline.report.explanations import explanation_charts
 from radiomics_pipeline.report.inputs import correlation_charts, input_charts
 from radiomics_pipeline.report.methods import methods
 from radiomics_pipeline.report.selection import selection_charts
+from radiomics_pipeline.report.sites import forest_charts, site_listings
 from radiomics_pipeline.study.results import Results
 
 Block = Listing | Prose
@@ -43,6 +45,8 @@ CHARTS: tuple[Callable[[Results], Iterable[Chart]], ...] = (
     correlation_charts,
     input_charts,
     explanation_charts,
+    forest_charts,
+    permutation_charts,
 )
 SECTIONS = (
     Section("notes", "Notes on this run", (_notes,)),
@@ -73,10 +77,26 @@ SECTIONS = (
     Section(
         "calls",
         "Risks and cut-offs",
-        (performance.confusion_listings,),
+        (performance.confusion_listings, validation.benefit_listings),
         "A risk at or above the cut-off predicts the event.",
     ),
+    Section(
+        "sites",
+        "Sites",
+        (site_listings,),
+        "Where sites differ in how common the event is, a model can score a high pooled AUC just by telling them "
+        "apart. The AUC within sites compares only patients of the same site. Leaving a site out of training shows "
+        "what to expect at a new one.",
+    ),
+    Section("checks", "Chance and optimism", (check_blocks,)),
     Section("subgroups", "Subgroups and comparators", (performance.subgroup_listings,)),
+    Section(
+        "shift",
+        "Shift from training",
+        (validation.shift_listings,),
+        "A shift is no fault in itself, but it can explain a change in performance, or reveal a change of units.",
+    ),
+    Section("recalibration", "Recalibration", (validation.recalibration_listings,)),
     Section(
         "reruns",
         "Other splits and settings",

@@ -14,6 +14,8 @@ from radiomics_pipeline.study.results import EXTERNAL, Results
 _MOST_NAMED, _MOST_FEATURES = 5, 20
 # A share of the patients that is worth a sentence.
 _MANY = 0.2
+# With fewer, a bootstrap's interval is too narrow to bear a verdict.
+_FEWEST_EVENTS = 10
 _POLICIES = {"treat-none": "treating none", "treat-all": "treating all"}
 
 
@@ -111,6 +113,10 @@ def _at_cutoff(results: Results) -> Iterator[str]:
     )
     cutoff = percent(results.predictor.model(FINAL).cutoff)
     yield f"At {cutoff}, the final model's sensitivity is {sensitivity} and its specificity {specificity}."
+    (counts,) = results.tables["sets"].to_dict("records")
+    if min(counts["events"], counts["patients"] - counts["events"]) < _FEWEST_EVENTS:
+        yield "There are too few events, or non-events, to judge its net benefit."
+        return
     for row in _of_final(results, "net-benefit-at-cutoff"):
         verdict = "better than" if row["lower"] > 0 else "worse than" if row["upper"] < 0 else "not clearly better than"
         gain = row_interval(row, "value", 3)
@@ -140,7 +146,7 @@ def _shifts(results: Results) -> Iterator[str]:
         )
     rows = inputs.drop_duplicates("input").assign(level="").to_dict("records")
     if outside := [f"{_name(results, r)} ({_share(r['outside_range'])})" for r in rows if r["outside_range"] >= _MANY]:
-        yield f"Many values lie outside the training range, so check the units of {_some(outside)}."
+        yield f"Many values lie outside the training range for {_some(outside)}. Check that they were measured alike."
     gappy = [row for row in rows if row["missing"] - row["training_missing"] >= _MANY]
     if gaps := [f"{_name(results, row)} ({_share(row['missing'])})" for row in gappy]:
         yield f"Far more values than in training were missing, and so imputed, for {_some(gaps)}."

@@ -12,6 +12,7 @@ from radiomics_pipeline.stats.estimate import Z95
 
 # Cohen's medium difference. Smaller ones are usual between hospitals.
 _MARKED_SHIFT = 0.5
+_ROUNDING = 1e-9
 _COLUMNS = ["input", "role", "level", "training_mean", "training_sd", "mean", "sd", "shift", "marked"]
 
 
@@ -41,6 +42,8 @@ def _differences(item: Input, then: Summary, now: Summary) -> Iterator[tuple[str
         yield level, before, nan, after, nan, _standardised(after - before, spread)
     if not item.levels:
         before, spread, after, sd = (nan if f is None else f for f in (then.mean, then.sd, now.mean, now.sd))
+        if abs(before) < _ROUNDING * spread:  # a score is centred on its training patients
+            before = 0.0
         yield "", before, spread, after, sd, _standardised(after - before, spread)
 
 
@@ -54,4 +57,4 @@ def _share_outside(item: Input, known: np.ndarray) -> float:
     if item.low is None or item.high is None or not len(known):
         return nan
     beyond = np.abs(known - known.clip(item.low, item.high))
-    return float(np.mean(beyond > 1e-9 * (item.high - item.low)))
+    return float(np.mean(beyond > _ROUNDING * (item.high - item.low)))

@@ -168,6 +168,8 @@ def _notes(predictor: Predictor, outcome: Outcome) -> Iterator[str]:
         )
     if any(item.summary is None for item in predictor.inputs):
         yield "The model file holds no summary of its training inputs, so their shift is unknown."
+    if predictor.harmoniser is not None and predictor.harmoniser.new_site_patients is not None:
+        yield "At any site new to the model, ComBat learned from these patients' features, without their outcomes."
     if (update := predictor.recalibration) is not None:
         yield (
             f"This model was recalibrated on {update.patients:,} patients. If these are the same ones, its calibration "

@@ -11,9 +11,9 @@ from browser.pages import LABELS
 from cohorts import signal_cohort
 from scipy.special import logit
 
-from radiomics_pipeline import predict, train
+from radiomics_pipeline import predict, train, validate
 from radiomics_pipeline.explain import explain
-from radiomics_pipeline.predictor.parts import Calibrated, SoftVote, Trees
+from radiomics_pipeline.predictor.parts import Calibrated, HardVote, SoftVote, Trees
 from radiomics_pipeline.predictor.preparing import prepare
 
 CEA = "CEA (ng/mL)"
@@ -238,3 +238,13 @@ def assert_holds_only_summaries(page, table):
     numbers = np.array(re.findall(r"-?\d+\.\d+(?:e[-+]?\d+)?", text), dtype=float)
     # A column's two ends and its median are some patient's value.
     assert table.select_dtypes(float).drop(columns=CEA).isin(numbers).sum().max() <= 3
+
+
+def test_recalibrated_models_equal_predict(calculator, stack):
+    part, table = stack.model("final").part, cohort()
+    parts = [part, SoftVote(members=part.members), HardVote(members=part.members, threshold=0.5)]
+    for predictor in (with_final(stack, part=one) for one in parts):
+        update = validate(predictor, table, outcome="LN", recalibrate=True, jobs=1).recalibrated
+        shown = assert_equals_predict(calculator(update), update, typed(update, table.head(4)))
+        totals = shown["base"] + [sum(effects.values()) for effects in shown["effects"]]
+        np.testing.assert_allclose(totals, logit(shown["risk"]), atol=1e-8)
