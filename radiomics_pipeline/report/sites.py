@@ -18,16 +18,18 @@ from radiomics_pipeline.study.results import CV, SITE_LEFT_OUT, Results
 # A smaller gain in AUC may be beyond chance, but changes no conclusion.
 _LEAST_GAIN = 0.01
 _MOST_DRAWN = 30
-_WIDTH, _NAMES, _FIGURES, _ROW = 400, 150, 92, 14  # in points
+_WIDTH, _NAMES, _FIGURES, _ROW = 440, 190, 92, 21  # in points
 _COUNTS: dict[str, Cell] = {"Patients": "patients", "Events": "events"}
 
 
 def site_warning(results: Results) -> Iterator[str]:
     """For the headline."""
     rows = list(_within(results).values())
-    if not any(_owes_to_sites(row) for row in rows):
+    if rows and all(row["sites"] > 1 and math.isnan(row["lower"]) for row in rows):
+        yield "But it may only tell the sites apart: too few patients of the same site differ in outcome to check."
+    elif not any(_owes_to_sites(row) for row in rows):
         return
-    if any(row["lower"] > 0.5 for row in rows):
+    elif any(row["lower"] > 0.5 for row in rows):
         yield "Part of its AUC comes from differences between sites."
     else:
         yield "But its AUC owes itself to differences between sites: within a site, it is not clearly above chance."
@@ -40,10 +42,11 @@ def site_verdict(results: Results, name: str) -> Iterator[str]:
     if math.isnan(row["value"]):
         yield "No site has enough patients of both outcomes to compare, so this AUC may only tell the sites apart."
     elif not _owes_to_sites(row):
-        yield f"{within}."
+        yield f"{within}{_against_chance(row)}."
     else:
         pooled = number(wording.metric(results, results.predictor.final, name, "auc")[0])
         owes = "owes part of its height" if row["lower"] > 0.5 else "owes itself"
+        pooled += " in cross-validation" * (name == CV)
         yield f"The pooled AUC of {pooled} {owes} to differences between sites. {within}{_against_chance(row)}."
 
 
@@ -89,7 +92,7 @@ def forest_charts(results: Results) -> Iterator[Chart]:
         sites = _sites(results, name).query("metric == 'auc'")
         title = f"{_heading(name)}: AUC by site" + f" (the {_MOST_DRAWN} largest)" * (len(sites) > _MOST_DRAWN)
         drawn = sites.nlargest(_MOST_DRAWN, "patients").sort_index().to_dict("records")
-        lines = [(_label(row["site"], row), row, "s", BLUE) for row in drawn]
+        lines: list[tuple[str, Row, str, str]] = [(_label(row["site"], row), row, "s", BLUE) for row in drawn]
         if len(sites) > 1:
             lines.append((_label("Within sites", within[name]), within[name], "D", INK))
         if len(sites) > 1 and name != SITE_LEFT_OUT:
@@ -118,8 +121,9 @@ def _draw_estimate(axes: Axes, position: int, row: Row, marker: str, colour: str
 
 
 def _label(name: str, row: Row) -> str:
-    first, *rest = wrap(name, _NAMES - 72, 8)
-    return f"{first}{'…' * bool(rest)} ({row['events']}/{row['patients']})"
+    lines = wrap(name, _NAMES - 72, 8)
+    shown = "\n".join(lines[:2]) + "…" * (len(lines) > 2)
+    return f"{shown} ({row['events']}/{row['patients']})"
 
 
 def _within(results: Results) -> dict[str, Row]:

@@ -28,6 +28,8 @@ def site_analysis(
     """The sets are cross-validation, then the test sets, each with its rows in the sample."""
     if sample.site is None:
         return Analysis()
+    if any(scored.name == SITE_LEFT_OUT for scored, _ in sets):
+        raise InputError(f'The --split column holds "{SITE_LEFT_OUT}", which names a validation here. Rename it.')
     sites = sample.values[sample.site].astype(np.intp)
     names = next(item.levels for item in sample.inputs if item.name == sample.site)
     if len(np.unique(sites)) == 1:

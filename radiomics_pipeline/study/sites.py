@@ -79,7 +79,7 @@ def _notes(table: pd.DataFrame) -> Iterator[str]:
         ),
     ]:
         if len(rows):
-            yield f"{finding}: {named([f'{row.site} ({row.set})' for row in rows.itertuples()])}."
+            yield f"{finding}: {named((rows['site'] + ' (' + rows['set'] + ')').tolist())}."
 
 
 def named(sites: Sequence[str]) -> str:
