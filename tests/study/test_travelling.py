@@ -6,6 +6,7 @@ import pytest
 from cohorts import feature_names, metric, risks, signal_cohort
 
 from radiomics_pipeline import InputError, predict, train
+from radiomics_pipeline.batch.synthetic import write_synthetic_cohort
 from radiomics_pipeline.learn.regions import by_region
 from radiomics_pipeline.stats.combat import fit_combat
 
@@ -121,3 +122,18 @@ def test_each_region_has_its_own_score(tmp_path):
     ready = predict(tmp_path / "model.zip", predicted.filter(regex="ID|rad_score_")).set_index("ID")["risk"]
     expected = risks(results, "nomogram")
     assert ready[expected.index].to_numpy() == pytest.approx(expected.to_numpy())
+
+
+@pytest.mark.slow
+def test_a_raw_scan_gives_the_test_risk_of_a_model_with_a_rim_and_combat(tmp_path):
+    manifest, clinical = write_synthetic_cohort(tmp_path / "cohort")
+    labs = pd.read_csv(clinical).assign(Scanner=lambda table: np.resize(["A", "B"], len(table)))
+    (tmp_path / "mine.yaml").write_text("rim: {width: 3}\ncombat: {}")
+    options = {"recipe": tmp_path / "mine.yaml", "params": "ct-107", "output": tmp_path / "out"}
+    results = train([manifest, labs], outcome="LN", site="Scanner", **options)
+    assert any(name.startswith("rim_") for name in results.predictor.harmoniser.features)
+    assert {"rad-score tumour", "rad-score rim", "rad-score"} <= set(results.models)
+    for model in ("final", "nomogram"):
+        expected = risks(results, model)
+        predicted = predict(tmp_path / "out/model.zip", [manifest, labs], model=model).set_index("ID")["risk"]
+        assert predicted[expected.index].to_numpy() == pytest.approx(expected.to_numpy(), abs=1e-9)
