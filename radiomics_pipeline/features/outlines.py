@@ -95,7 +95,7 @@ def _zeros(depth: NDArray, axis: int) -> NDArray[np.float64]:
 
 def _depth(planes: Mask, pixel: list[float]) -> NDArray[np.float32]:
     """Each slice's signed distance to its own contour, positive inside."""
-    depth, filled, half = np.zeros(planes.shape, np.float32), planes.any(axis=(1, 2)), min(pixel) / 2
+    depth, filled, half = np.zeros(planes.shape, np.float32), np.asarray(planes.any(axis=(1, 2))), min(pixel) / 2
     for level in np.flatnonzero(filled):
         inward, outward = (ndimage.distance_transform_edt(side, pixel) for side in (planes[level], ~planes[level]))
         depth[level] = np.where(planes[level], inward - half, half - outward)

@@ -99,7 +99,7 @@ class Perturber:
             grid = [np.arange(*ends, dtype=float) for ends in zip(low, high, strict=True)]
         shift = change.shift * measured / volume.spacing
         z = grid[0] + shift[0]
-        y, x = self._turned(*np.meshgrid(grid[1] + shift[1], grid[2] + shift[2], indexing="ij"), change.angle)
+        y, x = self._turned(grid[1][:, None] + shift[1], grid[2] + shift[2], change.angle)
         voxels, inside = self._sample(z, y, x, change), _sample_mask(region, z, y, x)
         if not inside.any():
             raise InputError("the region vanishes when it is moved.")

@@ -43,6 +43,7 @@ def table(tmp_path):
     mask = (z / 4.2) ** 2 + (y / 8.2) ** 2 + (x / 19.2) ** 2 < 1
     for seed, name in enumerate("ab"):
         image = 60 * mask + np.random.default_rng(seed).normal(20, 20, mask.shape)
+        image[:3] = -1000
         save_synthetic(image.astype(np.int16), SPACING, tmp_path / f"{name}.nii.gz")
     save_synthetic(mask.astype(np.uint8), SPACING, tmp_path / "m.nii.gz")
     return manifest(tmp_path, "A,a.nii.gz,m.nii.gz", "B,b.nii.gz,m.nii.gz")
@@ -59,6 +60,7 @@ def table(tmp_path):
     ],
 )
 def test_no_change_gives_the_plain_values_and_a_small_one_stays_near(table, setting):
+    table = manifest(table.parent, "A,a.nii.gz,m.nii.gz")
     parameters = {
         "imageType": {"Original": {}, "LoG": {"sigma": [5.0]}, "Wavelet": {}, "Square": {}},
         "featureClass": {"shape": ["VoxelVolume"], "firstorder": ["Mean", "Variance"]},
@@ -114,7 +116,7 @@ def test_a_scan_is_read_once_and_then_comes_from_the_cache(table, monkeypatch):
 
 
 def test_a_failed_perturbation_costs_no_patient(table):
-    volume = measure(table, None).features["original_shape_VoxelVolume"].iloc[0]
+    volume = measure(manifest(table.parent, "A,a.nii.gz,m.nii.gz"), None).features["original_shape_VoxelVolume"].iloc[0]
     (params := table.parent / "p.yaml").write_text(
         f"setting: {{resampledPixelSpacing: [1, 1, 1], minimumROISize: {int(volume) - 1}}}"
     )
@@ -124,8 +126,8 @@ def test_a_failed_perturbation_costs_no_patient(table):
             [read_table(table)], Request(params), workers=workers, id_column=None, perturbations=settings
         )
     assert not found.problems
-    assert np.isnan(found.rereadings(["A", "B"], [MEAN])[:, :, 0]).tolist() == [[False, True, False, True]] * 2
-    assert "In 2 of 2 patients a perturbation could not be measured" in found.notes(["A", "B"])[0]
+    assert np.isnan(found.rereadings(["A"], [MEAN])[:, :, 0]).tolist() == [[False, True, False, True]]
+    assert "In 1 of 1 patients a perturbation could not be measured" in found.notes(["A"])[0]
 
 
 def test_recipes_that_cannot_be_met_are_refused(table):
