@@ -14,6 +14,7 @@ import yaml
 from radiomics_pipeline.errors import InputError
 
 Shelf = Literal["params", "models"]
+_RECORD = ".outputs"
 
 
 def shipped(shelf: Shelf) -> dict[str, Path]:
@@ -57,16 +58,20 @@ def replacing_outputs(folder: Path) -> Iterator[Path]:
     Files that no run wrote are left alone.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    record = folder / ".outputs"
     with TemporaryDirectory(dir=folder, prefix=".") as temporary:
         scratch = Path(temporary)
         yield scratch
         written = sorted(path.relative_to(scratch).as_posix() for path in scratch.rglob("*") if path.is_file())
-        earlier = record.read_text(encoding="utf-8").splitlines() if record.is_file() else []
-        for name in set(earlier) - set(written):
+        for name in set(earlier_outputs(folder)) - set(written):
             if (folder / name).resolve().is_relative_to(folder.resolve()):
                 (folder / name).unlink(missing_ok=True)
         for name in written:
             (folder / name).parent.mkdir(exist_ok=True)
             (scratch / name).replace(folder / name)
-        record.write_text("\n".join(written), encoding="utf-8")
+        (folder / _RECORD).write_text("\n".join(written), encoding="utf-8")
+
+
+def earlier_outputs(folder: Path) -> list[str]:
+    """The files that the last run wrote to this folder."""
+    record = folder / _RECORD
+    return record.read_text(encoding="utf-8").splitlines() if record.is_file() else []

@@ -14,7 +14,7 @@ from radiomics_pipeline.commands.arguments import (
     protect_inputs,
 )
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.files import replacing_outputs
+from radiomics_pipeline.files import earlier_outputs, replacing_outputs
 from radiomics_pipeline.predictor import Predictor, load, save
 from radiomics_pipeline.study.cohort import Roles
 from radiomics_pipeline.study.results import Results
@@ -72,8 +72,7 @@ def _claim(output: Path, inputs: Sequence[TableSource]) -> None:
     """Writing here replaces whatever the last run wrote, so that must be neither a training run nor an input."""
     if output.is_file():
         raise InputError(f"{output} is a file. Give -o a folder.")
-    record = output / ".outputs"
-    earlier = record.read_text(encoding="utf-8").splitlines() if record.is_file() else []
+    earlier = earlier_outputs(output)
     # A copy of a training run may have lost its hidden record.
     if "model.zip" in earlier or all((output / name).exists() for name in ("report.html", "nomogram.pdf")):
         raise InputError(

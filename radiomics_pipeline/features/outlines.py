@@ -77,13 +77,26 @@ def _surface(mask: Mask, spacing: Spacing) -> NDArray[np.float64]:
     thickness, *pixel = np.array(spacing)[order]
     depth = _depth(mask.transpose(order), pixel)
     parts = min(math.ceil(2 * thickness / min(pixel)), MOST_PARTS)
-    shares = (np.arange(parts, dtype=np.float32) / parts)[:, None, None]
+    shares = (np.arange(parts + 1, dtype=np.float32) / parts)[:, None, None]
+    rises = np.diff(depth, axis=0)
     points = []
-    for level in range(len(depth) - 1):
-        between = depth[level] + shares * (depth[level + 1] - depth[level])
-        points.append(_zeros(depth[level : level + 2], 0) + np.array([level, 0, 0]))
-        points += [_zeros(between, axis) / (parts, 1, 1) + (level, 0, 0) for axis in (1, 2)]
+    for level, rise in enumerate(rises):
+        # Straight lines between thick slices would cut the corners of a round body, so this is a cubic.
+        before, after = (_slope(rise, rises[min(max(other, 0), len(rises) - 1)]) for other in (level - 1, level + 1))
+        bend = (1 - shares) * ((1 - shares) * (before - rise) - shares * (after - rise))
+        closing = not (depth[level : level + 2] > 0).any(axis=(1, 2)).all()  # an end's cone stays straight
+        between = depth[level] + shares * (rise if closing else rise + bend)
+        between[-1] = depth[level + 1]
+        points += [_zeros(between[: -1 if axis else None], axis) / (parts, 1, 1) + (level, 0, 0) for axis in range(3)]
     return np.concatenate(points)[:, np.argsort(order)]
+
+
+def _slope(rise: NDArray, neighbour: NDArray) -> NDArray:
+    """At the slice between two gaps: their mean rise, limited so that the cubic overshoots neither slice."""
+    mean = (rise + neighbour) / 2
+    return np.where(
+        rise * neighbour > 0, np.sign(rise) * np.minimum(abs(mean), 3 * np.minimum(abs(rise), abs(neighbour))), 0
+    )
 
 
 def _zeros(depth: NDArray, axis: int) -> NDArray[np.float64]:

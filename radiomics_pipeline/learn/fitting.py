@@ -125,7 +125,9 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
     funnel, disputed = Counter({"Extracted": len(features)}), set[str]()
     if (limit := recipe.rad_score.icc_above) is not None:
         if (found := disputed_features(sample, limit)) is None:
-            fit.notes.append(f"The ICC filter was skipped: under {FEWEST_READ_TWICE} training patients have a Mask2.")
+            fit.notes.append(
+                f"The ICC filter was skipped: under {FEWEST_READ_TWICE} training patients were read twice."
+            )
         else:
             disputed, funnel[f"ICC > {limit:g}"] = found, len(set(features) - found)
     regions = [

@@ -52,16 +52,16 @@ def check_roles(joined: Joined, roles: Roles) -> tuple[Outcome, Floats, str | No
     """The outcome, its values, and the columns of --split and --patient."""
     column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.")
     outcome, y = read_outcome(joined, column, positive=roles.positive, negative=roles.negative)
-    split = _optional(joined, None if roles.split == "none" else roles.split, "--split")
-    return outcome, y, split, _optional(joined, roles.patient, "--patient")
+    split = optional_column(joined, None if roles.split == "none" else roles.split, "--split")
+    return outcome, y, split, optional_column(joined, roles.patient, "--patient")
 
 
 def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
     joined = gathered.joined
     outcome, y, split, patient = check_roles(joined, roles)
     if patient is None:
-        _refuse_unmarked_repeats(joined, roles)
-    site = _optional(joined, roles.site, "--site")
+        refuse_unmarked_repeats(joined, roles)
+    site = optional_column(joined, roles.site, "--site")
     reserved = {outcome.name, split, patient, site}
     columns, account = read_predictors(
         joined, recipe, radiomics=roles.radiomics, ignore=roles.ignore, reserved=reserved
@@ -74,11 +74,11 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
     inputs, x = tuple(columns.inputs.values()), np.column_stack(list(columns.cells.values()))
 
     radiomic = np.array([item.radiomic for item in inputs])
-    rows, tables = _follow_patients(gathered, y, featureless=np.isnan(x[:, radiomic]).all(axis=1) & radiomic.any())
+    rows, tables = follow_patients(gathered, y, featureless=np.isnan(x[:, radiomic]).all(axis=1) & radiomic.any())
     ids = [joined.ids[row] for row in rows]
     if site and len(unplaced := rows[np.isnan(columns.cells[site][rows])]):
         raise InputError(f"{joined.ids[unplaced[0]]}: the column {site} is empty. Every patient needs a site.")
-    groups = np.unique(_filled(joined, patient, rows) if patient else ids, return_inverse=True)[1]
+    groups = np.unique(filled_cells(joined, patient, rows) if patient else ids, return_inverse=True)[1]
     rereadings = gathered.rereadings(ids, list(columns.inputs))
     tables["columns"] = account
     strata = read_strata(joined, columns, recipe.evaluation, y, rows)
@@ -91,7 +91,7 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
             inputs, x[rows], y[rows], groups, tuple(columns.derived), frozenset(columns.auxiliary), rereadings, site
         ),
         outcome=outcome,
-        marks=_filled(joined, split, rows) if split else None,
+        marks=filled_cells(joined, split, rows) if split else None,
         tables=tables,
         notes=[*joined.notes, *gathered.notes(ids), *_reading_notes(account)],
         gathered=gathered,
@@ -99,7 +99,7 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
     )
 
 
-def _follow_patients(gathered: Gathered, y: Floats, *, featureless: ArrayLike) -> tuple[Rows, dict[str, pd.DataFrame]]:
+def follow_patients(gathered: Gathered, y: Floats, *, featureless: ArrayLike) -> tuple[Rows, dict[str, pd.DataFrame]]:
     """The patients to analyse, and tables that account for every other."""
     ids = gathered.joined.ids
     exclusions = {
@@ -123,7 +123,7 @@ def _follow_patients(gathered: Gathered, y: Floats, *, featureless: ArrayLike) -
     }
 
 
-def _refuse_unmarked_repeats(joined: Joined, roles: Roles) -> None:
+def refuse_unmarked_repeats(joined: Joined, roles: Roles) -> None:
     """Rows of one patient on both sides of a split would make any model look good."""
     ignored = matching(joined, roles.ignore, "--ignore")
     for column in filter(numbers_patients, set(joined.columns) - ignored):
@@ -151,11 +151,11 @@ def _reading_notes(account: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _optional(joined: Joined, name: str | None, option: str) -> str | None:
+def optional_column(joined: Joined, name: str | None, option: str) -> str | None:
     return None if name is None else joined.require(name, f"Give {option} the name of a column.")
 
 
-def _filled(joined: Joined, column: str, rows: Rows) -> list[str]:
+def filled_cells(joined: Joined, column: str, rows: Rows) -> list[str]:
     cells = joined.text(column)
     for row in rows:
         if not cells[row]:

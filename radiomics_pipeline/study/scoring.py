@@ -26,6 +26,9 @@ def score_patients(predictor: Predictor, name: str, gathered: Gathered) -> pd.Da
     values = prepared(predictor, given)
     risk = model.risk(values, len(ids))
     notes = _cautions(predictor, model, given, values, len(ids))
+    notes = [
+        "; ".join(filter(None, [gathered.scan_notes.get(case), note])) for case, note in zip(ids, notes, strict=True)
+    ]
     refusals = _unmeasured(predictor, model, values, ids) | joined.unmatched | gathered.problems
     refused = np.array([case in refusals for case in ids])
     scores = {score.name: values[score.name] for score in predictor.rad_scores if score.name in values}

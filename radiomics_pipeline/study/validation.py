@@ -15,7 +15,13 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.usefulness import net_benefits
 from radiomics_pipeline.study import recalibration
 from radiomics_pipeline.study.baseline import baseline_table
-from radiomics_pipeline.study.cohort import Roles, _filled, _follow_patients, _optional, _refuse_unmarked_repeats
+from radiomics_pipeline.study.cohort import (
+    Roles,
+    filled_cells,
+    follow_patients,
+    optional_column,
+    refuse_unmarked_repeats,
+)
 from radiomics_pipeline.study.curves import curves_of
 from radiomics_pipeline.study.evaluation import ESTIMATE, evaluate
 from radiomics_pipeline.study.recoding import read_new_outcome
@@ -38,8 +44,8 @@ def check_request(
 ) -> None:
     """What can be refused before any scan is measured."""
     _, y = read_new_outcome(joined, roles, predictor.outcome)
-    if _optional(joined, roles.patient, "--patient") is None:
-        _refuse_unmarked_repeats(joined, roles)
+    if optional_column(joined, roles.patient, "--patient") is None:
+        refuse_unmarked_repeats(joined, roles)
     dict(_levels(joined, subgroups))
     if recalibrate:
         recalibration.check_enough(y, np.arange(len(y)))
@@ -51,7 +57,7 @@ def validate_models(
     joined, names = gathered.joined, tuple(dict.fromkeys([NOMOGRAM, predictor.final]))
     outcome, y = read_new_outcome(joined, roles, predictor.outcome)
     risks = {name: score_patients(predictor, name, gathered)["risk"].to_numpy(float) for name in names}
-    rows, tables = _follow_patients(gathered, y, featureless=np.isnan(list(risks.values())).any(axis=0))
+    rows, tables = follow_patients(gathered, y, featureless=np.isnan(list(risks.values())).any(axis=0))
     if np.ptp(y[rows]) == 0:
         case, reason = tables["left-out"].iloc[0]
         raise InputError(
@@ -94,8 +100,8 @@ def validate_models(
 def _scored(
     predictor: Predictor, joined: Joined, roles: Roles, risks: dict[str, Floats], y: Floats, rows: Rows
 ) -> Scored:
-    patient = _optional(joined, roles.patient, "--patient")
-    groups = np.unique(_filled(joined, patient, rows) if patient else rows, return_inverse=True)[1]
+    patient = optional_column(joined, roles.patient, "--patient")
+    groups = np.unique(filled_cells(joined, patient, rows) if patient else rows, return_inverse=True)[1]
     votes = (name for name, m in predictor.models.items() if isinstance(m.part, HardVote) and not m.part.correction)
     return Scored(
         EXTERNAL,

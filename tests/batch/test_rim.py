@@ -26,11 +26,11 @@ def outline(inside, spacing):
 @pytest.mark.parametrize("spacing", SPACINGS)
 @pytest.mark.parametrize("width", [2, 3, 5, 10])
 def test_a_spheres_rim_has_the_analytic_volume(spacing, width):
-    """To a tenth of a voxel in width, where a plain distance transform is out by up to a half."""
+    """A plain distance transform is out by up to half a voxel: a third of a thin rim."""
     for offset in np.random.default_rng(0).random((4, 3)):
         rim, beyond = outline(radii(spacing, offset, 36) <= 20, spacing).rim(width, (-1, 1))
-        outer = np.cbrt(20**3 + rim.inside.sum() * np.prod(spacing) * 3 / (4 * np.pi))
-        assert outer - 20 == pytest.approx(width, abs=max(spacing) / 10)
+        analytic = 4 / 3 * np.pi * ((20 + width) ** 3 - 20**3)
+        assert rim.inside.sum() * np.prod(spacing) == pytest.approx(analytic, rel=0.07 / width + 0.005)
         assert beyond == 0
 
 
