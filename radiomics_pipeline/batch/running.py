@@ -14,7 +14,8 @@ from radiomics_pipeline.batch.manifest import Entry
 from radiomics_pipeline.batch.measurement import Measurement, Outcome
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.predictor.protocol import Protocol
-from radiomics_pipeline.workers import Crash, Workers, progress_bar
+from radiomics_pipeline.processes import Crash
+from radiomics_pipeline.workers import Workers, progress_bar
 
 Outcomes = Generator[tuple[Entry, Sequence[Outcome]], None, None]
 _HASHING_THREADS = 4

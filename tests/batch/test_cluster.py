@@ -8,7 +8,8 @@ import pytest
 from batch.manifests import QUICK, manifest
 
 from radiomics_pipeline import InputError, extract
-from radiomics_pipeline.workers import Crash, Workers
+from radiomics_pipeline.processes import Crash
+from radiomics_pipeline.workers import Workers
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow

@@ -8,7 +8,8 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.workers import Crash, Workers
+from radiomics_pipeline.processes import Crash
+from radiomics_pipeline.workers import Workers
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
