@@ -1,6 +1,5 @@
 """Compiling the engine once, before the workers would each do it."""
 
-import sys
 from contextlib import suppress
 from typing import Any
 
@@ -11,28 +10,15 @@ from radiomics_pipeline import features
 from radiomics_pipeline.errors import InputError
 from segmentation_io import Region, Volume
 
-ANNOUNCEMENT = "Compiling the feature engine. This happens once after installing, and takes up to a minute."
-
 
 def compile_engine(parameters: features.Parameters) -> None:
     """Measure a tiny scan, which leaves the compiled kernels on disk. Says so only if they were not there."""
-    from numba.core import event
-
-    class Announcer(event.Listener):
-        announced = False
-
-        def on_start(self, _: Any) -> None:
-            if not self.announced:
-                print(ANNOUNCEMENT, file=sys.stderr, flush=True)
-            self.announced = True
-
-        def on_end(self, _: Any) -> None:
-            """Nothing to add."""
+    from radiomics_pipeline.compiler import announcing
 
     voxels: NDArray[Any] = np.random.default_rng(0).integers(0, 100, (10, 12, 12), dtype=np.int16)
     region = Region(np.ones((4, 6, 6), bool), (3, 3, 3))
     # Parameters that cannot measure this scan may still suit the real ones.
-    with event.install_listener("numba:compile", Announcer()), suppress(InputError):
+    with announcing("the feature engine"), suppress(InputError):
         for typed in (voxels, voxels.astype(np.float32)):
             volume = Volume(typed, (0, 0, 0), (10, 12, 12), (1.5, 0.875, 0.875))
             features.extract_features(volume, region, parameters)

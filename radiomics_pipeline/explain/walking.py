@@ -4,14 +4,14 @@ Where the two part ways at a split, both ways are followed. Each leaf so reached
 take the patient's value (held as player + 1), and those that must take the background's (held as its negative).
 """
 
-import numba
 import numpy as np
 
+from radiomics_pipeline.compiler import announcing, compiler
 from radiomics_pipeline.predictor.parts import Trees
 from radiomics_pipeline.predictor.parts.trees import LEAF
 from radiomics_pipeline.predictor.record import Floats
 
-kernel = numba.njit(cache=True, error_model="numpy")
+kernel = compiler()
 
 
 class Walker:
@@ -25,6 +25,8 @@ class Walker:
         self._intercept, self._players, self._background = trees.intercept, players, np.array(background, order="C")
         leaves = np.count_nonzero(trees.column == LEAF)
         self._room = (np.empty(leaves), np.empty(leaves, np.int64), np.empty((leaves, players), np.int32))
+        with announcing("the explanations of trees"):
+            self._leaves(self._background[0], self._background[0])
 
     def all_sums(self, patient: Floats) -> Floats:
         """Coalition c holds the players whose bits are set in c."""

@@ -2,15 +2,16 @@
 
 import math
 
-import numba
 import numpy as np
+
+from radiomics_pipeline.compiler import compiler
 
 EPSILON = float(np.spacing(1.0))
 
 # Without fastmath: sums keep their order, so a voxel falls in the same bin on every processor.
-kernel = numba.njit(cache=True, error_model="numpy")
+kernel = compiler()
 # For sums whose last bit decides nothing: in any order, they can be vectorised.
-summing_kernel = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+summing_kernel = compiler(fastmath={"reassoc", "contract", "nsz"})
 
 
 @kernel

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
+from radiomics_pipeline.compiler import announcing
 from radiomics_pipeline.stats.columns import binary, finite, standardise
 from radiomics_pipeline.stats.lasso_solver import minimise
 
@@ -91,6 +92,12 @@ def cross_validate_lasso(
     best = int(np.argmin(cvm))
     simplest = int(np.argmax(cvm <= cvm[best] + cvsd[best]))
     return LassoCV(LassoPath(path.lambdas, path.intercepts, coefficients), cvm, cvsd, best, simplest)
+
+
+def compile_lasso() -> None:
+    """Fit a tiny path, which leaves the compiled solver on disk before the workers would each compile it."""
+    with announcing("the LASSO"):
+        lasso_path(np.arange(4.0)[:, None], np.array([0, 1, 0, 1]), np.array([0.1]))
 
 
 def _checked(lambdas: np.ndarray) -> np.ndarray:

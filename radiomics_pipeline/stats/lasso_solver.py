@@ -7,10 +7,11 @@ expressions take numba many times longer to compile.
 import math
 
 import numpy as np
-from numba import njit
+
+from radiomics_pipeline.compiler import compiler
 
 # Sums may be reordered, which vectorises them; infinities and NaN keep their meaning.
-kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+kernel = compiler(nogil=True, fastmath={"reassoc", "contract"})
 
 MAX_NEWTON_STEPS = 200
 MAX_SWEEPS = 5000

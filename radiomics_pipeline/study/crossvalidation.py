@@ -14,6 +14,7 @@ from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.stats.lasso import compile_lasso
 from radiomics_pipeline.study.choice import check_final, choose_final
 from radiomics_pipeline.study.results import HARD_VOTE
 from radiomics_pipeline.study.splits import Split
@@ -67,6 +68,8 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], workers: Workers) ->
         rows = trial.split.train
         jobs.append(_Job(sample, trial.recipe, rows))
         jobs += [_Job(sample, trial.recipe, rows[of != k], rows[of == k]) for of in plan for k in np.unique(of)]
+    if any(item.radiomic for item in sample.predictors) or any(trial.recipe.selection.l1_c for trial in trials):
+        compile_lasso()
     # A refusal midway must also end the other jobs and their progress bar.
     with closing(workers.map(_run, jobs, description="Fitting")) as done:  # type: ignore[type-var]
         for trial, plan in zip(trials, plans, strict=True):
