@@ -1,0 +1,42 @@
+"""Run every benchmark, one after another: about half an hour on two cores, with nothing else running.
+
+python benchmarks/run_all.py      needs the extras `test` and `pyradiomics`, and ../shared
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+SCANS = HERE.parents[1] / "shared/data/scans"
+# Each script's arguments, and whether it measures one thread.
+BENCHMARKS = [
+    (["extraction.py"], True),
+    (["dicom.py"], True),
+    (["batches.py"], False),
+    (["perturbations.py", "cost", Path(tempfile.gettempdir()) / "radiomics-benchmark"], True),
+    (["tables.py"], False),
+    (["study.py"], False),
+    (["explanations.py", "--rival", "4"], True),
+    (["commands.py"], False),
+    (["parity.py", SCANS / "lidc-nodules/manifest.csv", SCANS / "sarcoma/manifest.csv"], True),
+    (["perturbations.py", "agreement", SCANS / "lidc-nodules/manifest.csv"], False),
+    (["default_recipe.py"], True),
+    (["harmonisation.py"], False),
+]
+
+
+def main():
+    failed = []
+    for (script, *arguments), one_thread in BENCHMARKS:
+        print(f"\n## {script}\n", flush=True)
+        environment = os.environ | ({"OMP_NUM_THREADS": "1"} if one_thread else {})
+        if subprocess.run([sys.executable, HERE / script, *arguments], env=environment).returncode:
+            failed.append(script)
+    return f"Failed, or missed a target: {', '.join(failed)}" if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
