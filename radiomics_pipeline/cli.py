@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 SOME_CASES_FAILED = 1
 NOTHING_DONE = 2
-_PROBLEMS_SHOWN = 10
+_CASES_SHOWN = 10
+_PREDICTORS_SHOWN = 30
 
 app = typer.Typer(
     help="From CT scans, tumour masks and blood tests to a validated prediction model.",
@@ -26,11 +27,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Tables = Annotated[
-    list[Path], Argument(metavar="TABLE...", help="Clinical values, features or manifests, joined on their IDs.")
-]
+_TABLES_HELP = "Clinical values, features or manifests, joined on their IDs."
+_OUTPUT_TABLE = Option("--output", "-o", metavar="FILE", help="The CSV file to write.")
+Tables = Annotated[list[Path], Argument(metavar="TABLE...", help=_TABLES_HELP)]
 OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")]
-OutputTable = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The CSV file to write.")]
+OutputTable = Annotated[Path, _OUTPUT_TABLE]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Local workers.  [default: every usable core]")]
 Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="The column that identifies rows.  [default: ID]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, in place of local workers.")]
@@ -44,6 +45,21 @@ Engine = Annotated[str | None, Option(metavar="NAME", help="builtin or pyradiomi
 AnyUnits = Annotated[bool, Option("--any-units", help="Accept scans that are not in Hounsfield units.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of text tables, if they are misread: gbk, shift_jis...")]
 _PARAMS_HELP = "An extraction preset, or a PyRadiomics parameter file."
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(version("radiomics-pipeline"))
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -60,6 +76,9 @@ def extract(
     ],
     output: OutputTable,
     params: Annotated[str, Option(metavar="NAME|FILE", help=_PARAMS_HELP)] = "ct-1130",
+    label: Annotated[
+        str | None, Option(metavar="NAME", help="The structure to measure, such as GTV or 1, where no Label says.")
+    ] = None,
     as_stored: AsStored = False,
     engine: Engine = None,
     any_units: AnyUnits = False,
@@ -77,6 +96,7 @@ def extract(
         manifest,
         output,
         params=params,
+        label=label,
         as_stored=as_stored,
         engine=engine,
         any_units=any_units,
@@ -89,6 +109,8 @@ def extract(
     )
     done = len(result.features)
     typer.echo(f"Measured {done} of {done + len(result.problems)} cases: {output}")
+    if manifest.is_dir():
+        typer.echo(f"Check the pairing, and that no ID is a patient's name: {output.with_suffix('.manifest.csv')}")
     typer.echo(f"Check the masks: {output.with_suffix('.qc.html')}")
     _report_problems(result.problems | result.second_reader_problems, any_done=done > 0)
 
@@ -167,8 +189,10 @@ def train(
 @app.command()
 def predict(
     model_file: Annotated[Path, Argument(metavar="MODEL", help="The model.zip that train wrote.")],
-    tables: Tables,
-    output: OutputTable,
+    tables: Annotated[
+        list[Path] | None, Argument(metavar="TABLE...", help=f"{_TABLES_HELP} With none, lists the columns needed.")
+    ] = None,
+    output: Annotated[Path | None, _OUTPUT_TABLE] = None,
     model: Annotated[str, Option(metavar="NAME", help="final or nomogram.")] = "final",
     sheets: Annotated[Path | None, Option(metavar="DIR", help="Also write a PDF page for each patient.")] = None,
     id: Id = None,
@@ -179,9 +203,11 @@ def predict(
     scheduler: Scheduler = None,
 ) -> None:
     """Give new patients' risks, from tables or straight from scans."""
+    if tables and output is None:
+        raise InputError("Missing option '--output' / '-o'. Name the CSV file to write, such as risks.csv.")
     risks = radiomics_pipeline.predict(
         model_file,
-        tables,
+        tables or None,
         output,
         model=model,
         sheets=sheets,
@@ -195,6 +221,8 @@ def predict(
     failed = risks[risks["risk"].isna()]
     done = len(risks) - len(failed)
     typer.echo(f"Scored {done} of {len(risks)} patients with the {risks['model'].iloc[0]} model: {output}")
+    noted = risks[risks["risk"].notna() & (risks["note"] != "")]
+    _list_cases(dict(zip(noted["ID"], noted["note"], strict=True)), err=False)
     _report_problems(dict(zip(failed["ID"], failed["note"], strict=True)), any_done=done > 0)
 
 
@@ -248,8 +276,7 @@ def validate(
         typer.echo("On synthetic data.")
     for heading, sentences in findings(results).items():
         typer.echo("\n  ".join([heading, *sentences]))
-    if left_out := len(results.tables["left-out"]):
-        typer.echo(f"Left out {left_out}: {output / 'tables' / 'left-out.csv'} says why.")
+    _count_left_out(results, output)
     if recalibrate:
         typer.echo(f"Recalibrated model: {output / 'model-recalibrated.zip'}")
     typer.echo("\n".join([*results.notes, f"Report: {output / 'report.html'}"]))
@@ -284,17 +311,36 @@ def _summarise(results: "Results", output: Path) -> None:
             typer.echo(f"{name}: {sentence}")
     for sentence in training_checks(results):
         typer.echo(f"train: {sentence}")
+    _name_predictors(results)
     for note in results.notes:
         typer.echo(note)
+    _count_left_out(results, output)
     typer.echo(f"Report: {output / 'report.html'}")
     _report_problems(results.problems, any_done=True)
 
 
+def _name_predictors(results: "Results") -> None:
+    """Every usable column is one, so a column that is known only after surgery must be seen to be caught."""
+    columns = results.tables["columns"]
+    if used := columns["column"][~columns["read_as"].str.startswith("not a predictor")].tolist():
+        more = f" and {len(used) - _PREDICTORS_SHOWN} more" * (len(used) > _PREDICTORS_SHOWN)
+        typer.echo(f"Clinical predictors (--ignore leaves one out): {', '.join(used[:_PREDICTORS_SHOWN])}{more}.")
+
+
+def _count_left_out(results: "Results", output: Path) -> None:
+    if left_out := len(results.tables["left-out"]):
+        typer.echo(f"Left out {left_out}: {output / 'tables' / 'left-out.csv'} says why.")
+
+
+def _list_cases(findings: Mapping[str, str], *, err: bool) -> None:
+    for case, finding in list(findings.items())[:_CASES_SHOWN]:
+        typer.echo(f"{case}: {finding}", err=err)
+    if len(findings) > _CASES_SHOWN:
+        typer.echo(f"... and {len(findings) - _CASES_SHOWN} more.", err=err)
+
+
 def _report_problems(problems: Mapping[str, str], *, any_done: bool) -> None:
-    for case, problem in list(problems.items())[:_PROBLEMS_SHOWN]:
-        typer.echo(f"{case}: {problem}", err=True)
-    if len(problems) > _PROBLEMS_SHOWN:
-        typer.echo(f"... and {len(problems) - _PROBLEMS_SHOWN} more.", err=True)
+    _list_cases(problems, err=True)
     if problems:
         raise typer.Exit(SOME_CASES_FAILED if any_done else NOTHING_DONE)
 

@@ -1,25 +1,54 @@
 """What the public functions accept, brought to one form."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.predictor import Predictor, load
 from radiomics_pipeline.tables import TableSource
 from radiomics_pipeline.tables.reading import file_and_sheet
 
 PathLike = str | os.PathLike[str]
 Tables = TableSource | Sequence[TableSource]
 Names = str | int | Sequence[str | int] | None
+_NOT_LISTS = (str, os.PathLike, pd.DataFrame, pd.Series, Mapping)
 
 
 def listed_tables(tables: Tables) -> list[TableSource]:
-    sources = [tables] if isinstance(tables, str | os.PathLike | pd.DataFrame) else list(tables)
+    sources = [tables] if isinstance(tables, _NOT_LISTS) else list(tables)
     if not sources:
         raise InputError("No table was given. Name at least one file or DataFrame.")
+    for source in sources:
+        if not isinstance(source, str | os.PathLike | pd.DataFrame):
+            raise InputError(
+                f"A table is a path or a DataFrame, not a {type(source).__name__}. "
+                "For one patient, give pandas.DataFrame([values])."
+            )
+        if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
+            raise InputError(
+                f"{source} is a folder, which only extract takes. "
+                "Give its features.csv, or a table that lists the scans in the columns ID, Image and Mask."
+            )
     return sources
+
+
+def opened_model(model_file: PathLike | Predictor) -> Predictor:
+    if isinstance(model_file, Predictor):
+        return model_file
+    if not isinstance(model_file, str | os.PathLike):
+        raise InputError(
+            f"The model is given as {type(model_file).__name__}. Give the path of model.zip, or results.predictor."
+        )
+    return load(model_file)
+
+
+def column_name(outcome: str) -> str:
+    if not isinstance(outcome, str | int):
+        raise InputError(f"The outcome is given as {type(outcome).__name__}. Put it in a table, and name its column.")
+    return str(outcome)
 
 
 def listed_names(names: Names) -> list[str]:

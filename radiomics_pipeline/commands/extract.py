@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from radiomics_pipeline.batch.extraction import extract_table
 from radiomics_pipeline.batch.manifest import one_row_per_patient, read_manifest, region_names
@@ -17,6 +18,8 @@ from radiomics_pipeline.recipe.regions import Rim
 from radiomics_pipeline.tables import Table, TableSource, is_identifying, read_table, write_csv
 from radiomics_pipeline.tables.names import is_diagnostic, is_feature
 from radiomics_pipeline.workers import Workers
+
+_PATHS = ["Image", "Mask", "Mask2"]
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ def extract(
     output: PathLike | None = None,
     *,
     params: PathLike = DEFAULT_PRESET,
+    label: str | int | None = None,
     as_stored: bool = False,
     engine: str | None = None,
     any_units: bool = False,
@@ -60,10 +64,11 @@ def extract(
     """
     protocol = Request(params, as_stored, engine, any_units, _rim(rim, rim_range)).protocol()
     target = None if output is None else Path(output)
-    if not isinstance(manifest, pd.DataFrame) and Path(manifest).is_dir():
-        table, unpaired = _discover(Path(manifest), target)
+    scans = None if isinstance(manifest, pd.DataFrame) or not Path(manifest).is_dir() else Path(manifest)
+    if scans:
+        table, unpaired = _discover(scans, target, label)
     else:
-        table, unpaired = read_table(manifest, encoding=encoding), {}
+        table, unpaired = _labelled(read_table(manifest, encoding=encoding), label), {}
     outputs = None if target is None else _prepare(target, _inputs(manifest, table))
     patients = one_row_per_patient(table)
     protocol = protocol.model_copy(update={"regions": region_names(table)})
@@ -78,8 +83,12 @@ def extract(
     if not len(found.features):
         case, problem = next(iter(found.problems.items()))
         where = f" Every case is listed in {outputs.problems}." if outputs else ""
-        raise InputError(f"No case of {table.name} could be measured. {case}: {problem}{where}")
+        hint = " --label NAME chooses for every case." if label is None and "Label column" in problem else ""
+        raise InputError(f"No case of {table.name} could be measured. {case}: {problem}{hint}{where}")
     features = _with_manifest_columns(found.features, patients)
+    if scans:
+        # Exports often carry the patient's name in a file's name. The inferred manifest keeps the paths.
+        features = features.drop(columns=features.columns.intersection(_PATHS))
     second = None if found.second_reader is None else found.second_reader.reset_index()
     if outputs:
         # The table goes first and comes last, so that a kill in between cannot leave it beside another run's record.
@@ -102,7 +111,15 @@ def _rim(width: float | None, limits: tuple[float, float] | None) -> Rim | None:
         ) from None
 
 
-def _discover(folder: Path, output: Path | None) -> tuple[Table, dict[str, str]]:
+def _labelled(table: Table, label: str | int | None) -> Table:
+    if label is None:
+        return table
+    column = table.find("Label")
+    cells = table.text(column) if column else [""] * len(table)
+    return table.with_columns({column or "Label": pa.array([cell or str(label) for cell in cells], pa.string())})
+
+
+def _discover(folder: Path, output: Path | None, label: str | int | None) -> tuple[Table, dict[str, str]]:
     """The folder's manifest, which is written at once so that it can be checked while the work runs."""
     from radiomics_pipeline.batch.discovery import discover
 
@@ -112,8 +129,10 @@ def _discover(folder: Path, output: Path | None) -> tuple[Table, dict[str, str]]
         raise InputError(f"No scan in {folder} could be paired with a mask.{example} Write a manifest instead.")
     base = output.parent if output else Path()
     frame = found.manifest.fillna("")
-    for column in frame.columns.intersection(["Image", "Mask", "Mask2"]):
+    for column in frame.columns.intersection(_PATHS):
         frame[column] = [_path_from(base, folder.resolve() / cell) if cell else "" for cell in frame[column]]
+    if label is not None:
+        frame["Label"] = str(label)
     if output:
         _prepare(output, [])
         write_csv(frame, output.with_suffix(".manifest.csv"))

@@ -5,16 +5,27 @@ from pathlib import Path
 import pandas as pd
 
 from radiomics_pipeline.batch.gathering import gather_for_model
-from radiomics_pipeline.commands.arguments import PathLike, Tables, cache_folder, listed_tables, protect_inputs
-from radiomics_pipeline.predictor import FINAL, Predictor, load
+from radiomics_pipeline.commands.arguments import (
+    PathLike,
+    Tables,
+    cache_folder,
+    listed_tables,
+    opened_model,
+    protect_inputs,
+)
+from radiomics_pipeline.commands.inputs import describe_inputs
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.predictor import FINAL, Predictor
 from radiomics_pipeline.study.scoring import score_patients
 from radiomics_pipeline.tables import read_table, write_csv
 from radiomics_pipeline.workers import Workers
 
+_NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet")
+
 
 def predict(
     model_file: PathLike | Predictor,
-    tables: Tables,
+    tables: Tables | None = None,
     output: PathLike | None = None,
     *,
     model: str = FINAL,
@@ -29,14 +40,23 @@ def predict(
     """Each patient's risk under a saved model: `ID`, `rad_score`, `risk`, `predicted`, `note` and `model`.
 
     `tables` are paths or DataFrames with the model's inputs, with scans (`Image` and `Mask`) in place of its features
-    if need be; these are measured as the model's were.
+    if need be; these are measured as the model's were. Without `tables`, the InputError lists the columns.
     A patient who cannot be scored has an empty risk, and the reason in `note`. `sheets` names a folder for one PDF
     page a patient.
     """
+    predictor = opened_model(model_file)
+    if tables is None:
+        raise InputError(
+            f"To predict {predictor.outcome.name} = {predictor.outcome.positive}, give a table with one row for each "
+            f"patient and these columns:\n{describe_inputs(predictor, model)}"
+        )
     sources = listed_tables(tables)
     if output is not None:
+        if Path(output).suffix.lower() in _NOT_CSV:
+            raise InputError(
+                f"The risks are written as CSV, so {output} would not open. Name a file such as risks.csv."
+            )
         protect_inputs([Path(output)], sources if isinstance(model_file, Predictor) else [model_file, *sources])
-    predictor = model_file if isinstance(model_file, Predictor) else load(model_file)
     predictor.model(model)
     read = [read_table(source, encoding=encoding) for source in sources]
     folder = cache_folder(cache, None if output is None else Path(output).parent)

@@ -1,15 +1,25 @@
 """The `train` command."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
 import yaml
 
 from radiomics_pipeline.batch.gathering import gather_for_training, join_patients
 from radiomics_pipeline.batch.protocols import Request, perturbations_of
-from radiomics_pipeline.commands.arguments import Names, PathLike, Tables, cache_folder, listed_names, listed_tables
+from radiomics_pipeline.commands.arguments import (
+    Names,
+    PathLike,
+    Tables,
+    cache_folder,
+    column_name,
+    listed_names,
+    listed_tables,
+)
+from radiomics_pipeline.commands.inputs import inputs_template
 from radiomics_pipeline.files import replacing_outputs
-from radiomics_pipeline.predictor import Predictor, save
+from radiomics_pipeline.predictor import save
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.cohort import Roles, build_cohort, check_roles
 from radiomics_pipeline.study.results import Results
@@ -23,7 +33,7 @@ def train(
     *,
     outcome: str,
     output: PathLike | None = None,
-    recipe: PathLike = "default",
+    recipe: PathLike | Mapping[str, Any] | Recipe = "default",
     params: PathLike | None = None,
     as_stored: bool = False,
     engine: str | None = None,
@@ -48,16 +58,20 @@ def train(
     """Fit, cross-validate and test the recipe's models.
 
     `tables` are paths or DataFrames of clinical values, features, or scans (`Image` and `Mask`), joined on their IDs.
-    With `output`, the report, the nomogram and `model.zip` are written to that folder. The other arguments mean what
-    the command line's options of the same names mean.
+    `outcome` names a column. `recipe` is a shipped recipe's name, a YAML file, a dict of what such a file holds, or
+    the `recipe` of earlier results. With `output`, the report, the nomogram and `model.zip` are written to that folder.
+    The other arguments mean what the options of `radiomics-pipeline train --help` mean.
+
+    The results hold `metrics`, `predictions`, every other table in `tables`, and the `predictor` that `predict` takes.
     """
-    method = Recipe.load(recipe, thorough=thorough, seed=seed, keep_rows=keep_rows or None)
+    named = recipe.model_dump() if isinstance(recipe, Recipe) else recipe
+    method = Recipe.load(named, thorough=thorough, seed=seed, keep_rows=keep_rows or None)
     if permutations is not None:
         settings = method.model_dump()
         settings["evaluation"]["permutations"] = permutations
         method = Recipe.from_mapping(settings, source="--permutations")
     roles = Roles(
-        outcome,
+        column_name(outcome),
         listed_names(positive),
         listed_names(negative),
         listed_names(radiomics),
@@ -100,15 +114,6 @@ def _write(results: Results, output: Path) -> None:
         save(results.predictor, folder / "model.zip")
         recipe = yaml.safe_dump(results.trained_by.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
         (folder / "recipe.yaml").write_text(recipe, encoding="utf-8")
-        write_csv(_inputs_template(results.predictor), folder / "inputs-template.csv")
+        write_csv(inputs_template(results.predictor), folder / "inputs-template.csv")
         write_calculator(results.predictor, folder / "calculator.html")
         write_report(results, folder)
-
-
-def _inputs_template(predictor: Predictor) -> pd.DataFrame:
-    """An empty table with the columns that `predict` needs."""
-    needed = predictor.sources(name for model in predictor.models.values() for name in model.input_names)
-    features = [item.name for item in needed if item.radiomic]
-    if features and predictor.extraction is not None:
-        features = ["Image", "Mask", *["Region"] * bool(predictor.extraction.regions)]
-    return pd.DataFrame(columns=["ID", *(item.name for item in needed if not item.radiomic), *features])

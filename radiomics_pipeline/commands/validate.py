@@ -9,13 +9,15 @@ from radiomics_pipeline.commands.arguments import (
     PathLike,
     Tables,
     cache_folder,
+    column_name,
     listed_names,
     listed_tables,
+    opened_model,
     protect_inputs,
 )
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.files import earlier_outputs, replacing_outputs
-from radiomics_pipeline.predictor import Predictor, load, save
+from radiomics_pipeline.predictor import Predictor, save
 from radiomics_pipeline.study.cohort import Roles
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.study.validation import check_request, validate_models
@@ -49,8 +51,8 @@ def validate(
     """
     sources = listed_tables(tables)
     inputs = sources if isinstance(model_file, Predictor) else [model_file, *sources]
-    predictor = model_file if isinstance(model_file, Predictor) else load(model_file)
-    roles = Roles(outcome, listed_names(positive), listed_names(negative), patient=patient)
+    predictor = opened_model(model_file)
+    roles = Roles(column_name(outcome), listed_names(positive), listed_names(negative), patient=patient)
     subgroups = listed_names(subgroup)
     read = [read_table(source, encoding=encoding) for source in sources]
     # A mistyped option or an unusable folder should not wait for the extraction.

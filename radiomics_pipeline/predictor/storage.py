@@ -21,7 +21,7 @@ _DESCRIPTION = "model.json"
 _DAMAGE = (OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
-def save(predictor: Predictor, path: Path) -> None:
+def save(predictor: Predictor, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, np.ndarray] = {}
     description = {"format_version": FORMAT_VERSION, **predictor.model_dump(mode="json", context=arrays)}
     members = {_DESCRIPTION: json.dumps(description, indent=1, ensure_ascii=False).encode()}
@@ -29,7 +29,7 @@ def save(predictor: Predictor, path: Path) -> None:
         buffer = io.BytesIO()
         np.save(buffer, array, allow_pickle=False)
         members[name] = buffer.getvalue()
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with replacing(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, content in members.items():
             # A bare ZipInfo carries no clock time, so equal models are equal files.
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)

@@ -24,6 +24,7 @@ from radiomics_pipeline.recipe.steps import (
 )
 
 SIMPLE_MODELS = ("volume", "clinical", "rad-score", "nomogram")
+Source = str | os.PathLike[str] | Mapping[str, Any]
 _DEEPEST_EXTENSION = 10
 
 
@@ -61,10 +62,10 @@ class Recipe(Settings):
         return self
 
     @classmethod
-    def load(cls, name_or_file: str | os.PathLike[str], *, thorough: bool = False, **changes: Any) -> "Recipe":
+    def load(cls, name_or_file: Source, *, thorough: bool = False, **changes: Any) -> "Recipe":
         """A shipped recipe or the user's own, with all that it extends. Changes that are None are none."""
         settings = _with_ancestors(name_or_file)
-        costly, source = settings.pop("thorough", None) or {}, Path(name_or_file).name
+        costly, source = settings.pop("thorough", None) or {}, _place(name_or_file).name
         if not isinstance(costly, Mapping):
             raise InputError(f"{source}: thorough holds {costly!r}. List there the settings that --thorough changes.")
         changes = {key: value for key, value in changes.items() if value is not None}
@@ -90,15 +91,22 @@ class Recipe(Settings):
         return self.from_mapping(settings, source=f"variants.{name}")
 
 
-def _with_ancestors(name_or_file: str | os.PathLike[str], depth: int = 0) -> dict[str, Any]:
-    settings = read_settings(name_or_file, "models")
+def _place(name_or_file: Source) -> Path:
+    """Settings given as a dict count as a file in the working folder."""
+    return Path("recipe" if isinstance(name_or_file, Mapping) else name_or_file)
+
+
+def _with_ancestors(name_or_file: Source, depth: int = 0) -> dict[str, Any]:
+    settings = dict(name_or_file) if isinstance(name_or_file, Mapping) else read_settings(name_or_file, "models")
     # A few lines about the tables should not cost the default's final model.
     whole = name_or_file == "default" or "learners" in settings
     if (parent := settings.pop("extends", None if whole else "default")) is None:
         return settings
     if depth == _DEEPEST_EXTENSION:
-        raise InputError(f"{Path(name_or_file).name}: extends leads in a circle. End it at a recipe that extends none.")
-    place = str(parent) if str(parent) in shipped("models") else Path(name_or_file).parent / str(parent)
+        raise InputError(
+            f"{_place(name_or_file).name}: extends leads in a circle. End it at a recipe that extends none."
+        )
+    place = str(parent) if str(parent) in shipped("models") else _place(name_or_file).parent / str(parent)
     return _merged(_with_ancestors(place, depth + 1), settings)
 
 

@@ -148,6 +148,14 @@ class Results:
     recalibrated: Predictor | None = None
     synthetic_patients: bool = False  # those of a validation
 
+    def __repr__(self) -> str:
+        """What a notebook shows. The fields in full run to hundreds of pages."""
+        aucs = self.metrics.query("metric == 'auc'").pivot_table("value", "model", "set", sort=False)
+        return (
+            f"Results for {self.predictor.outcome.name}; the final model is {self.predictor.final}. AUC:\n"
+            f"{aucs.round(3).to_string(na_rep='')}\nSee .metrics, .predictions, .tables, .notes and .predictor."
+        )
+
     @property
     def synthetic(self) -> bool:
         return self.predictor.synthetic or self.synthetic_patients

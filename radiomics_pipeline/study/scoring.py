@@ -16,6 +16,7 @@ from radiomics_pipeline.tables.matching import SOURCE
 # Rounding must not put a training patient outside the training range.
 _RANGE_TOLERANCE = 1e-9
 _NAMES_SHOWN = 20
+_LISTING = "`radiomics-pipeline predict MODEL`, with no table, lists the columns."
 
 
 def score_patients(predictor: Predictor, name: str, gathered: Gathered) -> pd.DataFrame:
@@ -62,10 +63,11 @@ def read_inputs(predictor: Predictor, model: Model, table: Joined) -> dict[str, 
     names = [item.name for item in predictor.sources(name for name in model.input_names if name not in ready)]
     site = predictor.harmoniser.site if predictor.harmoniser else None
     if absent := [name for name in names if name != site and not table.find(name)]:
+        absent.sort(key=lambda name: predictor.by_name[name].radiomic)  # a thousand features would hide the rest
         listed = ", ".join(f'"{name}"' for name in absent[:5]) + (f" and {len(absent) - 5} more" * (len(absent) > 5))
         scans = predictor.extraction is not None and any(predictor.by_name[name].radiomic for name in absent)
         remedy = "Add Image and Mask columns, or the features" if scans else "Add what is missing"
-        raise InputError(f"{table.name} has no column {listed}, which the model needs. {remedy}.")
+        raise InputError(f"{table.name} has no column {listed}, which the model needs. {remedy}. {_LISTING}")
     names += [*ready, *(feature for score in computable for feature in score.features)]
     columns = {name: table.require(name, "") for name in names if name != site}
     _refuse_shared_columns(columns, table)
