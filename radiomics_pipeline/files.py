@@ -15,6 +15,8 @@ from radiomics_pipeline.errors import InputError
 
 Shelf = Literal["params", "models"]
 _RECORD = ".outputs"
+MAX_SETTINGS_BYTES = 2**20
+MAX_SETTINGS_VALUES = 100_000
 
 
 def shipped(shelf: Shelf) -> dict[str, Path]:
@@ -27,15 +29,39 @@ def read_settings(name_or_file: str | os.PathLike[str], shelf: Shelf) -> dict[st
     """The mapping in a shipped YAML file, or in the user's own."""
     known = shipped(shelf)
     path = known.get(str(name_or_file), Path(name_or_file))
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113  # Path.is_file raises on a name that is too long
         raise InputError(f"{name_or_file} is not a file, nor one of {', '.join(known)}. Check the name or the path.")
     try:
-        settings = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
+        if path.stat().st_size > MAX_SETTINGS_BYTES:
+            raise InputError(f"{path.name} is over 1 MB, which no file of settings is. Check the path.")
+        content = path.read_bytes()
+        _check_nodes(path.name, yaml.compose(content, yaml.SafeLoader))
+        settings = yaml.safe_load(content)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened ({error.strerror}). Check the file's permissions.") from None
+    except Exception as error:  # PyYAML lets through whatever a bad date, a wrong tag or deep nesting raises
         raise InputError(f"{path.name} is not valid YAML: {' '.join(str(error).split())}. Correct the file.") from None
     if not isinstance(settings, dict):
         raise InputError(f"{path.name} holds no `key: value` settings. `radiomics-pipeline presets` shows examples.")
     return settings
+
+
+def _check_nodes(name: str, root: yaml.Node | None) -> None:
+    """PyYAML keeps the last of two equal keys without a word, and lets aliases multiply without end."""
+    nodes = [root]
+    for node in nodes:
+        if isinstance(node, yaml.SequenceNode):
+            nodes += node.value
+        elif isinstance(node, yaml.MappingNode):
+            first: dict[str, int] = {}
+            for position, (key, value) in enumerate(node.value):
+                if isinstance(key, yaml.ScalarNode) and first.setdefault(key.value, position) != position:
+                    raise InputError(f"{name}, line {key.start_mark.line + 1}: {key.value} is given twice. Keep one.")
+                nodes += [key, value]
+        if len(nodes) > MAX_SETTINGS_VALUES:
+            raise InputError(f"{name} unfolds to over {MAX_SETTINGS_VALUES:,} values. Check its aliases (*name).")
 
 
 @contextmanager

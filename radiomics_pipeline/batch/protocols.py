@@ -58,7 +58,7 @@ def read_protocol(name_or_file: str | os.PathLike[str]) -> Protocol:
     options = next((line.removeprefix(_MARK) for line in lines if line.startswith(_MARK)), b"{}")
     try:
         return Protocol(parameters=parameters, perturbations=None, **json.loads(options))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, RecursionError):
         raise InputError(
             f'{path.name}: the line that begins "{_MARK.decode().strip()}" cannot be understood. '
             "Extract again, or upgrade radiomics-pipeline if a later version wrote it."
