@@ -19,6 +19,7 @@ from segmentation_io.labels import Segment
 Compression = Literal["raw", "gzip", "zlib", "bzip2"]
 
 SLAB_BYTES = 2**19  # small enough to stay in the processor's cache while it is examined
+MAX_SPARE_BYTES = 2**26  # in a compressed stream, after the voxels
 
 
 class StoredImage(Protocol):
@@ -70,8 +71,9 @@ class VoxelFile:
                 data = _read_exactly(stream, min(step, depth - first) * slice_bytes)
                 stored = np.frombuffer(data, self.dtype).reshape(-1, height, width, per_voxel)[..., layer]
                 yield first, self._rescaled(np.ascontiguousarray(stored))
-            while self.compression != "raw" and stream.read(SLAB_BYTES):
-                pass  # the checksum comes last
+            if self.compression != "raw":
+                later_layers = 0 if self.layers_interleaved else self.layers - 1 - self.layer
+                _read_to_checksum(stream, later_layers * depth * slice_bytes + MAX_SPARE_BYTES)
 
     def _rescaled(self, stored: NDArray[Any]) -> NDArray[Any]:
         stored = stored.astype(self.dtype.newbyteorder("="), copy=False)
@@ -92,6 +94,12 @@ def _read_exactly(stream: BinaryIO, size: int) -> bytes:
     if len(data) < size:
         raise EOFError
     return data
+
+
+def _read_to_checksum(stream: BinaryIO, most: int) -> None:
+    while data := stream.read(SLAB_BYTES):
+        if (most := most - len(data)) < 0:
+            raise ScanError("holds far more data than its header states. Export it again.")
 
 
 @contextmanager

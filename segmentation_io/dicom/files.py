@@ -1,5 +1,7 @@
 """Opening DICOM files, and reading their values without pydicom's costly conversions."""
 
+import io
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,14 +39,26 @@ def refusing_damage(finding: str = "is damaged or incomplete") -> Iterator[None]
         raise ScanError(f"{finding}. Copy or export it again.") from None
 
 
+class _BoundedFile(io.BufferedReader):
+    """Python sets aside all the bytes that a read asks for, and a damaged length asks for gigabytes."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(io.FileIO(os.fspath(path)))
+        self._size = os.fstat(self.fileno()).st_size
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        return super().read(-1 if size is None or size > self._size else size)
+
+
 def read_header(path: Path) -> Dataset:
     """Everything before the pixels."""
-    with path.open("rb") as file:
+    with _BoundedFile(path) as file:
         return read_partial(file, lambda tag, vr, length: int(tag) >= FIRST_PIXEL_TAG, force=True)
 
 
 def read_whole(path: Path) -> Dataset:
-    dataset = pydicom.dcmread(path, force=True)
+    with _BoundedFile(path) as file:
+        dataset = pydicom.dcmread(file, force=True)
     if not dataset.file_meta.get("TransferSyntaxUID"):
         implicit, little_endian = dataset.original_encoding
         explicit = uid.ExplicitVRLittleEndian if little_endian else uid.ExplicitVRBigEndian
