@@ -133,4 +133,11 @@ def ingredients(derived: Iterable[Derived], scores: Iterable[RadScore]) -> dict[
 
 def lineage(names: Iterable[str], made_of: Mapping[str, Iterable[str]]) -> list[str]:
     """These names, each after all that it is computed from."""
-    return list(dict.fromkeys(part for name in names for part in (*lineage(made_of.get(name, ()), made_of), name)))
+    found: dict[str, None] = {}
+    waiting = list(names)[::-1]
+    while waiting:
+        if sources := [source for source in made_of.get(waiting[-1], ()) if source not in found]:
+            waiting += sources[::-1]
+        else:
+            found[waiting.pop()] = None
+    return list(found)

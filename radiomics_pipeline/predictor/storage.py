@@ -59,9 +59,25 @@ def _unpack(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to over {LARGEST_UNPACKED_BYTES // 2**20} MB")
-        arrays = {
-            name: np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
-            for name in archive.namelist()
-            if name.endswith(".npy")
-        }
-        return dict(json.loads(archive.read(_DESCRIPTION))), arrays
+        arrays = {name: _array(name, _member(archive, name)) for name in archive.namelist() if name.endswith(".npy")}
+        return dict(json.loads(_member(archive, _DESCRIPTION))), arrays
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Inflated no further than the size that it states, which zipfile can promise only for these two methods."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} is compressed in an unusual way")
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)
+
+
+def _array(name: str, content: bytes) -> np.ndarray:
+    file = io.BytesIO(content)
+    try:
+        array = np.lib.format.read_array(file, allow_pickle=False)
+    except Exception:  # a header is parsed as a Python literal, and may claim any shape: errors are of every kind
+        raise ValueError(f"{name} is damaged") from None
+    if file.read(1):
+        raise ValueError(f"{name} is longer than its header states")
+    return array
