@@ -1,18 +1,17 @@
 """features.qc.html: every mask on its scan, the doubtful ones first, in one file that asks the network for nothing."""
 
-from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from xxhash import xxh3_128
 
 from radiomics_pipeline.batch.extraction import Extraction
 from radiomics_pipeline.batch.measurement import Preview
 from radiomics_pipeline.files import replacing
+from radiomics_pipeline.templates import templates_of
 
 OUTLIER_SCORE = 3.5  # robust standard deviations from the median, as Iglewicz and Hoaglin advise
 FEWEST_TO_COMPARE = 5
@@ -89,14 +88,7 @@ def _flag_outliers(cards: Sequence[Card]) -> None:
 
 def write_quality_page(extraction: Extraction, failed: Sequence[str], path: Path) -> None:
     """Of the cases that `failed` only the IDs are shown, as a problem may quote a file's name."""
-    templates = Environment(
-        loader=PackageLoader("radiomics_pipeline.batch", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["base64"] = lambda content: b64encode(content).decode("ascii")
+    templates = templates_of("radiomics_pipeline.batch")
     templates.filters["figure"] = lambda value: f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     cards = review(extraction)
     notes = dict.fromkeys(note for card in cards for note in card.preview.notes)

@@ -5,20 +5,19 @@ from base64 import b64encode
 from importlib import resources
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined
-
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.calculator_data import page_data, why_left_out
+from radiomics_pipeline.templates import templates_of
 
 _SCRIPTS = ("calculator_entries.js", "calculator_evaluator.js", "calculator_effects.js", "calculator.js")
 
 
 def write_calculator(predictor: Predictor, path: Path) -> None:
-    templates = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    templates = templates_of("radiomics_pipeline.report")
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters["digest"] = _digest
-    page = templates.from_string(_source("calculator.html")).render(
+    page = templates.get_template("calculator.html").render(
         predictor=predictor,
         wording=wording,
         event=wording.event_name(predictor.outcome),
