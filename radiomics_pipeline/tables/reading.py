@@ -1,18 +1,19 @@
 """A file or a DataFrame to a Table."""
 
 import csv
-import gzip
+import io
 import os
 import re
-import zlib
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+from isal import igzip, isal_zlib
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.tables.layout import from_columns
+from radiomics_pipeline.tables.limits import check_cell_count, check_unpacked_size
 from radiomics_pipeline.tables.table import Table
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
@@ -29,7 +30,7 @@ def read_table(source: TableSource, *, encoding: str | None = None) -> Table:
         table = _from_file(path, sheet, encoding)
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{path.name} cannot be read as {encoding} ({error}). Correct --encoding.") from None
-    except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowException) as error:
+    except (OSError, EOFError, isal_zlib.error, csv.Error, pa.ArrowException) as error:  # type: ignore[misc]
         raise InputError(f"{path} cannot be read as a table: {error}. Check the path and the file.") from None
     stem = Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
     return replace(table, folder=path.parent, stem=f"{stem}:{sheet}" if sheet else stem)
@@ -47,11 +48,37 @@ def _from_file(path: Path, sheet: str | None, encoding: str | None) -> Table:
 
         return read_workbook(path, sheet)
     if suffix in (".parquet", ".pq"):
-        return _from_frame(path.name, pd.read_parquet(path.absolute()))
+        return _from_frame(path.name, _read_parquet(path))
     from radiomics_pipeline.tables.delimited import read_delimited
 
-    content = path.read_bytes()
-    return read_delimited(path.name, gzip.decompress(content) if suffix == ".gz" else content, encoding)
+    return read_delimited(path.name, _inflated(path) if suffix == ".gz" else path.read_bytes(), encoding)
+
+
+def _inflated(path: Path) -> bytes:
+    content = io.BytesIO()
+    with igzip.open(path) as file:
+        while block := file.read(2**20):
+            content.write(block)
+            check_unpacked_size(path.name, content.tell())
+    return content.getvalue()
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    import pyarrow.parquet as pq
+
+    try:
+        parquet = pq.ParquetDataset(path.absolute(), page_checksum_verification=True)
+        rows = sum(part.metadata.num_rows for part in parquet.fragments)
+        check_cell_count(path.name, rows, len(parquet.schema))
+        cells = parquet.read_pandas()
+        cells.validate(full=True)
+        if len(cells) != rows:
+            raise ValueError(f"it states {rows:,} rows and holds {len(cells):,}")
+        return cells.to_pandas()
+    except (InputError, OSError, MemoryError):
+        raise
+    except Exception as error:  # damage to pandas' own notes in the file raises errors of every kind
+        raise InputError(f"{path.name} cannot be read as a table: {error}. Copy or export it again.") from None
 
 
 def _from_frame(name: str, frame: pd.DataFrame) -> Table:

@@ -1,25 +1,71 @@
 """Excel and OpenDocument workbooks."""
 
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.tables.layout import HEAD_ROWS, Row, find_header, from_rows
+from radiomics_pipeline.tables.limits import check_unpacked_size
 from radiomics_pipeline.tables.names import header_key, spelling_key
 from radiomics_pipeline.tables.table import Table, as_text
 
+MAX_SPARSE_CELLS = 25_000_000  # in the rectangle around a sheet's cells, if under a tenth are filled
+_BLOCK_BYTES, _LONGEST_TAG = 2**20, 256
+_FILLED_CELL = re.compile(rb' r="([A-Za-z]+)(\d+)"[^>]*(?<!/)>')
+
 
 def read_workbook(path: Path, sheet: str | None) -> Table:
+    with path.open("rb") as file, _refusing_damage(path):
+        if zipfile.is_zipfile(path):
+            _check_archive(path)
+        book = CalamineWorkbook.from_filelike(file)
+    return _named_sheet(book, path, sheet) if sheet else _sole_table(book, path)
+
+
+@contextmanager
+def _refusing_damage(path: Path) -> Iterator[None]:
     try:
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        return _named_sheet(book, path, sheet) if sheet else _sole_table(book, path)
-    except CalamineError as error:
+        yield
+    except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # calamine's panics are no Exception, and their class cannot be imported
         raise InputError(
             f"{path.name} cannot be read as a workbook ({error}). Remove any password, and save it again as .xlsx."
         ) from None
+
+
+def _check_archive(path: Path) -> None:
+    """Calamine stops short of a sheet's checksum, and ends the process if the sheet's rectangle outgrows memory."""
+    with zipfile.ZipFile(path) as archive:
+        check_unpacked_size(path.name, sum(member.file_size for member in archive.infolist()))
+        for member in archive.infolist():
+            with archive.open(member) as file:
+                content = file.read(member.file_size + 1)  # to the checksum, and no further than it claims
+            if "worksheets" in member.filename:
+                _check_extent(path, content)
+
+
+def _check_extent(path: Path, sheet: bytes) -> None:
+    filled, letters, numbers = 0, {b"A"}, {b"1"}
+    for start in range(0, len(sheet), _BLOCK_BYTES):
+        cells = _FILLED_CELL.findall(sheet, start, start + _BLOCK_BYTES + _LONGEST_TAG)
+        filled += len(cells)
+        letters.update(map(itemgetter(0), cells))
+        numbers.update(map(itemgetter(1), cells))
+    column, height = max(letters, key=lambda name: (len(name), name)).upper(), max(map(int, numbers))
+    width = sum(26**place * (letter - ord("A") + 1) for place, letter in enumerate(column[::-1][:10]))
+    if width * height > max(MAX_SPARSE_CELLS, 10 * filled):
+        raise InputError(
+            f"{path.name} has a nearly empty sheet that reaches to {column.decode()}{height}. "
+            "Delete the stray cells beyond the table, and save it again."
+        )
 
 
 def _named_sheet(book: CalamineWorkbook, path: Path, sheet: str) -> Table:
@@ -48,10 +94,11 @@ def _holds_table(rows: list[Row]) -> bool:
 
 
 def _rows(book: CalamineWorkbook, path: Path, name: str) -> list[Row]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
-    rows: list[list[Any]] = [
-        [cell if type(cell) in (str, float) else _plain(cell) for cell in row] for row in sheet.to_python(False)
-    ]
+    with _refusing_damage(path):
+        sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+        rows: list[list[Any]] = [
+            [cell if type(cell) in (str, float) else _plain(cell) for cell in row] for row in sheet.to_python(False)
+        ]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row):

@@ -1,0 +1,18 @@
+"""How far a compressed table may unfold. A file of a few kilobytes can claim more than any memory holds."""
+
+from radiomics_pipeline.errors import InputError
+
+MAX_UNPACKED_BYTES = 2**30
+MAX_CELLS = 100_000_000
+
+
+def check_unpacked_size(name: str, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{name} unpacks to over {MAX_UNPACKED_BYTES // 2**20:,} MB. If it is truly so large, give it as plain CSV."
+        )
+
+
+def check_cell_count(name: str, rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS:
+        raise InputError(f"{name} holds over {MAX_CELLS:,} cells. If it is truly so large, give it as plain CSV.")
