@@ -134,10 +134,11 @@ def ingredients(derived: Iterable[Derived], scores: Iterable[RadScore]) -> dict[
 def lineage(names: Iterable[str], made_of: Mapping[str, Iterable[str]]) -> list[str]:
     """These names, each after all that it is computed from."""
     found: dict[str, None] = {}
-    waiting = list(names)[::-1]
+    waiting, opened = list(names)[::-1], set()
     while waiting:
-        if sources := [source for source in made_of.get(waiting[-1], ()) if source not in found]:
-            waiting += sources[::-1]
-        else:
+        if (name := waiting[-1]) in opened:
             found[waiting.pop()] = None
+        else:
+            opened.add(name)
+            waiting += list(made_of.get(name, ()))[::-1]
     return list(found)

@@ -43,11 +43,11 @@ class _Unavailable(InputError):
 def derive(columns: Columns, recipe: Recipe, fetch: Callable[[str], None]) -> None:
     """`fetch(name)` adds a column that is no predictor, if the tables have it. Only the user's own formulas may."""
     for name, derivation in recipe.derived.items():
-        if name in columns.cells:
-            raise InputError(f'The recipe derives "{name}", which {columns.name} has already. Rename one of them.')
         for source in derivation.sources:
             if not columns.find(source):
                 fetch(source)
+        if name in columns.cells:  # checked after fetching, or a column could be derived from itself
+            raise InputError(f'The recipe derives "{name}", which {columns.name} has already. Rename one of them.')
         try:
             _add(columns, name, derivation)
         except _Unavailable as error:
