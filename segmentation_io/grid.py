@@ -16,6 +16,7 @@ Box = tuple[slice, ...]
 MAX_AXIS_VOXELS = 10_000
 MAX_VOXELS = 2**32
 MIN_SPACING_MM, MAX_SPACING_MM = 0.001, 100.0
+MAX_ORIGIN_MM = 1e9
 MAX_SKEW_DEGREES = 0.5  # up to this, axes count as square
 MAX_TILT_DEGREES = 60
 RAS_TO_LPS = np.array([-1.0, -1.0, 1.0])
@@ -68,6 +69,8 @@ class Grid:
             )
         if not np.isfinite(self.origin).all():
             raise ScanError("has an origin that is not a number. Export it again.")
+        if np.abs(self.origin).max() > MAX_ORIGIN_MM:
+            raise ScanError(f"claims an origin over {MAX_ORIGIN_MM / 1e6:,.0f} km away. Export it again.")
         if self.skew > MAX_TILT_DEGREES or abs(np.linalg.det(self.directions)) < 0.1:
             raise ScanError(f"has axes {self.skew:.1f} degrees off square, which no scanner gives. Export it again.")
 
