@@ -122,7 +122,9 @@ def test_written_text_stays_text_and_reads_back(tmp_path):
     ids = ["=cmd()", "@SUM(A1)", "-A1", "+86 1", "++", "-5"]
     values = [0.1 + 0.2, 1.0, np.nan, 1e22, -5e-324, 1 / 3]
     write_csv(pd.DataFrame({"ID": ids, "=x": values}), tmp_path / "out.csv")
-    written = pd.read_csv(tmp_path / "out.csv", dtype={"ID": str}, float_precision="round_trip")
+    written = pd.read_csv(
+        tmp_path / "out.csv", dtype={"ID": str}, converters={"'=x": lambda cell: float(cell or "nan")}
+    )
     assert written["ID"].tolist() == [f"'{case}" for case in ids[:4]] + ids[4:]
     np.testing.assert_array_equal(written["'=x"], values)
     assert read_table(tmp_path / "out.csv").ids() == ids
