@@ -35,14 +35,15 @@ def t_test(x: np.ndarray, y: np.ndarray, *, equal_variance: bool = False) -> tup
 
 def ranks(x: np.ndarray) -> np.ndarray:
     """Within each column, from 1, with ties sharing their mean."""
-    order = np.argsort(x, axis=0, kind="stable")
-    steps = np.diff(np.take_along_axis(x, order, axis=0), axis=0) != 0
-    edge, places = np.ones((1, x.shape[1]), dtype=bool), np.arange(1, len(x) + 1)[:, None]
-    first = np.maximum.accumulate(np.where(np.r_[edge, steps], places, 0), axis=0)
-    last = np.minimum.accumulate(np.where(np.r_[steps, edge], places, len(x))[::-1], axis=0)[::-1]
-    result = np.empty(x.shape)
-    np.put_along_axis(result, order, (first + last) / 2, axis=0)
-    return result
+    columns = np.ascontiguousarray(x.T)  # NumPy's fast sort needs each column in one piece
+    order = np.argsort(columns, axis=1)
+    ordered, places = np.take_along_axis(columns, order, axis=1), np.arange(1.0, len(x) + 1)
+    result = np.empty(columns.shape)
+    np.put_along_axis(result, order, places[None], axis=1)
+    for tied in np.flatnonzero((ordered[:, 1:] == ordered[:, :-1]).any(axis=1)):
+        below, up_to = (np.searchsorted(ordered[tied], ordered[tied], side) for side in ("left", "right"))
+        result[tied, order[tied]] = (below + 1 + up_to) / 2
+    return result.T
 
 
 def mann_whitney(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 
 import numpy as np
-from scipy.stats import rankdata
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.stats.univariate import ranks
 
 LEAKING_AUC = 0.995
 
@@ -21,9 +21,9 @@ def refuse_leaks(training: Sample, outcome: str, *, keep: Collection[str]) -> No
     x = np.column_stack(columns)
     known, event = ~np.isnan(x), y == 1
     cases, controls = known[event].sum(axis=0), known[~event].sum(axis=0)
-    ranks = rankdata(np.where(known, x, np.inf), axis=0) * known
+    ranked = ranks(np.where(known, x, np.inf)) * known
     with np.errstate(invalid="ignore", divide="ignore"):
-        auc = (ranks[event].sum(axis=0) - cases * (cases + 1) / 2) / (cases * controls)
+        auc = (ranked[event].sum(axis=0) - cases * (cases + 1) / 2) / (cases * controls)
     # A column that few patients have can separate them by chance.
     judged = (2 * cases >= event.sum()) & (2 * controls >= (~event).sum())
     strength = np.where(judged, np.maximum(auc, 1 - auc), 0)
