@@ -43,6 +43,8 @@ def file_and_sheet(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
 
 def _from_file(path: Path, sheet: str | None, encoding: str | None) -> Table:
     suffix = path.suffix.lower()
+    if suffix == ".ods":
+        raise InputError(f"{path.name} is an OpenDocument file, whose merged cells cannot be read. Save it as .xlsx.")
     if _WORKBOOK.fullmatch(path.name):
         from radiomics_pipeline.tables.workbooks import read_workbook
 

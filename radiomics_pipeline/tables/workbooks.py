@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel workbooks."""
 
 import re
 import zipfile
@@ -95,7 +95,7 @@ def _holds_table(rows: list[Row]) -> bool:
 
 def _rows(book: CalamineWorkbook, path: Path, name: str) -> list[Row]:
     with _refusing_damage(path):
-        sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         rows: list[list[Any]] = [
             [cell if type(cell) in (str, float) else _plain(cell) for cell in row] for row in sheet.to_python(False)
         ]

@@ -76,7 +76,9 @@ def test_a_folder_leaves_a_manifest_that_works(folder):
         result = extract(folder / "-export", out / "f.csv", **QUICK)
         assert list(result.features["ID"]) == ["P1"] and "P2" in "".join(result.problems)
         assert list(pd.read_csv(out / "f.problems.csv")["ID"]) == list(result.problems)
-        pd.testing.assert_frame_equal(extract(out / "f.manifest.csv", **QUICK).features, result.features)
+        # A folder's table leaves out the paths, since exports often carry patients' names in them.
+        again = extract(out / "f.manifest.csv", **QUICK).features
+        pd.testing.assert_frame_equal(again.drop(columns=["Image", "Mask"]), result.features)
     shutil.rmtree(folder / "-export/masks")
     with pytest.raises(ValueError, match=r"No scan|no scan"):
         extract(folder / "-export", **QUICK)

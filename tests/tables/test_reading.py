@@ -118,6 +118,12 @@ def test_workbooks_and_parquet(tmp_path):
         read_table(path)
 
 
+def test_opendocument_is_refused_by_name(tmp_path):
+    (tmp_path / "labs.ods").write_bytes(b"PK")
+    with pytest.raises(InputError, match=r"labs\.ods is an OpenDocument file.* \.xlsx"):
+        read_table(tmp_path / "labs.ods")
+
+
 def test_written_text_stays_text_and_reads_back(tmp_path):
     ids = ["=cmd()", "@SUM(A1)", "-A1", "+86 1", "++", "-5"]
     values = [0.1 + 0.2, 1.0, np.nan, 1e22, -5e-324, 1 / 3]
