@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 SOME_CASES_FAILED = 1
 NOTHING_DONE = 2
 _CASES_SHOWN = 10
-_PREDICTORS_SHOWN = 30
 
 app = typer.Typer(
     help="From CT scans, tumour masks and blood tests to a validated prediction model.",
@@ -270,16 +269,9 @@ def validate(
         jobs=jobs,
         scheduler=scheduler,
     )
-    from radiomics_pipeline.report.answer import findings
+    from radiomics_pipeline.report.terminal import validation_summary
 
-    if results.synthetic:
-        typer.echo("On synthetic data.")
-    for heading, sentences in findings(results).items():
-        typer.echo("\n  ".join([heading, *sentences]))
-    _count_left_out(results, output)
-    if recalibrate:
-        typer.echo(f"Recalibrated model: {output / 'model-recalibrated.zip'}")
-    typer.echo("\n".join([*results.notes, f"Report: {output / 'report.html'}"]))
+    typer.echo("\n".join(validation_summary(results, output)))
     _report_problems(results.problems, any_done=True)
 
 
@@ -290,46 +282,10 @@ def presets(name: Annotated[str | None, Argument(metavar="[NAME]", help="The one
 
 
 def _summarise(results: "Results", output: Path) -> None:
-    from radiomics_pipeline.report.answer import ensemble_verdict, split_verdict, training_checks
-    from radiomics_pipeline.report.sites import site_verdict
+    from radiomics_pipeline.report.terminal import training_summary
 
-    aucs = results.metrics.query("metric == 'auc'").set_index(["model", "set"])
-    sets, width = {name: max(len(name), 19) for name in ["cv", *results.test_sets]}, max(map(len, results.models))
-    typer.echo(f"AUC (95% interval){', on synthetic data' * results.synthetic}")
-    typer.echo("  ".join([" " * width, *(name.ljust(room) for name, room in sets.items())]).rstrip())
-    for model in results.models:
-        cells = [
-            "{value:.3f} ({lower:.3f}-{upper:.3f})".format_map(aucs.loc[model].loc[name])
-            .replace(" (nan-nan)", "")
-            .replace("nan", "undefined")
-            .ljust(room)
-            for name, room in sets.items()
-        ]
-        typer.echo("  ".join([f"{model:{width}}", *cells, "final" * (model == results.predictor.final)]).rstrip())
-    for name in results.test_sets or ["cv"]:
-        for sentence in (*ensemble_verdict(results, name), *split_verdict(results, name), *site_verdict(results, name)):
-            typer.echo(f"{name}: {sentence}")
-    for sentence in training_checks(results):
-        typer.echo(f"train: {sentence}")
-    _name_predictors(results)
-    for note in results.notes:
-        typer.echo(note)
-    _count_left_out(results, output)
-    typer.echo(f"Report: {output / 'report.html'}")
+    typer.echo("\n".join(training_summary(results, output)))
     _report_problems(results.problems, any_done=True)
-
-
-def _name_predictors(results: "Results") -> None:
-    """Every usable column is one, so a column that is known only after surgery must be seen to be caught."""
-    columns = results.tables["columns"]
-    if used := columns["column"][~columns["read_as"].str.startswith("not a predictor")].tolist():
-        more = f" and {len(used) - _PREDICTORS_SHOWN} more" * (len(used) > _PREDICTORS_SHOWN)
-        typer.echo(f"Clinical predictors (--ignore leaves one out): {', '.join(used[:_PREDICTORS_SHOWN])}{more}.")
-
-
-def _count_left_out(results: "Results", output: Path) -> None:
-    if left_out := len(results.tables["left-out"]):
-        typer.echo(f"Left out {left_out}: {output / 'tables' / 'left-out.csv'} says why.")
 
 
 def _list_cases(findings: Mapping[str, str], *, err: bool) -> None:

@@ -139,7 +139,7 @@ def _connect(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install it: pip install 'radiomics-pipeline[dask]'.") from None
+        raise InputError("--scheduler needs the dask extra. Install it: pip install distributed.") from None
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

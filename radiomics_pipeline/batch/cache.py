@@ -16,7 +16,7 @@ from xxhash import xxh3_128
 
 import segmentation_io
 from radiomics_pipeline import features
-from radiomics_pipeline.batch.manifest import Entry
+from radiomics_pipeline.batch.entry import Entry
 from radiomics_pipeline.batch.measurement import Measurement, Preview
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.files import replacing
@@ -119,7 +119,7 @@ def _software() -> str:
     folders = [Path(str(file)).parent for file in (segmentation_io.__file__, features.__file__, __file__)]
     code = [_hash_file(path) for folder in folders for path in sorted(folder.rglob("*.py"))]
     versions = [[found.version for found in metadata.distributions(name=name)] for name in _LIBRARIES]
-    return _digest([features.ENGINE_VERSION, code, versions])
+    return _digest([code, versions])
 
 
 def _encode(key: str, measurement: Measurement) -> bytes:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiomics_pipeline import features
-from radiomics_pipeline.batch.manifest import Entry
+from radiomics_pipeline.batch.entry import Entry
 from radiomics_pipeline.batch.measurement import CUT_RIM, Measurement, Outcome
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor.protocol import Protocol, RimProtocol

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from radiomics_pipeline import features
 from radiomics_pipeline.batch.cache import Cache
-from radiomics_pipeline.batch.manifest import Entry, read_manifest
+from radiomics_pipeline.batch.entry import Entry
+from radiomics_pipeline.batch.manifest import read_manifest
 from radiomics_pipeline.batch.measurement import Preview
 from radiomics_pipeline.batch.running import run_entries
 from radiomics_pipeline.errors import InputError

@@ -1,37 +1,21 @@
 """A table of scans and masks to a list of cases."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from radiomics_pipeline.batch.entry import Entry
 from radiomics_pipeline.errors import InputError
-
-if TYPE_CHECKING:
-    from radiomics_pipeline.tables import Table
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One row of a manifest. An empty cell is None."""
-
-    id: str
-    image: Path | None
-    mask: Path | None
-    label: str | None = None
-    series: str | None = None
-    mask2: Path | None = None
-    region: str = ""
+from radiomics_pipeline.tables import Table
+from radiomics_pipeline.tables.names import MANIFEST_COLUMNS, is_diagnostic, is_feature, spelling_key
 
 
-def is_manifest(table: "Table") -> bool:
+def is_manifest(table: Table) -> bool:
     """Whether the table names scans and masks, and does not hold their features already."""
-    from radiomics_pipeline.tables.names import is_feature
-
     return bool(table.find("Image") and table.find("Mask")) and not any(map(is_feature, table.columns))
 
 
-def read_manifest(table: "Table", id_column: str | None = None) -> list[Entry]:
+def read_manifest(table: Table, id_column: str | None = None) -> list[Entry]:
     folder = table.folder.absolute()  # a worker may have started in another folder
     for name in ("Image", "Mask"):
         table.require(name, "A manifest needs the columns ID, Image and Mask.")
@@ -41,15 +25,13 @@ def read_manifest(table: "Table", id_column: str | None = None) -> list[Entry]:
     return list(map(Entry, ids, images, masks, labels, series, seconds, regions))
 
 
-def region_names(table: "Table") -> tuple[str, ...]:
+def region_names(table: Table) -> tuple[str, ...]:
     """In the order first met, each as it is first spelt."""
     return tuple(dict.fromkeys(filter(None, _regions(table))))
 
 
-def one_row_per_patient(table: "Table", id_column: str | None = None) -> "Table":
+def one_row_per_patient(table: Table, id_column: str | None = None) -> Table:
     """The rows of a patient's regions as one, without the columns that describe a single region."""
-    from radiomics_pipeline.tables.names import MANIFEST_COLUMNS, is_diagnostic, is_feature, spelling_key
-
     if not region_names(table):
         return table
     rows: dict[str, list[int]] = {}
@@ -62,7 +44,7 @@ def one_row_per_patient(table: "Table", id_column: str | None = None) -> "Table"
     return replace(table, cells=cells, row_numbers=table.row_numbers[[own[0] for own in rows.values()]])
 
 
-def _telling_rows(table: "Table", column: str, rows: dict[str, list[int]]) -> list[int]:
+def _telling_rows(table: Table, column: str, rows: dict[str, list[int]]) -> list[int]:
     """For each patient, a row that holds the value; the others must repeat it or be empty."""
     text, chosen = table.text(column), []
     for case, own in rows.items():
@@ -77,9 +59,7 @@ def _telling_rows(table: "Table", column: str, rows: dict[str, list[int]]) -> li
     return chosen
 
 
-def _ids_and_regions(table: "Table", id_column: str | None) -> tuple[list[str], list[str]]:
-    from radiomics_pipeline.tables.names import is_feature
-
+def _ids_and_regions(table: Table, id_column: str | None) -> tuple[list[str], list[str]]:
     regions = _regions(table)
     if not any(regions):
         return table.ids(id_column), regions
@@ -100,14 +80,12 @@ def _ids_and_regions(table: "Table", id_column: str | None) -> tuple[list[str], 
     return ids, regions
 
 
-def _regions(table: "Table") -> list[str]:
-    from radiomics_pipeline.tables.names import spelling_key
-
+def _regions(table: Table) -> list[str]:
     spellings: dict[str, str] = {}
     return [spellings.setdefault(spelling_key(cell), cell) for cell in _cells(table, "Region")]
 
 
-def _cells(table: "Table", name: str) -> list[str]:
+def _cells(table: Table, name: str) -> list[str]:
     column = table.find(name)
     return table.text(column) if column else [""] * len(table)
 

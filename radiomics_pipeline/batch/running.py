@@ -10,7 +10,7 @@ from importlib import import_module
 from radiomics_pipeline.batch.cache import Cache
 from radiomics_pipeline.batch.cases import measure_entry
 from radiomics_pipeline.batch.compiling import compile_engine
-from radiomics_pipeline.batch.manifest import Entry
+from radiomics_pipeline.batch.entry import Entry
 from radiomics_pipeline.batch.measurement import Measurement, Outcome
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.predictor.protocol import Protocol

@@ -124,9 +124,6 @@ def _discover(folder: Path, output: Path | None, label: str | int | None) -> tup
     from radiomics_pipeline.batch.discovery import discover
 
     found = discover(folder)
-    if found.manifest.empty:
-        example = "".join(f" {name}: {why}" for name, why in list(found.unpaired.items())[:1])
-        raise InputError(f"No scan in {folder} could be paired with a mask.{example} Write a manifest instead.")
     base = output.parent if output else Path()
     frame = found.manifest.fillna("")
     for column in frame.columns.intersection(_PATHS):

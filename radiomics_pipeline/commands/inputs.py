@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import Input, Predictor
 
 _FEATURES_SHOWN = 3
@@ -22,8 +23,7 @@ def describe_inputs(predictor: Predictor, model: str) -> str:
     columns = {"ID": "any text"} | {item.name: _values(item) for item in needed if not item.radiomic}
     features = [item.name for item in needed if item.radiomic]
     if features and predictor.extraction is None:
-        more = ", ..." * (len(features) > _FEATURES_SHOWN)
-        columns["features"] = f"{len(features)} columns: {', '.join(features[:_FEATURES_SHOWN])}{more}"
+        columns["features"] = f"{len(features)} columns: {abridged(features, _FEATURES_SHOWN)}"
     elif features and predictor.extraction is not None:
         columns["Image"] = "the CT scan: a file or a DICOM folder, relative to the table"
         columns["Mask"] = "its tumour mask; if that holds several structures, name one in a column Label"

@@ -10,11 +10,7 @@ if TYPE_CHECKING:
     from radiomics_pipeline.features.extraction import extract_features
     from radiomics_pipeline.features.pyradiomics_engine import extract_with_pyradiomics, require_pyradiomics
 
-# Raise this with any change that can move a value: cached features are keyed on it.
-ENGINE_VERSION = "2"
-
 __all__ = [
-    "ENGINE_VERSION",
     "Parameters",
     "extract_features",
     "extract_with_pyradiomics",

@@ -18,8 +18,8 @@ def require_pyradiomics() -> None:
         import radiomics.featureextractor  # noqa: F401
     except ImportError as error:
         raise InputError(
-            "--engine pyradiomics needs PyRadiomics, which is not installed. Install the extra with "
-            '`pip install "radiomics-pipeline[pyradiomics]"` (it needs a C compiler), or leave out --engine.'
+            "--engine pyradiomics needs PyRadiomics, which is not installed. In this program's source folder, run "
+            '`pip install ".[pyradiomics]"` (it needs a C compiler), or leave out --engine.'
         ) from error
     logging.getLogger("radiomics").setLevel(logging.CRITICAL + 1)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from radiomics_pipeline.learn.dense import fit_dense_score
-from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_folds
+from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count, stratified_folds
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import Coding, Linear, Model, RadScore
 from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
@@ -15,8 +15,6 @@ from radiomics_pipeline.stats.columns import constant_columns, standardise
 from radiomics_pipeline.stats.logistic import aliased_columns
 from radiomics_pipeline.stats.shrinkage import fit_shrunk, recalibrate
 
-# Below this, a fold would learn from a single event.
-_FEWEST_EVENTS = 3
 # That of an even split. A rare level's own SD would let a handful of patients earn it a large coefficient.
 _INDICATOR_DEVIATION = 0.5
 
@@ -36,7 +34,7 @@ def fit_blend(sample: Sample, clinical: Sequence[Coding], settings: BlendSetting
     z, y = (design - means) / deviations, sample.y
 
     scores, cross_fitted, folds = [], np.zeros(len(y)), None
-    if rarer_outcome_count(y, sample.groups) >= _FEWEST_EVENTS:
+    if rarer_outcome_count(y, sample.groups) >= FEWEST_TO_FOLD:
         folds = stratified_folds(y, sample.groups, settings.folds, seed)
         if names := [item.name for item in sample.predictors if item.radiomic]:
             x = np.column_stack([sample.values[name] for name in names])

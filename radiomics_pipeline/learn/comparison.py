@@ -10,8 +10,8 @@ from radiomics_pipeline.learn.coding import for_learners
 from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.learn.learners import fit_learners
 from radiomics_pipeline.learn.logistic import choose_inputs
-from radiomics_pipeline.learn.sample import Sample
-from radiomics_pipeline.learn.selection import InputSelector, Mask
+from radiomics_pipeline.learn.sample import Mask, Sample
+from radiomics_pipeline.learn.selection import InputSelector
 from radiomics_pipeline.predictor import Coding, Model, Values
 from radiomics_pipeline.predictor.inputs import design_matrix
 from radiomics_pipeline.recipe import Recipe

@@ -6,6 +6,9 @@ from numpy.typing import NDArray
 from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.predictor.record import Floats
 
+# With fewer patients of one outcome, a fold would learn from a single one.
+FEWEST_TO_FOLD = 3
+
 
 def rarer_outcome_count(y: Floats, groups: Rows) -> int:
     """Patients with the event, or without it if they are fewer. No split can have more folds than this."""

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_folds
+from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count, stratified_folds
 from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.predictor import RadScore
 from radiomics_pipeline.predictor.record import Floats
@@ -18,8 +18,6 @@ from radiomics_pipeline.stats.univariate import mann_whitney, prune_correlated, 
 
 # A spread this small beside the values themselves is rounding error, which standardising would blow up.
 _CONSTANT_TOLERANCE = 1e-10
-# Below this, a fold of the LASSO's cross-validation would learn from a single event.
-_FEWEST_EVENTS = 3
 
 
 class RadScoreTransformer(TransformerMixin, BaseEstimator):
@@ -71,7 +69,7 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         self.lasso_: LassoCV | None = None
         self.deviations_ = x.std(axis=0)
         coefficients = np.zeros(len(usable))
-        if len(usable) and rarer_outcome_count(events, patients) >= _FEWEST_EVENTS:
+        if len(usable) and rarer_outcome_count(events, patients) >= FEWEST_TO_FOLD:
             self.funnel_ |= {step: len(kept) for step, kept in self._screen(x, events).items()}
             folds = stratified_folds(events, patients, self.lasso_folds, self.random_state)
             self.lasso_ = cross_validate_lasso(x, events, folds, screen=self._survivors, stop_early=True)

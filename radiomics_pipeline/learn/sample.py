@@ -10,6 +10,7 @@ from radiomics_pipeline.predictor import Derived, Input
 from radiomics_pipeline.predictor.record import Floats
 
 Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,6 @@ class Sample:
     def values(self) -> dict[str, Floats]:
         return {item.name: self.x[:, column] for column, item in enumerate(self.inputs)}
 
-    def take(self, rows: Rows | NDArray[np.bool_]) -> "Sample":
+    def take(self, rows: Rows | Mask) -> "Sample":
         rereadings = None if self.rereadings is None else self.rereadings[rows]
         return replace(self, x=self.x[rows], y=self.y[rows], groups=self.groups[rows], rereadings=rereadings)

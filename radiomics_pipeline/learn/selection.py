@@ -5,18 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from radiomics_pipeline.learn.learners import quick_risks, shap_importance
-from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.learn.sample import Mask, Rows
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import SelectionSettings
 from radiomics_pipeline.stats.calibration import log_loss
 from radiomics_pipeline.stats.lasso import lambda_grid, lasso_path
 from radiomics_pipeline.stats.roc import auc
 from radiomics_pipeline.stats.univariate import prune_correlated, t_test
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass

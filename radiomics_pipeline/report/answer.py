@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, get_args
 
+from radiomics_pipeline.phrases import counted, listed
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE
 from radiomics_pipeline.predictor.radscore import DENSE_SCORE
 from radiomics_pipeline.recipe.learners import EnsembleName
@@ -35,14 +36,14 @@ def headline(results: Results) -> str:
         )
     model = "nomogram" if predictor.final == NOMOGRAM else f"{predictor.final} model"
     if results.recipe is None:
-        return f"The saved final model is the {model}, on {wording.listed(names)}."
+        return f"The saved final model is the {model}, on {listed(names)}."
     if not any(metric(results, predictor.final, name, "auc")[1] > 0.5 for name in wording.evaluated_sets(results)):
         return (
             f"Nothing was found to predict {wording.event_name(predictor.outcome)}: the final model, which is the "
-            f"{model} on {wording.listed(names)}, is not clearly better than chance."
+            f"{model} on {listed(names)}, is not clearly better than chance."
         )
     event = wording.event_name(predictor.outcome)
-    found = f"The final model is the {model}. It predicts {event} from {wording.listed(names)}."
+    found = f"The final model is the {model}. It predicts {event} from {listed(names)}."
     return " ".join([found, *site_warning(results)])
 
 
@@ -90,8 +91,8 @@ def ensemble_verdict(results: Results, name: str) -> list[str]:
     }
     clear = [row for row in rows if row["p_holm"] < _LEVEL]
     if not clear:
-        listed = wording.listed(names[model] for model in reversed(results.models) if model in rivals)
-        return [f"These patients cannot tell {listed} apart: no difference in AUC is beyond chance."]
+        compared = listed(names[model] for model in reversed(results.models) if model in rivals)
+        return [f"These patients cannot tell {compared} apart: no difference in AUC is beyond chance."]
     verdicts = (
         f"{names[row['model']]} is {_verdict(row)} {names[row['against']]} "
         f"by {wording.number(abs(row['auc_difference']), 3)}"
@@ -108,7 +109,7 @@ def split_verdict(results: Results, name: str) -> list[str]:
         return []
     rows = table[(table["model"] == FINAL) & (table["set"] == name) & (table["metric"] == "auc")]
     return [
-        f"With the whole study repeated on {wording.counted(row['splits'], 'further split')}, the final model's AUC "
+        f"With the whole study repeated on {counted(row['splits'], 'further split')}, the final model's AUC "
         f"averages {wording.number(row['mean'])} (SD {wording.number(row['sd'])})."
         for row in rows.to_dict("records")
         if row["splits"]
@@ -125,11 +126,11 @@ def cautions(results: Results) -> list[str]:
     rarer = {name: min(row["events"], row["patients"] - row["events"]) for name, row in sets.iterrows()}
     if small := [wording.set_name(name) for name in results.test_sets if rarer[name] < ENOUGH_EVENTS]:
         found.append(
-            f"There are fewer than {ENOUGH_EVENTS} events or non-events in {wording.listed(small)}: "
+            f"There are fewer than {ENOUGH_EVENTS} events or non-events in {listed(small)}: "
             "go by the intervals rather than the single figures."
         )
     if left_out := len(results.tables.get("left-out", ())):
-        found.append(f"{wording.counted(left_out, 'patient')} could not be analysed; tables/left-out.csv says why.")
+        found.append(f"{counted(left_out, 'patient')} could not be analysed; tables/left-out.csv says why.")
     if results.split_at_random:
         found.append("The test patients were drawn at random from one cohort: the model may do worse elsewhere.")
     elif results.test_sets and CV in wording.evaluated_sets(results):
@@ -151,13 +152,13 @@ def _training_cautions(results: Results) -> Iterator[str]:
         yield (
             f"The training set ({wording.set_size(results, 'train')}) is too small by Riley's criteria, which ask for "
             f"at least {size['needed'].max():,} patients at this event rate with "
-            f"{wording.counted(size['parameters'].iloc[0], 'candidate parameter')}. {meaning}"
+            f"{counted(size['parameters'].iloc[0], 'candidate parameter')}. {meaning}"
         )
     if (table := results.tables.get("selection-frequency")) is not None:
         shares = table["share"][table["selected"].astype(bool)]
         if 2 * (rare := int((shares < 0.5).sum())) > len(shares):
             yield (
-                f"Selection is unstable: of {wording.counted(len(shares), 'selected input')}, {rare} came up in under "
+                f"Selection is unstable: of {counted(len(shares), 'selected input')}, {rare} came up in under "
                 "half of the folds. Read little into which ones were kept."
             )
     final = results.predictor.final

@@ -5,6 +5,7 @@ from base64 import b64encode
 from importlib import resources
 from pathlib import Path
 
+from radiomics_pipeline.phrases import counted
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.calculator_data import page_data, why_left_out
@@ -20,6 +21,7 @@ def write_calculator(predictor: Predictor, path: Path) -> None:
     page = templates.get_template("calculator.html").render(
         predictor=predictor,
         wording=wording,
+        counted=counted,
         event=wording.event_name(predictor.outcome),
         left_out=why_left_out(predictor),
         data=page_data(predictor),

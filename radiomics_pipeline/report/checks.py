@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from radiomics_pipeline.phrases import counted
 from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Cell, Listing, Prose, Row, listing
 from radiomics_pipeline.report.chart import Chart, add_legend, framed
 from radiomics_pipeline.report.style import SKY, VERMILION
-from radiomics_pipeline.report.wording import counted, number
+from radiomics_pipeline.report.wording import number
 from radiomics_pipeline.study.results import CV, Results
 
 _LEVEL = 0.05

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from radiomics_pipeline.explain import Explanation
+from radiomics_pipeline.phrases import counted
 from radiomics_pipeline.predictor import NOMOGRAM, Input
 from radiomics_pipeline.report.chart import Chart
 from radiomics_pipeline.report.explanations_cohort import (
@@ -17,7 +18,7 @@ from radiomics_pipeline.report.explanations_cohort import (
 )
 from radiomics_pipeline.report.explanations_frame import MOST_ROWS, Heading, Shown
 from radiomics_pipeline.report.explanations_patient import force_plot, waterfall_plot
-from radiomics_pipeline.report.wording import counted, input_name, set_name
+from radiomics_pipeline.report.wording import input_name, set_name
 from radiomics_pipeline.study.results import Explanations, Results
 
 # The most extreme patients would be untypical, and the easiest to recognise.

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from radiomics_pipeline.explain import Interactions
+from radiomics_pipeline.phrases import counted
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.report.explanations_frame import (
     GAP,
@@ -33,7 +34,7 @@ from radiomics_pipeline.report.explanations_frame import (
     widest,
 )
 from radiomics_pipeline.report.style import BLUE, FAINT, GREY, INK
-from radiomics_pipeline.report.wording import counted, number
+from radiomics_pipeline.report.wording import number
 
 _SWARM_BINS = 60
 _MOST_OF_IT = 0.9

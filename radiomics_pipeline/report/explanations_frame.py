@@ -9,10 +9,10 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from radiomics_pipeline.explain import Explanation
+from radiomics_pipeline.phrases import counted
 from radiomics_pipeline.report.chart import TITLE_SIZE
 from radiomics_pipeline.report.lettering import LEADING, text_width, wrap
 from radiomics_pipeline.report.style import BLUE, GREY, INK, VERMILION, WARNING
-from radiomics_pipeline.report.wording import counted
 
 NARROW, WIDE = 340, 504
 LABEL_SIZE, NOTE_SIZE, MARGIN, GAP = 7.5, 7, 10, 18

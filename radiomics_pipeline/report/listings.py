@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from radiomics_pipeline.phrases import counted
 from radiomics_pipeline.predictor import RAD_SCORE
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Cell, Listing, Prose, listing
@@ -32,7 +33,7 @@ def patient_listings(results: Results) -> Iterator[Listing]:
             "Training patients needed, by Riley's criteria",
             {"Criterion": lambda row: _CRITERIA[row["criterion"]]},
             {"Needed": "needed", "Available": "patients"},
-            note=f"For {wording.counted(size['parameters'].iloc[0], 'candidate parameter')} and a Cox-Snell R² of "
+            note=f"For {counted(size['parameters'].iloc[0], 'candidate parameter')} and a Cox-Snell R² of "
             f"{size['r_squared'].iloc[0]:.2f}: the final model's in cross-validation, or 15% of the largest possible "
             "if that is more. Any radiomic features count as one parameter, so the true need may be greater.",
         )

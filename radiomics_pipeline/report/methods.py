@@ -4,12 +4,12 @@ import platform
 from collections.abc import Iterator
 from importlib import metadata
 
+from radiomics_pipeline.phrases import counted, listed
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Prose
 from radiomics_pipeline.report.checks import check_methods
 from radiomics_pipeline.report.sites import site_methods
 from radiomics_pipeline.report.validation import validation_methods
-from radiomics_pipeline.report.wording import counted, listed
 from radiomics_pipeline.study.results import CV, Results
 
 _SCREENS = {"t-test": "Welch's t-test", "mann-whitney": "the Mann-Whitney test"}

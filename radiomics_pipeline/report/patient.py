@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from radiomics_pipeline.files import replacing
+from radiomics_pipeline.phrases import counted
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Predictor
 from radiomics_pipeline.predictor.points import nomogram_of
 from radiomics_pipeline.report import wording
@@ -112,7 +113,7 @@ def _draw_drivers(sheet: Sheet, predictor: Predictor, patient: Patient) -> None:
     sheet.paragraph(f"Shapley values ({patient.scale}), against the training patients. Right raises the risk.", 8)
     rows = [(_entry(predictor.by_name[name], patient), patient.effects[name]) for name in ranked[:MOST_DRIVERS]]
     if rest := ranked[MOST_DRIVERS:]:
-        rows.append((wording.counted(len(rest), "other input"), sum(patient.effects[name] for name in rest)))
+        rows.append((counted(len(rest), "other input"), sum(patient.effects[name] for name in rest)))
     centre, largest = MARGIN + NAME_WIDTH + 30 + BAR_WIDTH, max(abs(effect) for _, effect in rows) or 1
     top = sheet.y
     for label, effect in rows:

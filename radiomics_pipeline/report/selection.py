@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from radiomics_pipeline.phrases import counted
 from radiomics_pipeline.report.chart import RIGHT, WIDTH, Chart, add_legend, framed
 from radiomics_pipeline.report.lettering import wrap
 from radiomics_pipeline.report.style import FAINT, GREY, INK, PALETTE, model_line
-from radiomics_pipeline.report.wording import counted
 from radiomics_pipeline.study.results import LassoTrace, Results
 
 _COLOUR = model_line("rad-score")["color"]

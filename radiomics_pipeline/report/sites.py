@@ -6,13 +6,14 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.axes import Axes
 
+from radiomics_pipeline.phrases import counted
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Cell, Listing, Row, listing
 from radiomics_pipeline.report.chart import Chart, file_suffixes, framed
 from radiomics_pipeline.report.lettering import wrap
 from radiomics_pipeline.report.style import BLUE, GREY, INK
-from radiomics_pipeline.report.wording import METRICS, counted, number, row_interval
+from radiomics_pipeline.report.wording import METRICS, number, row_interval
 from radiomics_pipeline.study.results import CV, SITE_LEFT_OUT, Results
 
 # A smaller gain in AUC may be beyond chance, but changes no conclusion.

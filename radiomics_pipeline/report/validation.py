@@ -1,14 +1,15 @@
 """What only a validation shows: the inputs' shift, net benefit at the stored cut-off, and recalibration."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 
+from radiomics_pipeline.phrases import abridged, counted
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Cell, Listing, Prose, Row, listing
-from radiomics_pipeline.report.wording import METRICS, UNDEFINED, counted, number, percent, row_interval
+from radiomics_pipeline.report.wording import METRICS, UNDEFINED, number, percent, row_interval
 from radiomics_pipeline.study.results import EXTERNAL, Results
 
 _MOST_NAMED, _MOST_FEATURES = 5, 20
@@ -136,7 +137,7 @@ def _shifts(results: Results) -> Iterator[str]:
         return
     features, inputs = table[table["role"] == "feature"], _by_shift(table[table["role"] != "feature"])
     if marked := inputs[inputs["marked"]].drop_duplicates("input").to_dict("records"):
-        yield f"These inputs differ markedly: {_some(_change(results, row) for row in marked)}."
+        yield f"These inputs differ markedly: {abridged((_change(results, row) for row in marked), _MOST_NAMED)}."
     elif len(inputs):
         yield "No input has clearly shifted by half a standard deviation or more."
     if count := int(features["marked"].sum()):
@@ -146,10 +147,11 @@ def _shifts(results: Results) -> Iterator[str]:
         )
     rows = inputs.drop_duplicates("input").assign(level="").to_dict("records")
     if outside := [f"{_name(results, r)} ({_share(r['outside_range'])})" for r in rows if r["outside_range"] >= _MANY]:
-        yield f"Many values lie outside the training range for {_some(outside)}. Check that they were measured alike."
+        named = abridged(outside, _MOST_NAMED)
+        yield f"Many values lie outside the training range for {named}. Check that they were measured alike."
     gappy = [row for row in rows if row["missing"] - row["training_missing"] >= _MANY]
     if gaps := [f"{_name(results, row)} ({_share(row['missing'])})" for row in gappy]:
-        yield f"Far more values than in training were missing, and so imputed, for {_some(gaps)}."
+        yield f"Far more values than in training were missing, and so imputed, for {abridged(gaps, _MOST_NAMED)}."
 
 
 def _update(results: Results) -> Iterator[str]:
@@ -209,10 +211,3 @@ def _figure(value: float) -> str:
 
 def _share(share: float) -> str:
     return UNDEFINED if math.isnan(share) else f"{share:.1%}"
-
-
-def _some(names: Iterable[str]) -> str:
-    shown = list(names)
-    if len(shown) > _MOST_NAMED:
-        shown[_MOST_NAMED - 1 :] = [f"{len(shown) - _MOST_NAMED + 1} more"]
-    return wording.listed(shown)

@@ -1,8 +1,8 @@
 """Numbers and names as readers see them."""
 
 import math
-from collections.abc import Iterable
 
+from radiomics_pipeline.phrases import counted
 from radiomics_pipeline.predictor import RAD_SCORE, Input, Outcome
 from radiomics_pipeline.predictor.radscore import DENSE_SCORE
 from radiomics_pipeline.report.blocks import Row
@@ -112,15 +112,6 @@ def metric(results: Results, model: str, patients: str, name: str) -> Interval:
 def set_size(results: Results, name: str) -> str:
     row = results.tables["sets"].set_index("set").loc["train" if name in (CV, CV_SELECTED) else name]
     return f"{counted(row['patients'], 'patient')}, {counted(row['events'], 'event')}"
-
-
-def counted(count: object, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Iterable[str]) -> str:
-    *first, last = names
-    return " and ".join(filter(None, [", ".join(first), last]))
 
 
 def input_names(results: Results, model: str) -> list[str]:

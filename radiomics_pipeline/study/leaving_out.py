@@ -11,13 +11,14 @@ from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.fitting import fit_recipe
 from radiomics_pipeline.learn.folds import rarer_outcome_count
 from radiomics_pipeline.learn.sample import Rows, Sample
+from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.crossvalidation import RISK_DECIMALS, final_model, out_of_fold
 from radiomics_pipeline.study.results import SITE_LEFT_OUT, Analysis
 from radiomics_pipeline.study.scored import Scored
-from radiomics_pipeline.study.sites import by_site, named, with_final
+from radiomics_pipeline.study.sites import MOST_NAMED, by_site, with_final
 from radiomics_pipeline.study.splits import FEWEST_EVENTS
 from radiomics_pipeline.workers import Workers
 
@@ -56,7 +57,10 @@ def _leave_each_out(
         finals[site], theirs = found
         for model, risk in theirs.items():
             risks[model][sites == site] = risk
-    notes = [f"Not evaluated in leave-one-site-out validation: {named(whom)}. {why}" for why, whom in refused.items()]
+    notes = [
+        f"Not evaluated in leave-one-site-out validation: {abridged(whom, MOST_NAMED)}. {why}"
+        for why, whom in refused.items()
+    ]
     if not finals:
         return [], Analysis(notes=notes)
     done = np.isin(sites, list(finals))

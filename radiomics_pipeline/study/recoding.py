@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import Outcome
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.study.cohort import Roles
@@ -19,8 +20,8 @@ def read_new_outcome(joined: Joined, roles: Roles, trained: Outcome) -> tuple[Ou
     events, others = _keys(trained.positive), _keys(trained.negative)
     missing = missing_levels(cells) - events - others - set(map(level_key, [*roles.positive, *roles.negative]))
     found = {key: cells[key] for key in sorted(cells) if key not in missing}
-    listed = ", ".join(f'"{cell}"' for cell in list(found.values())[:_VALUES_SHOWN])
-    holds = f"{joined.name}: the outcome {column} holds {listed}{' and more' * (len(found) > _VALUES_SHOWN)}"
+    listed = abridged((f'"{cell}"' for cell in found.values()), _VALUES_SHOWN)
+    holds = f"{joined.name}: the outcome {column} holds {listed}"
     if len(found) < 2:
         finding = f"{holds} only" if found else f"{holds}nothing"
         raise InputError(

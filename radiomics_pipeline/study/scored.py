@@ -6,15 +6,13 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.learn.sample import Mask, Rows
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.bootstrap import Bootstrap
 from radiomics_pipeline.study.results import CV, CV_SELECTED, HARD_VOTE
 
-Mask = NDArray[np.bool_]
 Risks = Mapping[str, Floats]  # by model
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from radiomics_pipeline.batch.gathering import Gathered
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE, Model, Predictor, Values
 from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.preparing import prepare
@@ -64,7 +65,7 @@ def read_inputs(predictor: Predictor, model: Model, table: Joined) -> dict[str, 
     site = predictor.harmoniser.site if predictor.harmoniser else None
     if absent := [name for name in names if name != site and not table.find(name)]:
         absent.sort(key=lambda name: predictor.by_name[name].radiomic)  # a thousand features would hide the rest
-        listed = ", ".join(f'"{name}"' for name in absent[:5]) + (f" and {len(absent) - 5} more" * (len(absent) > 5))
+        listed = abridged((f'"{name}"' for name in absent), 5)
         scans = predictor.extraction is not None and any(predictor.by_name[name].radiomic for name in absent)
         remedy = "Add Image and Mask columns, or the features" if scans else "Add what is missing"
         raise InputError(f"{table.name} has no column {listed}, which the model needs. {remedy}. {_LISTING}")
@@ -132,6 +133,5 @@ def _cautions(predictor: Predictor, model: Model, given: Values, values: Values,
     for caution, flags in [("imputed", imputed), ("outside the training range", outside)]:
         for row in np.flatnonzero(np.any(list(flags.values()), axis=0)):
             names = [name for name, rows in flags.items() if rows[row]]
-            more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-            notes[row].append(f"{caution}: {', '.join(names[:_NAMES_SHOWN])}{more}")
+            notes[row].append(f"{caution}: {abridged(names, _NAMES_SHOWN)}")
     return ["; ".join(note) for note in notes]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.stats import calibration
 from radiomics_pipeline.stats.concordance import FEWEST_FOR_INTERVAL, auc_within, gain_from_strata
@@ -20,7 +21,7 @@ _RISK_METRICS = {
     "calibration_slope": calibration.calibration_slope,
     "calibration_intercept": calibration.calibration_in_the_large,
 }
-_MOST_NAMED = 8
+MOST_NAMED = 8
 
 
 def by_site(sets: Sequence[tuple[Scored, Rows]], names: Sequence[str]) -> Analysis:
@@ -79,11 +80,7 @@ def _notes(table: pd.DataFrame) -> Iterator[str]:
         ),
     ]:
         if len(rows):
-            yield f"{finding}: {named((rows['site'] + ' (' + rows['set'] + ')').tolist())}."
-
-
-def named(sites: Sequence[str]) -> str:
-    return ", ".join(sites[:_MOST_NAMED]) + f" and {len(sites) - _MOST_NAMED} more" * (len(sites) > _MOST_NAMED)
+            yield f"{finding}: {abridged(rows['site'] + ' (' + rows['set'] + ')', MOST_NAMED)}."
 
 
 def with_final(scored: Scored, final: str) -> Scored:

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.learn.sample import Mask, Rows
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.design import Evaluation, Subgroup
-from radiomics_pipeline.study.scored import Mask
 from radiomics_pipeline.tables.categories import NO, YES, level_key, level_meaning, level_ranks, missing_levels
 from radiomics_pipeline.tables.deriving import Columns
 from radiomics_pipeline.tables.joining import Joined

@@ -7,7 +7,7 @@ import pandas as pd
 
 from radiomics_pipeline.batch.gathering import Gathered
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.learn.sample import Mask, Rows
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Outcome, Predictor, Values
 from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.parts import HardVote
@@ -26,7 +26,7 @@ from radiomics_pipeline.study.curves import curves_of
 from radiomics_pipeline.study.evaluation import ESTIMATE, evaluate
 from radiomics_pipeline.study.recoding import read_new_outcome
 from radiomics_pipeline.study.results import EXTERNAL, Results
-from radiomics_pipeline.study.scored import Choices, Mask, Scored
+from radiomics_pipeline.study.scored import Choices, Scored
 from radiomics_pipeline.study.scoring import prepared, read_inputs, score_patients
 from radiomics_pipeline.study.shift import shift_table
 from radiomics_pipeline.study.strata import Strata, read_strata

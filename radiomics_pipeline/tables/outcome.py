@@ -1,10 +1,12 @@
 """The outcome column to 1, 0 or missing."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import Outcome
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.tables.categories import NO, YES, level_key, missing_levels
@@ -19,8 +21,9 @@ def read_outcome(
     events, others = {level_key(value) for value in positive}, {level_key(value) for value in negative}
     missing = missing_levels(set(keys)) - events - others
     found = {key: cell for key, cell in zip(keys, cells, strict=True) if key not in missing}
-    listed = ", ".join(f'"{found[key]}" ({keys.count(key)})' for key in sorted(found)[:8]) or "nothing"
-    holds = f"{joined.name}: the outcome {column} holds {listed}{' and more' if len(found) > 8 else ''}"
+    counts = Counter(keys)
+    listed = abridged((f'"{found[key]}" ({counts[key]})' for key in sorted(found)), 8) or "nothing"
+    holds = f"{joined.name}: the outcome {column} holds {listed}"
     for value in (*positive, *negative):
         if level_key(value) not in found:
             raise InputError(f'{holds}, but not "{value}". Name one of its values.')

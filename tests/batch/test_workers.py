@@ -95,5 +95,5 @@ def test_jobs_and_a_scheduler_are_refused_together():
 
 def test_a_scheduler_needs_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"radiomics-pipeline\[dask\]"):
+    with pytest.raises(InputError, match=r"the dask extra.*pip install distributed"):
         Workers(scheduler="tcp://127.0.0.1:1")

@@ -127,7 +127,7 @@ def test_differences(ours, theirs, names):
 
 def test_a_missing_pyradiomics_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "radiomics.featureextractor", None)
-    with pytest.raises(InputError, match=r"radiomics-pipeline\[pyradiomics\]"):
+    with pytest.raises(InputError, match=r'pip install "\.\[pyradiomics\]"'):
         require_pyradiomics()
 
 

@@ -12,8 +12,8 @@ from radiomics_pipeline.learn.learners.catalogue import LEARNERS, has_nothing_to
 from radiomics_pipeline.learn.learners.combining import combine, recalibrate
 from radiomics_pipeline.learn.learners.resampling import resample
 from radiomics_pipeline.learn.learners.search import Fold, out_of_fold_risks, random_search
-from radiomics_pipeline.learn.learners.trained import Mask, Options, Trained, Training, constant
-from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.learn.learners.trained import Options, Trained, Training, constant
+from radiomics_pipeline.learn.sample import Mask, Rows
 from radiomics_pipeline.predictor.parts import Member, Part
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.learners import EnsembleName, LearnerName, LearnerSettings

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from radiomics_pipeline.learn.learners.catalogue import Learner
-from radiomics_pipeline.learn.learners.trained import Mask, Options, Training
+from radiomics_pipeline.learn.learners.trained import Options, Training
+from radiomics_pipeline.learn.sample import Mask
 from radiomics_pipeline.predictor.record import Floats
 
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from radiomics_pipeline.learn.sample import Mask
 from radiomics_pipeline.predictor.parts import Linear, Single
 from radiomics_pipeline.predictor.record import Floats
 
-Mask = NDArray[np.bool_]
 Options = dict[str, Any]
 
 # XGBoost adds up its trees in float32.

@@ -1,0 +1,17 @@
+"""What a worker is handed. It needs no table library."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row of a manifest. An empty cell is None."""
+
+    id: str
+    image: Path | None
+    mask: Path | None
+    label: str | None = None
+    series: str | None = None
+    mask2: Path | None = None
+    region: str = ""

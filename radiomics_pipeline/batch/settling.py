@@ -1,0 +1,107 @@
+"""Settling the one protocol by which all of a run's tables were measured, or are to be."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from radiomics_pipeline.batch.manifest import is_manifest, region_names
+from radiomics_pipeline.batch.protocols import Request, check_same_features, read_protocol
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.predictor import Predictor
+from radiomics_pipeline.predictor.protocol import RIM_PREFIX, PerturbationProtocol, Protocol
+from radiomics_pipeline.tables import Table
+from radiomics_pipeline.tables.names import is_feature, spelling_key
+
+
+def training_protocol(
+    tables: Sequence[Table], request: Request, perturbations: PerturbationProtocol | None
+) -> Protocol | None:
+    """None if there are no scans, and no record of how any features were measured."""
+    recorded = _recorded_protocols(tables)
+    manifests = list(filter(is_manifest, tables))
+    if perturbations:
+        _require_scans(tables)
+    if request.rim:
+        _require_rim_columns(tables)
+    if not (recorded or manifests or request.params):
+        if replace(request, rim=None) != Request():
+            raise InputError(
+                "--as-stored, --engine and --any-units say how features are measured, but the parameters behind "
+                "these tables are unknown. Give --params too, or leave them out."
+            )
+        return None
+    protocol = request.protocol(next(iter(recorded.values()), None))
+    rim = protocol.rim or next((theirs.rim for theirs in recorded.values() if theirs.rim), None)
+    protocol = protocol.model_copy(update={"rim": rim})
+    check_same_features(recorded, protocol, "this run")
+    named = [*(theirs.regions for theirs in recorded.values()), *map(region_names, manifests)] or [protocol.regions]
+    if any(named) and not all(named):
+        raise InputError("Some of the tables name their regions and some do not. Give every manifest a Region column.")
+    regions = tuple({spelling_key(region): region for regions in named for region in regions}.values())
+    any_units = any(one.any_units for one in (protocol, *recorded.values()))
+    return protocol.model_copy(update={"regions": regions, "any_units": any_units, "perturbations": perturbations})
+
+
+def model_protocol(tables: Sequence[Table], predictor: Predictor, *, any_units: bool) -> Protocol | None:
+    """None if the model measures no scans."""
+    features = [item.name for item in predictor.inputs if item.radiomic]
+    if features and predictor.extraction is not None:
+        protocol, recorded = Request(any_units=any_units).protocol(predictor.extraction), _recorded_protocols(tables)
+        check_same_features(recorded, protocol, "the model")
+        _check_regions(tables, protocol, [region for theirs in recorded.values() for region in theirs.regions])
+        return protocol
+    supplied = any(table.find(name) for table in tables for name in features)
+    if features and not supplied and any(map(is_manifest, tables)):
+        raise InputError(
+            "The model was trained on features whose extraction parameters are unknown, so it cannot measure scans. "
+            "Give a table of the features, or train again with --params."
+        )
+    return None
+
+
+def _require_scans(tables: Sequence[Table]) -> None:
+    measured = [table for table in tables if any(map(is_feature, table.columns))]
+    if measured or not any(map(is_manifest, tables)):
+        raise InputError(
+            f"The recipe asks for perturbations, which are measured on scans, but {(measured or tables)[0].name} "
+            f"{'holds features already' if measured else 'lists no scans'}. "
+            "Give the manifest instead, or remove `perturbations` from the recipe."
+        )
+
+
+def _require_rim_columns(tables: Sequence[Table]) -> None:
+    if any(map(is_manifest, tables)) and not any(is_feature(name) for table in tables for name in table.columns):
+        return
+    if not any(is_feature(name) and f"_{RIM_PREFIX}" in f"_{name}" for table in tables for name in table.columns):
+        names = ", ".join(table.name for table in tables if not is_manifest(table))
+        raise InputError(
+            f"The recipe asks for a rim, but there are no {RIM_PREFIX} features in {names}. "
+            "Give the manifest instead, extract again with --rim, or remove `rim` from the recipe."
+        )
+
+
+def _recorded_protocols(tables: Sequence[Table]) -> dict[str, Protocol]:
+    """By table, the protocol that `extract` left beside it."""
+    paths = {str(table.folder / table.name): table.beside("params.yaml") for table in tables}
+    return {name: read_protocol(path) for name, path in paths.items() if path}
+
+
+def _check_regions(tables: Sequence[Table], protocol: Protocol, measured: list[str]) -> None:
+    manifests = list(filter(is_manifest, tables))
+    given = {spelling_key(region) for region in measured + [name for t in manifests for name in region_names(t)]}
+    absent = [region for region in protocol.regions if spelling_key(region) not in given]
+    for table in manifests:
+        if region_names(table) and not protocol.regions:
+            raise InputError(
+                f"{table.name} names regions, but the model was trained on one unnamed region. "
+                "Keep one row for each patient, and remove the Region column."
+            )
+        if protocol.regions and (absent or not regions_in(table, protocol)):
+            raise InputError(
+                f"{table.name} has no Region {', '.join(absent or protocol.regions)}, which the model was trained on. "
+                f"Give each patient a row for each of: {', '.join(protocol.regions)}."
+            )
+
+
+def regions_in(table: Table, protocol: Protocol) -> tuple[str, ...]:
+    own = set(map(spelling_key, region_names(table)))
+    return tuple(region for region in protocol.regions if spelling_key(region) in own)

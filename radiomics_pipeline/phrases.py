@@ -1,0 +1,19 @@
+"""Lists and counts within a sentence."""
+
+from collections.abc import Iterable
+
+
+def counted(count: object, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[str]) -> str:
+    """As in "a, b and c"."""
+    *first, last = names
+    return " and ".join(filter(None, [", ".join(first), last]))
+
+
+def abridged(names: Iterable[str], most: int) -> str:
+    """As in "a, b, c", or with too many, "a, b and 7 more"."""
+    shown = list(names)
+    return ", ".join(shown[:most]) + f" and {len(shown) - most:,} more" * (len(shown) > most)
