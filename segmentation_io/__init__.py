@@ -3,7 +3,18 @@
 from segmentation_io.case import Case, read_case
 from segmentation_io.errors import ScanError
 from segmentation_io.masks import MaskSource
-from segmentation_io.sources import identify, source_files
+from segmentation_io.sources import Identity, identify, identity_of, source_files
 from segmentation_io.volume import Region, Volume
 
-__all__ = ["Case", "MaskSource", "Region", "ScanError", "Volume", "identify", "read_case", "source_files"]
+__all__ = [
+    "Case",
+    "Identity",
+    "MaskSource",
+    "Region",
+    "ScanError",
+    "Volume",
+    "identify",
+    "identity_of",
+    "read_case",
+    "source_files",
+]

@@ -1,14 +1,20 @@
-"""What a file is, and which files a reading depends on."""
+"""What a file is, whose it is, and which files a reading depends on."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from segmentation_io.errors import ScanError
 from segmentation_io.formats import files_under, is_dicom, open_image
 
 DETACHED_HEADERS = (".mhd", ".mha", ".nhdr", ".nrrd", ".hdr")
+
+
+class Identity(NamedTuple):
+    name: str
+    record: str
+    study: str
 
 
 def identify(path: str | os.PathLike[str]) -> Literal["image", "dicom-image", "dicom-mask"] | None:
@@ -24,6 +30,18 @@ def identify(path: str | os.PathLike[str]) -> Literal["image", "dicom-image", "d
             return None if path.name.startswith("._") else "image"  # damage is for the reading to report
         open_image(path)
         return "image"
+    return None
+
+
+def identity_of(path: str | os.PathLike[str]) -> Identity | None:
+    """Whom a DICOM file, or the first one in a folder, belongs to. It is for keeping that out of outputs."""
+    with suppress(ScanError, OSError, ValueError, StopIteration):
+        first = next(file for file in files_under(Path(path)) if is_dicom(file) and identify(file))
+        from segmentation_io.dicom import files
+
+        with files.refusing_damage():
+            header = files.read_header(first)
+            return Identity(*(files.words(header, tag) for tag in ("PatientName", "PatientID", "StudyInstanceUID")))
     return None
 
 

@@ -8,9 +8,10 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
+from radiomics_pipeline.batch.anonymity import without_names
 from radiomics_pipeline.batch.roles import Named, name_of, stem
 from radiomics_pipeline.errors import InputError
-from segmentation_io import identify
+from segmentation_io import identify, identity_of
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,11 @@ def discover(folder: Path) -> Discovery:
         path, why = next(iter(unpaired.items()), ("", ""))
         finding = f"{path}: {why}" if unpaired else "It holds no NIfTI, NRRD, MetaImage or DICOM file."
         raise InputError(f"No scan in {folder} could be paired with a mask. {finding}")
+    identities = [identity_of(folder / pair.image) for pair in pairs]
+    ids = without_names(_ids(pairs, folder.resolve().name), identities)
     rows = [
         (case, str(pair.image), pair.path("mask"), pair.path("second mask"))
-        for case, pair in zip(_ids(pairs, folder.resolve().name), pairs, strict=True)
+        for case, pair in zip(ids, pairs, strict=True)
     ]
     manifest = pd.DataFrame(sorted(rows), columns=["ID", "Image", "Mask", "Mask2"])
     return Discovery(manifest if manifest["Mask2"].any() else manifest.drop(columns="Mask2"), unpaired)

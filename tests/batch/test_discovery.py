@@ -1,3 +1,5 @@
+import re
+
 import nibabel as nib
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from radiomics_pipeline.batch.discovery import discover
 from radiomics_pipeline.errors import InputError
 
 
-def write(folder, names):
+def write(folder, names, patient=""):
     for name in names.split():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -21,6 +23,8 @@ def write(folder, names):
             drawn = path.name.startswith("RS")
             ds.SOPClassUID, ds.Modality = (RTStructureSetStorage, "RTSTRUCT") if drawn else (CTImageStorage, "CT")
             ds.SOPInstanceUID = generate_uid()
+            ds.SpecificCharacterSet, ds.PatientName = "ISO_IR 192", patient
+            ds.StudyInstanceUID = generate_uid(entropy_srcs=[patient])
             if not drawn:
                 ds.ImagePositionPatient, ds.ImageOrientationPatient = [0, 0, 0], [1, 0, 0, 0, 1, 0]
                 ds.PixelSpacing = [1, 1]
@@ -91,6 +95,36 @@ def test_doubt_is_listed_and_never_guessed(tmp_path, files):
 def test_phases_with_their_own_masks_are_separate_cases(tmp_path):
     write(tmp_path, " ".join(f"P{n}/{p}{end}.nii.gz" for n in "12" for p in "AV" for end in ("", "_mask")))
     assert discover(tmp_path).manifest["ID"].tolist() == ["P1_A", "P1_V", "P2_A", "P2_V"]
+
+
+def ids_of_exports(folder, patients):
+    for place, patient in patients.items():
+        write(folder / place, "ct/a.dcm RS1.dcm", patient)
+    manifest = discover(folder).manifest
+    return dict(zip(manifest["Image"].str.removesuffix("/ct"), manifest["ID"], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("patients", "ids"),
+    [
+        ({"DOE_JANE_001": "Doe^Jane", "002 Roe, Richard": "ROE^RICHARD^A"}, ["001", "002"]),
+        ({"7张三": "ZHANG^SAN=张^三", "LiSi-8": "LI SI", "P9_Müller_V": "Müller^Jörg"}, ["7", "8", "P9_V"]),
+        ({"Doe_1": "Doe^Jane", "Lin_2": "Li^Na", "P3": "P^Q"}, ["1", "Lin_2", "P3"]),
+        ({"STS_001": "STS_001", "STS_002": "STS_002"}, ["STS_001", "STS_002"]),
+        ({"gastric_1": "Gastric^One", "gastric_2": "Gastric^Two"}, ["gastric_1", "gastric_2"]),
+        ({"patient1": "Test^Patient"}, ["patient1"]),
+    ],
+)
+def test_ids_lose_patients_names_and_nothing_else(tmp_path, patients, ids):
+    assert ids_of_exports(tmp_path, patients) == dict(zip(patients, ids, strict=True))
+
+
+def test_a_name_without_a_number_becomes_a_code_that_later_patients_do_not_move(tmp_path):
+    first = ids_of_exports(tmp_path, {"Roe Richard": "Roe^Richard"})
+    later = ids_of_exports(tmp_path, {"Doe^Jane": "Doe^Jane", "Li_2020": "Li^Na", "Wu_2020": "Wu^Na"})
+    assert later["Roe Richard"] == first["Roe Richard"]
+    assert len(set(later.values())) == 4
+    assert all(re.fullmatch(r"case-[0-9a-f]{8}(_2020)?", case) for case in later.values())
 
 
 @pytest.mark.parametrize("cohort", ["lidc-nodules", "sarcoma"])
