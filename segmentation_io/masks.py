@@ -13,7 +13,7 @@ from segmentation_io.errors import ScanError
 from segmentation_io.grid import as_index
 from segmentation_io.labels import EMPTY, listed
 from segmentation_io.stored import VoxelFile
-from segmentation_io.volume import Region
+from segmentation_io.volume import Region, bounding_box
 
 LABEL_ROUNDING = 0.01  # writers that rescale to 8 or 16 bits leave labels slightly off whole numbers
 MAX_LABELS_LISTED = 12
@@ -52,11 +52,9 @@ def find_region(mask: VoxelFile, chosen: int | None) -> Region | None:
 
 def tight_region(inside: NDArray[np.bool_], start: tuple[int, ...]) -> Region | None:
     """The region cropped to its bounding box, or None if it is empty."""
-    footprint = np.asarray(inside.any(axis=0))
-    if not footprint.any():
+    if not inside.any():
         return None
-    used = [np.flatnonzero(line) for line in (inside.any(axis=(1, 2)), footprint.any(axis=1), footprint.any(axis=0))]
-    box = tuple(slice(indices[0], indices[-1] + 1) for indices in used)
+    box = bounding_box(inside)
     return Region(inside[box].copy(), as_index(np.add(start, [part.start for part in box])))
 
 

@@ -25,3 +25,10 @@ class Region:
 
     inside: NDArray[np.bool_]
     start: Index  # where inside[0, 0, 0] lies in the whole scan
+
+
+def bounding_box(mask: NDArray[np.bool_]) -> tuple[slice, ...]:
+    """Of a mask that is not empty."""
+    footprint = np.asarray(mask.any(axis=0))
+    used = map(np.flatnonzero, (mask.any(axis=(1, 2)), footprint.any(axis=1), footprint.any(axis=0)))
+    return tuple(slice(int(indices[0]), int(indices[-1]) + 1) for indices in used)

@@ -8,9 +8,8 @@ from scipy import ndimage
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features.kernels import kernel
-from radiomics_pipeline.features.resampling import bounding_box
 from segmentation_io.grid import as_index
-from segmentation_io.volume import Region, Spacing, Volume
+from segmentation_io.volume import Region, Spacing, Volume, bounding_box
 
 Mask = NDArray[np.bool_]
 MOST_PARTS = 32  # into which the gap between two slices is divided

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features.parameters import Parameters
-from radiomics_pipeline.features.resampling import Patch, bounding_box
+from radiomics_pipeline.features.resampling import Patch
+from segmentation_io.volume import bounding_box
 
 
 def check_extent(patch: Patch, parameters: Parameters, *, resegmented: bool = False) -> None:

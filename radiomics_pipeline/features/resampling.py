@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features.normalization import Rescale, normalizer
 from radiomics_pipeline.features.parameters import SPLINE_REACH, Parameters
-from segmentation_io.volume import Region, Volume
+from segmentation_io.volume import Region, Volume, bounding_box
 
 MAX_RESAMPLED_VOXELS = 400**3
 MAX_RESAMPLED_SIDE = 4096
@@ -108,11 +108,6 @@ def _resample_mask(region: Region, positions: list[NDArray]) -> tuple[NDArray[np
         )
     box = bounding_box(mask)
     return np.ascontiguousarray(mask[box]), box
-
-
-def bounding_box(mask: NDArray[np.bool_]) -> Box:
-    occupied = [np.flatnonzero(mask.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
-    return tuple(slice(int(indices[0]), int(indices[-1]) + 1) for indices in occupied)
 
 
 def _resample_voxels(volume: Volume, positions: list[NDArray], rescale: Rescale, interpolator: str) -> NDArray:

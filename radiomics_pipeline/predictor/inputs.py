@@ -43,6 +43,7 @@ class Input(Record):
     radiomic: bool = False  # measured on the scan
     low: float | None = None  # the training range of a continuous input
     high: float | None = None
+    zero_or_one: bool = False  # training saw these two numbers and no other
     summary: Summary | None = None  # of the training patients
 
     @model_validator(mode="after")
@@ -58,7 +59,8 @@ class Input(Record):
         known = values[~np.isnan(values)]
         if self.levels or not known.size:
             return self
-        return self.model_copy(update={"low": float(known.min()), "high": float(known.max())})
+        ends = {"low": float(known.min()), "high": float(known.max())}
+        return self.model_copy(update=ends | {"zero_or_one": np.array_equal(np.unique(known), [0, 1])})
 
 
 class Coding(Record):

@@ -52,7 +52,8 @@ def _input(predictor: Predictor, item: Input, names: list[str]) -> dict[str, Any
         "range": _range(item),
         "score": score,
         "signed": score or item.low is None or item.low < 0,
-        "yes_or_no": any(column.operation == "any" and item.name in column.of for column in predictor.derived),
+        "yes_or_no": item.zero_or_one
+        or any(column.operation == "any" and item.name in column.of for column in predictor.derived),
         "derived": derived and derived.model_dump(exclude={"name"}) | {"of": list(map(names.index, derived.of))},
     }
 

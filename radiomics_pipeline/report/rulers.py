@@ -50,6 +50,8 @@ def input_ruler(axis: Axis, length: float) -> Ruler:
     if axis.input.levels:
         labels = {level: f"{axis.input.levels[int(level)]} [{axis.points(level)[0]:z.1f}]" for level in anchors}
         return _ruler(name, place(anchors), _marks(anchors, place, labels.__getitem__))
+    if axis.input.zero_or_one:
+        return _ruler(name, place(anchors), _marks(anchors, place, plain))
     low, high = anchors
     ruler = (_logarithmic_ruler if axis.logarithmic else _even_ruler)(name, low, high, place) if high > low else None
     if ruler is not None and len(ruler.marks) > 1:

@@ -1,6 +1,6 @@
 """The final model and the cut-offs, chosen from out-of-fold risks alone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import get_args
 
 import numpy as np
@@ -35,17 +35,24 @@ def check_final(fit: Fit, recipe: Recipe) -> None:
 
 def choose(folds: Scored, fit: Fit, recipe: Recipe) -> Choices:
     risks = {model: np.array([repeat[model] for repeat in folds.repeats]) for model in folds.risks}
-    eligible = {model: risk for model, risk in risks.items() if model != HARD_VOTE and model not in fit.unsavable}
     learners = [model for model in risks if model in get_args(LearnerName)]
     cutoffs = {model: _cutoff(folds.y, repeats, recipe.evaluation.cutoff) for model, repeats in risks.items()}
     # Out-of-fold shares are rounded, and must still reach the majority.
     cutoffs |= {name: m.part.majority - 1e-9 for name, m in fit.models.items() if isinstance(m.part, HardVote)}
     return Choices(
-        final=recipe.final or choose_final(folds.y, eligible, folds.clusters),
+        final=recipe.final or final_model(folds.y, folds.clusters, folds.repeats, fit.unsavable),
         final_was_chosen=recipe.final is None,
         cutoffs=cutoffs,
         best_learner=max(learners, key=lambda model: _mean_auc(folds.y, list(risks[model])), default=None),
     )
+
+
+def final_model(
+    y: Floats, groups: Rows | None, repeats: Sequence[Mapping[str, Floats]], unsavable: Collection[str]
+) -> str:
+    """The model that a study would choose from these out-of-fold risks."""
+    eligible = [model for model in repeats[0] if model != HARD_VOTE and model not in unsavable]
+    return choose_final(y, {model: np.array([risks[model] for risks in repeats]) for model in eligible}, groups)
 
 
 def choose_final(y: Floats, risks: Mapping[str, Floats], groups: Rows | None = None) -> str:

@@ -13,6 +13,7 @@ from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor import Input, Outcome
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.study.implausible import implausible_notes
 from radiomics_pipeline.study.predictors import matching, read_predictors
 from radiomics_pipeline.study.strata import Strata, read_strata
 from radiomics_pipeline.tables.categories import find_levels
@@ -84,6 +85,8 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
     strata = read_strata(joined, columns, recipe.evaluation, y, rows)
     if skipped := [*columns.skipped.items(), *strata.skipped]:
         tables["skipped"] = pd.DataFrame(skipped, columns=["column", "reason"])
+    derived = {column.name for column in columns.derived}
+    typed = {i.name: columns.cells[i.name][rows] for i in inputs if not (i.radiomic or i.levels or i.name in derived)}
     return Cohort(
         ids=ids,
         labels=joined.labels.iloc[rows].reset_index(drop=True),
@@ -93,7 +96,7 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
         outcome=outcome,
         marks=filled_cells(joined, split, rows) if split else None,
         tables=tables,
-        notes=[*joined.notes, *gathered.notes(ids), *_reading_notes(account)],
+        notes=[*joined.notes, *gathered.notes(ids), *_reading_notes(account), *implausible_notes(typed, ids)],
         gathered=gathered,
         strata=strata,
     )
@@ -135,6 +138,10 @@ def refuse_unmarked_repeats(joined: Joined, roles: Roles) -> None:
                     f'together with --patient "{column}", or average them: --id "{column}", and '
                     "`tables: {repeated: average}` in a recipe."
                 )
+
+
+def is_synthetic(labels: pd.DataFrame) -> bool:
+    return all(case.upper().startswith("SYNTHETIC") for case in labels["ID"])
 
 
 def _reading_notes(account: pd.DataFrame) -> list[str]:

@@ -1,7 +1,7 @@
 """Every fit of a run: on each training set, and on each fold within it."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -15,7 +15,7 @@ from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.stats.lasso import compile_lasso
-from radiomics_pipeline.study.choice import check_final, choose_final
+from radiomics_pipeline.study.choice import check_final
 from radiomics_pipeline.study.results import HARD_VOTE
 from radiomics_pipeline.study.splits import Split
 from radiomics_pipeline.workers import Workers
@@ -94,12 +94,6 @@ def out_of_fold(sample: Sample, recipe: Recipe, models: Sequence[str]) -> list[d
         folds = [_run(_Job(sample, recipe, rows[of != k], rows[of == k])) for k in np.unique(of)]
         repeats.append(_pooled(models, sample.y, of, [fold for fold in folds if isinstance(fold, _Fold)]))
     return repeats
-
-
-def final_model(sample: Sample, repeats: Sequence[dict[str, Floats]], unsavable: Collection[str]) -> str:
-    """The model that a study of these patients would choose."""
-    eligible = [model for model in repeats[0] if model != HARD_VOTE and model not in unsavable]
-    return choose_final(sample.y, {model: np.array([r[model] for r in repeats]) for model in eligible}, sample.groups)
 
 
 def _folds(sample: Sample, rows: Rows, recipe: Recipe) -> list[Rows]:

@@ -16,7 +16,7 @@ from radiomics_pipeline.study.results import CV, CV_SELECTED
 from radiomics_pipeline.study.scored import Choices, Scored
 
 ESTIMATE = ["value", "lower", "upper"]
-_RISK_METRICS = {
+RISK_METRICS = {
     "brier": calibration.brier_score,
     "log_loss": calibration.log_loss,
     "calibration_slope": calibration.calibration_slope,
@@ -72,7 +72,7 @@ def _measure_once(scored: Scored, score: Floats, cutoff: float | None, is_risk: 
         "auc": roc.auc(y, score, groups=clusters),
         "average_precision": classification.average_precision(y, score, scored.bootstrap),
     }
-    found |= {name: f(y, score, groups=clusters) if is_risk else UNDEFINED for name, f in _RISK_METRICS.items()}
+    found |= {name: f(y, score, groups=clusters) if is_risk else UNDEFINED for name, f in RISK_METRICS.items()}
     if cutoff is not None:
         found |= classification.cutoff_metrics(y, score >= cutoff, scored.bootstrap, clustered=clusters is not None)
     return found

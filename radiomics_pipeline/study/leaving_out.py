@@ -15,7 +15,8 @@ from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.study.crossvalidation import RISK_DECIMALS, final_model, out_of_fold
+from radiomics_pipeline.study.choice import final_model
+from radiomics_pipeline.study.crossvalidation import RISK_DECIMALS, out_of_fold
 from radiomics_pipeline.study.results import SITE_LEFT_OUT, Analysis
 from radiomics_pipeline.study.scored import Scored
 from radiomics_pipeline.study.sites import MOST_NAMED, by_site, with_final
@@ -88,7 +89,9 @@ def _leave_out(
         recipe = recipe.model_copy(update={"combat": changed})
     try:
         fit = fit_recipe(others, recipe)
-        final = recipe.final or final_model(others, out_of_fold(others, recipe, list(fit.models)), fit.unsavable)
+        final = recipe.final or final_model(
+            others.y, others.groups, out_of_fold(others, recipe, list(fit.models)), fit.unsavable
+        )
         # A model that had nothing to learn from predicts the prevalence.
         risks = dict.fromkeys(models, np.full(len(held), others.y.mean())) | fit.risks(held)
     except InputError as error:

@@ -11,7 +11,7 @@ from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.study.cohort import Cohort
+from radiomics_pipeline.study.cohort import Cohort, is_synthetic
 
 
 def pack(
@@ -43,7 +43,7 @@ def pack(
         patients=len(training),
         events=int(training.y.sum()),
         trained=datetime.date.today(),
-        synthetic=all(case.upper().startswith("SYNTHETIC") for case in cohort.labels["ID"]),
+        synthetic=is_synthetic(cohort.labels),
     )
 
 

@@ -13,7 +13,8 @@ from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.stats.roc import auc
-from radiomics_pipeline.study.crossvalidation import final_model, out_of_fold
+from radiomics_pipeline.study.choice import final_model
+from radiomics_pipeline.study.crossvalidation import out_of_fold
 from radiomics_pipeline.study.draws import run_draws
 from radiomics_pipeline.study.results import Analysis
 from radiomics_pipeline.workers import Workers
@@ -73,5 +74,5 @@ def _shuffled_study(
 ) -> tuple[str, float]:
     shuffled = replace(training, y=shuffled_outcomes(training, rng))
     repeats = out_of_fold(shuffled, recipe, models)
-    final = recipe.final or final_model(shuffled, repeats, unsavable)
+    final = recipe.final or final_model(shuffled.y, shuffled.groups, repeats, unsavable)
     return final, float(np.mean([auc(shuffled.y, risks[final]).value for risks in repeats]))

@@ -9,18 +9,13 @@ import pandas as pd
 from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import FINAL
-from radiomics_pipeline.stats import calibration
 from radiomics_pipeline.stats.concordance import FEWEST_FOR_INTERVAL, auc_within, gain_from_strata
 from radiomics_pipeline.stats.estimate import UNDEFINED
-from radiomics_pipeline.study.evaluation import ESTIMATE
+from radiomics_pipeline.study.evaluation import ESTIMATE, RISK_METRICS
 from radiomics_pipeline.study.results import SITE_LEFT_OUT, Analysis
 from radiomics_pipeline.study.scored import Scored
 
-_RISK_METRICS = {
-    "brier": calibration.brier_score,
-    "calibration_slope": calibration.calibration_slope,
-    "calibration_intercept": calibration.calibration_in_the_large,
-}
+_BY_SITE = ("brier", "calibration_slope", "calibration_intercept")
 MOST_NAMED = 8
 
 
@@ -43,7 +38,8 @@ def _each_site(scored: Scored, sites: Rows, names: Sequence[str]) -> Iterator[tu
             strata = _strata(part, sites[sites == site])
             aucs = [auc_within(y, *repeat, groups=groups) for repeat in zip(scores, strata, strict=True)]
             yield (*head, "auc", *np.mean(aucs, axis=0))
-            for metric, measure in _RISK_METRICS.items():
+            for metric in _BY_SITE:
+                measure = RISK_METRICS[metric]
                 found = [UNDEFINED if model in part.rankings else measure(y, risk, groups=groups) for risk in scores]
                 yield (*head, metric, *np.mean(found, axis=0))
 

@@ -19,11 +19,13 @@ from radiomics_pipeline.study.cohort import (
     Roles,
     filled_cells,
     follow_patients,
+    is_synthetic,
     optional_column,
     refuse_unmarked_repeats,
 )
 from radiomics_pipeline.study.curves import curves_of
 from radiomics_pipeline.study.evaluation import ESTIMATE, evaluate
+from radiomics_pipeline.study.implausible import implausible_notes
 from radiomics_pipeline.study.recoding import read_new_outcome
 from radiomics_pipeline.study.results import EXTERNAL, Results
 from radiomics_pipeline.study.scored import Choices, Scored
@@ -78,6 +80,8 @@ def validate_models(
     tables["net-benefit-at-cutoff"] = _benefit_table(scored, choices)
     if strata.skipped:
         tables["skipped"] = pd.DataFrame(strata.skipped, columns=["column", "reason"])
+    ids = [joined.ids[row] for row in rows]
+    typed = {i.name: given[i.name][rows] for i in predictor.inputs if i.name in given and not (i.radiomic or i.levels)}
     update = None
     if recalibrate:
         update, found = recalibration.recalibrated(predictor, scored)
@@ -90,10 +94,10 @@ def validate_models(
         tables={name: table for name, table in tables.items() if len(table) or name == "left-out"},
         curves={(EXTERNAL, name): curves_of(scored, name) for name in names},
         lasso=None,
-        notes=(*joined.notes, *_notes(predictor, outcome)),
+        notes=(*joined.notes, *gathered.notes(ids), *implausible_notes(typed, ids), *_notes(predictor, outcome)),
         problems=gathered.problems,
         recalibrated=update,
-        synthetic_patients=all(case.upper().startswith("SYNTHETIC") for case in scored.labels["ID"]),
+        synthetic_patients=is_synthetic(scored.labels),
     )
 
 

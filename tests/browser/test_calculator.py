@@ -178,6 +178,13 @@ def test_impossible_entries_are_refused_by_name(calculator, blend):
         assert message in bad.answer
 
 
+def test_a_column_of_noughts_and_ones_takes_nothing_else(calculator, tmp_path):
+    table = cohort().assign(Male=lambda table: table.pop("Sex").factorize()[0])
+    predictor = trained(tmp_path, table, extends="default")
+    patients = typed(predictor, table.head(4)).assign(Male=[0, 1, 0.5, 2])
+    assert calculator(predictor).fill_in(patients)["risk"].isna().tolist() == [False, False, True, True]
+
+
 def test_a_decimal_comma_and_full_width_digits_are_understood(calculator, blend):
     patient = typed(blend, cohort().head(1))
     spellings = pd.concat(

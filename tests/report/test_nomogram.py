@@ -130,6 +130,13 @@ def test_a_ruler_recovers_the_risk(results, name):
     assert np.abs(read - results.predictor.model("nomogram").risk(values, count)).max() < 0.01
 
 
+def test_a_column_of_noughts_and_ones_has_nothing_between(results):
+    smoker, coding, weight = measure("Smoker", 0, 1, 2)
+    for seen, count in (([0, 1, 1, np.nan], 2), ([0, 0.4, 1], 11)):
+        model = with_model(results, -1, [(smoker.ranging_over(np.array(seen)), coding, weight)])
+        assert len(Printout(model).scales()[1]) == count
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_no_text_collides_or_leaves_the_page(results, name):
     printout = Printout(with_model(results, *MODELS[name]))

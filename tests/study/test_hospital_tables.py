@@ -7,7 +7,7 @@ import pytest
 import yaml
 from cohorts import metric, risks, signal_cohort
 
-from radiomics_pipeline import InputError, predict, train
+from radiomics_pipeline import InputError, predict, train, validate
 
 
 def fit(table, tmp_path=None, recipe=None, outcome="LN", **options):
@@ -40,6 +40,18 @@ def test_awkward_tables(shared, tmp_path):
         else:
             with pytest.raises(InputError, match=f"{name}.*{causes[name]}"):
                 predict(clean.predictor, tmp_path / name)
+
+
+def test_mistyped_values_are_named_and_a_high_marker_is_not():
+    table = labs()
+    table["CA19-9"] = np.exp(np.random.default_rng(0).normal(2.5, 1.2, 200))
+    table.loc[3, "Age"], table.loc[5, "CA19-9"] = 999, 12000
+    clean = fit(labs())
+    assert not [note for note in clean.notes if "far from" in note]
+    for results in (fit(table), validate(clean.predictor, table, outcome="LN")):
+        [note] = [note for note in results.notes if "far from" in note]
+        assert f"Age 999 for {table['ID'][3]}" in note
+        assert "CA19-9" not in note
 
 
 def test_derived_columns_reach_predict(tmp_path):
