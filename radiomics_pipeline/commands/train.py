@@ -101,12 +101,12 @@ def train(
         )
         cohort = build_cohort(gathered, roles, method)
         results = run_study(cohort, method, workers=workers, hold_out=split != "none")
-    if output is not None:
-        _write(results, Path(output))
+        if output is not None:
+            _write(results, Path(output), workers)
     return results
 
 
-def _write(results: Results, output: Path) -> None:
+def _write(results: Results, output: Path, workers: Workers) -> None:
     from radiomics_pipeline.report import write_report
     from radiomics_pipeline.report.calculator import write_calculator
 
@@ -116,4 +116,4 @@ def _write(results: Results, output: Path) -> None:
         (folder / "recipe.yaml").write_text(recipe, encoding="utf-8")
         write_csv(inputs_template(results.predictor), folder / "inputs-template.csv")
         write_calculator(results.predictor, folder / "calculator.html")
-        write_report(results, folder)
+        write_report(results, folder, workers)

@@ -1,9 +1,11 @@
 """Every file of a report."""
 
+from functools import partial
 from pathlib import Path
 
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Listing
+from radiomics_pipeline.report.chart import Chart, Picture
 from radiomics_pipeline.report.nomogram import nomogram_chart
 from radiomics_pipeline.report.page import render_page
 from radiomics_pipeline.report.sections import CHARTS, SECTIONS
@@ -11,22 +13,30 @@ from radiomics_pipeline.report.style import house_style
 from radiomics_pipeline.report.word import write_tables
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.tables import write_csv
+from radiomics_pipeline.workers import Workers
 
 
-def write_report(results: Results, folder: Path) -> None:
+def write_report(results: Results, folder: Path, workers: Workers | None = None) -> None:
     """Write report.html, figures/, tables/ and, if the run fitted a nomogram, nomogram.pdf."""
     for name, table in results.tables.items():
         write_csv(table, folder / "tables" / f"{name}.csv")
     figures = folder / "figures"
     figures.mkdir(parents=True, exist_ok=True)
     with house_style():
-        pictures = [chart.save(figures) for charts in CHARTS for chart in charts(results)]
+        charts = [chart for make in CHARTS for chart in make(results)]
         if "nomogram-points" in results.tables:
-            nomogram = nomogram_chart(results)
-            nomogram.save_pdf(folder / "nomogram.pdf", whole_page=True)
-            pictures.append(nomogram.save(figures))
+            charts.append(nomogram_chart(results))
+            charts[-1].save_pdf(folder / "nomogram.pdf", whole_page=True)
+    # A cluster's nodes may have neither this folder nor this machine's fonts.
+    local = workers if workers and not workers.scheduler else Workers(1)
+    pictures = list(local.map(partial(_save, figures), charts, description="Drawing"))
     contents = {section: section.blocks(results) for section in SECTIONS}
     (folder / "report.html").write_text(render_page(results, contents, pictures), encoding="utf-8")
     listings = [block for blocks in contents.values() for block in blocks if isinstance(block, Listing)]
     preface = f"Predicting {wording.event_name(results.predictor.outcome)}. {wording.SYNTHETIC * results.synthetic}"
     write_tables(listings, folder / "tables" / "tables.docx", preface=preface)
+
+
+def _save(folder: Path, chart: Chart) -> Picture:
+    with house_style():
+        return chart.save(folder)
