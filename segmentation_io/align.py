@@ -35,9 +35,15 @@ def agreeing_grids(scan: tuple[Grid, ...], mask: tuple[Grid, ...]) -> tuple[tupl
         return scan, replace(mask[0], steps=mask[0].steps @ shear, origin=origin)
     if len(scan) == len(mask) == 1:
         return scan, mask[0]
-    for scan_grid, mask_grid in product(scan, mask):
-        if same_lattice(scan_grid, mask_grid):
-            return (scan_grid,), mask_grid
+    if pairs := [pair for pair in product(scan, mask) if same_lattice(*pair)]:
+        # The identity is what a script writes when it has no position to give.
+        pairs = [pair for pair in pairs if pair[0].spacing != (1, 1, 1) or pair[0].origin.any()] or pairs
+        if not all(np.allclose(pairs[0][0].spacing, other.spacing, rtol=1e-3) for other, _ in pairs):
+            raise ScanError(
+                "cannot be placed: both it and the scan have a qform and an sform that give different voxel sizes. "
+                "Save them again with one position."
+            )
+        return (pairs[0][0],), pairs[0][1]
     raise ScanError(
         f"cannot be placed: {'the scan' if len(scan) > 1 else 'it'} has a qform and an sform that disagree, and "
         "neither matches the other file's grid. Save the file again with one position."

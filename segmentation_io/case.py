@@ -64,7 +64,10 @@ def read_case(
         notes += done
     if turn.changes_anything:
         notes.append("The scan's axes were turned to run left, posterior, superior.")
-    grid = turn.grid(scan.grid)
+    grid = scan.grid
+    if scan.stack and not as_stored:
+        grid = replace(grid, spacing=(scan.stack.nominal_step, *grid.spacing[1:]))
+    grid = turn.grid(grid)
     z, y, x = grid.spacing if as_stored else np.array(grid.spacing, np.float32).tolist()
     box = _surroundings(regions, margin((z, y, x)) if margin else None, grid)
     with _naming("image", image):

@@ -14,6 +14,7 @@ from segmentation_io.volume import Region
 ON_LATTICE = 0.1  # voxels; positions are often rounded to 0.1 mm
 GAP_RATIO = 1.5  # a step this much longer than those on both sides means that slices are missing
 NEIGHBOURS = 5
+FLOAT32_POSITION_MM = 2e-4  # the error in the distance between two positions that were held as float32
 SPLINE_REACH = 16  # pixels beyond which a cubic spline feels nothing
 
 
@@ -28,6 +29,7 @@ class Stack:
     places: Vector  # where each slice's first pixel lies in the grid, in voxels [z, y, x]; z rises
     shape: tuple[int, int]  # of one slice
     missing: NDArray[np.bool_]  # for each slice of the grid, whether it lies in a gap
+    nominal_step: float  # mm; what the scanner was set to, as far as rounded positions tell
 
     @classmethod
     def of(cls, positions: Vector, steps: Vector, shape: tuple[int, int], thickness: float = 1) -> "Stack":
@@ -39,7 +41,9 @@ class Stack:
         if pixel.is_sheared:
             raise ScanError(f"has slices {pixel.skew:.1f} degrees off square. Resample it to a rectangular grid.")
         places = (positions - positions[0]) @ np.linalg.inv(pixel.steps)
-        step, places[:, 0], is_gap = _lattice(places[:, 0]) if len(places) > 1 else (thickness, 0, np.zeros(0, bool))
+        heights = places[:, 0].copy()
+        step, places[:, 0], is_gap = _lattice(heights) if len(places) > 1 else (thickness, 0, np.zeros(0, bool))
+        nominal_step = _nominal(step, heights, places[:, 0])
         if np.abs(places[:, 1:] - np.rint(places[:, 1:])).max() < ON_LATTICE:
             places[:, 1:] = np.rint(places[:, 1:])
         low = np.array([np.ceil(places[0, 0] - 1e-6), *np.floor(places[:, 1:].min(axis=0))])
@@ -52,7 +56,7 @@ class Stack:
         missing = np.zeros(grid.shape[0], bool)
         for gap in np.flatnonzero(is_gap):
             missing[int(places[gap, 0] + ON_LATTICE) + 1 : int(np.ceil(places[gap + 1, 0] - ON_LATTICE))] = True
-        return cls(grid, places, shape, missing)
+        return cls(grid, places, shape, missing, nominal_step)
 
     @property
     def heights(self) -> Vector:
@@ -149,6 +153,14 @@ class Stack:
             weights = 1 - np.abs(levels - index)
             window[weights > 0] += weights[weights > 0, None, None] * moved
         return window
+
+
+def _nominal(step: float, heights: Vector, levels: Vector) -> float:
+    """The roundest step that fits the heights. Resampling would turn a change in its last digit into another region."""
+    scatter = np.ptp(heights - levels * step)
+    count = max(np.ptp(levels), 1) if np.array_equal(levels, np.rint(levels)) else 1
+    slack = min(max(2 * scatter, FLOAT32_POSITION_MM), 2 * ON_LATTICE * step) / count
+    return next((rounded for digits in range(4) if abs((rounded := round(step, digits)) - step) <= slack), step)
 
 
 def _lattice(heights: Vector) -> tuple[float, Vector, NDArray[np.bool_]]:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from radiomics_pipeline.batch.anonymity import without_names
-from radiomics_pipeline.batch.roles import Named, name_of, stem
+from radiomics_pipeline.batch.roles import Named, is_later_channel, name_of, stem
 from radiomics_pipeline.errors import InputError
 from segmentation_io import identify, identity_of
 
@@ -85,7 +85,7 @@ def _pair_by_name(items: list[Named]) -> Iterator[_Pair]:
         cases[key].append(item)
     for key, members in cases.items():
         scans = [item for item in members if item.role == "scan"]
-        if len(scans) == 1 and _sole_masks(members):
+        if len(scans) == 1 and _sole_masks(members) and not is_later_channel(scans[0].path):
             case, name = scans[0].case[: len(key)], stem(scans[0].path)
             # In CT_01 and CT_01_mask, "CT" belongs to the case's name.
             if case and case[-1] in name and all(name in item.path.name for item in members):

@@ -38,7 +38,7 @@ def name_of(path: PurePosixPath, *, dicom: Role | None = None) -> Named:
     """`dicom` is the role that a DICOM file's content gives it; a series is named by its folder."""
     folders, name = path.parent.parts, stem(path)
     folder_role = next(filter(None, (_role(folder) for folder in reversed(folders) if not _residue(folder))), None)
-    if folders and folders[-1].lower() in ("imagestr", "imagests"):
+    if _is_nnunet_scan(path):
         name = _NNUNET_CHANNEL.sub("", name)
     roles = [_role(name), folder_role]
     role: Role = "mask" if folder_role is None and _DRAWN.search(name) else "scan"
@@ -47,6 +47,14 @@ def name_of(path: PurePosixPath, *, dicom: Role | None = None) -> Named:
         role = dicom
     kept = [*(folder for folder in folders if _residue(folder)), _residue(name)]
     return Named(path, role, tuple(dict.fromkeys(filter(None, kept))), dicom is not None)
+
+
+def is_later_channel(path: PurePosixPath) -> bool:
+    return _is_nnunet_scan(path) and not stem(path).endswith("_0000")
+
+
+def _is_nnunet_scan(path: PurePosixPath) -> bool:
+    return path.parent.name.lower() in ("imagestr", "imagests") and bool(_NNUNET_CHANNEL.search(stem(path)))
 
 
 def stem(path: PurePosixPath) -> str:

@@ -38,7 +38,10 @@ def training_protocol(
         raise InputError("Some of the tables name their regions and some do not. Give every manifest a Region column.")
     regions = tuple({spelling_key(region): region for regions in named for region in regions}.values())
     any_units = any(one.any_units for one in (protocol, *recorded.values()))
-    return protocol.model_copy(update={"regions": regions, "any_units": any_units, "perturbations": perturbations})
+    # Tables of different structures leave the choice to each new manifest.
+    label = protocol.label if len({theirs.label for theirs in recorded.values()}) <= 1 else None
+    settled = {"regions": regions, "any_units": any_units, "label": label, "perturbations": perturbations}
+    return protocol.model_copy(update=settled)
 
 
 def model_protocol(tables: Sequence[Table], predictor: Predictor, *, any_units: bool) -> Protocol | None:

@@ -71,7 +71,8 @@ def extract(
         table, unpaired = _labelled(read_table(manifest, encoding=encoding), label), {}
     outputs = None if target is None else _prepare(target, _inputs(manifest, table))
     patients = one_row_per_patient(table)
-    protocol = protocol.model_copy(update={"regions": region_names(table)})
+    label = protocol.label if label is None else str(label)
+    protocol = protocol.model_copy(update={"regions": region_names(table), "label": label})
     with Workers(jobs, scheduler) as workers:
         folder = cache_folder(cache, target.parent if target else None)
         found = extract_table(table, protocol, workers=workers, cache=folder, second_reader=True)

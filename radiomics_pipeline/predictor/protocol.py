@@ -28,6 +28,7 @@ class Protocol(Record):
     as_stored: bool = False
     engine: Engine = "builtin"
     any_units: bool = False
+    label: str | None = None  # what to measure where a manifest gives no Label
     regions: tuple[str, ...] = ()  # the prefixes of the features' names; none if a patient has one region
     rim: RimProtocol | None = None
     perturbations: PerturbationProtocol | None = None  # only while training: a model keeps none

@@ -14,6 +14,7 @@ _NUMBER_WORD = "(?:id|number|num|no|nr|code|#)"
 _IDENTIFYING = re.compile(
     r"(?:patients?|pt|subject|full|first|last|middle|given|family|maiden|sur|fore|nach|vor)?names?|nameofpatient"
     r"|(?:patients?)?(?:initials|mrn|ssn|dob|birthdate|birthday|dateofbirth|address|postcode|postalcode|zip(?:code)?)"
+    r"|geburts(?:datum|tag)"
     r"|(?:tele|mobile|cell)?phone(?:number|no)?|tel|mobile|email(?:address)?|idcard(?:number|no)?|accession"
     rf"|(?:(?:medical)?record|accession|hospital|admission|(?:in|out)?patient|chart|nhs|national|insurance|passport"
     rf"|socialsecurity|pathology|bed){_NUMBER_WORD}|.*(?:studyinstance|seriesinstance|sopinstance)uid"

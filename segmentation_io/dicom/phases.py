@@ -1,5 +1,6 @@
 """Sorting slices into stacks: one for each series, or for each phase where a series holds several."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from itertools import pairwise
@@ -8,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from segmentation_io.dicom.slices import Slice, SliceReader
+from segmentation_io.errors import ScanError
 from segmentation_io.grid import Vector
 from segmentation_io.stack import normal_of
 
 SAME_PLACE_MM = 0.01
+PAUSE_SECONDS, DAY_SECONDS = 5, 86_400
 SAME_PLANE_PIXELS = 0.1  # the drift across a slice up to which two orientations and pixel sizes are one
 
 
@@ -64,13 +67,22 @@ def _by_position(stack: list[Slice]) -> list[list[Slice]]:
 
 
 def _without_copies(stack: list[Slice]) -> list[Slice]:
-    """Of the copies of one instance, the best: lossless, and not cut short."""
+    """Of the copies of one instance, the best: lossless, and not cut short. One with other pixels is no copy."""
     kept = []
     for here in _by_position(stack):
         for copies in _grouped(here, lambda part: (part.instance or str(part.path), part.acquisition, part.order)):
             best = copies if len(copies) == 1 else sorted(copies, key=lambda c: (c.lossy, -c.path.stat().st_size))
-            kept.append(best[0])
+            kept += [best[0], *(other for other in best[1:] if _contradicts(other, best[0]))]
     return kept
+
+
+def _contradicts(copy: Slice, best: Slice) -> bool:
+    """Anonymisers and processing tools can leave one UID on different pixels."""
+    reader = SliceReader()
+    try:
+        return not copy.lossy and not np.array_equal(reader.values(copy), reader.values(best))
+    except ScanError:
+        return False
 
 
 def _phases(stack: list[Slice]) -> list[list[Slice]]:
@@ -83,8 +95,7 @@ def _phases(stack: list[Slice]) -> list[list[Slice]]:
         lambda part: part.acquisition,
         lambda part: part.path.parent if repeats or not part.series else None,
     ]
-    for key in keys:
-        parts = _grouped(stack, key)
+    for parts in [*(_grouped(stack, key) for key in keys), _between_pauses(stack)]:
         # Phases need not repeat positions: their slices may fall between each other's.
         if len(parts) > 1 and (repeats or min(map(len, parts)) > 2) and len(passes := _passes(parts)) > 1:
             return [phase for one in passes for phase in _phases(one)]
@@ -92,6 +103,18 @@ def _phases(stack: list[Slice]) -> list[list[Slice]]:
         ranked = [sorted(here, key=lambda part: part.order) for here in places]
         return [list(phase) for phase in zip(*ranked, strict=True)]
     return [stack]
+
+
+def _between_pauses(stack: list[Slice]) -> list[list[Slice]]:
+    """CT alone: MR acquires every second slice of one volume in a pass of its own."""
+    times = [re.match(r"(\d\d):?(\d\d):?(\d\d)", part.order[0]) for part in stack]
+    seconds = [3600 * int(time[1]) + 60 * int(time[2]) + int(time[3]) for time in times if time]
+    if len(seconds) < len(stack) or stack[0].modality != "CT":
+        return [stack]
+    elapsed = (np.array(seconds) - seconds[0] + DAY_SECONDS // 2) % DAY_SECONDS  # across midnight too
+    order = np.argsort(elapsed, kind="stable")
+    pauses = np.flatnonzero(np.diff(elapsed[order]) > PAUSE_SECONDS) + 1
+    return [[stack[index] for index in run] for run in np.split(order, pauses)]
 
 
 def _are_copies(places: list[list[Slice]]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydicom import Dataset
 
-from segmentation_io.dicom.files import items, numbers, text
+from segmentation_io.dicom.files import items, number, numbers, text
 from segmentation_io.grid import Vector
 from segmentation_io.labels import Segment, choose_segment
 from segmentation_io.planes import place_contours
@@ -45,19 +45,24 @@ class StructureSet:
         segments = [Segment(int(roi.ROINumber), str(roi.get("ROIName") or "")) for roi in rois]
         chosen, contours = choose_segment(segments, label, self._contours)
         Provenance.of("", [self._frames[chosen.number]], [], []).require_match(scan.provenance)
-        return place_contours(contours, scan)
+        region, notes = place_contours(contours, scan)
+        if lines := sum(text(item, "ContourGeometricType").startswith("OPEN") for item in self._items(chosen)):
+            notes = [*notes, f"Open contours of the structure enclose nothing, and were passed over: {lines}."]
+        return region, notes
+
+    def _items(self, segment: Segment) -> list[Dataset]:
+        own = [roi for roi in self.dataset.ROIContourSequence if int(roi.ReferencedROINumber) == segment.number]
+        return [item for roi in own for item in items(roi, "ContourSequence")]
 
     def _contours(self, segment: Segment) -> list[Vector]:
         """The closed contours. One that is listed twice counts once, or it would erase itself."""
         contours = {}
-        for roi in self.dataset.ROIContourSequence:
-            if int(roi.ReferencedROINumber) != segment.number:
-                continue
-            for index, item in enumerate(items(roi, "ContourSequence")):
-                kind = text(item, "ContourGeometricType")
-                points = numbers(item, "ContourData").reshape(-1, 3)
-                if not np.isfinite(points).all():
-                    raise ValueError
-                if kind.startswith("CLOSED") and len(points) > 2:
-                    contours[index if kind.endswith("XOR") else points.tobytes()] = points
+        for index, item in enumerate(self._items(segment)):
+            kind = text(item, "ContourGeometricType")
+            points = numbers(item, "ContourData").reshape(-1, 3)
+            lost = not len(points) and number(item, "NumberOfContourPoints", 0) > 0
+            if lost or not np.isfinite(points).all():
+                raise ValueError
+            if kind.startswith("CLOSED") and len(points) > 2:
+                contours[index if kind.endswith("XOR") else points.tobytes()] = points
         return list(contours.values())

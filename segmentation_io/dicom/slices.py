@@ -1,5 +1,6 @@
 """The slices of a folder, from their headers."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from segmentation_io.formats import is_dicom
 from segmentation_io.grid import Vector
 
 MAX_FILES = 50_000
-OTHER_UNITS = ("OD", "MGML", "Z_EFF", "ED", "EDW", "HU_MOD", "PCT")  # rescale types of maps derived from CT
+# The rescale types of maps derived from CT: DICOM's own terms, and any concentration, share or atomic number.
+OTHER_UNITS = re.compile(r"OD|EDW?|HU_MOD|PCT|.*(?:g ?/|mg|%|eff).*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +144,7 @@ def _not_hounsfield(modality: str, rescale: Dataset, bits: int) -> str | None:
         return f"is {'an MR' if modality == 'MR' else 'a PET'} scan"
     if bits <= 8:
         return "holds 8-bit values, as a windowed picture does"
-    if (units := text(rescale, "RescaleType")) in OTHER_UNITS:
+    if OTHER_UNITS.fullmatch(units := text(rescale, "RescaleType")):
         return f"is a map in units of {units}"
     return None if text(rescale, "RescaleIntercept") else "does not state how its stored values are rescaled"
 

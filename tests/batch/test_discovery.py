@@ -80,6 +80,7 @@ def test_usual_layouts(tmp_path, layout):
         "P2/arterial.nii.gz P2/venous.nii.gz P2/mask.nii.gz",
         "P2/ct.nii.gz P2/mask1.nii.gz P2/mask2.nii.gz",
         "imagesTr/a_0000.nii.gz imagesTr/a_0001.nii.gz labelsTr/a.nii.gz",
+        "imagesTr/a_0001.nii.gz labelsTr/a.nii.gz",
     ],
 )
 def test_doubt_is_listed_and_never_guessed(tmp_path, files):

@@ -50,6 +50,18 @@ def test_one_label_serves_a_whole_folder_whose_paths_stay_out_of_the_table(expor
     assert pd.read_csv(tmp_path / "f.manifest.csv")["Label"].tolist() == [2]
 
 
+def test_a_model_measures_the_label_that_its_features_came_from(exports, cohort, tmp_path):
+    extract(exports, tmp_path / "f.csv", params="ct-107", label=2, jobs=1)
+    table = cohort.filter(regex="^(ID|LN)$").assign(original_shape_VoxelVolume=np.arange(120) + 60 * cohort["LN"])
+    table.to_csv(tmp_path / "big.csv", index=False)
+    (tmp_path / "f.params.yaml").rename(tmp_path / "big.params.yaml")
+    model = train(tmp_path / "big.csv", outcome="LN", recipe=CHANGES, jobs=1).predictor
+    scan = pd.read_csv(tmp_path / "f.manifest.csv").drop(columns="Label")
+    scan.to_csv(tmp_path / "new.csv", index=False)
+    expected = predict(model, pd.DataFrame({"ID": ["P1"], "original_shape_VoxelVolume": [5**3]}))["risk"]
+    assert predict(model, tmp_path / "new.csv", jobs=1)["risk"].tolist() == expected.tolist()
+
+
 def test_a_manifests_own_label_wins(exports):
     paths = {"Image": str(exports / "P1/Jane Doe.nii"), "Mask": str(exports / "P1/Jane Doe_mask.nii")}
     manifest = pd.DataFrame({"ID": ["a", "b"], "label": [1, None], **paths})

@@ -92,6 +92,7 @@ def test_prone_coronal_and_sagittal_series(tmp_path, orientation):
         ({"AcquisitionNumber": 1}, {"AcquisitionNumber": 2}),
         ({"AcquisitionNumber": 1}, {"AcquisitionNumber": 2, "levels": np.arange(12) + 0.5}),
         ({"AcquisitionTime": "1200"}, {"AcquisitionTime": "1201"}),
+        ({"AcquisitionTime": "120000"}, {"AcquisitionTime": "120040.5", "levels": np.arange(12) - 0.4}),
         ({"ConvolutionKernel": "B30"}, {"ConvolutionKernel": "B70"}),
     ],
 )
@@ -100,6 +101,58 @@ def test_phases_under_one_uid_are_listed_and_chosen(tmp_path, first, second):
     with pytest.raises(ScanError, match=r'"3 phase 1" \(Venous, 12 slices\) and "3 phase 2"'):
         read_slices(tmp_path, slices)
     assert_is_phantom(choose(tmp_path, "3 Phase 1"))
+
+
+def test_a_pause_or_midnight_within_one_pass_is_one_phase(tmp_path):
+    slices = ct()
+    for index, dataset in enumerate(slices):
+        dataset.AcquisitionTime = ["235950", "235959", "000010"][index // 4]
+    assert_is_phantom(read_slices(tmp_path, slices))
+
+
+def test_other_pixels_under_the_same_uids_are_no_copy(tmp_path):
+    slices, others = ct(SeriesInstanceUID="1.9"), ct(IMAGE + 60, SeriesInstanceUID="1.9")
+    for dataset, other in zip(slices, others, strict=True):
+        other.SOPInstanceUID = dataset.SOPInstanceUID
+    write_all(others, tmp_path / "ct/a")
+    write_all(slices, tmp_path / "ct/b")
+    with pytest.raises(ScanError, match="holds 2 series or phases"):
+        choose(tmp_path, None)
+    assert_is_phantom(choose(tmp_path, "phase 2"))
+
+
+@pytest.mark.parametrize(
+    ("step", "printed"),
+    [
+        (2.5, lambda z: f"{np.float32(z):.6f}"),
+        (0.625, "{:.2f}".format),
+        (3.27, "{:.3f}".format),
+        (2.5 / 3, "{:.9f}".format),
+    ],
+)
+def test_rounded_positions_give_the_scanners_spacing(tmp_path, step, printed):
+    for start in (-280.7, -1033.31, 17.003):
+        slices = ct()
+        for index, dataset in enumerate(slices):
+            dataset.ImagePositionPatient = [*ORIGIN[:2], printed(start + index * step)]
+        mask = placed(MASK, spacing=(*SPACING[:2], step), origin=(*ORIGIN[:2], start))
+        assert read_slices(tmp_path, slices, mask).volume.spacing[0] == np.float32(step)
+
+
+@pytest.mark.parametrize(
+    ("units", "is_map"),
+    [
+        ("HU", False),
+        ("US", False),
+        ("N/A", False),
+        ("MGML", True),
+        ("mg/ml", True),
+        ("100ug/cm3", True),
+        ("EffZ", True),
+    ],
+)
+def test_material_maps_are_not_hounsfield_units(tmp_path, units, is_map):
+    assert bool(read_slices(tmp_path, ct(RescaleType=units)).not_hounsfield) == is_map
 
 
 def test_an_acquisition_number_for_each_rotation_is_one_phase(tmp_path):

@@ -42,6 +42,16 @@ def test_holes_stay_open(tmp_path, polygons, kind):
     np.testing.assert_array_equal(full_mask(contoured(tmp_path, [(4, one) for one in polygons], kind=kind)), expected)
 
 
+def test_no_contour_is_dropped_without_a_word(tmp_path):
+    structures = rtstruct({"GTV": [(z, OUTER) for z in (4, 5, 6)]})
+    last = structures.ROIContourSequence[0].ContourSequence[-1]
+    last.ContourGeometricType, last.NumberOfContourPoints = "OPEN_PLANAR", 4
+    assert "were passed over: 1." in read(tmp_path, IMAGE, write(structures, tmp_path / "rs")).notes[-1]
+    del last.ContourData
+    with pytest.raises(ScanError, match="damaged"):
+        read(tmp_path, IMAGE, write(structures, tmp_path / "rs"))
+
+
 def test_outlines_through_border_voxels_keep_them(tmp_path):
     case = contoured(tmp_path, [(4, np.array([(4, 5), (13, 5), (13, 14), (4, 14)]))])
     assert (case.regions[0].start, case.regions[0].inside.sum()) == ((4, 5, 4), 100)

@@ -119,6 +119,20 @@ def test_the_mask_settles_a_contradictory_header(tmp_path, wrong):
         read(tmp_path, image, placed(MASK, spacing=(0.6, 0.8, 2)))
 
 
+@pytest.mark.parametrize("wrong", ["set_sform", "set_qform"])
+def test_two_files_with_the_same_contradiction(tmp_path, wrong):
+    def both(other):
+        files = [nib.Nifti1Image(array.T, AFFINE) for array in (IMAGE, MASK)]
+        for file in files:
+            file.set_qform(AFFINE, 1)
+            getattr(file, wrong)(other, 1)
+        return read(tmp_path, *files)
+
+    assert_is_phantom(both(np.eye(4)))
+    with pytest.raises(ScanError, match="different voxel sizes"):
+        both(np.diag([2, 2, 2, 1]))
+
+
 @pytest.mark.parametrize(("encoding", "pack"), [("raw", bytes), ("gzip", gzip.compress), ("bz2", bz2.compress)])
 def test_big_endian_ras_nrrd_under_a_chinese_name(tmp_path, encoding, pack):
     header = (
