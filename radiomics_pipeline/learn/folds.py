@@ -22,17 +22,16 @@ def stratified_folds(y: Floats, groups: Rows, count: int, seed: int) -> Rows:
 
 
 def stratified_holdout(y: Floats, groups: Rows, share: float, seed: int) -> NDArray[np.bool_]:
-    """Which rows are held out: this share of the patients with an event, and of those without."""
-    place, without_event = _shuffled_by_outcome(y, groups, seed)
-    patients = place.max() + 1
-    held_without = round(share * without_event)
-    held_with = round(share * patients) - held_without
-    return (place < held_without) | (place >= patients - held_with)
+    """Which rows are held out: this share of the patients with the event, without it, and with rows of both kinds."""
+    place, ends = _shuffled_by_outcome(y, groups, seed)
+    without, mixed, with_event = np.diff(np.rint(share * ends), prepend=0)
+    return (place < without) | ((place >= ends[0]) & (place < ends[0] + mixed)) | (place >= ends[2] - with_event)
 
 
-def _shuffled_by_outcome(y: Floats, groups: Rows, seed: int) -> tuple[Rows, int]:
-    """Each row's patient's place in a random order that puts events last, and how many patients have none."""
+def _shuffled_by_outcome(y: Floats, groups: Rows, seed: int) -> tuple[Rows, Rows]:
+    """Each row's patient's place in a random order: no event, both kinds of row, events. And where each part ends."""
     patient = np.unique(groups, return_inverse=True)[1]
     event_share = np.bincount(patient, y) / np.bincount(patient)
-    order = np.lexsort((np.random.default_rng(seed).random(len(event_share)), event_share))
-    return np.argsort(order)[patient], int((event_share == 0).sum())
+    part = (event_share > 0).astype(np.intp) + (event_share == 1)
+    order = np.lexsort((np.random.default_rng(seed).random(len(part)), part))
+    return np.argsort(order)[patient], np.cumsum(np.bincount(part, minlength=3))

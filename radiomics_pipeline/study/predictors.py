@@ -10,7 +10,7 @@ from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import RAD_SCORE, Input
 from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.tables.deriving import Columns, derive
+from radiomics_pipeline.tables.deriving import Columns, derive, edges_of
 from radiomics_pipeline.tables.joining import Joined
 from radiomics_pipeline.tables.kinds import describe, excluded_by_name
 from radiomics_pipeline.tables.matching import SOURCE
@@ -32,9 +32,10 @@ def read_predictors(
         joined.require(name, "Correct the recipe's `types`."): kind for name, kind in recipe.tables.types.items()
     }
     columns, account = Columns(joined.name), dict[str, tuple[str, str | None, int | None, int | None]]()
+    edges = edges_of(recipe)
 
     def read(item: Input) -> None:
-        numbers = joined.read(item.name, item)
+        numbers = joined.read(item.name, item, edges)
         columns.add(item.model_copy(update={"unit": numbers.unit}), numbers.values)
         if not item.radiomic:
             account[item.name] = (item.kind, numbers.unit, int(np.isnan(numbers.values).sum()), numbers.at_limit)

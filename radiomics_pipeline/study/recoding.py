@@ -36,6 +36,8 @@ def read_new_outcome(joined: Joined, roles: Roles, trained: Outcome) -> tuple[Ou
                 f'{holds}, but in training the event was "{trained.positive}" and its absence "{trained.negative}". '
                 "Say with --positive which value is that event here."
             )
+        if keys & named:  # the user reverses the sense
+            return read_outcome(joined, column, negative=negative)
         positive = [found[key] for key in keys]
         negative = [*negative, *(cell for key, cell in found.items() if key in others - keys)]
     return read_outcome(joined, column, positive=positive, negative=negative)

@@ -72,7 +72,8 @@ def read_inputs(predictor: Predictor, model: Model, table: Joined) -> dict[str, 
     names += [*ready, *(feature for score in computable for feature in score.features)]
     columns = {name: table.require(name, "") for name in names if name != site}
     _refuse_shared_columns(columns, table)
-    given = {name: table.read(column, predictor.by_name[name]).values for name, column in columns.items()}
+    edges = {edge for column in predictor.derived for edge in column.edges}
+    given = {name: table.read(column, predictor.by_name[name], edges).values for name, column in columns.items()}
     return given | _read_sites(predictor, given, table)
 
 
@@ -101,7 +102,8 @@ def prepared(predictor: Predictor, given: Values) -> dict[str, Floats]:
     values = prepare(given, predictor.imputer, predictor.harmoniser, predictor.derived, predictor.rad_scores)
     for score in predictor.rad_scores:
         if score.name in values and score.name not in given:
-            values[score.name][np.isnan([given[feature] for feature in score.features]).all(axis=0)] = np.nan
+            gaps = np.isnan([given[feature] for feature in score.features]).mean(axis=0)
+            values[score.name][gaps > 0.5 if score.knots else gaps == 1] = np.nan
     return values
 
 
@@ -125,7 +127,9 @@ def _cautions(predictor: Predictor, model: Model, given: Values, values: Values,
     imputed = {n: np.isnan(given[n]) for n in behind if n in given and (n in filled or predictor.by_name[n].radiomic)}
     imputed |= {c.input: c.imputed(values[c.input]) for c in model.codings if c.input not in filled}
     outside = {}
-    for item in map(predictor.by_name.__getitem__, model.input_names):
+    # The dense score ranks features, so a wild one shows only in the rad-score.
+    scores = [score.name for score in predictor.rad_scores if score.name in values]
+    for item in map(predictor.by_name.__getitem__, [*model.input_names, *scores]):
         if item.low is not None and item.high is not None:
             slack = _RANGE_TOLERANCE * (item.high - item.low)
             outside[item.name] = (values[item.name] < item.low - slack) | (values[item.name] > item.high + slack)

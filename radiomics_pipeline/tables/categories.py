@@ -20,6 +20,9 @@ _PAIRS = [(NO, YES), (frozenset({"female", "f", "女", "女性"}), frozenset({"m
 _ROMAN = ["0", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
 _TNM = re.compile(r"(?:y?[cpru]|y)?([tnmg])(is|[0-4])([a-d]?)")
 _STAGE = re.compile(rf"(?:y?[cp])?(?:stage|grade|type|class)?({'|'.join(_ROMAN[::-1])}|\d)([a-d]?\d?)[期级型]?")
+_BAND = re.compile(
+    r"(?:(?P<below><=?|[≤≦])|(?P<above>>=?|[≥≧]))?(?P<edge>\d+(?:\.\d+)?)\D*?(?P<to>[-~]\d+(?:\.\d+)?)?[^\d-]*"
+)
 _UNASSESSED = re.compile(r"(?:y?[cpru]|y)?[tnmg]x")
 _SCALES = [
     ["- 0 negative 阴性", "± +- +/- trace 弱阳性", "+ 1+", "++ 2+", "+++ 3+", "++++ 4+"],
@@ -30,7 +33,7 @@ _SCALES = [
 
 @lru_cache(maxsize=2**16)
 def level_key(cell: str) -> str:
-    key = spelling_key(cell).replace("−", "-")
+    key = re.sub("[−–—]", "-", spelling_key(cell))
     return key if key in MISSING else re.sub(r"(?<=\d)\.0$|(?<=\w)\.$|^\(([-+±]+)\)$", r"\1", key)
 
 
@@ -61,6 +64,8 @@ def read_levels(table: Table, column: str, levels: Sequence[str]) -> Floats:
     for cell in dict.fromkeys(cells):
         if level_key(cell) in missing and cell not in levels:
             codes[cell] = np.nan
+        elif cell in levels:  # a recipe may keep apart what would otherwise be two spellings of one level
+            codes[cell] = float(levels.index(cell))
         elif meaning(cell) in positions:
             codes[cell] = positions[meaning(cell)]
         else:
@@ -76,8 +81,16 @@ def level_meaning(levels: Iterable[str]) -> Callable[[str], str]:
     keys = {level_key(level) for level in levels}
     pair = next((pair for pair in _PAIRS if keys <= pair[0] | pair[1]), ())
     sides = {key: str(side) for side, spellings in enumerate(pair) for key in spellings}
-    # The sides are numbered, which a cell's own 0 or 1 must not be taken for.
-    return lambda cell: f"side {sides[key]}" if (key := level_key(cell)) in sides else key
+    if sides:  # they are numbered, which a cell's own 0 or 1 must not be taken for
+        return lambda cell: f"side {sides[key]}" if (key := level_key(cell)) in sides else key
+    for scale in _SCALES:
+        first = {key: spellings.split()[0] for spellings in scale for key in spellings.split()}
+        if keys <= first.keys():
+            return lambda cell: first.get(key := level_key(cell), key)
+    # cT2 is T2, unless a pT2 stands beside it.
+    prefixes = {key[: match.start(1)] if (match := _TNM.fullmatch(key)) else None for key in keys} - {""}
+    prefix = (prefixes.pop() or "") if len(prefixes) == 1 else ""
+    return lambda cell: level_key(cell).removeprefix(prefix)
 
 
 def level_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
@@ -91,7 +104,18 @@ def level_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
     stages = {key: match for key in keys if (match := _STAGE.fullmatch(key))}
     if len(stages) == len(keys):
         return {key: (int(m[1]) if m[1].isdigit() else _ROMAN.index(m[1]), m[2]) for key, m in stages.items()}
-    return None
+    return band_ranks(keys)
+
+
+def band_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
+    """For levels such as <50, 50-70 and >70. Limits of one kind alone are results, not bands."""
+    ranks = {}
+    for key in keys:
+        match = _BAND.fullmatch(key)
+        if not match or not (kind := "a" if match["below"] else "c" if match["above"] else "b" * bool(match["to"])):
+            return None
+        ranks[key] = (float(match["edge"]), kind)
+    return ranks if len({kind for _, kind in ranks.values()}) > 1 else None
 
 
 def _natural(key: str) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
@@ -43,10 +44,26 @@ def read_delimited(name: str, content: bytes, encoding: str | None) -> Table:
         computed = [bool(_COMPUTED.fullmatch(cell)) for cell in first]
         for numeric in dict.fromkeys([tuple(computed), (False,) * len(header)]):
             if columns := _regular_columns(body, separator, numeric, quoted=quotes > 0):
-                return from_columns(name, header, columns, first_row=at + 2)
+                table = from_columns(name, header, columns, first_row=at + 2)
+                return _with_every_row(table, separator) if quotes else table
     rows = list(_rows(name, text, separator))
     _check_lengths(name, rows)
-    return from_rows(name, rows)
+    return _with_every_row(from_rows(name, rows), separator)
+
+
+def _with_every_row(table: Table, separator: str) -> Table:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    for column, cells in table.cells.items():
+        broken = (
+            pc.indices_nonzero(pc.match_substring_regex(cells, "[\\r\\n]")) if pa.types.is_string(cells.type) else []
+        )
+        for row in (index.as_py() for index in broken):
+            # In prose, a space follows a comma.
+            if len(re.findall(f"{re.escape(separator)}(?! )", cells[row].as_py())) >= len(table.cells) - 1:
+                raise InputError(
+                    f"{table.where(row, column)}: a quotation mark draws the next rows into this cell. Remove it."
+                )
+    return table
 
 
 def _fit(lines: list[str], separator: str) -> float:

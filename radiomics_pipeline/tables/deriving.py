@@ -61,6 +61,12 @@ def derive(columns: Columns, recipe: Recipe, fetch: Callable[[str], None]) -> No
             columns.skipped[name] = str(error).rstrip(".")
 
 
+def edges_of(recipe: Recipe) -> set[float]:
+    """Every value at which one of the recipe's bands or thresholds changes."""
+    extras = (derivation for extra in recipe.extras for derivation in _extras()[extra].values())
+    return {edge for derivation in (*recipe.derived.values(), *extras) for edge in derivation.edges}
+
+
 @cache
 def _extras() -> dict[str, dict[str, Derivation]]:
     sets = yaml.safe_load(resources.files(__package__).joinpath("extras.yaml").read_bytes())

@@ -1,6 +1,6 @@
 """The columns of several tables, read as one value for each patient."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,14 +60,14 @@ class Joined(Headed):
             found[patient] = found[patient] or cell
         return found
 
-    def read(self, column: str, item: Input) -> Numbers:
+    def read(self, column: str, item: Input, edges: Collection[float] = ()) -> Numbers:
         """A patient's repeated numbers are averaged. Categories, and values in two tables, must agree."""
         found, unit, at_limit = np.full(len(self.ids), np.nan), item.unit, 0
         for holder in self.cells[column]:
             if item.levels:
                 cells = read_levels(holder.table, holder.column, item.levels)
             else:
-                numbers = read_numbers(holder.table, holder.column, unit)
+                numbers = read_numbers(holder.table, holder.column, unit, edges)
                 cells, unit, at_limit = numbers.values, numbers.unit, at_limit + numbers.at_limit
             values = self._means(holder, cells)
             if item.levels:
@@ -75,6 +75,11 @@ class Joined(Headed):
             if holder is not self.cells[column][0]:
                 self._check_agreement(column, np.arange(len(found)), found, values)
             found = np.where(np.isnan(found), values, found)
+        if unit == "%" and item.unit is None and item.high is not None and item.high <= 1 and (found > 1).any():
+            raise InputError(
+                f"{self.name}, column {column}: the values are in %, but the model learned from fractions of 1. "
+                "Give them as fractions, without the sign."
+            )
         return Numbers(found, unit, at_limit)
 
     def _means(self, holder: Holder, cells: Floats) -> Floats:

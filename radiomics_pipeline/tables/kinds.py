@@ -9,9 +9,10 @@ from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import ColumnType
-from radiomics_pipeline.tables.categories import find_levels
+from radiomics_pipeline.tables.analytes import analyte_of
+from radiomics_pipeline.tables.categories import band_ranks, find_levels, level_key
 from radiomics_pipeline.tables.joining import Joined
-from radiomics_pipeline.tables.names import is_date, is_feature, is_identifying, is_label, split_header
+from radiomics_pipeline.tables.names import is_date, is_feature, is_identifying, is_label, is_remark, split_header
 from radiomics_pipeline.tables.numbers import plain_numbers
 from radiomics_pipeline.tables.values import parse_cell, typed_counts
 
@@ -46,7 +47,7 @@ def describe(joined: Joined, column: str, declared: ColumnType | None = None) ->
 def excluded_by_name(column: str) -> str | None:
     if is_feature(column):  # one of the GLCM's is called Id
         return None
-    tests = {IDENTIFYING: is_identifying, LABELS: is_label, DATES: is_date}
+    tests = {IDENTIFYING: is_identifying, LABELS: is_label, DATES: is_date, TEXT: is_remark}
     return next((reason for reason, test in tests.items() if test(column)), None)
 
 
@@ -59,12 +60,12 @@ def _why_not_measured(joined: Joined, column: str, values: Floats) -> str | None
     if known.min() > 19000100 and known.max() < 21001232 and (known % 100 <= 31).all():
         return DATES
     distinct = np.unique(known)
-    if len(distinct) < 0.95 * min(len(known), len(joined.ids)) or split_header(column)[1]:
+    if len(distinct) < 0.95 * min(len(known), len(joined.ids)) or split_header(column)[1] or analyte_of(column):
         return None
     if np.ptp(distinct) == len(distinct) - 1:
         return LABELS
     # Record numbers are all of one length, and unlike cell counts they are not round.
-    lengths = {len(cell) for cell in joined.typed(column) if cell.isdigit()}
+    lengths = {len(digits) for cell in joined.typed(column) if (digits := cell.removesuffix(".0")).isdigit()}
     return IDENTIFYING if len(lengths) == 1 and min(lengths) >= 6 and (distinct % 10 == 0).mean() < 0.5 else None
 
 
@@ -73,8 +74,8 @@ def _from_text(column: str, cells: Sequence[str], patients: int) -> Input | str:
     if not counts:
         return EMPTY
     numeric = [count for cell, count in counts.items() if parse_cell(cell)]
-    # Whatever stands among numbers is refused when it is read. Scores such as 0, 1+, 2+ are the exception.
-    scored = any(cell.endswith("+") for cell in counts) and find_levels(cells)[1]
+    # Whatever stands among numbers is refused when it is read. Scores such as 1+, and bands, are the exceptions.
+    scored = band_ranks(set(map(level_key, counts))) or (any(c.endswith("+") for c in counts) and find_levels(cells)[1])
     if not scored and (2 * sum(numeric) >= counts.total() or len(numeric) > max(len(counts) / 2, 5)):
         return Input(name=column)
     for pattern, reason in [(_DATE, DATES), (_PATH, PATHS)]:

@@ -18,7 +18,11 @@ Row = Sequence[str | float | None]
 
 HEAD_ROWS = 50  # the header is among these
 _CELLS_INSPECTED = 40
-_SUMMARY = re.compile(r"(?:grand ?)?totals?|sum|mean|average|median|sd|count|[合总]计|平均值?|均值", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(?:(?:grand ?)?totals?|sum|mean|average|avg|median|sd|st\.? ?dev|std|count|min(?:imum)?|max(?:imum)?"
+    r"|[合总]计|平均值?|均值|中位数|标准差|最[大小]值)(?: ?\(.*\))?",
+    re.IGNORECASE,
+)
 _UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.\d+")
 
 
@@ -119,5 +123,7 @@ def _without_footer(table: Table) -> Table:
         if not (remark or _SUMMARY.fullmatch(first.strip(":："))) or first in _row(table, 0):
             break
         end -= 1
+    if end == len(table) - 1 and _row(table, end)[0].casefold() in ("min", "max"):  # alone, it is as likely a name
+        return table
     notes = [f"{table.where(row)} is a total or a remark, and was passed over." for row in range(end, len(table))]
     return _without(replace(table, notes=(*table.notes, *notes)), range(end, len(table)))

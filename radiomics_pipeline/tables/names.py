@@ -25,6 +25,7 @@ _PERSON = re.compile(
 )
 _LABEL = re.compile(r"(?:^|[\W_])(?i:id|uid|index|row)$|[a-z]ID$|^(?i:no\.?|nr\.?|number|#)$|编号|序号")
 _DATE = re.compile(r"(?i:(?<![a-z])(?:date|datum|datetime|timestamp)(?![a-z]))|[a-z]Date(?![a-z])|日期|[入出]院时间")
+_REMARK = re.compile(r"(?:remark|note|comment)s?|bemerkung(?:en)?|备注")
 _RANGE = re.compile(r"(?i:ref\w*\.?|normal|参考\w*)?[: ]*(?:[<>≤≥]=? ?[\d.]+|[\d.]+ ?(?:-{1,2}|[–~]) ?[\d.]+)")
 _LAST_PART = re.compile(r"(.+?)[\s,]*(?:[(\[]([^()\[\]]*)[)\]]|, ?([^,]+)|\s(\S*/\S+))")
 
@@ -83,6 +84,10 @@ def is_label(name: str) -> bool:
     """Whether such a column numbers something, and measures nothing."""
     # In "comorbidity index" the last word names a score.
     return numbers_patients(name) or (bool(_LABEL.search(name)) and not re.search(r"(?i).\W*index$", name))
+
+
+def is_remark(name: str) -> bool:
+    return bool(_REMARK.fullmatch(header_key(name)))
 
 
 def is_date(name: str) -> bool:

@@ -1,6 +1,8 @@
 """A column of cells to numbers in one unit. No cell is dropped: each is a number, missing, or refused."""
 
+import math
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +16,7 @@ from radiomics_pipeline.tables.table import Table
 from radiomics_pipeline.tables.units import same_unit
 from radiomics_pipeline.tables.values import Typed, parse_cell, typed_counts
 
+_EITHER_MARK = "may hold a decimal mark or a thousands separator. Use one decimal mark, and no other."
 _USUAL_MISSING = pa.array(["", "NA", "N/A", "#N/A"])
 
 
@@ -24,8 +27,8 @@ class Numbers:
     at_limit: int = 0  # cells such as <0.5, which are read as the limit
 
 
-def read_numbers(table: Table, column: str, unit: str | None = None) -> Numbers:
-    """`unit` is the one that the values must be in, if any is known."""
+def read_numbers(table: Table, column: str, unit: str | None = None, edges: Collection[float] = ()) -> Numbers:
+    """`unit` is the one that the values must be in, if any is known. If 5 is among `edges`, >5 is just over it."""
     own = split_header(column)[1]
     if unit and own and not same_unit(unit, own):
         raise InputError(
@@ -33,7 +36,26 @@ def read_numbers(table: Table, column: str, unit: str | None = None) -> Numbers:
             f"Convert them to {unit}, and say so in the header."
         )
     plain = plain_numbers(table, column)
-    return _read_cell_by_cell(table, column, unit or own) if plain is None else Numbers(plain, unit or own)
+    numbers = _read_cell_by_cell(table, column, unit or own, edges) if plain is None else Numbers(plain, unit or own)
+    _refuse_points_that_may_group(table, column, numbers.values)
+    return numbers
+
+
+def _refuse_points_that_may_group(table: Table, column: str, values: Floats) -> None:
+    """In a table that shows no decimal mark, 7.500 beside 917 is likely to be the larger."""
+    if table.decimal_marks or not pa.types.is_string(table.cells[column].type):
+        return
+    cells = table.text(column)
+    pointed = {cell: parse_cell(cell) for cell in typed_counts(cells) if "." in cell}
+    if pointed and all(typed and typed.ambiguous for typed in pointed.values()):
+        bare = values[[cell not in pointed for cell in cells]]
+        if (
+            (bare >= 100).any()
+            and np.nanmax(bare) < 1000
+            and np.nanmedian(bare) > values[np.isin(cells, [*pointed])].max()
+        ):
+            cell = next(iter(pointed))
+            raise InputError(f'{table.where(cells.index(cell), column)}: "{cell}" {_EITHER_MARK}')
 
 
 def plain_numbers(table: Table, column: str) -> Floats | None:
@@ -55,7 +77,7 @@ def plain_numbers(table: Table, column: str) -> Floats | None:
     return None if np.isinf(values).any() else values
 
 
-def _read_cell_by_cell(table: Table, column: str, unit: str | None) -> Numbers:
+def _read_cell_by_cell(table: Table, column: str, unit: str | None, edges: Collection[float]) -> Numbers:
     cells = table.text(column)
     counts = typed_counts(cells)
 
@@ -81,8 +103,12 @@ def _read_cell_by_cell(table: Table, column: str, unit: str | None) -> Numbers:
             raise refusal(cell, f"is in {one.unit}, where {unit} is expected. Convert the value to {unit}.")
         mark = _mark_for(one, marks, grouped_by_points=grouped_by_points)
         if mark is None:
-            raise refusal(cell, "may hold a decimal mark or a thousands separator. Use one decimal mark, and no other.")
-        numbers[cell] = one.number(mark)
+            raise refusal(cell, _EITHER_MARK)
+        number = one.number(mark)
+        assert number is not None  # or the cell would not have parsed
+        if "%" in units and not one.unit and 0 < number < 1:
+            raise refusal(cell, f"could be {number:g}% or {100 * number:g}%. Write it with its per cent sign.")
+        numbers[cell] = math.nextafter(number, one.side * math.inf) if one.side and number in edges else number
     at_limit = sum(count for cell, count in counts.items() if typed[cell].at_limit)
     return Numbers(np.array([numbers.get(cell, np.nan) for cell in cells], dtype=float), unit, at_limit)
 

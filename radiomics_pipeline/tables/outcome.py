@@ -27,16 +27,20 @@ def read_outcome(
     for value in (*positive, *negative):
         if level_key(value) not in found:
             raise InputError(f'{holds}, but not "{value}". Name one of its values.')
+    if events & others:
+        raise InputError(f"{holds}. One value is named by both --positive and --negative. Name it once.")
+    if others and not events and len(set(found) - others) == 1:
+        events = set(found) - others
     if not events:
         if not set(found) <= YES | NO:
             raise InputError(f"{holds}. Say with --positive which value is the event.")
-        events = set(found) & YES
+        events = set(found) & (NO if others & YES else YES)
     # Where the named event is one spelling of yes or of no, the other spellings mean the same.
     for same, opposite in [(YES, NO), (NO, YES)]:
         if events <= same and set(found) <= same | opposite:
             events, others = set(found) & same, set(found) & opposite
     rest = set(found) - events
-    if not events or not rest or events & others:
+    if not events or not rest:
         raise InputError(f"{holds}. A model needs patients with the event and patients without it.")
     if len(rest) > 1 and rest != others:
         raise InputError(

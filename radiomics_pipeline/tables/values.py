@@ -40,6 +40,7 @@ _FLAG = rf"(?:[↑↓*!▲▼]+|偏?[高低]|\((?:{_FLAG_WORD}|[↑↓]|偏?[高
 _FLAGS = re.compile(rf"^{_FLAG}\s*|\s*{_FLAG}$")
 # Three digits after the only mark: 1,234 may be a thousand, or one and a bit.
 _AMBIGUOUS = r"[1-9]\d{0,2}[.,]\d{3}"
+_SIDES = {"<": -1, "小于": -1, ">": 1, "大于": 1}
 _OTHER = {".": ",", ",": "."}
 
 
@@ -52,6 +53,7 @@ class Typed:
     exponent: str
     unit: str | None
     at_limit: bool  # as in <0.5
+    side: int  # -1 or 1 if the result lies strictly below or above its limit
 
     @cached_property
     def ambiguous(self) -> bool:
@@ -90,7 +92,10 @@ def parse_cell(cell: str) -> Typed | None:
     unit = _FLAGS.sub("", match["rest"])
     if unit and parse_unit(unit) is None:
         return None
-    typed = Typed(match["sign"], match["digits"], match["exponent"] or "", unit or None, bool(match["limit"]))
+    limit = match["limit"]
+    typed = Typed(
+        match["sign"], match["digits"], match["exponent"] or "", unit or None, bool(limit), _SIDES.get(limit, 0)
+    )
     return None if typed.number() is None else typed
 
 

@@ -14,6 +14,7 @@ from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.tables.layout import HEAD_ROWS, Row, find_header, from_rows
 from radiomics_pipeline.tables.limits import check_unpacked_size
 from radiomics_pipeline.tables.names import header_key, spelling_key
+from radiomics_pipeline.tables.percentages import percentage_cells
 from radiomics_pipeline.tables.table import Table, as_text
 
 MAX_SPARSE_CELLS = 25_000_000  # in the rectangle around a sheet's cells, if under a tenth are filled
@@ -99,10 +100,13 @@ def _rows(book: CalamineWorkbook, path: Path, name: str) -> list[Row]:
         rows: list[list[Any]] = [
             [cell if type(cell) in (str, float) else _plain(cell) for cell in row] for row in sheet.to_python(False)
         ]
+        for row, column in percentage_cells(path, name):
+            if row < len(rows) and column < len(rows[row]) and isinstance(share := rows[row][column], float):
+                rows[row][column] = f"{100 * share:.14g}%"
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
-        for row in rows[top + 1 : bottom + 1]:
-            if left < len(row):
-                row[left] = rows[top][left]
+        for cells in rows[top + 1 : bottom + 1]:
+            if left < len(cells):
+                cells[left] = rows[top][left]
     return list(rows)
 
 
