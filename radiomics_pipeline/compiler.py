@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,9 @@ def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
         except RuntimeError:  # neither the installation nor the home folder can be written to
             with suppress(OSError, RuntimeError):  # with no folder at all, each run compiles
                 _cache_in(_private_folder(), compiled)
+        # Numba watches only a kernel's own file, and would go on running the old code of those that it calls.
+        with suppress(AttributeError):
+            compiled._cache._cache_file._source_stamp = _sources_stamp(Path(function.__code__.co_filename).parent)
         return compiled
 
     return (lambda function: function) if numba.config.DISABLE_JIT else decorate
@@ -44,6 +48,11 @@ class _Announcer(event.Listener):
 
     def on_end(self, _: Any) -> None:
         """Nothing to add."""
+
+
+@cache
+def _sources_stamp(folder: Path) -> list[tuple[float, int]]:
+    return [(status.st_mtime, status.st_size) for status in map(Path.stat, sorted(folder.glob("*.py")))]
 
 
 def _cache_in(folder: Path, compiled: Any) -> None:

@@ -19,9 +19,16 @@ def pairs_and_runs(grid: NDArray, voxels: NDArray, step: int, top: int, longest:
     columns = np.zeros(stop, np.int16)
     level, behind = grid[first:stop], grid[first - step : stop - step]
     column, column_behind = columns[first:], columns[first - step :]
-    for k in range(len(level)):
-        continued = np.int16(max(column_behind[k], np.int16(top)) + 1)
-        column[k] = continued if level[k] == behind[k] else behind[k]
+    if step == 1:  # reading back what was just written would stall at every voxel
+        before = 0
+        for k in range(len(level)):
+            same = np.int64(level[k] == behind[k])
+            before = (before + 1) & -same
+            column[k] = behind[k] + ((top + before - behind[k]) & -same)
+    else:
+        for k in range(len(level)):
+            continued = np.int16(max(column_behind[k], np.int16(top)) + 1)
+            column[k] = continued if level[k] == behind[k] else behind[k]
     tally = np.zeros((top + 1, top + longest + 1), np.int32)
     for voxel in voxels:
         tally[np.uint16(grid[voxel]), np.uint16(columns[voxel])] += 1
@@ -54,7 +61,7 @@ def dependences(grid: NDArray, voxels: NDArray, steps: NDArray, top: int, tolera
                 alike[k] += (neighbour[k] > 0) & (gap <= limit) & (np.int16(-gap) <= limit)
     counts = np.zeros((top + 1, 2 * len(steps) + 1), np.int32)
     for voxel in voxels:
-        counts[grid[voxel], alike[voxel - first]] += 1
+        counts[np.uint16(grid[voxel]), np.uint16(alike[np.uint64(voxel - first)])] += 1
     return counts
 
 
@@ -69,7 +76,7 @@ def neighbour_sums(grid: NDArray, voxels: NDArray, steps: NDArray) -> NDArray:
             sums[k] += ahead[k] + behind[k]
     found = np.empty(len(voxels), np.int32)
     for k in range(len(voxels)):
-        found[k] = sums[voxels[k] - first]
+        found[k] = sums[np.uint64(voxels[k] - first)]
     return found
 
 
@@ -79,7 +86,7 @@ def tone_differences(levels: NDArray, sums: NDArray, neighbours: NDArray, top: i
     differences = np.zeros(top + 1)
     for k in range(len(levels)):
         if neighbours[k] > 0:
-            differences[levels[k]] += abs(levels[k] - sums[k] / neighbours[k])
+            differences[np.uint16(levels[k])] += abs(levels[k] - sums[k] / neighbours[k])
     return differences
 
 

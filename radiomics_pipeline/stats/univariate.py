@@ -35,14 +35,14 @@ def t_test(x: np.ndarray, y: np.ndarray, *, equal_variance: bool = False) -> tup
 
 def ranks(x: np.ndarray) -> np.ndarray:
     """Within each column, from 1, with ties sharing their mean."""
-    columns = np.ascontiguousarray(x.T)  # NumPy's fast sort needs each column in one piece
-    order = np.argsort(columns, axis=1)
-    ordered, places = np.take_along_axis(columns, order, axis=1), np.arange(1.0, len(x) + 1)
-    result = np.empty(columns.shape)
-    np.put_along_axis(result, order, places[None], axis=1)
-    for tied in np.flatnonzero((ordered[:, 1:] == ordered[:, :-1]).any(axis=1)):
-        below, up_to = (np.searchsorted(ordered[tied], ordered[tied], side) for side in ("left", "right"))
-        result[tied, order[tied]] = (below + 1 + up_to) / 2
+    result, places = np.array(x.T, dtype=float, order="C"), np.arange(1.0, len(x) + 1)
+    for column in result:  # one at a time, each stays in the processor's cache
+        order = column.argsort()
+        ordered = column[order]
+        if (ordered[1:] == ordered[:-1]).any():
+            column[order] = (ordered.searchsorted(ordered, "left") + 1 + ordered.searchsorted(ordered, "right")) / 2
+        else:
+            column[order] = places
     return result.T
 
 

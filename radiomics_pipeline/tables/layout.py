@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.tables.names import header_key
+from radiomics_pipeline.tables.names import header_key, split_header
 from radiomics_pipeline.tables.table import Table, as_text
-from radiomics_pipeline.tables.units import parse_unit
+from radiomics_pipeline.tables.units import parse_unit, same_unit
 from radiomics_pipeline.tables.values import parse_cell
 
 Row = Sequence[str | float | None]
@@ -110,8 +110,13 @@ def _with_units_row(table: Table) -> Table:
     if not (telling or only_dashes) or any(map(parse_cell, units)) or 2 * len(known) < len(list(filter(None, units))):
         return table
     named = zip(table.cells.items(), units, strict=True)
-    cells = {f"{title} ({unit})" if parse_unit(unit) else title: column for (title, column), unit in named}
+    cells = {_with_unit(title, unit): column for (title, column), unit in named}
     return _without(replace(table, cells=cells), [0])
+
+
+def _with_unit(title: str, unit: str) -> str:
+    own = split_header(title)[1]
+    return f"{title} ({unit})" if parse_unit(unit) and not (own and same_unit(own, unit)) else title
 
 
 def _without_footer(table: Table) -> Table:

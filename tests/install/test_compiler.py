@@ -55,3 +55,10 @@ def test_a_folder_that_others_can_write_to_is_not_used(run, tmp_path):
     folder.chmod(0o777)
     assert run() == 1
     assert not list(folder.iterdir())
+
+
+def test_a_change_to_a_neighbouring_file_compiles_the_kernels_again(run, tmp_path):
+    (tmp_path / "called.py").write_text("")
+    assert [run(), run()] == [1, 0]
+    (tmp_path / "called.py").write_text("# changed")
+    assert run() == 1

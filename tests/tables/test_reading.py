@@ -27,6 +27,7 @@ def assert_clean(table):
 TEXTS = {
     "windows": CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
+    "unit repeated in a row": CLEAN.replace("\n", "\n,,ng/mL\n", 1),
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "decimal comma": "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
