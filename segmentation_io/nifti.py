@@ -98,6 +98,8 @@ def _grids(header: Any, sizes: list[int]) -> tuple[Grid, ...]:
         lps = affine.T * RAS_TO_LPS * scale
         return Grid.from_header(sizes, lps[:3], lps[3], spacing=spacing)
 
+    if forms == [_sform] and np.array_equal(_sform(header), np.eye(3, 4)):  # a script's stand-in, not a spacing
+        return (grid_of(np.eye(3, 4) * [*np.where(spacing > 0, spacing / scale, 1), 0]),)
     first = grid_of(forms[0](header))
     try:
         last = grid_of(forms[-1](header))

@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
 
 from segmentation_io import Identity
 
@@ -13,9 +14,15 @@ _PLACEHOLDER = re.compile(r"anon\w*|case|patient|phantom|subject|test", re.IGNOR
 
 def without_names(ids: list[str], identities: list[Identity | None]) -> list[str]:
     """An ID loses its DICOM patient's name. If no number of its own is left, a code takes the name's place."""
-    several = len({(who.name, who.record) for who in identities if who}) > 1
-    common = ids if several else []
-    names = [_name_in(case, who, common) if who else None for case, who in zip(ids, identities, strict=True)]
+    records = defaultdict(set)
+    for who in filter(None, identities):
+        records[who.name].add(who.record)
+    # Folders with different numbers, or scans with different names, are of several patients.
+    several = len(records) > 1 or len({re.sub(r"\D", "", case) for case in ids}) > 1
+    names = [
+        _name_in(case, who, ids if several else []) if who and not _is_alias(who, case, records[who.name]) else None
+        for case, who in zip(ids, identities, strict=True)
+    ]
     rests = [name.sub("", case).strip(" _.-^,()") if name else case for case, name in zip(ids, names, strict=True)]
     counts = Counter(rests)
     return [
@@ -26,20 +33,34 @@ def without_names(ids: list[str], identities: list[Identity | None]) -> list[str
     ]
 
 
+def _is_alias(who: Identity, case: str, records: set[str]) -> bool:
+    """A name such as STS_001, or one word that stands for a whole group of patients."""
+    numbered = any(number in case for number in re.findall(r"\d+", who.name))
+    grouping = len(records) > 1 and who.name.isascii() and len(_WORD.findall(who.name)) == 1
+    return numbered or grouping or who.name == who.record
+
+
 def _name_in(case: str, who: Identity, common: list[str]) -> re.Pattern[str] | None:
-    """A name with digits is a pseudonym already, and a word that all the `common` IDs hold is no one's name."""
-    if any(map(str.isdigit, who.name)) or who.name == who.record:
-        return None
+    """A word that all the `common` IDs hold is no one's name."""
     words = [
         word
-        for word in _WORD.findall(who.name)
+        for word in _WORD.findall(who.name.replace("'", ""))
         if (len(word) > 1 or not word.isascii())
         and not _PLACEHOLDER.fullmatch(word)
         and not (common and all(word.casefold() in other.casefold() for other in common))
     ]
-    any_word = "|".join(sorted(words, key=len, reverse=True))
-    name = re.compile(rf"[ _.^,-]*(?<![a-z])(?:{any_word})+(?![a-z])", re.IGNORECASE)
-    return name if words and name.search(case) else None
+    if not words:
+        return None
+    any_word = "|".join("[ _'-]?".join(map(_spellings, word)) for word in sorted(words, key=len, reverse=True))
+    initials = "".join(word[0] for word in words)
+    name = re.compile(rf"[ _.^,-]*(?<![a-z])[{initials}]?(?:{any_word})+[{initials}]?(?![a-z])", re.IGNORECASE)
+    return name if name.search(case) else None
+
+
+def _spellings(letter: str) -> str:
+    """An export writes ü as ü, u or ue."""
+    base = unicodedata.normalize("NFKD", letter)[0]
+    return letter if base == letter else f"(?:{letter}|{base}[e\u0300-\u036f]?)"
 
 
 def _code(case: str, who: Identity) -> str:

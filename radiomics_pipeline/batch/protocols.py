@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
@@ -15,6 +15,7 @@ from radiomics_pipeline.files import read_settings, replacing, shipped
 from radiomics_pipeline.predictor.protocol import Engine, PerturbationProtocol, Protocol, RimProtocol
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.regions import Rim
+from radiomics_pipeline.tables import Table
 
 DEFAULT_PRESET = "ct-1130"
 # What PyRadiomics has no setting for goes in a comment, so that it can still read the file.
@@ -44,6 +45,15 @@ class Request:
         if self.rim:
             base = base.model_copy(update={"rim": RimProtocol(**self.rim.model_dump())})
         return base.model_copy(update={name: value for name, value in options.items() if value})
+
+
+def with_manifests_label(protocol: Protocol, manifests: Sequence[Table]) -> Protocol:
+    """If every row overrules the parameters' label alike, new patients must not fall back to it."""
+    columns = [(table, table.find("Label")) for table in manifests]
+    labels = {cell for table, column in columns for cell in (table.text(column) if column else [""])}
+    if len(labels) == 1 and "" not in labels and protocol.parameters.get("setting", {}).get("label") is not None:
+        return protocol.model_copy(update={"label": labels.pop()})
+    return protocol
 
 
 def perturbations_of(recipe: Recipe) -> PerturbationProtocol | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from radiomics_pipeline.batch.manifest import is_manifest, region_names
-from radiomics_pipeline.batch.protocols import Request, check_same_features, read_protocol
+from radiomics_pipeline.batch.protocols import Request, check_same_features, read_protocol, with_manifests_label
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.predictor.protocol import RIM_PREFIX, PerturbationProtocol, Protocol
@@ -41,7 +41,7 @@ def training_protocol(
     # Tables of different structures leave the choice to each new manifest.
     label = protocol.label if len({theirs.label for theirs in recorded.values()}) <= 1 else None
     settled = {"regions": regions, "any_units": any_units, "label": label, "perturbations": perturbations}
-    return protocol.model_copy(update=settled)
+    return with_manifests_label(protocol.model_copy(update=settled), manifests)
 
 
 def model_protocol(tables: Sequence[Table], predictor: Predictor, *, any_units: bool) -> Protocol | None:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from radiomics_pipeline.batch.extraction import extract_table
 from radiomics_pipeline.batch.manifest import one_row_per_patient, read_manifest, region_names
-from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, Request, write_protocol
+from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, Request, with_manifests_label, write_protocol
 from radiomics_pipeline.batch.quality import write_quality_page
 from radiomics_pipeline.commands.arguments import PathLike, cache_folder
 from radiomics_pipeline.errors import InputError
@@ -73,6 +73,7 @@ def extract(
     patients = one_row_per_patient(table)
     label = protocol.label if label is None else str(label)
     protocol = protocol.model_copy(update={"regions": region_names(table), "label": label})
+    protocol = with_manifests_label(protocol, [table])
     with Workers(jobs, scheduler) as workers:
         folder = cache_folder(cache, target.parent if target else None)
         found = extract_table(table, protocol, workers=workers, cache=folder, second_reader=True)

@@ -20,7 +20,7 @@ def pairs_and_runs(grid: NDArray, voxels: NDArray, step: int, top: int, longest:
     level, behind = grid[first:stop], grid[first - step : stop - step]
     column, column_behind = columns[first:], columns[first - step :]
     if step == 1:  # reading back what was just written would stall at every voxel
-        before = 0
+        before = np.int64(0)
         for k in range(len(level)):
             same = np.int64(level[k] == behind[k])
             before = (before + 1) & -same

@@ -19,10 +19,12 @@ _PAIRS = [(NO, YES), (frozenset({"female", "f", "女", "女性"}), frozenset({"m
 
 _ROMAN = ["0", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
 _TNM = re.compile(r"(?:y?[cpru]|y)?([tnmg])(is|[0-4])([a-d]?)")
-_STAGE = re.compile(rf"(?:y?[cp])?(?:stage|grade|type|class)?({'|'.join(_ROMAN[::-1])}|\d)([a-d]?\d?)[期级型]?")
+_STAGE = re.compile(rf"(?:y?[cp])?(?:stage|grade|type|class)?({'|'.join(_ROMAN[::-1])}|\d)((?:[a-d]\d?)?)[期级型]?")
+_EDGE = r"\d+(?:[.,]\d+)?"
 _BAND = re.compile(
-    r"(?:(?P<below><=?|[≤≦])|(?P<above>>=?|[≥≧]))?(?P<edge>\d+(?:\.\d+)?)\D*?(?P<to>[-~]\d+(?:\.\d+)?)?[^\d-]*"
+    rf"(?:(?P<below>[<≤])|(?P<above>[>≥]))?(?P<edge>{_EDGE})(?P<unit>[^\d~-]*)(?:[-~](?P<to>{_EDGE})(?P<last>[^\d-]*))?"
 )
+_SIGNS = {"小于等于": "≤", "大于等于": "≥", "小于": "<", "大于": ">", "<=": "≤", ">=": "≥", "≦": "≤", "≧": "≥"}
 _UNASSESSED = re.compile(r"(?:y?[cpru]|y)?[tnmg]x")
 _SCALES = [
     ["- 0 negative 阴性", "± +- +/- trace 弱阳性", "+ 1+", "++ 2+", "+++ 3+", "++++ 4+"],
@@ -34,6 +36,7 @@ _SCALES = [
 @lru_cache(maxsize=2**16)
 def level_key(cell: str) -> str:
     key = re.sub("[−–—]", "-", spelling_key(cell))
+    key = re.sub(f"^(?:{'|'.join(_SIGNS)})", lambda sign: _SIGNS[sign[0]], key)
     return key if key in MISSING else re.sub(r"(?<=\d)\.0$|(?<=\w)\.$|^\(([-+±]+)\)$", r"\1", key)
 
 
@@ -87,10 +90,21 @@ def level_meaning(levels: Iterable[str]) -> Callable[[str], str]:
         first = {key: spellings.split()[0] for spellings in scale for key in spellings.split()}
         if keys <= first.keys():
             return lambda cell: first.get(key := level_key(cell), key)
+    if all(map(_STAGE.fullmatch, keys)):
+        return lambda cell: _as_roman(level_key(cell))
+    if band_ranks(keys):
+        units = _band_units(keys)
+        return lambda cell: re.sub("|".join(map(re.escape, units)), "", level_key(cell)).replace(",", ".")
     # cT2 is T2, unless a pT2 stands beside it.
     prefixes = {key[: match.start(1)] if (match := _TNM.fullmatch(key)) else None for key in keys} - {""}
     prefix = (prefixes.pop() or "") if len(prefixes) == 1 else ""
     return lambda cell: level_key(cell).removeprefix(prefix)
+
+
+def _as_roman(key: str) -> str:
+    """II for Stage II, II期 and 2."""
+    match = _STAGE.fullmatch(key)
+    return key if not match else (_ROMAN[int(match[1])] if match[1].isdigit() else match[1]) + match[2]
 
 
 def level_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
@@ -108,14 +122,19 @@ def level_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
 
 
 def band_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
-    """For levels such as <50, 50-70 and >70. Limits of one kind alone are results, not bands."""
+    """For levels such as <50, 50-70 and >70, in one unit. Limits of one kind alone are results, not bands."""
     ranks = {}
-    for key in keys:
+    for key in set(keys) - {"0"}:
         match = _BAND.fullmatch(key)
         if not match or not (kind := "a" if match["below"] else "c" if match["above"] else "b" * bool(match["to"])):
             return None
-        ranks[key] = (float(match["edge"]), kind)
-    return ranks if len({kind for _, kind in ranks.values()}) > 1 else None
+        ranks[key] = (float(match["edge"].replace(",", ".")), kind)
+    banded = len({kind for _, kind in ranks.values()}) > 1 and len(_band_units(keys)) <= 1
+    return ranks | {"0": (0, "")} if banded else None
+
+
+def _band_units(keys: Collection[str]) -> set[str]:
+    return {unit for key in keys if (match := _BAND.fullmatch(key)) for unit in match.group("unit", "last") if unit}
 
 
 def _natural(key: str) -> list[str]:

@@ -53,13 +53,12 @@ def read_delimited(name: str, content: bytes, encoding: str | None) -> Table:
 
 def _with_every_row(table: Table, separator: str) -> Table:
     """Two stray quotation marks make one cell of all the rows between them."""
-    for column, cells in table.cells.items():
-        broken = (
-            pc.indices_nonzero(pc.match_substring_regex(cells, "[\\r\\n]")) if pa.types.is_string(cells.type) else []
-        )
+    for before, (column, cells) in enumerate(table.cells.items()):
+        broken = pc.indices_nonzero(pc.match_substring_regex(cells, "[\\r\\n]")) if cells.type == pa.string() else []
         for row in (index.as_py() for index in broken):
-            # In prose, a space follows a comma.
-            if len(re.findall(f"{re.escape(separator)}(?! )", cells[row].as_py())) >= len(table.cells) - 1:
+            # Such a cell ends one row and begins another. In prose, a space follows a comma.
+            lines = re.split("[\\r\\n]+", cells[row].as_py().replace(f"{separator} ", " "))
+            if lines[0].count(separator) >= len(table.cells) - 1 - before and lines[-1].count(separator) >= before:
                 raise InputError(
                     f"{table.where(row, column)}: a quotation mark draws the next rows into this cell. Remove it."
                 )

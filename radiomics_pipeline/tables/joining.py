@@ -18,6 +18,7 @@ from radiomics_pipeline.tables.table import Table
 
 # Two exports of one value may round it differently in the last digits.
 _AGREEMENT = 1e-6
+_MOST_FRACTION, _USUAL_PERCENTAGE = 1.5, 10
 
 
 @dataclass(frozen=True)
@@ -63,23 +64,22 @@ class Joined(Headed):
     def read(self, column: str, item: Input, edges: Collection[float] = ()) -> Numbers:
         """A patient's repeated numbers are averaged. Categories, and values in two tables, must agree."""
         found, unit, at_limit = np.full(len(self.ids), np.nan), item.unit, 0
+        parts = []
         for holder in self.cells[column]:
             if item.levels:
                 cells = read_levels(holder.table, holder.column, item.levels)
             else:
                 numbers = read_numbers(holder.table, holder.column, unit, edges)
                 cells, unit, at_limit = numbers.values, numbers.unit, at_limit + numbers.at_limit
+                parts.append((holder, numbers))
             values = self._means(holder, cells)
             if item.levels:
                 self._check_agreement(column, holder.patients, cells, values[holder.patients])
             if holder is not self.cells[column][0]:
                 self._check_agreement(column, np.arange(len(found)), found, values)
             found = np.where(np.isnan(found), values, found)
-        if unit == "%" and item.unit is None and item.high is not None and item.high <= 1 and (found > 1).any():
-            raise InputError(
-                f"{self.name}, column {column}: the values are in %, but the model learned from fractions of 1. "
-                "Give them as fractions, without the sign."
-            )
+        if unit == "%":
+            _refuse_fractions(item, parts)
         return Numbers(found, unit, at_limit)
 
     def _means(self, holder: Holder, cells: Floats) -> Floats:
@@ -101,6 +101,27 @@ class Joined(Headed):
             f"{self.ids[patient]}: {places[0]} differs from {places[-1]}. Correct one or, if the columns mean "
             "different things, rename one."
         )
+
+
+def _refuse_fractions(item: Input, parts: list[tuple[Holder, Numbers]]) -> None:
+    """A workbook's 84% is 0.84 once it has passed through pandas, or lost its format."""
+    known = [(holder, read, read.values[~np.isnan(read.values)]) for holder, read in parts]
+    means = [values.mean() for *_, values in known if len(values)] + [(item.summary and item.summary.mean) or 0]
+    for holder, read, values in known:
+        where = f"{holder.table.name}, column {holder.column}"
+        if (
+            max(means) >= _USUAL_PERCENTAGE
+            and not read.signed
+            and (values % 1).any()
+            and values.max() <= _MOST_FRACTION
+        ):
+            raise InputError(
+                f"{where}: the values look like fractions of 1, where % is expected. Write them with the per cent sign."
+            )
+        if item.unit is None and item.high is not None and item.high <= _MOST_FRACTION < values.max(initial=0) / 2:
+            raise InputError(
+                f"{where}: the values are in %, but the model learned from fractions of 1. Give them as fractions."
+            )
 
 
 def _same_text(one: str, other: str) -> bool:

@@ -25,6 +25,7 @@ class Numbers:
     values: Floats
     unit: str | None = None
     at_limit: int = 0  # cells such as <0.5, which are read as the limit
+    signed: bool = False  # the cells themselves say %
 
 
 def read_numbers(table: Table, column: str, unit: str | None = None, edges: Collection[float] = ()) -> Numbers:
@@ -37,25 +38,22 @@ def read_numbers(table: Table, column: str, unit: str | None = None, edges: Coll
         )
     plain = plain_numbers(table, column)
     numbers = _read_cell_by_cell(table, column, unit or own, edges) if plain is None else Numbers(plain, unit or own)
-    _refuse_points_that_may_group(table, column, numbers.values)
+    _refuse_points_that_may_group(table, column)
     return numbers
 
 
-def _refuse_points_that_may_group(table: Table, column: str, values: Floats) -> None:
+def _refuse_points_that_may_group(table: Table, column: str) -> None:
     """In a table that shows no decimal mark, 7.500 beside 917 is likely to be the larger."""
     if table.decimal_marks or not pa.types.is_string(table.cells[column].type):
         return
     cells = table.text(column)
-    pointed = {cell: parse_cell(cell) for cell in typed_counts(cells) if "." in cell}
-    if pointed and all(typed and typed.ambiguous for typed in pointed.values()):
-        bare = values[[cell not in pointed for cell in cells]]
-        if (
-            (bare >= 100).any()
-            and np.nanmax(bare) < 1000
-            and np.nanmedian(bare) > values[np.isin(cells, [*pointed])].max()
-        ):
-            cell = next(iter(pointed))
-            raise InputError(f'{table.where(cells.index(cell), column)}: "{cell}" {_EITHER_MARK}')
+    typed = {cell: one for cell in typed_counts(cells) if (one := parse_cell(cell))}
+    pointed = [cell for cell, one in typed.items() if "." in one.digits]
+    bare = [one.digits for one in typed.values() if one.digits.isdigit() and int(one.digits) and not one.side]
+    # Three decimals by chance are not padded with zeros, and do not stand beside far larger whole numbers.
+    telling = any(typed[cell].digits.endswith("0") for cell in pointed) or any(len(digits) > 2 for digits in bare)
+    if pointed and bare and telling and all(typed[cell].ambiguous for cell in pointed):
+        raise InputError(f'{table.where(cells.index(pointed[0]), column)}: "{pointed[0]}" {_EITHER_MARK}')
 
 
 def plain_numbers(table: Table, column: str) -> Floats | None:
@@ -106,11 +104,11 @@ def _read_cell_by_cell(table: Table, column: str, unit: str | None, edges: Colle
             raise refusal(cell, _EITHER_MARK)
         number = one.number(mark)
         assert number is not None  # or the cell would not have parsed
-        if "%" in units and not one.unit and 0 < number < 1:
+        if 2 * units["%"] >= counts.total() and not one.unit and 0 < number <= 1:
             raise refusal(cell, f"could be {number:g}% or {100 * number:g}%. Write it with its per cent sign.")
         numbers[cell] = math.nextafter(number, one.side * math.inf) if one.side and number in edges else number
-    at_limit = sum(count for cell, count in counts.items() if typed[cell].at_limit)
-    return Numbers(np.array([numbers.get(cell, np.nan) for cell in cells], dtype=float), unit, at_limit)
+    at_limit = sum(count for cell, count in counts.items() if typed[cell].side)
+    return Numbers(np.array([numbers.get(cell, np.nan) for cell in cells], dtype=float), unit, at_limit, "%" in units)
 
 
 def _mark_for(typed: Typed, marks: set[str] | frozenset[str], *, grouped_by_points: bool) -> str | None:

@@ -40,7 +40,6 @@ _FLAG = rf"(?:[↑↓*!▲▼]+|偏?[高低]|\((?:{_FLAG_WORD}|[↑↓]|偏?[高
 _FLAGS = re.compile(rf"^{_FLAG}\s*|\s*{_FLAG}$")
 # Three digits after the only mark: 1,234 may be a thousand, or one and a bit.
 _AMBIGUOUS = r"[1-9]\d{0,2}[.,]\d{3}"
-_SIDES = {"<": -1, "小于": -1, ">": 1, "大于": 1}
 _OTHER = {".": ",", ",": "."}
 
 
@@ -52,8 +51,7 @@ class Typed:
     digits: str
     exponent: str
     unit: str | None
-    at_limit: bool  # as in <0.5
-    side: int  # -1 or 1 if the result lies strictly below or above its limit
+    side: int  # -1 for a limit such as <0.5, 1 for one such as >1000, and otherwise 0
 
     @cached_property
     def ambiguous(self) -> bool:
@@ -92,10 +90,8 @@ def parse_cell(cell: str) -> Typed | None:
     unit = _FLAGS.sub("", match["rest"])
     if unit and parse_unit(unit) is None:
         return None
-    limit = match["limit"]
-    typed = Typed(
-        match["sign"], match["digits"], match["exponent"] or "", unit or None, bool(limit), _SIDES.get(limit, 0)
-    )
+    side = 0 if not match["limit"] else -1 if match["limit"][0] in "<≤≦小" else 1
+    typed = Typed(match["sign"], match["digits"], match["exponent"] or "", unit or None, side)
     return None if typed.number() is None else typed
 
 

@@ -14,7 +14,7 @@ from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.tables.layout import HEAD_ROWS, Row, find_header, from_rows
 from radiomics_pipeline.tables.limits import check_unpacked_size
 from radiomics_pipeline.tables.names import header_key, spelling_key
-from radiomics_pipeline.tables.percentages import percentage_cells
+from radiomics_pipeline.tables.percentages import column_number, percentage_cells
 from radiomics_pipeline.tables.table import Table, as_text
 
 MAX_SPARSE_CELLS = 25_000_000  # in the rectangle around a sheet's cells, if under a tenth are filled
@@ -61,7 +61,7 @@ def _check_extent(path: Path, sheet: bytes) -> None:
         letters.update(map(itemgetter(0), cells))
         numbers.update(map(itemgetter(1), cells))
     column, height = max(letters, key=lambda name: (len(name), name)).upper(), max(map(int, numbers))
-    width = sum(26**place * (letter - ord("A") + 1) for place, letter in enumerate(column[::-1][:10]))
+    width = column_number(column.decode())
     if width * height > max(MAX_SPARSE_CELLS, 10 * filled):
         raise InputError(
             f"{path.name} has a nearly empty sheet that reaches to {column.decode()}{height}. "

@@ -112,6 +112,7 @@ def _slice(path: Path, header: Dataset, frame: int, groups: list[Dataset], bits:
     lowest = -(2 ** (bits - 1)) if short(header, "PixelRepresentation") else 0
     modality = files.modality(header)
     counters = [content.get(name) for name in ("TemporalPositionIndex", "FrameAcquisitionNumber")] if groups else []
+    time = text(header, "AcquisitionTime") or text(header, "AcquisitionDateTime")[8:] or text(header, "ContentTime")
     return Slice(
         path=path,
         frame=frame,
@@ -135,7 +136,7 @@ def _slice(path: Path, header: Dataset, frame: int, groups: list[Dataset], bits:
         instance=text(header, "SOPInstanceUID"),
         acquisition=(number(header, "AcquisitionNumber", 0), *(float(count or 0) for count in counters)),
         reconstruction=(text(header, "ImageType"), text(header, "ConvolutionKernel"), text(header, "KVP")),
-        order=(text(header, "AcquisitionTime"), number(header, "InstanceNumber", 0), frame),
+        order=(time, number(header, "InstanceNumber", 0), frame),
     )
 
 

@@ -24,6 +24,7 @@ def write(folder, names, patient=""):
             ds.SOPClassUID, ds.Modality = (RTStructureSetStorage, "RTSTRUCT") if drawn else (CTImageStorage, "CT")
             ds.SOPInstanceUID = generate_uid()
             ds.SpecificCharacterSet, ds.PatientName = "ISO_IR 192", patient
+            ds.PatientID = str(sum(folder.name.encode()))
             ds.StudyInstanceUID = generate_uid(entropy_srcs=[patient])
             if not drawn:
                 ds.ImagePositionPatient, ds.ImageOrientationPatient = [0, 0, 0], [1, 0, 0, 0, 1, 0]
@@ -110,7 +111,10 @@ def ids_of_exports(folder, patients):
     [
         ({"DOE_JANE_001": "Doe^Jane", "002 Roe, Richard": "ROE^RICHARD^A"}, ["001", "002"]),
         ({"7张三": "ZHANG^SAN=张^三", "LiSi-8": "LI SI", "P9_Müller_V": "Müller^Jörg"}, ["7", "8", "P9_V"]),
-        ({"Doe_1": "Doe^Jane", "Lin_2": "Li^Na", "P3": "P^Q"}, ["1", "Lin_2", "P3"]),
+        ({"Doe_1": "Doe^Jane", "Line_2": "Li^Na", "P3": "P^Q"}, ["1", "Line_2", "P3"]),
+        ({"GARCIA_JOSE_3": "García^José", "MUELLER_4": "Müller^Hans", "OBRIEN_5": "O'BRIEN^PAT"}, ["3", "4", "5"]),
+        ({"SmithJ_4": "SMITH^JOHN", "WU_XIAO_MING_5": "WU^XIAOMING", "WANG_7": "WANG WU 65Y"}, ["4", "5", "7"]),
+        ({"GC_1": "GC", "GC_2": "GC", "GIST_1": "GIST", "GIST_3": "GIST"}, ["GC_1", "GC_2", "GIST_1", "GIST_3"]),
         ({"STS_001": "STS_001", "STS_002": "STS_002"}, ["STS_001", "STS_002"]),
         ({"gastric_1": "Gastric^One", "gastric_2": "Gastric^Two"}, ["gastric_1", "gastric_2"]),
         ({"patient1": "Test^Patient"}, ["patient1"]),

@@ -62,6 +62,14 @@ def test_a_model_measures_the_label_that_its_features_came_from(exports, cohort,
     assert predict(model, tmp_path / "new.csv", jobs=1)["risk"].tolist() == expected.tolist()
 
 
+def test_a_label_column_that_overrules_the_parameters_is_recorded(exports, tmp_path):
+    (tmp_path / "own.yaml").write_text("setting: {label: 1}\nfeatureClass: {shape: []}\n")
+    paths = {"Image": [str(exports / "P1/Jane Doe.nii")], "Mask": [str(exports / "P1/Jane Doe_mask.nii")]}
+    extract(pd.DataFrame(paths | {"Label": 2}), tmp_path / "f.csv", params=tmp_path / "own.yaml", jobs=1)
+    again = extract(pd.DataFrame(paths), params=tmp_path / "f.params.yaml", jobs=1).features
+    assert again["original_shape_VoxelVolume"].tolist() == [5**3]
+
+
 def test_a_manifests_own_label_wins(exports):
     paths = {"Image": str(exports / "P1/Jane Doe.nii"), "Mask": str(exports / "P1/Jane Doe_mask.nii")}
     manifest = pd.DataFrame({"ID": ["a", "b"], "label": [1, None], **paths})

@@ -93,6 +93,7 @@ def test_prone_coronal_and_sagittal_series(tmp_path, orientation):
         ({"AcquisitionNumber": 1}, {"AcquisitionNumber": 2, "levels": np.arange(12) + 0.5}),
         ({"AcquisitionTime": "1200"}, {"AcquisitionTime": "1201"}),
         ({"AcquisitionTime": "120000"}, {"AcquisitionTime": "120040.5", "levels": np.arange(12) - 0.4}),
+        ({"ContentTime": "120000"}, {"ContentTime": "120040", "levels": np.arange(12) + 0.5}),
         ({"ConvolutionKernel": "B30"}, {"ConvolutionKernel": "B70"}),
     ],
 )

@@ -133,6 +133,13 @@ def test_two_files_with_the_same_contradiction(tmp_path, wrong):
         both(np.diag([2, 2, 2, 1]))
 
 
+def test_an_identity_sform_does_not_hide_the_spacing(tmp_path):
+    files = [nib.Nifti1Image(array.T, np.eye(4)) for array in (IMAGE, MASK)]
+    for file in files:
+        file.header.set_zooms((0.7, 0.9, 2.5))
+    assert read(tmp_path, *files).volume.spacing == pytest.approx((2.5, 0.9, 0.7))
+
+
 @pytest.mark.parametrize(("encoding", "pack"), [("raw", bytes), ("gzip", gzip.compress), ("bz2", bz2.compress)])
 def test_big_endian_ras_nrrd_under_a_chinese_name(tmp_path, encoding, pack):
     header = (

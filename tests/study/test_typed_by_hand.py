@@ -56,9 +56,20 @@ def test_fractions_and_percentages_are_never_mixed(table, tmp_path):
         predict(model.predictor, table.head(2).assign(Share=["61%", "45%"]))
 
 
+def test_percentages_that_lost_their_sign_are_refused(table):
+    signed = table.drop(columns="Age").assign(Share=table["Age"].map("{}%".format))
+    bare = signed.assign(Share=table["Age"] / 100)
+    model = fit(signed, {"extends": "default"}).predictor
+    for run in (lambda: predict(model, bare.head(1)), lambda: fit([bare.head(100), signed.tail(100)])):
+        with pytest.raises(InputError, match="look like fractions"):
+            run()
+    assert predict(model, signed.head(2).assign(Share=["0.5%", "0.7%"]))["risk"].notna().all()
+
+
 def test_points_that_may_group_thousands(tmp_path):
-    with pytest.raises(InputError, match="thousands separator"):
-        read_numbers(from_text(tmp_path, "ID;x\na;7.500\nb;917\nc;12.040\n"), "x")
+    for cells in (["7.500", "917"], ["7.512", "6800"], ["12", "25", "8", "1.200"]):
+        with pytest.raises(InputError, match="thousands separator"):
+            read_numbers(from_text(tmp_path, "ID;x\n" + "".join(f"P{c};{c}\n" for c in cells)), "x")
     for text, last in [("a;7.512\nb;9\nc;12.041", 12.041), ("a;7.5\nb;917\nc;12.040", 12.04)]:
         assert read_numbers(from_text(tmp_path, f"ID;x\n{text}\n"), "x").values[-1] == last
 
@@ -86,6 +97,10 @@ def test_a_limit_falls_on_its_own_side_of_an_edge(table):
         (["> 5 cm", "≤5 cm"], [1, 0]),
         (["≥10", "<5", "≥5"], [2, 0, 1]),
         (["50–70", ">70", "<50"], [1, 2, 0]),
+        (["≥2,5", "<2,5", "0"], [2, 1, 0]),
+        (["大于等于60", "小于60", ">=60"], [1, 0, 1]),
+        (["≤5", ">5cm", "≤5 cm"], [0, 1, 0]),
+        (["I", "Stage I", "II期", "2", "IIIa"], [0, 0, 1, 1, 2]),
         (["–", "++", "+", "—"], [0, 2, 1, 0]),
         (["-", "1+", "+", "++", "2+"], [0, 1, 1, 2, 2]),
         (["T1", "cT1", "cT2", "T2", "T3"], [0, 0, 1, 1, 2]),
@@ -98,7 +113,7 @@ def test_bands_and_spellings_of_one_level(cells, codes):
 
 
 def test_limits_among_results_are_no_bands():
-    for cells in (["<0.5", "<1"], ["<0.5", ">1000", "12"]):
+    for cells in (["<0.5", "<1"], ["<0.5", ">1000", "12"], ["<500 mL", "500-1000 mL", ">1 L"]):
         assert described(cells * 10)[1].kind == "continuous"
 
 
@@ -114,7 +129,7 @@ def test_stray_quotation_marks_lose_no_patient(tmp_path):
         rows = "".join(f"P{row},6{row},{note}\n" for row, note in enumerate([*notes, ""]))
         with pytest.raises(InputError, match="quotation mark"):
             from_text(tmp_path, f"ID,Age,Note\n{rows}")
-    assert len(from_text(tmp_path, 'ID,Age,Note\nP1,60,"big, hard,\nand fixed"\nP2,61,\n')) == 2
+    assert len(from_text(tmp_path, 'ID,Age,Note\nP1,60,"stations 3,4,6\nhard, big, fixed"\nP2,61,\n')) == 2
 
 
 def test_summary_rows_are_no_patients(tmp_path):
