@@ -77,6 +77,10 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
 
         prepared = replace(sample, x=np.column_stack([values[item.name] for item in sample.inputs]))
         blend = fit_blend(prepared, clinical, recipe.blend, seed=recipe.seed)
+        features = {item.name for item in sample.predictors if item.radiomic}
+        if features and clinical:  # what radiomics adds shows only against the same method without it
+            without = replace(prepared, auxiliary=prepared.auxiliary | features)
+            fit.models["clinical-blend"] = fit_blend(without, clinical, recipe.blend, seed=recipe.seed).model
         fit.models["blend"] = blend.model
         fit.rad_scores += blend.scores
     if recipe.learners.use:

@@ -44,6 +44,11 @@ class RadScore(Record):
         placed = places(filled, self.knots) if self.knots else filled
         return ((placed - self.means) / self.deviations) @ self.weights
 
+    def lacks(self, values: Values) -> np.ndarray:
+        """The patients with too many gaps to score: in every feature or, for a dense score, in over half."""
+        gaps = np.isnan([values[feature] for feature in self.features]).mean(axis=0)
+        return np.asarray(gaps > 0.5 if self.knots else gaps == 1)
+
 
 def places(features: Floats, knots: Iterable[Floats]) -> Floats:
     """Approximate ranks: 0 up to a feature's first knot, rising evenly by 1 to each next distinct knot, then level."""

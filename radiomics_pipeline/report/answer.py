@@ -13,14 +13,21 @@ from radiomics_pipeline.report.checks import optimism_verdict, permutation_verdi
 from radiomics_pipeline.report.sites import left_out_verdict, site_verdict, site_warning
 from radiomics_pipeline.report.validation import validation_findings
 from radiomics_pipeline.report.wording import Interval, interval, metric
-from radiomics_pipeline.study.results import CV, ENSEMBLES, Results
+from radiomics_pipeline.study.results import ADDED_VALUE, CV, ENSEMBLES, Results
 
 # The usual minimum of events, and of non-events, for a precise validation (Collins, Ogundimu and Altman, 2016).
 ENOUGH_EVENTS = 100
+FEWEST_FOR_A_VERDICT = 5
 _LEVEL = 0.05
 _MOST_NAMED = 8
 _SCORES = {RAD_SCORE: "the rad-score", DENSE_SCORE: "a dense score of the radiomic features"}
-_RIVALS = {"clinical": "the clinical variables alone", "volume": "tumour volume alone"}
+_RIVALS = {
+    "clinical": "the plain clinical regression",
+    "clinical-blend": "the same model on the clinical variables alone",
+    "volume": "tumour volume alone",
+}
+# The pairs that differ in nothing but radiomics.
+_LIKE_FOR_LIKE = {(NOMOGRAM, "clinical"), ("blend", "clinical-blend")}
 
 
 def headline(results: Results) -> str:
@@ -30,20 +37,23 @@ def headline(results: Results) -> str:
         names = ["the tumour's volume alone"]
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other inputs"]
+    event, judged = wording.event_name(predictor.outcome), wording.judged(results)
+    rivalled = any(metric(results, NOMOGRAM, name, "auc")[1] > 0.5 for name in judged if not _too_few(results, name))
+    nothing = f"Only the nomogram may predict {event}" if rivalled else f"Nothing was found to predict {event}"
     if not names:
-        return (
-            f"Nothing was found to predict {wording.event_name(predictor.outcome)}: every patient gets the same risk."
-        )
+        return f"{nothing}: the final model gives every patient the same risk."
     model = "nomogram" if predictor.final == NOMOGRAM else f"{predictor.final} model"
     if results.recipe is None:
         return f"The saved final model is the {model}, on {listed(names)}."
     if not any(metric(results, predictor.final, name, "auc")[1] > 0.5 for name in wording.evaluated_sets(results)):
         return (
-            f"Nothing was found to predict {wording.event_name(predictor.outcome)}: the final model, which is the "
-            f"{model} on {listed(names)}, is not clearly better than chance."
+            f"{nothing}: the final model, which is the {model} on {listed(names)}, is not clearly better than chance."
         )
-    event = wording.event_name(predictor.outcome)
     found = f"The final model is the {model}. It predicts {event} from {listed(names)}."
+    if not any(
+        metric(results, predictor.final, name, "auc")[1] > 0.5 for name in judged if not _too_few(results, name)
+    ):
+        found += " Cross-validation supports that, but the held-out patients do not confirm it."
     return " ".join([found, *site_warning(results)])
 
 
@@ -69,10 +79,31 @@ def findings(results: Results) -> dict[str, list[str]]:
             *ensemble_verdict(results, name),
             *split_verdict(results, name),
         ]
+        if not _too_few(results, name)
+        else [_no_verdict(results, name)]
         for name in wording.judged(results)
     } | validation_findings(results)
     checks = training_checks(results)
     return found | ({"Further checks, within the training set": checks} if checks else {})
+
+
+def _too_few(results: Results, name: str) -> bool:
+    """With two events, DeLong's interval clears 0.5 by chance in one test set of seven."""
+    return name != CV and 0 < _rarer(results, name) < FEWEST_FOR_A_VERDICT
+
+
+def _rarer(results: Results, name: str) -> int:
+    """Events, or non-events if they are fewer."""
+    (row,) = results.tables["sets"].query("set == @name").to_dict("records")
+    return int(min(row["events"], row["patients"] - row["events"]))
+
+
+def _no_verdict(results: Results, name: str) -> str:
+    auc = wording.number(metric(results, results.predictor.final, name, "auc")[0])
+    return (
+        f"The AUC is {auc}, but with under {FEWEST_FOR_A_VERDICT} events or non-events these patients are too few for "
+        "any verdict, whatever the tables' intervals show."
+    )
 
 
 def training_checks(results: Results) -> list[str]:
@@ -117,14 +148,13 @@ def split_verdict(results: Results, name: str) -> list[str]:
 
 
 def cautions(results: Results) -> list[str]:
-    sets, found = results.tables["sets"].set_index("set"), []
+    found = []
     if not results.test_sets:
         found.append(
             "No patients were held out, and a model chosen on the folds that score it looks a little too good."
         )
     found += _training_cautions(results)
-    rarer = {name: min(row["events"], row["patients"] - row["events"]) for name, row in sets.iterrows()}
-    if small := [wording.set_name(name) for name in results.test_sets if rarer[name] < ENOUGH_EVENTS]:
+    if small := [wording.set_name(name) for name in results.test_sets if _rarer(results, name) < ENOUGH_EVENTS]:
         found.append(
             f"There are fewer than {ENOUGH_EVENTS} events or non-events in {listed(small)}: "
             "go by the intervals rather than the single figures."
@@ -187,7 +217,8 @@ def _calibration(results: Results, name: str) -> str:
     faults = {
         "too high on average": shift[2] < 0,
         "too low on average": shift[1] > 0,
-        "too extreme": slope[2] < 1,
+        "reversed": slope[2] < 0,
+        "too extreme": 0 <= slope[2] < 1,
         "too close to the average": slope[1] > 1,
     }
     figures = f"calibration slope {interval(slope)}, ideally 1; intercept {interval(shift)}, ideally 0"
@@ -214,9 +245,14 @@ def _added_value(results: Results, name: str) -> list[str]:
             same = model == NOMOGRAM and row["against"] == "clinical" and not radiomic
             if row["model"] != model or row["against"] not in _RIVALS or same or math.isnan(row["lower"]):
                 continue
-            rival = _RIVALS[row["against"]] if "rad-score" in results.models else "the plain clinical regression"
+            if row["question"] != ADDED_VALUE:
+                continue
+            alike = radiomic and (model, row["against"]) in _LIKE_FOR_LIKE
+            rival = "the clinical variables alone" if alike and model == NOMOGRAM else _RIVALS[row["against"]]
+            if radiomic and not alike and row["against"] != "volume":
+                rival += ", from which it differs in method as well as by radiomics"
             sentences.append(
-                f"{f'With radiomics, {subject}' if radiomic else subject.capitalize()} is {_verdict(row)} {rival}: "
+                f"{f'With radiomics, {subject}' if alike else subject.capitalize()} is {_verdict(row)} {rival}: "
                 f"difference in AUC {wording.row_interval(row, 'auc_difference', 3)}, "
                 f"{wording.p_statement(row['p'])}; after Holm's correction, {wording.p_statement(row['p_holm'])}."
             )

@@ -19,7 +19,8 @@ _CRITERIA = {
 
 def patient_listings(results: Results) -> Iterator[Listing]:
     if (flow := results.tables.get("flow")) is not None:
-        yield listing(flow, "From the tables to the analysis", {"Step": "step"}, {"Patients": "patients"})
+        unit = "Rows" if "rows" in results.tables["sets"] else "Patients"
+        yield listing(flow, "From the tables to the analysis", {"Step": "step"}, {unit: "patients"})
     yield listing(
         results.tables["sets"],
         "Sets of patients",

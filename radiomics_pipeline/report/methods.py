@@ -23,6 +23,7 @@ def methods(results: Results) -> Iterator[Prose]:
     steps = [
         _patients,
         _extraction,
+        _harmonisation,
         *[_rad_score, _clinical, _learners, _choice] * trained,
         validation_methods,
         _evaluation,
@@ -39,6 +40,8 @@ def _patients(results: Results) -> Iterator[str]:
     yield f"The event was {wording.event_name(results.predictor.outcome)}."
     if results.split_at_random:
         yield "The sets were drawn at random, stratified by outcome."
+    if "rows" in sets:
+        yield "A patient's rows stayed together in every split, and intervals allowed for their clustering."
     if results.predictor.average_repeats:
         yield "Any repeated results of a patient were averaged."
     if left_out := len(results.tables.get("left-out", ())):
@@ -57,6 +60,14 @@ def _extraction(results: Results) -> Iterator[str]:
     )
     settings = _settings(protocol.parameters.get("setting") or {}) or "the defaults"
     yield f"Radiomic features were extracted with {engine}, from the image types {images} (settings: {settings})."
+
+
+def _harmonisation(results: Results) -> Iterator[str]:
+    combat, stored = results.recipe and results.recipe.combat, results.predictor.harmoniser
+    if combat or stored:
+        yield "Features were harmonised across sites by ComBat, fitted on training patients without their outcomes."
+    if stored and stored.new_site_patients is not None:
+        yield "For a site that training lacked, ComBat took its shift and scale from that site's own features."
 
 
 def _rad_score(results: Results) -> Iterator[str]:
@@ -99,7 +110,8 @@ def _clinical(results: Results) -> Iterator[str]:
         else:
             yield f"Univariable, then multivariable, regression (p < {settings.selection_p:g}) chose the variables."
     if inputs := wording.input_names(results, "nomogram"):
-        yield f"The nomogram is a logistic regression on {listed(inputs)}."
+        firth = ", with Firth's correction," * any("Firth's correction" in note for note in results.notes)
+        yield f"The nomogram is a logistic regression{firth} on {listed(inputs)}."
     if "blend" in results.models:
         parts = ["the usable clinical variables, under a shrinking Student's t prior"] * ("clinical" in results.models)
         parts += ["the cross-fitted mean of a ridge and a LASSO on the features' ranks"] * ("funnel" in results.tables)
@@ -151,7 +163,9 @@ def _choice(results: Results) -> Iterator[str]:
 
 def _evaluation(results: Results) -> Iterator[str]:
     if results.test_sets and results.recipe is not None:
-        yield "Held-out patients took no part in fitting or in any choice."
+        stored = results.predictor.harmoniser
+        but = "Apart from that estimate of a new site, held" if stored and stored.new_site_patients else "Held"
+        yield f"{but}-out patients took no part in fitting or in any choice."
     yield (
         "We assessed discrimination by the AUC with DeLong's 95% interval, calibration by its slope and intercept and "
         "the Brier score, and usefulness by decision curves."

@@ -15,6 +15,7 @@ _MODELS = {
     "clinical": "the clinical variables alone",
     "rad-score": "the radiomic features that the LASSO kept, as one score",
     "nomogram": "whichever of the clinical variables and the rad-score were kept, together",
+    "clinical-blend": "the blend without the radiomic features",
     "blend": "a penalised regression on every usable input, with any radiomic features as one dense score",
     "hard-vote": "the share of the learners that predict the event; it ranks patients, but is no risk",
     "soft-vote": "the mean of the learners' risks",

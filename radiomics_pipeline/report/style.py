@@ -18,6 +18,7 @@ _MODEL_LINES = {
     "volume": (ORANGE, ":"),
     # No palette keeps so many apart for every reader, so like colours differ in their dashes.
     "blend": (PURPLE, "-"),
+    "clinical-blend": ("#4d7c0f", ":"),
     "stacking": (INK, "-"),
     "soft-vote": ("#882255", "--"),
     "hard-vote": ("#777777", "-."),

@@ -40,6 +40,8 @@ def validation_methods(results: Results) -> Iterator[str]:
         f"The model, trained on {counted(predictor.patients, 'patient')} ({counted(predictor.events, 'event')}), was "
         "applied with its coefficients, its handling of missing values and its cut-off unchanged."
     )
+    if predictor.recalibration is not None:
+        yield f"It had been recalibrated earlier, on {counted(predictor.recalibration.patients, 'patient')}."
     if results.recalibrated is not None:
         folds = results.tables["recalibration-predictions"]["fold"].nunique()
         yield (

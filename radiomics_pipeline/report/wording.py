@@ -111,7 +111,8 @@ def metric(results: Results, model: str, patients: str, name: str) -> Interval:
 
 def set_size(results: Results, name: str) -> str:
     row = results.tables["sets"].set_index("set").loc["train" if name in (CV, CV_SELECTED) else name]
-    return f"{counted(row['patients'], 'patient')}, {counted(row['events'], 'event')}"
+    rows = f", in {row['rows']:,} rows" if "rows" in row else ""
+    return f"{counted(row['patients'], 'patient')}, {counted(row['events'], 'event')}{rows}"
 
 
 def input_names(results: Results, model: str) -> list[str]:

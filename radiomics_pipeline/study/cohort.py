@@ -1,6 +1,6 @@
 """Joined tables to the patients and predictors of a study."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ from radiomics_pipeline.study.predictors import matching, read_predictors
 from radiomics_pipeline.study.strata import Strata, read_strata
 from radiomics_pipeline.tables.categories import find_levels
 from radiomics_pipeline.tables.joining import Joined
+from radiomics_pipeline.tables.matching import SOURCE
 from radiomics_pipeline.tables.names import numbers_patients
 from radiomics_pipeline.tables.outcome import read_outcome
 
@@ -87,28 +88,37 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
         tables["skipped"] = pd.DataFrame(skipped, columns=["column", "reason"])
     derived = {column.name for column in columns.derived}
     typed = {i.name: columns.cells[i.name][rows] for i in inputs if not (i.radiomic or i.levels or i.name in derived)}
+    labels = joined.labels.iloc[rows].reset_index(drop=True)
+    notes = [*joined.notes, *gathered.notes(ids), *_reading_notes(account), *implausible_notes(typed, ids)]
+    if SOURCE in labels and (shared := int((labels[SOURCE].groupby(groups).nunique() > 1).sum())):
+        notes.append(
+            f"{shared:,} values of {patient} occur in several tables, and each was taken for one patient. If each "
+            "table numbers its own patients, give them a prefix."
+        )
     return Cohort(
         ids=ids,
-        labels=joined.labels.iloc[rows].reset_index(drop=True),
+        labels=labels,
         sample=Sample(
             inputs, x[rows], y[rows], groups, tuple(columns.derived), frozenset(columns.auxiliary), rereadings, site
         ),
         outcome=outcome,
         marks=filled_cells(joined, split, rows) if split else None,
         tables=tables,
-        notes=[*joined.notes, *gathered.notes(ids), *_reading_notes(account), *implausible_notes(typed, ids)],
+        notes=notes,
         gathered=gathered,
         strata=strata,
     )
 
 
-def follow_patients(gathered: Gathered, y: Floats, *, featureless: ArrayLike) -> tuple[Rows, dict[str, pd.DataFrame]]:
+def follow_patients(
+    gathered: Gathered, y: Floats, *, featureless: ArrayLike, why: str = "every feature is empty"
+) -> tuple[Rows, dict[str, pd.DataFrame]]:
     """The patients to analyse, and tables that account for every other."""
     ids = gathered.joined.ids
     exclusions = {
         "Not in every table": gathered.joined.unmatched,
         "Scan failed": gathered.problems,
-        "No features": {ids[row]: "every feature is empty" for row in np.flatnonzero(featureless)},
+        "No features": {ids[row]: why for row in np.flatnonzero(featureless)},
         "No outcome": {ids[row]: "the outcome is empty" for row in np.flatnonzero(np.isnan(y))},
     }
     flow, left_out = [("In the tables", len(ids))], dict[str, str]()
@@ -138,6 +148,17 @@ def refuse_unmarked_repeats(joined: Joined, roles: Roles) -> None:
                     f'together with --patient "{column}", or average them: --id "{column}", and '
                     "`tables: {repeated: average}` in a recipe."
                 )
+
+
+def sets_table(sets: Mapping[str, tuple[Floats, Rows]]) -> pd.DataFrame:
+    """From each set's outcomes and the patient of each row. A patient has the event if any of their rows has."""
+    counts = [(name, *head_count(y, groups), len(y)) for name, (y, groups) in sets.items()]
+    table = pd.DataFrame(counts, columns=["set", "patients", "events", "rows"])
+    return table.drop(columns="rows") if table["rows"].equals(table["patients"]) else table
+
+
+def head_count(y: Floats, groups: Rows) -> tuple[int, int]:
+    return len(np.unique(groups)), len(np.unique(groups[y == 1]))
 
 
 def is_synthetic(labels: pd.DataFrame) -> bool:

@@ -17,7 +17,7 @@ from radiomics_pipeline.study.scored import Choices, Scored
 
 DIFFERENCE = ["auc_difference", "lower", "upper", "p"]
 _SIMPLE = ("clinical", "volume", "rad-score")
-_ADDED_VALUE = [*((NOMOGRAM, simple) for simple in _SIMPLE), ("rad-score", "volume")]
+_ADDED_VALUE = [*((NOMOGRAM, simple) for simple in _SIMPLE), ("rad-score", "volume"), ("blend", "clinical-blend")]
 
 
 def auc_tests(scored: Scored, pairs: Collection[tuple[str, str]]) -> list[roc.AucComparison]:
@@ -61,6 +61,8 @@ def _questions(models: Sequence[str], choices: Choices) -> dict[tuple[str, str],
     ensembles = [model for model in reversed(models) if model in get_args(EnsembleName)]
     regions = [("rad-score", model) for model in models if model.startswith("rad-score ")]
     final = [(choices.final, simple) for simple in ("clinical", "volume") if simple != choices.final]
+    if choices.final == "blend" and "clinical-blend" in models:
+        final.remove(("blend", "clinical"))
     asked = {
         ADDED_VALUE: [*_ADDED_VALUE, *final, *regions],
         ENSEMBLES: list(combinations([*ensembles, *filter(None, [choices.best_learner])], 2)),

@@ -1,7 +1,9 @@
 """What was fitted, as tables and sentences."""
 
 from collections import Counter
+from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.learn.fitting import Fit
@@ -68,10 +70,22 @@ def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: i
         notes.append(f"Held-out patients whose category was absent from their training fold were imputed: {counts}.")
     if len(set(training.groups)) < len(training):
         notes.append(
-            "Some patients have several rows. The metrics' intervals allow for that; odds ratios, baseline tests and "
-            "the calibration plots' intervals count rows as independent, so look more certain than they are."
+            "Some patients have several rows. The metrics' intervals allow for that; the choice of features and "
+            "variables, odds ratios, baseline tests and the calibration plots' intervals count rows as independent, so "
+            "look more certain than they are. Apart from the sets and the sample size, the tables count rows."
         )
     return notes
+
+
+def held_out_notes(name: str, tested: Sample, fit: Fit) -> Iterator[str]:
+    if unseen := +fit.unseen_levels(tested):
+        counts = ", ".join(f"{column} ({count})" for column, count in unseen.items())
+        yield f'In the set "{name}", patients whose category no training patient had were imputed: {counts}.'
+    if fit.rad_scores and (count := np.any([s.lacks(tested.values) for s in fit.rad_scores], axis=0).sum()):
+        yield (
+            f'In the set "{name}", {count:,} of {len(tested):,} patients lack most of the features behind a score. '
+            "Training values stood in for them, which lowers the figures; `predict` gives such patients no risk."
+        )
 
 
 def _selection_frequency(validated: CrossValidated) -> pd.DataFrame:

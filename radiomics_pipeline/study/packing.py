@@ -11,7 +11,7 @@ from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.study.cohort import Cohort, is_synthetic
+from radiomics_pipeline.study.cohort import Cohort, head_count, is_synthetic
 
 
 def pack(
@@ -27,6 +27,7 @@ def pack(
     scores = [score for score in fit.rad_scores if score.name in used]
     values = fit.values(training)
     inputs = [*(Input(name=score.name, radiomic=True) for score in scores), *training.inputs]
+    patients, events = head_count(training.y, training.groups)
     return Predictor(
         outcome=cohort.outcome,
         inputs=tuple(_described(item, values[item.name], training) for item in inputs if item.name in used),
@@ -40,8 +41,8 @@ def pack(
         background=summarise(models.values(), training.inputs, values, training.groups),
         extraction=cohort.gathered.extraction,
         evaluation=recipe.evaluation,
-        patients=len(training),
-        events=int(training.y.sum()),
+        patients=patients,
+        events=events,
         trained=datetime.date.today(),
         synthetic=is_synthetic(cohort.labels),
     )

@@ -15,6 +15,7 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.updating import log_odds_to_update, updated
 from radiomics_pipeline.stats.calibration import LEAST_SPAN
 from radiomics_pipeline.stats.logistic import aliased_columns, fit_logistic
+from radiomics_pipeline.study.cohort import head_count
 from radiomics_pipeline.study.evaluation import ESTIMATE, measure
 from radiomics_pipeline.study.results import CV
 from radiomics_pipeline.study.scored import Scored
@@ -45,7 +46,8 @@ def recalibrated(predictor: Predictor, scored: Scored) -> tuple[Predictor, dict[
         found = measure(replace(scored, repeats=[{name: risk}], rankings=frozenset()), name, None)
         metrics += [(name, CV, metric, *found[metric]) for metric in _AFFECTED]
         predictions.append(scored.labels.assign(fold=folds + 1, model=name, outcome=scored.y.astype(int), risk=risk))
-    record = Recalibration(patients=len(scored.y), events=int(scored.y.sum()), of=predictor.fingerprint)
+    patients, events = head_count(scored.y, scored.groups)
+    record = Recalibration(patients=patients, events=events, of=predictor.fingerprint)
     return predictor.model_copy(update={"models": models, "recalibration": record}), {
         "recalibration": pd.DataFrame(updates, columns=["model", "intercept", "slope", "cutoff", "new_cutoff"]),
         "recalibration-metrics": pd.DataFrame(metrics, columns=["model", "set", "metric", *ESTIMATE]),

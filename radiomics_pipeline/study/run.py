@@ -11,7 +11,7 @@ from radiomics_pipeline.study import description
 from radiomics_pipeline.study.adequacy import adequacy_tables
 from radiomics_pipeline.study.baseline import baseline_table
 from radiomics_pipeline.study.choice import choose
-from radiomics_pipeline.study.cohort import Cohort
+from radiomics_pipeline.study.cohort import Cohort, sets_table
 from radiomics_pipeline.study.crossvalidation import CrossValidated, Trial, cross_validate
 from radiomics_pipeline.study.curves import curves_of, mean_roc_table
 from radiomics_pipeline.study.evaluation import evaluate
@@ -58,6 +58,8 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
     checks |= permutation_test(training, recipe, fit, observed, workers)
     tables |= explained | checks.tables
     notes = [*cohort.notes, *description.fitting_notes(validated, training, folds_asked=recipe.design.folds)]
+    for name, rows in split.tests.items():
+        notes += description.held_out_notes(name, cohort.sample.take(rows), fit)
     if cohort.strata.members and not split.tests:
         notes.append("Subgroups were not evaluated, since no patients were held out.")
     return Results(
@@ -103,8 +105,8 @@ def _repeat_tables(scored: Scored) -> dict[str, pd.DataFrame]:
 
 def _patient_tables(cohort: Cohort, split: Split) -> dict[str, pd.DataFrame]:
     sets = {TRAIN: split.train, **split.tests}
-    counts = [(name, len(rows), int(np.sum(cohort.sample.y[rows]))) for name, rows in sets.items()]
-    tables = {"sets": pd.DataFrame(counts, columns=["set", "patients", "events"]), **cohort.tables}
+    members = {name: (cohort.sample.y[rows], cohort.sample.groups[rows]) for name, rows in sets.items()}
+    tables = {"sets": sets_table(members), **cohort.tables}
     clinical = [item for item in cohort.sample.predictors if not item.radiomic]
     name, y = cohort.outcome.name, cohort.sample.y
     outcomes = {f"{name} = {cohort.outcome.negative}": y == 0, f"{name} = {cohort.outcome.positive}": y == 1}

@@ -102,8 +102,7 @@ def prepared(predictor: Predictor, given: Values) -> dict[str, Floats]:
     values = prepare(given, predictor.imputer, predictor.harmoniser, predictor.derived, predictor.rad_scores)
     for score in predictor.rad_scores:
         if score.name in values and score.name not in given:
-            gaps = np.isnan([given[feature] for feature in score.features]).mean(axis=0)
-            values[score.name][gaps > 0.5 if score.knots else gaps == 1] = np.nan
+            values[score.name][score.lacks(given)] = np.nan
     return values
 
 

@@ -22,6 +22,7 @@ from radiomics_pipeline.study.cohort import (
     is_synthetic,
     optional_column,
     refuse_unmarked_repeats,
+    sets_table,
 )
 from radiomics_pipeline.study.curves import curves_of
 from radiomics_pipeline.study.evaluation import ESTIMATE, evaluate
@@ -59,7 +60,9 @@ def validate_models(
     joined, names = gathered.joined, tuple(dict.fromkeys([NOMOGRAM, predictor.final]))
     outcome, y = read_new_outcome(joined, roles, predictor.outcome)
     risks = {name: score_patients(predictor, name, gathered)["risk"].to_numpy(float) for name in names}
-    rows, tables = follow_patients(gathered, y, featureless=np.isnan(list(risks.values())).any(axis=0))
+    rows, tables = follow_patients(
+        gathered, y, featureless=np.isnan(list(risks.values())).any(axis=0), why="the features behind a score are empty"
+    )
     if np.ptp(y[rows]) == 0:
         case, reason = tables["left-out"].iloc[0]
         raise InputError(
@@ -77,6 +80,7 @@ def validate_models(
 
     tables |= evaluate([scored], choices) | strata_tables([(scored, np.arange(len(rows)))], strata, choices)
     tables |= _patient_tables(predictor, outcome, seen, scored.y)
+    tables["sets"] = sets_table({EXTERNAL: (scored.y, scored.groups)})
     tables["net-benefit-at-cutoff"] = _benefit_table(scored, choices)
     if strata.skipped:
         tables["skipped"] = pd.DataFrame(strata.skipped, columns=["column", "reason"])
@@ -151,7 +155,6 @@ def _patient_tables(predictor: Predictor, outcome: Outcome, values: Values, y: F
     sides = [outcome.negative, outcome.positive]
     groups = {f"{outcome.name} = {side}": np.flatnonzero(y == code) for code, side in enumerate(sides)}
     return {
-        "sets": pd.DataFrame({"set": [EXTERNAL], "patients": len(y), "events": int(y.sum())}),
         "baseline-by-outcome": baseline_table(clinical, values, groups),
         "shift": shift_table(predictor, values),
     }

@@ -187,7 +187,7 @@ def test_optimism_agrees_with_rms(fit, data):
 
 def test_final_against_the_simple_models_is_added_value(fit):
     rows = fit(signal_cohort(features=5), {}).tables["comparisons"].query("set == 'test' and model == 'blend'")
-    assert set(rows.query("question == 'added value'")["against"]) == {"clinical", "volume"}
+    assert set(rows.query("question == 'added value'")["against"]) == {"clinical-blend", "volume"}
 
 
 @pytest.mark.slow

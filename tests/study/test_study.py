@@ -43,7 +43,7 @@ def test_the_nomogram_is_that_of_rms(data):
 
 def test_metrics_follow_from_the_predictions():
     results = fit(signal_cohort())
-    assert results.models == ("volume", "clinical", "rad-score", "nomogram", "blend")
+    assert results.models == ("volume", "clinical", "rad-score", "nomogram", "clinical-blend", "blend")
     assert results.tables["sets"]["patients"].tolist() == [140, 60]
     for (model, within), rows in results.predictions.groupby(["model", "set"]):
         assert metric(results, model, "auc", within) == pytest.approx(roc_auc_score(rows["outcome"], rows["risk"]))
