@@ -38,21 +38,19 @@ def headline(results: Results) -> str:
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other inputs"]
     event, judged = wording.event_name(predictor.outcome), wording.judged(results)
-    rivalled = any(metric(results, NOMOGRAM, name, "auc")[1] > 0.5 for name in judged if not _too_few(results, name))
+    rivalled = _beats_chance(results, NOMOGRAM, judged)
     nothing = f"Only the nomogram may predict {event}" if rivalled else f"Nothing was found to predict {event}"
     if not names:
         return f"{nothing}: the final model gives every patient the same risk."
     model = "nomogram" if predictor.final == NOMOGRAM else f"{predictor.final} model"
     if results.recipe is None:
         return f"The saved final model is the {model}, on {listed(names)}."
-    if not any(metric(results, predictor.final, name, "auc")[1] > 0.5 for name in wording.evaluated_sets(results)):
+    if not _beats_chance(results, predictor.final, wording.evaluated_sets(results)):
         return (
             f"{nothing}: the final model, which is the {model} on {listed(names)}, is not clearly better than chance."
         )
     found = f"The final model is the {model}. It predicts {event} from {listed(names)}."
-    if not any(
-        metric(results, predictor.final, name, "auc")[1] > 0.5 for name in judged if not _too_few(results, name)
-    ):
+    if not _beats_chance(results, predictor.final, judged):
         found += " Cross-validation supports that, but the held-out patients do not confirm it."
     return " ".join([found, *site_warning(results)])
 
@@ -87,6 +85,10 @@ def findings(results: Results) -> dict[str, list[str]]:
     return found | ({"Further checks, within the training set": checks} if checks else {})
 
 
+def _beats_chance(results: Results, model: str, sets: tuple[str, ...]) -> bool:
+    return any(metric(results, model, name, "auc")[1] > 0.5 for name in sets if not _too_few(results, name))
+
+
 def _too_few(results: Results, name: str) -> bool:
     """With two events, DeLong's interval clears 0.5 by chance in one test set of seven."""
     return name != CV and 0 < _rarer(results, name) < FEWEST_FOR_A_VERDICT
@@ -95,7 +97,7 @@ def _too_few(results: Results, name: str) -> bool:
 def _rarer(results: Results, name: str) -> int:
     """Events, or non-events if they are fewer."""
     (row,) = results.tables["sets"].query("set == @name").to_dict("records")
-    return int(min(row["events"], row["patients"] - row["events"]))
+    return int(min(row["events"], row.get("non_events", row["patients"] - row["events"])))
 
 
 def _no_verdict(results: Results, name: str) -> str:

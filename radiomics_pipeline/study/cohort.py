@@ -151,10 +151,12 @@ def refuse_unmarked_repeats(joined: Joined, roles: Roles) -> None:
 
 
 def sets_table(sets: Mapping[str, tuple[Floats, Rows]]) -> pd.DataFrame:
-    """From each set's outcomes and the patient of each row. A patient has the event if any of their rows has."""
-    counts = [(name, *head_count(y, groups), len(y)) for name, (y, groups) in sets.items()]
-    table = pd.DataFrame(counts, columns=["set", "patients", "events", "rows"])
-    return table.drop(columns="rows") if table["rows"].equals(table["patients"]) else table
+    """From each set's outcomes and the patient of each row. A patient with both kinds of row counts on both sides."""
+    counts = [
+        (name, *head_count(y, groups), len(y), head_count(1 - y, groups)[1]) for name, (y, groups) in sets.items()
+    ]
+    table = pd.DataFrame(counts, columns=["set", "patients", "events", "rows", "non_events"])
+    return table.drop(columns=["rows", "non_events"]) if table["rows"].equals(table["patients"]) else table
 
 
 def head_count(y: Floats, groups: Rows) -> tuple[int, int]:

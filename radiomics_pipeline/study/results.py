@@ -81,7 +81,7 @@ class Results:
     comparisons  set, question, model, against, auc_difference, lower, upper, p, p_holm (within a set and question)
     reclassification     set, model (final or nomogram), against, metric (nri or idi), value, lower, upper
     selection-frequency  input, folds, share, selected (on the whole training set)
-    sets         set (train, then the test sets), patients, events; rows, if a patient has several
+    sets         set (train, then the test sets), patients, events; rows, non_events if a patient has several rows
     flow         step, patients: from the rows read to the patients analysed
     left-out     ID, reason
     columns      column, read_as, unit, missing, at_limit: every column but the features

@@ -20,7 +20,7 @@ _PAIRS = [(NO, YES), (frozenset({"female", "f", "女", "女性"}), frozenset({"m
 _ROMAN = ["0", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
 _TNM = re.compile(r"(?:y?[cpru]|y)?([tnmg])(is|[0-4])([a-d]?)")
 _STAGE = re.compile(rf"(?:y?[cp])?(?:stage|grade|type|class)?({'|'.join(_ROMAN[::-1])}|\d)((?:[a-d]\d?)?)[期级型]?")
-_EDGE = r"\d+(?:[.,]\d+)?"
+_EDGE = r"\d+(?:\.\d+|,\d\d?)?"
 _BAND = re.compile(
     rf"(?:(?P<below>[<≤])|(?P<above>[>≥]))?(?P<edge>{_EDGE})(?P<unit>[^\d~-]*)(?:[-~](?P<to>{_EDGE})(?P<last>[^\d-]*))?"
 )
@@ -60,23 +60,28 @@ def find_levels(cells: Iterable[str]) -> tuple[tuple[str, ...], bool]:
 
 def read_levels(table: Table, column: str, levels: Sequence[str]) -> Floats:
     """Each cell's position among the levels."""
-    cells, meaning = table.text(column), level_meaning(levels)
-    positions = {meaning(level): float(position) for position, level in enumerate(levels)}
+    cells = table.text(column)
     missing = missing_levels({level_key(cell) for cell in (*cells, *levels)})
     codes = {}
     for cell in dict.fromkeys(cells):
         if level_key(cell) in missing and cell not in levels:
             codes[cell] = np.nan
-        elif cell in levels:  # a recipe may keep apart what would otherwise be two spellings of one level
-            codes[cell] = float(levels.index(cell))
-        elif meaning(cell) in positions:
-            codes[cell] = positions[meaning(cell)]
+        elif (position := _position(cell, levels)) is not None:
+            codes[cell] = float(position)
         else:
             raise InputError(
                 f'{table.where(cells.index(cell), column)}: "{cell}" is a category that the model never saw. '
                 f"Use one of {', '.join(levels)}, or leave the cell empty."
             )
     return np.array([codes[cell] for cell in cells])
+
+
+def _position(cell: str, levels: Sequence[str]) -> int | None:
+    """Its own spelling comes first, since a recipe may keep apart what would otherwise be one level."""
+    for meaning in (level_key, level_meaning(levels), level_meaning([*levels, cell])):
+        if meaning(cell) in (meanings := list(map(meaning, levels))):
+            return meanings.index(meaning(cell))
+    return None
 
 
 def level_meaning(levels: Iterable[str]) -> Callable[[str], str]:
@@ -90,21 +95,32 @@ def level_meaning(levels: Iterable[str]) -> Callable[[str], str]:
         first = {key: spellings.split()[0] for spellings in scale for key in spellings.split()}
         if keys <= first.keys():
             return lambda cell: first.get(key := level_key(cell), key)
-    if all(map(_STAGE.fullmatch, keys)):
-        return lambda cell: _as_roman(level_key(cell))
     if band_ranks(keys):
         units = _band_units(keys)
         return lambda cell: re.sub("|".join(map(re.escape, units)), "", level_key(cell)).replace(",", ".")
-    # cT2 is T2, unless a pT2 stands beside it.
-    prefixes = {key[: match.start(1)] if (match := _TNM.fullmatch(key)) else None for key in keys} - {""}
-    prefix = (prefixes.pop() or "") if len(prefixes) == 1 else ""
-    return lambda cell: level_key(cell).removeprefix(prefix)
+    staged = all(map(_STAGE.fullmatch, keys))
+    if not staged and not all(map(_TNM.fullmatch, keys)):
+        return level_key
+    # cT2 is T2, unless a pT2 stands beside it. After treatment, ypT2 is neither.
+    prefixes = {_prefix(key) for key in keys} - {""}
+    implied = prefixes.pop() if prefixes in ({"c"}, {"p"}) else ""
+    return lambda cell: (_as_roman if staged else str)(_without(implied, level_key(cell)))
+
+
+def _prefix(key: str) -> str:
+    match = re.match(r"y?[cpru](?!lass)|y", key)
+    return match[0] if match else ""
+
+
+def _without(prefix: str, key: str) -> str:
+    return key.removeprefix(prefix) if _prefix(key) == prefix else key
 
 
 def _as_roman(key: str) -> str:
     """II for Stage II, II期 and 2."""
-    match = _STAGE.fullmatch(key)
-    return key if not match else (_ROMAN[int(match[1])] if match[1].isdigit() else match[1]) + match[2]
+    if not (match := _STAGE.fullmatch(key)):
+        return key
+    return _prefix(key) + (_ROMAN[int(match[1])] if match[1].isdigit() else match[1]) + match[2]
 
 
 def level_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:

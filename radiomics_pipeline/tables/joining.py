@@ -109,12 +109,8 @@ def _refuse_fractions(item: Input, parts: list[tuple[Holder, Numbers]]) -> None:
     means = [values.mean() for *_, values in known if len(values)] + [(item.summary and item.summary.mean) or 0]
     for holder, read, values in known:
         where = f"{holder.table.name}, column {holder.column}"
-        if (
-            max(means) >= _USUAL_PERCENTAGE
-            and not read.signed
-            and (values % 1).any()
-            and values.max() <= _MOST_FRACTION
-        ):
+        fractions = (values % 1).any() and np.median(values) <= 1 and values.max() <= _MOST_FRACTION
+        if fractions and not read.signed and max(means) >= _USUAL_PERCENTAGE:
             raise InputError(
                 f"{where}: the values look like fractions of 1, where % is expected. Write them with the per cent sign."
             )

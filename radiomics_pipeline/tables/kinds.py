@@ -60,10 +60,12 @@ def _why_not_measured(joined: Joined, column: str, values: Floats) -> str | None
     if known.min() > 19000100 and known.max() < 21001232 and (known % 100 <= 31).all():
         return DATES
     distinct = np.unique(known)
-    if len(distinct) < 0.95 * min(len(known), len(joined.ids)) or split_header(column)[1] or analyte_of(column):
+    if len(distinct) < 0.95 * min(len(known), len(joined.ids)) or split_header(column)[1]:
         return None
     if np.ptp(distinct) == len(distinct) - 1:
         return LABELS
+    if analyte_of(column):
+        return None
     # Record numbers are all of one length, and unlike cell counts they are not round.
     lengths = {len(digits) for cell in joined.typed(column) if (digits := cell.removesuffix(".0")).isdigit()}
     return IDENTIFYING if len(lengths) == 1 and min(lengths) >= 6 and (distinct % 10 == 0).mean() < 0.5 else None

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import yaml
 from batch.manifests import MEAN, QUICK, manifest
+from scans.exports import ct, write_all
 from scans.phantom import IMAGE, MASK, save
 
 from radiomics_pipeline import features
@@ -175,3 +176,11 @@ def test_the_compile_is_announced_only_the_first_time(folder, monkeypatch):
     code = f"import radiomics_pipeline as r; r.extract({str(manifest(folder))!r}, params='ct-107')"
     runs = [subprocess.run([sys.executable, "-c", code], capture_output=True, check=True) for _ in range(2)]
     assert [run.stderr.count(b"Compiling the feature engine") for run in runs] == [1, 0]
+
+
+def test_the_series_column_chooses_within_a_dicom_folder(folder):
+    write_all(ct() + ct(IMAGE + 60, SeriesNumber=2, SeriesDescription="Arterial"), folder / "ct")
+    rows = [f"{case},ct,scans/mask.nii.gz,{series}" for case, series in [("a", 3), ("b", "arterial"), ("c", "")]]
+    result = extract(manifest(folder, *rows, header="ID,Image,Mask,Series"), **QUICK)
+    assert result.features[MEAN].diff()[1] == pytest.approx(60, abs=1)
+    assert "2 series or phases" in result.problems["c"]

@@ -71,6 +71,21 @@ def test_rows_are_not_counted_as_patients(table):
     assert "fewer than 100 events" in " ".join(cautions(judged))
 
 
+def test_patients_with_both_kinds_of_row_count_on_both_sides(table):
+    nodes = table.drop(columns="set").assign(Person=table.groupby("LN").cumcount() % 50)
+    assert "is better than chance" in said(fit(nodes, patient="Person"))
+
+
+def test_a_lucky_handful_makes_no_headline():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"x": np.repeat(rng.normal(size=70), 2), "LN": [0, 1] * 70, "set": ["train"] * 100 + ["ext"] * 40}
+    )
+    table.loc[:9, "x"] += table["LN"]
+    table.loc[100:, "LN"] = (table["x"][100:].rank(method="first") > 37).astype(int)
+    assert headline(fit(table, {"final": "clinical"}, split="set")).startswith("Nothing was found")
+
+
 def test_the_methods_own_up_to_combat(table):
     table["Site"] = ["A", "B"] * 70 + ["C"] * 60
     text = methods_of(fit(table, {"combat": {"new_sites": "estimate"}}, split="set", site="Site"))

@@ -63,6 +63,7 @@ def test_percentages_that_lost_their_sign_are_refused(table):
     for run in (lambda: predict(model, bare.head(1)), lambda: fit([bare.head(100), signed.tail(100)])):
         with pytest.raises(InputError, match="look like fractions"):
             run()
+    assert predict(model, signed.head(1).assign(Share=1.4))["risk"].notna().all()
     assert predict(model, signed.head(2).assign(Share=["0.5%", "0.7%"]))["risk"].notna().all()
 
 
@@ -101,6 +102,12 @@ def test_a_limit_falls_on_its_own_side_of_an_edge(table):
         (["大于等于60", "小于60", ">=60"], [1, 0, 1]),
         (["≤5", ">5cm", "≤5 cm"], [0, 1, 0]),
         (["I", "Stage I", "II期", "2", "IIIa"], [0, 0, 1, 1, 2]),
+        (["T1", "T2", "T2", "pT2"], [0, 1, 1, 1]),
+        (["T1", "ypT1", "T2"], [0, 1, 2]),
+        (["pII", "ypII", "pIII", "ypIII"], [0, 1, 2, 3]),
+        (["Class I", "cI", "II"], [0, 0, 1]),
+        (["<60", "≥60", "≥60", "≥60岁"], [0, 1, 1, 1]),
+        (["-", "+", "+", "1+"], [0, 1, 1, 1]),
         (["–", "++", "+", "—"], [0, 2, 1, 0]),
         (["-", "1+", "+", "++", "2+"], [0, 1, 1, 2, 2]),
         (["T1", "cT1", "cT2", "T2", "T3"], [0, 0, 1, 1, 2]),
@@ -113,7 +120,12 @@ def test_bands_and_spellings_of_one_level(cells, codes):
 
 
 def test_limits_among_results_are_no_bands():
-    for cells in (["<0.5", "<1"], ["<0.5", ">1000", "12"], ["<500 mL", "500-1000 mL", ">1 L"]):
+    for cells in (
+        ["<0.5", "<1"],
+        ["<0.5", ">1000", "12"],
+        ["<400", "400-1,000", ">1,000"],
+        ["<500 mL", "500-1000 mL", ">1 L"],
+    ):
         assert described(cells * 10)[1].kind == "continuous"
 
 
@@ -121,6 +133,7 @@ def test_record_numbers_and_remarks_are_no_predictors():
     numbers = np.random.default_rng(0).integers(400_001, 499_999, 50)
     assert described([f"{number}.0" for number in numbers], "NHS")[1] == "identifies patients"
     assert described(["son of John Doe", "seen twice"] * 25, "Remarks")[1] == "free text"
+    assert described(range(1, 51), "Pt")[1] == "labels"
     assert described(numbers, "Platelet count")[1].kind == "continuous"
 
 
