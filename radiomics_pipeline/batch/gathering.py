@@ -11,7 +11,7 @@ import pyarrow as pa
 from radiomics_pipeline.batch.manifest import is_manifest, one_row_per_patient
 from radiomics_pipeline.batch.measurement import CUT_RIM
 from radiomics_pipeline.batch.protocols import Request
-from radiomics_pipeline.batch.settling import model_protocol, regions_in, training_protocol
+from radiomics_pipeline.batch.settling import model_protocol, regions_in, training_protocol, unchecked
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.predictor.protocol import PerturbationProtocol, Protocol
 from radiomics_pipeline.predictor.record import Floats
@@ -33,6 +33,7 @@ class Gathered:
     pictures: dict[str, dict[str, bytes]] = field(default_factory=dict)  # by ID and region, the outlined slice
     scan_notes: dict[str, str] = field(default_factory=dict)  # by ID, what to know of a scan that was measured
     perturbed: list[pd.DataFrame] = field(default_factory=list)  # the features under each perturbation, by ID
+    doubts: tuple[str, ...] = ()  # whether all features were measured alike
 
     def rereadings(self, ids: list[str], columns: list[str]) -> Floats | None:
         """[patients, readings, columns]: the perturbations if there are any, and otherwise Mask2."""
@@ -48,7 +49,8 @@ class Gathered:
             "a perturbation could not be measured; they stay in the study, but do not count in that ICC": spoilt,
         }
         counts = {text: len(cases & set(ids)) for text, cases in findings.items()}
-        return [f"In {count} of {len(ids)} patients {text}." for text, count in counts.items() if count]
+        scans = [f"In {count} of {len(ids)} patients {text}." for text, count in counts.items() if count]
+        return [*self.doubts, *scans]
 
 
 def join_patients(tables: Sequence[Table], id_column: str | None, *, repeats: bool) -> Joined:
@@ -141,7 +143,8 @@ def _extract_and_join(
             cut[patient] = max(cut.get(patient, 0), preview.rim_beyond_scan)
     notes = {patient: CUT_RIM.format(share) for patient, share in cut.items() if share}
     protocol = protocol.model_copy(update={"perturbations": None})
-    return Gathered(joined, by_patient(problems), protocol, second, by_patient(second_problems), pictures, notes, again)
+    failed, failed_again = by_patient(problems), by_patient(second_problems)
+    return Gathered(joined, failed, protocol, second, failed_again, pictures, notes, again, tuple(unchecked(tables)))
 
 
 def _recorded_second_reader(table: Table, id_column: str | None) -> pd.DataFrame | None:

@@ -1,11 +1,13 @@
 """Settling the one protocol by which all of a run's tables were measured, or are to be."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from radiomics_pipeline.batch.manifest import is_manifest, region_names
 from radiomics_pipeline.batch.protocols import Request, check_same_features, read_protocol, with_manifests_label
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.features import Parameters, feature_names
+from radiomics_pipeline.phrases import listed
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.predictor.protocol import RIM_PREFIX, PerturbationProtocol, Protocol
 from radiomics_pipeline.tables import Table
@@ -50,6 +52,8 @@ def model_protocol(tables: Sequence[Table], predictor: Predictor, *, any_units: 
     if features and predictor.extraction is not None:
         protocol, recorded = Request(any_units=any_units).protocol(predictor.extraction), _recorded_protocols(tables)
         check_same_features(recorded, protocol, "the model")
+        _check_labels(recorded, protocol)
+        _check_measurable(tables, protocol, features)
         _check_regions(tables, protocol, [region for theirs in recorded.values() for region in theirs.regions])
         return protocol
     supplied = any(table.find(name) for table in tables for name in features)
@@ -59,6 +63,38 @@ def model_protocol(tables: Sequence[Table], predictor: Predictor, *, any_units: 
             "Give a table of the features, or train again with --params."
         )
     return None
+
+
+def unchecked(tables: Sequence[Table]) -> Iterator[str]:
+    """What a study should say where it cannot tell that all features were measured alike."""
+    recorded = _recorded_protocols(tables)
+    measured = [table for table in tables if any(map(is_feature, table.columns))]
+    if unknown := [table.name for table in measured if not table.beside("params.yaml")]:
+        yield f"No .params.yaml lies beside {listed(unknown)}, so how its features were extracted was not checked."
+    if len(labels := {theirs.label for theirs in recorded.values() if theirs.label}) > 1:
+        yield f"The tables were extracted with different labels: {listed(sorted(labels))}."
+
+
+def _check_labels(recorded: dict[str, Protocol], protocol: Protocol) -> None:
+    for name, theirs in recorded.items():
+        if theirs.label and protocol.label and spelling_key(theirs.label) != spelling_key(protocol.label):
+            raise InputError(
+                f"{name} was extracted with --label {theirs.label}, and the model's features with {protocol.label}. "
+                "If that is the same structure, name it in the manifest's Label column instead."
+            )
+
+
+def _check_measurable(tables: Sequence[Table], protocol: Protocol, features: list[str]) -> None:
+    """A DataFrame carries no record of its regions or its rim."""
+    if not any(map(is_manifest, tables)) or any(table.find(name) for table in tables for name in features):
+        return
+    names = feature_names(Parameters.from_mapping(protocol.parameters))
+    measured = {spelling_key(prefix + name) for prefix in protocol.prefixes for name in names}
+    if lacking := [name for name in features if is_feature(name) and spelling_key(name) not in measured]:
+        raise InputError(
+            f"The model needs {lacking[0]}, which the parameters stored in it do not give. Give a table of the "
+            "features, or train again with the .params.yaml that `extract` wrote as --params."
+        )
 
 
 def _require_scans(tables: Sequence[Table]) -> None:

@@ -32,6 +32,7 @@ class Derivation(Settings):
     threshold: str | None = None
     at: float | tuple[float, ...] = ()
     unit: str | None = None  # of the limits
+    at_most: float | None = None  # a larger result means that its sources are coded otherwise
     predictor: bool = True
     replace: bool = False  # its sources stop being predictors
 

@@ -128,7 +128,8 @@ def _cautions(predictor: Predictor, model: Model, given: Values, values: Values,
     outside = {}
     # The dense score ranks features, so a wild one shows only in the rad-score.
     scores = [score.name for score in predictor.rad_scores if score.name in values]
-    for item in map(predictor.by_name.__getitem__, [*model.input_names, *scores]):
+    typed = [name for name in behind if name in given and not predictor.by_name[name].radiomic]
+    for item in map(predictor.by_name.__getitem__, [*model.input_names, *scores, *typed]):
         if item.low is not None and item.high is not None:
             slack = _RANGE_TOLERANCE * (item.high - item.low)
             outside[item.name] = (values[item.name] < item.low - slack) | (values[item.name] > item.high + slack)

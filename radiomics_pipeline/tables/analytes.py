@@ -7,7 +7,9 @@ from importlib import resources
 import yaml
 
 from radiomics_pipeline.tables.names import header_key, quantity_key, split_header
-from radiomics_pipeline.tables.units import counts_cells
+from radiomics_pipeline.tables.units import counts_cells, same_unit
+
+_STAGE = "pT"  # not the prothrombin time
 
 
 @cache
@@ -18,9 +20,11 @@ def _vocabulary() -> dict[str, str]:
 
 def analyte_of(column: str) -> str | None:
     quantity, unit = split_header(column)
-    if quantity == "pT":  # a stage, not the prothrombin time
+    if quantity == _STAGE:
         return None
     known, bare = _vocabulary(), header_key(quantity)
+    if unit and bare == "rdw" and same_unit(unit, "fL"):  # RDW-SD, not RDW-CV
+        return None
     if unit and counts_cells(unit) and f"{bare}#" in known:
         return known[f"{bare}#"]
     if found := known.get(quantity_key(column)) or (f"{bare}%" not in known and known.get(bare)):
@@ -28,6 +32,11 @@ def analyte_of(column: str) -> str | None:
     # A name with its abbreviation in brackets.
     meanings = {known.get(header_key(part)) for part in re.split(r"[()]", quantity) if part.strip()}
     return meanings.pop() if len(meanings) == 1 else None
+
+
+def is_stage_for(column: str, wanted: str) -> bool:
+    """Whether the column is the tumour's stage, where a laboratory test is wanted."""
+    return split_header(column)[0] == _STAGE and analyte_of(wanted) is not None
 
 
 def could_be(column: str, analyte: str) -> bool:

@@ -14,7 +14,7 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Derivation, Recipe
 from radiomics_pipeline.tables.analytes import analyte_of, could_be
 from radiomics_pipeline.tables.headers import Headed
-from radiomics_pipeline.tables.units import same_unit
+from radiomics_pipeline.tables.units import counts_cells, same_unit
 
 # Medians that a percentage has, and that a count has neither in 10^9/L nor per microlitre.
 _PERCENTAGES = {"neutrophil count": (30, 100), "lymphocyte count": (8, 100), "monocyte count": (2.5, 100)}
@@ -76,7 +76,13 @@ def _extras() -> dict[str, dict[str, Derivation]]:
 def _add(columns: Columns, name: str, derivation: Derivation) -> None:
     sources = [_source(columns, source, derivation) for source in derivation.sources]
     derived = Derived(name=name, operation=derivation.operation, of=tuple(sources), edges=derivation.edges)
-    columns.add(derived.as_input(), derived.compute(columns.cells))
+    counts = [unit for source in sources if (unit := columns.inputs[source].unit) and counts_cells(unit)]
+    if other := next((unit for unit in counts if not same_unit(unit, counts[0])), None):
+        raise _Unavailable(f"one count is in {counts[0]}, and another in {other}")
+    values = derived.compute(columns.cells)
+    if derivation.at_most is not None and (values > derivation.at_most).any():
+        raise _Unavailable(f"it would reach {np.nanmax(values):g}, and cannot be over {derivation.at_most:g}")
+    columns.add(derived.as_input(), values)
     columns.derived.append(derived)
     columns.auxiliary.update([name] * (not derivation.predictor), sources * derivation.replace)
 

@@ -32,7 +32,7 @@ marker-limits:
   CA72-4 raised: {threshold: CA72-4, at: 6.9, unit: U/mL, predictor: false}
   any marker raised: {any: [CEA raised, CA19-9 raised, CA242 raised, CA72-4 raised], predictor: false}
 kyoto-score:
-  Kyoto score: {sum: [atrophy, intestinal metaplasia, diffuse redness, nodularity, enlarged folds], replace: true}
+  Kyoto score: {sum: [atrophy, intestinal metaplasia, diffuse redness, nodularity, enlarged folds], at_most: 8, replace: true}
 age-and-bmi-bands:
   age band: {bands: age, at: [30, 40, 50, 60, 70], unit: years, replace: true}
   BMI band: {bands: BMI, at: [18.5, 24, 28], unit: kg/m2, replace: true}

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.tables.analytes import analyte_of
+from radiomics_pipeline.tables.analytes import analyte_of, is_stage_for
 from radiomics_pipeline.tables.names import header_key, quantity_key, spelling_key
 
 # From the closest likeness to the loosest.
@@ -41,7 +41,8 @@ class Headed:
         """The column of this name, whatever its letter case, spacing or unit, or else of a synonym."""
         if name in self.cells:
             return name
-        found = next(filter(None, (self.alike(name, likeness) for likeness in _LIKENESSES)), [])
+        likely = ([c for c in self.alike(name, likeness) if not is_stage_for(c, name)] for likeness in _LIKENESSES)
+        found = next(filter(None, likely), [])
         if len(found) > 1:
             raise InputError(
                 f'{self.name}: both "{found[0]}" and "{found[1]}" could be "{name}". Rename or remove one.'

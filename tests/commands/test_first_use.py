@@ -60,6 +60,18 @@ def test_a_model_measures_the_label_that_its_features_came_from(exports, cohort,
     scan.to_csv(tmp_path / "new.csv", index=False)
     expected = predict(model, pd.DataFrame({"ID": ["P1"], "original_shape_VoxelVolume": [5**3]}))["risk"]
     assert predict(model, tmp_path / "new.csv", jobs=1)["risk"].tolist() == expected.tolist()
+    extract(exports, tmp_path / "other.csv", params="ct-107", label=1, jobs=1)
+    with pytest.raises(InputError, match="--label 1, and the model's features with 2"):
+        predict(model, tmp_path / "other.csv")
+
+
+def test_features_without_their_record_are_said_to_be_unchecked(exports, cohort):
+    table = cohort[["ID", "LN"]].assign(rim_original_shape_VoxelVolume=np.arange(120) + 60 * cohort["LN"])
+    trained = train(table, outcome="LN", recipe=CHANGES, params="ct-107", jobs=1)
+    assert "was not checked" in " ".join(trained.notes)
+    scan = pd.DataFrame({"Image": [str(exports / "P1/Jane Doe.nii")], "Mask": [str(exports / "P1/Jane Doe_mask.nii")]})
+    with pytest.raises(InputError, match="needs rim_original_shape_VoxelVolume, which the parameters stored"):
+        predict(trained.predictor, scan)
 
 
 def test_a_label_column_that_overrules_the_parameters_is_recorded(exports, tmp_path):

@@ -187,3 +187,21 @@ def test_an_edited_recipe_in_the_output_folder_is_not_overwritten(table, tmp_pat
     with pytest.raises(InputError, match="would be overwritten"):
         train(table, outcome="LN", recipe=record, output=tmp_path, jobs=1)
     assert record.read_text() == edited
+
+
+def test_a_stage_and_other_units_are_not_taken_for_the_tests_of_a_ratio(table):
+    rng = np.random.default_rng(0)
+    names = ["APTT ratio", "prothrombin time", "RDW (fL)", "HCT", "Neutrophils (/uL)", "Lymphocytes (10^9/L)"]
+    labs = table.assign(pT=rng.integers(1, 5, 200), **{name: rng.uniform(1, 3, 200) for name in names})
+    made = " ".join(fit(labs, {"extras": ["lab-ratios"]}).tables["columns"]["read_as"])
+    assert "APTT ratio, prothrombin time" in made
+    assert not [name for name in ("pT", "RDW", "Neutrophils") if name in made]
+
+
+def test_the_sources_of_derived_columns_are_checked(table):
+    parts = ["atrophy", "intestinal metaplasia", "diffuse redness", "nodularity", "enlarged folds"]
+    scores = table.assign(**dict(zip(parts, np.random.default_rng(0).integers(0, 2, (5, 200)), strict=True)))
+    recipe = {"extends": "default", "extras": ["kyoto-score", "age-and-bmi-bands"]}
+    model = fit(scores, recipe).predictor
+    assert "outside the training range: Age" in predict(model, scores.head(1).assign(Age=450))["note"][0]
+    assert "cannot be over 8" in " ".join(fit(scores.assign(atrophy=6), recipe).tables["skipped"]["reason"])
