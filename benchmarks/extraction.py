@@ -116,8 +116,8 @@ def parse_options():
     parser.add_argument("--ml", nargs="+", type=float, default=[2, 30, 150, 500], help="region volumes")
     parser.add_argument("--lidc", type=int, default=273, help="how many LIDC crops; 0 for none")
     parser.add_argument("--lidc-folder", type=Path, default=LIDC)
-    parser.add_argument("--repeats", type=int, default=3, help="of our engine")
-    parser.add_argument("--reference-repeats", type=int, default=1, help="of PyRadiomics")
+    parser.add_argument("--repeats", type=int, default=7, help="of our engine")
+    parser.add_argument("--reference-repeats", type=int, default=3, help="of PyRadiomics")
     scratch = Path(tempfile.gettempdir()) / "radiomics-benchmark"
     parser.add_argument("--folder", type=Path, default=scratch, help="where the synthetic scans are kept between runs")
     return parser.parse_args()
