@@ -56,8 +56,7 @@ def model_protocol(tables: Sequence[Table], predictor: Predictor, *, any_units: 
         _check_measurable(tables, protocol, features)
         _check_regions(tables, protocol, [region for theirs in recorded.values() for region in theirs.regions])
         return protocol
-    supplied = any(table.find(name) for table in tables for name in features)
-    if features and not supplied and any(map(is_manifest, tables)):
+    if features and _must_measure(tables, features):
         raise InputError(
             "The model was trained on features whose extraction parameters are unknown, so it cannot measure scans. "
             "Give a table of the features, or train again with --params."
@@ -68,11 +67,19 @@ def model_protocol(tables: Sequence[Table], predictor: Predictor, *, any_units: 
 def unchecked(tables: Sequence[Table]) -> Iterator[str]:
     """What a study should say where it cannot tell that all features were measured alike."""
     recorded = _recorded_protocols(tables)
-    measured = [table for table in tables if any(map(is_feature, table.columns))]
-    if unknown := [table.name for table in measured if not table.beside("params.yaml")]:
+    if unknown := [table.name for table in _with_features(tables) if not table.beside("params.yaml")]:
         yield f"No .params.yaml lies beside {listed(unknown)}, so how its features were extracted was not checked."
     if len(labels := {theirs.label for theirs in recorded.values() if theirs.label}) > 1:
         yield f"The tables were extracted with different labels: {listed(sorted(labels))}."
+
+
+def _with_features(tables: Sequence[Table]) -> list[Table]:
+    return [table for table in tables if any(map(is_feature, table.columns))]
+
+
+def _must_measure(tables: Sequence[Table], features: list[str]) -> bool:
+    """Whether the tables list scans, and hold none of the model's features."""
+    return any(map(is_manifest, tables)) and not any(table.find(name) for table in tables for name in features)
 
 
 def _check_labels(recorded: dict[str, Protocol], protocol: Protocol) -> None:
@@ -86,7 +93,7 @@ def _check_labels(recorded: dict[str, Protocol], protocol: Protocol) -> None:
 
 def _check_measurable(tables: Sequence[Table], protocol: Protocol, features: list[str]) -> None:
     """A DataFrame carries no record of its regions or its rim."""
-    if not any(map(is_manifest, tables)) or any(table.find(name) for table in tables for name in features):
+    if not _must_measure(tables, features):
         return
     names = feature_names(Parameters.from_mapping(protocol.parameters))
     measured = {spelling_key(prefix + name) for prefix in protocol.prefixes for name in names}
@@ -98,7 +105,7 @@ def _check_measurable(tables: Sequence[Table], protocol: Protocol, features: lis
 
 
 def _require_scans(tables: Sequence[Table]) -> None:
-    measured = [table for table in tables if any(map(is_feature, table.columns))]
+    measured = _with_features(tables)
     if measured or not any(map(is_manifest, tables)):
         raise InputError(
             f"The recipe asks for perturbations, which are measured on scans, but {(measured or tables)[0].name} "
@@ -108,7 +115,7 @@ def _require_scans(tables: Sequence[Table]) -> None:
 
 
 def _require_rim_columns(tables: Sequence[Table]) -> None:
-    if any(map(is_manifest, tables)) and not any(is_feature(name) for table in tables for name in table.columns):
+    if any(map(is_manifest, tables)) and not _with_features(tables):
         return
     if not any(is_feature(name) and f"_{RIM_PREFIX}" in f"_{name}" for table in tables for name in table.columns):
         names = ", ".join(table.name for table in tables if not is_manifest(table))

@@ -234,6 +234,7 @@ def _calibration(results: Results, name: str) -> str:
 def _added_value(results: Results, name: str) -> list[str]:
     """The final model, then the nomogram, against the simple models."""
     final, sentences = results.predictor.final, []
+    asked = [row for row in _comparisons(results, name) if row["question"] == ADDED_VALUE]
     for model in dict.fromkeys([final, NOMOGRAM]):
         subject = "the nomogram" if model == NOMOGRAM else "the final model"
         inputs = results.predictor.model(model).input_names
@@ -242,12 +243,10 @@ def _added_value(results: Results, name: str) -> list[str]:
             sentences.append(f"The nomogram, which is not the final model, has AUC {auc}.")
         if "rad-score" in results.models and not radiomic:
             sentences.append(f"{subject.capitalize()} holds no rad-score: in training, it did not add enough.")
-        for row in _comparisons(results, name):
+        for row in asked:
             # Without a rad-score, the nomogram is the clinical model.
             same = model == NOMOGRAM and row["against"] == "clinical" and not radiomic
             if row["model"] != model or row["against"] not in _RIVALS or same or math.isnan(row["lower"]):
-                continue
-            if row["question"] != ADDED_VALUE:
                 continue
             alike = radiomic and (model, row["against"]) in _LIKE_FOR_LIKE
             rival = "the clinical variables alone" if alike and model == NOMOGRAM else _RIVALS[row["against"]]

@@ -87,9 +87,10 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
     if skipped := [*columns.skipped.items(), *strata.skipped]:
         tables["skipped"] = pd.DataFrame(skipped, columns=["column", "reason"])
     derived = {column.name for column in columns.derived}
-    typed = {i.name: columns.cells[i.name][rows] for i in inputs if not (i.radiomic or i.levels or i.name in derived)}
+    typed = [item for item in inputs if item.name not in derived]
     labels = joined.labels.iloc[rows].reset_index(drop=True)
-    notes = [*joined.notes, *gathered.notes(ids), *_reading_notes(account), *implausible_notes(typed, ids)]
+    notes = [*joined.notes, *gathered.notes(ids), *_reading_notes(account)]
+    notes += implausible_notes(typed, columns.cells, rows, ids)
     if SOURCE in labels and (shared := int((labels[SOURCE].groupby(groups).nunique() > 1).sum())):
         notes.append(
             f"{shared:,} values of {patient} occur in several tables, and each was taken for one patient. If each "

@@ -1,11 +1,13 @@
 """Values that look mistyped: a lost decimal point, or 999 for unknown."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.phrases import abridged
+from radiomics_pipeline.predictor import Input, Values
 from radiomics_pipeline.predictor.record import Floats
 
 # How far beyond the middle 80% of a column a value must lie, in widths of that middle.
@@ -13,7 +15,9 @@ _WIDTHS = 3
 _FEWEST = 20
 
 
-def implausible_notes(columns: Mapping[str, Floats], ids: Sequence[str]) -> Iterator[str]:
+def implausible_notes(inputs: Iterable[Input], given: Values, rows: Rows, ids: Sequence[str]) -> Iterator[str]:
+    """Of the clinical numbers in these rows, which `ids` name."""
+    columns = {i.name: given[i.name][rows] for i in inputs if i.name in given and not (i.radiomic or i.levels)}
     found = [
         f"{name} {values[row]:,.10g} for {ids[row]} (median {np.nanmedian(values):,.4g})"
         for name, values in columns.items()

@@ -85,7 +85,7 @@ def validate_models(
     if strata.skipped:
         tables["skipped"] = pd.DataFrame(strata.skipped, columns=["column", "reason"])
     ids = [joined.ids[row] for row in rows]
-    typed = {i.name: given[i.name][rows] for i in predictor.inputs if i.name in given and not (i.radiomic or i.levels)}
+    implausible = implausible_notes(predictor.inputs, given, rows, ids)
     update = None
     if recalibrate:
         update, found = recalibration.recalibrated(predictor, scored)
@@ -98,7 +98,7 @@ def validate_models(
         tables={name: table for name, table in tables.items() if len(table) or name == "left-out"},
         curves={(EXTERNAL, name): curves_of(scored, name) for name in names},
         lasso=None,
-        notes=(*joined.notes, *gathered.notes(ids), *implausible_notes(typed, ids), *_notes(predictor, outcome)),
+        notes=(*joined.notes, *gathered.notes(ids), *implausible, *_notes(predictor, outcome)),
         problems=gathered.problems,
         recalibrated=update,
         synthetic_patients=is_synthetic(scored.labels),

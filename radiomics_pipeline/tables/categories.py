@@ -25,6 +25,7 @@ _BAND = re.compile(
     rf"(?:(?P<below>[<≤])|(?P<above>[>≥]))?(?P<edge>{_EDGE})(?P<unit>[^\d~-]*)(?:[-~](?P<to>{_EDGE})(?P<last>[^\d-]*))?"
 )
 _SIGNS = {"小于等于": "≤", "大于等于": "≥", "小于": "<", "大于": ">", "<=": "≤", ">=": "≥", "≦": "≤", "≧": "≥"}
+_SPELT_SIGN = re.compile(f"^(?:{'|'.join(_SIGNS)})")
 _UNASSESSED = re.compile(r"(?:y?[cpru]|y)?[tnmg]x")
 _SCALES = [
     ["- 0 negative 阴性", "± +- +/- trace 弱阳性", "+ 1+", "++ 2+", "+++ 3+", "++++ 4+"],
@@ -36,7 +37,7 @@ _SCALES = [
 @lru_cache(maxsize=2**16)
 def level_key(cell: str) -> str:
     key = re.sub("[−–—]", "-", spelling_key(cell))
-    key = re.sub(f"^(?:{'|'.join(_SIGNS)})", lambda sign: _SIGNS[sign[0]], key)
+    key = _SPELT_SIGN.sub(lambda sign: _SIGNS[sign[0]], key)
     return key if key in MISSING else re.sub(r"(?<=\d)\.0$|(?<=\w)\.$|^\(([-+±]+)\)$", r"\1", key)
 
 
@@ -137,15 +138,15 @@ def level_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
     return band_ranks(keys)
 
 
-def band_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
+def band_ranks(keys: Iterable[str]) -> dict[str, tuple[float, str]] | None:
     """For levels such as <50, 50-70 and >70, in one unit. Limits of one kind alone are results, not bands."""
     ranks = {}
-    for key in set(keys) - {"0"}:
+    for key in (key for key in keys if key != "0"):
         match = _BAND.fullmatch(key)
         if not match or not (kind := "a" if match["below"] else "c" if match["above"] else "b" * bool(match["to"])):
             return None
         ranks[key] = (float(match["edge"].replace(",", ".")), kind)
-    banded = len({kind for _, kind in ranks.values()}) > 1 and len(_band_units(keys)) <= 1
+    banded = len({kind for _, kind in ranks.values()}) > 1 and len(_band_units(ranks)) <= 1
     return ranks | {"0": (0, "")} if banded else None
 
 

@@ -77,7 +77,7 @@ def _from_text(column: str, cells: Sequence[str], patients: int) -> Input | str:
         return EMPTY
     numeric = [count for cell, count in counts.items() if parse_cell(cell)]
     # Whatever stands among numbers is refused when it is read. Scores such as 1+, and bands, are the exceptions.
-    scored = band_ranks(set(map(level_key, counts))) or (any(c.endswith("+") for c in counts) and find_levels(cells)[1])
+    scored = band_ranks(map(level_key, counts)) or (any(c.endswith("+") for c in counts) and find_levels(cells)[1])
     if not scored and (2 * sum(numeric) >= counts.total() or len(numeric) > max(len(counts) / 2, 5)):
         return Input(name=column)
     for pattern, reason in [(_DATE, DATES), (_PATH, PATHS)]:

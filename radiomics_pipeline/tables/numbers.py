@@ -44,7 +44,10 @@ def read_numbers(table: Table, column: str, unit: str | None = None, edges: Coll
 
 def _refuse_points_that_may_group(table: Table, column: str) -> None:
     """In a table that shows no decimal mark, 7.500 beside 917 is likely to be the larger."""
-    if table.decimal_marks or not pa.types.is_string(table.cells[column].type):
+    if not pa.types.is_string(table.cells[column].type) or table.decimal_marks:
+        return
+    # Whole numbers need no parsing. A wide character may be a point.
+    if not pc.any(pc.match_substring_regex(table.cells[column], r"[.[:^ascii:]]")).as_py():
         return
     cells = table.text(column)
     typed = {cell: one for cell in typed_counts(cells) if (one := parse_cell(cell))}

@@ -78,9 +78,8 @@ def _without_copies(stack: list[Slice]) -> list[Slice]:
 
 def _contradicts(copy: Slice, best: Slice) -> bool:
     """Anonymisers and processing tools can leave one UID on different pixels."""
-    reader = SliceReader()
     try:
-        return not copy.lossy and not np.array_equal(reader.values(copy), reader.values(best))
+        return not copy.lossy and not _are_copies([[copy, best]])
     except ScanError:
         return False
 

@@ -179,8 +179,11 @@ def test_the_contents_list_every_section_and_the_page_fits_an_email(folder):
 def test_the_answer_compares_the_final_model_with_the_simple_ones(results):
     (name,), (sentences,) = results.test_sets, findings(results).values()
     aucs = results.metrics[(results.metrics.metric == "auc") & (results.metrics.set == name)].set_index("model").value
-    for rival, words in [("clinical-blend", "clinical variables alone"), ("volume", "volume alone")]:
-        (sentence,) = [s for s in sentences if "the final model is" in s.lower() and words in s]
+    for rival, opening, words in [
+        ("clinical-blend", "With radiomics, the final model", "clinical variables alone"),
+        ("volume", "The final model", "volume alone"),
+    ]:
+        (sentence,) = [s for s in sentences if s.startswith(opening) and words in s]
         assert f"difference in AUC {aucs['blend'] - aucs[rival]:.3f} (" in sentence
 
 
