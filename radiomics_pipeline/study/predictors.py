@@ -101,6 +101,6 @@ def _fits(column: str, pattern: str) -> bool:
 
 def _is_bookkeeping(joined: Joined, column: str) -> bool:
     """Beside scans, Label and Region say what to measure. Elsewhere they may be anything."""
-    beside_scans = any(holder.table.find("Image") or holder.table.find("Mask") for holder in joined.cells[column])
-    manifest = spelling_key(column) in MANIFEST_COLUMNS and (beside_scans or spelling_key(column) != "region")
+    key, tables = spelling_key(column), (holder.table for holder in joined.cells[column])
+    manifest = key in MANIFEST_COLUMNS and (key != "region" or any(t.find("Image") or t.find("Mask") for t in tables))
     return manifest or is_diagnostic(column) or (column == SOURCE and SOURCE in joined.labels)

@@ -83,7 +83,7 @@ class Joined(Headed):
         return Numbers(found, unit, at_limit)
 
     def _means(self, holder: Holder, cells: Floats) -> Floats:
-        if len(cells) == len(self.ids) and (holder.patients == np.arange(len(cells))).all():
+        if len(cells) == len(self.ids) and (holder.patients[1:] > holder.patients[:-1]).all():
             return cells
         known = ~np.isnan(cells)
         patients, count = holder.patients[known], len(self.ids)

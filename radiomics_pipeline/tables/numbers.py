@@ -96,6 +96,7 @@ def _read_cell_by_cell(table: Table, column: str, unit: str | None, edges: Colle
         unit = units.most_common(1)[0][0]
     marks = {mark for one in typed.values() if (mark := one.decimal_mark)} or table.decimal_marks
     grouped_by_points = any("." in one.digits and one.decimal_mark == "," for one in typed.values())
+    mostly_percentages = 2 * units["%"] >= counts.total()
     numbers = {}
     for cell, one in typed.items():
         if one.unit and not unit:
@@ -107,7 +108,7 @@ def _read_cell_by_cell(table: Table, column: str, unit: str | None, edges: Colle
             raise refusal(cell, _EITHER_MARK)
         number = one.number(mark)
         assert number is not None  # or the cell would not have parsed
-        if 2 * units["%"] >= counts.total() and not one.unit and 0 < number <= 1:
+        if mostly_percentages and not one.unit and 0 < number <= 1:
             raise refusal(cell, f"could be {number:g}% or {100 * number:g}%. Write it with its per cent sign.")
         numbers[cell] = math.nextafter(number, one.side * math.inf) if one.side and number in edges else number
     at_limit = sum(count for cell, count in counts.items() if typed[cell].side)

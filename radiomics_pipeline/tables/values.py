@@ -67,7 +67,13 @@ class Typed:
 
     def number(self, decimal_mark: str = ".") -> float | None:
         """`decimal_mark` counts only if the digits are ambiguous. None if they are not grouped in threes."""
-        mark = self.decimal_mark or decimal_mark
+        return self._with_mark(decimal_mark) if self.ambiguous else self._sole_number
+
+    @cached_property
+    def _sole_number(self) -> float | None:
+        return self._with_mark(self.decimal_mark or ".")
+
+    def _with_mark(self, mark: str) -> float | None:
         whole, _, fraction = self.digits.partition(mark)
         if not re.fullmatch(r"\d*|[1-9]\d{0,2}(?:[., ']\d{3})+", whole) or not re.fullmatch(r"\d*", fraction):
             return None
