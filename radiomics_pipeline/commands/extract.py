@@ -1,8 +1,7 @@
 """`extract`: a manifest or a folder to a table of features."""
 
 import os
-import tempfile
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,12 +9,12 @@ import pyarrow as pa
 
 from radiomics_pipeline.batch.extraction import extract_table
 from radiomics_pipeline.batch.manifest import one_row_per_patient, read_manifest, region_names
-from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, Request, with_manifests_label, write_protocol
-from radiomics_pipeline.batch.quality import write_quality_page
+from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, Request, with_manifests_label
 from radiomics_pipeline.commands.arguments import PathLike, cache_folder
+from radiomics_pipeline.commands.feature_files import claim_features, write_features, write_manifest, write_problems
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.recipe.regions import Rim
-from radiomics_pipeline.tables import Table, TableSource, is_identifying, read_table, write_csv
+from radiomics_pipeline.tables import Table, TableSource, is_identifying, read_table
 from radiomics_pipeline.tables.names import is_diagnostic, is_feature
 from radiomics_pipeline.workers import Workers
 
@@ -28,15 +27,6 @@ class ExtractResult:
     problems: dict[str, str]  # why a case has no row, by ID
     second_reader: pd.DataFrame | None  # ID and the features of Mask2
     second_reader_problems: dict[str, str]
-
-
-@dataclass(frozen=True)
-class _Outputs:
-    features: Path
-    params: Path
-    problems: Path
-    second_reader: Path
-    quality: Path
 
 
 def extract(
@@ -69,7 +59,7 @@ def extract(
         table, unpaired = _discover(scans, target, label)
     else:
         table, unpaired = _labelled(read_table(manifest, encoding=encoding), label), {}
-    outputs = None if target is None else _prepare(target, _inputs(manifest, table))
+    outputs = None if target is None else claim_features(target, _inputs(manifest, table))
     patients = one_row_per_patient(table)
     label = protocol.label if label is None else str(label)
     protocol = protocol.model_copy(update={"regions": region_names(table), "label": label})
@@ -81,7 +71,7 @@ def extract(
     problems = unpaired | found.problems
     if outputs:
         listed = [*unpaired.items(), *found.problems.items(), *found.second_reader_problems.items()]
-        _write_or_remove(pd.DataFrame(listed, columns=["ID", "problem"]), outputs.problems)
+        write_problems(outputs, listed)
     if not len(found.features):
         case, problem = next(iter(found.problems.items()))
         where = f" Every case is listed in {outputs.problems}." if outputs else ""
@@ -93,12 +83,7 @@ def extract(
         features = features.drop(columns=features.columns.intersection(_PATHS))
     second = None if found.second_reader is None else found.second_reader.reset_index()
     if outputs:
-        # The table goes first and comes last, so that a kill in between cannot leave it beside another run's record.
-        outputs.features.unlink(missing_ok=True)
-        write_protocol(protocol, outputs.params, keep_text=_same_file(outputs.params, Path(params)))
-        _write_or_remove(second, outputs.second_reader)
-        write_csv(features, outputs.features)
-        write_quality_page(found, list(found.problems), outputs.quality)
+        write_features(outputs, features, found, protocol, Path(params))
     return ExtractResult(features, problems, second, found.second_reader_problems)
 
 
@@ -133,8 +118,7 @@ def _discover(folder: Path, output: Path | None, label: str | int | None) -> tup
     if label is not None:
         frame["Label"] = str(label)
     if output:
-        _prepare(output, [])
-        write_csv(frame, output.with_suffix(".manifest.csv"))
+        write_manifest(output, frame)
     return replace(read_table(frame), name=str(folder), folder=base), found.unpaired
 
 
@@ -151,33 +135,6 @@ def _inputs(manifest: TableSource, table: Table) -> list[Path]:
     return [*scans, *([] if isinstance(manifest, pd.DataFrame) else [Path(manifest)])]
 
 
-def _prepare(output: Path, inputs: list[Path]) -> _Outputs:
-    """Find out now, and not after an hour's work, whether the results can be written."""
-    if output.suffix.lower() != ".csv":
-        raise InputError(f"The output {output} does not end in .csv. Name a file such as features.csv.")
-    outputs = _Outputs(output, *map(output.with_suffix, (".params.yaml", ".problems.csv", ".reader2.csv", ".qc.html")))
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=output.parent).close()
-        for path in filter(Path.exists, astuple(outputs)):
-            if any(_same_file(path, source) for source in inputs):
-                raise InputError(f"Writing {path} would overwrite an input. Choose another name for the output.")
-            path.open("r+b").close()
-    except OSError as error:
-        raise InputError(
-            f"{output} cannot be written ({error.strerror}: {error.filename}). "
-            "Choose another place, or close the file if a spreadsheet has it open."
-        ) from None
-    return outputs
-
-
-def _same_file(first: Path, second: Path) -> bool:
-    try:
-        return first.samefile(second)
-    except (OSError, ValueError):
-        return False
-
-
 def _with_manifest_columns(features: pd.DataFrame, table: Table) -> pd.DataFrame:
     """Measurements from an earlier run are dropped, so that none can pass for one of this run."""
     kept = [
@@ -187,10 +144,3 @@ def _with_manifest_columns(features: pd.DataFrame, table: Table) -> pd.DataFrame
     ]
     cells = pd.DataFrame({column: table.text(column) for column in kept}, index=table.ids())
     return pd.concat([cells.loc[features.index], features], axis=1).reset_index(names="ID")
-
-
-def _write_or_remove(frame: pd.DataFrame | None, path: Path) -> None:
-    if frame is None or frame.empty:
-        path.unlink(missing_ok=True)
-    else:
-        write_csv(frame, path)

@@ -11,16 +11,14 @@ from radiomics_pipeline.commands.arguments import (
     cache_folder,
     listed_tables,
     opened_model,
-    protect_inputs,
 )
 from radiomics_pipeline.commands.inputs import describe_inputs
+from radiomics_pipeline.commands.risk_files import claim_risks, write_risks
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import FINAL, Predictor
 from radiomics_pipeline.study.scoring import score_patients
-from radiomics_pipeline.tables import read_table, write_csv
+from radiomics_pipeline.tables import read_table
 from radiomics_pipeline.workers import Workers
-
-_NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet")
 
 
 def predict(
@@ -52,22 +50,12 @@ def predict(
         )
     sources = listed_tables(tables)
     if output is not None:
-        if Path(output).suffix.lower() in _NOT_CSV:
-            raise InputError(
-                f"The risks are written as CSV, so {output} would not open. Name a file such as risks.csv."
-            )
-        protect_inputs([Path(output)], sources if isinstance(model_file, Predictor) else [model_file, *sources])
+        claim_risks(Path(output), sources if isinstance(model_file, Predictor) else [model_file, *sources])
     predictor.model(model)
     read = [read_table(source, encoding=encoding) for source in sources]
     folder = cache_folder(cache, None if output is None else Path(output).parent)
     with Workers(jobs, scheduler) as workers:
         gathered = gather_for_model(read, predictor, workers=workers, id_column=id, cache=folder, any_units=any_units)
         risks = score_patients(predictor, model, gathered)
-        if output is not None:
-            write_csv(risks, Path(output))
-        if sheets is not None:
-            from radiomics_pipeline.report.patient import write_sheets
-            from radiomics_pipeline.study.patients import describe_patients
-
-            write_sheets(predictor, describe_patients(predictor, risks, gathered), Path(sheets), workers)
+        write_risks(risks, output, sheets, predictor, gathered, workers)
     return risks

@@ -1,11 +1,8 @@
 """The `train` command."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-
-import yaml
 
 from radiomics_pipeline.batch.gathering import gather_for_training, join_patients
 from radiomics_pipeline.batch.protocols import Request, perturbations_of
@@ -17,16 +14,13 @@ from radiomics_pipeline.commands.arguments import (
     column_name,
     listed_names,
     listed_tables,
-    protect_inputs,
 )
-from radiomics_pipeline.commands.inputs import inputs_template
-from radiomics_pipeline.files import earlier_outputs, replacing_outputs
-from radiomics_pipeline.predictor import save
+from radiomics_pipeline.commands.study_files import claim_study, write_study
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.cohort import Roles, build_cohort, check_roles
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.study.run import run_study
-from radiomics_pipeline.tables import TableSource, read_table, write_csv
+from radiomics_pipeline.tables import read_table
 from radiomics_pipeline.workers import Workers
 
 
@@ -88,7 +82,7 @@ def train(
     # A mistyped option or an unusable folder should not wait for the extraction.
     check_roles(join_patients(read, id, repeats=repeats), roles)
     if output is not None:
-        _claim(Path(output), listed_tables(tables), recipe, method)
+        claim_study(Path(output), listed_tables(tables), recipe, method)
 
     with Workers(jobs, scheduler) as workers:
         gathered = gather_for_training(
@@ -104,34 +98,5 @@ def train(
         cohort = build_cohort(gathered, roles, method)
         results = run_study(cohort, method, workers=workers, hold_out=split != "none")
         if output is not None:
-            _write(results, Path(output), workers)
+            write_study(results, Path(output), workers)
     return results
-
-
-def _claim(output: Path, tables: Sequence[TableSource], source: object, recipe: Recipe) -> None:
-    record = output / "recipe.yaml"
-    protect_inputs([output / name for name in earlier_outputs(output)], tables)
-    # Repeating a run from its own record loses nothing.
-    if (
-        isinstance(source, str | os.PathLike)
-        and record.is_file()
-        and record.read_text("utf-8", "replace") != _as_yaml(recipe)
-    ):
-        protect_inputs([record], [source])
-    output.mkdir(parents=True, exist_ok=True)
-
-
-def _as_yaml(recipe: Recipe) -> str:
-    return yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
-
-
-def _write(results: Results, output: Path, workers: Workers) -> None:
-    from radiomics_pipeline.report import write_report
-    from radiomics_pipeline.report.calculator import write_calculator
-
-    with replacing_outputs(output) as folder:
-        save(results.predictor, folder / "model.zip")
-        (folder / "recipe.yaml").write_text(_as_yaml(results.trained_by), encoding="utf-8")
-        write_csv(inputs_template(results.predictor), folder / "inputs-template.csv")
-        write_calculator(results.predictor, folder / "calculator.html")
-        write_report(results, folder, workers)
