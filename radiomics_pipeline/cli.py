@@ -33,6 +33,9 @@ OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The
 OutputTable = Annotated[Path, _OUTPUT_TABLE]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Local workers.  [default: every usable core]")]
 Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="The column that identifies rows.  [default: ID]")]
+Missing = Annotated[
+    list[str] | None, Option(metavar="VALUE", help="A code that means unknown, such as 999 or Size=999; repeatable.")
+]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler, in place of local workers.")]
 Cache = Annotated[
     Path | None, Option(metavar="DIR", help="Finished cases.  [default: .radiomics-cache in the output's folder]")
@@ -125,6 +128,7 @@ def train(
     engine: Engine = None,
     any_units: AnyUnits = False,
     id: Id = None,
+    missing: Missing = None,
     positive: Annotated[
         list[str] | None, Option(metavar="VALUE", help="The event, unless the outcome is 1/0, yes/no or the like.")
     ] = None,
@@ -166,6 +170,7 @@ def train(
         engine=engine,
         any_units=any_units,
         id=id,
+        missing=missing,
         positive=positive,
         negative=negative,
         radiomics=radiomics,
@@ -195,6 +200,7 @@ def predict(
     model: Annotated[str, Option(metavar="NAME", help="final or nomogram.")] = "final",
     sheets: Annotated[Path | None, Option(metavar="DIR", help="Also write a PDF page for each patient.")] = None,
     id: Id = None,
+    missing: Missing = None,
     any_units: AnyUnits = False,
     encoding: Encoding = None,
     cache: Cache = None,
@@ -211,6 +217,7 @@ def predict(
         model=model,
         sheets=sheets,
         id=id,
+        missing=missing,
         any_units=any_units,
         encoding=encoding,
         cache=cache,
@@ -232,6 +239,7 @@ def validate(
     outcome: Annotated[str, Option(metavar="COLUMN", help="The column of the true outcomes.")],
     output: OutputFolder,
     id: Id = None,
+    missing: Missing = None,
     positive: Annotated[
         list[str] | None, Option(metavar="VALUE", help="The event.  [default: as in training, if that is clear]")
     ] = None,
@@ -258,6 +266,7 @@ def validate(
         outcome=outcome,
         output=output,
         id=id,
+        missing=missing,
         positive=positive,
         negative=negative,
         patient=patient,

@@ -6,9 +6,11 @@ import pandas as pd
 
 from radiomics_pipeline.batch.gathering import gather_for_model
 from radiomics_pipeline.commands.arguments import (
+    Names,
     PathLike,
     Tables,
     cache_folder,
+    listed_names,
     listed_tables,
     opened_model,
 )
@@ -18,6 +20,7 @@ from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import FINAL, Predictor
 from radiomics_pipeline.study.scoring import score_patients
 from radiomics_pipeline.tables import read_table
+from radiomics_pipeline.tables.codes import without_codes
 from radiomics_pipeline.workers import Workers
 
 
@@ -29,6 +32,7 @@ def predict(
     model: str = FINAL,
     sheets: PathLike | None = None,
     id: str | None = None,
+    missing: Names = None,
     encoding: str | None = None,
     any_units: bool = False,
     cache: PathLike | None = None,
@@ -53,6 +57,7 @@ def predict(
         claim_risks(Path(output), sources if isinstance(model_file, Predictor) else [model_file, *sources])
     predictor.model(model)
     read = [read_table(source, encoding=encoding) for source in sources]
+    read = without_codes(read, [*predictor.missing, *listed_names(missing)], id)
     folder = cache_folder(cache, None if output is None else Path(output).parent)
     with Workers(jobs, scheduler) as workers:
         gathered = gather_for_model(read, predictor, workers=workers, id_column=id, cache=folder, any_units=any_units)

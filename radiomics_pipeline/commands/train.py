@@ -21,6 +21,7 @@ from radiomics_pipeline.study.cohort import Roles, build_cohort, check_roles
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.study.run import run_study
 from radiomics_pipeline.tables import read_table
+from radiomics_pipeline.tables.codes import without_codes
 from radiomics_pipeline.workers import Workers
 
 
@@ -40,6 +41,7 @@ def train(
     negative: Names = None,
     radiomics: Names = None,
     ignore: Names = None,
+    missing: Names = None,
     split: str | None = None,
     patient: str | None = None,
     site: str | None = None,
@@ -75,9 +77,11 @@ def train(
         split,
         patient,
         site,
+        listed_names(missing),
     )
     request = Request(params, as_stored, engine, any_units, method.rim)
     read = [read_table(source, encoding=encoding) for source in listed_tables(tables)]
+    read = without_codes(read, roles.missing, id)
     repeats = method.tables.repeated == "average"
     # A mistyped option or an unusable folder should not wait for the extraction.
     check_roles(join_patients(read, id, repeats=repeats), roles)

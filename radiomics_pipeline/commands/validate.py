@@ -19,6 +19,7 @@ from radiomics_pipeline.study.cohort import Roles
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.study.validation import check_request, validate_models
 from radiomics_pipeline.tables import read_table
+from radiomics_pipeline.tables.codes import without_codes
 from radiomics_pipeline.workers import Workers
 
 
@@ -31,6 +32,7 @@ def validate(
     id: str | None = None,
     positive: Names = None,
     negative: Names = None,
+    missing: Names = None,
     patient: str | None = None,
     subgroup: Names = None,
     recalibrate: bool = False,
@@ -52,6 +54,7 @@ def validate(
     roles = Roles(column_name(outcome), listed_names(positive), listed_names(negative), patient=patient)
     subgroups = listed_names(subgroup)
     read = [read_table(source, encoding=encoding) for source in sources]
+    read = without_codes(read, [*predictor.missing, *listed_names(missing)], id)
     # A mistyped option or an unusable folder should not wait for the extraction.
     unmeasured = join_patients(read, id, repeats=predictor.average_repeats)
     check_request(predictor, unmeasured, roles, subgroups, recalibrate=recalibrate)

@@ -61,6 +61,7 @@ class Predictor(Record):
     outcome: Outcome
     inputs: tuple[Input, ...]  # clinical columns, derived ones, features and rad-scores
     average_repeats: bool = False  # whether a patient may have several rows in a table
+    missing: tuple[str, ...] = ()  # codes that mean unknown
     imputer: NeighbourImputer | None = None
     harmoniser: Harmoniser | None = None
     derived: tuple[Derived, ...] = ()  # each after those that it comes from

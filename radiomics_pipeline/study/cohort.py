@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from radiomics_pipeline.batch.gathering import Gathered
+from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor import Input, Outcome
@@ -18,8 +19,6 @@ from radiomics_pipeline.study.predictors import matching, read_predictors
 from radiomics_pipeline.study.strata import Strata, read_strata
 from radiomics_pipeline.tables.categories import find_levels
 from radiomics_pipeline.tables.joining import Joined
-from radiomics_pipeline.tables.matching import SOURCE
-from radiomics_pipeline.tables.names import numbers_patients
 from radiomics_pipeline.tables.outcome import read_outcome
 
 
@@ -35,6 +34,7 @@ class Roles:
     split: str | None = None
     patient: str | None = None
     site: str | None = None
+    missing: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Cohort:
     notes: list[str]
     gathered: Gathered
     strata: Strata
+    missing: tuple[str, ...] = ()  # the codes that the user says mean unknown
 
 
 def check_roles(joined: Joined, roles: Roles) -> tuple[Outcome, Floats, str | None, str | None]:
@@ -62,10 +63,10 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
     joined = gathered.joined
     outcome, y, split, patient = check_roles(joined, roles)
     if patient is None:
-        refuse_unmarked_repeats(joined, roles)
+        refuse_unmarked_repeats(joined, matching(joined, roles.ignore, "--ignore"))
     site = optional_column(joined, roles.site, "--site")
     reserved = {outcome.name, split, patient, site}
-    columns, account = read_predictors(
+    columns, account, value_notes = read_predictors(
         joined, recipe, radiomics=roles.radiomics, ignore=roles.ignore, reserved=reserved
     )
     if site:
@@ -80,27 +81,31 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
     ids = [joined.ids[row] for row in rows]
     if site and len(unplaced := rows[np.isnan(columns.cells[site][rows])]):
         raise InputError(f"{joined.ids[unplaced[0]]}: the column {site} is empty. Every patient needs a site.")
-    groups = np.unique(filled_cells(joined, patient, rows) if patient else ids, return_inverse=True)[1]
+    derived = {column.name for column in columns.derived}
+    typed = [item for item in inputs if item.name not in derived]
+    patients = find_patients(
+        joined, rows, typed, columns.cells, filled_cells(joined, patient, rows) if patient else None
+    )
     rereadings = gathered.rereadings(ids, list(columns.inputs))
     tables["columns"] = account
     strata = read_strata(joined, columns, recipe.evaluation, y, rows)
     if skipped := [*columns.skipped.items(), *strata.skipped]:
         tables["skipped"] = pd.DataFrame(skipped, columns=["column", "reason"])
-    derived = {column.name for column in columns.derived}
-    typed = [item for item in inputs if item.name not in derived]
     labels = joined.labels.iloc[rows].reset_index(drop=True)
-    notes = [*joined.notes, *gathered.notes(ids), *_reading_notes(account)]
+    notes = [*joined.notes, *gathered.notes(ids), *_reading_notes(account), *value_notes, *patients.notes]
     notes += implausible_notes(typed, columns.cells, rows, ids)
-    if SOURCE in labels and (shared := int((labels[SOURCE].groupby(groups).nunique() > 1).sum())):
-        notes.append(
-            f"{shared:,} values of {patient} occur in several tables, and each was taken for one patient. If each "
-            "table numbers its own patients, give them a prefix."
-        )
     return Cohort(
         ids=ids,
         labels=labels,
         sample=Sample(
-            inputs, x[rows], y[rows], groups, tuple(columns.derived), frozenset(columns.auxiliary), rereadings, site
+            inputs,
+            x[rows],
+            y[rows],
+            patients.groups,
+            tuple(columns.derived),
+            frozenset(columns.auxiliary),
+            rereadings,
+            site,
         ),
         outcome=outcome,
         marks=filled_cells(joined, split, rows) if split else None,
@@ -108,6 +113,7 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
         notes=notes,
         gathered=gathered,
         strata=strata,
+        missing=tuple(roles.missing),
     )
 
 
@@ -135,20 +141,6 @@ def follow_patients(
         "flow": pd.DataFrame([*flow, ("Analysed", len(rows))], columns=["step", "patients"]),
         "left-out": pd.DataFrame(left_out.items(), columns=["ID", "reason"]),
     }
-
-
-def refuse_unmarked_repeats(joined: Joined, roles: Roles) -> None:
-    """Rows of one patient on both sides of a split would make any model look good."""
-    ignored = matching(joined, roles.ignore, "--ignore")
-    for column in filter(numbers_patients, set(joined.columns) - ignored):
-        for holder in joined.cells[column]:
-            pairs = {pair for pair in zip(holder.table.text(holder.column), holder.patients, strict=True) if pair[0]}
-            if len({cell for cell, _ in pairs}) < len(pairs):
-                raise InputError(
-                    f"{holder.table.name}: by the column {column}, some patients have several rows. Keep those "
-                    f'together with --patient "{column}", or average them: --id "{column}", and '
-                    "`tables: {repeated: average}` in a recipe."
-                )
 
 
 def sets_table(sets: Mapping[str, tuple[Floats, Rows]]) -> pd.DataFrame:

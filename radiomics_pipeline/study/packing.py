@@ -32,6 +32,7 @@ def pack(
         outcome=cohort.outcome,
         inputs=tuple(_described(item, values[item.name], training) for item in inputs if item.name in used),
         average_repeats=recipe.tables.repeated == "average",
+        missing=cohort.missing,
         imputer=fit.imputer,
         harmoniser=harmoniser,
         derived=tuple(column for column in training.derived if column.name in used),

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 import numpy as np
 import pandas as pd
 
+from radiomics_pipeline.cohort.values import read_values
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import RAD_SCORE, Input
 from radiomics_pipeline.predictor.model import ingredients, lineage
@@ -24,7 +25,7 @@ from radiomics_pipeline.tables.names import (
 
 def read_predictors(
     joined: Joined, recipe: Recipe, *, radiomics: Sequence[str], ignore: Sequence[str], reserved: Collection[str | None]
-) -> tuple[Columns, pd.DataFrame]:
+) -> tuple[Columns, pd.DataFrame, list[str]]:
     """The columns with their values, and an account of how each column but the features was read."""
     ignored = matching(joined, ignore, "--ignore")
     features = matching(joined, radiomics, "--radiomics") or set(filter(is_feature, joined.columns))
@@ -34,11 +35,15 @@ def read_predictors(
     columns, account = Columns(joined.name), dict[str, tuple[str, str | None, int | None, int | None]]()
     edges = edges_of(recipe)
 
-    def read(item: Input) -> None:
-        numbers = joined.read(item.name, item, edges)
-        columns.add(item.model_copy(update={"unit": numbers.unit}), numbers.values)
-        if not item.radiomic:
-            account[item.name] = (item.kind, numbers.unit, int(np.isnan(numbers.values).sum()), numbers.at_limit)
+    notes: list[str] = []
+
+    def read(*items: Input) -> None:
+        for found in read_values(joined, items, edges):
+            item = found.input
+            columns.add(item, found.values)
+            notes.extend(found.notes)
+            if not item.radiomic:
+                account[item.name] = (item.kind, item.unit, int(np.isnan(found.values).sum()), found.at_limit)
 
     def fetch(name: str) -> None:
         column = joined.find(name)
@@ -48,15 +53,17 @@ def read_predictors(
 
     of_cases = [group.column for group in recipe.evaluation.subgroups.values() if group.against_all_controls]
     unread = {column for column in map(joined.find, of_cases) if column and column not in reserved}
+    inputs = []
     for column in joined.columns:
         if column in reserved or column in ignored or column in unread or _is_bookkeeping(joined, column):
             continue
         if column in features and not excluded_by_name(column):
-            read(Input(name=column, radiomic=True))
+            inputs.append(Input(name=column, radiomic=True))
         elif isinstance(item := describe(joined, column, declared.get(column)), Input):
-            read(item)
+            inputs.append(item)
         else:
             account[column] = (f"not a predictor: {item}", None, None, None)
+    read(*inputs)
     derive(columns, recipe, fetch)
     for derived in columns.derived:
         missing = int(np.isnan(columns.cells[derived.name]).sum())
@@ -73,7 +80,7 @@ def read_predictors(
     listing = pd.DataFrame(
         [(name, *row) for name, row in account.items()], columns=["column", "read_as", "unit", "missing", "at_limit"]
     )
-    return columns, listing.astype({"missing": "Int64", "at_limit": "Int64"})
+    return columns, listing.astype({"missing": "Int64", "at_limit": "Int64"}), notes
 
 
 def matching(joined: Joined, patterns: Sequence[str], option: str) -> set[str]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.batch.gathering import Gathered
+from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.sample import Mask, Rows
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Outcome, Predictor, Values
@@ -21,7 +22,6 @@ from radiomics_pipeline.study.cohort import (
     follow_patients,
     is_synthetic,
     optional_column,
-    refuse_unmarked_repeats,
     sets_table,
 )
 from radiomics_pipeline.study.curves import curves_of
@@ -48,7 +48,7 @@ def check_request(
     """What can be refused before any scan is measured."""
     _, y = read_new_outcome(joined, roles, predictor.outcome)
     if optional_column(joined, roles.patient, "--patient") is None:
-        refuse_unmarked_repeats(joined, roles)
+        refuse_unmarked_repeats(joined)
     dict(_levels(joined, subgroups))
     if recalibrate:
         recalibration.check_enough(y, np.arange(len(y)))
@@ -69,10 +69,13 @@ def validate_models(
             f"The {len(rows)} patients who can be scored all have the same outcome, and validation needs both. "
             f"Restore those left out; the first is {case}: {reason}"
         )
-    scored = _scored(predictor, joined, roles, risks, y, rows)
     choices = Choices(predictor.final, False, {name: predictor.models[name].cutoff for name in names})
     given = {k: v for name in names for k, v in read_inputs(predictor, predictor.models[name], joined).items()}
     values = prepared(predictor, given)
+    patient = optional_column(joined, roles.patient, "--patient")
+    typed = [item for item in predictor.inputs if item.name in given]
+    patients = find_patients(joined, rows, typed, given, filled_cells(joined, patient, rows) if patient else None)
+    scored = _scored(predictor, joined, patients.groups, risks, y, rows)
     # Sites that are new to the model have no level in it.
     site = predictor.harmoniser.site if predictor.harmoniser else None
     seen = {name: with_gaps(column, given.get(name))[rows] for name, column in values.items() if name != site}
@@ -98,7 +101,7 @@ def validate_models(
         tables={name: table for name, table in tables.items() if len(table) or name == "left-out"},
         curves={(EXTERNAL, name): curves_of(scored, name) for name in names},
         lasso=None,
-        notes=(*joined.notes, *gathered.notes(ids), *implausible, *_notes(predictor, outcome)),
+        notes=(*joined.notes, *gathered.notes(ids), *implausible, *patients.notes, *_notes(predictor, outcome)),
         problems=gathered.problems,
         recalibrated=update,
         synthetic_patients=is_synthetic(scored.labels),
@@ -106,10 +109,8 @@ def validate_models(
 
 
 def _scored(
-    predictor: Predictor, joined: Joined, roles: Roles, risks: dict[str, Floats], y: Floats, rows: Rows
+    predictor: Predictor, joined: Joined, groups: Rows, risks: dict[str, Floats], y: Floats, rows: Rows
 ) -> Scored:
-    patient = optional_column(joined, roles.patient, "--patient")
-    groups = np.unique(filled_cells(joined, patient, rows) if patient else rows, return_inverse=True)[1]
     votes = (name for name, m in predictor.models.items() if isinstance(m.part, HardVote) and not m.part.correction)
     return Scored(
         EXTERNAL,

@@ -1,0 +1,1 @@
+"""Tables to a cohort: who is who, and what each column is."""
