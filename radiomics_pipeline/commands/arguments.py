@@ -9,7 +9,7 @@ import pandas as pd
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import Predictor, load
 from radiomics_pipeline.tables import TableSource
-from radiomics_pipeline.tables.reading import file_and_sheet
+from radiomics_pipeline.tables.files.reading import file_and_sheet
 
 PathLike = str | os.PathLike[str]
 Tables = TableSource | Sequence[TableSource]

@@ -13,7 +13,7 @@ import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.tables.layout import HEAD_ROWS, find_header, from_columns, from_rows
+from radiomics_pipeline.tables.files.layout import HEAD_ROWS, find_header, from_columns, from_rows
 from radiomics_pipeline.tables.table import Table
 
 _SEPARATORS = "\t;|, "  # of two that fit equally well, the earlier is the less likely to occur within cells

@@ -12,8 +12,8 @@ import pyarrow as pa
 from isal import igzip, isal_zlib
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.tables.layout import from_columns
-from radiomics_pipeline.tables.limits import check_cell_count, check_unpacked_size
+from radiomics_pipeline.tables.files.layout import from_columns
+from radiomics_pipeline.tables.files.limits import check_cell_count, check_unpacked_size
 from radiomics_pipeline.tables.table import Table
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
@@ -46,12 +46,12 @@ def _from_file(path: Path, sheet: str | None, encoding: str | None) -> Table:
     if suffix == ".ods":
         raise InputError(f"{path.name} is an OpenDocument file, whose merged cells cannot be read. Save it as .xlsx.")
     if _WORKBOOK.fullmatch(path.name):
-        from radiomics_pipeline.tables.workbooks import read_workbook
+        from radiomics_pipeline.tables.files.workbooks import read_workbook
 
         return read_workbook(path, sheet)
     if suffix in (".parquet", ".pq"):
         return _from_frame(path.name, _read_parquet(path))
-    from radiomics_pipeline.tables.delimited import read_delimited
+    from radiomics_pipeline.tables.files.delimited import read_delimited
 
     return read_delimited(path.name, _inflated(path) if suffix == ".gz" else path.read_bytes(), encoding)
 

@@ -11,10 +11,10 @@ from typing import Any
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.tables.layout import HEAD_ROWS, Row, find_header, from_rows
-from radiomics_pipeline.tables.limits import check_unpacked_size
+from radiomics_pipeline.tables.files.layout import HEAD_ROWS, Row, find_header, from_rows
+from radiomics_pipeline.tables.files.limits import check_unpacked_size
+from radiomics_pipeline.tables.files.percentages import column_number, percentage_cells
 from radiomics_pipeline.tables.names import header_key, spelling_key
-from radiomics_pipeline.tables.percentages import column_number, percentage_cells
 from radiomics_pipeline.tables.table import Table, as_text
 
 MAX_SPARSE_CELLS = 25_000_000  # in the rectangle around a sheet's cells, if under a tenth are filled
