@@ -49,6 +49,8 @@ class Cohort:
     gathered: Gathered
     strata: Strata
     missing: tuple[str, ...] = ()  # the codes that the user says mean unknown
+    named: frozenset[str] = frozenset()  # the columns that the user names as predictors
+    cautions: tuple[str, ...] = ()  # whole sentences on predictors that may not be known in time
 
 
 def check_roles(joined: Joined, roles: Roles) -> tuple[Outcome, Floats, str | None, str | None]:

@@ -1,0 +1,166 @@
+# The words by which headers and cells are recognised, in English and Chinese. The data are asked first.
+# A phrase matches whole words in any letter case, with or without spaces, hyphens or a plural s: "follow up" finds
+# FollowUp_months. A final * stands for any ending. Chinese matches anywhere. Analytes are in analytes.yaml.
+
+# Who is who
+
+patient: [
+  patient, pat, pt, subject, subj, case, participant, person, record, study, sample, usubj, same patient as,
+  患者, 病人, 病例, 受试者, 研究, 样本,
+]
+number: [id, identifier, number, num, "no", nr, code, key, barcode, "#", 编号, 编码, 序号, 号]
+own number: [pid, sid, 编号]
+record number: [
+  mrn, ssn, nhs, accession, id card, passport, insurance, social security, national id, medical record,
+  hospital number, hospital no, hospital id, hosp no, admission number, admission no, admission id, inpatient number,
+  inpatient no, inpatient id, outpatient number, outpatient no, outpatient id, chart number, chart no, chart id,
+  pathology number, pathology no, pathology id, bed number, bed no, instance uid,
+  住院号, 门诊号, 病案号, 病历号, 病理号, 影像号, 检查号, 登记号, 床号, 身份证, 医保号, 卡号, ct号,
+]
+hospital number: [mrn, medical record, hospital number, hospital no, hosp no, 住院号, 病案号, 病历号]
+name: [
+  name, surname, forename, firstname, lastname, fullname, patientname, nachname, vorname, initials, signature,
+  姓名, 名字, 姓氏, 签名,
+]
+# With one of these, "name" is that of a thing.
+named thing: [
+  drug, medication, regimen, diagnosis, disease, procedure, operation, test, hospital, site, centre, center, scanner,
+  model, manufacturer, vendor, protocol, kernel, phase, tumor, tumour, histology, stage, grade, group, set,
+]
+contact: [
+  dob, birth date, birthday, date of birth, born, geburtsdatum, geburtstag, address, street, postcode, postal code, zip,
+  zipcode, phone, telephone, tel, mobile number, mobile no, fax, email, e mail,
+  出生日期, 出生年月, 生日, 电话, 手机, 住址, 地址, 邮箱, 邮编, 联系方式,
+]
+person: [
+  surgeon, doctor, dr, physician, clinician, consultant, attending, operator, radiologist, pathologist, oncologist,
+  endoscopist, anaesthetist, anesthetist, anesthesiologist, nurse, assistant, technician, reader, rater, observer,
+  annotator, author, investigator, referrer, gp, provider, user, contact, kin, spouse, guardian, by,
+  医生, 医师, 主刀, 术者, 助手, 护士, 操作者, 检验者, 审核者, 录入, 报告人, 联系人, 家属,
+]
+title: [dr, prof, professor, mr, mrs, ms, miss, 医生, 医师, 主任, 教授, 先生, 女士]
+surname: [
+  smith, johnson, williams, jones, miller, davis, wilson, taylor, anderson, thomas, moore, martin, jackson, thompson,
+  harris, clark, lewis, robinson, walker, wright, evans, roberts, patel, singh, kumar, khan, garcia, martinez,
+  rodriguez, lopez, hernandez, silva, santos, rossi, muller, mueller, müller, schmidt, schneider, fischer, weber, meyer,
+  nguyen, kim, lee, park, choi, sato, suzuki, tanaka, wang, li, zhang, liu, chen, yang, huang, zhao, wu, zhou, xu, sun,
+  ma, zhu, hu, guo, lin, gao, luo, zheng, liang, xie, song, tang, wong, chan,
+]
+chinese surname: [
+  王, 李, 张, 刘, 陈, 杨, 黄, 赵, 吴, 周, 徐, 孙, 马, 朱, 胡, 郭, 何, 林, 罗, 高, 郑, 梁, 谢, 宋, 唐, 许, 邓, 韩, 冯, 曹, 彭, 曾, 肖,
+  田, 董, 潘, 袁, 蔡, 蒋, 余, 于, 杜, 叶, 程, 魏, 苏, 吕, 丁, 任, 卢, 姚, 沈, 钟, 姜, 崔, 谭, 陆, 范, 汪, 廖, 石, 金, 韦, 贾, 夏,
+  付, 方, 邹, 熊, 孟, 秦, 邱, 侯, 江, 尹, 薛, 闫, 雷, 龙, 黎, 史, 陶, 贺, 毛, 段, 郝, 顾, 龚, 邵, 万, 钱, 戴, 严, 孔, 武, 莫, 欧,
+]
+date: [date, datum, datetime, timestamp, 日期, 入院时间, 出院时间]
+remark: [remark, note, comment, bemerkung, bemerkungen, 备注]
+# Words of a file's path that tell nothing of anybody.
+file: [
+  image, imaging, img, imagestr, imagests, mask, label, labelstr, labelsts, labelmap, seg, segmentation, roi, voi, gt,
+  gtv, ct, scan, volume, tumor, tumour, lesion, reader, rater, observer, data, dataset, nii, gz, nifti, nrrd, nhdr, mha,
+  mhd, hdr, dcm, dicom, rtstruct, series, export, arterial, venous, portal, delayed, plain, pre, post, tmp, home, mnt,
+  图像, 掩膜, 勾画,
+]
+
+# When it became known
+
+before surgery: [
+  pre op*, pre treatment, pre surg*, neo adjuvant, nac, baseline, clinical, biopsy, endoscop*, gastroscop*, eus, ct,
+  mri, pet, ultrasound, imaging, radiolog*, suspicious, suspected, enlarged, history, previous, prior, family,
+  術前, 术前, 新辅助, 基线, 临床, 活检, 内镜, 胃镜, 影像, 超声, 既往, 家族, 病史,
+]
+after surgery: [
+  post op*, post surg*, after surgery, after operation, after resection, after gastrectomy, pod, 术后, 術後,
+]
+later care: [
+  adjuvant, adj chemo*, adj therapy, adj treatment, adj ctx, complication, clavien, readmission, reoperation,
+  length of stay, hospital stay, icu stay, los, discharge,
+  辅助化疗, 辅助治疗, 辅助放疗, 辅助放化疗, 并发症, 住院天数, 住院日, 出院,
+]
+death or recurrence: [
+  death, dead, died, deceased, alive, living, mortality, surviv*, surv, vital status, recur*, relapse*, progression,
+  progressed, os, dfs, rfs, pfs, dss, css, efs, dmfs, fustat, censor*,
+  死亡, 存活, 生存, 复发, 无进展, 预后, 转归, 出院方式,
+]
+follow up: [follow up, followed up, fu time, fu month, fu day, fu year, last contact, last seen, time to event, 随访]
+# A header that holds nothing but these is the time to an outcome, or the outcome at that time.
+time: [time, day, month, year, week, t2e, in, 时间, 月, 天]
+event: [event, status, outcome, 结局, 状态]
+pathology: [
+  patholog*, path, histopatholog*, specimen, resected, retrieved, harvested, examined, dissected, yield,
+  resection margin, surgical margin, margin status, r status, residual tumor, residual tumour, trg, regression grade,
+  mandard, becker, pcr, lnr, lodds,
+  病理, 标本, 清扫, 送检, 切缘, 退缩分级,
+]
+node: [node, nodal, ln, lnm, lymph, n stage, n category, n status, pn, ypn, 淋巴结, n分期]
+counted: [positive, pos, metastatic, metastas*, involved, ratio, 阳性, 转移]
+spread: [metasta*, mets, opm, peritoneal, stage, staging, tnm, 转移, 分期]
+stage: [stage, staging, tnm, ajcc, uicc, substage, category, 分期]
+histology: [
+  histolog*, type, subtype, grade, grading, differentiation, lauren, signet, srcc, her 2, ki 67,
+  类型, 分型, 分级, 分化, 组织学, 印戒,
+]
+# Usually taken from the operation or its specimen, but not always.
+often surgical: [
+  histolog*, grade, grading, differentiation, lauren, signet, srcc, invasion, lvi, pni, perineural, lymphovascular,
+  depth, gastrectomy, resection, surgery, blood loss, op duration, operation time, operative time, intra op*,
+  分化, 组织学, 病理, 印戒, 浸润, 侵犯, 癌栓, 术式, 手术, 术中,
+]
+
+# Bookkeeping
+
+set: [
+  train*, test*, valid*, val, dev, development, derivation, discovery, hold out, held out, internal, external, tuning,
+  训练, 测试, 验证, 建模, 内部, 外部,
+]
+partition: [split, set, dataset, subset, fold, partition, cohort, group, is, in, cv, data, 集, 组, 队列, 数据]
+partition header: [train*, test set, validation, split, set, dataset, subset, fold, partition, cohort, 训练, 数据集, 队列]
+
+# Image features, as other programs name them
+
+feature family: [
+  ibsi, glcm, glrlm, glszm, glzlm, gldm, gldzm, ngtdm, ngldm, firstorder, first order, haralick, gabor, wavelet, lbp,
+  fractal, morphological, intensity based, intensity histogram, conventional hu*, discretized, histo, histogram,
+  radiomic feature, deep feature, embedding, resnet, densenet, vgg,
+  entropy, skewness, kurtosis, sphericity, asphericity, elongation, flatness, compactness, coarseness, busyness,
+  autocorrelation, dissimilarity, gray level, grey level, run length, cluster shade, cluster prominence, mesh volume,
+  voxel volume, 灰度, 小波, 峰度, 偏度, 熵,
+]
+# IBSI's tags, with which MIRP, Z-Rad and SERA begin a feature's name.
+feature tag: [morph, loc, stat, ih, ivh, cm, rlm, szm, dzm, ngt, ngl]
+# These count only in the company of other features.
+feature word: [
+  mean, median, minimum, maximum, min, max, range, variance, deviation, sd, std, percentile, energy, uniformity,
+  contrast, correlation, homogeneity, complexity, strength, emphasis, shape, surface, axis, voxel, intensity,
+]
+shape feature: [
+  volume, surface, area, sphericity, compactness, compacity, spherical, diameter, axis, elongation, flatness, perimeter,
+]
+
+# Text that holds one of these describes a disease or its care, and is nobody's name.
+
+clinical: [
+  age, sex, gender, male, female, man, woman, race, ethnic*, asian, white, black, hispanic, caucasian, african, bmi,
+  weight, height, obese, smok*, alcohol, drink*, diet, occupation, education, marital, married, single, residence, rural,
+  urban, blood, abo, symptom, pain, bleeding, comorbid*, diabetes, hypertension, menopaus*, ecog, asa, performance,
+  hospital, centre, center, clinic, institution, site, region, country, city, north*, south*, east*, west*, scanner,
+  manufacturer, vendor, siemens, philips, toshiba, canon, ge, kernel, protocol, phase, arterial, venous, portal, contrast,
+  location, position, part, side, left, right, upper, middle, lower, proximal, distal, anterior, posterior, lesser,
+  greater, curvature, cardia, fundus, body, corpus, antrum, pylor*, angle, angulus, junction, stomach, gastr*, liver,
+  lung, colon, rectum, pancrea*, head, neck, tail, bone, brain, breast, ovar*, lobe, whole, entire, total, partial,
+  tumor, tumour, cancer, lesion, mass, node, polyp, ulcer*, erosion, atroph*, metaplasia, dysplasia, cell, ring, signet,
+  intestinal, diffuse, mixed, tubular, papillary, mucinous, mucos*, submucos*, muscle, muscular*, seros*, subseros*,
+  benign, malignant, normal, abnormal, healthy, control, diagnosis, disease, histolog*, patholog*, type, subtype, class*,
+  grade, stage, category, status, level, score, group, arm, result, outcome, response, lauren, borrmann, siewert, paris,
+  morpholog*, shape, margin, border, surface, texture, pattern, enhance*, density, size, depth, colour, color, echo*,
+  round, oval, regular, irregular, smooth, flat, elevated, depressed, solid, cystic, soft, hard, firm, thick, thin,
+  small, medium, large, low, high, mild, moderate*, severe, well, poor*, good, early, late, advanced, complete, stable,
+  "yes", "no", "true", "false", none, other, unknown, positive, negative, present, absent, never, former, current, not,
+  treatment, therapy, chemo*, regimen, drug, medication, surgery, procedure, approach, open, laparoscop*, robot*,
+  mutation, mutant, wild, gene, marker, infection, helicobacter, dead, alive,
+  性别, 男, 女, 民族, 族, 血型, 吸烟, 饮酒, 职业, 医院, 中心, 部位, 位置, 胃, 贲门, 幽门, 食管, 肠, 肝, 肺, 癌, 瘤, 炎, 溃疡, 型, 期,
+  级, 度, 分化, 类, 阳性, 阴性, 是, 否, 有, 无, 方案, 方式, 治疗, 化疗, 手术, 诊断, 症状, 形态, 组, 其他, 正常, 异常,
+]
+
+# Values
+
+unknown: []
