@@ -1,7 +1,7 @@
 """One file's cells, as typed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -25,6 +25,9 @@ class Table(Headed):
     folder: Path = Path()  # paths in cells are relative to it
     stem: str = ""  # of its file, if it has one
     notes: tuple[str, ...] = ()  # what reading passed over
+    groups: Mapping[str, str] = field(default_factory=dict)  # by column, the title over it in a header of several rows
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # by column, its label, where its name is a code
+    orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the levels of SPSS's ordinal variables
 
     def __len__(self) -> int:
         return len(self.row_numbers)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 from robustness import corruptions as damage
 from scans import exports
 from scans.phantom import IMAGE, MASK, save
@@ -106,6 +107,13 @@ def _table(suffix, folder):
     return Sample(path, partial(cells, path), checked, unchecked)
 
 
+def _spss_or_stata(suffix, folder):
+    path = folder / f"table.{suffix}"
+    write = pyreadstat.write_dta if suffix == "dta" else partial(pyreadstat.write_sav, compress=suffix == "zsav")
+    write(TABLE.rename(columns={"CEA (ng/mL)": "CEA"}), path, variable_value_labels={"Age": {9: "unknown"}})
+    return Sample(path, partial(cells, path), [damage.truncate], damage.BYTES[1:])
+
+
 def _settings(shelf, name, read, folder):
     path = folder / "settings.yaml"
     path.write_bytes(shipped(shelf)[name].read_bytes())
@@ -134,6 +142,7 @@ SAMPLES = {
     **{f"packed{suffix}": partial(_volume, "scan", suffix, compress=True) for suffix in (".nrrd", ".mha")},
     **{role: partial(_dicom, role) for role in ("series", "rtstruct", "seg")},
     **{suffix: partial(_table, suffix) for suffix in ("csv", "csv.gz", "xlsx", "parquet")},
+    **{suffix: partial(_spss_or_stata, suffix) for suffix in ("sav", "zsav", "dta")},
     **{name: partial(_settings, "models", name, Recipe.load) for name in ("default", "stage-catboost", "egc-kan")},
     "parameters": partial(_settings, "params", "ct-1130", read_protocol),
     **{name: partial(_model, name) for name in ("demo", "stack")},

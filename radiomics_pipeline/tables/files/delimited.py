@@ -10,10 +10,11 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from bs4.dammit import UnicodeDammit
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.tables.files.layout import HEAD_ROWS, find_header, from_columns, from_rows
+from radiomics_pipeline.tables.files.decoding import decode
+from radiomics_pipeline.tables.files.header_rows import HEAD_ROWS, Header, count_comments, read_header
+from radiomics_pipeline.tables.files.layout import from_columns, from_rows
 from radiomics_pipeline.tables.table import Table
 
 _SEPARATORS = "\t;|, "  # of two that fit equally well, the earlier is the less likely to occur within cells
@@ -21,34 +22,59 @@ _BLOCK_BYTES = 2**25  # with Arrow's default, a wide table falls into thousands 
 _HEAD_CHARACTERS = 2**18
 # Nobody types so many digits: such a column is a program's output, and can skip being held as text.
 _COMPUTED = re.compile(r"-?\d+\.\d{7,}(?:e[-+]?\d+)?")
+_MARKED_LINE = re.compile(r'(?:[ \t]*|"?#[^\r\n]*)(?:\r\n?|\n)')
 
 
 def read_delimited(name: str, content: bytes, encoding: str | None) -> Table:
-    if encoding or not content:
-        text = content.decode(encoding or "utf-8").removeprefix("\ufeff")
-    else:
-        text = UnicodeDammit(content, user_encodings=["utf-8", "gb2312", "cp1252"]).unicode_markup or ""
-    lines = io.StringIO(text[:_HEAD_CHARACTERS], newline="").readlines()
-    lines = lines[: -1 if len(text) > _HEAD_CHARACTERS and len(lines) > 1 else None][:HEAD_ROWS]
-    separator = max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate))
+    """The table in a file's bytes, whichever separator it has."""
+    text, skipped = _without_comments(decode(name, content, encoding))
+    lines = _first_lines(text)
+    separator = _separator(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     head = [(row, reader.line_num) for row in reader]
     # Arrow is many times faster, but takes only regular files: the csv module reads, or explains, the others.
     quotes = text.count('"') if '"' in text else 0
     if len(head) > 1 and separator != " " and f'{separator} "' not in "".join(lines) and quotes % 2 == 0:
-        at = find_header([row for row, _ in head])
-        header, end = head[at]
+        header = read_header([row for row, _ in head])
+        _, end = head[header.end - 1]
         utf8 = content if text.isascii() and len(text) == len(content) else text.encode()
         body = memoryview(utf8)[len("".join(lines[:end]).encode()) :]
-        first = next((row for row, _ in head[at + 1 :] if len(row) == len(header)), header)
+        first = next((row for row, _ in head[header.end :] if len(row) == len(header.names)), header.names)
         computed = [bool(_COMPUTED.fullmatch(cell)) for cell in first]
-        for numeric in dict.fromkeys([tuple(computed), (False,) * len(header)]):
+        for numeric in dict.fromkeys([tuple(computed), (False,) * len(first)]):
             if columns := _regular_columns(body, separator, numeric, quoted=quotes > 0):
-                table = from_columns(name, header, columns, first_row=at + 2)
+                table = from_columns(name, header, columns, skipped=skipped)
                 return _with_every_row(table, separator) if quotes else table
-    rows = list(_rows(name, text, separator))
-    _check_lengths(name, rows)
-    return _with_every_row(from_rows(name, rows), separator)
+    rows = list(_rows(name, text, separator, skipped))
+    header = read_header(rows)
+    _check_lengths(name, header, rows, skipped)
+    return _with_every_row(from_rows(name, header, rows, skipped=skipped), separator)
+
+
+def _first_lines(text: str) -> list[str]:
+    lines = io.StringIO(text[:_HEAD_CHARACTERS], newline="").readlines()
+    return lines[: -1 if len(text) > _HEAD_CHARACTERS and len(lines) > 1 else None][:HEAD_ROWS]
+
+
+def _separator(lines: list[str]) -> str:
+    return max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate))
+
+
+def _without_comments(text: str) -> tuple[str, int]:
+    """The text after its opening `#` comments, and how many lines those take."""
+    marked, end = [], 0
+    while match := _MARKED_LINE.match(text, end):
+        marked.append(match[0])
+        end = match.end()
+    if not marked:
+        return text, 0
+    lines = _first_lines(text[end:])
+    separator = _separator(lines if len(lines) > 1 else marked[-HEAD_ROWS:] + lines)
+    # Each comment is split by itself, since its quotation marks need not pair up.
+    parts = [*([line] for line in marked), lines]
+    count = count_comments([row for part in parts for row in csv.reader(part, delimiter=separator)])
+    count = min(count, len(marked))
+    return text[sum(map(len, marked[:count])) :], count
 
 
 def _with_every_row(table: Table, separator: str) -> Table:
@@ -91,26 +117,25 @@ def _regular_columns(body: memoryview, separator: str, numeric: Sequence[bool], 
     return [column.combine_chunks() for column in cells]
 
 
-def _rows(name: str, text: str, separator: str) -> Iterator[list[str]]:
+def _rows(name: str, text: str, separator: str, skipped: int) -> Iterator[list[str]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
+    line = skipped + 1
     try:
         for row in reader:
-            line = reader.line_num + 1
+            line = skipped + reader.line_num + 1
             yield row
     except csv.Error as error:
         raise InputError(f"{name}, line {line}: a quotation mark is out of place ({error}). Correct it.") from None
 
 
-def _check_lengths(name: str, rows: list[list[str]]) -> None:
+def _check_lengths(name: str, header: Header, rows: list[list[str]], skipped: int) -> None:
     """In a row with a cell too many or too few, values stand under the wrong names."""
-    at = find_header(rows)
-    header = rows[at] if rows else []
-    named = max((slot + 1 for slot, title in enumerate(header) if title.strip()), default=0)
-    for number, row in islice(enumerate(rows, start=1), at + 1, None):
+    width = len(header.names)
+    named = max((slot + 1 for slot, title in enumerate(header.names) if title.strip()), default=0)
+    for number, row in islice(enumerate(rows, start=skipped + 1), header.end, None):
         filled = [slot for slot, cell in enumerate(row) if cell.strip()]
-        if filled and (filled[-1] >= len(header) or (len(filled) > 1 and len(row) < named)):
+        if filled and (filled[-1] >= width or (len(filled) > 1 and len(row) < named)):
             raise InputError(
-                f"{name}, row {number} has {len(row)} cells, and the header has {len(header)}. Check the row for a "
+                f"{name}, row {number} has {len(row)} cells, and the header has {width}. Check the row for a "
                 "missing cell, or for a separator within a cell, which needs quotation marks around the cell."
             )

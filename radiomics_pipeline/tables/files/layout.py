@@ -9,46 +9,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.tables.names import header_key, split_header
+from radiomics_pipeline.tables.files.header_rows import UNNAMED, Header, Row, are_units, with_unit
+from radiomics_pipeline.tables.files.slicer import has_features_in_rows, with_cases_in_rows
 from radiomics_pipeline.tables.table import Table, as_text
-from radiomics_pipeline.tables.units import parse_unit, same_unit
-from radiomics_pipeline.tables.values import parse_cell
 
-Row = Sequence[str | float | None]
-
-HEAD_ROWS = 50  # the header is among these
-_CELLS_INSPECTED = 40
 _SUMMARY = re.compile(
     r"(?:(?:grand ?)?totals?|sum|mean|average|avg|median|sd|st\.? ?dev|std|count|min(?:imum)?|max(?:imum)?"
     r"|[合总]计|平均值?|均值|中位数|标准差|最[大小]值)(?: ?\(.*\))?",
     re.IGNORECASE,
 )
-_UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.\d+")
 
 
-def find_header(rows: Sequence[Row]) -> int:
-    """The first row that names an ID column or, failing that, holds mostly names and spans the table."""
-    head = [[as_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
-    filled = [[cell for cell in row if cell] for row in head]
-    width = max(map(len, filled), default=0)
-    spanning = [at for at, cells in enumerate(filled) if 2 * len(set(cells)) > width and len(cells) >= min(width, 2)]
-    named = [at for at in spanning if _are_names(filled[at])]
-    with_id = [at for at in named if "id" in map(header_key, filled[at][:_CELLS_INSPECTED])]
-    at = [*with_id, *named, *spanning, 0][0]
-    # An ID cell that is merged down two header rows is in both; the lower row names the columns.
-    return at + (at + 1 in with_id)
-
-
-def _are_names(cells: Sequence[str]) -> bool:
-    sample = cells[:_CELLS_INSPECTED]
-    return 4 * sum(parse_cell(cell) is not None for cell in sample) <= len(sample)
-
-
-def from_rows(name: str, rows: Sequence[Row]) -> Table:
-    at = find_header(rows)
-    header, body = [as_text(cell) for cell in rows[at]] if rows else [], rows[at + 1 :]
-    columns = [_column([row[slot] if slot < len(row) else None for row in body]) for slot in range(len(header))]
-    return from_columns(name, header, columns, first_row=at + 2)
+def from_rows(name: str, header: Header, rows: Sequence[Row], *, skipped: int = 0) -> Table:
+    """The table under the header of these rows, which follow `skipped` rows of comments."""
+    body = rows[header.end :]
+    columns = [_column([row[slot] if slot < len(row) else None for row in body]) for slot in range(len(header.names))]
+    return from_columns(name, header, columns, skipped=skipped)
 
 
 def _column(cells: list[str | float | None]) -> pa.Array:
@@ -58,21 +34,34 @@ def _column(cells: list[str | float | None]) -> pa.Array:
     return pa.array(cells, pa.float64())
 
 
-def from_columns(name: str, header: Sequence[str], columns: Sequence[pa.Array], *, first_row: int) -> Table:
+def from_columns(name: str, header: Header, columns: Sequence[pa.Array], *, skipped: int = 0) -> Table:
+    """The table of the columns under a header, without the rows and columns that are no part of it."""
+    titles = [" ".join(title.split()) for title in header.names]
+    from_slicer = has_features_in_rows(titles)
     cells, notes = {}, []
-    for slot, (title, column) in enumerate(zip(header, columns, strict=True)):
-        title = " ".join(title.split())
+    for slot, (title, column) in enumerate(zip(titles, columns, strict=True)):
         if title in cells:
-            raise InputError(f'{name} has two columns named "{title}". Rename or remove one.')
-        if not _UNNAMED.fullmatch(title):
+            remedy = "Head each with its patient's ID." if from_slicer else "Rename or remove one."
+            raise InputError(f'{name} has two columns named "{title}". {remedy}')
+        if not UNNAMED.fullmatch(title):
             cells[title] = column
         elif any(map(as_text, column.drop_null().to_pylist())):
             notes.append(f"Column {slot + 1} of {name} has no name, and was passed over.")
-    count = len(columns[0]) if cells else 0
-    table = _without_empty_rows(Table(name, cells, first_row + np.arange(count), notes=tuple(notes)))
-    table = _without_footer(_with_units_row(_without_repeated_headers(table)))
+    rows = skipped + header.end + 1 + np.arange(len(columns[0]) if cells else 0)
+    groups, descriptions = (
+        {titles[slot]: text for slot, text in said.items() if slot < len(titles) and titles[slot] in cells}
+        for said in (header.groups, header.descriptions)
+    )
+    table = _without_empty_rows(Table(name, cells, rows, notes=tuple(notes), groups=groups, descriptions=descriptions))
+    table = checked_table(_without_footer(_with_units_row(_without_repeated_headers(table))))
+    return with_cases_in_rows(table) if from_slicer else table
+
+
+def checked_table(table: Table) -> Table:
+    """The table without its empty rows, if any others remain."""
+    table = _without_empty_rows(table)
     if not len(table):
-        raise InputError(f"{name} holds no rows. It needs a header and one row for each patient.")
+        raise InputError(f"{table.name} holds no rows. It needs a header and one row for each patient.")
     return table
 
 
@@ -102,21 +91,17 @@ def _without_repeated_headers(table: Table) -> Table:
 
 def _with_units_row(table: Table) -> Table:
     """A row of units under the header joins the header."""
-    units = [cell.strip("()[]（）-") for cell in _row(table, 0)] if len(table) > 1 else []
-    known = [unit for unit in units if parse_unit(unit)]
-    # In a row of data, a lone M or L is a sex or a side, and a dash is a result.
-    telling = any(len(unit) > 1 or unit == "%" for unit in known)
-    only_dashes = units and not any(units) and table.id_column()
-    if not (telling or only_dashes) or any(map(parse_cell, units)) or 2 * len(known) < len(list(filter(None, units))):
+    units = _row(table, 0) if len(table) > 1 else []
+    # In a table without IDs, a row of dashes may be a patient's results.
+    only_dashes = units and not any(unit.strip("()[]（）-") for unit in units) and table.id_column()
+    if not (are_units(units) or only_dashes):
         return table
-    named = zip(table.cells.items(), units, strict=True)
-    cells = {_with_unit(title, unit): column for (title, column), unit in named}
-    return _without(replace(table, cells=cells), [0])
-
-
-def _with_unit(title: str, unit: str) -> str:
-    own = split_header(title)[1]
-    return f"{title} ({unit})" if parse_unit(unit) and not (own and same_unit(own, unit)) else title
+    titles = {title: with_unit(title, unit) for title, unit in zip(table.cells, units, strict=True)}
+    cells = {titles[title]: column for title, column in table.cells.items()}
+    groups, descriptions = (
+        {titles[t]: text for t, text in said.items()} for said in (table.groups, table.descriptions)
+    )
+    return _without(replace(table, cells=cells, groups=groups, descriptions=descriptions), [0])
 
 
 def _without_footer(table: Table) -> Table:

@@ -12,6 +12,7 @@ import pyarrow as pa
 from isal import igzip, isal_zlib
 
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.tables.files.header_rows import Header
 from radiomics_pipeline.tables.files.layout import from_columns
 from radiomics_pipeline.tables.files.limits import check_cell_count, check_unpacked_size
 from radiomics_pipeline.tables.table import Table
@@ -22,7 +23,7 @@ _WORKBOOK = re.compile(r"(.*\.(?:xlsx|xlsm|xlsb|xls|ods))(?::(.+))?", re.IGNOREC
 
 
 def read_table(source: TableSource, *, encoding: str | None = None) -> Table:
-    """`FILE.xlsx:SHEET` chooses a sheet. `encoding` is for text that is not UTF-8, UTF-16, GB2312 or Windows-1252."""
+    """`FILE.xlsx:SHEET` chooses a sheet. `encoding` is for text that is refused as gibberish without it."""
     if isinstance(source, pd.DataFrame):
         return _from_frame("the table", source)
     path, sheet = file_and_sheet(source)
@@ -51,6 +52,10 @@ def _from_file(path: Path, sheet: str | None, encoding: str | None) -> Table:
         return read_workbook(path, sheet)
     if suffix in (".parquet", ".pq"):
         return _from_frame(path.name, _read_parquet(path))
+    if suffix in (".sav", ".zsav", ".dta"):
+        from radiomics_pipeline.tables.files.spss_stata import read_spss_or_stata
+
+        return read_spss_or_stata(path, encoding)
     from radiomics_pipeline.tables.files.delimited import read_delimited
 
     return read_delimited(path.name, _inflated(path) if suffix == ".gz" else path.read_bytes(), encoding)
@@ -92,4 +97,4 @@ def _from_frame(name: str, frame: pd.DataFrame) -> Table:
         else pa.chunked_array(pa.array(cells.astype("str")), pa.large_string()).combine_chunks().cast(pa.string())
         for _, cells in frame.items()
     ]
-    return from_columns(name, [str(title) for title in frame], columns, first_row=1)
+    return from_columns(name, Header([str(title) for title in frame]), columns)

@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,42 @@ from typing import Any
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.tables.files.layout import HEAD_ROWS, Row, find_header, from_rows
+from radiomics_pipeline.tables.files.header_rows import HEAD_ROWS, Header, Row, count_comments, names_id, read_header
+from radiomics_pipeline.tables.files.layout import from_rows
 from radiomics_pipeline.tables.files.limits import check_unpacked_size
 from radiomics_pipeline.tables.files.percentages import column_number, percentage_cells
-from radiomics_pipeline.tables.names import header_key, spelling_key
-from radiomics_pipeline.tables.table import Table, as_text
+from radiomics_pipeline.tables.files.slicer import has_features_in_rows
+from radiomics_pipeline.tables.names import spelling_key
+from radiomics_pipeline.tables.table import Table
 
 MAX_SPARSE_CELLS = 25_000_000  # in the rectangle around a sheet's cells, if under a tenth are filled
+_FEWEST_PATIENTS = 20
 _BLOCK_BYTES, _LONGEST_TAG = 2**20, 256
 _FILLED_CELL = re.compile(rb' r="([A-Za-z]+)(\d+)"[^>]*(?<!/)>')
 
 
+@dataclass(frozen=True)
+class _Sheet:
+    header: Header
+    rows: list[Row]  # from the end of any comments
+    skipped: int
+
+    def table(self, name: str) -> Table:
+        return from_rows(name, self.header, self.rows, skipped=self.skipped)
+
+    def holds_table(self) -> bool:
+        return sum(sum(cell != "" for cell in row) > 1 for row in self.rows[:HEAD_ROWS]) > 1
+
+    def holds_patients(self) -> bool:
+        return any(map(names_id, self.header.names)) or has_features_in_rows(self.header.names)
+
+    def measures_much(self) -> bool:
+        """Whether it has too many rows of numbers to be a code list or a summary."""
+        return sum(sum(isinstance(cell, float) for cell in row) > 1 for row in self.rows) >= _FEWEST_PATIENTS
+
+
 def read_workbook(path: Path, sheet: str | None) -> Table:
+    """The table on the named sheet, or on the only sheet of patients."""
     with path.open("rb") as file, _refusing_damage(path):
         if zipfile.is_zipfile(path):
             _check_archive(path)
@@ -72,29 +97,36 @@ def _check_extent(path: Path, sheet: bytes) -> None:
 def _named_sheet(book: CalamineWorkbook, path: Path, sheet: str) -> Table:
     for name in book.sheet_names:
         if spelling_key(name) == spelling_key(sheet):
-            return from_rows(f"{path.name}:{name}", _rows(book, path, name))
+            return _sheet(book, path, name).table(f"{path.name}:{name}")
     raise InputError(f'{path.name} has no sheet "{sheet}". Choose one of {", ".join(book.sheet_names)}.')
 
 
 def _sole_table(book: CalamineWorkbook, path: Path) -> Table:
     """Sheets of notes or code lists are passed over. Of two sheets of patients, taking the first would lose some."""
     shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-    sheets = {s.name: _rows(book, path, s.name) for s in book.sheets_metadata if (s.typ, s.visible) == shown}
-    tables = [name for name, rows in sheets.items() if _holds_table(rows)]
-    with_id = [n for n in tables if "id" in (header_key(as_text(c)) for c in sheets[n][find_header(sheets[n])])]
-    chosen = with_id or tables or [name for name, rows in sheets.items() if rows][:1]
+    sheets = {s.name: _sheet(book, path, s.name) for s in book.sheets_metadata if (s.typ, s.visible) == shown}
+    tables = [name for name, sheet in sheets.items() if sheet.holds_table()]
+    with_id = [name for name in tables if sheets[name].holds_patients()]
+    # An ID that goes by an unusual name must not lose its sheet to a shorter one, or to one with the same columns.
+    rivals = [
+        name
+        for name in tables
+        if name in with_id or (with_id and all(_rivals(sheets[name], sheets[other]) for other in with_id))
+    ]
+    chosen = rivals or tables or [name for name, sheet in sheets.items() if sheet.rows][:1]
     if len(chosen) > 1:
         raise InputError(
             f"{path.name} has tables on the sheets {', '.join(chosen)}. Choose one, as in {path.name}:{chosen[0]}."
         )
-    return from_rows(path.name, sheets[chosen[0]] if chosen else [])
+    return (sheets[chosen[0]] if chosen else _Sheet(Header([]), [], 0)).table(path.name)
 
 
-def _holds_table(rows: list[Row]) -> bool:
-    return sum(sum(cell != "" for cell in row) > 1 for row in rows[:HEAD_ROWS]) > 1
+def _rivals(sheet: _Sheet, with_id: _Sheet) -> bool:
+    shared = set(sheet.header.names) & set(with_id.header.names) - {""}
+    return 2 * len(shared) > len(with_id.header.names) or (sheet.measures_much() and not with_id.measures_much())
 
 
-def _rows(book: CalamineWorkbook, path: Path, name: str) -> list[Row]:
+def _sheet(book: CalamineWorkbook, path: Path, name: str) -> _Sheet:
     with _refusing_damage(path):
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         rows: list[list[Any]] = [
@@ -103,11 +135,15 @@ def _rows(book: CalamineWorkbook, path: Path, name: str) -> list[Row]:
         for row, column in percentage_cells(path, name):
             if row < len(rows) and column < len(rows[row]) and isinstance(share := rows[row][column], float):
                 rows[row][column] = f"{100 * share:.14g}%"
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+    skipped = count_comments(rows)
+    merges: dict[int, dict[int, int]] = {}
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+        if right > left:
+            merges.setdefault(top - skipped, {})[left] = right
         for cells in rows[top + 1 : bottom + 1]:
             if left < len(cells):
                 cells[left] = rows[top][left]
-    return list(rows)
+    return _Sheet(read_header(rows[skipped:], merges), list(rows[skipped:]), skipped)
 
 
 def _plain(cell: Any) -> Any:
