@@ -13,11 +13,10 @@ from radiomics_pipeline.report.checks import optimism_verdict, permutation_verdi
 from radiomics_pipeline.report.sites import left_out_verdict, site_verdict, site_warning
 from radiomics_pipeline.report.validation import validation_findings
 from radiomics_pipeline.report.wording import Interval, interval, metric
-from radiomics_pipeline.study.results import ADDED_VALUE, CV, ENSEMBLES, Results
+from radiomics_pipeline.study.results import ADDED_VALUE, CV, ENSEMBLES, FEWEST_FOR_A_VERDICT, Results
 
 # The usual minimum of events, and of non-events, for a precise validation (Collins, Ogundimu and Altman, 2016).
 ENOUGH_EVENTS = 100
-FEWEST_FOR_A_VERDICT = 5
 _LEVEL = 0.05
 _MOST_NAMED = 8
 _SCORES = {RAD_SCORE: "the rad-score", DENSE_SCORE: "a dense score of the radiomic features"}
@@ -31,28 +30,40 @@ _LIKE_FOR_LIKE = {(NOMOGRAM, "clinical"), ("blend", "clinical-blend")}
 
 
 def headline(results: Results) -> str:
+    """The report's first sentences. They say that a model predicts only if it is among `results.predicting`."""
     predictor = results.predictor
     names = [_SCORES.get(name, name) for name in predictor.model(FINAL).input_names]
     if predictor.final == "volume" and names:
         names = ["the tumour's volume alone"]
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other inputs"]
-    event, judged = wording.event_name(predictor.outcome), wording.judged(results)
-    rivalled = _beats_chance(results, NOMOGRAM, judged)
-    nothing = f"Only the nomogram may predict {event}" if rivalled else f"Nothing was found to predict {event}"
+    event, final = wording.event_name(predictor.outcome), predictor.final
+    nothing = f"Nothing was found to predict {event}"
+    if NOMOGRAM in results.predicting:
+        nothing = f"Only the nomogram may predict {event}"
     if not names:
         return f"{nothing}: the final model gives every patient the same risk."
-    model = "nomogram" if predictor.final == NOMOGRAM else f"{predictor.final} model"
+    model = "nomogram" if final == NOMOGRAM else f"{final} model"
     if results.recipe is None:
         return f"The saved final model is the {model}, on {listed(names)}."
-    if not _beats_chance(results, predictor.final, wording.evaluated_sets(results)):
-        return (
-            f"{nothing}: the final model, which is the {model} on {listed(names)}, is not clearly better than chance."
-        )
-    found = f"The final model is the {model}. It predicts {event} from {listed(names)}."
-    if not _beats_chance(results, predictor.final, judged):
-        found += " Cross-validation supports that, but the held-out patients do not confirm it."
-    return " ".join([found, *site_warning(results)])
+    promising = [name for name in wording.evaluated_sets(results) if _beats_chance(results, name)]
+    if final in results.predicting:
+        found = [f"The final model is the {model}. It predicts {event} from {listed(names)}."]
+        if doubtful := [wording.set_name(name) for name in results.test_sets if name not in promising]:
+            found.append(f"The held-out patients show that together, but not in {listed(doubtful)} alone.")
+        return " ".join([*found, *site_warning(results)])
+    subject = f"the final model, which is the {model} on {listed(names)},"
+    if not promising:
+        return f"{nothing}: {subject} is not clearly better than chance."
+    if not results.predicting:
+        nothing = f"Nothing was confirmed to predict {event}"
+    doubt = "that could still be luck"
+    if results.test_sets and promising == [CV]:
+        doubt = "the held-out patients do not confirm it"
+    found = [
+        f"{nothing}: {subject} looks better than chance in {listed(map(wording.set_name, promising))}, but {doubt}."
+    ]
+    return " ".join([*found, *site_warning(results)])
 
 
 def choice(results: Results) -> str:
@@ -85,8 +96,9 @@ def findings(results: Results) -> dict[str, list[str]]:
     return found | ({"Further checks, within the training set": checks} if checks else {})
 
 
-def _beats_chance(results: Results, model: str, sets: tuple[str, ...]) -> bool:
-    return any(metric(results, model, name, "auc")[1] > 0.5 for name in sets if not _too_few(results, name))
+def _beats_chance(results: Results, name: str) -> bool:
+    """Whether the final model's interval lies above 0.5 in this one set."""
+    return not _too_few(results, name) and metric(results, results.predictor.final, name, "auc")[1] > 0.5
 
 
 def _too_few(results: Results, name: str) -> bool:
@@ -150,7 +162,7 @@ def split_verdict(results: Results, name: str) -> list[str]:
 
 
 def cautions(results: Results) -> list[str]:
-    found = []
+    found = list(results.cautions)
     if not results.test_sets:
         found.append(
             "No patients were held out, and a model chosen on the folds that score it looks a little too good."

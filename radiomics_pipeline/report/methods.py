@@ -170,6 +170,11 @@ def _evaluation(results: Results) -> Iterator[str]:
         "We assessed discrimination by the AUC with DeLong's 95% interval, calibration by its slope and intercept and "
         "the Brier score, and usefulness by decision curves."
     )
+    if results.recipe is not None:
+        yield (
+            "Since folds share training patients, the intervals of cross-validated figures were widened by √2, and "
+            "that of a pooled AUC was extended up to 0.5 if it lay below."
+        )
     if len(results.tables.get("comparisons", ())):
         test = "DeLong's paired test" if results.test_sets else "the corrected resampled t-test"
         yield f"AUCs were compared by {test}, with Holm's correction."

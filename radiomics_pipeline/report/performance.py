@@ -38,6 +38,7 @@ _CONFUSION: dict[str, Cell] = {
     "p": row_p,
 }
 _BRACKETS = "Brackets hold 95% confidence intervals. A dash is a figure that these patients leave undefined."
+_WIDENED = "Intervals are widened, since folds share training patients."
 _CALLS = "TP, FP, FN, TN: true and false positives and negatives. χ²: Pearson's, of predicted against true."
 
 
@@ -53,8 +54,9 @@ def metric_listings(results: Results) -> Iterator[Listing]:
         cutoffs = f"Cut-offs were fixed in training; the final model's is a risk of {_cutoff(results)}."
         if name == CV and results.trained_by.evaluation.cutoff == "youden":
             cutoffs = "The cut-offs were chosen on these same predictions, so these figures are somewhat optimistic."
+        brackets = f"{_BRACKETS} {_WIDENED}" if name == CV else _BRACKETS
         for caption, metrics, note in [
-            (f"{heading} ({wording.set_size(results, name)})", _OF_RISKS, _BRACKETS),
+            (f"{heading} ({wording.set_size(results, name)})", _OF_RISKS, brackets),
             (f"{heading}, at each model's cut-off", _AT_CUTOFF, cutoffs),
             (f"{heading}, balanced and macro-averaged measures", _OF_BOTH_CLASSES, cutoffs),
         ]:

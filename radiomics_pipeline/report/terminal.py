@@ -3,24 +3,22 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.report.answer import ensemble_verdict, findings, split_verdict, training_checks
 from radiomics_pipeline.report.sites import site_verdict
 from radiomics_pipeline.report.wording import judged, metric
 from radiomics_pipeline.study.results import CV, Results
 
-_PREDICTORS_SHOWN = 30
 _CELL = len("0.000 (0.000-0.000)")
 
 
 def training_summary(results: Results, output: Path) -> Iterator[str]:
     yield f"AUC (95% interval){', on synthetic data' * results.synthetic}"
     yield from _auc_table(results)
+    yield from (f"Caution: {caution}" for caution in results.cautions)
     for name in judged(results):
         for sentence in (*ensemble_verdict(results, name), *split_verdict(results, name), *site_verdict(results, name)):
             yield f"{name}: {sentence}"
     yield from (f"train: {sentence}" for sentence in training_checks(results))
-    yield from _predictors(results)
     yield from _closing(results, output)
 
 
@@ -45,13 +43,6 @@ def _auc_table(results: Results) -> Iterator[str]:
 def _auc(results: Results, model: str, patients: str) -> str:
     text = "{:.3f} ({:.3f}-{:.3f})".format(*metric(results, model, patients, "auc"))
     return text.replace(" (nan-nan)", "").replace("nan", "undefined")
-
-
-def _predictors(results: Results) -> Iterator[str]:
-    """Every usable column is one, so a column that is known only after surgery must be seen to be caught."""
-    columns = results.tables["columns"]
-    if used := columns["column"][~columns["read_as"].str.startswith("not a predictor")].tolist():
-        yield f"Clinical predictors (--ignore leaves one out): {abridged(used, _PREDICTORS_SHOWN)}."
 
 
 def _closing(results: Results, output: Path) -> Iterator[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from radiomics_pipeline.stats.columns import binary, finite
-from radiomics_pipeline.stats.estimate import Estimate
+from radiomics_pipeline.stats.estimate import Z95, Estimate
 from radiomics_pipeline.stats.variance import error_of_means
 
 
@@ -48,6 +48,27 @@ def delong_test(y: np.ndarray, a: np.ndarray, b: np.ndarray, *, groups: np.ndarr
     difference, error = _mean_and_error(y, _placements(y, a) - _placements(y, b), groups)
     p = float(difference == 0) if error == 0 else float(2 * ndtr(-abs(difference) / error))
     return AucComparison(Estimate.normal(difference, error).within(-1, 1), p)
+
+
+def lead_over_chance(y: np.ndarray, score: np.ndarray, *, groups: np.ndarray | None = None) -> tuple[float, float]:
+    """The AUC less 0.5, and a standard error to test that by: DeLong's, or Mann and Whitney's if it is larger.
+
+    DeLong's alone shrinks as a few events happen to rank high, and so calls luck significant too often.
+    """
+    value, error = _mean_and_error(y, _placements(y, score), groups)
+    cases, controls = _by_class(y, score)
+    by_chance = np.sqrt(_share_below(score, score).var(ddof=1) * len(y) / (len(cases) * len(controls) or nan))
+    return value - 0.5, max(error, float(by_chance))
+
+
+def luckiest_auc(true_auc: float, events: int, non_events: int) -> float:
+    """The AUC that a score exceeds by luck in one cohort of 40, with so many patients (Hanley and McNeil, 1982)."""
+    among_events = true_auc / (2 - true_auc) - true_auc**2
+    among_non_events = 2 * true_auc**2 / (1 + true_auc) - true_auc**2
+    total = true_auc * (1 - true_auc) + (events - 1) * among_events + (non_events - 1) * among_non_events
+    # On the arcsine scale the spread is about even, though AUCs crowd together below 1.
+    error = np.sqrt(total / (events * non_events) / (4 * true_auc * (1 - true_auc)))
+    return float(np.sin(min(np.arcsin(np.sqrt(true_auc)) + Z95 * error, np.pi / 2)) ** 2)
 
 
 def sensitivity_at(y: np.ndarray, score: np.ndarray, false_positive_rates: np.ndarray) -> np.ndarray:

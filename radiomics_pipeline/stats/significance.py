@@ -12,8 +12,8 @@ from radiomics_pipeline.stats.roc import AucComparison
 def corrected_t_test(differences: np.ndarray, *, folds: int) -> AucComparison:
     """The mean of a difference in AUC over the folds of one or more cross-validations (Nadeau and Bengio, 2003).
 
-    Folds share training patients, so the variance gains the ratio of held-out to training patients, which no number
-    of repeats removes. Folds where the difference is NaN are passed over.
+    Folds share training patients, so the variance gains the ratio of held-out to training patients. Repeats bring no
+    new patients, so the error is that of one cross-validation. Folds where the difference is NaN are passed over.
     """
     known = differences[~np.isnan(differences)]
     if len(known) < 2:
@@ -23,7 +23,7 @@ def corrected_t_test(differences: np.ndarray, *, folds: int) -> AucComparison:
         return AucComparison(Estimate(0, 0, 0), 1)
     if np.ptp(known) < 1e-12:  # Small folds can agree by chance, which proves nothing.
         return AucComparison(Estimate(mean, nan, nan), nan)
-    error = float(np.sqrt((1 / len(known) + 1 / (folds - 1)) * known.var(ddof=1)))
+    error = float(np.sqrt((1 / min(len(known), folds) + 1 / (folds - 1)) * known.var(ddof=1)))
     reach = float(stdtrit(freedom, 0.975)) * error
     p = float(2 * stdtr(freedom, -abs(mean) / error))
     return AucComparison(Estimate(mean, mean - reach, mean + reach).within(-1, 1), p)

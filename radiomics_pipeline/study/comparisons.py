@@ -52,7 +52,7 @@ def reclassification_table(sets: Sequence[Scored], choices: Choices) -> pd.DataF
             for against in rivals:
                 for metric, gain in [("nri", nri), ("idi", idi)]:
                     each = [gain(scored.y, r[model], r[against], groups=scored.clusters) for r in scored.repeats]
-                    rows.append((name, shown, against, metric, *np.mean(each, axis=0)))
+                    rows.append((name, shown, against, metric, *scored.summary(each, -2, 2)))
     return pd.DataFrame(rows, columns=["set", "model", "against", "metric", "value", "lower", "upper"])
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 from radiomics_pipeline.stats import calibration, roc
 from radiomics_pipeline.stats.classification import precision_recall_curve
 from radiomics_pipeline.stats.decision import net_benefit
+from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.study.results import Curves
 from radiomics_pipeline.study.scored import Scored
 
@@ -24,6 +25,9 @@ def curves_of(scored: Scored, model: str) -> Curves:
         return Curves(rates, precision, None, None)
     groups = int(np.clip(len(scored.y) // _PATIENTS_PER_CALIBRATION_POINT, 2, 10))
     points = calibration.calibration_points(scored.y, scored.risks[model], groups=groups)
+    shares = zip(points.observed, points.lower, points.upper, strict=True)
+    _, lower, upper = np.transpose([scored.summary([Estimate(*share)], 0, 1) for share in shares])
+    points = points._replace(lower=lower, upper=upper)
     benefit, treat_all = (net_benefit(y, risks, _THRESHOLDS) for risks in (risk, np.ones(len(y))))
     return Curves(
         rates,

@@ -10,6 +10,8 @@ from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, Predictor
 from radiomics_pipeline.predictor.points import nomogram_of
+from radiomics_pipeline.stats.dependence import reaching_chance, widened
+from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.logistic import odds_ratios
 from radiomics_pipeline.study.crossvalidation import CrossValidated
 from radiomics_pipeline.study.results import LassoTrace
@@ -23,6 +25,8 @@ def model_tables(validated: CrossValidated, predictor: Predictor, training: Samp
     tables = {"odds-ratios": odds.rename(columns={"estimate": "odds_ratio"})}
     tables["nomogram-points"] = pd.DataFrame(nomogram_of(predictor).table(), columns=["input", "value", "points"])
     tables |= fit.tables | {"selection-frequency": _selection_frequency(validated)}
+    if "top-k" in tables:
+        tables["top-k"] = _with_wider_limits(tables["top-k"])
     used = {name for model in fit.models.values() for name in model.input_names}
     formulas = [
         pd.DataFrame({"feature": s.features, "weight": s.weights, "mean": s.means, "sd": s.deviations, "score": s.name})
@@ -86,6 +90,12 @@ def held_out_notes(name: str, tested: Sample, fit: Fit) -> Iterator[str]:
             f'In the set "{name}", {count:,} of {len(tested):,} patients lack most of the features behind a score. '
             "Training values stood in for them, which lowers the figures; `predict` gives such patients no risk."
         )
+
+
+def _with_wider_limits(top_k: pd.DataFrame) -> pd.DataFrame:
+    """The AUCs that choose the number of inputs are cross-validated too."""
+    aucs = [reaching_chance(widened(Estimate(*row), 0, 1)) for row in top_k[["auc", "lower", "upper"]].to_numpy()]
+    return top_k.assign(lower=[auc.lower for auc in aucs], upper=[auc.upper for auc in aucs])
 
 
 def _selection_frequency(validated: CrossValidated) -> pd.DataFrame:

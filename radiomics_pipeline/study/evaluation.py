@@ -1,13 +1,14 @@
 """Risks and outcomes to figures of merit. `Results` describes the tables."""
 
 from collections.abc import Sequence
-from math import nan
+from math import inf, nan
 
 import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats import calibration, classification, roc
+from radiomics_pipeline.stats.dependence import chi_square_p, reaching_chance
 from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
 from radiomics_pipeline.stats.groups import chi_square
 from radiomics_pipeline.stats.usefulness import net_benefits
@@ -22,6 +23,8 @@ RISK_METRICS = {
     "calibration_slope": calibration.calibration_slope,
     "calibration_intercept": calibration.calibration_in_the_large,
 }
+# The values that a metric can take. Every other lies between 0 and 1.
+_RANGES = {"log_loss": (0, inf), "calibration_slope": (-inf, inf), "calibration_intercept": (-inf, inf)}
 _THRESHOLDS = np.arange(1, 20) / 20
 
 
@@ -40,8 +43,15 @@ def evaluate(sets: Sequence[Scored], choices: Choices) -> dict[str, pd.DataFrame
 def measure(scored: Scored, model: str, cutoff: float | None) -> dict[str, Estimate]:
     """Every metric. Each repeat is measured alone, since averaged risks would be an ensemble that nobody saves."""
     each = [_measure_once(scored, risks[model], cutoff, model not in scored.rankings) for risks in scored.repeats]
-    means = np.mean([list(found.values()) for found in each], axis=0)
-    return {metric: Estimate(*row) for metric, row in zip(each[0], means.tolist(), strict=True)}
+    found = {metric: scored.summary((once[metric] for once in each), *range_of(metric)) for metric in each[0]}
+    if scored.cross_validated and scored.folds:
+        found["auc"] = reaching_chance(found["auc"])
+    return found
+
+
+def range_of(metric: str) -> tuple[float, float]:
+    """The least and the most that a metric can be."""
+    return _RANGES.get(metric, (0, 1))
 
 
 def metrics_table(sets: Sequence[Scored], choices: Choices) -> pd.DataFrame:
@@ -62,6 +72,8 @@ def confusion_table(sets: Sequence[Scored], choices: Choices) -> pd.DataFrame:
             cutoff = choices.cutoffs[model]
             counts = classification.confusion_counts(scored.y, scored.risks[model] >= cutoff)
             statistic, p = chi_square(counts.reshape(2, 2))
+            if scored.cross_validated:
+                p = chi_square_p(statistic, 1)
             rows.append((shown, _cutoff_set(name), cutoff, *counts, statistic, _if_independent(scored, p)))
     return pd.DataFrame(rows, columns=["model", "set", "cutoff", "tn", "fp", "fn", "tp", "chi_square", "p"])
 
@@ -101,10 +113,14 @@ def _hosmer_lemeshow_table(sets: Sequence[Scored], choices: Choices) -> pd.DataF
 def _net_benefit_table(sets: Sequence[Scored]) -> pd.DataFrame:
     rows = []
     for scored in sets:
-        listed = {m: [risks[m] for risks in scored.repeats] for m in scored.risks if m not in scored.rankings}
-        for model, repeats in (listed | {"treat-all": [np.ones(len(scored.y))]}).items():
-            benefits = np.mean([net_benefits(scored.y, r, _THRESHOLDS, scored.bootstrap) for r in repeats], axis=0)
-            rows += [(model, scored.name, *row) for row in np.column_stack([_THRESHOLDS, benefits]).tolist()]
+        curves = {}
+        for model in scored.risks:
+            if model not in scored.rankings:
+                each = [net_benefits(scored.y, risks[model], _THRESHOLDS, scored.bootstrap) for risks in scored.repeats]
+                curves[model] = [scored.summary(repeats, most=1) for repeats in zip(*each, strict=True)]
+        curves["treat-all"] = net_benefits(scored.y, np.ones(len(scored.y)), _THRESHOLDS, scored.bootstrap)
+        for model, curve in curves.items():
+            rows += [(model, scored.name, at, *benefit) for at, benefit in zip(_THRESHOLDS, curve, strict=True)]
     return pd.DataFrame(rows, columns=["model", "set", "threshold", *ESTIMATE])
 
 

@@ -66,7 +66,8 @@ def _leave_each_out(
         return [], Analysis(notes=notes)
     done = np.isin(sites, list(finals))
     risks = {model: risk[done] for model, risk in risks.items()}
-    scored = Scored(SITE_LEFT_OUT, validated.labels[done], training.y[done], training.groups[done], [risks])
+    labels, y, groups = validated.labels[done], training.y[done], training.groups[done]
+    scored = Scored(SITE_LEFT_OUT, labels, y, groups, [risks], cross_validated=True)
     patients = scored.labels.assign(site=[names[s] for s in sites[done]], final=[finals[s] for s in sites[done]])
     frames = [patients.assign(model=model, outcome=scored.y.astype(int), risk=risk) for model, risk in risks.items()]
     return [(scored, sites[done])], Analysis({"predictions-site-left-out": pd.concat(frames, ignore_index=True)}, notes)

@@ -43,7 +43,7 @@ def recalibrated(predictor: Predictor, scored: Scored) -> tuple[Predictor, dict[
         models[name] = updated(model, intercept, slope)
         updates.append((name, intercept, slope, model.cutoff, models[name].cutoff))
         risk = _out_of_fold(log_odds, scored.y, folds)
-        found = measure(replace(scored, repeats=[{name: risk}], rankings=frozenset()), name, None)
+        found = measure(replace(scored, repeats=[{name: risk}], rankings=frozenset(), cross_validated=True), name, None)
         metrics += [(name, CV, metric, *found[metric]) for metric in _AFFECTED]
         predictions.append(scored.labels.assign(fold=folds + 1, model=name, outcome=scored.y.astype(int), risk=risk))
     patients, events = head_count(scored.y, scored.groups)

@@ -17,6 +17,8 @@ CV_SELECTED = "cv-selected"
 SITE_LEFT_OUT = "site-left-out"
 # Its score is a share of votes, which ranks patients but is no risk.
 HARD_VOTE = "hard-vote"
+# With fewer events or non-events, a test set bears no verdict.
+FEWEST_FOR_A_VERDICT = 5
 # With `final`, the questions that comparisons answer.
 ADDED_VALUE, ENSEMBLES = "added value", "ensembles"
 
@@ -147,6 +149,8 @@ class Results:
     explanations: Explanations | None = None
     recalibrated: Predictor | None = None
     synthetic_patients: bool = False  # those of a validation
+    cautions: tuple[str, ...] = ()  # whole sentences on what may make the figures wrong, the gravest first
+    predicting: frozenset[str] = frozenset()  # of the final model and the nomogram, those shown to beat chance
 
     def __repr__(self) -> str:
         """What a notebook shows. The fields in full run to hundreds of pages."""

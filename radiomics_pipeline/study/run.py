@@ -10,13 +10,14 @@ from radiomics_pipeline.stats.roc import auc
 from radiomics_pipeline.study import description
 from radiomics_pipeline.study.adequacy import adequacy_tables
 from radiomics_pipeline.study.baseline import baseline_table
+from radiomics_pipeline.study.chance import predicting_models
 from radiomics_pipeline.study.choice import choose
 from radiomics_pipeline.study.cohort import Cohort, sets_table
 from radiomics_pipeline.study.crossvalidation import CrossValidated, Trial, cross_validate
 from radiomics_pipeline.study.curves import curves_of, mean_roc_table
 from radiomics_pipeline.study.evaluation import evaluate
 from radiomics_pipeline.study.explaining import explain_study
-from radiomics_pipeline.study.leaks import refuse_leaks
+from radiomics_pipeline.study.leaks import refuse_leaks, too_good_cautions
 from radiomics_pipeline.study.leaving_out import site_analysis
 from radiomics_pipeline.study.optimism import correct_optimism
 from radiomics_pipeline.study.packing import pack
@@ -34,7 +35,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
     split = split_cohort(cohort, recipe, hold_out=hold_out)
     training = cohort.sample.take(split.train)
     keep = matching(cohort.gathered.joined, [n for n in recipe.tables.keep if n not in training.values], "`keep`")
-    refuse_leaks(training, cohort.outcome.name, keep={*keep, *recipe.tables.keep})
+    refuse_leaks(training, cohort.outcome.name, keep={*keep, *recipe.tables.keep, *cohort.named})
     check_sites(training, recipe)
     main, reruns = Trial(recipe, split), plan_reruns(cohort, recipe, hold_out=hold_out)
     fitted = cross_validate(cohort.sample, [main, *reruns.trials], workers)
@@ -75,6 +76,8 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
         explanations=explanations,
         folds=len(np.unique(validated.folds[0])),
         split_at_random=hold_out and cohort.marks is None,
+        cautions=(*too_good_cautions(training, tables), *cohort.cautions),
+        predicting=predicting_models(sets, choices),
     )
 
 
@@ -85,7 +88,8 @@ def _choose_and_test(cohort: Cohort, trial: Trial, validated: CrossValidated) ->
     def scored(name: str, rows: Rows) -> Scored:
         repeats, folds = (validated.repeats, validated.folds) if name == CV else ([fit.risks(sample.take(rows))], [])
         patients = cohort.labels.iloc[rows], sample.y[rows], sample.groups[rows]
-        return Scored(name, *patients, repeats, folds, draws=recipe.evaluation.bootstraps, seed=recipe.seed)
+        draws = recipe.evaluation.bootstraps
+        return Scored(name, *patients, repeats, folds, draws=draws, seed=recipe.seed, cross_validated=name == CV)
 
     out_of_fold = scored(CV, trial.split.train)
     choices = choose(out_of_fold, fit, recipe)

@@ -1,8 +1,9 @@
 """What evaluation takes: patients with their risks, and the choices made in training. Nothing here is fitted."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import inf
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from radiomics_pipeline.learn.sample import Mask, Rows
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.bootstrap import Bootstrap
+from radiomics_pipeline.stats.dependence import widened
+from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.study.results import CV, CV_SELECTED, HARD_VOTE
 
 Risks = Mapping[str, Floats]  # by model
@@ -29,6 +32,7 @@ class Scored:
     rankings: frozenset[str] = frozenset({HARD_VOTE})  # models whose scores are not risks
     draws: int = 1000  # of the bootstrap
     seed: int = 0
+    cross_validated: bool = False  # each patient helped to train the models that scored others
 
     @property
     def risks(self) -> Risks:
@@ -42,6 +46,14 @@ class Scored:
     @cached_property
     def bootstrap(self) -> Bootstrap:
         return Bootstrap(self.groups, draws=self.draws, seed=self.seed)
+
+    def summary(self, repeats: Iterable[Estimate], least: float = -inf, most: float = inf) -> Estimate:
+        """A figure from its estimate in each repeat. In cross-validation, its interval allows for the dependence.
+
+        `least` and `most` bound the values that the figure can take.
+        """
+        mean = Estimate(*np.mean(list(repeats), axis=0).tolist())
+        return widened(mean, least, most) if self.cross_validated else mean
 
     def by_fold(self, model: str) -> Iterator[tuple[Floats, Floats]]:
         """The outcomes and risks of each fold of each repeat."""

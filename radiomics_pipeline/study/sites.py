@@ -11,7 +11,7 @@ from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.stats.concordance import FEWEST_FOR_INTERVAL, auc_within, gain_from_strata
 from radiomics_pipeline.stats.estimate import UNDEFINED
-from radiomics_pipeline.study.evaluation import ESTIMATE, RISK_METRICS
+from radiomics_pipeline.study.evaluation import ESTIMATE, RISK_METRICS, range_of
 from radiomics_pipeline.study.results import SITE_LEFT_OUT, Analysis
 from radiomics_pipeline.study.scored import Scored
 
@@ -37,22 +37,22 @@ def _each_site(scored: Scored, sites: Rows, names: Sequence[str]) -> Iterator[tu
             y, groups, scores = part.y, part.clusters, [risks[model] for risks in part.repeats]
             strata = _strata(part, sites[sites == site])
             aucs = [auc_within(y, *repeat, groups=groups) for repeat in zip(scores, strata, strict=True)]
-            yield (*head, "auc", *np.mean(aucs, axis=0))
+            yield (*head, "auc", *part.summary(aucs, 0, 1))
             for metric in _BY_SITE:
                 measure = RISK_METRICS[metric]
                 found = [UNDEFINED if model in part.rankings else measure(y, risk, groups=groups) for risk in scores]
-                yield (*head, metric, *np.mean(found, axis=0))
+                yield (*head, metric, *part.summary(found, *range_of(metric)))
 
 
 def _pooled(scored: Scored, sites: Rows) -> Iterator[tuple[object, ...]]:
     y, groups, count = scored.y, scored.clusters, len(np.unique(sites))
     for model in scored.risks:
         repeats = list(zip((risks[model] for risks in scored.repeats), _strata(scored, sites), strict=True))
-        within = np.mean([auc_within(y, *repeat, groups=groups) for repeat in repeats], axis=0)
-        gain = np.array(UNDEFINED)
+        within = scored.summary((auc_within(y, *repeat, groups=groups) for repeat in repeats), 0, 1)
+        gain = UNDEFINED
         # Left-out sites are scored by different models, whose risks cannot be ranked against each other.
         if count > 1 and scored.name != SITE_LEFT_OUT:
-            gain = np.mean([gain_from_strata(y, *repeat, groups=groups) for repeat in repeats], axis=0)
+            gain = scored.summary((gain_from_strata(y, *repeat, groups=groups) for repeat in repeats), -1, 1)
         yield (scored.name, count, len(y), int(y.sum()), model, *within, *gain)
 
 

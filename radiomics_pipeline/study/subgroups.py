@@ -31,11 +31,12 @@ def strata_tables(sets: Sequence[tuple[Scored, Rows]], strata: Strata, choices: 
                 (test,) = auc_tests(both, [(choices.final, _ALONE)])
                 differences.append((*head, *test.difference, test.p))
                 yes_or_no = np.isin(column[~np.isnan(column)], (0, 1)).all()
-                for shown, model, cutoff in [
-                    (FINAL, choices.final, choices.cutoffs[choices.final]),
-                    (_ALONE, _ALONE, 0.5 if yes_or_no else None),
-                ]:
-                    metrics += [(*head, shown, key, *found) for key, found in measure(both, model, cutoff).items()]
+                measured = {
+                    FINAL: measure(both, choices.final, choices.cutoffs[choices.final]),
+                    # A column learns nothing from the other folds.
+                    _ALONE: measure(replace(both, cross_validated=False), _ALONE, 0.5 if yes_or_no else None),
+                }
+                metrics += [(*head, shown, key, *found) for shown in measured for key, found in measured[shown].items()]
     tables = {
         "subgroups": pd.DataFrame(subgroups, columns=["set", "subgroup", *_COUNTS, "model", "metric", *ESTIMATE]),
         "comparator-metrics": pd.DataFrame(metrics, columns=["set", _ALONE, *_COUNTS, "model", "metric", *ESTIMATE]),

@@ -141,7 +141,7 @@ def test_holm_matches_statsmodels():
 
 def test_the_corrected_t_is_students_with_a_wider_error():
     differences = np.random.default_rng(0).normal(0.02, 0.04, 30)
-    t = stats.ttest_1samp(differences, 0).statistic / np.sqrt(1 + 30 / 9)
+    t = stats.ttest_1samp(differences, 0).statistic / np.sqrt(30 / 10 + 30 / 9)
     assert corrected_t_test(np.r_[differences, np.nan], folds=10).p == pytest.approx(2 * stats.t.sf(abs(t), 29))
     assert corrected_t_test(np.zeros(5), folds=5).p == 1
     assert np.isnan(corrected_t_test(np.full(2, 0.25), folds=2).p)
