@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 import radiomics_pipeline
+from radiomics_pipeline.console import respell_standard_streams
 from radiomics_pipeline.errors import InputError
 
 if TYPE_CHECKING:
@@ -311,6 +312,7 @@ def _report_problems(problems: Mapping[str, str], *, any_done: bool) -> None:
 
 
 def main() -> None:
+    respell_standard_streams()
     try:
         app(prog_name="radiomics-pipeline")
     except InputError as error:

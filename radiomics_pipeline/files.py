@@ -1,11 +1,10 @@
-"""Finding the files that ship with the product, and writing outputs whole or not at all."""
+"""Finding the files that ship with the product, and writing one file whole or not at all."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Literal
 from uuid import uuid4
 
@@ -14,7 +13,6 @@ import yaml
 from radiomics_pipeline.errors import InputError
 
 Shelf = Literal["params", "models"]
-_RECORD = ".outputs"
 MAX_SETTINGS_BYTES = 2**20
 MAX_SETTINGS_VALUES = 100_000
 
@@ -66,9 +64,9 @@ def _check_nodes(name: str, root: yaml.Node | None) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path that takes the place of `path` once it is complete."""
+    """A scratch path that takes the place of `path` once it is complete. A kill leaves it in plain sight."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid4().hex[:8]}.{path.name}")
+    scratch = path.with_name(f"unfinished-{uuid4().hex[:8]}")
     try:
         yield scratch
         scratch.replace(path)
@@ -76,28 +74,9 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-@contextmanager
-def replacing_outputs(folder: Path) -> Iterator[Path]:
-    """A scratch folder whose files move into `folder` once all are complete.
-
-    Files that an earlier run wrote and this one does not are removed, so that no stale figure passes for a new one.
-    Files that no run wrote are left alone.
-    """
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder, prefix=".") as temporary:
-        scratch = Path(temporary)
-        yield scratch
-        written = sorted(path.relative_to(scratch).as_posix() for path in scratch.rglob("*") if path.is_file())
-        for name in set(earlier_outputs(folder)) - set(written):
-            if (folder / name).resolve().is_relative_to(folder.resolve()):
-                (folder / name).unlink(missing_ok=True)
-        for name in written:
-            (folder / name).parent.mkdir(exist_ok=True)
-            (scratch / name).replace(folder / name)
-        (folder / _RECORD).write_text("\n".join(written), encoding="utf-8")
-
-
-def earlier_outputs(folder: Path) -> list[str]:
-    """The files that the last run wrote to this folder."""
-    record = folder / _RECORD
-    return record.read_text(encoding="utf-8").splitlines() if record.is_file() else []
+def opening_text(path: Path, size: int = 2**16) -> str:
+    """The start of a file that we may have written, by which to recognise it. Empty if there is no such file."""
+    if not path.is_file():
+        return ""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(size)

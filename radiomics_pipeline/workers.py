@@ -1,14 +1,14 @@
 """Running jobs on this machine's cores or on a Dask cluster, with progress."""
 
-import sys
 import weakref
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import cache
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TextIO, TypeVar, cast
 
+from radiomics_pipeline.console import ProgressStream, say
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.processes import Crash, Pool, pack, unpack
 
@@ -49,7 +49,9 @@ class Workers:
 
         return self.jobs or int(cpu_count())
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item], *, description: str) -> Iterator[Result]:
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item], *, description: str
+    ) -> Generator[Result, None, None]:
         """`function(item)` for each item, in the items' order. An exception in a job is raised here."""
         queue = list(items)
         early: dict[int, Result] = {}
@@ -148,7 +150,7 @@ def _connect(scheduler: str) -> Any:
             "tcp://HOST:PORT."
         ) from None
     if not client.nthreads():
-        print(f"The cluster at {scheduler} has no workers yet. The work starts when one joins.", file=sys.stderr)
+        say(f"The cluster at {scheduler} has no workers yet. The work starts when one joins.")
     return client
 
 
@@ -169,7 +171,7 @@ def progress_bar(*, hidden: bool = False) -> "Progress":
         BarColumn(),
         MofNCompleteColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
-        console=Console(stderr=True, quiet=hidden),
+        console=Console(file=cast("TextIO", ProgressStream()), quiet=hidden),
         redirect_stdout=False,
         refresh_per_second=4,
         speed_estimate_period=600,

@@ -3,13 +3,13 @@
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 from xxhash import xxh3_128
@@ -39,7 +39,10 @@ class Cache:
     def __init__(self, folder: Path, protocol: Protocol) -> None:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
+            # On Windows, tempfile tries billions of names in a folder that it has no right to write to.
+            probe = folder / f"unfinished-{uuid4().hex[:8]}"
+            probe.touch()
+            probe.unlink()
         except OSError as error:
             raise InputError(
                 f"The cache {folder} cannot be written ({error.strerror}). Give --cache another folder."

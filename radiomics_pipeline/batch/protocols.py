@@ -11,7 +11,7 @@ import yaml
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features import Parameters
-from radiomics_pipeline.files import read_settings, replacing, shipped
+from radiomics_pipeline.files import opening_text, read_settings, shipped
 from radiomics_pipeline.predictor.protocol import Engine, PerturbationProtocol, Protocol, RimProtocol
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.regions import Rim
@@ -75,14 +75,27 @@ def read_protocol(name_or_file: str | os.PathLike[str]) -> Protocol:
         ) from None
 
 
-def write_protocol(protocol: Protocol, path: Path, *, keep_text: bool = False) -> None:
-    """`keep_text` is for a user's own file, which holds these parameters already."""
-    text = path.read_bytes() if keep_text else yaml.safe_dump(protocol.parameters, sort_keys=False).encode()
-    text = b"".join(line for line in text.splitlines(keepends=True) if not line.startswith(_MARK))
+def write_protocol(protocol: Protocol, path: Path, own_text: bytes | None = None) -> None:
+    """`own_text` is that of a user's own file, which holds these parameters already."""
+    text = _without_options(own_text or yaml.safe_dump(protocol.parameters, sort_keys=False).encode())
     if options := protocol.model_dump(exclude={"parameters"}, exclude_defaults=True):
         text = text.rstrip(b"\n") + b"\n" + _MARK + json.dumps(options).encode() + b"\n"
-    with replacing(path) as scratch:
-        scratch.write_bytes(text)
+    path.write_bytes(text)
+
+
+def is_written_protocol(path: Path) -> bool:
+    """Whether a file is laid out exactly as `write_protocol` does it, without a user's comments or spacing."""
+    text = _without_options(opening_text(path).encode())
+    try:
+        settings = read_settings(path, "params")
+    except InputError:
+        return False
+    sections = ["imageType", "featureClass", "setting"]
+    return list(settings) == sections and text == yaml.safe_dump(settings, sort_keys=False).encode()
+
+
+def _without_options(text: bytes) -> bytes:
+    return b"".join(line for line in text.splitlines(keepends=True) if not line.startswith(_MARK))
 
 
 def check_same_features(recorded: Mapping[str, Protocol], wanted: Protocol, whose: str) -> None:

@@ -10,7 +10,6 @@ from xxhash import xxh3_128
 
 from radiomics_pipeline.batch.extraction import Extraction
 from radiomics_pipeline.batch.measurement import Preview
-from radiomics_pipeline.files import replacing
 from radiomics_pipeline.templates import templates_of
 
 OUTLIER_SCORE = 3.5  # robust standard deviations from the median, as Iglewicz and Hoaglin advise
@@ -100,5 +99,4 @@ def write_quality_page(extraction: Extraction, failed: Sequence[str], path: Path
         # What was done to every case is said once.
         common=[note for note in notes if all(note in card.preview.notes for card in cards)],
     )
-    with replacing(path) as scratch:
-        page.dump(str(scratch), encoding="utf-8")
+    page.dump(str(path), encoding="utf-8")

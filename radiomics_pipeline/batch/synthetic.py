@@ -1,5 +1,7 @@
 """A synthetic cohort for the demo: gastric-like CT crops, masks and blood tests. No real patient is in it."""
 
+import gzip
+import zlib
 from pathlib import Path
 
 import nibabel as nib
@@ -8,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
+from radiomics_pipeline.files import opening_text
 from radiomics_pipeline.tables import write_csv
 
 PATIENTS, WITH_EVENT = 150, 63
@@ -16,6 +19,13 @@ FAT_HU, WALL_HU, FLUID_HU, GAS_HU = -95, 65, 12, -1000
 WALL_MM = 4.5
 # How far each trait's mean moves with the outcome, in standard deviations. A fitted model reaches an AUC near 0.85.
 EFFECTS = {"texture": 1.7, "size": 0.5, "stage": 0.7, "cea": 0.8, "ca19-9": 0.35, "albumin": -0.3}
+_IDS = [f"SYNTHETIC-{number:03d}" for number in range(1, PATIENTS + 1)]
+_DESCRIPTION = b"SYNTHETIC: not a patient"
+COHORT_FILES = (
+    "manifest.csv",
+    "clinical.csv",
+    *(f"{kind}/{case}.nii.gz" for kind in ("images", "masks") for case in _IDS),
+)
 
 Floats = NDArray[np.floating]
 
@@ -23,14 +33,13 @@ Floats = NDArray[np.floating]
 def write_synthetic_cohort(folder: str | Path, *, seed: int = 0) -> tuple[Path, Path]:
     """Write the scans, the masks and two tables. Returns the paths of the manifest and of the clinical table."""
     folder, rng = Path(folder), np.random.default_rng(seed)
-    ids = [f"SYNTHETIC-{number:03d}" for number in range(1, PATIENTS + 1)]
     outcome = rng.permutation(np.arange(PATIENTS) < WITH_EVENT)
     traits = _traits(outcome, rng)
     manifest = pd.DataFrame(
         {
-            "ID": ids,
-            "Image": [f"images/{case}.nii.gz" for case in ids],
-            "Mask": [f"masks/{case}.nii.gz" for case in ids],
+            "ID": _IDS,
+            "Image": [f"images/{case}.nii.gz" for case in _IDS],
+            "Mask": [f"masks/{case}.nii.gz" for case in _IDS],
         }
     )
     for row, (image_file, mask_file) in enumerate(zip(manifest["Image"], manifest["Mask"], strict=True)):
@@ -41,15 +50,26 @@ def write_synthetic_cohort(folder: str | Path, *, seed: int = 0) -> tuple[Path, 
         save_synthetic(mask, spacing, folder / mask_file)
     paths = folder / "manifest.csv", folder / "clinical.csv"
     write_csv(manifest, paths[0])
-    write_csv(_clinical(ids, outcome, traits, rng), paths[1])
+    write_csv(_clinical(_IDS, outcome, traits, rng), paths[1])
     return paths
+
+
+def is_synthetic_file(path: Path) -> bool:
+    """Whether a file is one of the synthetic cohort's: a table of its patients alone, or a scan that says so."""
+    if path.suffix == ".csv":
+        return [line.partition(",")[0] for line in opening_text(path).splitlines()] == ["ID", *_IDS]
+    try:
+        with gzip.open(path) as scan:
+            return _DESCRIPTION in scan.read(nib.Nifti1Header.sizeof_hdr)
+    except (OSError, EOFError, zlib.error):
+        return False
 
 
 def save_synthetic(voxels: NDArray[np.integer], spacing: tuple[float, float, float], path: Path) -> None:
     """Write [z, y, x] voxels as NIfTI with LPS axes and a header that calls them synthetic."""
     depth, height, width = spacing
     image = nib.Nifti1Image(voxels.T, np.diag([-width, -height, depth, 1]))
-    image.header["descrip"] = b"SYNTHETIC: not a patient"
+    image.header["descrip"] = _DESCRIPTION
     image.header.set_xyzt_units("mm")
     path.parent.mkdir(parents=True, exist_ok=True)
     nib.save(image, path)

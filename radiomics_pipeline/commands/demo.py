@@ -1,14 +1,32 @@
 """The `demo` command."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 
-from radiomics_pipeline.batch.synthetic import write_synthetic_cohort
+from radiomics_pipeline.batch.synthetic import COHORT_FILES, is_synthetic_file, write_synthetic_cohort
+from radiomics_pipeline.commands.arguments import cache_folder
+from radiomics_pipeline.commands.earlier_study import earlier_outputs
+from radiomics_pipeline.commands.study_files import EVERY_TRAINING
 from radiomics_pipeline.commands.train import train
+from radiomics_pipeline.outputs import files_in, replacing_in
 from radiomics_pipeline.study.results import Results
+
+_COHORT = "synthetic-cohort"
 
 
 def demo(output: str | os.PathLike[str] = "radiomics-demo") -> Results:
     """Write a synthetic cohort of CT scans, masks and blood tests to `output`/synthetic-cohort, and train on it."""
-    manifest, clinical = write_synthetic_cohort(Path(output) / "synthetic-cohort")
-    return train([manifest, clinical], outcome="LN", output=output)
+    folder, cohort = Path(output), [f"{_COHORT}/{name}" for name in COHORT_FILES]
+
+    def earlier(successors: Collection[str]) -> set[str]:
+        return earlier_outputs(folder, successors) | {name for name in cohort if is_synthetic_file(folder / name)}
+
+    with replacing_in(folder) as (change,):
+        change.earlier = earlier(EVERY_TRAINING)
+        change.check([*EVERY_TRAINING, *cohort])
+        tables = write_synthetic_cohort(change.new / _COHORT)
+        # The study's record leaves out the cohort, so a later `train` in this folder keeps it.
+        results = train(tables, outcome="LN", output=change.new, cache=cache_folder(None, folder))
+        change.earlier, change.main = earlier(files_in(change.new)), "model.zip"
+    return results

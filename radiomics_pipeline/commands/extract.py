@@ -11,7 +11,7 @@ from radiomics_pipeline.batch.extraction import extract_table
 from radiomics_pipeline.batch.manifest import one_row_per_patient, read_manifest, region_names
 from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, Request, with_manifests_label
 from radiomics_pipeline.commands.arguments import PathLike, cache_folder
-from radiomics_pipeline.commands.feature_files import claim_features, write_features, write_manifest, write_problems
+from radiomics_pipeline.commands.feature_files import claim_features, write_features, write_problems
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.recipe.regions import Rim
 from radiomics_pipeline.tables import Table, TableSource, is_identifying, read_table
@@ -59,7 +59,7 @@ def extract(
         table, unpaired = _discover(scans, target, label)
     else:
         table, unpaired = _labelled(read_table(manifest, encoding=encoding), label), {}
-    outputs = None if target is None else claim_features(target, _inputs(manifest, table))
+    outputs = target and claim_features(target, _inputs(manifest, table), table, Path(params), inferred=bool(scans))
     patients = one_row_per_patient(table)
     label = protocol.label if label is None else str(label)
     protocol = protocol.model_copy(update={"regions": region_names(table), "label": label})
@@ -69,10 +69,10 @@ def extract(
         found = extract_table(table, protocol, workers=workers, cache=folder, second_reader=True)
 
     problems = unpaired | found.problems
-    if outputs:
-        listed = [*unpaired.items(), *found.problems.items(), *found.second_reader_problems.items()]
-        write_problems(outputs, listed)
+    listed = [*unpaired.items(), *found.problems.items(), *found.second_reader_problems.items()]
     if not len(found.features):
+        if outputs:
+            write_problems(outputs, listed)
         case, problem = next(iter(found.problems.items()))
         where = f" Every case is listed in {outputs.problems}." if outputs else ""
         hint = " --label NAME chooses for every case." if label is None and "Label column" in problem else ""
@@ -83,7 +83,7 @@ def extract(
         features = features.drop(columns=features.columns.intersection(_PATHS))
     second = None if found.second_reader is None else found.second_reader.reset_index()
     if outputs:
-        write_features(outputs, features, found, protocol, Path(params))
+        write_features(outputs, features, found, protocol, listed)
     return ExtractResult(features, problems, second, found.second_reader_problems)
 
 
@@ -107,7 +107,7 @@ def _labelled(table: Table, label: str | int | None) -> Table:
 
 
 def _discover(folder: Path, output: Path | None, label: str | int | None) -> tuple[Table, dict[str, str]]:
-    """The folder's manifest, which is written at once so that it can be checked while the work runs."""
+    """The folder's manifest, with paths that hold beside the output, and the files that could not be paired."""
     from radiomics_pipeline.batch.discovery import discover
 
     found = discover(folder)
@@ -117,8 +117,6 @@ def _discover(folder: Path, output: Path | None, label: str | int | None) -> tup
         frame[column] = [_path_from(base, folder.resolve() / cell) if cell else "" for cell in frame[column]]
     if label is not None:
         frame["Label"] = str(label)
-    if output:
-        write_manifest(output, frame)
     return replace(read_table(frame), name=str(folder), folder=base), found.unpaired
 
 

@@ -1,48 +1,137 @@
 """The files that `extract` writes."""
 
-import tempfile
-from dataclasses import astuple, dataclass
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from radiomics_pipeline.batch.extraction import Extraction
-from radiomics_pipeline.batch.protocols import write_protocol
+from radiomics_pipeline.batch.protocols import is_written_protocol, write_protocol
 from radiomics_pipeline.batch.quality import write_quality_page
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.files import opening_text
+from radiomics_pipeline.outputs import claiming, replacing_in
 from radiomics_pipeline.predictor.protocol import Protocol
-from radiomics_pipeline.tables import write_csv
+from radiomics_pipeline.tables import Table, read_table, write_csv
+from radiomics_pipeline.tables.names import is_diagnostic, is_feature
+
+_SIDE_FILES = (".params.yaml", ".problems.csv", ".reader2.csv", ".qc.html", ".manifest.csv")
 
 
 @dataclass(frozen=True)
 class FeatureFiles:
+    """The feature table, the files beside it, and what the run knew of them at its start."""
+
     features: Path
     params: Path
     problems: Path
     second_reader: Path
     quality: Path
+    manifest: Path
+    given_params: Path
+    inferred: pd.DataFrame | None  # the manifest of a folder of scans
+
+    @property
+    def keeps_params(self) -> bool:
+        """Whether `--params` names the very file that records the parameters. Its text then stays."""
+        return _same_file(self.params, self.given_params)
 
 
-def claim_features(output: Path, inputs: list[Path]) -> FeatureFiles:
-    """Find out now, and not after an hour's work, whether the results can be written."""
+def claim_features(output: Path, inputs: list[Path], table: Table, params: Path, *, inferred: bool) -> FeatureFiles:
+    """Find out now, and not after an hour's work, whether the results of the manifest `table` can be written.
+
+    A manifest that was `inferred` from a folder is written at once, to be checked while the work runs, unless it would
+    stand beside an earlier run's table.
+    """
     if output.suffix.lower() != ".csv":
         raise InputError(f"The output {output} does not end in .csv. Name a file such as features.csv.")
-    outputs = FeatureFiles(
-        output, *map(output.with_suffix, (".params.yaml", ".problems.csv", ".reader2.csv", ".qc.html"))
-    )
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=output.parent).close()
-        for path in filter(Path.exists, astuple(outputs)):
+    params_file, problems, second_reader, quality, manifest = map(output.with_suffix, _SIDE_FILES)
+    frame = pd.DataFrame({column: table.text(column) for column in table.columns}) if inferred else None
+    outputs = FeatureFiles(output, params_file, problems, second_reader, quality, manifest, params, frame)
+    certain = [output, params_file, quality]
+    if table.find("Mask2"):
+        certain.append(second_reader)
+    if inferred:
+        certain.append(manifest)
+    with claiming(output.parent) as change:
+        change.earlier = _earlier_files(outputs)
+        for path in filter(Path.exists, {*certain, *(output.with_name(name) for name in change.earlier)}):
             if any(_same_file(path, source) for source in inputs):
                 raise InputError(f"Writing {path} would overwrite an input. Choose another name for the output.")
-            path.open("r+b").close()
-    except OSError as error:
-        raise InputError(
-            f"{output} cannot be written ({error.strerror}: {error.filename}). "
-            "Choose another place, or close the file if a spreadsheet has it open."
-        ) from None
+        change.check(path.name for path in certain)
+        for path in filter(Path.exists, certain):
+            path.open("r+b").close()  # A file that was made read-only is to stay.
+        if frame is not None and not output.exists():
+            write_csv(frame, change.new / manifest.name)
+            (change.new / manifest.name).replace(manifest)
     return outputs
+
+
+def write_problems(outputs: FeatureFiles, problems: list[tuple[str, str]]) -> None:
+    """List why no case could be measured. An earlier table stays as it was."""
+    with replacing_in(outputs.features.parent) as (change,):
+        change.earlier = _earlier_files(outputs) & {outputs.problems.name}
+        write_csv(pd.DataFrame(problems, columns=["ID", "problem"]), change.new / outputs.problems.name)
+
+
+def write_features(
+    outputs: FeatureFiles,
+    features: pd.DataFrame,
+    found: Extraction,
+    protocol: Protocol,
+    problems: list[tuple[str, str]],
+) -> None:
+    """Replace the table and the files beside it. An earlier side file that this run has no use for is removed."""
+    tables = {
+        outputs.manifest: outputs.inferred,
+        outputs.problems: pd.DataFrame(problems, columns=["ID", "problem"]),
+        outputs.second_reader: None if found.second_reader is None else found.second_reader.reset_index(),
+        outputs.features: features,
+    }
+    with replacing_in(outputs.features.parent) as (change,):
+        for path, frame in tables.items():
+            if frame is not None and not frame.empty:
+                write_csv(frame, change.new / path.name)
+        own_text = outputs.params.read_bytes() if outputs.keeps_params else None
+        write_protocol(protocol, change.new / outputs.params.name, own_text)
+        write_quality_page(found, list(found.problems), change.new / outputs.quality.name)
+        change.earlier, change.main = _earlier_files(outputs), outputs.features.name
+
+
+def _earlier_files(outputs: FeatureFiles) -> set[str]:
+    """The table is replaced whoever wrote it, as the user named it. The others must be recognised as ours."""
+    ours = {
+        outputs.features: True,
+        outputs.params: outputs.keeps_params or is_written_protocol(outputs.params),
+        outputs.problems: opening_text(outputs.problems).startswith("ID,problem\n"),
+        outputs.quality: bool(re.search("default-src 'none'.*\n<title>Mask check<", opening_text(outputs.quality))),
+    }
+    ours[outputs.second_reader] = _is_second_reading(outputs.second_reader)
+    if outputs.inferred is not None:
+        finished = [path for path in (outputs.quality, outputs.problems) if ours[path]]
+        ours[outputs.manifest] = _is_inferred_manifest(outputs.manifest, outputs.inferred, finished)
+    return {path.name for path, recognised in ours.items() if recognised}
+
+
+def _is_second_reading(path: Path) -> bool:
+    """It holds IDs and features alone, and has no parameters of its own, as a table that `-o` named would."""
+    # The last name may have been cut short.
+    first, *others = opening_text(path).partition("\n")[0].split(",")
+    names = [name.strip('"') for name in others[:-1] or others]
+    measured = bool(names) and all(is_feature(name) or is_diagnostic(name) for name in names)
+    return first == "ID" and measured and not path.with_suffix(".params.yaml").exists()
+
+
+def _is_inferred_manifest(path: Path, inferred: pd.DataFrame, finished: list[Path]) -> bool:
+    """Users correct these by hand. One is ours if it is no newer than its run's end, or says nothing of its own."""
+    if not re.match(r"ID,Image,Mask(,Mask2)?(,Label)?\n", opening_text(path)):
+        return False
+    if any(path.stat().st_mtime_ns <= last.stat().st_mtime_ns for last in finished):
+        return True
+    table = read_table(path)
+    rows = set(inferred.reindex(columns=list(table.columns)).itertuples(index=False, name=None))
+    return rows.issuperset(zip(*map(table.text, table.columns), strict=True))
 
 
 def _same_file(first: Path, second: Path) -> bool:
@@ -50,31 +139,3 @@ def _same_file(first: Path, second: Path) -> bool:
         return first.samefile(second)
     except (OSError, ValueError):
         return False
-
-
-def write_manifest(output: Path, manifest: pd.DataFrame) -> None:
-    claim_features(output, [])
-    write_csv(manifest, output.with_suffix(".manifest.csv"))
-
-
-def write_problems(outputs: FeatureFiles, problems: list[tuple[str, str]]) -> None:
-    _write_or_remove(pd.DataFrame(problems, columns=["ID", "problem"]), outputs.problems)
-
-
-def write_features(
-    outputs: FeatureFiles, features: pd.DataFrame, found: Extraction, protocol: Protocol, params: Path
-) -> None:
-    second = None if found.second_reader is None else found.second_reader.reset_index()
-    # The table goes first and comes last, so that a kill in between cannot leave it beside another run's record.
-    outputs.features.unlink(missing_ok=True)
-    write_protocol(protocol, outputs.params, keep_text=_same_file(outputs.params, params))
-    _write_or_remove(second, outputs.second_reader)
-    write_csv(features, outputs.features)
-    write_quality_page(found, list(found.problems), outputs.quality)
-
-
-def _write_or_remove(frame: pd.DataFrame | None, path: Path) -> None:
-    if frame is None or frame.empty:
-        path.unlink(missing_ok=True)
-    else:
-        write_csv(frame, path)

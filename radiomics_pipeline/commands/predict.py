@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from radiomics_pipeline.batch.gathering import gather_for_model
+from radiomics_pipeline.batch.gathering import gather_for_model, join_patients
 from radiomics_pipeline.commands.arguments import (
     Names,
     PathLike,
@@ -15,7 +15,7 @@ from radiomics_pipeline.commands.arguments import (
     opened_model,
 )
 from radiomics_pipeline.commands.inputs import describe_inputs
-from radiomics_pipeline.commands.risk_files import claim_risks, write_risks
+from radiomics_pipeline.commands.risk_files import claim_risks, claim_sheets, write_risks
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import FINAL, Predictor
 from radiomics_pipeline.study.scoring import score_patients
@@ -58,6 +58,8 @@ def predict(
     predictor.model(model)
     read = [read_table(source, encoding=encoding) for source in sources]
     read = without_codes(read, [*predictor.missing, *listed_names(missing)], id)
+    if sheets is not None:
+        claim_sheets(Path(sheets), join_patients(read, id, repeats=predictor.average_repeats).ids)
     folder = cache_folder(cache, None if output is None else Path(output).parent)
     with Workers(jobs, scheduler) as workers:
         gathered = gather_for_model(read, predictor, workers=workers, id_column=id, cache=folder, any_units=any_units)

@@ -6,11 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from radiomics_pipeline.batch.gathering import Gathered
-from radiomics_pipeline.commands.arguments import (
-    PathLike,
-    protect_inputs,
-)
+from radiomics_pipeline.commands.arguments import PathLike, protect_inputs
+from radiomics_pipeline.commands.earlier_study import is_our_pdf
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.outputs import Replacement, claiming, replacing_in
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.tables import TableSource, write_csv
 from radiomics_pipeline.workers import Workers
@@ -19,9 +18,21 @@ _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet")
 
 
 def claim_risks(output: Path, inputs: Sequence[TableSource]) -> None:
+    """Find out now, and not after the extraction, whether the risks can be written."""
     if output.suffix.lower() in _NOT_CSV:
         raise InputError(f"The risks are written as CSV, so {output} would not open. Name a file such as risks.csv.")
     protect_inputs([output], inputs)
+    with claiming(output.parent) as change:
+        change.earlier = {output.name}
+        change.check([output.name])
+
+
+def claim_sheets(folder: Path, ids: Sequence[str]) -> None:
+    """Find out now, and not after the extraction, whether these patients' sheets can be written."""
+    from radiomics_pipeline.report.patient import file_names
+
+    with claiming(folder) as change:
+        _supersede_sheets(change, file_names(ids))
 
 
 def write_risks(
@@ -32,10 +43,27 @@ def write_risks(
     gathered: Gathered,
     workers: Workers,
 ) -> None:
-    if output is not None:
-        write_csv(risks, Path(output))
+    """Replace the table of risks and these patients' sheets together. Other patients' sheets stay."""
+    folders = [] if output is None else [Path(output).parent]
     if sheets is not None:
-        from radiomics_pipeline.report.patient import write_sheets
-        from radiomics_pipeline.study.patients import describe_patients
+        folders.append(Path(sheets))
+    with replacing_in(*folders) as changes:
+        if output is not None:
+            table, name = changes[0], Path(output).name
+            table.earlier, table.main = {name}, name
+            write_csv(risks, table.new / name)
+        if sheets is not None:
+            from radiomics_pipeline.report.patient import file_names, write_sheets
+            from radiomics_pipeline.study.patients import describe_patients
 
-        write_sheets(predictor, describe_patients(predictor, risks, gathered), Path(sheets), workers)
+            patients = describe_patients(predictor, risks, gathered)
+            write_sheets(predictor, patients, changes[-1].new, workers)
+            _supersede_sheets(changes[-1], file_names([patient.id for patient in patients]))
+
+
+def _supersede_sheets(change: Replacement, names: Sequence[str]) -> None:
+    for name in names:
+        # Of our PDFs, a patient's sheet alone has no title.
+        if is_our_pdf(change.folder / name) and b"/Title" not in (change.folder / name).read_bytes():
+            change.earlier.add(name)
+    change.check(names)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
@@ -13,12 +14,12 @@ LEADING = 1.35
 
 
 def text_width(text: str, size: float, *, bold: bool = False) -> float:
-    return size * _unit_width(text, bold)
+    return size * _unit_width(text, bold, tuple(rcParams["font.family"]))
 
 
 @lru_cache(maxsize=4096)
-def _unit_width(text: str, bold: bool) -> float:
-    font = FontProperties(size=1, weight="bold" if bold else "normal")
+def _unit_width(text: str, bold: bool, families: tuple[str, ...]) -> float:
+    font = FontProperties(family=list(families), size=1, weight="bold" if bold else "normal")
     return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
 

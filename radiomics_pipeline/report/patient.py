@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -12,11 +13,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from radiomics_pipeline.files import replacing
 from radiomics_pipeline.phrases import counted
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Predictor
 from radiomics_pipeline.predictor.points import nomogram_of
 from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.fonts import mention_boxes, unusual_characters
 from radiomics_pipeline.report.lettering import LEADING, wrap
 from radiomics_pipeline.report.nomogram import LEAST_GAP, draw_scales
 from radiomics_pipeline.report.sheet import A4_HEIGHT, A4_WIDTH, MARGIN, Sheet
@@ -29,9 +30,15 @@ NAME_WIDTH, BAR_WIDTH, BAR_HEIGHT = 190, 110, 6
 
 
 def write_sheets(predictor: Predictor, patients: Sequence[Patient], folder: Path, workers: Workers) -> None:
-    """One PDF for each patient. Other patients' sheets in the folder stay."""
-    paths = [folder / name for name in file_names([patient.id for patient in patients])]
-    list(workers.map(partial(_write, predictor), zip(patients, paths, strict=True), description="Drawing sheets"))
+    """One PDF for each patient. They are saved here, as a cluster's nodes may not have the folder."""
+    of_model = unusual_characters([predictor.model_dump_json(context={})])
+    drawn = workers.map(partial(_draw, predictor, of_model), patients, description="Drawing sheets")
+    all_boxes: set[str] = set()
+    with closing(drawn):
+        for name, (pdf, boxes) in zip(file_names([patient.id for patient in patients]), drawn, strict=True):
+            (folder / name).write_bytes(pdf)
+            all_boxes |= boxes
+    mention_boxes(all_boxes)
 
 
 def file_names(ids: Sequence[str]) -> list[str]:
@@ -46,10 +53,12 @@ def file_names(ids: Sequence[str]) -> list[str]:
     return names
 
 
-def _write(predictor: Predictor, job: tuple[Patient, Path]) -> None:
-    patient, path = job
-    with house_style(), replacing(path) as scratch:
-        patient_figure(predictor, patient).savefig(scratch, metadata={"CreationDate": None})
+def _draw(predictor: Predictor, characters: str, patient: Patient) -> tuple[bytes, set[str]]:
+    """The PDF, and the characters that it shows as boxes."""
+    with house_style(unusual_characters([characters, patient.id, patient.note, *patient.pictures])) as fonts:
+        figure = patient_figure(predictor, patient)
+        figure.savefig(pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
+        return pdf.getvalue(), fonts.boxes_in(figure)
 
 
 def patient_figure(predictor: Predictor, patient: Patient) -> Figure:

@@ -1,11 +1,15 @@
 """The one palette and typeface of every figure."""
 
+import logging
+import warnings
 import zlib
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
-from matplotlib.font_manager import fontManager
+
+from radiomics_pipeline.report.fonts import Fonts, fonts_for
 
 INK, GREY, FAINT, WARNING = "#1a1a1a", "#666666", "#dddddd", "#a33b00"
 # Okabe and Ito's colours, which stay apart for colour-blind readers. Dashes keep them apart in black and white.
@@ -38,19 +42,6 @@ _MODEL_LINES = {
 }
 _REGION_COLOURS = ("#661100", "#aa4466", "#44aa99", "#888888", "#6644aa")
 
-# Matplotlib's own font has no Chinese. These come with Linux, Windows and macOS.
-_CHINESE_FONTS = (
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "Source Han Sans SC",
-    "WenQuanYi Zen Hei",
-    "Microsoft YaHei",
-    "SimHei",
-    "PingFang SC",
-    "Hiragino Sans GB",
-    "Arial Unicode MS",
-)
-
 
 def model_line(model: str) -> dict[str, Any]:
     """A model looks the same in every figure of every run."""
@@ -61,12 +52,29 @@ def model_line(model: str) -> dict[str, Any]:
     return {"color": colour, "linestyle": dashes, "zorder": 2 if dashes == "-" else 2.5}
 
 
-def house_style() -> AbstractContextManager[None]:
-    """Figures are both built and saved inside this. The user's own Matplotlib settings neither count nor change."""
-    installed = {font.name for font in fontManager.ttflist}
+@contextmanager
+def house_style(characters: str = "") -> Iterator[Fonts]:
+    """Figures are both built and saved inside this. The user's own Matplotlib settings neither count nor change.
+
+    `characters` are the `unusual_characters` of the figures' text. Matplotlib's warnings about fonts, one for each
+    character and size, are left to `mention_boxes`.
+    """
+    log = logging.getLogger("matplotlib.font_manager")
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        fonts = fonts_for(characters)
+        with matplotlib.rc_context(_settings(fonts)), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
+            yield fonts
+    finally:
+        log.setLevel(level)
+
+
+def _settings(fonts: Fonts) -> dict[Any, Any]:
     settings: dict[Any, Any] = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     settings |= {
-        "font.family": ["DejaVu Sans", *[name for name in _CHINESE_FONTS if name in installed][:1]],
+        "font.family": list(fonts.families),
         "font.size": 8,
         "text.parse_math": False,  # A $ in a column's name is a dollar sign.
         "text.hinting": "no_hinting",  # Text is then as wide in a PNG as in a PDF.
@@ -81,4 +89,4 @@ def house_style() -> AbstractContextManager[None]:
         "legend.fontsize": 7.5,
         "legend.handlelength": 2.6,
     }
-    return matplotlib.rc_context(settings)
+    return settings

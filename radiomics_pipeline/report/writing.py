@@ -1,11 +1,13 @@
 """Every file of a report."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Listing
 from radiomics_pipeline.report.chart import Chart, Picture
+from radiomics_pipeline.report.fonts import mention_boxes, unusual_characters
 from radiomics_pipeline.report.nomogram import nomogram_chart
 from radiomics_pipeline.report.page import render_page
 from radiomics_pipeline.report.sections import CHARTS, SECTIONS
@@ -13,6 +15,7 @@ from radiomics_pipeline.report.style import house_style
 from radiomics_pipeline.report.word import write_tables
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.tables import write_csv
+from radiomics_pipeline.tables.writing import texts_of
 from radiomics_pipeline.workers import Workers
 
 
@@ -22,14 +25,17 @@ def write_report(results: Results, folder: Path, workers: Workers | None = None)
         write_csv(table, folder / "tables" / f"{name}.csv")
     figures = folder / "figures"
     figures.mkdir(parents=True, exist_ok=True)
-    with house_style():
+    characters = unusual_characters(_texts(results))
+    with house_style(characters) as fonts:
         charts = [chart for make in CHARTS for chart in make(results)]
         if "nomogram-points" in results.tables:
             charts.append(nomogram_chart(results))
             charts[-1].save_pdf(folder / "nomogram.pdf", whole_page=True)
+        boxes = {character for chart in charts for character in fonts.boxes_in(chart.figure)}
     # A cluster's nodes may have neither this folder nor this machine's fonts.
     local = workers if workers and not workers.scheduler else Workers(1)
-    pictures = list(local.map(partial(_save, figures), charts, description="Drawing"))
+    pictures = list(local.map(partial(_save, figures, characters), charts, description="Drawing"))
+    mention_boxes(boxes)
     contents = {section: section.blocks(results) for section in SECTIONS}
     (folder / "report.html").write_text(render_page(results, contents, pictures), encoding="utf-8")
     listings = [block for blocks in contents.values() for block in blocks if isinstance(block, Listing)]
@@ -37,6 +43,13 @@ def write_report(results: Results, folder: Path, workers: Workers | None = None)
     write_tables(listings, folder / "tables" / "tables.docx", preface=preface)
 
 
-def _save(folder: Path, chart: Chart) -> Picture:
-    with house_style():
+def _texts(results: Results) -> Iterator[str]:
+    """Every name and level that a figure can show is in the model or in a table."""
+    yield results.predictor.model_dump_json(context={})
+    for table in results.tables.values():
+        yield from texts_of(table)
+
+
+def _save(folder: Path, characters: str, chart: Chart) -> Picture:
+    with house_style(characters):
         return chart.save(folder)

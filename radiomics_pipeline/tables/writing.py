@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +17,28 @@ _FORMULA = re.compile(r"\s*(?![+-]+$|[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$)[
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write at full precision. Text that would run as a formula gains a leading apostrophe."""
+    """Write at full precision. Text that would run as a formula gains a leading apostrophe.
+
+    Excel reads a file as UTF-8 only if it has a byte order mark. A file of plain ASCII needs none, and gets none.
+    """
+    encoding = "utf-8" if all(map(str.isascii, texts_of(frame))) else "utf-8-sig"
     step = max(_CELLS_AT_ONCE // max(frame.shape[1], 1), 1)
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+    with (
+        replacing(path) as scratch,
+        scratch.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
+    ):
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(_as_plain_text, frame.columns))
         for start in range(0, len(frame), step):
             writer.writerows(_rows(frame.iloc[start : start + step]))
+
+
+def texts_of(frame: pd.DataFrame) -> Iterator[str]:
+    """The headers run together, then likewise the cells of each column that does not hold numbers."""
+    yield "".join(map(str, frame.columns))
+    for slot, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biuf":
+            yield "".join(map(str, frame.iloc[:, slot].tolist()))
 
 
 def _rows(frame: pd.DataFrame) -> list[list[object]]:

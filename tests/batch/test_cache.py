@@ -24,7 +24,7 @@ def measured(monkeypatch):
 
 
 def entries(folder):
-    return sorted((folder / ".radiomics-cache").glob("[!.]*"))
+    return sorted((folder / ".radiomics-cache").glob("?" * 32))
 
 
 def test_a_rerun_and_a_renamed_copy_are_served_from_the_cache(folder, measured):
