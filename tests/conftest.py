@@ -18,14 +18,17 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if {"chromium", "chinese_font"} & set(item.fixturenames):
+            item.add_marker("desktop")
     if not config.getoption("--slow"):
         config.hook.pytest_deselected(items=[item for item in items if "slow" in item.keywords])
         items[:] = [item for item in items if "slow" not in item.keywords]
 
 
-def unavailable(reason):
-    """Users may lack the reference data or a compiler; the project's CI may not."""
-    if os.environ.get("RADIOMICS_REQUIRE_REFERENCES"):
+def unavailable(reason, required_by="RADIOMICS_REQUIRE_REFERENCES"):
+    """Users may lack the reference data, a compiler, a browser or a font; the project's CI may not."""
+    if os.environ.get(required_by):
         pytest.fail(reason)
     pytest.skip(reason)
 
@@ -40,6 +43,15 @@ def shared():
 @pytest.fixture(scope="session")
 def data(shared):
     return shared / "data"
+
+
+@pytest.fixture(scope="session")
+def chinese_font():
+    from radiomics_pipeline.report.style import house_style
+
+    with house_style("胃") as fonts:
+        if fonts.lacking:
+            unavailable("no installed font has Chinese characters", "RADIOMICS_REQUIRE_DESKTOP")
 
 
 @pytest.fixture(scope="session")

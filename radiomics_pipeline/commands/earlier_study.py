@@ -49,10 +49,13 @@ def earlier_outputs(folder: Path, successors: Collection[str] = ()) -> set[str]:
         return {RECORD, *(name for name, unchanged in recorded.items() if unchanged)}
     found = _matching(folder, _SIGNATURES)
     models = {name for name in _MODELS if _is_model(folder / name)}
+    found |= models
     if not found & {"report.html", "tables/metrics.csv"}:
         # A model or a calculator without its study was put here to be used, and stays unless it has a successor.
-        return (found | models) & set(successors)
-    found |= models
+        return found & set(successors)
+    if (folder / "tables/shift.csv").is_file():
+        # So was one beside a validation, which writes neither.
+        found -= {"model.zip", "calculator.html"} - set(successors)
     tables = {f"tables/{name}.csv" for name in _TABLES.split()} | {"tables/tables.docx"}
     tables |= {name for name in successors if name.startswith("tables/")}
     found |= {name for name in tables - _SIGNATURES.keys() if (folder / name).is_file()}

@@ -14,7 +14,7 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     if not path:
-        unavailable("chromium is not on PATH")
+        unavailable("chromium is not on PATH", "RADIOMICS_REQUIRE_DESKTOP")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=[*QUIET, "--disable-sync", "--no-first-run"])
 

@@ -8,8 +8,6 @@ from radiomics_pipeline import predict, train
 from radiomics_pipeline.batch.synthetic import write_synthetic_cohort
 from radiomics_pipeline.report.patient import file_names
 
-pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing")
-
 
 def page_of(path):
     (page,) = PdfReader(path).pages
