@@ -33,7 +33,8 @@ def test_each_job_has_one_thread(jobs):
     def threads(_):
         import numpy  # noqa: F401
 
-        return max(pool["num_threads"] for pool in threadpool_info())
+        # Wine's stand-in for Microsoft's OpenMP reports the number of cores, whatever limit is set.
+        return max(pool["num_threads"] for pool in threadpool_info() if pool["prefix"] != "vcomp")
 
     assert list(Workers(jobs).map(threads, range(2), description="")) == [1, 1]
 
