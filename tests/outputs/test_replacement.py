@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import stat
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -102,6 +103,17 @@ def test_a_kill_mixes_nothing_hides_nothing_and_is_undone_even_if_that_is_killed
             recover(killed_again)
             assert contents(killed_again) == OLD
         assert contents(folder) == OLD
+
+
+def test_the_lock_of_a_dead_run_holds_nobody_up(tmp_path):
+    code = (
+        "import os, pathlib, sys; from radiomics_pipeline.outputs import replacing_in\n"
+        "with replacing_in(pathlib.Path(sys.argv[1])) as (run,): (run.new / 'rows.csv').touch(); os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", code, fill(tmp_path, OLD)], check=True)
+    assert list((tmp_path / WORKSPACE).rglob("rows.csv"))
+    replace(tmp_path)
+    assert contents(tmp_path) == NEW
 
 
 def test_a_file_saved_after_a_kill_survives_the_recovery(tmp_path, monkeypatch):

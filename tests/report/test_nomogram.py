@@ -10,8 +10,6 @@ from radiomics_pipeline.predictor import Coding, Input, Linear, Model, Predictor
 from radiomics_pipeline.report.nomogram import nomogram_chart
 from radiomics_pipeline.report.style import house_style
 
-pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing")
-
 
 def measure(name, low, high, weight, log_offset=None):
     return Input(name=name, low=low, high=high), Coding(input=name, fill=low, log_offset=log_offset), [weight]

@@ -20,8 +20,6 @@ from radiomics_pipeline.report.selection import selection_charts
 from radiomics_pipeline.report.style import house_style
 from radiomics_pipeline.report.wording import p_statement, ratio_interval
 
-pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing")
-
 
 def read_page(folder):
     return BeautifulSoup((folder / "report.html").read_text(encoding="utf-8"), "html.parser")
