@@ -15,12 +15,13 @@ from threadpoolctl import threadpool_limits
 
 from radiomics_pipeline.batch.gathering import gather_for_training
 from radiomics_pipeline.batch.protocols import Request
+from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.learn.fitting import fit_recipe
 from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.stats.calibration import calibration_slope, log_loss
 from radiomics_pipeline.stats.roc import auc
-from radiomics_pipeline.study.cohort import Roles, build_cohort
+from radiomics_pipeline.study.cohort import build_cohort
 from radiomics_pipeline.tables import read_table
 from radiomics_pipeline.workers import Workers
 
@@ -32,21 +33,21 @@ FOLDS = 5
 # By name: the files, the roles of their columns, and the ID column.
 RADIOMIC = {
     **{
-        path.name.removesuffix(".csv.gz"): ([path], Roles("Target", radiomics=["*"]), None)
+        path.name.removesuffix(".csv.gz"): ([path], ColumnOptions("Target", radiomics=["*"]), None)
         for path in sorted(TABLES.glob("radmlbench/*.csv.gz"))
     },
-    "pancreas-fistula": ([TABLES / "pancreas-fistula/radiomics.csv.gz"], Roles("cr_popf"), "patient_id"),
+    "pancreas-fistula": ([TABLES / "pancreas-fistula/radiomics.csv.gz"], ColumnOptions("cr_popf"), "patient_id"),
     "lung-six-centres": (
         sorted(TABLES.glob("lung-six-centres/*")),
-        Roles("surv2yr", radiomics=["*"], ignore=["logit_*"]),
+        ColumnOptions("surv2yr", radiomics=["*"], ignore=["logit_*"]),
         None,
     ),
 }
 CLINICAL = {
-    "gastric-lymph-nodes": ([TABLES / "gastric-lymph-nodes.csv"], Roles("LNM"), None),
-    "gastric-elderly-labs": ([TABLES / "gastric-elderly-labs.csv"], Roles("Death (180 days)"), None),
-    "ovarian-labs": ([TABLES / "ovarian-labs/raw_data.xlsx"], Roles("TYPE"), "SUBJECT_ID"),
-    "pancreas-fistula-both": (sorted(TABLES.glob("pancreas-fistula/*")), Roles("cr_popf"), "patient_id"),
+    "gastric-lymph-nodes": ([TABLES / "gastric-lymph-nodes.csv"], ColumnOptions("LNM"), None),
+    "gastric-elderly-labs": ([TABLES / "gastric-elderly-labs.csv"], ColumnOptions("Death (180 days)"), None),
+    "ovarian-labs": ([TABLES / "ovarian-labs/raw_data.xlsx"], ColumnOptions("TYPE"), "SUBJECT_ID"),
+    "pancreas-fistula-both": (sorted(TABLES.glob("pancreas-fistula/*")), ColumnOptions("cr_popf"), "patient_id"),
 }
 
 

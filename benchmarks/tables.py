@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from radiomics_pipeline.study.predictors import read_predictors
 
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.study.predictors import read_predictors
 from radiomics_pipeline.tables import categories, names, read_table, values, write_csv
 from radiomics_pipeline.tables.matching import join
 

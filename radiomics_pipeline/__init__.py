@@ -8,12 +8,13 @@ from radiomics_pipeline.errors import InputError
 if TYPE_CHECKING:
     from radiomics_pipeline.commands.demo import demo
     from radiomics_pipeline.commands.extract import extract
+    from radiomics_pipeline.commands.inspect import inspect
     from radiomics_pipeline.commands.predict import predict
     from radiomics_pipeline.commands.presets import presets
     from radiomics_pipeline.commands.train import train
     from radiomics_pipeline.commands.validate import validate
 
-__all__ = ["InputError", "demo", "extract", "predict", "presets", "train", "validate"]
+__all__ = ["InputError", "demo", "extract", "inspect", "predict", "presets", "train", "validate"]
 
 
 def __getattr__(name: str) -> Any:

@@ -33,7 +33,9 @@ Tables = Annotated[list[Path], Argument(metavar="TABLE...", help=_TABLES_HELP)]
 OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")]
 OutputTable = Annotated[Path, _OUTPUT_TABLE]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Local workers.  [default: every usable core]")]
-Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="The column that identifies rows.  [default: ID]")]
+Id = Annotated[
+    str | None, Option("--id", metavar="COLUMN", help="Identifies the rows.  [default: ID, PatientID or the like]")
+]
 Missing = Annotated[
     list[str] | None, Option(metavar="VALUE", help="A code that means unknown, such as 999 or Size=999; repeatable.")
 ]
@@ -47,6 +49,28 @@ AsStored = Annotated[
 Engine = Annotated[str | None, Option(metavar="NAME", help="builtin or pyradiomics.  [default: builtin]")]
 AnyUnits = Annotated[bool, Option("--any-units", help="Accept scans that are not in Hounsfield units.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of text tables, if they are misread: gbk, shift_jis...")]
+RecipeName = Annotated[str, Option(metavar="NAME|FILE", help="The method.")]
+Positive = Annotated[
+    list[str] | None, Option(metavar="VALUE", help="The event, unless the outcome is 1/0, yes/no or the like.")
+]
+Negative = Annotated[
+    list[str] | None, Option(metavar="VALUE", help="With over two outcome values, each that is no event.")
+]
+Radiomics = Annotated[
+    list[str] | None, Option(metavar="GLOB", help="The rad-score's columns.  [default: the image features found]")
+]
+Predictors = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="The clinical predictors, and no others; repeatable, globs. Keeps what is left out."),
+]
+Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Not a predictor; repeatable, globs.")]
+Split = Annotated[
+    str | None, Option(metavar="COLUMN", help="Rows marked 'train' train, others test. 'none' trains on everyone.")
+]
+Patient = Annotated[str | None, Option(metavar="COLUMN", help="Keeps each patient's rows together.")]
+Site = Annotated[
+    str | None, Option(metavar="COLUMN", help="Each patient's hospital or scanner: results by site, and ComBat.")
+]
 _PARAMS_HELP = "An extraction preset, or a PyRadiomics parameter file."
 
 
@@ -79,6 +103,7 @@ def extract(
     ],
     output: OutputTable,
     params: Annotated[str, Option(metavar="NAME|FILE", help=_PARAMS_HELP)] = "ct-1130",
+    id: Id = None,
     label: Annotated[
         str | None, Option(metavar="NAME", help="The structure to measure, such as GTV or 1, where no Label says.")
     ] = None,
@@ -99,6 +124,7 @@ def extract(
         manifest,
         output,
         params=params,
+        id=id,
         label=label,
         as_stored=as_stored,
         engine=engine,
@@ -112,6 +138,8 @@ def extract(
     )
     done = len(result.features)
     typer.echo(f"Measured {done} of {done + len(result.problems)} cases: {output}")
+    for note in result.notes:
+        typer.echo(note)
     if manifest.is_dir():
         typer.echo(f"Check the pairing, and that no ID is a patient's name: {output.with_suffix('.manifest.csv')}")
     typer.echo(f"Check the masks: {output.with_suffix('.qc.html')}")
@@ -119,34 +147,71 @@ def extract(
 
 
 @app.command()
+def inspect(
+    tables: Tables,
+    outcome: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None,
+    output: Annotated[Path | None, _OUTPUT_TABLE] = None,
+    recipe: RecipeName = "default",
+    id: Id = None,
+    missing: Missing = None,
+    positive: Positive = None,
+    negative: Negative = None,
+    radiomics: Radiomics = None,
+    predictors: Predictors = None,
+    ignore: Ignore = None,
+    split: Split = None,
+    patient: Patient = None,
+    site: Site = None,
+    encoding: Encoding = None,
+    jobs: Annotated[int | None, Option(hidden=True)] = None,  # so that a call of train can be inspected as it stands
+) -> None:
+    """Show what train would do with each column, and with whom. Fits nothing."""
+    columns = radiomics_pipeline.inspect(
+        tables,
+        outcome=outcome,
+        output=output,
+        recipe=recipe,
+        id=id,
+        missing=missing,
+        positive=positive,
+        negative=negative,
+        radiomics=radiomics,
+        predictors=predictors,
+        ignore=ignore,
+        split=split,
+        patient=patient,
+        site=site,
+        encoding=encoding,
+    )
+    from radiomics_pipeline.cohort.terminal import column_lines
+
+    typer.echo("\n".join([*column_lines(columns), "", *columns.attrs["notes"]]))
+    for refusal in columns.attrs["refusals"]:
+        typer.echo(f"train would stop: {refusal}", err=True)
+    if columns.attrs["refusals"]:
+        raise typer.Exit(SOME_CASES_FAILED)
+
+
+@app.command()
 def train(
     tables: Tables,
     outcome: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
     output: OutputFolder,
-    recipe: Annotated[str, Option(metavar="NAME|FILE", help="The method.")] = "default",
+    recipe: RecipeName = "default",
     params: Annotated[str | None, Option(metavar="NAME|FILE", help=f"{_PARAMS_HELP}  [default: ct-1130]")] = None,
     as_stored: AsStored = False,
     engine: Engine = None,
     any_units: AnyUnits = False,
     id: Id = None,
     missing: Missing = None,
-    positive: Annotated[
-        list[str] | None, Option(metavar="VALUE", help="The event, unless the outcome is 1/0, yes/no or the like.")
-    ] = None,
-    negative: Annotated[
-        list[str] | None, Option(metavar="VALUE", help="With over two outcome values, each that is no event.")
-    ] = None,
-    radiomics: Annotated[
-        list[str] | None, Option(metavar="GLOB", help="The rad-score's columns.  [default: PyRadiomics-style names]")
-    ] = None,
-    ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Not a predictor; repeatable, globs.")] = None,
-    split: Annotated[
-        str | None, Option(metavar="COLUMN", help="Rows marked 'train' train, others test. 'none' trains on everyone.")
-    ] = None,
-    patient: Annotated[str | None, Option(metavar="COLUMN", help="Keeps each patient's rows together.")] = None,
-    site: Annotated[
-        str | None, Option(metavar="COLUMN", help="Each patient's hospital or scanner: results by site, and ComBat.")
-    ] = None,
+    positive: Positive = None,
+    negative: Negative = None,
+    radiomics: Radiomics = None,
+    predictors: Predictors = None,
+    ignore: Ignore = None,
+    split: Split = None,
+    patient: Patient = None,
+    site: Site = None,
     permutations: Annotated[
         int | None, Option(metavar="N", help="Repeat the recipe on N shuffles of the outcome, for a p value.")
     ] = None,
@@ -175,6 +240,7 @@ def train(
         positive=positive,
         negative=negative,
         radiomics=radiomics,
+        predictors=predictors,
         ignore=ignore,
         split=split,
         patient=patient,
@@ -187,6 +253,7 @@ def train(
         cache=cache,
         jobs=jobs,
         scheduler=scheduler,
+        tell=typer.echo,
     )
     _summarise(results, output)
 
@@ -228,6 +295,8 @@ def predict(
     failed = risks[risks["risk"].isna()]
     done = len(risks) - len(failed)
     typer.echo(f"Scored {done} of {len(risks)} patients with the {risks['model'].iloc[0]} model: {output}")
+    if risks["ID"].str.fullmatch(r"row-\d+").all():
+        typer.echo("No column is headed ID, so the rows are named row-1, row-2 and so on. --id names them by a column.")
     noted = risks[risks["risk"].notna() & (risks["note"] != "")]
     _list_cases(dict(zip(noted["ID"], noted["note"], strict=True)), err=False)
     _report_problems(dict(zip(failed["ID"], failed["note"], strict=True)), any_done=done > 0)
@@ -244,9 +313,7 @@ def validate(
     positive: Annotated[
         list[str] | None, Option(metavar="VALUE", help="The event.  [default: as in training, if that is clear]")
     ] = None,
-    negative: Annotated[
-        list[str] | None, Option(metavar="VALUE", help="With over two outcome values, each that is no event.")
-    ] = None,
+    negative: Negative = None,
     patient: Annotated[str | None, Option(metavar="COLUMN", help="Marks the rows of one patient.")] = None,
     subgroup: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Results for each of its levels; repeatable.")

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from radiomics_pipeline import features
 from radiomics_pipeline.batch.cache import Cache
 from radiomics_pipeline.batch.entry import Entry
-from radiomics_pipeline.batch.manifest import read_manifest
+from radiomics_pipeline.batch.manifest import private_paths, read_manifest
 from radiomics_pipeline.batch.measurement import Preview
 from radiomics_pipeline.batch.running import run_entries
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor.protocol import Protocol
 from radiomics_pipeline.tables import Table
 from radiomics_pipeline.tables.names import spelling_key
+from radiomics_pipeline.tables.privacy import without_words
 from radiomics_pipeline.workers import Workers
 
 Place = tuple[str, str]  # an ID and a region's name
@@ -105,6 +106,13 @@ def extract_table(
                     previews.setdefault((entry.id, entry.region), outcome.preview)
                     for again, values in zip(perturbed, outcome.perturbed, strict=True):
                         again.add(entry, values)
+
+    if first.failures or second.failures:
+        paths = private_paths(table, id_column)
+        for failures in (first.failures, second.failures):
+            for case, region in failures:
+                for path, private in paths.get((case, spelling_key(region)), ()):
+                    failures[case, region] = without_words(failures[case, region], path, private)
 
     problems = first.problems()
     second_problems = {case: f"Mask2: {text}" for case, text in second.problems().items() if case not in problems}

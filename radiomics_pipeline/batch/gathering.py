@@ -155,5 +155,5 @@ def _recorded_second_reader(table: Table, id_column: str | None) -> pd.DataFrame
     values = {n: read_numbers(second, n).values for n in filter(is_feature, second.columns)}
     frame = pd.DataFrame(values, pd.Index(second.ids(), name="ID", dtype="str"))
     # The file is keyed on ID, whichever column --id names.
-    ids = dict(zip(table.ids(), table.ids(id_column), strict=True))
+    ids = dict(zip(table.ids("ID"), table.ids(id_column), strict=True))
     return frame[frame.index.isin(ids)].rename(index=ids)

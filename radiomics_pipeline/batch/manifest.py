@@ -7,12 +7,21 @@ from pathlib import Path
 from radiomics_pipeline.batch.entry import Entry
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.tables import Table
-from radiomics_pipeline.tables.names import MANIFEST_COLUMNS, is_diagnostic, is_feature, spelling_key
+from radiomics_pipeline.tables.names import MANIFEST_COLUMNS, is_diagnostic, is_extracted, is_feature, spelling_key
+from radiomics_pipeline.tables.privacy import private_words
+
+_FEWEST_FOR_AN_EXTRACTION = 10
 
 
 def is_manifest(table: Table) -> bool:
     """Whether the table names scans and masks, and does not hold their features already."""
-    return bool(table.find("Image") and table.find("Mask")) and not any(map(is_feature, table.columns))
+    return bool(table.find("Image") and table.find("Mask")) and not holds_features(table)
+
+
+def holds_features(table: Table) -> bool:
+    """A few columns that are only named like features, such as a hand-measured shape_diameter, do not count."""
+    named = list(filter(is_feature, table.columns))
+    return len(named) >= _FEWEST_FOR_AN_EXTRACTION or any(map(is_extracted, named))
 
 
 def read_manifest(table: Table, id_column: str | None = None) -> list[Entry]:
@@ -23,6 +32,15 @@ def read_manifest(table: Table, id_column: str | None = None) -> list[Entry]:
     labels, series = ([cell or None for cell in _cells(table, name)] for name in ("Label", "Series"))
     ids, regions = _ids_and_regions(table, id_column)
     return list(map(Entry, ids, images, masks, labels, series, seconds, regions))
+
+
+def private_paths(table: Table, id_column: str | None) -> dict[tuple[str, str], list[tuple[str, set[str]]]]:
+    """By ID and region, each path as typed with its words that could identify somebody."""
+    ids, regions = _ids_and_regions(table, id_column)
+    columns = [_cells(table, name) for name in ("Image", "Mask", "Mask2")]
+    by_column = [zip(paths, private_words(paths, ids), strict=True) for paths in columns]
+    places = zip(ids, map(spelling_key, regions), strict=True)
+    return dict(zip(places, map(list, zip(*by_column, strict=True)), strict=True))
 
 
 def region_names(table: Table) -> tuple[str, ...]:
@@ -39,7 +57,7 @@ def one_row_per_patient(table: Table, id_column: str | None = None) -> Table:
         rows.setdefault(case, []).append(row)
     cells = {}
     for column in table.columns:
-        if not (spelling_key(column) in MANIFEST_COLUMNS or is_feature(column) or is_diagnostic(column)):
+        if not (spelling_key(column) in MANIFEST_COLUMNS or is_extracted(column) or is_diagnostic(column)):
             cells[column] = table.cells[column].take(_telling_rows(table, column, rows))
     return replace(table, cells=cells, row_numbers=table.row_numbers[[own[0] for own in rows.values()]])
 
@@ -63,7 +81,8 @@ def _ids_and_regions(table: Table, id_column: str | None) -> tuple[list[str], li
     regions = _regions(table)
     if not any(regions):
         return table.ids(id_column), regions
-    column = table.require(id_column or "ID", "With a Region column, it tells which rows are one patient's.")
+    remedy = "With a Region column, it tells which rows are one patient's: name it with --id."
+    column = table.id_column(id_column) or table.require("ID", remedy)
     ids, region_column = table.text(column), table.require("Region", "")
     seen: dict[tuple[str, str], int] = {}
     for row, (case, region) in enumerate(zip(ids, regions, strict=True)):

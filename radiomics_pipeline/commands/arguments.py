@@ -8,8 +8,10 @@ import pandas as pd
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import Predictor, load
-from radiomics_pipeline.tables import TableSource
+from radiomics_pipeline.tables import Table, TableSource, read_table
+from radiomics_pipeline.tables.codes import without_codes
 from radiomics_pipeline.tables.files.reading import file_and_sheet
+from radiomics_pipeline.tables.identifiers import with_ids
 
 PathLike = str | os.PathLike[str]
 Tables = TableSource | Sequence[TableSource]
@@ -53,6 +55,19 @@ def column_name(outcome: str) -> str:
 
 def listed_names(names: Names) -> list[str]:
     return [] if names is None else [str(name) for name in ([names] if isinstance(names, str | int) else names)]
+
+
+def read_tables(
+    sources: Sequence[TableSource],
+    id_column: str | None,
+    *,
+    encoding: str | None,
+    missing: Sequence[str],
+    repeats: bool,
+) -> list[Table]:
+    """The tables with their IDs found, and their codes for unknown emptied."""
+    tables = with_ids([read_table(source, encoding=encoding) for source in sources], id_column, repeats=repeats)
+    return without_codes(tables, missing, id_column)
 
 
 def cache_folder(cache: PathLike | None, output_folder: PathLike | None) -> Path | None:

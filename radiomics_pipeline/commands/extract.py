@@ -10,12 +10,13 @@ import pyarrow as pa
 from radiomics_pipeline.batch.extraction import extract_table
 from radiomics_pipeline.batch.manifest import one_row_per_patient, read_manifest, region_names
 from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, Request, with_manifests_label
+from radiomics_pipeline.cohort.copying import columns_to_copy
 from radiomics_pipeline.commands.arguments import PathLike, cache_folder
 from radiomics_pipeline.commands.feature_files import claim_features, write_features, write_problems
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.recipe.regions import Rim
-from radiomics_pipeline.tables import Table, TableSource, is_identifying, read_table
-from radiomics_pipeline.tables.names import is_diagnostic, is_feature
+from radiomics_pipeline.tables import Table, TableSource, read_table
+from radiomics_pipeline.tables.identifiers import with_ids
 from radiomics_pipeline.workers import Workers
 
 _PATHS = ["Image", "Mask", "Mask2"]
@@ -27,6 +28,7 @@ class ExtractResult:
     problems: dict[str, str]  # why a case has no row, by ID
     second_reader: pd.DataFrame | None  # ID and the features of Mask2
     second_reader_problems: dict[str, str]
+    notes: tuple[str, ...] = ()  # whole sentences on the IDs, and on the columns that were not copied
 
 
 def extract(
@@ -34,6 +36,7 @@ def extract(
     output: PathLike | None = None,
     *,
     params: PathLike = DEFAULT_PRESET,
+    id: str | None = None,
     label: str | int | None = None,
     as_stored: bool = False,
     engine: str | None = None,
@@ -56,17 +59,19 @@ def extract(
     target = None if output is None else Path(output)
     scans = None if isinstance(manifest, pd.DataFrame) or not Path(manifest).is_dir() else Path(manifest)
     if scans:
+        if id is not None:
+            raise InputError(f"{scans} is a folder, whose IDs come from its names. Give --id only with a manifest.")
         table, unpaired = _discover(scans, target, label)
     else:
-        table, unpaired = _labelled(read_table(manifest, encoding=encoding), label), {}
-    outputs = target and claim_features(target, _inputs(manifest, table), table, Path(params), inferred=bool(scans))
-    patients = one_row_per_patient(table)
+        table, unpaired = _labelled(with_ids([read_table(manifest, encoding=encoding)], id)[0], label), {}
+    outputs = target and claim_features(target, _inputs(manifest, table, id), table, Path(params), inferred=bool(scans))
+    patients = one_row_per_patient(table, id)
     label = protocol.label if label is None else str(label)
     protocol = protocol.model_copy(update={"regions": region_names(table), "label": label})
     protocol = with_manifests_label(protocol, [table])
     with Workers(jobs, scheduler) as workers:
         folder = cache_folder(cache, target.parent if target else None)
-        found = extract_table(table, protocol, workers=workers, cache=folder, second_reader=True)
+        found = extract_table(table, protocol, workers=workers, cache=folder, id_column=id, second_reader=True)
 
     problems = unpaired | found.problems
     listed = [*unpaired.items(), *found.problems.items(), *found.second_reader_problems.items()]
@@ -77,14 +82,15 @@ def extract(
         where = f" Every case is listed in {outputs.problems}." if outputs else ""
         hint = " --label NAME chooses for every case." if label is None and "Label column" in problem else ""
         raise InputError(f"No case of {table.name} could be measured. {case}: {problem}{hint}{where}")
-    features = _with_manifest_columns(found.features, patients)
+    copied, notes = columns_to_copy(patients, id)
+    features = pd.concat([copied.loc[found.features.index], found.features], axis=1).reset_index(names="ID")
     if scans:
         # Exports often carry the patient's name in a file's name. The inferred manifest keeps the paths.
         features = features.drop(columns=features.columns.intersection(_PATHS))
     second = None if found.second_reader is None else found.second_reader.reset_index()
     if outputs:
         write_features(outputs, features, found, protocol, listed)
-    return ExtractResult(features, problems, second, found.second_reader_problems)
+    return ExtractResult(features, problems, second, found.second_reader_problems, () if scans else tuple(notes))
 
 
 def _rim(width: float | None, limits: tuple[float, float] | None) -> Rim | None:
@@ -128,17 +134,8 @@ def _path_from(base: Path, path: Path) -> str:
     return relative if relative[0].isalnum() or relative[0] == "." else f"./{relative}"
 
 
-def _inputs(manifest: TableSource, table: Table) -> list[Path]:
-    scans = [path for entry in read_manifest(table) for path in (entry.image, entry.mask, entry.mask2) if path]
-    return [*scans, *([] if isinstance(manifest, pd.DataFrame) else [Path(manifest)])]
-
-
-def _with_manifest_columns(features: pd.DataFrame, table: Table) -> pd.DataFrame:
-    """Measurements from an earlier run are dropped, so that none can pass for one of this run."""
-    kept = [
-        column
-        for column in table.columns
-        if not (column == table.id_column() or is_identifying(column) or is_feature(column) or is_diagnostic(column))
+def _inputs(manifest: TableSource, table: Table, id_column: str | None) -> list[Path]:
+    scans = [
+        path for entry in read_manifest(table, id_column) for path in (entry.image, entry.mask, entry.mask2) if path
     ]
-    cells = pd.DataFrame({column: table.text(column) for column in kept}, index=table.ids())
-    return pd.concat([cells.loc[features.index], features], axis=1).reset_index(names="ID")
+    return [*scans, *([] if isinstance(manifest, pd.DataFrame) else [Path(manifest)])]

@@ -13,14 +13,13 @@ from radiomics_pipeline.commands.arguments import (
     listed_names,
     listed_tables,
     opened_model,
+    read_tables,
 )
 from radiomics_pipeline.commands.inputs import describe_inputs
 from radiomics_pipeline.commands.risk_files import claim_risks, claim_sheets, write_risks
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import FINAL, Predictor
 from radiomics_pipeline.study.scoring import score_patients
-from radiomics_pipeline.tables import read_table
-from radiomics_pipeline.tables.codes import without_codes
 from radiomics_pipeline.workers import Workers
 
 
@@ -56,8 +55,8 @@ def predict(
     if output is not None:
         claim_risks(Path(output), sources if isinstance(model_file, Predictor) else [model_file, *sources])
     predictor.model(model)
-    read = [read_table(source, encoding=encoding) for source in sources]
-    read = without_codes(read, [*predictor.missing, *listed_names(missing)], id)
+    codes = [*predictor.missing, *listed_names(missing)]
+    read = read_tables(sources, id, encoding=encoding, missing=codes, repeats=predictor.average_repeats)
     if sheets is not None:
         claim_sheets(Path(sheets), join_patients(read, id, repeats=predictor.average_repeats).ids)
     folder = cache_folder(cache, None if output is None else Path(output).parent)

@@ -1,11 +1,13 @@
 """The `train` command."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from radiomics_pipeline.batch.gathering import gather_for_training, join_patients
 from radiomics_pipeline.batch.protocols import Request, perturbations_of
+from radiomics_pipeline.cohort.account import roles_in_short
+from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.commands.arguments import (
     Names,
     PathLike,
@@ -14,14 +16,13 @@ from radiomics_pipeline.commands.arguments import (
     column_name,
     listed_names,
     listed_tables,
+    read_tables,
 )
 from radiomics_pipeline.commands.study_files import claim_study, write_study
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.study.cohort import Roles, build_cohort, check_roles
+from radiomics_pipeline.study.cohort import build_cohort, check_roles
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.study.run import run_study
-from radiomics_pipeline.tables import read_table
-from radiomics_pipeline.tables.codes import without_codes
 from radiomics_pipeline.workers import Workers
 
 
@@ -40,6 +41,7 @@ def train(
     positive: Names = None,
     negative: Names = None,
     radiomics: Names = None,
+    predictors: Names = None,
     ignore: Names = None,
     missing: Names = None,
     split: str | None = None,
@@ -52,13 +54,15 @@ def train(
     cache: PathLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    tell: Callable[[str], object] | None = None,
 ) -> Results:
     """Fit, cross-validate and test the recipe's models.
 
     `tables` are paths or DataFrames of clinical values, features, or scans (`Image` and `Mask`), joined on their IDs.
     `outcome` names a column. `recipe` is a shipped recipe's name, a YAML file, a dict of what such a file holds, or
     the `recipe` of earlier results. With `output`, the report, the nomogram and `model.zip` are written to that folder.
-    The other arguments mean what the options of `radiomics-pipeline train --help` mean.
+    The other arguments mean what the options of `radiomics-pipeline train --help` mean. `tell`, such as
+    `print`, is given each line of a summary of the columns' roles before anything is fitted.
 
     The results hold `metrics`, `predictions`, every other table in `tables`, and the `predictor` that `predict` takes.
     """
@@ -68,7 +72,7 @@ def train(
         settings = method.model_dump()
         settings["evaluation"]["permutations"] = permutations
         method = Recipe.from_mapping(settings, source="--permutations")
-    roles = Roles(
+    roles = ColumnOptions(
         column_name(outcome),
         listed_names(positive),
         listed_names(negative),
@@ -78,15 +82,16 @@ def train(
         patient,
         site,
         listed_names(missing),
+        listed_names(predictors),
     )
     request = Request(params, as_stored, engine, any_units, method.rim)
-    read = [read_table(source, encoding=encoding) for source in listed_tables(tables)]
-    read = without_codes(read, roles.missing, id)
     repeats = method.tables.repeated == "average"
+    sources = listed_tables(tables)
+    read = read_tables(sources, id, encoding=encoding, missing=roles.missing, repeats=repeats and patient is None)
     # A mistyped option or an unusable folder should not wait for the extraction.
     check_roles(join_patients(read, id, repeats=repeats), roles)
     if output is not None:
-        claim_study(Path(output), listed_tables(tables), recipe, method)
+        claim_study(Path(output), sources, recipe, method)
 
     with Workers(jobs, scheduler) as workers:
         gathered = gather_for_training(
@@ -100,6 +105,9 @@ def train(
             perturbations=perturbations_of(method),
         )
         cohort = build_cohort(gathered, roles, method)
+        if tell is not None:
+            for line in roles_in_short(cohort.predictors):
+                tell(line)
         results = run_study(cohort, method, workers=workers, hold_out=split != "none")
         if output is not None:
             write_study(results, Path(output), workers)

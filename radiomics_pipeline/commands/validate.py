@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from radiomics_pipeline.batch.gathering import gather_for_model, join_patients
+from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.commands.arguments import (
     Names,
     PathLike,
@@ -12,14 +13,12 @@ from radiomics_pipeline.commands.arguments import (
     listed_names,
     listed_tables,
     opened_model,
+    read_tables,
 )
 from radiomics_pipeline.commands.study_files import claim_validation, write_validation
 from radiomics_pipeline.predictor import Predictor
-from radiomics_pipeline.study.cohort import Roles
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.study.validation import check_request, validate_models
-from radiomics_pipeline.tables import read_table
-from radiomics_pipeline.tables.codes import without_codes
 from radiomics_pipeline.workers import Workers
 
 
@@ -51,10 +50,11 @@ def validate(
     sources = listed_tables(tables)
     inputs = sources if isinstance(model_file, Predictor) else [model_file, *sources]
     predictor = opened_model(model_file)
-    roles = Roles(column_name(outcome), listed_names(positive), listed_names(negative), patient=patient)
+    roles = ColumnOptions(column_name(outcome), listed_names(positive), listed_names(negative), patient=patient)
     subgroups = listed_names(subgroup)
-    read = [read_table(source, encoding=encoding) for source in sources]
-    read = without_codes(read, [*predictor.missing, *listed_names(missing)], id)
+    codes = [*predictor.missing, *listed_names(missing)]
+    repeats = predictor.average_repeats and patient is None
+    read = read_tables(sources, id, encoding=encoding, missing=codes, repeats=repeats)
     # A mistyped option or an unusable folder should not wait for the extraction.
     unmeasured = join_patients(read, id, repeats=predictor.average_repeats)
     check_request(predictor, unmeasured, roles, subgroups, recalibrate=recalibrate)

@@ -57,7 +57,7 @@ def baseline_listings(results: Results) -> Iterator[Listing]:
 def column_listings(results: Results) -> Iterator[Listing]:
     """How the tables were read, and what could not be derived from them."""
     if (columns := results.tables.get("columns")) is not None:
-        texts = {"Column": "column", "Read as": "read_as", "Unit": "unit"}
+        texts = {"Column": "column", "Read as": "read_as", "Why": "reason", "Unit": "unit"}
         yield listing(columns, "How each column was read", texts, {"Missing": "missing", "At a limit": "at_limit"})
     if (skipped := results.tables.get("skipped")) is not None:
         caption = "Derived columns, subgroups and comparators that were skipped"

@@ -1,6 +1,6 @@
 """Joined tables to the patients and predictors of a study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,33 +8,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from radiomics_pipeline.batch.gathering import Gathered
+from radiomics_pipeline.cohort.account import column_table, reading_notes, timing_cautions
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
+from radiomics_pipeline.cohort.predictors import Predictors, read_predictors
+from radiomics_pipeline.cohort.roles import ColumnOptions, Role, assign_roles, matching
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor import Input, Outcome
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.implausible import implausible_notes
-from radiomics_pipeline.study.predictors import matching, read_predictors
 from radiomics_pipeline.study.strata import Strata, read_strata
 from radiomics_pipeline.tables.categories import find_levels
 from radiomics_pipeline.tables.joining import Joined
 from radiomics_pipeline.tables.outcome import read_outcome
-
-
-@dataclass(frozen=True)
-class Roles:
-    """What the user says of the columns."""
-
-    outcome: str
-    positive: Sequence[str] = ()
-    negative: Sequence[str] = ()
-    radiomics: Sequence[str] = ()
-    ignore: Sequence[str] = ()
-    split: str | None = None
-    patient: str | None = None
-    site: str | None = None
-    missing: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -48,12 +35,13 @@ class Cohort:
     notes: list[str]
     gathered: Gathered
     strata: Strata
+    predictors: Predictors
     missing: tuple[str, ...] = ()  # the codes that the user says mean unknown
     named: frozenset[str] = frozenset()  # the columns that the user names as predictors
     cautions: tuple[str, ...] = ()  # whole sentences on predictors that may not be known in time
 
 
-def check_roles(joined: Joined, roles: Roles) -> tuple[Outcome, Floats, str | None, str | None]:
+def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[Outcome, Floats, str | None, str | None]:
     """The outcome, its values, and the columns of --split and --patient."""
     column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.")
     outcome, y = read_outcome(joined, column, positive=roles.positive, negative=roles.negative)
@@ -61,16 +49,15 @@ def check_roles(joined: Joined, roles: Roles) -> tuple[Outcome, Floats, str | No
     return outcome, y, split, optional_column(joined, roles.patient, "--patient")
 
 
-def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
+def build_cohort(gathered: Gathered, roles: ColumnOptions, recipe: Recipe) -> Cohort:
     joined = gathered.joined
     outcome, y, split, patient = check_roles(joined, roles)
     if patient is None:
         refuse_unmarked_repeats(joined, matching(joined, roles.ignore, "--ignore"))
     site = optional_column(joined, roles.site, "--site")
-    reserved = {outcome.name, split, patient, site}
-    columns, account, value_notes = read_predictors(
-        joined, recipe, radiomics=roles.radiomics, ignore=roles.ignore, reserved=reserved
-    )
+    predictors = read_predictors(joined, assign_roles(joined, roles, recipe, (outcome, y)), roles, recipe)
+    predictors.require_usable()
+    columns = predictors.columns
     if site:
         levels, _ = find_levels(joined.typed(site))
         item = Input(name=site, kind="categorical", levels=levels)
@@ -89,12 +76,13 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
         joined, rows, typed, columns.cells, filled_cells(joined, patient, rows) if patient else None
     )
     rereadings = gathered.rereadings(ids, list(columns.inputs))
-    tables["columns"] = account
+    account = column_table(predictors)
+    tables["columns"] = account[account["role"] != Role.FEATURE].drop(columns="values").reset_index(drop=True)
     strata = read_strata(joined, columns, recipe.evaluation, y, rows)
     if skipped := [*columns.skipped.items(), *strata.skipped]:
         tables["skipped"] = pd.DataFrame(skipped, columns=["column", "reason"])
     labels = joined.labels.iloc[rows].reset_index(drop=True)
-    notes = [*joined.notes, *gathered.notes(ids), *_reading_notes(account), *value_notes, *patients.notes]
+    notes = [*joined.notes, *gathered.notes(ids), *reading_notes(predictors), *patients.notes]
     notes += implausible_notes(typed, columns.cells, rows, ids)
     return Cohort(
         ids=ids,
@@ -115,7 +103,10 @@ def build_cohort(gathered: Gathered, roles: Roles, recipe: Recipe) -> Cohort:
         notes=notes,
         gathered=gathered,
         strata=strata,
+        predictors=predictors,
         missing=tuple(roles.missing),
+        named=frozenset(name for name, role in predictors.roles.items() if role.named),
+        cautions=tuple(timing_cautions(predictors)),
     )
 
 
@@ -160,20 +151,6 @@ def head_count(y: Floats, groups: Rows) -> tuple[int, int]:
 
 def is_synthetic(labels: pd.DataFrame) -> bool:
     return all(case.upper().startswith("SYNTHETIC") for case in labels["ID"])
-
-
-def _reading_notes(account: pd.DataFrame) -> list[str]:
-    notes = []
-    unused = account[account["read_as"].str.startswith("not a predictor")]
-    if len(unused):
-        listed = (
-            f"{name} ({why.partition(': ')[2]})" for name, why in zip(unused["column"], unused["read_as"], strict=True)
-        )
-        notes.append(f"Not predictors: {', '.join(listed)}.")
-    if len(limited := account[account["at_limit"].fillna(0) > 0]):
-        counts = (f"{name} ({count})" for name, count in zip(limited["column"], limited["at_limit"], strict=True))
-        notes.append(f"Results beyond a limit, such as <0.5, were read as the limit: {', '.join(counts)}.")
-    return notes
 
 
 def optional_column(joined: Joined, name: str | None, option: str) -> str | None:

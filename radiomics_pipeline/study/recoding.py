@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import Outcome
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.study.cohort import Roles
 from radiomics_pipeline.tables.categories import NO, YES, level_key, level_ranks, missing_levels
 from radiomics_pipeline.tables.joining import Joined
 from radiomics_pipeline.tables.outcome import read_outcome
@@ -14,7 +14,7 @@ from radiomics_pipeline.tables.outcome import read_outcome
 _VALUES_SHOWN = 8
 
 
-def read_new_outcome(joined: Joined, roles: Roles, trained: Outcome) -> tuple[Outcome, Floats]:
+def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: Outcome) -> tuple[Outcome, Floats]:
     column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.")
     cells = {level_key(cell): cell for cell in joined.text(column)}
     events, others = _keys(trained.positive), _keys(trained.negative)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from radiomics_pipeline.cohort.roles import matching
 from radiomics_pipeline.learn.harmonising import check_sites
 from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.recipe import Recipe
@@ -22,7 +23,6 @@ from radiomics_pipeline.study.leaving_out import site_analysis
 from radiomics_pipeline.study.optimism import correct_optimism
 from radiomics_pipeline.study.packing import pack
 from radiomics_pipeline.study.permutations import permutation_test
-from radiomics_pipeline.study.predictors import matching
 from radiomics_pipeline.study.reruns import plan_reruns
 from radiomics_pipeline.study.results import CV, Results
 from radiomics_pipeline.study.scored import Choices, Scored

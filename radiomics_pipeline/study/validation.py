@@ -7,6 +7,7 @@ import pandas as pd
 
 from radiomics_pipeline.batch.gathering import Gathered
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
+from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.sample import Mask, Rows
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Outcome, Predictor, Values
@@ -17,7 +18,6 @@ from radiomics_pipeline.stats.usefulness import net_benefits
 from radiomics_pipeline.study import recalibration
 from radiomics_pipeline.study.baseline import baseline_table
 from radiomics_pipeline.study.cohort import (
-    Roles,
     filled_cells,
     follow_patients,
     is_synthetic,
@@ -43,7 +43,7 @@ MOST_LEVELS = 30
 
 
 def check_request(
-    predictor: Predictor, joined: Joined, roles: Roles, subgroups: Sequence[str], *, recalibrate: bool
+    predictor: Predictor, joined: Joined, roles: ColumnOptions, subgroups: Sequence[str], *, recalibrate: bool
 ) -> None:
     """What can be refused before any scan is measured."""
     _, y = read_new_outcome(joined, roles, predictor.outcome)
@@ -55,7 +55,7 @@ def check_request(
 
 
 def validate_models(
-    predictor: Predictor, gathered: Gathered, roles: Roles, subgroups: Sequence[str], *, recalibrate: bool
+    predictor: Predictor, gathered: Gathered, roles: ColumnOptions, subgroups: Sequence[str], *, recalibrate: bool
 ) -> Results:
     joined, names = gathered.joined, tuple(dict.fromkeys([NOMOGRAM, predictor.final]))
     outcome, y = read_new_outcome(joined, roles, predictor.outcome)

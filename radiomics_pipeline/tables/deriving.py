@@ -1,6 +1,6 @@
 """A recipe's derived columns, tied to the columns of the tables at hand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
@@ -40,8 +40,11 @@ class _Unavailable(InputError):
     """A derived column's inputs are not to be had."""
 
 
-def derive(columns: Columns, recipe: Recipe, fetch: Callable[[str], None]) -> None:
-    """`fetch(name)` adds a column that is no predictor, if the tables have it. Only the user's own formulas may."""
+def derive(columns: Columns, recipe: Recipe, fetch: Callable[[str], None], wanted: Collection[str] = ()) -> None:
+    """`fetch(name)` adds a column that is no predictor, if the tables have it.
+
+    Only the user's own formulas may fetch, and the extras that the user names, which are those in `wanted`.
+    """
     for name, derivation in recipe.derived.items():
         for source in derivation.sources:
             if not columns.find(source):
@@ -56,9 +59,17 @@ def derive(columns: Columns, recipe: Recipe, fetch: Callable[[str], None]) -> No
         try:
             if columns.find(name):
                 raise _Unavailable("it is in the table already")
+            for source in derivation.sources if name in wanted else ():
+                if not columns.find(source):
+                    fetch(source)
             _add(columns, name, derivation)
         except InputError as error:
             columns.skipped[name] = str(error).rstrip(".")
+
+
+def derived_names(recipe: Recipe) -> list[str]:
+    """The columns that the recipe derives where it can."""
+    return [*recipe.derived, *(name for extra in recipe.extras for name in _extras()[extra])]
 
 
 def edges_of(recipe: Recipe) -> set[float]:

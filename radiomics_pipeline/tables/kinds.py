@@ -1,7 +1,7 @@
 """What kind of input a column is, or why it is none."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
 
 import numpy as np
 
@@ -14,10 +14,14 @@ from radiomics_pipeline.tables.categories import band_ranks, find_levels, level_
 from radiomics_pipeline.tables.joining import Joined
 from radiomics_pipeline.tables.names import is_date, is_feature, is_identifying, is_label, is_remark, split_header
 from radiomics_pipeline.tables.numbers import plain_numbers
+from radiomics_pipeline.tables.privacy import looks_like_names
 from radiomics_pipeline.tables.values import parse_cell, typed_counts
+from radiomics_pipeline.tables.vocabulary import mentions, says_only
 
 MOST_LEVELS = 20
 IDENTIFYING, LABELS, DATES, PATHS, TEXT, EMPTY = "identifies patients", "labels", "dates", "paths", "free text", "empty"
+NAMES = "may be names"
+_MOST_BANDS, _MOST_WORDS_IN_A_LEVEL = 10, 8
 # With fewer values than this, a measurement can look like a numbering by chance.
 _FEWEST_FOR_A_PATTERN = 20
 
@@ -27,6 +31,8 @@ _DATE = re.compile(
     rf"|(?:\d\d?[-. ]*)?{_MONTH}[-., ]*(?:\d\d?,? )?\d{{2,4}}|\d\d?:\d\d(?::\d\d)?)(?:[ T,].*)?",
     re.IGNORECASE,
 )
+_DAY_AND_MONTH = re.compile(rf"\d\d?[-. ]+{_MONTH}|\d\d?月\d\d?日", re.IGNORECASE)
+_BAND = re.compile(r"[\d.]+ ?(?:[-–~] ?[\d.]+|\+)")
 _PATH = re.compile(
     r"[a-z]:[\\/].*|[\\/].+[\\/].+|.+\.(?:nii|gz|nrrd|mh[ad]|dcm|png|jpe?g|pdf|xlsx?|csv)", re.IGNORECASE
 )
@@ -36,17 +42,49 @@ def describe(joined: Joined, column: str, declared: ColumnType | None = None) ->
     """The input that the column holds, or what it holds instead. `declared` is the recipe's word on it."""
     if declared is not None:
         return _as_declared(joined, column, declared)
-    if reason := excluded_by_name(column):
+    labels = (holder.table.descriptions.get(holder.column) for holder in joined.cells[column])
+    if reason := next(filter(None, map(excluded_by_name, [column, *filter(None, labels)])), None):
         return reason
+    if (values := numbers_in(joined, column)) is not None:
+        return _why_not_measured(joined, column, values) or Input(name=column)
+    item = _from_text(joined, column)
+    if (
+        isinstance(item, Input)
+        and item.kind == "categorical"
+        and looks_like_names(full_header(joined, column), item.levels)
+    ):
+        return NAMES
+    return item
+
+
+def describe_named(joined: Joined, column: str) -> Input:
+    """The input in a column that the user names as a predictor, whatever its header or its cells suggest."""
+    item = Input(name=column) if numbers_in(joined, column) is not None else _from_text(joined, column)
+    if isinstance(item, str):
+        raise InputError(
+            f"{joined.name}: --predictors names {column}, which holds neither numbers nor up to {MOST_LEVELS} "
+            f"categories ({item}). Turn it into one of those, or leave it out."
+        )
+    return item
+
+
+def full_header(joined: Joined, column: str) -> str:
+    """The column's name, with the title above it and its label where a file has those."""
+    table, own = joined.cells[column][0].table, joined.cells[column][0].column
+    return " ".join(filter(None, [table.groups.get(own), column, table.descriptions.get(own)]))
+
+
+def numbers_in(joined: Joined, column: str) -> Floats | None:
+    """The cells of every row, if all are bare numbers or gaps."""
     plain = [plain_numbers(holder.table, holder.column) for holder in joined.cells[column]]
-    if all(values is not None for values in plain):
-        return _why_not_measured(joined, column, np.concatenate(plain)) or Input(name=column)  # type: ignore[arg-type]
-    return _from_text(column, joined.typed(column), len(joined.ids))
+    return None if any(values is None for values in plain) else np.concatenate(plain)  # type: ignore[arg-type]
 
 
 def excluded_by_name(column: str) -> str | None:
     if is_feature(column):  # one of the GLCM's is called Id
         return None
+    if says_only(column, "person", "number") and mentions(column, "person"):
+        return NAMES
     tests = {IDENTIFYING: is_identifying, LABELS: is_label, DATES: is_date, TEXT: is_remark}
     return next((reason for reason, test in tests.items() if test(column)), None)
 
@@ -71,23 +109,47 @@ def _why_not_measured(joined: Joined, column: str, values: Floats) -> str | None
     return IDENTIFYING if len(lengths) == 1 and min(lengths) >= 6 and (distinct % 10 == 0).mean() < 0.5 else None
 
 
-def _from_text(column: str, cells: Sequence[str], patients: int) -> Input | str:
+def _from_text(joined: Joined, column: str) -> Input | str:
+    cells = joined.typed(column)
     counts = typed_counts(cells)
     if not counts:
         return EMPTY
+    dates = [cell for cell in counts if _DATE.fullmatch(cell) or _DAY_AND_MONTH.fullmatch(cell)]
+    _refuse_bands_made_dates(joined, column, counts, dates)
     numeric = [count for cell, count in counts.items() if parse_cell(cell)]
     # Whatever stands among numbers is refused when it is read. Scores such as 1+, and bands, are the exceptions.
     scored = band_ranks(map(level_key, counts)) or (any(c.endswith("+") for c in counts) and find_levels(cells)[1])
     if not scored and (2 * sum(numeric) >= counts.total() or len(numeric) > max(len(counts) / 2, 5)):
         return Input(name=column)
-    for pattern, reason in [(_DATE, DATES), (_PATH, PATHS)]:
-        if 2 * sum(count for cell, count in counts.items() if pattern.fullmatch(cell)) > counts.total():
-            return reason
+    # Even one date among categories would be printed as a level.
+    if dates and not scored and not all(map(_BAND.fullmatch, dates)):
+        return DATES
+    if 2 * sum(count for cell, count in counts.items() if _PATH.fullmatch(cell)) > counts.total():
+        return PATHS
     levels, ordered = find_levels(cells)
-    mostly_unique = 2 * len(levels) > min(counts.total(), patients) and len(levels) > 1
+    stated = joined.cells[column][0].table.orders.get(joined.cells[column][0].column, ())
+    if not ordered and set(levels) <= set(stated):
+        levels, ordered = tuple(level for level in stated if level in levels), True
+    mostly_unique = 2 * len(levels) > min(counts.total(), len(joined.ids)) and len(levels) > 1
     if not ordered and (len(levels) > MOST_LEVELS or mostly_unique):
         return TEXT
+    if any(len(level.split()) > _MOST_WORDS_IN_A_LEVEL and counts[level] == 1 for level in levels):
+        return TEXT
     return Input(name=column, kind="ordered" if ordered else "categorical", levels=levels)
+
+
+def _refuse_bands_made_dates(joined: Joined, column: str, counts: Counter[str], dates: list[str]) -> None:
+    """A spreadsheet turns the band 1-2 into the 2nd of January. Real dates do not repeat as categories do."""
+    made = [cell for cell in dates if not _BAND.fullmatch(cell)]
+    others = [cell for cell in counts if cell not in made]
+    few = len(counts) <= _MOST_BANDS and 3 * len(counts) <= counts.total()
+    if made and others and few and all(_BAND.fullmatch(cell) or parse_cell(cell) for cell in others):
+        holder = next(holder for holder in joined.cells[column] if made[0] in holder.table.text(holder.column))
+        place = holder.table.where(holder.table.text(holder.column).index(made[0]), holder.column)
+        raise InputError(
+            f'{place}: "{made[0]}" is a date among values such as "{others[-1]}". A spreadsheet turns a band such as '
+            "1-2 into a date. Format the column as text and type those bands again, or leave it out with --ignore."
+        )
 
 
 def _as_declared(joined: Joined, column: str, declared: ColumnType) -> Input | str:

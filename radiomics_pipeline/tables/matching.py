@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.tables.identifiers import require_ids
 from radiomics_pipeline.tables.joining import Holder, Joined
 from radiomics_pipeline.tables.names import (
     MANIFEST_COLUMNS,
@@ -28,7 +29,7 @@ def join(tables: Sequence[Table], id_column: str | None = None, *, repeats: bool
     """With `repeats`, an ID may have several rows in a table."""
     stacks = _stacks(tables)
     if len(stacks) > 1:
-        _require_ids(tables, id_column)
+        require_ids(tables, id_column)
     sources = _source_names(tables)
     typed = [table.ids(id_column, repeats=repeats) for table in tables]
     renamed = [{case: case for case in own} for own in typed]
@@ -88,19 +89,12 @@ def _holders(tables: Sequence[Table], patients: Sequence[np.ndarray], id_column:
     for table, rows in zip(tables, patients, strict=True):
         own_id, own_titles = table.id_column(id_column), {}
         for column, key in _column_keys(table).items():
-            if column != own_id:
+            # An ID that the user did not name stays a column, since --patient or --ignore may name it.
+            if column != own_id or table.found_id:
                 title = own_titles[key] = column if column in cells else titles.get(key, column)
                 cells.setdefault(title, []).append(Holder(table, column, rows))
         titles = own_titles | titles
     return cells
-
-
-def _require_ids(tables: Sequence[Table], id_column: str | None) -> None:
-    for table in tables:
-        remedy = "Tables with different columns join on their ID column: name it with --id."
-        column = table.id_column(id_column) or table.require(ID, remedy)
-        if "" in (typed := table.text(column)):
-            raise InputError(f"{table.where(typed.index(''), column)}: the ID is empty. A join needs one in every row.")
 
 
 def _source_names(tables: Sequence[Table]) -> list[str]:

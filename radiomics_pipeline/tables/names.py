@@ -5,27 +5,16 @@ import unicodedata
 from functools import lru_cache
 
 from radiomics_pipeline.tables.units import parse_unit
+from radiomics_pipeline.tables.vocabulary import mentions, says_only
 
 MANIFEST_COLUMNS = frozenset({"image", "mask", "mask2", "label", "series", "region"})
 
-_FEATURE = re.compile(r"(?:^|_)(?:shape|shape2d|firstorder|glcm|glrlm|glszm|gldm|gldzm|ngtdm|ngldm)_\w", re.IGNORECASE)
+_FEATURE = re.compile(r"(?:^|_)(shape|shape2d|firstorder|glcm|glrlm|glszm|gldm|gldzm|ngtdm|ngldm)_(\w+)", re.IGNORECASE)
+_IMAGE_TYPE = re.compile(
+    r"(?:^|_)(?:original|(?:wavelet|log.sigma|lbp)[^_]*|square(?:root)?|logarithm|exponential|gradient)_", re.IGNORECASE
+)
 _DIAGNOSTIC = re.compile(r"(?:^|_)(?:diagnostics|general_info)_", re.IGNORECASE)
-_NUMBER_WORD = "(?:id|number|num|no|nr|code|#)"
-_IDENTIFYING = re.compile(
-    r"(?:patients?|pt|subject|full|first|last|middle|given|family|maiden|sur|fore|nach|vor)?names?|nameofpatient"
-    r"|(?:patients?)?(?:initials|mrn|ssn|dob|birthdate|birthday|dateofbirth|address|postcode|postalcode|zip(?:code)?)"
-    r"|geburts(?:datum|tag)"
-    r"|(?:tele|mobile|cell)?phone(?:number|no)?|tel|mobile|email(?:address)?|idcard(?:number|no)?|accession"
-    rf"|(?:(?:medical)?record|accession|hospital|admission|(?:in|out)?patient|chart|nhs|national|insurance|passport"
-    rf"|socialsecurity|pathology|bed){_NUMBER_WORD}|.*(?:studyinstance|seriesinstance|sopinstance)uid"
-    r"|.*(?:姓名|住院号|门诊号|病案号|病历号|病理号|影像号|检查号|登记号|床号|身份证|电话|手机|住址|地址|出生日期).*"
-)
-_PERSON = re.compile(
-    rf"(?:patient|pt|subject|case|participant|person){_NUMBER_WORD}|mrn|住院号|病案号|(?:患者|病人)(?:编号|id)"
-)
 _LABEL = re.compile(r"(?:^|[\W_])(?i:id|uid|index|row)$|[a-z]ID$|^(?i:no\.?|nr\.?|number|#)$|编号|序号")
-_DATE = re.compile(r"(?i:(?<![a-z])(?:date|datum|datetime|timestamp)(?![a-z]))|[a-z]Date(?![a-z])|日期|[入出]院时间")
-_REMARK = re.compile(r"(?:remark|note|comment)s?|bemerkung(?:en)?|备注")
 _RANGE = re.compile(r"(?i:ref\w*\.?|normal|参考\w*)?[: ]*(?:[<>≤≥]=? ?[\d.]+|[\d.]+ ?(?:-{1,2}|[–~]) ?[\d.]+)")
 _LAST_PART = re.compile(r"(.+?)[\s,]*(?:[(\[]([^()\[\]]*)[)\]]|, ?([^,]+)|\s(\S*/\S+))")
 
@@ -62,22 +51,40 @@ def quantity_key(name: str) -> str:
     return header_key(quantity) + "%" * (unit == "%")
 
 
+@lru_cache(maxsize=2**16)
 def is_feature(name: str) -> bool:
     """Whether PyRadiomics would give a feature this name."""
-    return bool(_FEATURE.search(name)) and not is_diagnostic(name)
+    match = _FEATURE.search(name)
+    if not match or is_diagnostic(name):
+        return False
+    # Shape is also a radiologist's word, as in tumor_shape_irregular.
+    return match[1].lower() != "shape" or bool(_IMAGE_TYPE.search(name)) or mentions(match[2], "shape feature")
+
+
+def is_extracted(name: str) -> bool:
+    """Whether this is a feature's whole name, with its image type, as an extraction writes it."""
+    return is_feature(name) and bool(_IMAGE_TYPE.search(name))
 
 
 def is_diagnostic(name: str) -> bool:
     return bool(_DIAGNOSTIC.search(name))
 
 
+@lru_cache(maxsize=2**16)
 def is_identifying(name: str) -> bool:
     """Whether such a column tells who the patient is."""
-    return bool(_IDENTIFYING.fullmatch(header_key(name)))
+    if is_feature(name):
+        return False
+    a_name = mentions(name, "name") and not mentions(name, "named thing")
+    return a_name or mentions(name, "record number", "contact") or numbers_patients(name)
 
 
+@lru_cache(maxsize=2**16)
 def numbers_patients(name: str) -> bool:
-    return bool(_PERSON.fullmatch(header_key(name)))
+    """Whether such a column gives each patient a number, as PatientID and MRN do."""
+    if says_only(name, "hospital number", "same patient"):
+        return True
+    return says_only(name, "patient", "number") and not (says_only(name, "patient") or says_only(name, "number"))
 
 
 def is_label(name: str) -> bool:
@@ -87,8 +94,8 @@ def is_label(name: str) -> bool:
 
 
 def is_remark(name: str) -> bool:
-    return bool(_REMARK.fullmatch(header_key(name)))
+    return says_only(name, "remark")
 
 
 def is_date(name: str) -> bool:
-    return bool(_DATE.search(name))
+    return mentions(name, "date")

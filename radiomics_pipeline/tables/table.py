@@ -1,6 +1,7 @@
 """One file's cells, as typed."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from radiomics_pipeline.tables.headers import Headed
 from radiomics_pipeline.tables.values import decimal_marks
 
 ID = "ID"
+MADE_UP = "row-"  # how the name of a row without an ID begins
 _CELLS_SAMPLED = 50_000
 
 
@@ -28,6 +30,7 @@ class Table(Headed):
     groups: Mapping[str, str] = field(default_factory=dict)  # by column, the title over it in a header of several rows
     descriptions: Mapping[str, str] = field(default_factory=dict)  # by column, its label, where its name is a code
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the levels of SPSS's ordinal variables
+    found_id: str | None = None  # the column that serves as its ID, where the user named none
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -54,16 +57,16 @@ class Table(Headed):
 
     def id_column(self, named: str | None = None) -> str | None:
         if named is None:
-            return self.find(ID)
+            return self.found_id or self.find(ID)
         # The tables that `extract` writes say ID, whatever the others call it.
         own = None if self.find(named) else self.find(ID)
         return own if own and self.beside("params.yaml") else self.require(named, "Give --id the patients' column.")
 
     def ids(self, id_column: str | None = None, *, repeats: bool = False) -> list[str]:
-        """One ID a row, distinct unless `repeats`. Rows without one take their number."""
+        """One ID a row, distinct unless `repeats`. Rows without one are named row-1, row-2 and so on."""
         column = self.id_column(id_column)
         if column is None:
-            return [str(row) for row in range(1, len(self) + 1)]
+            return [f"{MADE_UP}{row}" for row in range(1, len(self) + 1)]
         typed = self.text(column)
         taken, first_rows = set(typed), dict[str, int]()
         for row, case in enumerate(typed):
@@ -79,7 +82,7 @@ class Table(Headed):
                 f"{self.where(typed.index(''), column)}: the ID is empty, so it is not known whose results these "
                 "are. Fill the ID down to every row."
             )
-        return [case or (f"row {row}" if str(row) in taken else str(row)) for row, case in enumerate(typed, start=1)]
+        return [case or _unused_name(row, taken) for row, case in enumerate(typed, start=1)]
 
     def take(self, rows: Sequence[int] | NDArray[np.intp]) -> "Table":
         indices = pa.array(rows, pa.int64())
@@ -88,6 +91,18 @@ class Table(Headed):
 
     def with_columns(self, cells: Mapping[str, pa.Array]) -> "Table":
         return replace(self, cells={**self.cells, **cells})
+
+
+def is_made_up(case: str) -> bool:
+    """Whether this names a row that had no ID. It says nothing of who the patient is."""
+    return bool(re.fullmatch(rf"{MADE_UP}\d+'*", case))
+
+
+def _unused_name(row: int, taken: Container[str]) -> str:
+    name = f"{MADE_UP}{row}"
+    while name in taken:
+        name += "'"
+    return name
 
 
 def as_text(cell: str | float | None) -> str:

@@ -63,5 +63,5 @@ def _only(topics: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _pattern(phrase: str) -> str:
-    ending = r"\S*" if phrase.endswith("*") else "s?"
+    ending = r"\S*" if phrase.endswith("*") else "" if phrase.endswith("s") else "s?"
     return " ?".join(map(re.escape, words(phrase))) + ending

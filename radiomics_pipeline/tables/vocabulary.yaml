@@ -5,13 +5,16 @@
 # Who is who
 
 patient: [
-  patient, pat, pt, subject, subj, case, participant, person, record, study, sample, usubj, same patient as,
-  患者, 病人, 病例, 受试者, 研究, 样本,
+  patient, pat, pt, subject, subj, case, participant, person, record, usubj, 患者, 病人, 病例, 受试者,
 ]
+# These number patients in some tables, and other things in others.
+entry: [study, sample, research, anon*, 研究, 样本]
 number: [id, identifier, number, num, "no", nr, code, key, barcode, "#", 编号, 编码, 序号, 号]
+identifier: [id, identifier, barcode, 编号]
 own number: [pid, sid, 编号]
+same patient: [same patient as]
 record number: [
-  mrn, ssn, nhs, accession, id card, passport, insurance, social security, national id, medical record,
+  mrn, ssn, nhs, accession, id card, passport, insurance number, insurance no, insurance id, social security, national id, medical record,
   hospital number, hospital no, hospital id, hosp no, admission number, admission no, admission id, inpatient number,
   inpatient no, inpatient id, outpatient number, outpatient no, outpatient id, chart number, chart no, chart id,
   pathology number, pathology no, pathology id, bed number, bed no, instance uid,
@@ -26,6 +29,7 @@ name: [
 named thing: [
   drug, medication, regimen, diagnosis, disease, procedure, operation, test, hospital, site, centre, center, scanner,
   model, manufacturer, vendor, protocol, kernel, phase, tumor, tumour, histology, stage, grade, group, set,
+  event, series, file, folder, label, region, structure, roi, segment, cohort, study, gene,
 ]
 contact: [
   dob, birth date, birthday, date of birth, born, geburtsdatum, geburtstag, address, street, postcode, postal code, zip,
@@ -58,15 +62,21 @@ file: [
   image, imaging, img, imagestr, imagests, mask, label, labelstr, labelsts, labelmap, seg, segmentation, roi, voi, gt,
   gtv, ct, scan, volume, tumor, tumour, lesion, reader, rater, observer, data, dataset, nii, gz, nifti, nrrd, nhdr, mha,
   mhd, hdr, dcm, dicom, rtstruct, series, export, arterial, venous, portal, delayed, plain, pre, post, tmp, home, mnt,
+  empty, blank, missing, broken, damaged, bad, old, new, copy, final, first, second, draft, corrected, edited, cropped,
+  resampled, manual, auto, raw, original, file, folder, desktop, document, download, input, output,
   图像, 掩膜, 勾画,
 ]
 
 # When it became known
 
 before surgery: [
-  pre op*, pre treatment, pre surg*, neo adjuvant, nac, baseline, clinical, biopsy, endoscop*, gastroscop*, eus, ct,
-  mri, pet, ultrasound, imaging, radiolog*, suspicious, suspected, enlarged, history, previous, prior, family,
-  術前, 术前, 新辅助, 基线, 临床, 活检, 内镜, 胃镜, 影像, 超声, 既往, 家族, 病史,
+  clinical, biopsy, endoscop*, gastroscop*, eus, ct, mri, pet, ultrasound, imaging, radiolog*, suspicious, suspected,
+  enlarged, 临床, 活检, 内镜, 胃镜, 影像, 超声,
+]
+# These outweigh a later word, as in "family history of cancer death".
+earlier: [
+  pre op*, pre treatment, pre surg*, neo adjuvant, nac, baseline, history, previous, prior, family, presentation,
+  術前, 术前, 新辅助, 基线, 既往, 家族, 病史,
 ]
 after surgery: [
   post op*, post surg*, after surgery, after operation, after resection, after gastrectomy, pod, 术后, 術後,
@@ -83,8 +93,9 @@ death or recurrence: [
 ]
 follow up: [follow up, followed up, fu time, fu month, fu day, fu year, last contact, last seen, time to event, 随访]
 # A header that holds nothing but these is the time to an outcome, or the outcome at that time.
-time: [time, day, month, year, week, t2e, in, 时间, 月, 天]
-event: [event, status, outcome, 结局, 状态]
+bare follow up: [time, day, month, week, t2e, event, in, 时间, 结局]
+event: [event, status, 状态]
+regression: [regression, trg, 退缩]
 pathology: [
   patholog*, path, histopatholog*, specimen, resected, retrieved, harvested, examined, dissected, yield,
   resection margin, surgical margin, margin status, r status, residual tumor, residual tumour, trg, regression grade,
@@ -94,7 +105,7 @@ pathology: [
 node: [node, nodal, ln, lnm, lymph, n stage, n category, n status, pn, ypn, 淋巴结, n分期]
 counted: [positive, pos, metastatic, metastas*, involved, ratio, 阳性, 转移]
 spread: [metasta*, mets, opm, peritoneal, stage, staging, tnm, 转移, 分期]
-stage: [stage, staging, tnm, ajcc, uicc, substage, category, 分期]
+stage: [stage, staging, tnm, ajcc, uicc, substage, t category, n category, m category, 分期]
 histology: [
   histolog*, type, subtype, grade, grading, differentiation, lauren, signet, srcc, her 2, ki 67,
   类型, 分型, 分级, 分化, 组织学, 印戒,
@@ -112,26 +123,29 @@ set: [
   train*, test*, valid*, val, dev, development, derivation, discovery, hold out, held out, internal, external, tuning,
   训练, 测试, 验证, 建模, 内部, 外部,
 ]
+training: [train*, dev, development, derivation, discovery, 训练, 建模]
 partition: [split, set, dataset, subset, fold, partition, cohort, group, is, in, cv, data, 集, 组, 队列, 数据]
-partition header: [train*, test set, validation, split, set, dataset, subset, fold, partition, cohort, 训练, 数据集, 队列]
+partition header: [train*, test set, is test, validation, split, set, dataset, subset, fold, partition, cohort, 训练, 数据集, 队列]
 
 # Image features, as other programs name them
 
 feature family: [
   ibsi, glcm, glrlm, glszm, glzlm, gldm, gldzm, ngtdm, ngldm, firstorder, first order, haralick, gabor, wavelet, lbp,
-  fractal, morphological, intensity based, intensity histogram, conventional hu*, discretized, histo, histogram,
+  fractal, morphological, intensity based, intensity histogram, conventional h*, discretized, histo, histogram,
   radiomic feature, deep feature, embedding, resnet, densenet, vgg,
   entropy, skewness, kurtosis, sphericity, asphericity, elongation, flatness, compactness, coarseness, busyness,
   autocorrelation, dissimilarity, gray level, grey level, run length, cluster shade, cluster prominence, mesh volume,
   voxel volume, 灰度, 小波, 峰度, 偏度, 熵,
 ]
-# IBSI's tags, with which MIRP, Z-Rad and SERA begin a feature's name.
-feature tag: [morph, loc, stat, ih, ivh, cm, rlm, szm, dzm, ngt, ngl]
+# IBSI's tags, with which MIRP, Z-Rad and SERA begin a feature's name, and one of LIFEx's.
+feature tag: [morph, loc, stat, ih, ivh, cm, rlm, szm, dzm, ngt, ngl, conventional]
 # These count only in the company of other features.
 feature word: [
   mean, median, minimum, maximum, min, max, range, variance, deviation, sd, std, percentile, energy, uniformity,
   contrast, correlation, homogeneity, complexity, strength, emphasis, shape, surface, axis, voxel, intensity,
 ]
+# Numbered columns with these names are no image features, however many they are.
+laboratory: [lab, test, assay, analyte, protein, clin, variable, var, item, 检验, 指标]
 shape feature: [
   volume, surface, area, sphericity, compactness, compacity, spherical, diameter, axis, elongation, flatness, perimeter,
 ]
@@ -142,7 +156,7 @@ clinical: [
   age, sex, gender, male, female, man, woman, race, ethnic*, asian, white, black, hispanic, caucasian, african, bmi,
   weight, height, obese, smok*, alcohol, drink*, diet, occupation, education, marital, married, single, residence, rural,
   urban, blood, abo, symptom, pain, bleeding, comorbid*, diabetes, hypertension, menopaus*, ecog, asa, performance,
-  hospital, centre, center, clinic, institution, site, region, country, city, north*, south*, east*, west*, scanner,
+  hospital, centre, center, clinic, institution, site, region, country, state, city, north*, south*, east*, west*, scanner,
   manufacturer, vendor, siemens, philips, toshiba, canon, ge, kernel, protocol, phase, arterial, venous, portal, contrast,
   location, position, part, side, left, right, upper, middle, lower, proximal, distal, anterior, posterior, lesser,
   greater, curvature, cardia, fundus, body, corpus, antrum, pylor*, angle, angulus, junction, stomach, gastr*, liver,

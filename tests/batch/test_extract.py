@@ -81,7 +81,7 @@ def test_a_dataframe_gives_the_same_with_any_number_of_workers(folder, monkeypat
     )
     one, two = (extract(frame, params="ct-107", jobs=jobs).features for jobs in (1, 2))
     pd.testing.assert_frame_equal(one, two, check_exact=True)
-    assert list(one["ID"]) == ["1", "2"]
+    assert list(one["ID"]) == ["row-1", "row-2"]
 
 
 def test_labels_and_a_parameter_file_that_is_also_the_output(folder):

@@ -118,12 +118,11 @@ def test_types_can_be_declared(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("leak", [lambda y: -5 * y + np.arange(200) / 100, lambda y: np.where(y, "N1", "N0")])
-def test_a_predictor_that_is_the_outcome_stops_the_run(tmp_path, leak):
-    table = labs().assign(pN=lambda t: leak(t["LN"]))
-    with pytest.raises(InputError, match=r'pN \(AUC 1.000\) all but equals .* --ignore "pN".* keep'):
+def test_a_measurement_that_is_the_outcome_stops_the_run(tmp_path):
+    table = labs().assign(Uptake=lambda t: -5 * t["LN"] + np.arange(200) / 100)
+    with pytest.raises(InputError, match=r'Uptake \(AUC 1.000\) all but equals .* --ignore "Uptake"'):
         fit(table)
-    assert metric(fit(table, tmp_path, {"tables": {"keep": ["PN"]}}), "final") == 1
+    assert metric(fit(table, tmp_path, {"tables": {"keep": ["UPTAKE"]}}), "final") == 1
 
 
 def test_identity_reaches_no_output(tmp_path):

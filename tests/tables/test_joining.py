@@ -47,7 +47,7 @@ def test_like_tables_are_stacked(tmp_path):
     (tmp_path / "north.csv").write_text("ID,CEA (ng/mL),Age\n1,2.5,50\n,3.5,51\n")
     (tmp_path / "south.csv").write_text("age;id;CEA (µg/L)\n60;1;4,5\n61;S2;5,5\n")
     result = join([read_table(tmp_path / name) for name in ("north.csv", "south.csv")])
-    assert result.labels.to_numpy().tolist() == [["1", "north"], ["2", "north"], ["1", "south"], ["S2", "south"]]
+    assert result.labels.to_numpy().tolist() == [["1", "north"], ["row-2", "north"], ["1", "south"], ["S2", "south"]]
     assert values(result, "CEA (ng/mL)") == [2.5, 3.5, 4.5, 5.5]
     assert result.text("source") == ["north", "north", "south", "south"]
 

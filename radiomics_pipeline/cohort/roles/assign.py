@@ -1,0 +1,216 @@
+"""The one place that decides what each column is. Nothing is a predictor for want of a reason against it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from radiomics_pipeline.cohort.roles.features import is_setting, outside_features
+from radiomics_pipeline.cohort.roles.options import ColumnOptions, fits, is_glob, matching
+from radiomics_pipeline.cohort.roles.restating import decides_the_outcome, how_it_restates
+from radiomics_pipeline.cohort.roles.role import CASES_ONLY, IGNORED, NOT_NAMED, ColumnRole, Role, left_out
+from radiomics_pipeline.cohort.roles.timing import Timing, holds_spread, is_prognosis, is_stage, timing_of
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.predictor import Input, Outcome
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.tables import kinds
+from radiomics_pipeline.tables.deriving import derived_names
+from radiomics_pipeline.tables.joining import Joined
+from radiomics_pipeline.tables.matching import SOURCE
+from radiomics_pipeline.tables.names import MANIFEST_COLUMNS, is_diagnostic, is_feature, spelling_key
+from radiomics_pipeline.tables.vocabulary import mentions, says_only
+
+_KEEP = "--predictors keeps it."
+_NO_INPUT = {
+    kinds.IDENTIFYING: "It could identify a patient.",
+    kinds.NAMES: f"It could hold people's names. If it does not, {_KEEP}",
+    kinds.LABELS: "It numbers the rows, and measures nothing.",
+    kinds.DATES: "It holds dates.",
+    kinds.PATHS: "It holds paths of files.",
+    kinds.TEXT: "It holds text that is not a few repeated categories.",
+    kinds.EMPTY: "It is empty.",
+}
+_TOO_LATE = {
+    Timing.PATHOLOGY: "It is marked as a finding of the surgical specimen.",
+    Timing.LATER_CARE: "It is marked as postoperative.",
+    Timing.FOLLOW_UP: "It comes from follow-up.",
+}
+_SET = left_out(
+    "training and test sets", "It says which set each patient is in. To use those sets, give it to --split."
+)
+_SETTING = left_out("extraction details", "It records how the features were extracted.")
+
+
+def assign_roles(
+    joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: tuple[Outcome, Floats] | None
+) -> dict[str, ColumnRole]:
+    """The role of each of the tables' columns, in their order. `outcome` comes with each patient's value of it."""
+    roles = _stated_roles(joined, options, recipe, outcome[0] if outcome else None)
+    judge = _Judge(joined, options, recipe, outcome)
+    roles |= {c: judge.clinical(c) for c in judge.named_exactly if c not in roles and not is_feature(c)}
+    roles = _bookkeeping_roles(joined) | roles
+    free = [column for column in joined.columns if column not in roles]
+    features = outside_features(joined, free)
+    settings = set(filter(is_setting, free)) - set(features) if features else set()
+    features |= dict.fromkeys(filter(is_feature, free), "Its name is that of an image feature.")
+    chosen = matching(joined, options.radiomics, "--radiomics")
+    for column in free:
+        if column in settings:
+            roles[column] = _SETTING
+        elif column in chosen:
+            roles[column] = judge.feature(column, "--radiomics names it.")
+        elif column in features and chosen:
+            roles[column] = left_out("other image features", "It is an image feature that --radiomics does not name.")
+        elif column in features:
+            roles[column] = judge.feature(column, features[column])
+        else:
+            roles[column] = judge.clinical(column)
+    return {column: roles[column] for column in joined.columns}
+
+
+def _bookkeeping_roles(joined: Joined) -> dict[str, ColumnRole]:
+    """The columns of a manifest, and those that extracting or stacking adds."""
+    roles = dict.fromkeys(filter(is_diagnostic, joined.columns), _SETTING)
+    for column in (column for column in joined.columns if spelling_key(column) in MANIFEST_COLUMNS):
+        if any(holder.table.find("Image") or holder.table.find("Mask") for holder in joined.cells[column]):
+            roles[column] = ColumnRole(Role.SCAN, "scans", "It says which scan or outline to measure.")
+        elif spelling_key(column) != "region":  # away from scans, a region is where the tumour or the patient is
+            roles[column] = left_out("a manifest's column", f"Its name is that of a manifest's column. {_KEEP}")
+    if SOURCE in joined.labels:
+        roles[SOURCE] = left_out("the source table", "It says which of the stacked tables each row is from.")
+    return roles
+
+
+def _stated_roles(
+    joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: Outcome | None
+) -> dict[str, ColumnRole]:
+    """The IDs, and the columns whose purpose the user or the recipe states. Of two purposes, the later holds."""
+    roles = {}
+    for group in recipe.evaluation.subgroups.values():
+        if group.against_all_controls and (found := joined.find(group.column)):
+            roles[found] = CASES_ONLY
+    roles |= dict.fromkeys(matching(joined, options.ignore, "--ignore"), IGNORED)
+    split = None if options.split == "none" else options.split
+    for option, name in [("--split", split), ("--patient", options.patient), ("--site", options.site)]:
+        if name is not None:
+            column = joined.require(name, f"Give {option} the name of a column.")
+            roles[column] = left_out(f"for {option}", f"{option} names it.")
+    for column, holders in joined.cells.items():
+        if any(holder.column == holder.table.found_id for holder in holders):
+            roles[column] = ColumnRole(Role.ID, "IDs", "Its header and its cells are those of the patients' IDs.")
+    if outcome:
+        reason = f'The event is "{outcome.positive}", and its absence "{outcome.negative}".'
+        roles[outcome.name] = ColumnRole(Role.OUTCOME, "the outcome", reason)
+    return roles
+
+
+class _Judge:
+    """Decides on the columns whose purpose nobody has stated."""
+
+    def __init__(
+        self, joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: tuple[Outcome, Floats] | None
+    ) -> None:
+        self._joined, self._outcome = joined, outcome
+        self._only_named = bool(options.predictors)
+        self._named = _columns_named(joined, recipe, options.predictors, "--predictors")
+        exact = [name for name in options.predictors if not is_glob(joined, name)]
+        self.named_exactly = _columns_named(joined, recipe, exact, "--predictors")
+        self._kept = _columns_named(joined, recipe, recipe.tables.keep, "`keep`")
+        remedy = "Correct the recipe's `types`."
+        self._declared = {joined.require(name, remedy): kind for name, kind in recipe.tables.types.items()}
+
+    def feature(self, column: str, reason: str) -> ColumnRole:
+        """A glob such as * may take in columns that are plainly something else."""
+        if not is_feature(column):
+            holds, numbers = kinds.excluded_by_name(column), kinds.numbers_in(self._joined, column)
+            # One of the GLCM's features is called Id, but no label has fractions.
+            if holds and not (holds == kinds.LABELS and numbers is not None and (numbers % 1 > 0).any()):
+                return left_out(holds, _NO_INPUT[holds])
+            if too_late := self._too_late(timing_of(column, (), numbers)):
+                return too_late
+        return ColumnRole(Role.FEATURE, "continuous", reason, Input(name=column, radiomic=True))
+
+    def clinical(self, column: str) -> ColumnRole:
+        if self._only_named and column not in self._named:
+            return NOT_NAMED
+        try:
+            return self._clinical(column)
+        except InputError as error:
+            return ColumnRole(Role.CLINICAL, "unreadable", str(error), problem=str(error))
+
+    def _clinical(self, column: str) -> ColumnRole:
+        joined, vouched = self._joined, column in self._named or column in self._kept
+        header = kinds.full_header(joined, column)
+        numbers = kinds.numbers_in(joined, column)
+        # A column that is left out by its header need not be readable.
+        too_late = self._too_late(timing_of(header, (), numbers))
+        if too_late and not vouched and not kinds.excluded_by_name(column):
+            return too_late
+        item = kinds.describe(joined, column, self._declared.get(column))
+        if isinstance(item, str):
+            # A glob is not enough to let names and record numbers into the outputs.
+            if column not in self.named_exactly:
+                return left_out(item, _NO_INPUT[item])
+            item = kinds.describe_named(joined, column)
+        if vouched:
+            reason = "--predictors names it." if column in self._named else "The recipe's `keep` names it."
+            return ColumnRole(Role.CLINICAL, item.kind, reason, item, named=True)
+        if _names_sets(column, item):
+            return _SET
+        timing = timing_of(header, item.levels, numbers)
+        if reason_against := self._too_late(timing) or self._restating(header, item, timing):
+            return reason_against
+        role = ColumnRole(Role.CLINICAL, item.kind, _what_it_holds(item), item)
+        surgical = is_stage(header, item.levels) or mentions(header, "often surgical", "pathology")
+        if surgical and timing is Timing.UNMARKED and not self._prognosis:
+            doubt = "If it comes from the operation or its specimen, --ignore it."
+            return replace(role, reason=f"{role.reason} {doubt}", doubtful=True)
+        return role
+
+    @property
+    def _prognosis(self) -> bool:
+        return self._outcome is not None and is_prognosis(self._outcome[0])
+
+    def _too_late(self, timing: Timing) -> ColumnRole | None:
+        if timing not in _TOO_LATE or (timing is Timing.PATHOLOGY and self._prognosis):
+            return None
+        return _known_too_late(timing.value, _TOO_LATE[timing])
+
+    def _restating(self, header: str, item: Input, timing: Timing) -> ColumnRole | None:
+        if self._outcome is None or timing is Timing.BEFORE:
+            return None
+        outcome, y = self._outcome
+        values = self._joined.read(item.name, item).values
+        finding = how_it_restates(values, y, categorical=item.kind == "categorical")
+        of_spread = mentions(outcome.name, "node", "spread") and holds_spread(header, item.levels)
+        if not finding and of_spread and item.kind != "categorical" and decides_the_outcome(values, y):
+            finding = "is a stage that is made from the outcome, and settles it for most patients"
+        if not finding:
+            return None
+        return _known_too_late("restates the outcome", f"It {finding}.")
+
+
+def _known_too_late(holds: str, finding: str) -> ColumnRole:
+    return ColumnRole(Role.LEFT_OUT, holds, f"{finding} If it is known beforehand, {_KEEP}", too_late=True)
+
+
+def _columns_named(joined: Joined, recipe: Recipe, names: Sequence[str], option: str) -> set[str]:
+    """A name may also be that of a column that the recipe derives."""
+    derived = derived_names(recipe)
+    of_derived = [name for name in names if any(fits(column, name) for column in derived)]
+    also = {column for column in joined.columns for name in of_derived if fits(column, name)}
+    return matching(joined, [name for name in names if name not in of_derived], option) | also
+
+
+def _names_sets(column: str, item: Input) -> bool:
+    if mentions(column, "partition header") and says_only(column, "partition", "set", "number"):
+        return True
+    spelt = [re.sub(r"\d", "", level) for level in item.levels]
+    all_sets = all(mentions(level, "set") and says_only(level, "set", "partition") for level in spelt)
+    return len(spelt) > 1 and all_sets and any(mentions(level, "training") for level in spelt)
+
+
+def _what_it_holds(item: Input) -> str:
+    if not item.levels:
+        return "It holds measurements."
+    return f"It holds {len(item.levels)} {'ordered levels' if item.kind == 'ordered' else 'categories'}."

@@ -1,0 +1,77 @@
+"""Image features that other programs measured, under names that are not PyRadiomics'."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.tables.analytes import analyte_of
+from radiomics_pipeline.tables.joining import Joined
+from radiomics_pipeline.tables.kinds import numbers_in
+from radiomics_pipeline.tables.names import is_feature
+from radiomics_pipeline.tables.vocabulary import mentions, says_only, words
+
+_FEWEST_TAGGED, _FEWEST_FOR_COMPANY, _FEWEST_IN_A_SERIES = 3, 10, 50
+_MOST_RATINGS = 10
+_TYPED_DIGITS = 4
+# LIFEx and MIRP write their settings beside the features.
+_SETTING = re.compile(r"(?:INFO|PARAMS|CHECK)_.*|(?:image|img_data|id)_[a-z_]+")
+
+
+def outside_features(joined: Joined, columns: Sequence[str]) -> dict[str, str]:
+    """Of these columns, those that hold image features under other names, each with the reason."""
+    others = [column for column in columns if not is_feature(column)]
+    numbers = {column: values for column in others if (values := numbers_in(joined, column)) is not None}
+    tagged = [column for column in others if len(words(column)) > 1 and says_only(words(column)[0], "feature tag")]
+    named = [column for column in others if mentions(column, "feature family")]
+    named += tagged if len(tagged) >= _FEWEST_TAGGED else []
+    named = [column for column in named if column in numbers and not analyte_of(column)]
+    # A radiologist's rating, such as a morphological type from 1 to 4, is no feature unless it stands among them.
+    if len(named) < _FEWEST_FOR_COMPANY:
+        named = [column for column in named if _is_measured(numbers[column])]
+    found = dict.fromkeys(named, "Its name is that of an image feature.")
+
+    computed = [column for column in numbers if column not in found and not analyte_of(column)]
+    stems = Counter(map(_stem, computed))
+    for column in computed:
+        stem = _stem(column)
+        series = (
+            stem is not None and stems[stem] >= _FEWEST_IN_A_SERIES and not mentions(stem, "clinical", "laboratory")
+        )
+        if series and _is_computed(numbers[column]):
+            found[column] = f"It is one of {stems[stem]:,} numbered columns that a program computed."
+
+    places = [place for place, column in enumerate(columns) if column in found or is_feature(column)]
+    if len(places) >= _FEWEST_FOR_COMPANY:
+        among = set(columns[places[0] : places[-1]])
+        for column in set(computed) - set(found):
+            like = mentions(column, "feature word")
+            if (like or (column in among and not mentions(column, "clinical"))) and _is_computed(numbers[column]):
+                found[column] = "A program computed it, and it stands among image features."
+            elif column in among and like:
+                found[column] = "It is named like the image features among which it stands."
+    return found
+
+
+def is_setting(column: str) -> bool:
+    """Whether another program would record how it measured under such a name."""
+    return bool(_SETTING.fullmatch(column))
+
+
+def _stem(column: str) -> str | None:
+    match = re.fullmatch(r"(.*?)\d+", column)
+    return match[1] if match else None
+
+
+def _is_measured(values: Floats) -> bool:
+    known = values[~np.isnan(values)]
+    return bool((known % 1).any()) or len(np.unique(known)) > _MOST_RATINGS
+
+
+def _is_computed(values: Floats) -> bool:
+    """Whether most values have more significant digits than people type or laboratories print."""
+    known = np.abs(values[np.isfinite(values) & (values != 0)])
+    scaled = known / 10.0 ** np.floor(np.log10(known) - _TYPED_DIGITS + 1)
+    return 2 * np.count_nonzero(np.abs(scaled - np.rint(scaled)) > 1e-3) > len(known)

@@ -1,0 +1,44 @@
+"""What the user says of the columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from radiomics_pipeline.tables.headers import Headed
+from radiomics_pipeline.tables.names import spelling_key
+
+
+@dataclass(frozen=True)
+class ColumnOptions:
+    """The command line's options of the same names."""
+
+    outcome: str  # empty if `inspect` is given none
+    positive: Sequence[str] = ()
+    negative: Sequence[str] = ()
+    radiomics: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    split: str | None = None
+    patient: str | None = None
+    site: str | None = None
+    missing: Sequence[str] = ()
+    predictors: Sequence[str] = ()
+
+
+def matching(table: Headed, patterns: Sequence[str], option: str) -> set[str]:
+    """The columns that these names or globs stand for. Each must stand for one at least."""
+    columns: set[str] = set()
+    for pattern in patterns:
+        matches = [column for column in table.columns if fits(column, pattern)] if is_glob(table, pattern) else []
+        columns.update(
+            matches or [table.require(pattern, f"Give {option} a column's name or a pattern that fits one.")]
+        )
+    return columns
+
+
+def is_glob(table: Headed, pattern: str) -> bool:
+    """A header may hold * or brackets itself."""
+    return pattern not in table.cells and bool(set(pattern) & set("*?["))
+
+
+def fits(column: str, pattern: str) -> bool:
+    return spelling_key(column) == spelling_key(pattern) or fnmatchcase(spelling_key(column), spelling_key(pattern))

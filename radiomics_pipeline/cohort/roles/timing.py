@@ -1,0 +1,93 @@
+"""When a column's values became known, as its header and its cells mark it."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum
+
+import numpy as np
+
+from radiomics_pipeline.predictor import Outcome
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.tables.categories import level_key
+from radiomics_pipeline.tables.vocabulary import mentions, says_only, words
+
+_HIGHEST_CATEGORY = 4
+_P_STAGE = re.compile(
+    r"(?<![A-Za-z])(?:p[TNM]|(?i:y?p[ _-]?(?:tnm|stage)|yp[ _-]?[tnm]))(?![A-Za-z])|(?<![a-z])y?p[TNM]S"
+)
+_P_LEVEL = re.compile(r"y?p(?:t(?:is|[0-4])|n[0-3+]|m[01]|stage|[iv]+[a-c]?$).*")
+_C_LEVEL = re.compile(r"y?[cu](?:t[0-4]|n[0-3+]|m[01]|stage|[iv]+[a-c]?$).*")
+_C_STAGE = re.compile(r"(?<!\S)y?[cu] ?(?:[tnm]|tnm|stage)(?!\S)")
+
+
+class Timing(Enum):
+    BEFORE = "before surgery"
+    UNMARKED = "unmarked"
+    PATHOLOGY = "pathology"
+    LATER_CARE = "postoperative"
+    FOLLOW_UP = "follow-up"
+
+
+def timing_of(header: str, levels: Sequence[str], values: Floats | None) -> Timing:
+    """`header` includes any title above it. `levels` are the column's categories, and `values` its bare numbers."""
+    keys = [level_key(level) for level in levels]
+    if _P_STAGE.search(header) or _most(keys, _P_LEVEL) or _is_p_stage_in_any_case(header, keys, values):
+        return Timing.PATHOLOGY
+    after = mentions(header, "after surgery")
+    before = mentions(header, "before surgery") or _C_STAGE.search(" ".join(words(header))) or _most(keys, _C_LEVEL)
+    # In "clinical follow-up" and "CT at recurrence", the later word decides.
+    earlier = mentions(header, "earlier") and not after
+    if _is_follow_up(header) and not earlier:
+        return Timing.FOLLOW_UP
+    if mentions(header, "later care") and not earlier:
+        return Timing.LATER_CARE
+    if after:
+        specimen = mentions(header, "pathology", "stage", "histology", "node")
+        return Timing.PATHOLOGY if specimen else Timing.LATER_CARE
+    if before or earlier:
+        return Timing.BEFORE
+    counts_nodes = mentions(header, "node") and mentions(header, "counted")
+    # The pathological type or grade is often the biopsy's.
+    if counts_nodes or (mentions(header, "pathology") and not _is_histology(header)):
+        return Timing.PATHOLOGY
+    return Timing.UNMARKED
+
+
+def _most(keys: Sequence[str], pattern: re.Pattern[str]) -> bool:
+    return 2 * sum(bool(pattern.fullmatch(key)) for key in keys) > len(keys)
+
+
+def _is_p_stage_in_any_case(header: str, keys: Sequence[str], values: Floats | None) -> bool:
+    """PT is also the prothrombin time, and pt the patient, so here the values must be those of a stage."""
+    match = re.fullmatch(r"p ?([tnm])(?: (.+))?", " ".join(words(header)))
+    if not match or (match[2] and not says_only(match[2], "stage", "event")):
+        return False
+    if match[2] or values is None:
+        return bool(match[2]) or _most(keys, re.compile(rf"{match[1]}?(?:is|[0-4][a-d]?)"))
+    return match[1] != "m" and bool(np.isin(values[~np.isnan(values)], range(_HIGHEST_CATEGORY + 1)).all())
+
+
+def _is_follow_up(header: str) -> bool:
+    return mentions(header, "death or recurrence", "follow up") or says_only(header, "bare follow up")
+
+
+def _is_histology(header: str) -> bool:
+    return mentions(header, "histology") and not mentions(header, "regression")
+
+
+def is_prognosis(outcome: Outcome) -> bool:
+    """Whether the outcome is death or recurrence, which come after the pathologist's report."""
+    spelt = (outcome.name, outcome.positive, outcome.negative)
+    return any(mentions(text, "death or recurrence") for text in spelt) or says_only(outcome.name, "bare follow up")
+
+
+def is_stage(header: str, levels: Sequence[str]) -> bool:
+    """Whether the column is a T, N or M category or an overall stage."""
+    lettered = _most([level_key(level) for level in levels], re.compile(r"[tnm](?:is|[0-4][a-d]?)"))
+    return lettered or words(header) in [("t",), ("n",), ("m",)] or mentions(header, "stage")
+
+
+def holds_spread(header: str, levels: Sequence[str]) -> bool:
+    """Whether such a stage is made from the nodes or the metastases, as the T category is not."""
+    only_t = "t" in words(header) or _most([level_key(level) for level in levels], re.compile(r"t(?:is|[0-4][a-d]?)"))
+    return is_stage(header, levels) and not only_t

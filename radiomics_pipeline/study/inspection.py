@@ -1,0 +1,65 @@
+"""What a study would make of its tables, with nothing measured and nothing fitted."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.batch.gathering import Gathered
+from radiomics_pipeline.cohort.account import column_table, timing_cautions
+from radiomics_pipeline.cohort.predictors import read_predictors
+from radiomics_pipeline.cohort.roles import ColumnOptions, assign_roles
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.phrases import abridged, counted
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.study.cohort import build_cohort, check_roles, follow_patients
+from radiomics_pipeline.study.leaks import refuse_leaks
+from radiomics_pipeline.study.splits import split_cohort
+from radiomics_pipeline.tables.joining import Joined
+
+_IDS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Inspection:
+    columns: pd.DataFrame
+    notes: list[str]  # on the patients and the values, in whole sentences
+    refusals: list[str]  # why `train` would stop
+
+
+def inspect_tables(
+    joined: Joined, id_columns: list[str], options: ColumnOptions, recipe: Recipe, *, scans: bool
+) -> Inspection:
+    """With `scans`, features are yet to be measured, so the tables need hold no predictor."""
+    if scans:  # it may name features that do not exist yet
+        options = replace(options, radiomics=())
+    outcome = check_roles(joined, options)[:2] if options.outcome else None
+    predictors = read_predictors(joined, assign_roles(joined, options, recipe, outcome), options, recipe)
+    gathered = Gathered(joined, {}, None)
+    notes = [*_patients(gathered, outcome[1] if outcome else None)]
+    refusals = [role.problem for role in predictors.roles.values() if role.problem]
+    read = [*joined.notes, *predictors.notes]
+    if outcome and not refusals and (predictors.columns.cells or not scans):
+        try:
+            cohort = build_cohort(gathered, options, recipe)
+            read = cohort.notes
+            split = split_cohort(cohort, recipe, hold_out=options.split != "none")
+            sets = {"training": split.train, **split.tests}
+            notes.append(f"Sets: {', '.join(f'{name} {len(rows):,}' for name, rows in sets.items())}.")
+            refuse_leaks(cohort.sample.take(split.train), cohort.outcome.name, keep=cohort.named)
+        except InputError as error:
+            refusals.append(str(error))
+    if not outcome:
+        notes.append("Give --outcome to see which columns restate it, and which pathology may stay.")
+    return Inspection(column_table(predictors, id_columns), [*notes, *read, *timing_cautions(predictors)], refusals)
+
+
+def _patients(gathered: Gathered, y: Floats | None) -> Iterator[str]:
+    count = len(gathered.joined.ids)
+    rows, tables = follow_patients(gathered, np.zeros(count) if y is None else y, featureless=np.zeros(count, bool))
+    events = "" if y is None else f", {int(y[rows].sum()):,} of them with the event"
+    yield f"{counted(len(rows), 'patient')} of {count:,} can be analysed{events}."
+    for reason, ids in tables["left-out"].groupby("reason", sort=False)["ID"]:
+        yield f"Left out ({reason}): {abridged(ids, _IDS_SHOWN)}."

@@ -1,0 +1,84 @@
+"""Which column identifies the rows, where none is headed ID and the user names none."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.tables.names import header_key, is_feature, numbers_patients
+from radiomics_pipeline.tables.privacy import codes_hold_names
+from radiomics_pipeline.tables.table import ID, Table, is_made_up
+from radiomics_pipeline.tables.vocabulary import mentions, says_only
+
+_REMEDY = "Tables with different columns join on their ID column: name it with --id."
+
+
+def with_ids(tables: Sequence[Table], id_column: str | None, *, repeats: bool = False) -> list[Table]:
+    """The tables, each with the ID column that was found for it. With `repeats`, a patient may have several rows."""
+    if id_column is not None or all(table.find(ID) for table in tables):
+        return list(tables)
+    candidates = [_candidates(table, repeats=repeats) for table in tables]
+    shared = next((key for key in candidates[0] if all(key in own for own in candidates)), None)
+    found = []
+    for table, own in zip(tables, candidates, strict=True):
+        if shared:
+            found.append(replace(table, found_id=own[shared]))
+        else:
+            found.append(table if table.find(ID) else replace(table, found_id=next(iter(own.values()), None)))
+    return found
+
+
+def _candidates(table: Table, *, repeats: bool) -> dict[str, str]:
+    """By their keys, the columns that both header and cells show to be IDs, the likeliest first."""
+    headed = [column for column in table.columns if not is_feature(column) and _could_head_ids(column)]
+    # A manifest has a row for each of a patient's regions.
+    repeats = repeats or bool(table.find("Region") and table.find("Mask"))
+    found = {}
+    for column in sorted(headed, key=lambda column: not numbers_patients(column)):
+        cells = list(filter(None, table.text(column)))
+        distinct = len(set(cells)) == len(cells) and 2 * len(cells) > len(table)
+        if (distinct or (cells and repeats and numbers_patients(column))) and not codes_hold_names(cells):
+            found[header_key(column)] = column
+    return found
+
+
+def _could_head_ids(header: str) -> bool:
+    """A hospital's own record numbers identify the patient, so they reach the outputs only through --id."""
+    if mentions(header, "record number", "name", "same patient") or says_only(header, "entry"):
+        return False
+    if says_only(header, "patient", "entry", "number"):
+        return says_only(header, "own number") or not says_only(header, "number")
+    return says_only(header, "own number") or (mentions(header, "patient") and mentions(header, "identifier"))
+
+
+def require_ids(tables: Sequence[Table], id_column: str | None) -> None:
+    """Refuse a join that could pair different patients."""
+    columns = [table.id_column(id_column) or table.require(ID, _REMEDY) for table in tables]
+    numbered = {}
+    for table, column in zip(tables, columns, strict=True):
+        typed = table.text(column)
+        if "" in typed:
+            raise InputError(f"{table.where(typed.index(''), column)}: the ID is empty. A join needs one in every row.")
+        if made_up := next(filter(is_made_up, typed), None):
+            raise InputError(
+                f'{table.where(typed.index(made_up), column)}: "{made_up}" only names a row that had no ID, so it '
+                "cannot be joined. Extract again with --id COLUMN, or give every row of the manifest an ID."
+            )
+        if id_column is None and all(case.isdigit() for case in typed):
+            numbered[header_key(column)] = (table, column)
+    # Any two numberings have most of their numbers in common.
+    if len(numbered) > 1:
+        (one, first), (other, second), *_ = numbered.values()
+        raise InputError(
+            f"{one.name} numbers its rows in {first}, and {other.name} in {second}. These may be different "
+            "numberings. If they are the same, give the columns one header; otherwise choose the column with --id."
+        )
+
+
+def unnamed_rows_note(table: Table, id_column: str | None) -> list[str]:
+    """What to tell the user of outputs whose rows carry no ID."""
+    if table.id_column(id_column):
+        return []
+    return [
+        f"{table.name} has no ID column, so its rows are named row-1, row-2 and so on. "
+        "To name them by a column, give --id COLUMN."
+    ]
