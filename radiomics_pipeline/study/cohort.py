@@ -72,9 +72,8 @@ def build_cohort(gathered: Gathered, roles: ColumnOptions, recipe: Recipe) -> Co
         raise InputError(f"{joined.ids[unplaced[0]]}: the column {site} is empty. Every patient needs a site.")
     derived = {column.name for column in columns.derived}
     typed = [item for item in inputs if item.name not in derived]
-    patients = find_patients(
-        joined, rows, typed, columns.cells, filled_cells(joined, patient, rows) if patient else None
-    )
+    marks, sets = (filled_cells(joined, column, rows) if column else None for column in (patient, split))
+    patients = find_patients(joined, rows, typed, columns.cells, marks, outcome=y, sets=sets)
     rereadings = gathered.rereadings(ids, list(columns.inputs))
     account = column_table(predictors)
     tables["columns"] = account[account["role"] != Role.FEATURE].drop(columns="values").reset_index(drop=True)
@@ -98,7 +97,7 @@ def build_cohort(gathered: Gathered, roles: ColumnOptions, recipe: Recipe) -> Co
             site,
         ),
         outcome=outcome,
-        marks=filled_cells(joined, split, rows) if split else None,
+        marks=sets,
         tables=tables,
         notes=notes,
         gathered=gathered,

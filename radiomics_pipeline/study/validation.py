@@ -74,7 +74,8 @@ def validate_models(
     values = prepared(predictor, given)
     patient = optional_column(joined, roles.patient, "--patient")
     typed = [item for item in predictor.inputs if item.name in given]
-    patients = find_patients(joined, rows, typed, given, filled_cells(joined, patient, rows) if patient else None)
+    marks = filled_cells(joined, patient, rows) if patient else None
+    patients = find_patients(joined, rows, typed, given, marks, outcome=y)
     scored = _scored(predictor, joined, patients.groups, risks, y, rows)
     # Sites that are new to the model have no level in it.
     site = predictor.harmoniser.site if predictor.harmoniser else None

@@ -1,0 +1,1 @@
+"""Evidence, from the data, that two rows are one patient's."""
