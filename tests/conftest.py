@@ -6,6 +6,8 @@ from hypothesis import settings
 
 # The tests run side by side, and threads that wait for a busy core make small matrices ten times slower.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# A child process must import the installed package, which has the presets, and not the bare folder that it starts in.
+os.environ["PYTHONSAFEPATH"] = "1"
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -45,7 +45,7 @@ def test_two_names_under_one_id_are_refused_without_printing_them():
 
 def test_like_tables_are_stacked(tmp_path):
     (tmp_path / "north.csv").write_text("ID,CEA (ng/mL),Age\n1,2.5,50\n,3.5,51\n")
-    (tmp_path / "south.csv").write_text("age;id;CEA (µg/L)\n60;1;4,5\n61;S2;5,5\n")
+    (tmp_path / "south.csv").write_text("age;id;CEA (µg/L)\n60;1;4,5\n61;S2;5,5\n", encoding="utf-8")
     result = join([read_table(tmp_path / name) for name in ("north.csv", "south.csv")])
     assert result.labels.to_numpy().tolist() == [["1", "north"], ["row-2", "north"], ["1", "south"], ["S2", "south"]]
     assert values(result, "CEA (ng/mL)") == [2.5, 3.5, 4.5, 5.5]
