@@ -85,8 +85,8 @@ def excluded_by_name(column: str) -> str | None:
         return None
     if says_only(column, "person", "number") and mentions(column, "person"):
         return NAMES
-    tests = {IDENTIFYING: is_identifying, LABELS: is_label, DATES: is_date, TEXT: is_remark}
-    return next((reason for reason, test in tests.items() if test(column)), None)
+    found = {IDENTIFYING: is_identifying(column), LABELS: is_label(column), DATES: is_date(column)}
+    return next((holds for holds, fits in found.items() if fits), TEXT if is_remark(column) else None)
 
 
 def _why_not_measured(joined: Joined, column: str, values: Floats) -> str | None:

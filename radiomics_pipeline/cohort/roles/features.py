@@ -74,4 +74,4 @@ def _is_computed(values: Floats) -> bool:
     """Whether most values have more significant digits than people type or laboratories print."""
     known = np.abs(values[np.isfinite(values) & (values != 0)])
     scaled = known / 10.0 ** np.floor(np.log10(known) - _TYPED_DIGITS + 1)
-    return 2 * np.count_nonzero(np.abs(scaled - np.rint(scaled)) > 1e-3) > len(known)
+    return bool(2 * np.count_nonzero(np.abs(scaled - np.rint(scaled)) > 1e-3) > len(known))
