@@ -38,7 +38,7 @@ def read_delimited(name: str, content: bytes, encoding: str | None) -> Table:
         header = read_header([row for row, _ in head])
         _, end = head[header.end - 1]
         utf8 = content if text.isascii() and len(text) == len(content) else text.encode()
-        body = memoryview(utf8)[len("".join(lines[:end]).encode()) :]
+        body = _in_arrow_memory(memoryview(utf8)[len("".join(lines[:end]).encode()) :])
         first = next((row for row, _ in head[header.end :] if len(row) == len(header.names)), header.names)
         computed = [bool(_COMPUTED.fullmatch(cell)) for cell in first]
         for numeric in dict.fromkeys([tuple(computed), (False,) * len(first)]):
@@ -102,7 +102,16 @@ def _fit(lines: list[str], separator: str) -> float:
     return fit / 4 if separator == " " else fit
 
 
-def _regular_columns(body: memoryview, separator: str, numeric: Sequence[bool], *, quoted: bool) -> list[pa.Array]:
+def _in_arrow_memory(content: memoryview) -> pa.Buffer:
+    """Arrow's threads let go of their input late. If it is Python's, and Python is exiting, the process aborts."""
+    if len(content) > _BLOCK_BYTES:  # the threads are long done before so large a table has been used
+        return pa.py_buffer(content)
+    copy = pa.allocate_buffer(len(content))
+    pa.FixedSizeBufferWriter(copy).write(content)
+    return copy
+
+
+def _regular_columns(body: pa.Buffer, separator: str, numeric: Sequence[bool], *, quoted: bool) -> list[pa.Array]:
     """None at all if a row has another length, or a numeric column holds text."""
     types = {str(slot): pa.float64() if is_numeric else pa.string() for slot, is_numeric in enumerate(numeric)}
     try:

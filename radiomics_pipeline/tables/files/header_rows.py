@@ -19,6 +19,8 @@ HEAD_ROWS = 50  # the header is among these, once comments are passed over
 UNNAMED = re.compile(r"|Unnamed: \d+(?:_level_\d+)?|\.\.\.\d+")
 _CELLS_INSPECTED = 40
 _MOST_HEADER_ROWS = 4
+# What a lone title has beneath it in place of a name: a reference range, a key to codes, or more words.
+_REMARK = re.compile(r"^[<>≤≥(（]|^[\d.]+ ?[-–~]|=|^[a-z]+ [a-z]")
 _CODE = re.compile(r"[a-z\d_.]+|[A-Z\d_.]+")
 _ID = re.compile(r"(?i:(?:^|[\W_])id)$|编号$")
 
@@ -157,10 +159,14 @@ def _continues(header: list[list[str]], rest: list[list[str]]) -> bool:
     start = next((slot for slot, title in enumerate(titles) if title), len(titles))
     shared = {s for s in range(start + 1, len(pairs)) if pairs[s][1] and titles[s] in ("", titles[s - 1])}
     shared -= {slot for row in header[:-1] for slot, title in enumerate(row) if title and not titles[slot]}
+    if [names_id(name) and not title for title, name in pairs if name] == [True]:
+        return True  # pandas gives the name of its index a row of its own
     merged = [bool(title) and title == name for title, name in pairs]
-    if not shared and not any(merged):
-        return False
     under_id = [name for title, name in pairs if names_id(title)]
+    if not shared and not any(merged):
+        # Where each group has one column, the row gives itself away by having no ID.
+        lacks_id = not under_id[0] if under_id else not any(rest[0][: start + 1]) and sum(map(bool, rest[0])) > 1
+        return lacks_id and not are_units(rest[0]) and _is_header(rest[0], rest[1:])
     if any(name and not names_id(name) for name in under_id) and not any(map(names_id, rest[0])):
         return False
     lone = [pair for slot, pair in enumerate(pairs) if slot not in shared and slot + 1 not in shared]
@@ -178,13 +184,20 @@ def _holds_labels(header: list[str], rest: list[list[str]]) -> bool:
     if len(rest) < 2 or not _is_header(rest[0], rest[1:]) or are_units(rest[0]):
         return False
     labels = list(filter(None, rest[0]))
+    # One word among numbers is more likely to be a first patient's result.
+    if sum(parse_cell(cell) is not None for cell in rest[1]) < 2 and not any(map(names_id, labels)):
+        return False
     return len(set(labels)) == len(labels) >= max(0.8 * sum(map(bool, header)), 2)
 
 
 def _codes_first(upper: list[str], lower: list[str]) -> tuple[list[str], list[str]]:
-    """Codes hold fewer spaces than labels do."""
-    upper_spaces, lower_spaces = (sum(" " in split_header(cell)[0] for cell in row) for row in (upper, lower))
-    if lower_spaces < upper_spaces and sum(map(bool, lower)) >= sum(map(bool, upper)):
+    """Codes hold fewer spaces and less beyond ASCII than labels do. Between equals, the row that says ID wins."""
+
+    def wordiness(row: list[str]) -> tuple[int, bool]:
+        quantities = [split_header(cell)[0] for cell in row]
+        return sum(" " in one or not one.isascii() for one in quantities), "id" not in map(header_key, row)
+
+    if wordiness(lower) < wordiness(upper) and sum(map(bool, lower)) >= sum(map(bool, upper)):
         return lower, upper
     return upper, lower
 
@@ -203,11 +216,14 @@ def _stacked(rows: list[list[str]], merges: list[Mapping[int, int] | None], end:
             if not column[level] and (slot in spanned if merged else reaches and not alone):
                 column[level] = left[level]
     names, groups = [], {}
+    widths = Counter(cell for column in cells for cell in {" ".join(cell.split()) for cell in column})
     for slot, column in enumerate(cells):
         *titles, name = list(dict.fromkeys(" ".join(cell.split()) for cell in column if cell)) or [""]
         # In capitals, DM and PS are diabetes and performance status, and no units.
         if titles and are_units([name]) and not (name.isalpha() and name.isupper()):
             name = with_unit(titles.pop(), name)
+        elif titles and _REMARK.search(name) and not titles[-1].islower() and widths[titles[-1]] == 1:
+            name = titles.pop()
         names.append(name)
         if titles:
             groups[slot] = " ".join(titles)

@@ -47,13 +47,15 @@ def from_columns(name: str, header: Header, columns: Sequence[pa.Array], *, skip
             cells[title] = column
         elif any(map(as_text, column.drop_null().to_pylist())):
             notes.append(f"Column {slot + 1} of {name} has no name, and was passed over.")
+    if header.descriptions:
+        notes.append(f"{name} has two header rows, of codes and of labels. Its columns go by the codes.")
     rows = skipped + header.end + 1 + np.arange(len(columns[0]) if cells else 0)
     groups, descriptions = (
         {titles[slot]: text for slot, text in said.items() if slot < len(titles) and titles[slot] in cells}
         for said in (header.groups, header.descriptions)
     )
     table = _without_empty_rows(Table(name, cells, rows, notes=tuple(notes), groups=groups, descriptions=descriptions))
-    table = checked_table(_without_footer(_with_units_row(_without_repeated_headers(table))))
+    table = checked_table(_without_footer(_with_units_row(_without_interjections(table))))
     return with_cases_in_rows(table) if from_slicer else table
 
 
@@ -81,12 +83,14 @@ def _without_empty_rows(table: Table) -> Table:
     return _without(table, empty)
 
 
-def _without_repeated_headers(table: Table) -> Table:
-    """As left by pasting exports one under another."""
+def _without_interjections(table: Table) -> Table:
+    """Rows of nothing but a `#` comment, and headers as left by pasting exports one under another."""
     if not len(table) or not pa.types.is_string((first := table.cells[table.columns[0]]).type):
         return table
-    suspects = pc.indices_nonzero(pc.equal(first, table.columns[0])).to_pylist()
-    return _without(table, [row for row in suspects if _row(table, row) == table.columns])
+    comments = pc.indices_nonzero(pc.starts_with(first, "# ")).to_pylist()
+    headers = pc.indices_nonzero(pc.equal(first, table.columns[0])).to_pylist()
+    comments = [row for row in comments if len(table.cells) > 1 and not any(_row(table, row)[1:])]
+    return _without(table, comments + [row for row in headers if _row(table, row) == table.columns])
 
 
 def _with_units_row(table: Table) -> Table:

@@ -62,6 +62,15 @@ def test_a_merged_title_covers_only_its_own_columns(tmp_path):
         ("ID,Age,CEA,,,,Sex\n,,1,3,7,14,\n", "ID,Age,CEA 1,CEA 3,CEA 7,CEA 14,Sex", {"CEA"}),
         ("ID,Age,Labs,,,,Sex\n,years,A,B,DM,PS,\n", "ID,Age (years),A,B,DM,PS,Sex", {"Labs"}),
         ("ID,Age,Labs,,,,Sex\n,,A,B,C,D,\n,,g/L,g/L,,,\n", "ID,Age,A (g/L),B (g/L),C,D,Sex", {"Labs"}),
+        (",Pre,Pre,Pre,Post,Post,Post\n,A,B,C,D,E,G\nID,,,,,,\n", "ID,A,B,C,D,E,G", {"Pre", "Post"}),
+        (
+            "ID,Age,Pre,Post,Labs,B,Sex\n,at surgery,CEA,CEA,A,0-5,\n",
+            "ID,Age,Pre CEA,Post CEA,A,B,Sex",
+            {"Pre", "Post", "Labs"},
+        ),
+        ("编号,年龄,甲,乙,丙,丁,性别\nID,Age,A,B,C,D,Sex\n", "ID,Age,A,B,C,D,Sex", set()),
+        ("ID,Age,A,B,C,D,Sex\n# exported on Monday\n", "ID,Age,A,B,C,D,Sex", set()),
+        ("序号,Age,术前,术后,A,B,Sex\n,,CEA,CEA,,,\n", "序号,Age,术前 CEA,术后 CEA,A,B,Sex", {"术前", "术后"}),
         ("ID,Pre,,,Post,,\n,A,B,C,A,B,C\n", "ID,Pre A,Pre B,Pre C,Post A,Post B,Post C", {"Pre", "Post"}),
         ("ID,Age,Labs,,,,Sex\n,,Pre,,Post,,\n,,A,B,C,E,\n", "ID,Age,A,B,C,E,Sex", {"Labs Pre", "Labs Post"}),
     ],
@@ -101,6 +110,10 @@ def test_a_title_is_no_group(tmp_path, title):
 def test_a_first_patient_of_text_is_kept(tmp_path, header, first):
     table = read(tmp_path, f"{header}{first}\n{BODY}")
     assert len(table) == 7 and table.columns[:3] == header.split(",")[:3]
+
+
+def test_one_word_among_numbers_is_no_row_of_labels(tmp_path):
+    assert len(read(tmp_path, "Who,CEA\nAda,negative\nBo,3.5\nCy,4.5\nDi,1.5\n")) == 4
 
 
 CBIOPORTAL = (
