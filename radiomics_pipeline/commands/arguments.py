@@ -9,7 +9,7 @@ import pandas as pd
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import Predictor, load
 from radiomics_pipeline.tables import Table, TableSource, read_table
-from radiomics_pipeline.tables.codes import without_codes
+from radiomics_pipeline.tables.codes import without_codes, without_model_codes
 from radiomics_pipeline.tables.files.reading import file_and_sheet
 from radiomics_pipeline.tables.identifiers import with_ids
 
@@ -64,10 +64,14 @@ def read_tables(
     encoding: str | None,
     missing: Sequence[str],
     repeats: bool,
+    features: Sequence[str] = (),
+    predictor: Predictor | None = None,
 ) -> list[Table]:
     """The tables with their IDs found, and their codes for unknown emptied."""
     tables = with_ids([read_table(source, encoding=encoding) for source in sources], id_column, repeats=repeats)
-    return without_codes(tables, missing, id_column)
+    if predictor is not None:
+        return without_model_codes(tables, predictor, missing, id_column)
+    return without_codes(tables, missing, id_column, features=features)
 
 
 def cache_folder(cache: PathLike | None, output_folder: PathLike | None) -> Path | None:

@@ -68,7 +68,14 @@ def inspect(
         if Path(output).suffix.lower() != ".csv":
             raise InputError(f"The output {output} does not end in .csv. Name a file such as columns.csv.")
         protect_inputs([Path(output)], sources)
-    read = read_tables(sources, id, encoding=encoding, missing=options.missing, repeats=repeats and patient is None)
+    read = read_tables(
+        sources,
+        id,
+        encoding=encoding,
+        missing=options.missing,
+        features=options.radiomics,
+        repeats=repeats and patient is None,
+    )
     id_columns = list(dict.fromkeys(filter(None, (table.id_column(id) for table in read))))
     joined = join_patients(read, id, repeats=repeats)
     found = inspect_tables(joined, id_columns, options, method, scans=any(map(is_manifest, read)))

@@ -55,8 +55,14 @@ def predict(
     if output is not None:
         claim_risks(Path(output), sources if isinstance(model_file, Predictor) else [model_file, *sources])
     predictor.model(model)
-    codes = [*predictor.missing, *listed_names(missing)]
-    read = read_tables(sources, id, encoding=encoding, missing=codes, repeats=predictor.average_repeats)
+    read = read_tables(
+        sources,
+        id,
+        encoding=encoding,
+        missing=listed_names(missing),
+        predictor=predictor,
+        repeats=predictor.average_repeats,
+    )
     if sheets is not None:
         claim_sheets(Path(sheets), join_patients(read, id, repeats=predictor.average_repeats).ids)
     folder = cache_folder(cache, None if output is None else Path(output).parent)

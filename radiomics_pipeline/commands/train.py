@@ -87,7 +87,14 @@ def train(
     request = Request(params, as_stored, engine, any_units, method.rim)
     repeats = method.tables.repeated == "average"
     sources = listed_tables(tables)
-    read = read_tables(sources, id, encoding=encoding, missing=roles.missing, repeats=repeats and patient is None)
+    read = read_tables(
+        sources,
+        id,
+        encoding=encoding,
+        missing=roles.missing,
+        features=roles.radiomics,
+        repeats=repeats and patient is None,
+    )
     # A mistyped option or an unusable folder should not wait for the extraction.
     check_roles(join_patients(read, id, repeats=repeats), roles)
     if output is not None:

@@ -52,9 +52,10 @@ def validate(
     predictor = opened_model(model_file)
     roles = ColumnOptions(column_name(outcome), listed_names(positive), listed_names(negative), patient=patient)
     subgroups = listed_names(subgroup)
-    codes = [*predictor.missing, *listed_names(missing)]
     repeats = predictor.average_repeats and patient is None
-    read = read_tables(sources, id, encoding=encoding, missing=codes, repeats=repeats)
+    read = read_tables(
+        sources, id, encoding=encoding, missing=listed_names(missing), predictor=predictor, repeats=repeats
+    )
     # A mistyped option or an unusable folder should not wait for the extraction.
     unmeasured = join_patients(read, id, repeats=predictor.average_repeats)
     check_request(predictor, unmeasured, roles, subgroups, recalibrate=recalibrate)

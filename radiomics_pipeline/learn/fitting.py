@@ -9,6 +9,7 @@ import pandas as pd
 
 from radiomics_pipeline.learn.coding import continuous_coding, learn_coding, learn_imputer
 from radiomics_pipeline.learn.harmonising import learn_harmoniser
+from radiomics_pipeline.learn.limits import learn_limits, within_limits
 from radiomics_pipeline.learn.logistic import FittedLogistic, choose_inputs, fit_inputs
 from radiomics_pipeline.learn.radscore import RadScoreTransformer
 from radiomics_pipeline.learn.regions import FEWEST_READ_TWICE, by_region, disputed_features, fit_region_score
@@ -16,6 +17,7 @@ from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import NOMOGRAM, Coding, Model, RadScore, Values
 from radiomics_pipeline.predictor.harmoniser import Harmoniser
 from radiomics_pipeline.predictor.imputer import NeighbourImputer
+from radiomics_pipeline.predictor.limits import Limits
 from radiomics_pipeline.predictor.preparing import prepare
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
@@ -27,6 +29,7 @@ _VOLUMES = ("original_shape_voxelvolume", "original_shape_meshvolume", "original
 class Fit:
     models: dict[str, Model] = field(default_factory=dict)  # simplest first
     logistic: dict[str, FittedLogistic] = field(default_factory=dict)
+    limits: Limits | None = None
     imputer: NeighbourImputer | None = None
     harmoniser: Harmoniser | None = None
     rad_scores: list[RadScore] = field(default_factory=list)
@@ -38,7 +41,7 @@ class Fit:
 
     def values(self, sample: Sample) -> dict[str, Floats]:
         """What the models take."""
-        return prepare(sample.values, self.imputer, self.harmoniser, sample.derived, self.rad_scores)
+        return prepare(sample.values, self.limits, self.imputer, self.harmoniser, sample.derived, self.rad_scores)
 
     def risks(self, sample: Sample) -> dict[str, Floats]:
         values = self.values(sample)
@@ -54,7 +57,8 @@ class Fit:
 
 
 def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
-    fit = Fit()
+    limits = learn_limits(sample)
+    fit, sample = Fit(limits=limits), within_limits(sample, limits)
     if recipe.clinical.imputation == "knn":
         _learn_imputer(fit, sample, recipe)
     if recipe.combat:

@@ -45,6 +45,8 @@ class Input(Record):
     high: float | None = None
     zero_or_one: bool = False  # training saw these two numbers and no other
     summary: Summary | None = None  # of the training patients
+    codes: tuple[float, ...] = ()  # numbers that mean unknown in this column
+    real: tuple[float, ...] = ()  # numbers that could pass for such codes, but are values here
 
     @model_validator(mode="after")
     def _check_shares(self) -> Self:

@@ -14,6 +14,7 @@ from radiomics_pipeline.predictor.derived import Derived
 from radiomics_pipeline.predictor.harmoniser import Harmoniser
 from radiomics_pipeline.predictor.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
+from radiomics_pipeline.predictor.limits import Limits
 from radiomics_pipeline.predictor.parts import Linear, Part
 from radiomics_pipeline.predictor.protocol import Protocol
 from radiomics_pipeline.predictor.radscore import RadScore
@@ -61,7 +62,8 @@ class Predictor(Record):
     outcome: Outcome
     inputs: tuple[Input, ...]  # clinical columns, derived ones, features and rad-scores
     average_repeats: bool = False  # whether a patient may have several rows in a table
-    missing: tuple[str, ...] = ()  # codes that mean unknown
+    missing: tuple[str, ...] = ()  # what --missing said in training
+    limits: Limits | None = None  # the first release's models have none
     imputer: NeighbourImputer | None = None
     harmoniser: Harmoniser | None = None
     derived: tuple[Derived, ...] = ()  # each after those that it comes from
@@ -82,6 +84,7 @@ class Predictor(Record):
         used = [name for model in self.models.values() for name in model.input_names]
         used += [name for score in self.rad_scores for name in (score.name, *score.features)]
         used += [name for column in self.derived for name in (column.name, *column.of)]
+        used += self.limits.inputs if self.limits else ()
         used += self.imputer.inputs if self.imputer else ()
         used += (self.harmoniser.site, *self.harmoniser.features) if self.harmoniser else ()
         unknown = (set(used) - set(self.by_name)) | ({self.final, NOMOGRAM} - set(self.models))

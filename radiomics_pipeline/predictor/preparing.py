@@ -2,24 +2,41 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from radiomics_pipeline.predictor.derived import Derived
 from radiomics_pipeline.predictor.harmoniser import Harmoniser
 from radiomics_pipeline.predictor.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.inputs import Values
+from radiomics_pipeline.predictor.limits import Limits
 from radiomics_pipeline.predictor.radscore import RadScore, with_scores
 from radiomics_pipeline.predictor.record import Floats
 
 
 def prepare(
     given: Values,
+    limits: Limits | None,
     imputer: NeighbourImputer | None,
     harmoniser: Harmoniser | None,
     derived: Iterable[Derived],
     scores: Iterable[RadScore],
 ) -> dict[str, Floats]:
     """Each derived column and score is added if its sources are among the values."""
-    values = {**given, **(imputer.fill(given) if imputer else {}), **(harmoniser.adjust(given) if harmoniser else {})}
+    values = {**given, **limited(given, limits, harmoniser)}
+    values |= imputer.fill(values) if imputer else {}
+    values |= harmoniser.adjust(values) if harmoniser else {}
     for column in derived:
         if all(name in values for name in column.of):
-            values[column.name] = column.compute(values)
+            computed = {column.name: column.compute(values)}
+            values |= computed | limited(computed, limits)
     return with_scores(scores, values)
+
+
+def limited(given: Values, limits: Limits | None, harmoniser: Harmoniser | None = None) -> dict[str, Floats]:
+    """The columns that the limits change. A new site's features have a scale of their own, and are left to ComBat."""
+    changed = limits.changed(given) if limits else {}
+    if harmoniser and harmoniser.site in given:
+        new_site = ~np.isin(given[harmoniser.site], harmoniser.fitted)
+        for name in changed.keys() & set(harmoniser.features):
+            changed[name] = np.where(new_site, given[name], changed[name])
+    return changed

@@ -73,7 +73,7 @@ function showRisk(model, risk, cautions) {
   );
 }
 
-function showEffects(model, values) {
+function showEffects(model, entered, values) {
   const { effects, base, exact } = shapleyValues(model, values);
   const widest = Math.max(...effects.map(Math.abs)) || 1;
   const ranked = model.codings.map(({ input }, i) => [input, effects[i]]);
@@ -84,7 +84,7 @@ function showEffects(model, values) {
       "tr",
       {},
       element("th", { scope: "row" }, inputs[input].label),
-      element("td", {}, shownValue(inputs[input], values[input])),
+      element("td", {}, shownValue(inputs[input], entered[input])),
       element("td", { className: "number" }, element("data", { value: effect }, signed(effect, 2))),
       element("td", { className: "bar", ariaHidden: "true" }, bar),
     );
@@ -99,14 +99,14 @@ function showEffects(model, values) {
 function calculate() {
   showFields();
   const model = chosenModel();
-  const { values, problems } = readPatient(inputs, model, (index) => byId(`entry-${index}`).value);
+  const { entered, values, problems } = readPatient(inputs, model, (index) => byId(`entry-${index}`).value);
   if (problems.length) return showProblems(problems);
   const risk = riskOf(model.part, designRow(model.codings, values));
   if (Number.isNaN(risk)) {
     return byId("answer").append(element("p", { className: "problem" }, "Not calculated: an entry is too large."));
   }
-  showRisk(model, risk, cautionsFor(inputs, model, values));
-  if (model.background.length) showEffects(model, values);
+  showRisk(model, risk, cautionsFor(inputs, model, entered, values));
+  if (model.background.length) showEffects(model, entered, values);
   byId("answer").scrollIntoView({ block: "nearest" });
 }
 

@@ -50,6 +50,8 @@ def _input(predictor: Predictor, item: Input, names: list[str]) -> dict[str, Any
         "unit": unit,
         "heading": f"{label} ({unit})" if unit else label,
         "range": _range(item),
+        "limits": predictor.limits and predictor.limits.of(item.name),
+        "codes": item.codes,
         "score": score,
         "signed": score or item.low is None or item.low < 0,
         "yes_or_no": item.zero_or_one

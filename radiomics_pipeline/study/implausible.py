@@ -1,46 +1,32 @@
-"""Values that look mistyped: a lost decimal point, or 999 for unknown."""
+"""The note on values that the models do not take as they stand."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from radiomics_pipeline.learn.limits import limits_of
 from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import Input, Values
-from radiomics_pipeline.predictor.record import Floats
-
-# How far beyond the middle 80% of a column a value must lie, in widths of that middle.
-_WIDTHS = 3
-_FEWEST = 20
+from radiomics_pipeline.predictor.limits import Limits
 
 
-def implausible_notes(inputs: Iterable[Input], given: Values, rows: Rows, ids: Sequence[str]) -> Iterator[str]:
-    """Of the clinical numbers in these rows, which `ids` name."""
-    columns = {i.name: given[i.name][rows] for i in inputs if i.name in given and not (i.radiomic or i.levels)}
+def implausible_notes(
+    inputs: Iterable[Input], given: Values, rows: Rows, ids: Sequence[str], limits: Limits | None = None
+) -> Iterator[str]:
+    """Of the clinical numbers in these rows, which `ids` name. Without `limits`, they are judged by each other."""
+    typed = [item for item in inputs if item.name in given and not (item.radiomic or item.levels)]
+    if not typed:
+        return
+    columns = {item.name: given[item.name][rows] for item in typed}
+    limits = limits or limits_of(typed, np.column_stack(list(columns.values())))
     found = [
-        f"{name} {values[row]:,.10g} for {ids[row]} (median {np.nanmedian(values):,.4g})"
-        for name, values in columns.items()
-        for row in _far_out(values)
+        f"{name} {columns[name][row]:,.10g} for {ids[row]} (median {np.nanmedian(columns[name]):,.4g})"
+        for name, held in limits.changed(columns).items()
+        for row in np.flatnonzero((held != columns[name]) & ~np.isnan(columns[name])).tolist()
     ]
     if found:
         yield (
-            f"These values lie far from all others, and were used as they stand: {abridged(found, 10)}. "
-            "If one is a typing error or a code for unknown, correct or empty it and run again."
+            f"These values lie far from all others: {abridged(found, 10)}. The models count such a value as the most "
+            "extreme that they trust or, if it is impossible, as missing. If one is a typing error, correct it."
         )
-
-
-def _far_out(values: Floats) -> NDArray[np.intp]:
-    """On a log scale too, where there is one: a tumour marker is rightly a thousand times its median."""
-    known = values[~np.isnan(values)]
-    if len(known) < _FEWEST:
-        return np.empty(0, np.intp)
-    far = _beyond(values)
-    if (known >= 0).all() and known.any():
-        far &= _beyond(np.log(np.maximum(values, known[known > 0].min() / 2)))
-    return np.flatnonzero(far)
-
-
-def _beyond(values: Floats) -> NDArray[np.bool_]:
-    low, high = np.nanquantile(values, [0.1, 0.9])
-    return (high > low) & (np.maximum(low - values, values - high) > _WIDTHS * (high - low))

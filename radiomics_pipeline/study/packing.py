@@ -9,6 +9,7 @@ from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Predictor
 from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.model import ingredients, lineage
+from radiomics_pipeline.predictor.preparing import limited
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.cohort import Cohort, head_count, is_synthetic
@@ -26,13 +27,15 @@ def pack(
     used.update([harmoniser.site] if harmoniser else ())
     scores = [score for score in fit.rad_scores if score.name in used]
     values = fit.values(training)
+    known = training.values | limited(training.values, fit.limits)
     inputs = [*(Input(name=score.name, radiomic=True) for score in scores), *training.inputs]
     patients, events = head_count(training.y, training.groups)
     return Predictor(
         outcome=cohort.outcome,
-        inputs=tuple(_described(item, values[item.name], training) for item in inputs if item.name in used),
+        inputs=tuple(_described(item, values[item.name], known.get(item.name)) for item in inputs if item.name in used),
         average_repeats=recipe.tables.repeated == "average",
         missing=cohort.missing,
+        limits=fit.limits.keeping(used) if fit.limits else None,
         imputer=fit.imputer,
         harmoniser=harmoniser,
         derived=tuple(column for column in training.derived if column.name in used),
@@ -49,5 +52,5 @@ def pack(
     )
 
 
-def _described(item: Input, values: Floats, training: Sample) -> Input:
-    return item.ranging_over(values).summarising(with_gaps(values, training.values.get(item.name)))
+def _described(item: Input, values: Floats, given: Floats | None) -> Input:
+    return item.ranging_over(values).summarising(with_gaps(values, given))

@@ -9,7 +9,7 @@ from radiomics_pipeline.predictor import Outcome
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.tables.categories import NO, YES, level_key, level_ranks, missing_levels
 from radiomics_pipeline.tables.joining import Joined
-from radiomics_pipeline.tables.outcome import read_outcome
+from radiomics_pipeline.tables.outcome import code_hint, read_outcome
 
 _VALUES_SHOWN = 8
 
@@ -34,7 +34,7 @@ def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: Outcome) -> 
         if (keys := _event_keys(set(found), events, others, named)) is None:
             raise InputError(
                 f'{holds}, but in training the event was "{trained.positive}" and its absence "{trained.negative}". '
-                "Say with --positive which value is that event here."
+                f"Say with --positive which value is that event here.{code_hint(column, found.values())}"
             )
         if keys & named:  # the user reverses the sense
             return read_outcome(joined, column, negative=negative)

@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.batch.gathering import Gathered
+from radiomics_pipeline.cohort.codes import remedy
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE, Model, Predictor, Values
 from radiomics_pipeline.predictor.model import ingredients, lineage
-from radiomics_pipeline.predictor.preparing import prepare
+from radiomics_pipeline.predictor.preparing import limited, prepare
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.study.new_inputs import impossible_values, new_codes, read_new_input
 from radiomics_pipeline.tables.categories import level_key
 from radiomics_pipeline.tables.joining import Joined
 from radiomics_pipeline.tables.matching import SOURCE
@@ -17,10 +19,12 @@ from radiomics_pipeline.tables.matching import SOURCE
 # Rounding must not put a training patient outside the training range.
 _RANGE_TOLERANCE = 1e-9
 _NAMES_SHOWN = 20
+_HELD = "counted as the most extreme value that the model trusts"
 _LISTING = "`radiomics-pipeline predict MODEL`, with no table, lists the columns."
 
 
-def score_patients(predictor: Predictor, name: str, gathered: Gathered) -> pd.DataFrame:
+def score_patients(predictor: Predictor, name: str, gathered: Gathered, *, withhold: bool = True) -> pd.DataFrame:
+    """Each patient's risk and note. Unless `withhold`, an impossible value is imputed, as in a study's test set."""
     joined, ids = gathered.joined, gathered.joined.ids
     name = _serving_model(predictor, name, joined)
     model = predictor.model(name)
@@ -28,10 +32,20 @@ def score_patients(predictor: Predictor, name: str, gathered: Gathered) -> pd.Da
     values = prepared(predictor, given)
     risk = model.risk(values, len(ids))
     notes = _cautions(predictor, model, given, values, len(ids))
+    doubts = {
+        ids[row]: reason for row, reason in impossible_values(predictor, _before_limits(predictor, given, values))
+    }
+    for found in new_codes(predictor, given, joined):
+        cell = f"{found.name} {found.code.value:.10g}"
+        for row in found.patients:
+            notes[row] = "; ".join(filter(None, [f"{cell} was read as unknown", notes[row]]))
+            if not found.code.sure:
+                doubts[ids[row]] = f"{cell} may be a code. {remedy(found.name, found.code.value)}"
     notes = [
         "; ".join(filter(None, [gathered.scan_notes.get(case), note])) for case, note in zip(ids, notes, strict=True)
     ]
-    refusals = _unmeasured(predictor, model, values, ids) | joined.unmatched | gathered.problems
+    refusals = (doubts if withhold else {}) | _unmeasured(predictor, model, values, ids)
+    refusals |= joined.unmatched | gathered.problems
     refused = np.array([case in refusals for case in ids])
     scores = {score.name: values[score.name] for score in predictor.rad_scores if score.name in values}
     columns = {
@@ -73,7 +87,10 @@ def read_inputs(predictor: Predictor, model: Model, table: Joined) -> dict[str, 
     columns = {name: table.require(name, "") for name in names if name != site}
     _refuse_shared_columns(columns, table)
     edges = {edge for column in predictor.derived for edge in column.edges}
-    given = {name: table.read(column, predictor.by_name[name], edges).values for name, column in columns.items()}
+    given = {
+        name: read_new_input(predictor, predictor.by_name[name], table, column, edges)
+        for name, column in columns.items()
+    }
     return given | _read_sites(predictor, given, table)
 
 
@@ -99,7 +116,9 @@ def _read_sites(predictor: Predictor, given: Values, table: Joined) -> dict[str,
 
 
 def prepared(predictor: Predictor, given: Values) -> dict[str, Floats]:
-    values = prepare(given, predictor.imputer, predictor.harmoniser, predictor.derived, predictor.rad_scores)
+    values = prepare(
+        given, predictor.limits, predictor.imputer, predictor.harmoniser, predictor.derived, predictor.rad_scores
+    )
     for score in predictor.rad_scores:
         if score.name in values and score.name not in given:
             values[score.name][score.lacks(given)] = np.nan
@@ -133,9 +152,28 @@ def _cautions(predictor: Predictor, model: Model, given: Values, values: Values,
         if item.low is not None and item.high is not None:
             slack = _RANGE_TOLERANCE * (item.high - item.low)
             outside[item.name] = (values[item.name] < item.low - slack) | (values[item.name] > item.high + slack)
+    held = _held(predictor, given, values, behind)
+    outside |= {name: rows | outside.get(name, False) for name, rows in held.items()}
     notes: list[list[str]] = [[] for _ in range(count)]
-    for caution, flags in [("imputed", imputed), ("outside the training range", outside)]:
+    for caution, flags in [("imputed", imputed), ("outside the training range", outside), (_HELD, held)]:
         for row in np.flatnonzero(np.any(list(flags.values()), axis=0)):
             names = [name for name, rows in flags.items() if rows[row]]
             notes[row].append(f"{caution}: {abridged(names, _NAMES_SHOWN)}")
     return ["; ".join(note) for note in notes]
+
+
+def _held(predictor: Predictor, given: Values, values: Values, behind: list[str]) -> dict[str, np.ndarray]:
+    """By input, the patients whose value was moved to a limit. That is nothing to a feature that is only ranked."""
+    weighed = {name for score in predictor.rad_scores if not score.knots for name in score.features}
+    ranked = {name for score in predictor.rad_scores if score.knots for name in score.features} - weighed
+    before = _before_limits(predictor, given, values)
+    return {
+        name: (after != before[name]) & ~np.isnan(before[name])
+        for name, after in limited(before, predictor.limits, predictor.harmoniser).items()
+        if name in weighed or (name in behind and name not in ranked)
+    }
+
+
+def _before_limits(predictor: Predictor, given: Values, values: Values) -> dict[str, Floats]:
+    """The given columns, after the derived ones as they were computed."""
+    return {**{column.name: column.compute(values) for column in predictor.derived if column.name in values}, **given}

@@ -27,6 +27,7 @@ from radiomics_pipeline.study.cohort import (
 from radiomics_pipeline.study.curves import curves_of
 from radiomics_pipeline.study.evaluation import ESTIMATE, evaluate
 from radiomics_pipeline.study.implausible import implausible_notes
+from radiomics_pipeline.study.new_inputs import new_code_notes
 from radiomics_pipeline.study.recoding import read_new_outcome
 from radiomics_pipeline.study.results import EXTERNAL, Results
 from radiomics_pipeline.study.scored import Choices, Scored
@@ -59,7 +60,7 @@ def validate_models(
 ) -> Results:
     joined, names = gathered.joined, tuple(dict.fromkeys([NOMOGRAM, predictor.final]))
     outcome, y = read_new_outcome(joined, roles, predictor.outcome)
-    risks = {name: score_patients(predictor, name, gathered)["risk"].to_numpy(float) for name in names}
+    risks = {name: score_patients(predictor, name, gathered, withhold=False)["risk"].to_numpy(float) for name in names}
     rows, tables = follow_patients(
         gathered, y, featureless=np.isnan(list(risks.values())).any(axis=0), why="the features behind a score are empty"
     )
@@ -89,7 +90,9 @@ def validate_models(
     if strata.skipped:
         tables["skipped"] = pd.DataFrame(strata.skipped, columns=["column", "reason"])
     ids = [joined.ids[row] for row in rows]
-    implausible = implausible_notes(predictor.inputs, given, rows, ids)
+    implausible = [*new_code_notes(predictor, given, joined)]
+    if predictor.limits:
+        implausible += implausible_notes(predictor.inputs, given, rows, ids, predictor.limits)
     update = None
     if recalibrate:
         update, found = recalibration.recalibrated(predictor, scored)

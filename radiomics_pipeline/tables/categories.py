@@ -11,7 +11,7 @@ from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.tables.names import spelling_key
 from radiomics_pipeline.tables.table import Table
-from radiomics_pipeline.tables.values import MISSING
+from radiomics_pipeline.tables.values import exact_number, means_unknown
 
 YES = frozenset({"1", "true", "yes", "y", "+", "positive", "pos", "是", "有", "阳性"})
 NO = frozenset({"0", "false", "no", "n", "-", "negative", "neg", "否", "无", "阴性"})
@@ -38,13 +38,13 @@ _SCALES = [
 def level_key(cell: str) -> str:
     key = re.sub("[−–—]", "-", spelling_key(cell))
     key = _SPELT_SIGN.sub(lambda sign: _SIGNS[sign[0]], key)
-    return key if key in MISSING else re.sub(r"(?<=\d)\.0$|(?<=\w)\.$|^\(([-+±]+)\)$", r"\1", key)
+    return re.sub(r"(?<=\d)\.0$|(?<=\w)\.$|^\(([-+±]+)\)$", r"\1", key)
 
 
 def missing_levels(keys: Collection[str]) -> set[str]:
     """Which of these spell a missing value. Beside a plus, a minus is a result."""
     signed = any(re.fullmatch(r"\d?\++|±", key) for key in keys)
-    return {key for key in keys if (key in MISSING and not (signed and key == "-")) or _UNASSESSED.fullmatch(key)}
+    return {key for key in keys if (means_unknown(key) and not (signed and key == "-")) or _UNASSESSED.fullmatch(key)}
 
 
 def find_levels(cells: Iterable[str]) -> tuple[tuple[str, ...], bool]:
@@ -59,20 +59,20 @@ def find_levels(cells: Iterable[str]) -> tuple[tuple[str, ...], bool]:
     return tuple(by_key[key] for key in order), ranks is not None
 
 
-def read_levels(table: Table, column: str, levels: Sequence[str]) -> Floats:
-    """Each cell's position among the levels."""
+def read_levels(table: Table, column: str, levels: Sequence[str], unknown: Collection[float] = ()) -> Floats:
+    """Each cell's position among the levels. `unknown` are the numbers that stand for none of them."""
     cells = table.text(column)
     missing = missing_levels({level_key(cell) for cell in (*cells, *levels)})
     codes = {}
     for cell in dict.fromkeys(cells):
-        if level_key(cell) in missing and cell not in levels:
+        if (level_key(cell) in missing or (unknown and exact_number(cell) in unknown)) and cell not in levels:
             codes[cell] = np.nan
         elif (position := _position(cell, levels)) is not None:
             codes[cell] = float(position)
         else:
             raise InputError(
                 f'{table.where(cells.index(cell), column)}: "{cell}" is a category that the model never saw. '
-                f"Use one of {', '.join(levels)}, or leave the cell empty."
+                f"Use one of {', '.join(levels)}, or leave the cell empty. If it means unknown, name it with --missing."
             )
     return np.array([codes[cell] for cell in cells])
 

@@ -1,7 +1,7 @@
 """The columns of several tables, read as one value for each patient."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,10 @@ from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.tables.categories import NO, YES, level_key, read_levels
+from radiomics_pipeline.tables.codes import real_numbers
 from radiomics_pipeline.tables.headers import Headed
 from radiomics_pipeline.tables.names import is_identifying
-from radiomics_pipeline.tables.numbers import Numbers, read_numbers
+from radiomics_pipeline.tables.numbers import Numbers, exact_numbers, read_numbers
 from radiomics_pipeline.tables.table import Table
 
 # Two exports of one value may round it differently in the last digits.
@@ -66,10 +67,14 @@ class Joined(Headed):
         found, unit, at_limit = np.full(len(self.ids), np.nan), item.unit, 0
         parts = []
         for holder in self.cells[column]:
+            codes = list(set(item.codes) - real_numbers(holder.table, holder.column)) if item.codes else []
             if item.levels:
-                cells = read_levels(holder.table, holder.column, item.levels)
+                cells = read_levels(holder.table, holder.column, item.levels, codes)
             else:
                 numbers = read_numbers(holder.table, holder.column, unit, edges)
+                if codes:
+                    coded = np.isin(exact_numbers(holder.table, holder.column), codes)
+                    numbers = replace(numbers, values=np.where(coded, np.nan, numbers.values))
                 cells, unit, at_limit = numbers.values, numbers.unit, at_limit + numbers.at_limit
                 parts.append((holder, numbers))
             values = self._means(holder, cells)

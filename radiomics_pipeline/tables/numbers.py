@@ -14,7 +14,7 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.tables.names import split_header
 from radiomics_pipeline.tables.table import Table
 from radiomics_pipeline.tables.units import same_unit
-from radiomics_pipeline.tables.values import Typed, parse_cell, typed_counts
+from radiomics_pipeline.tables.values import Typed, exact_number, parse_cell, typed_counts
 
 _EITHER_MARK = "may hold a decimal mark or a thousands separator. Use one decimal mark, and no other."
 _USUAL_MISSING = pa.array(["", "NA", "N/A", "#N/A"])
@@ -78,6 +78,15 @@ def plain_numbers(table: Table, column: str) -> Floats | None:
     return None if np.isinf(values).any() else values
 
 
+def exact_numbers(table: Table, column: str) -> Floats:
+    """The number in each cell, and NaN for text or a limit such as >999. Nothing is refused."""
+    if (plain := plain_numbers(table, column)) is not None:
+        return plain
+    cells, mark = table.text(column), "," if table.decimal_marks == {","} else "."
+    numbers = {cell: exact_number(cell, mark) for cell in set(cells)}
+    return np.array([numbers[cell] for cell in cells], dtype=float)
+
+
 def _read_cell_by_cell(table: Table, column: str, unit: str | None, edges: Collection[float]) -> Numbers:
     cells = table.text(column)
     counts = typed_counts(cells)
@@ -88,7 +97,10 @@ def _read_cell_by_cell(table: Table, column: str, unit: str | None, edges: Colle
     typed: dict[str, Typed] = {}
     for cell in counts:
         if (parsed := parse_cell(cell)) is None:
-            raise refusal(cell, "is not a number. Correct the cell or leave it empty.")
+            raise refusal(
+                cell,
+                "is not a number. Correct the cell or leave it empty. If it means unknown, name it with --missing.",
+            )
         typed[cell] = parsed
 
     units = Counter(one.unit for cell, one in typed.items() if one.unit for _ in range(counts[cell]))

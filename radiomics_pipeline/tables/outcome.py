@@ -1,7 +1,7 @@
 """The outcome column to 1, 0 or missing."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -33,7 +33,9 @@ def read_outcome(
         events = set(found) - others
     if not events:
         if not set(found) <= YES | NO:
-            raise InputError(f"{holds}. Say with --positive which value is the event.")
+            raise InputError(
+                f"{holds}. Say with --positive which value is the event.{code_hint(column, found.values())}"
+            )
         events = set(found) & (NO if others & YES else YES)
     # Where the named event is one spelling of yes or of no, the other spellings mean the same.
     for same, opposite in [(YES, NO), (NO, YES)]:
@@ -45,8 +47,13 @@ def read_outcome(
     if len(rest) > 1 and rest != others:
         raise InputError(
             f"{holds}. With more than two values, name each: repeat --positive for the events and --negative for "
-            "the others, and leave unknown outcomes empty."
+            "the others, and leave unknown outcomes empty or name their code with --missing."
         )
     yes, no = (", ".join(found[key] for key in sorted(side)) for side in (events, rest))
     outcomes = np.array([float(key in events) if key in found else np.nan for key in keys])
     return Outcome(name=column, positive=yes, negative=no), outcomes
+
+
+def code_hint(column: str, values: Collection[str]) -> str:
+    """A sentence for an outcome with more than two values, one of which may mean unknown."""
+    return f' If one of them means unknown, give --missing "{column}=VALUE".' if len(values) > 2 else ""

@@ -6,28 +6,21 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from radiomics_pipeline.tables.names import spelling_key
 from radiomics_pipeline.tables.units import parse_unit
+from radiomics_pipeline.tables.vocabulary import phrases
 
-MISSING = frozenset(
-    map(
-        spelling_key,
-        [
-            *("", "NA", "N/A", "n.a.", "NaN", "<NA>", "NaT", "null", "ND", "n.d.", "N/D", "missing", "unknown", "unk"),
-            *("not done", "not tested", "not measured", "not available", "not recorded", "not applicable", "no data"),
-            *("/", "\\", "-", "--", "---", "–", "—", "——", ".", "?", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"),
-            *("#NAME?", "#NULL!", "未查", "未做", "未测", "未检", "未检测", "未检查", "未测定", "缺失", "缺", "不详"),
-            *("未知", "不明", "空", "无数据", "无结果", "暂无"),
-        ],
-    )
-)
-# Among categories these mean "no".
-_MISSING_AMONG_NUMBERS = MISSING | {"none", "无"}
+_SIGNS_FOR_UNKNOWN = frozenset({"", "/", "\\", "-", "--", "---", "–", "—", "——", ".", "?"})
+# The plain spellings. `means_unknown` also sees through brackets and punctuation.
+MISSING = _SIGNS_FOR_UNKNOWN | frozenset(map(spelling_key, phrases("unknown")))
+_WRAPPING = "[](){}<>【】〔〕「」『』\"'“”‘’*"
+# Statistics programs write a value's label beside its number, as in "9 = unknown".
+_NUMBERED = re.compile(r"-?\d+[-=:.,(\[]*(\D{5,}|[^\x00-\x7f]{2,})|(\D{5,}?|[^\x00-\x7f]{2,})[=:(\[]+-?\d+")
 
 _CELL = re.compile(
     r"[↑↓]*\s*(?P<limit>[<>]=?|[≤≥≦≥≧]|[小大]于(?:等于)?)?\s*(?P<sign>[-+]?)"
@@ -81,9 +74,51 @@ class Typed:
         return value if math.isfinite(value) else None
 
 
+@lru_cache(maxsize=2**16)
+def means_unknown(cell: str) -> bool:
+    """Whether the cell is empty, or a sign or a word for unknown, however that is bracketed or spelt.
+
+    >>> [means_unknown(cell) for cell in ("[Not Available]", "not_reported", "(-)", "none")]
+    [True, True, False, False]
+    """
+    key = spelling_key(cell)
+    if key in MISSING:
+        return True
+    bare = key.strip(_WRAPPING)
+    if re.fullmatch(r"[-–—_]{2,}|[?.]+", bare):
+        return True
+    numbered = _NUMBERED.fullmatch(bare)
+    text = (numbered[1] or numbered[2]) if numbered else bare
+    # Two such words may stand together, as in "Unknown/not reported".
+    parts = [_letters(part) for part in re.split(r"[/|,;(\[]", text)]
+    return _letters(text) in _words_for_unknown() or _words_for_unknown().issuperset(parts)
+
+
+@cache
+def _words_for_unknown() -> frozenset[str]:
+    return frozenset(_letters(spelling_key(word)) for word in phrases("unknown"))
+
+
+def _letters(key: str) -> str:
+    """Without punctuation, but with the signs that make a result of a word, as in Na+."""
+    return re.sub(r"[^\w+]|_", "", key)
+
+
+def exact_number(cell: str, decimal_mark: str = ".") -> float | None:
+    """The cell's number, or None for text or a limit such as >999."""
+    typed = parse_cell(cell)
+    return None if typed is None or typed.side else typed.number(decimal_mark)
+
+
 def typed_counts(cells: Iterable[str]) -> Counter[str]:
     """How often each cell occurs that would not be missing among numbers."""
-    return Counter({cell: n for cell, n in Counter(cells).items() if spelling_key(cell) not in _MISSING_AMONG_NUMBERS})
+    return Counter({cell: n for cell, n in Counter(cells).items() if not _is_missing_among_numbers(cell)})
+
+
+def _is_missing_among_numbers(cell: str) -> bool:
+    if cell[:1].isdigit() and cell[-1].isdigit():  # most cells, which need no closer look
+        return False
+    return means_unknown(cell) or spelling_key(cell).strip(_WRAPPING) in phrases("unknown among numbers")
 
 
 @lru_cache(maxsize=2**16)

@@ -177,4 +177,29 @@ clinical: [
 
 # Values
 
-unknown: []
+# Whole cells, in any brackets and with any punctuation.
+unknown: [
+  N/A, n.a., <NA>, "#N/A", N/D, n.d., "#NULL!",
+  NA, NaN, NaT, "null", ND, NK, missing, missing data, missing value, unknown, unk, unkn, unknow, undetermined,
+  unspecified, unavailable, unreported, unrecorded, unassessed, untested, unevaluable, unassessable, undocumented,
+  not done, not tested, not measured, not available, not recorded, not applicable, not reported, not assessed,
+  not evaluated, not evaluable, not assessable, not known, not stated, not specified, not determined, not performed,
+  not examined, not checked, not collected, not documented, not provided, not given, not obtained, not asked,
+  not answered, not measurable, not allowed to collect, not avail, not yet available, cannot be assessed,
+  cannot be determined, cannot be evaluated, unable to assess, data not available, no data, no result, no record,
+  no information, no info, no answer, no sample, don't know, do not know, prefer not to say, discrepancy, pending,
+  result pending, results pending, awaited, awaiting result, awaiting results, TBD, TBC, to be determined, blank,
+  insufficient sample, QNS, "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
+  未查, 未做, 未测, 未检, 未检测, 未检查, 未测定, 未测量, 未化验, 未送检, 未评估, 未评价, 未记录, 未报告, 未提供, 未提及, 未描述,
+  未填, 未填写, 未说明, 未注明, 未知, 未详, 缺失, 缺失值, 缺, 数据缺失, 资料缺失, 不详, 不明, 不清, 不清楚, 不知道, 不适用,
+  空, 空白, 空缺, 无数据, 无结果, 无记录, 无资料, 无信息, 无法评估, 无法评价, 无法判断, 暂无, 暂缺, 待查, 待定, 待回报, 结果未回, 未回报,
+]
+# Among categories these mean "no".
+unknown among numbers: [none, 无]
+# Headers of quantities that no patient has none of, so that 0 is a code.
+never zero: [
+  age, patient, at diagnosis, at surgery, year, yr, BMI, body, height, weight, kg, cm, BSA, albumin, prealbumin,
+  total protein, serum, haemoglobin, hemoglobin, Hb, HGB, HCT, PLT, WBC, RBC, MCV, creatinine, urea, Na, K, Cl, Ca,
+  glucose, cholesterol, fibrinogen, PT, APTT, INR, SBP, DBP, systolic, diastolic, blood pressure, heart rate, pulse,
+  年龄, 身高, 体重, 血红蛋白, 总蛋白, 前白蛋白, 白细胞, 红细胞, 计数, 血糖, 收缩压, 舒张压, 心率,
+]

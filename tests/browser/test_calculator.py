@@ -94,7 +94,9 @@ def explained(predictor, patients):
         for item in predictor.inputs
         if item.name in patients
     }
-    explanation = explain(predictor, "final", prepare(given, None, None, predictor.derived, ()), len(patients))
+    explanation = explain(
+        predictor, "final", prepare(given, predictor.limits, None, None, predictor.derived, ()), len(patients)
+    )
     return pd.DataFrame(explanation.shapley, columns=[LABELS.get(name, name) for name in explanation.inputs])
 
 

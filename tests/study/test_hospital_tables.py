@@ -45,12 +45,12 @@ def test_awkward_tables(shared, tmp_path):
 def test_mistyped_values_are_named_and_a_high_marker_is_not():
     table = labs()
     table["CA19-9"] = np.exp(np.random.default_rng(0).normal(2.5, 1.2, 200))
-    table.loc[3, "Age"], table.loc[5, "CA19-9"] = 999, 12000
+    table.loc[3, "Age"], table.loc[5, "CA19-9"] = 650, 12000
     clean = fit(labs())
     assert not [note for note in clean.notes if "far from" in note]
     for results in (fit(table), validate(clean.predictor, table, outcome="LN")):
         [note] = [note for note in results.notes if "far from" in note]
-        assert f"Age 999 for {table['ID'][3]}" in note
+        assert f"Age 650 for {table['ID'][3]}" in note
         assert "CA19-9" not in note
 
 

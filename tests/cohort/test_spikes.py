@@ -1,0 +1,101 @@
+"""Codes for unknown, each beside the ordinary column that looks most like it. All columns are synthetic."""
+
+import numpy as np
+import pytest
+
+from radiomics_pipeline.cohort.spikes import find_codes
+
+N = 160
+COLUMNS = {
+    "size": lambda r: r.normal(45, 12, N).clip(8).round(1),
+    "age": lambda r: r.integers(35, 85, N),
+    "old age": lambda r: r.normal(78, 9, N).round().clip(50, 97),
+    "bmi": lambda r: r.normal(24, 3.5, N).round(1),
+    "cea": lambda r: r.lognormal(1, 0.6, N).round(2),
+    "marker": lambda r: r.lognormal(4, 2.2, N).round(1),
+    "platelets": lambda r: r.normal(230, 70, N).clip(20).round(),
+    "yes or no": lambda r: r.integers(0, 2, N),
+    "stage": lambda r: r.integers(1, 5, N),
+    "score to 9": lambda r: r.integers(0, 10, N),
+    "product score": lambda r: r.integers(0, 4, N) * r.integers(0, 4, N),
+    "gleason": lambda r: r.choice([6, 7, 8, 9], N, p=[0.4, 0.45, 0.02, 0.13]),
+    "count": lambda r: r.negative_binomial(1, 0.4, N) * (r.random(N) < 0.5),
+    "nodes": lambda r: r.negative_binomial(1, 0.12, N) * (r.random(N) < 0.6),
+    "pack years": lambda r: r.normal(30, 10, N).clip(2).round() * (r.random(N) < 0.5),
+    "three ways": lambda r: r.integers(-1, 2, N),
+    "two ways": lambda r: r.choice([-1, 1], N),
+    "change": lambda r: r.normal(2, 3, N).round(),
+    "base excess": lambda r: r.normal(0, 3, N).round(1),
+    "fat": lambda r: r.normal(-90, 12, N).round(),
+    "saturation": lambda r: (100 - r.poisson(2.5, N)).clip(max=99),
+}
+
+
+def column(name, seed, *codes):
+    values = COLUMNS[name](np.random.default_rng(seed)).astype(float)
+    added = [value for value, count in codes for _ in range(count)]
+    values[: len(added)] = added
+    return values
+
+
+@pytest.mark.parametrize(
+    ("name", "codes"),
+    [
+        *(("size", [(code, count)]) for code in (999, 9999, 888, 999.9, -1, -9, -99) for count in (1, 2, 20, 130)),
+        ("size", [(999, 10), (888, 5)]),
+        ("size", [(999, 10), (-1, 5)]),
+        ("bmi", [(99, 12)]),
+        ("bmi", [(99, 1)]),
+        ("cea", [(999, 20)]),
+        ("cea", [(9999, 1)]),
+        ("marker", [(-999, 29)]),
+        ("yes or no", [(9, 1)]),
+        ("yes or no", [(9, 120)]),
+        ("yes or no", [(8, 4), (9, 10)]),
+        ("yes or no", [(99, 10)]),
+        ("stage", [(9, 15)]),
+        ("stage", [(9, 5), (99, 5)]),
+        ("stage", [(-1, 15)]),
+        ("three ways", [(-9, 6)]),
+        ("base excess", [(-99, 6)]),
+        ("base excess", [(999, 6)]),
+        ("nodes", [(999, 12)]),
+    ],
+)
+def test_unmistakable_codes(name, codes):
+    for seed in range(5):
+        found = find_codes(column(name, seed, *codes))
+        assert {(code.value, code.sure) for code in found} == {(value, True) for value, _ in codes}
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("age", 99), ("size", 99), ("platelets", 999), ("marker", 999), ("age", 1000), ("bmi", 0), ("nodes", -1)],
+)
+def test_a_heap_that_may_be_a_code_is_never_passed_over(name, value):
+    for seed in range(5):
+        assert [code.value for code in find_codes(column(name, seed, (value, 20)))] == [value]
+
+
+def test_a_typing_error_above_a_code_does_not_hide_it():
+    assert [code.value for code in find_codes(column("size", 0, (999, 20), (4500, 1)))] == [999]
+
+
+def test_zero_is_a_code_only_where_nobody_has_none():
+    assert [code.sure for code in find_codes(column("age", 0, (0, 1)), never_zero=True)] == [True]
+    assert not find_codes(np.arange(N) % 17.0, never_zero=True)
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_ordinary_columns_hold_no_code(name):
+    assert not [seed for seed in range(40) if find_codes(column(name, seed))]
+
+
+@pytest.mark.parametrize("ceiling", [999, 1000, 9999])
+def test_a_ceiling_is_a_measurement(ceiling):
+    assert not [seed for seed in range(40) if find_codes(column("marker", seed).clip(2, ceiling))]
+
+
+@pytest.mark.parametrize(("name", "count"), [("age", 1), ("age", 2), ("old age", 3), ("platelets", 3)])
+def test_a_true_99_is_a_measurement(name, count):
+    assert not [seed for seed in range(20) if find_codes(column(name, seed, (99, count)))]
