@@ -172,12 +172,28 @@ def test_impossible_entries_are_refused_by_name(calculator, blend):
         ("Sex", "Choose…", "Sex: Choose a category"),
         ("Age", "-3", "Age: No training value was negative"),
         (CEA, "1,234", f"{CEA}: “1,234” could be 1.234 or 1234"),
-        ("albumin", "0", "albumin: per albumin would be a division by zero"),
+        ("albumin", "0", "albumin: Far outside the training range"),
+        ("Age", "650", "Age: Far outside the training range"),
         (CEA, "0", f"{CEA}: log CEA needs a value above zero"),
     ]:
         good, bad = page.fill_in(pd.concat([patient, patient.assign(**{column: text})])).itertuples()
         assert 0 < good.risk < 1 and np.isnan(bad.risk) and not bad.effects
         assert message in bad.answer
+
+
+def test_a_model_without_limits_still_refuses_a_division_by_zero(calculator, blend):
+    patient = typed(blend, cohort().head(1)).assign(albumin=0)
+    shown = calculator(blend.model_copy(update={"limits": None})).fill_in(patient)
+    assert "albumin: per albumin would be a division by zero" in shown["answer"][0]
+
+
+def test_a_value_beyond_its_cap_counts_as_in_predict(calculator, blend):
+    limits = blend.limits.of("albumin")
+    beyond = [limits["cap"] + 1, limits["most"] - 1]
+    patients = pd.concat([typed(blend, cohort().head(1))] * 2).assign(albumin=beyond)
+    shown = assert_equals_predict(calculator(blend), blend, patients)
+    assert shown["risk"].nunique() == 1
+    assert shown["answer"].str.contains("it counts as").all()
 
 
 def test_a_column_of_noughts_and_ones_takes_nothing_else(calculator, tmp_path):
