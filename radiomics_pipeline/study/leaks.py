@@ -24,7 +24,7 @@ PLAUSIBLE_AUC = 0.85
 # Columns carry a model if they come this close to its AUC.
 _NEARLY = 0.02
 _MOST_NAMED = 5
-_LEADING_INPUTS = 3
+_FEW = 3
 
 
 def refuse_leaks(training: Sample, outcome: str, *, keep: Collection[str]) -> None:
@@ -57,29 +57,28 @@ def too_good_cautions(training: Sample, tables: Mapping[str, pd.DataFrame]) -> l
     if max(reached, alone.max()) < by_luck or (reached < SUSPECT_MODEL and alone.max() < SUSPECT_COLUMN):
         return []
 
-    order = np.argsort(-alone, kind="stable")
+    opening = f"The cross-validated AUC of {reached:.2f} ({model}) may be too good to be true."
+    order = np.argsort(-alone, kind="stable").tolist()
+    strongest = [f"{inputs[column].name} (AUC {alone[column]:.2f} alone)" for column in order]
     if alone.max() >= min(reached - _NEARLY, SUSPECT_MODEL):
         # Leaving out only the strongest would leave its near copies in.
-        columns = [int(column) for column in order if alone[column] >= min(SUSPECT_COLUMN, alone.max())]
-        strongest = (f"{inputs[column].name} (AUC {alone[column]:.2f} alone)" for column in columns)
-        finding = f"It rests on {abridged(strongest, _MOST_NAMED)}"
+        columns = order[: np.count_nonzero(alone >= min(SUSPECT_COLUMN, alone.max()))]
+        carriers = abridged(strongest[: len(columns)], _MOST_NAMED)
     else:
         first = _leading_inputs(tables, model, inputs)
         columns, together = carrying_columns(_filled(x), training.y, first=first, target=reached - _NEARLY)
-        if together >= reached - _NEARLY and len(columns) <= _MOST_NAMED:
-            names = listed(inputs[column].name for column in columns)
-            finding = f"It rests on {names} (AUC {together:.2f} with no other column)"
-        else:
-            columns = order[:_LEADING_INPUTS].tolist()
-            strongest = (f"{inputs[column].name} (AUC {alone[column]:.2f} alone)" for column in columns)
-            finding = f"No few columns account for it; the strongest are {listed(strongest)}"
-    sources = dict.fromkeys(
-        name for column in columns[:_MOST_NAMED] for name in _sources(inputs[column].name, training)
-    )
-    options = " ".join(f'--ignore "{name}"' for name in sources)
+        if together < reached - _NEARLY or len(columns) > _FEW:
+            return [
+                f"{opening} It rests on many columns, of which the strongest are "
+                f"{listed(strongest[:_FEW])}. Check that both outcomes were scanned and recorded alike, "
+                "and leave out with --ignore any column that was recorded after the outcome."
+            ]
+        carriers = f"{listed(inputs[column].name for column in columns)} (AUC {together:.2f} with no other column)"
+    sources = (name for column in columns[:_MOST_NAMED] for name in _sources(inputs[column].name, training))
+    options = " ".join(f'--ignore "{name}"' for name in dict.fromkeys(sources))
     return [
-        f"The cross-validated AUC of {reached:.2f} ({model}) may be too good to be true. {finding}. A column that was "
-        f"recorded after the outcome, or derived from it, must be left out: {options}."
+        f"{opening} It rests on {carriers}. A column that was recorded after the outcome, or derived from it, must be "
+        f"left out: {options}."
     ]
 
 
@@ -118,7 +117,7 @@ def _leading_inputs(tables: Mapping[str, pd.DataFrame], model: str, inputs: Sequ
     if (table := tables.get("shap-importance")) is None:
         return []
     places = {item.name: place for place, item in enumerate(inputs)}
-    names = table[table["model"] == model].nlargest(_LEADING_INPUTS, "mean_abs_shap")["input"]
+    names = table[table["model"] == model].nlargest(_FEW, "mean_abs_shap")["input"]
     return [places[name] for name in names if name in places]
 
 

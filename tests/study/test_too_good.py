@@ -73,6 +73,13 @@ def test_the_remedy_for_a_derived_column_is_its_sources(table, noise):
     assert remedy(fit(table, {"derived": {"Ratio": {"ratio": ["Above", "Below"]}}})) == {"Above", "Below"}
 
 
+def test_where_many_columns_share_the_credit_none_is_singled_out_for_removal(table):
+    labs = table.columns[:12]
+    table[labs] = table[labs].add(0.85 * table["LN"], axis=0)
+    results = fit(table, split="none")
+    assert remedy(results) == set() and "many columns, of which the strongest are lab" in cautions(results)[0]
+
+
 def test_a_strong_but_plausible_model_gets_no_such_caution(table, noise):
     table["Marker"] = 1.7 * table["LN"] + noise[0]
     spread = table.assign(Marker=1.2 * table["LN"] + noise[0], Other=1.2 * table["LN"] + noise[1])
