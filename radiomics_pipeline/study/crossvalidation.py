@@ -71,7 +71,7 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], workers: Workers) ->
     if any(item.radiomic for item in sample.predictors) or any(trial.recipe.selection.l1_c for trial in trials):
         compile_lasso()
     # A refusal midway must also end the other jobs and their progress bar.
-    with closing(workers.map(_run, jobs, description="Fitting")) as done:  # type: ignore[type-var]
+    with closing(workers.map(_run, jobs, description="Fitting")) as done:
         for trial, plan in zip(trials, plans, strict=True):
             fit = next(done)
             assert isinstance(fit, Fit)

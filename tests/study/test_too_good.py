@@ -51,8 +51,8 @@ def test_a_column_that_nearly_gives_the_outcome_is_named_first(table, noise):
 
 
 def test_a_category_with_a_few_exceptions_is_named(table):
-    table["Ward"] = np.where((table["LN"] == 1) ^ (table.index % 20 == 0), "East", "West")
-    assert remedy(fit(table)) == {"Ward"}
+    table["Pattern"] = np.where((table["LN"] == 1) ^ (table.index % 20 == 0), "Diffuse", "Focal")
+    assert remedy(fit(table, predictors=["lab*", "Pattern"])) == {"Pattern"}
 
 
 def test_near_copies_are_named_together(table, noise):
