@@ -134,6 +134,12 @@ def test_ids_with_a_stem_that_age_alone_confirms(pattern, repeated):
     assert "a part of their ID" in check(pd.concat(named))
 
 
+def test_five_lesions_whose_features_confirm_their_stem():
+    table = cohort(count=30, clinical=False)
+    lesions = [measured_again(table, 0.5, n).assign(ID=[f"P{who}_{n}" for who in range(30)]) for n in range(5)]
+    assert "a part of their ID" in check(pd.concat(lesions))
+
+
 def test_stacked_phases_too_unlike_to_be_found_without_their_ids():
     table = cohort(clinical=False).assign(ID=range(120))
     assert "they share their ID" in check(table, measured_again(table, noise=0.7))
@@ -221,6 +227,7 @@ STRANGERS = {
     "small sites": sites,
     "large sites": lambda seed: sites(seed, 20),
     "tiny tumours": tiny_tumours,
+    "tiny tumours, features alone": lambda seed: tiny_tumours(seed)[[WHO, *FEATURES]],
     "derived columns": derived_columns,
     "years": lambda seed: cohort(seed).assign(ID=[f"{2018 + row // 40}-{row % 40:03}" for row in range(120)]),
 }

@@ -14,9 +14,10 @@ from radiomics_pipeline.cohort.repeats.shared_values import Evidence
 from radiomics_pipeline.predictor.record import Floats
 
 _LEAST_LOG_ODDS = log(1000)
-_LEAST_Z, _LEAST_Z_ALONE = 5, 6
+_LEAST_Z_OF_THE_REST, _LEAST_Z, _LEAST_Z_ALONE = 2, 5, 6
+_FEWEST_CONTROLS = 10
 _LEAST_MEAN_Z = 0.75
-_MOST_ROWS_BY_LIKENESS = 3.5  # on average; in larger groups, a site's patients are as alike as one patient's lesions
+_USUAL_ROWS, _MORE_THAN_SITES = 3.5, 20
 _MOSTLY, _SELDOM = 0.8, 0.2
 _STRANGERS_SAMPLED = 2000
 
@@ -32,24 +33,27 @@ class Comparison:
         """Those of the label's pairs that are one patient. `groups` are the patients known so far."""
         if label.certain:
             return label.pairs
-        # Rows that are known to be one patient do not vouch for others, unless they are nearly all of the label's.
         pairs = label.pairs[groups[label.pairs[:, 0]] != groups[label.pairs[:, 1]]]
         if len(pairs) == 0:
             return pairs
         sets = merged(np.arange(len(groups)), label.pairs)
         controls = self._controls(label.pairs, sets)
-        small = len(pairs) / len(np.unique(sets[pairs[:, 0]])) + 1 <= _MOST_ROWS_BY_LIKENESS
-        if (
-            len(pairs) < _SELDOM * len(label.pairs) and small and self._alike(pairs, controls, least_z=2)
-        ) or self._agree(pairs, controls):
-            return pairs
-        if small and self._alike(pairs, controls, least_z=_LEAST_Z):
+        small = self._could_be_lesions(len(pairs), len(np.unique(sets[pairs[:, 0]])))
+        # A label that is right about most rows needs less evidence for the rest.
+        least_z = _LEAST_Z_OF_THE_REST if len(pairs) < _SELDOM * len(label.pairs) else _LEAST_Z
+        if self._agree(pairs, controls) or (small and self._alike(pairs, controls, least_z=least_z)):
             return pairs
         if label.personal and not self.evidence.fine.any() and len(pairs) >= _SELDOM * len(groups) and small:
             # Namesakes are never this common, and nothing in the table speaks against the header.
             return pairs
         alone = self.evidence.plain_log_odds(pairs) >= _LEAST_LOG_ODDS + log(len(pairs))
         return np.asarray(pairs[alone | (small & (self._likeness(pairs) >= _LEAST_Z_ALONE + log(len(pairs))))])
+
+    def _could_be_lesions(self, pairs: int, sets: int) -> bool:
+        """A site's patients are as alike as one patient's lesions. But sites are fewer, and their ages differ."""
+        if pairs / sets + 1 <= _USUAL_ROWS:
+            return True
+        return sets >= _MORE_THAN_SITES and not (self.cells.measured & self.cells.clinical).any()
 
     def _controls(self, pairs: Pairs, sets: Rows) -> Pairs:
         """Rows under neighbouring labels. They share a site, a year or a place in a sorted table just as well."""
@@ -71,7 +75,7 @@ class Comparison:
 
     def _alike(self, pairs: Pairs, controls: Pairs, *, least_z: float) -> bool:
         """Whether the measurements of most pairs are closer than those of the controls."""
-        usual = max(float(np.median(self._likeness(controls))), 0) if len(controls) > 2 * _LEAST_Z else 0
+        usual = max(float(np.median(self._likeness(controls))), 0) if len(controls) > _FEWEST_CONTROLS else 0
         # Neither a few true copies nor one odd pair should decide for all.
         excess = np.minimum(self._likeness(pairs) - usual, 3)
         return bool(min(excess.mean(), np.median(excess)) >= max(_LEAST_MEAN_Z, least_z / len(pairs) ** 0.5))

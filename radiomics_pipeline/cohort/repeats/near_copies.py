@@ -31,7 +31,7 @@ _MOST_PATTERNS = 60
 _SMALL_COHORT, _MOST_COMPARED_WHOLE, _BLOCK, _PARTITIONS = 2000, 6000, 800, 3
 _NO_SITES_GAP, _WIDEST_PLAIN_GAP, _WIDEST_GAP_OF_MANY = 0.35, 0.45, 0.6
 _MANY_ROWS = 4
-_EXTREME_RANK, _STRANGERS_RANKS = 0.38, 0.15
+_EXTREME_RANK, _STRANGERS_RANKS, _SAME_VALUE = 0.38, 0.15, 0.02
 # In real tables without repeats, there are at most 3.3 cliques to 100 rows with a surprise over 4.
 _FAINT = 4
 _SHARE_SEEN, _FEWEST_SEEN = 0.07, 12
@@ -69,7 +69,8 @@ def near_copies(cells: Cells, groups: Rows) -> NearCopies:
         for blocks in _partitions(points):
             cliques = [clique for block in blocks for clique in _cliques(points[block], rows[block], resolution)]
             cliques = [c for c in cliques if np.ptp(groups[c.rows]) and not _are_strangers(c, cells)]
-            found += _beyond_chance(cliques, len(rows), evened=patterns == _MOST_PATTERNS)
+            clear = [clique for clique in cliques if not _only_ranks_agree(clique, cells)]
+            found += _beyond_chance(clear, len(rows), evened=patterns == _MOST_PATTERNS)
             seen += cliques
     found += _of_usual_size(seen, found)
     alone = np.bincount(groups)[groups] == 1
@@ -174,10 +175,22 @@ def _widespread(cliques: list[_Clique], count: int) -> list[_Clique]:
     return _without_unions(seen)
 
 
+def _is_extreme(clique: _Clique, cells: Cells) -> bool:
+    return bool(np.abs(cells.ranks[clique.rows][:, cells.measured]).mean() >= _EXTREME_RANK)
+
+
+def _only_ranks_agree(clique: _Clique, cells: Cells) -> bool:
+    """The smallest tumours have neighbouring ranks in every feature, however much their values differ."""
+    if not _is_extreme(clique, cells):
+        return False
+    values = cells.values[clique.rows][:, cells.measured].astype(float)
+    return bool(np.mean(np.ptp(values, axis=0) > _SAME_VALUE * np.abs(values).max(axis=0)) > 0.5)
+
+
 def _are_strangers(clique: _Clique, cells: Cells) -> bool:
     """A small site's patients also form a clique, and so do tiny tumours. Their clinical values give them away."""
     ranks = cells.ranks[clique.rows]
-    if len(ranks) < _MANY_ROWS and np.abs(ranks[:, cells.measured]).mean() < _EXTREME_RANK:
+    if len(ranks) < _MANY_ROWS and not _is_extreme(clique, cells):
         return False
     clinical = cells.measured & cells.clinical & (cells.codes[clique.rows] != UNKNOWN).all(axis=0)
     return bool(clinical.any() and (np.ptp(ranks[:, clinical], axis=0) > _STRANGERS_RANKS).all())

@@ -16,6 +16,7 @@ from radiomics_pipeline.cohort.repeats.cells import (
     Pairs,
     Rows,
     merged,
+    nearly_all_repeat,
     neighbours_within,
 )
 from radiomics_pipeline.predictor.record import Floats
@@ -85,7 +86,9 @@ def _without_derived(cells: Cells, columns: Rows, sample: Rows) -> tuple[Rows, F
         rest = ranks - basis @ (basis.T @ ranks)
         left = rest @ rest / max(ranks @ ranks, 1e-12) / (1 - len(kept) / len(sample))
         # Time to death and time to relapse are one number for all who had neither.
-        same = (cells.values[sample[:, None], np.array(kept, dtype=np.intp)] == cells.values[sample, column, None]).mean(axis=0)
+        same = (
+            cells.values[sample[:, None], np.array(kept, dtype=np.intp)] == cells.values[sample, column, None]
+        ).mean(axis=0)
         restated = cells.measured[column] and (same[cells.measured[kept]] > _RESTATED).any()
         if left > _DERIVED and not restated and 2 * len(kept) < len(sample):
             kept.append(column)
@@ -129,6 +132,11 @@ def sharing_values(evidence: Evidence, groups: Rows) -> Pairs:
         learned = _beyond_chance(pairs, log_odds, groups, by_chance)
         if len(learned) >= max(count / 2, _MANY_PATIENTS, len(found)):
             found = learned
+    if len(found) and nearly_all_repeat(together := merged(groups, found)):
+        # The few rows that are left have few strangers to be mistaken for.
+        alone = np.bincount(together)[together] == 1
+        rest = pairs[alone[pairs].all(axis=1)]
+        found = np.vstack([found, _beyond_chance(rest, evidence.plain_log_odds(rest), groups, alone.sum() ** 2 / 2)])
     together = merged(np.arange(len(groups)), found)
     return np.asarray(found[np.bincount(together)[together[found[:, 0]]] <= MOST_ROWS])
 
