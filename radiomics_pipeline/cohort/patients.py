@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from radiomics_pipeline.cohort.repeats.cells import Pairs, Rows, merged, nearly_all_repeat, read_cells
+from radiomics_pipeline.cohort.repeats.cells import Pairs, Rows, equally_rounded, merged, nearly_all_repeat, read_cells
 from radiomics_pipeline.cohort.repeats.confirming import Comparison
 from radiomics_pipeline.cohort.repeats.labels import shared_labels
 from radiomics_pipeline.cohort.repeats.near_copies import near_copies
-from radiomics_pipeline.cohort.repeats.shared_values import doubled_rows, sharing_values, weigh_columns
+from radiomics_pipeline.cohort.repeats.shared_values import Evidence, doubled_rows, sharing_values, weigh_columns
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.phrases import abridged, counted
 from radiomics_pipeline.predictor import Input, Values
@@ -83,10 +83,10 @@ def _search(
     copies = near_copies(cells, groups)
     add(copies.pairs, f"they are copies or near copies in {cells.measured.sum():,} measurements")
     all_apart = groups.max() + 1 == len(groups)
-    if len(pairs := sharing_values(evidence, groups)):
-        agree, differ = (part.sum(axis=0) for part in evidence.compare(pairs))
-        names = [inputs[column].name for column in evidence.columns[agree >= np.maximum(differ, 1)][::-1]]
-        add(pairs, f"they agree beyond chance in their values of {abridged(names, _COLUMNS_NAMED)}")
+    add(*_agreements(evidence, inputs, groups))
+    if all_apart and not nearly_all_repeat(groups) and (rounded := equally_rounded(inputs, values, rows)):
+        clinical = [item for item in inputs if not item.radiomic]
+        add(*_agreements(weigh_columns(read_cells(clinical, {**values, **rounded}, rows)), clinical, groups))
     if all_apart and not nearly_all_repeat(groups):
         add(
             doubled_rows(cells),
@@ -95,6 +95,13 @@ def _search(
     if copies.incomplete and not marked and not nearly_all_repeat(groups):
         raise _too_faint(copies.pairs, [joined.ids[row] for row in rows])
     return _by_reason(findings)
+
+
+def _agreements(evidence: Evidence, inputs: Sequence[Input], groups: Rows) -> tuple[Pairs, str]:
+    pairs = sharing_values(evidence, groups)
+    agree, differ = (part.sum(axis=0) for part in evidence.compare(pairs))
+    names = [inputs[column].name for column in evidence.columns[agree >= np.maximum(differ, 1)][::-1]]
+    return pairs, f"they agree beyond chance in their values of {abridged(names, _COLUMNS_NAMED)}"
 
 
 def _too_faint(pairs: Pairs, ids: list[str]) -> InputError:

@@ -92,6 +92,14 @@ def test_near_copies(count, repeated, rows, noise):
     assert "near copies in 150 measurements" in check(stacked(table, *copies))
 
 
+def test_a_narrow_table_stacked_on_its_rounded_copy():
+    table = cohort(radiomic=False)
+    groups = search(stacked(table, table.round())).groups
+    assert groups[:120].tolist() == groups[120:].tolist()
+    # Two of these patients are alike once rounded, and nothing tells their copies apart.
+    assert len(set(groups)) == len(table.drop(columns=WHO).round().drop_duplicates())
+
+
 def test_near_copies_in_a_cohort_too_large_to_compare_whole():
     table = pd.DataFrame(np.random.default_rng(0).normal(5, size=(6500, 30)), columns=feature_names(30))
     table[WHO] = range(len(table))

@@ -69,7 +69,22 @@ def _stands_in(distinct: Floats, counts: Rows) -> NDArray[np.bool_]:
     central |= np.abs(distinct - mean) <= 1e-6 * abs(mean)
     central[np.searchsorted(np.cumsum(counts), counts.sum() / 2)] = True
     # Where every value repeats, as ages do, these stand out only by being far more common.
-    return np.asarray((suspect | central) & (counts >= 2 * np.median(counts)))
+    nearby = np.convolve(np.pad(counts, 2, mode="reflect"), [0.25, 0.25, 0, 0.25, 0.25], mode="valid")
+    common = counts > 1 if np.median(counts) == 1 else counts > 3 * np.maximum(nearby, np.median(counts))
+    return np.asarray((suspect | central) & common)
+
+
+def equally_rounded(inputs: Sequence[Input], values: Values, rows: Rows) -> Values:
+    """Those clinical columns in which about half of these rows have fewer decimals than the rest, all with as few."""
+    rounded = {}
+    for column, name in ((values[item.name], item.name) for item in inputs if not (item.radiomic or item.levels)):
+        known = column[rows][np.isfinite(column[rows])]
+        for decimals in range(_MOST_DECIMALS):
+            if 3 * (short := np.sum(known.round(decimals) == known)) >= len(known):
+                if 4 * short < 3 * len(known):
+                    rounded[name] = column.round(decimals)
+                break
+    return rounded
 
 
 def merged(groups: Rows, pairs: Pairs) -> Rows:

@@ -16,7 +16,6 @@ from radiomics_pipeline.cohort.repeats.cells import (
     Pairs,
     Rows,
     merged,
-    nearly_all_repeat,
     neighbours_within,
 )
 from radiomics_pipeline.predictor.record import Floats
@@ -28,6 +27,7 @@ _RESTATED = 0.2  # nor does one that equals another in this share of the rows
 _COARSE = 12  # more rows than this to a value, and a column describes a kind of patient
 _FINE = 0.1  # the chance of agreeing, below which a column can tell patients apart
 _MANY_PATIENTS = 5
+_FURTHER_ROUNDS = 2
 
 
 @dataclass(frozen=True)
@@ -125,20 +125,29 @@ def sharing_values(evidence: Evidence, groups: Rows) -> Pairs:
     # The best pairs suggest which columns belong to the patient, and which to the lesion or the visit.
     best = pairs[np.argsort(-evidence.log_odds(pairs, 0.5), kind="stable")]
     for count in np.unique(np.geomspace(_MANY_PATIENTS, max(len(groups) // 2, _MANY_PATIENTS), 5).astype(int)):
-        agree, differ = (part.sum(axis=0) for part in evidence.compare(best[:count]))
-        constant = agree > 4 * differ
+        constancy = _constancy(evidence, best[:count])
         # The columns were picked after a look at the data, which makes each pair less of a surprise.
-        log_odds = evidence.log_odds(pairs, np.where(constant, 0.99, 0)) - len(constant) * np.log(2) / count
+        log_odds = evidence.log_odds(pairs, constancy) - len(constancy) * np.log(2) / count
         learned = _beyond_chance(pairs, log_odds, groups, by_chance)
         if len(learned) >= max(count / 2, _MANY_PATIENTS, len(found)):
             found = learned
-    if len(found) and nearly_all_repeat(together := merged(groups, found)):
-        # The few rows that are left have few strangers to be mistaken for.
+    for _ in range(_FURTHER_ROUNDS):
+        together = merged(groups, found)
         alone = np.bincount(together)[together] == 1
+        if not len(found) or alone.mean() > 0.5:
+            break
+        # Where most rows are placed, the rest have few strangers to be mistaken for.
         rest = pairs[alone[pairs].all(axis=1)]
-        found = np.vstack([found, _beyond_chance(rest, evidence.plain_log_odds(rest), groups, alone.sum() ** 2 / 2)])
+        log_odds = evidence.log_odds(rest, _constancy(evidence, found))
+        found = np.vstack([found, _beyond_chance(rest, log_odds, groups, alone.sum() ** 2 / 2 + 1)])
     together = merged(np.arange(len(groups)), found)
     return np.asarray(found[np.bincount(together)[together[found[:, 0]]] <= MOST_ROWS])
+
+
+def _constancy(evidence: Evidence, pairs: Pairs) -> Floats:
+    """Nearly 1 for the columns in which these pairs mostly agree, and 0 for the others."""
+    agree, differ = (part.sum(axis=0) for part in evidence.compare(pairs))
+    return np.where(agree > 4 * differ, 0.99, 0)
 
 
 def _candidates(evidence: Evidence, groups: Rows) -> Pairs:
