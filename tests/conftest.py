@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,12 @@ from hypothesis import settings
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # A child process must import the installed package, which has the presets, and not the bare folder that it starts in.
 os.environ["PYTHONSAFEPATH"] = "1"
+
+if sys.platform == "win32":
+    import _winapi
+
+    # Wine 8 ends the process at this call. Without it, shutil copies files in its portable way.
+    vars(_winapi).pop("CopyFile2", None)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
