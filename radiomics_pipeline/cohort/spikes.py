@@ -1,6 +1,5 @@
 """Codes for unknown, found from a column's numbers alone: a code is a spike that the other values do not lead up to."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,16 @@ import numpy as np
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.strays import bulk_of, is_spike
 
-_NINES = re.compile(r"9+(?:\.9+)?")
-_NEAR_NINES = re.compile(r"9+[78]|88+(?:\.8+)?|77+(?:\.7+)?|666+")
+_NINES = frozenset(float(f"{'9' * whole}.{'9' * decimals}") for whole in range(1, 11) for decimals in range(4))
+_NEAR_NINES = frozenset(
+    float(text)
+    for more in range(1, 10)
+    for text in (
+        *("9" * more + last for last in "78"),
+        *(f"{digit * (more + 1)}.{digit * decimals}" for digit in "78" for decimals in range(3)),
+        "6" * (more + 2),
+    )
+)
 _FEWEST_OTHERS = 5
 # Fewer equal values than this can be chance.
 _SEVERAL = 3
@@ -31,13 +38,13 @@ class Code:
 
 def is_nines(value: float) -> bool:
     """Whether the number is 9, 99, 999.9 or the like, with either sign."""
-    return bool(_NINES.fullmatch(f"{abs(value):.12g}"))
+    return abs(value) in _NINES
 
 
 def looks_like_code(value: float) -> bool:
     """Whether people write this number for unknown."""
     small_negative = -9 <= value <= -1 and value % 1 == 0
-    return small_negative or is_nines(value) or bool(_NEAR_NINES.fullmatch(f"{abs(value):.12g}"))
+    return small_negative or is_nines(value) or abs(value) in _NEAR_NINES
 
 
 def find_codes(values: Floats, *, never_zero: bool = False) -> list[Code]:
@@ -61,15 +68,21 @@ def _negative_codes(known: Floats) -> list[Code]:
     if not suspects or len(rest) < _FEWEST_OTHERS:
         return []
     whole = not (rest % 1).any()
-    counts = {value: np.count_nonzero(known == value) for value in (*suspects, 0, 1)}
+    counts = {value: int(np.count_nonzero(known == value)) for value in (*suspects, 0, 1)}
     # Change scores run through zero in steps of one.
     stepping = whole and -1 in suspects and (counts[0] > 0 or rest[-1] == 1)
     signed = np.count_nonzero(rest < 0) > 1 or (stepping and (-2 in suspects or rest[-1] <= 2))
-    if signed or (stepping and counts[-1] <= counts[0] < counts[1] and len(np.unique(rest)) > 6):
+    # A bell that thins out through zero has a few small negative values, and its peak well above them.
+    steps, times = np.unique(rest, return_counts=True)
+    small = max((counts[value] for value in suspects if value > -9), default=0)
+    bell = whole and len(steps) > 5 and steps[0] <= 1 and steps[-1] < 20 and counts[0] < 0.3 * len(rest)
+    if signed or (bell and 0 < small <= max(counts[0], counts[1], 4)):
         others = known[(known > -9) | ~np.isin(known, suspects)]
         reach = bulk_of(others[:, None]).reach_below(others[:1])[0]
         far = [Code(value, True) for value in suspects if value < reach]
         heaped = [v for v in suspects if reach <= v <= -9 and is_nines(v) and is_spike(v, known)]
+        if stepping and rest[0] == 0 and rest[-1] >= 10 and times.argmax() == 0 and -3 not in suspects:
+            heaped += [value for value in suspects if value >= -2]  # a count, with two reasons for having none
         return far + [Code(value, False) for value in heaped]
     # A lone -5 is a slip of the sign, which the model's limits deal with.
     codes = [value for value in suspects if value == -1 or is_nines(value) or value < -99 or counts[value] >= _SEVERAL]

@@ -54,7 +54,7 @@ def column_name(outcome: str) -> str:
 
 
 def listed_names(names: Names) -> list[str]:
-    return [] if names is None else [str(name) for name in ([names] if isinstance(names, str | int) else names)]
+    return [] if names is None else [str(name) for name in ([names] if isinstance(names, str | int | float) else names)]
 
 
 def read_tables(

@@ -81,6 +81,14 @@ def test_a_typing_error_above_a_code_does_not_hide_it():
     assert [code.value for code in find_codes(column("size", 0, (999, 20), (4500, 1)))] == [999]
 
 
+def test_two_small_negative_codes_in_a_count_are_doubted():
+    assert [code.value for code in find_codes(column("nodes", 0, (-1, 10), (-2, 5)))] == [-2, -1]
+
+
+def test_a_short_column_of_changes_keeps_its_negative_values():
+    assert not [seed for seed in range(20) if find_codes(column("change", seed)[:30])]
+
+
 def test_zero_is_a_code_only_where_nobody_has_none():
     assert [code.sure for code in find_codes(column("age", 0, (0, 1)), never_zero=True)] == [True]
     assert not find_codes(np.arange(N) % 17.0, never_zero=True)
