@@ -13,10 +13,19 @@ import pandas as pd
 COHORTS = Path(__file__).resolve().parents[2] / "shared/data/tables/lung-six-centres"
 TRAINING, EXTERNAL = ("HarvardRT", "Maastro", "Moffitt"), ("M-SPORE", "MUMC", "Radboud")
 RECIPES = {"without ComBat": "combat: null", "with ComBat": "combat: {new_sites: estimate}"}
+HASH = "general_info_ImageHash"
 
 
-def run(command, cohorts, *options, model=()):
-    tables = [COHORTS / f"{name}.csv.gz" for name in cohorts]
+def external_tables(folder):
+    """The external cohorts, without the scans that a training cohort holds too."""
+    trained = {image for name in TRAINING for image in pd.read_csv(COHORTS / f"{name}.csv.gz")[HASH].dropna()}
+    for name in EXTERNAL:
+        table = pd.read_csv(COHORTS / f"{name}.csv.gz", dtype=str)
+        table[~table[HASH].isin(trained)].to_csv(folder / f"{name}.csv", index=False)
+    return [folder / f"{name}.csv" for name in EXTERNAL]
+
+
+def run(command, tables, *options, model=()):
     arguments = [command, *model, *tables, "--outcome=surv2yr", *options]
     subprocess.run([sys.executable, "-m", "radiomics_pipeline", *arguments], check=True, stdout=subprocess.DEVNULL)
 
@@ -24,8 +33,15 @@ def run(command, cohorts, *options, model=()):
 def figures(folder, recipe):
     (folder / "mine.yaml").write_text(recipe, encoding="utf-8")
     options = ["--ignore=logit_*", "--site=source", "--split=none", "--recipe", folder / "mine.yaml"]
-    run("train", TRAINING, *options, "-o", folder / "trained")
-    run("validate", EXTERNAL, "--subgroup=source", "-o", folder / "external", model=[folder / "trained/model.zip"])
+    run("train", [COHORTS / f"{name}.csv.gz" for name in TRAINING], *options, "-o", folder / "trained")
+    run(
+        "validate",
+        external_tables(folder),
+        "--subgroup=source",
+        "-o",
+        folder / "external",
+        model=[folder / "trained/model.zip"],
+    )
     pooled = pd.read_csv(folder / "external/tables/metrics.csv").assign(subgroup="all three")
     rows = pd.concat([pooled, pd.read_csv(folder / "external/tables/subgroups.csv")]).query("model == 'final'")
     rows = rows[(rows["metric"] == "auc") | ((rows["subgroup"] == "all three") & rows["metric"].str.contains("calib"))]

@@ -77,7 +77,7 @@ def _settle_derived(predictors: Predictors, options: ColumnOptions, recipe: Reci
     """Give the derived columns their roles, and take theirs from the columns that these replace."""
     columns, roles = predictors.columns, predictors.roles
     for derived in columns.derived:
-        roles[derived.name] = _derived_role(derived, roles, options)
+        roles[derived.name] = _derived_role(derived, roles, options, recipe)
     of_cases = [group.column for group in recipe.evaluation.subgroups.values() if group.against_all_controls]
     roles |= dict.fromkeys(_kin(columns, list(filter(None, map(columns.find, of_cases)))), CASES_ONLY)
     for name in columns.cells:
@@ -88,12 +88,12 @@ def _settle_derived(predictors: Predictors, options: ColumnOptions, recipe: Reci
             roles[name] = ColumnRole(Role.LEFT_OUT, roles[name].holds, reason, ingredient=True)
 
 
-def _derived_role(derived: Derived, roles: dict[str, ColumnRole], options: ColumnOptions) -> ColumnRole:
+def _derived_role(derived: Derived, roles: dict[str, ColumnRole], options: ColumnOptions, recipe: Recipe) -> ColumnRole:
     formula = f"{derived.operation} of {', '.join(derived.of)}"
     role = ColumnRole(Role.CLINICAL, formula, "The recipe derives it.")
     if _fits_any(derived.name, options.ignore):
         return IGNORED
-    if _fits_any(derived.name, options.predictors):
+    if _fits_any(derived.name, [*options.predictors, *recipe.tables.keep]):
         return replace(role, named=True)
     # A formula is no way around the reason for which one of its sources is left out.
     for source in derived.of:

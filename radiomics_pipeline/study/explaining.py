@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from radiomics_pipeline.cohort.patients import TRAIN
 from radiomics_pipeline.explain import Explanation, explain_learners, explain_model, interactions, summarise
 from radiomics_pipeline.explain.game import patient_effort
 from radiomics_pipeline.explain.outputs import singles
@@ -12,7 +13,7 @@ from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Linear, Predictor
 from radiomics_pipeline.study.cohort import Cohort
 from radiomics_pipeline.study.results import Explanations
-from radiomics_pipeline.study.splits import TRAIN, Split
+from radiomics_pipeline.study.splits import Split
 
 FEWEST_PATIENTS, MOST_PATIENTS = 30, 200
 # In the units of `patient_effort`: a few seconds.

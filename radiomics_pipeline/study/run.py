@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from radiomics_pipeline.cohort.roles import matching
+from radiomics_pipeline.cohort.patients import TRAIN
 from radiomics_pipeline.learn.harmonising import check_sites
 from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.recipe import Recipe
@@ -26,7 +26,7 @@ from radiomics_pipeline.study.permutations import permutation_test
 from radiomics_pipeline.study.reruns import plan_reruns
 from radiomics_pipeline.study.results import CV, Results
 from radiomics_pipeline.study.scored import Choices, Scored
-from radiomics_pipeline.study.splits import TRAIN, Split, split_cohort
+from radiomics_pipeline.study.splits import Split, split_cohort
 from radiomics_pipeline.study.subgroups import strata_tables
 from radiomics_pipeline.workers import Workers
 
@@ -34,8 +34,7 @@ from radiomics_pipeline.workers import Workers
 def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: bool = True) -> Results:
     split = split_cohort(cohort, recipe, hold_out=hold_out)
     training = cohort.sample.take(split.train)
-    keep = matching(cohort.gathered.joined, [n for n in recipe.tables.keep if n not in training.values], "`keep`")
-    refuse_leaks(training, cohort.outcome.name, keep={*keep, *recipe.tables.keep, *cohort.named})
+    refuse_leaks(training, cohort.outcome.name, keep=cohort.named)
     check_sites(training, recipe)
     main, reruns = Trial(recipe, split), plan_reruns(cohort, recipe, hold_out=hold_out)
     fitted = cross_validate(cohort.sample, [main, *reruns.trials], workers)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from radiomics_pipeline.cohort import patients
+from radiomics_pipeline.cohort.patients import TRAIN
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_holdout
 from radiomics_pipeline.learn.sample import Rows
@@ -13,7 +13,6 @@ from radiomics_pipeline.study.cohort import Cohort
 from radiomics_pipeline.study.results import CV, CV_SELECTED
 from radiomics_pipeline.tables.names import spelling_key
 
-TRAIN = patients.TRAIN
 FEWEST_EVENTS = 5
 
 

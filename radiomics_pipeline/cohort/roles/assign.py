@@ -128,7 +128,8 @@ class _Judge:
                 return left_out(holds, _NO_INPUT[holds])
             if too_late := self._too_late(timing_of(column, (), numbers)):
                 return too_late
-        return ColumnRole(Role.FEATURE, "continuous", reason, Input(name=column, radiomic=True))
+        vouched = column in self._kept or column in self.named_exactly
+        return ColumnRole(Role.FEATURE, "continuous", reason, Input(name=column, radiomic=True), named=vouched)
 
     def clinical(self, column: str) -> ColumnRole:
         if self._only_named and column not in self._named:
