@@ -153,7 +153,7 @@ def _draw_path(sheet: Sheet, predictor: Predictor, patient: Patient) -> None:
     ):
         sheet.paragraph("The tables lack some of the nomogram's inputs.", 9)
         return
-    points = [float(axis.points(patient.values[axis.input.name])[0]) for axis in nomogram.axes]
+    points = [float(axis.points(patient.used[axis.input.name])[0]) for axis in nomogram.axes]
     differs = "" if patient.model == NOMOGRAM else f" This is not the {patient.model} model, whose risk stands above."
     risk = _risk(float(nomogram.risk(sum(points))))
     sheet.paragraph(f"The marks add up to {wording.number(sum(points), 0)} points: a risk of {risk}.{differs}", 8)

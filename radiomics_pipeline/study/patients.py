@@ -20,6 +20,7 @@ class Patient:
     risk: float  # NaN if there is none; the note says why
     note: str
     values: dict[str, float]  # of the inputs, as given
+    used: dict[str, float]  # the same as the models take them, with a stray held to its limit
     effects: dict[str, float]  # Shapley values
     scale: str
     pictures: dict[str, bytes]  # by region, a JPEG of its largest slice
@@ -48,6 +49,7 @@ def describe_patients(predictor: Predictor, risks: pd.DataFrame, gathered: Gathe
             risk=float(risk),
             note=note,
             values={name: float(column[row]) for name, column in columns.items()},
+            used={name: float(values[name][row]) for name in columns},
             effects=effects.get(row, {}),
             scale=explained.scale,
             pictures=gathered.pictures.get(case, {}),

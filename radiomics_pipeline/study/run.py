@@ -5,7 +5,9 @@ import pandas as pd
 
 from radiomics_pipeline.cohort.patients import TRAIN
 from radiomics_pipeline.learn.harmonising import check_sites
+from radiomics_pipeline.learn.limits import within_limits
 from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.predictor.limits import Limits
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.stats.roc import auc
 from radiomics_pipeline.study import description
@@ -48,7 +50,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
     tables |= reruns.tables(others, tables["metrics"], choices.final)
     placed = list(zip(sets, [split.train, *split.tests.values()], strict=True))
     tables |= strata_tables(placed, cohort.strata, choices)
-    tables |= _repeat_tables(sets[0]) | _patient_tables(cohort, split)
+    tables |= _repeat_tables(sets[0]) | _patient_tables(cohort, split, fit.limits)
     tables |= description.model_tables(validated, predictor, training)
     tables |= adequacy_tables(tables, training)
     explanations, explained = explain_study(fit, predictor, cohort, split, seed=recipe.seed)
@@ -106,7 +108,7 @@ def _repeat_tables(scored: Scored) -> dict[str, pd.DataFrame]:
     return {"predictions-by-repeat": pd.concat(frames, ignore_index=True), "mean-roc": mean_roc_table(scored)}
 
 
-def _patient_tables(cohort: Cohort, split: Split) -> dict[str, pd.DataFrame]:
+def _patient_tables(cohort: Cohort, split: Split, limits: Limits | None) -> dict[str, pd.DataFrame]:
     sets = {TRAIN: split.train, **split.tests}
     members = {name: (cohort.sample.y[rows], cohort.sample.groups[rows]) for name, rows in sets.items()}
     tables = {"sets": sets_table(members), **cohort.tables}
@@ -114,7 +116,8 @@ def _patient_tables(cohort: Cohort, split: Split) -> dict[str, pd.DataFrame]:
     name, y = cohort.outcome.name, cohort.sample.y
     outcomes = {f"{name} = {cohort.outcome.negative}": y == 0, f"{name} = {cohort.outcome.positive}": y == 1}
     groupings = {"outcome": {title: np.flatnonzero(rows) for title, rows in outcomes.items()}, "set": sets}
+    values = (within_limits(cohort.sample, limits) if limits else cohort.sample).values
     for title, groups in groupings.items():
         if clinical and len(groups) > 1:
-            tables[f"baseline-by-{title}"] = baseline_table(clinical, cohort.sample.values, groups)
+            tables[f"baseline-by-{title}"] = baseline_table(clinical, values, groups)
     return tables

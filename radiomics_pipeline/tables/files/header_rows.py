@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise, takewhile, zip_longest
 
 from radiomics_pipeline.tables.files.slicer import has_features_in_rows
-from radiomics_pipeline.tables.names import header_key, numbers_patients, spelling_key, split_header
+from radiomics_pipeline.tables.names import header_key, numbers_patients, split_header
 from radiomics_pipeline.tables.table import as_text
 from radiomics_pipeline.tables.units import parse_unit, same_unit
-from radiomics_pipeline.tables.values import MISSING, parse_cell
+from radiomics_pipeline.tables.values import means_unknown, parse_cell
 
 Row = Sequence[str | float | None]
 Merges = Mapping[int, Mapping[int, int]]  # by row, the first and last column of each cell that is merged sideways
@@ -126,7 +126,7 @@ def _is_header(row: list[str], body: list[list[str]]) -> bool:
     for slot in [slot for slot, cell in enumerate(row) if cell][:_CELLS_INSPECTED]:
         # The row next to this one may be part of the header too, and repeat a merged cell.
         column = [other[slot] for other in body[len(body) > 2 :] if slot < len(other)]
-        column = [cell for cell in column if spelling_key(cell) not in MISSING]
+        column = [cell for cell in column if not means_unknown(cell)]
         over_numbers = 2 * sum(parse_cell(cell) is not None for cell in column) > len(column)
         if _is_like(row[slot], column):
             return False
@@ -138,7 +138,7 @@ def _is_like(cell: str, column: list[str]) -> bool:
     """Whether it could be one of these values: it is missing, recurs, or is built like them, as P17 is like P204."""
     pattern = re.sub(r"\d+", "0", cell)
     alike = sum(re.sub(r"\d+", "0", other) == pattern for other in column)
-    return spelling_key(cell) in MISSING or cell in column or 2 * alike > len(column)
+    return means_unknown(cell) or cell in column or 2 * alike > len(column)
 
 
 def _holds_group_titles(upper: list[str], lower: list[str]) -> bool:
