@@ -12,6 +12,8 @@ from typing import Any
 import numba
 from numba.core import event
 
+from radiomics_pipeline.console import say
+
 
 def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """A decorator that compiles a function at its first call, with numba's `options`, and keeps the result on disk."""
@@ -43,7 +45,7 @@ class _Announcer(event.Listener):
     def on_start(self, _: Any) -> None:
         if not self._announced:
             wait = "This happens once after installing, and takes up to a minute."
-            print(f"Compiling {self._subject}. {wait}", file=sys.stderr, flush=True)
+            say(f"Compiling {self._subject}. {wait}")
         self._announced = True
 
     def on_end(self, _: Any) -> None:

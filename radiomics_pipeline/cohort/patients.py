@@ -18,8 +18,10 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.tables.joining import Joined
 from radiomics_pipeline.tables.matching import SOURCE
 from radiomics_pipeline.tables.names import numbers_patients, spelling_key
+from radiomics_pipeline.tables.vocabulary import says_only
 
 TRAIN = "train"
+_MOST_GROUPS = 12
 _EXAMPLES, _COLUMNS_NAMED, _ROWS_NAMED, _PAIRS_LISTED = 3, 5, 4, 30
 
 
@@ -163,10 +165,18 @@ def _shared_marks_notes(joined: Joined, rows: Rows, groups: Rows) -> list[str]:
     return []
 
 
+def _names_patients(joined: Joined, column: str) -> bool:
+    """A column headed Case or Subject may also hold a few groups, such as case and control."""
+    if says_only(column, "patient"):
+        cells = list(filter(None, joined.typed(column)))
+        return len(set(cells)) > max(_MOST_GROUPS, len(cells) / _MOST_GROUPS) and any(map(str.isdigit, "".join(cells)))
+    return numbers_patients(column)
+
+
 def refuse_unmarked_repeats(joined: Joined, ignored: Collection[str] = ()) -> None:
     """Rows of one patient on both sides of a split would make any model look good."""
-    for column in filter(numbers_patients, set(joined.columns) - set(ignored)):
-        for holder in joined.cells[column]:
+    for column in (column for column in joined.columns if column not in ignored):
+        for holder in joined.cells[column] if _names_patients(joined, column) else ():
             pairs = {pair for pair in zip(holder.table.text(holder.column), holder.patients, strict=True) if pair[0]}
             if len({cell for cell, _ in pairs}) < len(pairs):
                 raise InputError(

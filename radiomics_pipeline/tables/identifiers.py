@@ -17,14 +17,29 @@ def with_ids(tables: Sequence[Table], id_column: str | None, *, repeats: bool = 
     if id_column is not None or all(table.find(ID) for table in tables):
         return list(tables)
     candidates = [_candidates(table, repeats=repeats) for table in tables]
-    shared = next((key for key in candidates[0] if all(key in own for own in candidates)), None)
-    found = []
-    for table, own in zip(tables, candidates, strict=True):
-        if shared:
-            found.append(replace(table, found_id=own[shared]))
-        else:
-            found.append(table if table.find(ID) else replace(table, found_id=next(iter(own.values()), None)))
-    return found
+    best = [table.find(ID) or next(iter(own.values()), None) for table, own in zip(tables, candidates, strict=True)]
+    if len(tables) > 1 and not _share_codes(tables, best):
+        for key in (key for key in candidates[0] if all(key in own for own in candidates)):
+            shared = [own[key] for own in candidates]
+            if all(map(_may_replace, tables, shared, best)):
+                return [replace(table, found_id=column) for table, column in zip(tables, shared, strict=True)]
+    return [table if table.find(ID) else replace(table, found_id=own) for table, own in zip(tables, best, strict=True)]
+
+
+def _share_codes(tables: Sequence[Table], columns: Sequence[str | None]) -> bool:
+    """Whether these columns have a code such as P017 in common, which no two tables would have by accident."""
+    cells = [set(table.text(column)) if column else set() for table, column in zip(tables, columns, strict=True)]
+    return any(code and not (code.isdigit() or is_made_up(code)) for code in set.intersection(*cells))
+
+
+def _may_replace(table: Table, shared: str, best: str | None) -> bool:
+    """Each sheet may count its own rows under the same header, so such a column never displaces a true ID."""
+    cells = table.text(shared)
+    return best is None or cells == table.text(best) or set(cells) != set(_running(table))
+
+
+def _running(table: Table) -> list[str]:
+    return [str(number) for number in range(1, len(table) + 1)]
 
 
 def _candidates(table: Table, *, repeats: bool) -> dict[str, str]:
@@ -33,7 +48,10 @@ def _candidates(table: Table, *, repeats: bool) -> dict[str, str]:
     # A manifest has a row for each of a patient's regions.
     repeats = repeats or bool(table.find("Region") and table.find("Mask"))
     found = {}
-    for column in sorted(headed, key=lambda column: not numbers_patients(column)):
+    headed.sort(
+        key=lambda c: (table.text(c) == _running(table), not numbers_patients(c), not mentions(c, "identifier"))
+    )
+    for column in headed:
         cells = list(filter(None, table.text(column)))
         distinct = len(set(cells)) == len(cells) and 2 * len(cells) > len(table)
         if (distinct or (cells and repeats and numbers_patients(column))) and not codes_hold_names(cells):

@@ -97,16 +97,23 @@ def _why_not_measured(joined: Joined, column: str, values: Floats) -> str | None
         return None
     if known.min() > 19000100 and known.max() < 21001232 and (known % 100 <= 31).all():
         return DATES
-    distinct = np.unique(known)
-    if len(distinct) < 0.95 * min(len(known), len(joined.ids)) or split_header(column)[1]:
+    distinct, repeats = np.unique(known, return_counts=True)
+    if len(distinct) < _FEWEST_FOR_A_PATTERN or split_header(column)[1]:
         return None
-    if np.ptp(distinct) == len(distinct) - 1:
+    unique = len(distinct) >= 0.95 * min(len(known), len(joined.ids))
+    running = (unique or np.ptp(repeats) == 0) and np.ptp(distinct) == len(distinct) - 1
+    if running or says_only(column, "patient"):
         return LABELS
-    if analyte_of(column):
+    # Unlike counts of cells, record numbers are not round.
+    if analyte_of(column) or (distinct % 10 == 0).mean() >= 0.5:
         return None
-    # Record numbers are all of one length, and unlike cell counts they are not round.
     lengths = {len(digits) for cell in joined.typed(column) if (digits := cell.removesuffix(".0")).isdigit()}
-    return IDENTIFYING if len(lengths) == 1 and min(lengths) >= 6 and (distinct % 10 == 0).mean() < 0.5 else None
+    if unique and len(lengths) == 1 and min(lengths) >= 6:
+        return IDENTIFYING
+    # Shorter ones are spread evenly between their ends, where a measurement gathers about its middle.
+    even = np.ptp(np.quantile(distinct, [0.25, 0.75])) > 0.4 * np.ptp(distinct)
+    measures = mentions(column, "clinical", "shape feature", "feature word", "amount")
+    return IDENTIFYING if even and np.median(distinct) >= 10_000 and not measures else None
 
 
 def _from_text(joined: Joined, column: str) -> Input | str:

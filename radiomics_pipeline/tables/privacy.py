@@ -11,6 +11,8 @@ _FEWEST_TO_SHARE = 3
 _FEWEST_BARE_NAMES = 3
 _LONGEST_PLAIN_NUMBER = 5
 _ADDRESS = re.compile(r"\S@\S+\.\w|\w\^[^\W\d]")
+_SPECIALIST = re.compile(r"ologists?(?![a-z])", re.IGNORECASE)
+_CAPITALS_AND_INITIALS = re.compile(r"[A-Z]{4,},? (?![IVX]+$)(?:[A-Z]\.?){1,2}|(?:[A-Z]\. ?){1,2}[A-Z]{4,}")
 _ROMAN = re.compile(r"[IVX]+")
 # Surnames seldom end as the names of diseases, drugs and their adjectives do.
 _TERM = re.compile(r"(?:oma|itis|osis|emia|pathy|tomy|scopy|tion|ous|ive|ical|ular|ated|oid|mab|nib|platin|cin)$")
@@ -20,10 +22,11 @@ def looks_like_names(header: str, levels: Sequence[str]) -> bool:
     """Whether a column's categories could be people. `levels` are its different texts."""
     if any(_ADDRESS.search(level) for level in levels):
         return True
-    unknown = [level for level in levels if not is_plain(level)]
+    # In Chinese, a doctor's team is their name and the word for a group.
+    unknown = [level for level in levels if not is_plain(level.removesuffix("组") or level)]
     if not unknown:
         return False
-    if mentions(header, "person") or says_only(header, "patient"):
+    if mentions(header, "person") or says_only(header, "patient") or _SPECIALIST.search(header):
         return True
     if any(mentions(level, "title") and not says_only(level, "title") for level in unknown):
         return True
@@ -47,12 +50,14 @@ def is_plain(text: str) -> bool:
 
 def _has_surname(text: str) -> bool:
     if is_chinese(text):
-        return len(text) <= 3 and text[0] in phrases("chinese surname")
+        return 2 <= len(text.removesuffix("组")) <= 3 and text[0] in phrases("chinese surname")
     return mentions(text, "surname")
 
 
 def _is_full_name(text: str) -> bool:
     """As in Jane Doe, DOE, Jane or J. Doe."""
+    if _CAPITALS_AND_INITIALS.fullmatch(text):
+        return True
     parts = re.split(r"[\s,.]+", text.strip(" ,."))
     capitals = all(part[:1].isupper() and not _ROMAN.fullmatch(part) and not re.search(r"\d", part) for part in parts)
     return 2 <= len(parts) <= 4 and capitals and any(part.istitle() and len(part) > 2 for part in parts)

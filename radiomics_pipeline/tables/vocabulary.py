@@ -46,7 +46,7 @@ def mentions(text: str, *topics: str) -> bool:
 
 def says_only(text: str, *topics: str) -> bool:
     """Whether the text holds phrases of these topics and nothing else. They may run together, as in PATIENTID."""
-    return bool(_only(topics).fullmatch(" ".join(words(text))))
+    return bool(_only(topics).fullmatch("".join(words(text))))
 
 
 @cache

@@ -17,6 +17,7 @@ record number: [
   mrn, ssn, nhs, accession, id card, passport, insurance number, insurance no, insurance id, social security, national id, medical record,
   hospital number, hospital no, hospital id, hosp no, admission number, admission no, admission id, inpatient number,
   inpatient no, inpatient id, outpatient number, outpatient no, outpatient id, chart number, chart no, chart id,
+  urn, unit number, unit no,
   pathology number, pathology no, pathology id, bed number, bed no, instance uid,
   住院号, 门诊号, 病案号, 病历号, 病理号, 影像号, 检查号, 登记号, 床号, 身份证, 医保号, 卡号, ct号,
 ]
@@ -39,7 +40,7 @@ contact: [
 person: [
   surgeon, doctor, dr, physician, clinician, consultant, attending, operator, radiologist, pathologist, oncologist,
   endoscopist, anaesthetist, anesthetist, anesthesiologist, nurse, assistant, technician, reader, rater, observer,
-  annotator, author, investigator, referrer, gp, provider, user, contact, kin, spouse, guardian, by,
+  annotator, author, investigator, referrer, gp, provider, user, contact, kin, spouse, guardian, by, team,
   医生, 医师, 主刀, 术者, 助手, 护士, 操作者, 检验者, 审核者, 录入, 报告人, 联系人, 家属,
 ]
 title: [dr, prof, professor, mr, mrs, ms, miss, 医生, 医师, 主任, 教授, 先生, 女士]
@@ -55,6 +56,7 @@ chinese surname: [
   田, 董, 潘, 袁, 蔡, 蒋, 余, 于, 杜, 叶, 程, 魏, 苏, 吕, 丁, 任, 卢, 姚, 沈, 钟, 姜, 崔, 谭, 陆, 范, 汪, 廖, 石, 金, 韦, 贾, 夏,
   付, 方, 邹, 熊, 孟, 秦, 邱, 侯, 江, 尹, 薛, 闫, 雷, 龙, 黎, 史, 陶, 贺, 毛, 段, 郝, 顾, 龚, 邵, 万, 钱, 戴, 严, 孔, 武, 莫, 欧,
 ]
+amount: [count, cost, charge, income, load, titre, titer, dose, copies, 计数, 费用]
 date: [date, datum, datetime, timestamp, 日期, 入院时间, 出院时间]
 remark: [remark, note, comment, bemerkung, bemerkungen, 备注]
 # Words of a file's path that tell nothing of anybody.
@@ -76,31 +78,38 @@ before surgery: [
 # These outweigh a later word, as in "family history of cancer death".
 earlier: [
   pre op*, pre treatment, pre surg*, neo adjuvant, nac, baseline, history, previous, prior, family, presentation,
+  cervical os, diabetes, diabetic, fracture,
   術前, 术前, 新辅助, 基线, 既往, 家族, 病史,
 ]
 after surgery: [
   post op*, post surg*, after surgery, after operation, after resection, after gastrectomy, pod, 术后, 術後,
 ]
+post: [post]
+# With one of these, "post" means after something other than the operation.
+other post: [contrast, menopaus*, prandial, chemo*, nact, treatment, therapy, bronchodilator, code]
 later care: [
-  adjuvant, adj chemo*, adj therapy, adj treatment, adj ctx, complication, clavien, readmission, reoperation,
+  adjuvant, adj chemo*, adj therapy, adj treatment, adj ctx, complication, anastomo*, clavien, readmission, reoperation,
   length of stay, hospital stay, icu stay, los, discharge,
-  辅助化疗, 辅助治疗, 辅助放疗, 辅助放化疗, 并发症, 住院天数, 住院日, 出院,
+  吻合口, 辅助化疗, 辅助治疗, 辅助放疗, 辅助放化疗, 并发症, 住院天数, 住院日, 出院,
 ]
 death or recurrence: [
-  death, dead, died, deceased, alive, living, mortality, surviv*, surv, vital status, recur*, relapse*, progression,
-  progressed, os, dfs, rfs, pfs, dss, css, efs, dmfs, fustat, censor*,
+  death, dead, died, deceased, alive, living, mortality, surviv*, surv, vital status, recur, recurred, recurrence, relapse*,
+  progression, progressed, new tumor event, tumor status, cod, ned, dod, awd, bcr, pfi, dfi, os, dfs, rfs, pfs, dss, css, efs, dmfs, fustat, censor*,
   死亡, 存活, 生存, 复发, 无进展, 预后, 转归, 出院方式,
 ]
-follow up: [follow up, followed up, fu time, fu month, fu day, fu year, last contact, last seen, time to event, 随访]
+follow up: [follow up, followed up, fu time, fu mo, fu month, fu day, fu year, fu status, last contact, last seen, time to event, 随访]
 # A header that holds nothing but these is the time to an outcome, or the outcome at that time.
-bare follow up: [time, day, month, week, t2e, event, in, 时间, 结局]
+bare follow up: [time, t2e, event, recurrent, 时间, 结局]
+time unit: [day, month, mo, week, yr, year, in, at, 天, 月, 年]
+# Beside an outcome of death or recurrence, these too are times to it.
+maybe follow up: [ttp, ttr, tte, fu, day, month, week, duration]
 event: [event, status, 状态]
 regression: [regression, trg, 退缩]
 pathology: [
   patholog*, path, histopatholog*, specimen, resected, retrieved, harvested, examined, dissected, yield,
   resection margin, surgical margin, margin status, r status, residual tumor, residual tumour, trg, regression grade,
-  mandard, becker, pcr, lnr, lodds,
-  病理, 标本, 清扫, 送检, 切缘, 退缩分级,
+  mandard, becker, lnr, lodds, eln, total ln, total node, total lymph node, tumor deposit, tumour deposit,
+  癌结节, 病理, 标本, 清扫, 送检, 切缘, 退缩分级,
 ]
 node: [node, nodal, ln, lnm, lymph, n stage, n category, n status, pn, ypn, 淋巴结, n分期]
 counted: [positive, pos, metastatic, metastas*, involved, ratio, 阳性, 转移]
@@ -112,7 +121,7 @@ histology: [
 ]
 # Usually taken from the operation or its specimen, but not always.
 often surgical: [
-  histolog*, grade, grading, differentiation, lauren, signet, srcc, invasion, lvi, pni, perineural, lymphovascular,
+  histolog*, grade, grading, differentiation, lauren, signet, srcc, invasion, lvi, extranodal, perineural, lymphovascular,
   depth, gastrectomy, resection, surgery, blood loss, op duration, operation time, operative time, intra op*,
   分化, 组织学, 病理, 印戒, 浸润, 侵犯, 癌栓, 术式, 手术, 术中,
 ]
@@ -154,7 +163,7 @@ shape feature: [
 
 clinical: [
   age, sex, gender, male, female, man, woman, race, ethnic*, asian, white, black, hispanic, caucasian, african, bmi,
-  weight, height, obese, smok*, alcohol, drink*, diet, occupation, education, marital, married, single, residence, rural,
+  weight, height, obese, smok*, alcohol, drink*, diet, occupation, education, marital, married, single, residence, insurance, rural,
   urban, blood, abo, symptom, pain, bleeding, comorbid*, diabetes, hypertension, menopaus*, ecog, asa, performance,
   hospital, centre, center, clinic, institution, site, region, country, state, city, north*, south*, east*, west*, scanner,
   manufacturer, vendor, siemens, philips, toshiba, canon, ge, kernel, protocol, phase, arterial, venous, portal, contrast,

@@ -57,8 +57,23 @@ def test_numberings_under_different_headers_do_not_join_and_codes_do():
 
 
 def test_tables_join_on_the_id_that_all_have():
-    both = joined({"ID": [1, 2], "Subject": [2, 1], "A": [2, 1]}, {"Subject": [1, 2], "B": [1, 2]})
+    both = joined({"ID": [1, 2], "Subject": [8, 7], "A": [2, 1]}, {"Subject": [7, 8], "B": [1, 2]})
     assert both.text("A") == both.text("B")
+
+
+def test_a_sheets_own_running_number_displaces_no_id():
+    assert joined({"Case No.": [1, 2, 3], "PatientID": [3, 1, 2]}).ids == ["3", "1", "2"]
+    both = joined(
+        {"编号": [1, 2], "PatientID": ["P7", "P8"], "A": [7, 8]}, {"编号": [1, 2], "ID": ["P8", "P7"], "B": [8, 7]}
+    )
+    assert both.text("A") == both.text("B")
+    with pytest.raises(InputError, match="different numberings"):
+        joined({"Case No.": [1, 2], "PatientID": [7, 8], "A": 1}, {"Case No.": [1, 2], "ID": [8, 7], "B": 1})
+
+
+def test_our_own_marked_table_is_read_beside_one_that_needs_an_encoding(tmp_path):
+    (tmp_path / "f.csv").write_text("ID,A\n胃1,2\n", encoding="utf-8-sig")
+    assert read_table(tmp_path / "f.csv", encoding="gbk").ids() == ["胃1"]
 
 
 @pytest.mark.parametrize(("header", "option"), [("PatientID", None), ("Fall", "Fall")])

@@ -35,7 +35,7 @@ def test_names_stay_text_in_the_report(visit, run):
 
 def test_names_stay_text_in_the_calculator(visit, run, table):
     page = visit.open(run / "calculator.html").page
-    patients = table.drop_duplicates("constructor").assign(**{COLUMN: 200})
+    patients = table.drop_duplicates("constructor").assign(**{COLUMN: 110})
     scored = predict(run / "model.zip", patients, jobs=1)
     shown = visit.fill_in(patients.reset_index(drop=True).join(scored.filter(like="_score")))
     np.testing.assert_allclose(shown["risk"], scored["risk"], atol=1e-9, equal_nan=False)

@@ -49,6 +49,8 @@ PATHOLOGY = {
     "AJCC_PATHOLOGIC_TUMOR_STAGE": among("I", "II"),
     "Nodes harvested": SMALL,
     "No. of metastatic LNs": SMALL,
+    "pTstage": SMALL,
+    "pCR": SMALL,
     "TRG": SMALL,
     "术后病理分期": among("I", "II"),
     "pN分期": SMALL,
@@ -64,6 +66,12 @@ LATER = {
     "futime": ("follow-up", MEASURED),
     "time": ("follow-up", MEASURED),
     "Vital status": ("follow-up", among("Alive", "Dead")),
+    "OSmonths": ("follow-up", MEASURED),
+    "survtime": ("follow-up", MEASURED),
+    "FU (mo)": ("follow-up", MEASURED),
+    "Outcome": ("follow-up", among("NED", "DOD", "AWD")),
+    "Chemo": ("postoperative", among("Adjuvant", "None given")),
+    "CEA_post": ("postoperative", MEASURED),
     "随访时间": ("follow-up", MEASURED),
 }
 KNOWN_BEFORE = {
@@ -77,6 +85,11 @@ KNOWN_BEFORE = {
     "Neoadjuvant chemotherapy": YES_NO,
     "Neo-adjuvant cycles": SMALL,
     "新辅助化疗": YES_NO,
+    "Recurrent pancreatitis": YES_NO,
+    "Post-contrast HU": MEASURED,
+    "Chemo": among("Neoadjuvant", "None given"),
+    "TTP": MEASURED,
+    "Voxel count": RNG.integers(10_000, 90_000, N),
     "5-FU": YES_NO,
     "Postmenopausal": YES_NO,
     "Weight loss": MEASURED,
@@ -106,6 +119,18 @@ def test_later_care_and_follow_up_are_left_out_for_any_outcome(header):
 @pytest.mark.parametrize("header", KNOWN_BEFORE)
 def test_what_only_sounds_postoperative_stays(header):
     assert read_as(header, KNOWN_BEFORE[header]) in ("continuous", "ordered", "categorical")
+
+
+def test_a_bare_status_with_its_time_is_a_prognosis():
+    table = cohort(time=MEASURED, pT=SMALL, TTP=MEASURED + 1).rename(columns={"LN": "status"})
+    assert list(roles(table, "status")["role"][3:]) == ["left out", "clinical", "left out"]
+
+
+def test_numbers_of_records_and_patients_measure_nothing():
+    assert read_as("Chart", RNG.integers(20_000, 990_000, N)) == "identifies patients"
+    lesions = inspect(cohort(Subject=np.repeat(RNG.permutation(500)[: N // 2], 2)).drop(columns="ID"), outcome="LN")
+    assert lesions["role"].iloc[-1] == "left out" and '--patient "Subject"' in lesions.attrs["refusals"][0]
+    assert not inspect(cohort(Case=among("index", "relative")), outcome="LN").attrs["refusals"]
 
 
 def test_a_title_above_the_header_marks_its_columns(tmp_path):
@@ -180,6 +205,9 @@ NAMES = {
     "Reply to": among("a@example.org", "b@example.org"),
     "Extra": ["Xolvar", *[""] * (N - 1)],
     "Surgeon": SMALL,
+    "分组": among("王建国组", "李明组", "张伟组"),
+    "Urologist": among("okafor", "lindqvist"),
+    "K4": among("OKAFOR J", "LINDQVIST P"),
 }
 CATEGORIES = {
     "K3": among("Antrum", "Korpus", "Kardia"),

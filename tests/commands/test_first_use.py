@@ -130,7 +130,7 @@ def test_missing_clinical_columns_are_named_before_features(results):
 
 def test_predict_prints_its_cautions(cohort, results, tmp_path):
     save(results.predictor, tmp_path / "model.zip")
-    cohort[:1].assign(Age=610).to_csv(tmp_path / "new.csv", index=False)
+    cohort[:1].assign(Age=104).to_csv(tmp_path / "new.csv", index=False)
     done = run("predict", tmp_path / "model.zip", tmp_path / "new.csv", "-o", tmp_path / "risks.csv")
     assert done.exit_code == 0 and "P000: outside the training range: Age" in done.output
 

@@ -8,7 +8,14 @@ from radiomics_pipeline.cohort.roles.features import is_setting, outside_feature
 from radiomics_pipeline.cohort.roles.options import ColumnOptions, fits, is_glob, matching
 from radiomics_pipeline.cohort.roles.restating import decides_the_outcome, how_it_restates
 from radiomics_pipeline.cohort.roles.role import CASES_ONLY, IGNORED, NOT_NAMED, ColumnRole, Role, left_out
-from radiomics_pipeline.cohort.roles.timing import Timing, holds_spread, is_prognosis, is_stage, timing_of
+from radiomics_pipeline.cohort.roles.timing import (
+    Timing,
+    holds_spread,
+    is_prognosis,
+    is_stage,
+    may_be_follow_up,
+    timing_of,
+)
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import Input, Outcome
 from radiomics_pipeline.predictor.record import Floats
@@ -47,6 +54,8 @@ def assign_roles(
     """The role of each of the tables' columns, in their order. `outcome` comes with each patient's value of it."""
     roles = _stated_roles(joined, options, recipe, outcome[0] if outcome else None)
     judge = _Judge(joined, options, recipe, outcome)
+    if outcome and outcome[0].name in judge.named_exactly:
+        raise InputError(f"--predictors names {outcome[0].name}, which is the outcome. Name only what predicts it.")
     roles |= {c: judge.clinical(c) for c in judge.named_exactly if c not in roles and not is_feature(c)}
     roles = _bookkeeping_roles(joined) | roles
     free = [column for column in joined.columns if column not in roles]
@@ -111,6 +120,7 @@ class _Judge:
         self, joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: tuple[Outcome, Floats] | None
     ) -> None:
         self._joined, self._outcome = joined, outcome
+        self._prognosis = outcome is not None and is_prognosis(outcome[0], joined.columns)
         self._only_named = bool(options.predictors)
         self._named = _columns_named(joined, recipe, options.predictors, "--predictors")
         exact = [name for name in options.predictors if not is_glob(joined, name)]
@@ -159,6 +169,8 @@ class _Judge:
         if _names_sets(column, item):
             return _SET
         timing = timing_of(header, item.levels, numbers)
+        if self._prognosis and may_be_follow_up(header):
+            timing = Timing.FOLLOW_UP
         if reason_against := self._too_late(timing) or self._restating(header, item, timing):
             return reason_against
         role = ColumnRole(Role.CLINICAL, item.kind, _what_it_holds(item), item)
@@ -167,10 +179,6 @@ class _Judge:
             doubt = "If it comes from the operation or its specimen, --ignore it."
             return replace(role, reason=f"{role.reason} {doubt}", doubtful=True)
         return role
-
-    @property
-    def _prognosis(self) -> bool:
-        return self._outcome is not None and is_prognosis(self._outcome[0])
 
     def _too_late(self, timing: Timing) -> ColumnRole | None:
         if timing not in _TOO_LATE or (timing is Timing.PATHOLOGY and self._prognosis):

@@ -13,7 +13,7 @@ from radiomics_pipeline.tables.vocabulary import mentions, says_only, words
 
 _HIGHEST_CATEGORY = 4
 _P_STAGE = re.compile(
-    r"(?<![A-Za-z])(?:p[TNM]|(?i:y?p[ _-]?(?:tnm|stage)|yp[ _-]?[tnm]))(?![A-Za-z])|(?<![a-z])y?p[TNM]S"
+    r"(?<![A-Za-z])(?:p[TNM](?i:stage|category)?|pCR|(?i:y?p[ _-]?(?:tnm|stage)|yp[ _-]?[tnm]))(?![A-Za-z])"
 )
 _P_LEVEL = re.compile(r"y?p(?:t(?:is|[0-4])|n[0-3+]|m[01]|stage|[iv]+[a-c]?$).*")
 _C_LEVEL = re.compile(r"y?[cu](?:t[0-4]|n[0-3+]|m[01]|stage|[iv]+[a-c]?$).*")
@@ -33,13 +33,13 @@ def timing_of(header: str, levels: Sequence[str], values: Floats | None) -> Timi
     keys = [level_key(level) for level in levels]
     if _P_STAGE.search(header) or _most(keys, _P_LEVEL) or _is_p_stage_in_any_case(header, keys, values):
         return Timing.PATHOLOGY
-    after = mentions(header, "after surgery")
+    after = mentions(header, "after surgery") or (mentions(header, "post") and not mentions(header, "other post"))
     before = mentions(header, "before surgery") or _C_STAGE.search(" ".join(words(header))) or _most(keys, _C_LEVEL)
     # In "clinical follow-up" and "CT at recurrence", the later word decides.
     earlier = mentions(header, "earlier") and not after
-    if _is_follow_up(header) and not earlier:
+    if not earlier and (_is_follow_up(header) or _tell_of(levels, "death or recurrence")):
         return Timing.FOLLOW_UP
-    if mentions(header, "later care") and not earlier:
+    if not earlier and (mentions(header, "later care") or _tell_of(levels, "later care", "after surgery")):
         return Timing.LATER_CARE
     if after:
         specimen = mentions(header, "pathology", "stage", "histology", "node")
@@ -68,17 +68,39 @@ def _is_p_stage_in_any_case(header: str, keys: Sequence[str], values: Floats | N
 
 
 def _is_follow_up(header: str) -> bool:
-    return mentions(header, "death or recurrence", "follow up") or says_only(header, "bare follow up")
+    return mentions(header, "death or recurrence", "follow up") or _is_bare_follow_up(header)
+
+
+def _is_bare_follow_up(header: str) -> bool:
+    """As in time, survtime or OSmonths."""
+    return says_only(header, "bare follow up", "death or recurrence", "time unit") and not says_only(
+        header, "time unit"
+    )
+
+
+def _tell_of(levels: Sequence[str], *topics: str) -> bool:
+    """Whether any category gives the time away, as "Alive" or "Adjuvant" does under any header."""
+    return any(mentions(level, *topics) and not mentions(level, "earlier") for level in levels)
+
+
+def may_be_follow_up(header: str) -> bool:
+    """Whether the column would be the time to an outcome of death or recurrence, as TTP and Months would."""
+    return says_only(header, "maybe follow up", "time unit") and mentions(header, "maybe follow up")
 
 
 def _is_histology(header: str) -> bool:
     return mentions(header, "histology") and not mentions(header, "regression")
 
 
-def is_prognosis(outcome: Outcome) -> bool:
-    """Whether the outcome is death or recurrence, which come after the pathologist's report."""
+def is_prognosis(outcome: Outcome, headers: Sequence[str]) -> bool:
+    """Whether the outcome is death or recurrence, which come after the pathologist's report.
+
+    A bare `status` is one where a time stands among the table's `headers`.
+    """
+    if says_only(outcome.name, "event") and any(map(_is_follow_up, headers)):
+        return True
     spelt = (outcome.name, outcome.positive, outcome.negative)
-    return any(mentions(text, "death or recurrence") for text in spelt) or says_only(outcome.name, "bare follow up")
+    return any(mentions(text, "death or recurrence") for text in spelt) or _is_bare_follow_up(outcome.name)
 
 
 def is_stage(header: str, levels: Sequence[str]) -> bool:
