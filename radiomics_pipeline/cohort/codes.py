@@ -94,7 +94,9 @@ def remedy(name: str, value: float) -> str:
 
 
 def _among_numbers(item: Input, cells: Cells) -> list[Code]:
-    return find_codes(cells.numbers, never_zero=_is_never_zero(item.name))
+    return find_codes(
+        cells.numbers, never_zero=_is_named(item.name, "never zero"), marker=_is_named(item.name, "tumour marker")
+    )
 
 
 def _among_words(cells: Cells) -> list[Code]:
@@ -112,14 +114,14 @@ def _stands_for_unknown_level(value: float) -> bool:
     return bool(np.isfinite(value)) and looks_like_code(value)
 
 
-def _is_never_zero(name: str) -> bool:
-    return any(says_only(text, "never zero") for text in (split_header(name)[0], analyte_of(name)) if text)
+def _is_named(name: str, kind: str) -> bool:
+    return any(says_only(text, kind) for text in (split_header(name)[0], analyte_of(name)) if text)
 
 
 def _beyond_range(item: Input, low: float, high: float, value: float) -> Code | None:
     """The verdict on one number outside the training range, which needs no other new patient."""
     if value == 0:
-        return Code(value, True) if _is_never_zero(item.name) and low > high / 20 else None
+        return Code(value, True) if _is_named(item.name, "never zero") and low > high / 20 else None
     if not (value == -1 or is_nines(value) or (abs(value) > 100 and looks_like_code(value))):
         return None
     if value < 0:

@@ -198,13 +198,16 @@ unknown: [
   cannot be determined, cannot be evaluated, unable to assess, data not available, no data, no result, no record,
   no information, no info, no answer, no sample, don't know, do not know, prefer not to say, discrepancy, pending,
   result pending, results pending, awaited, awaiting result, awaiting results, TBD, TBC, to be determined, blank,
+  Blank(s), NASK, ASKU, NAVU, asked but unknown, temporarily unavailable,
   insufficient sample, QNS, "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
   未查, 未做, 未测, 未检, 未检测, 未检查, 未测定, 未测量, 未化验, 未送检, 未评估, 未评价, 未记录, 未报告, 未提供, 未提及, 未描述,
   未填, 未填写, 未说明, 未注明, 未知, 未详, 缺失, 缺失值, 缺, 数据缺失, 资料缺失, 不详, 不明, 不清, 不清楚, 不知道, 不适用,
   空, 空白, 空缺, 无数据, 无结果, 无记录, 无资料, 无信息, 无法评估, 无法评价, 无法判断, 暂无, 暂缺, 待查, 待定, 待回报, 结果未回, 未回报,
 ]
-# Among categories these mean "no".
-unknown among numbers: [none, 无]
+# Among categories these may mean "no", "not invaded", a drug or a hospital.
+unknown among numbers: [none, 无, ni, nav, msk, masked]
+# Headers of assays whose ceiling may lie far above all other values.
+tumour marker: [CEA, AFP, CA19-9, CA72-4, CA242, CA125, CA15-3, PSA]
 # Headers of quantities that no patient has none of, so that 0 is a code.
 never zero: [
   age, patient, at diagnosis, at surgery, year, yr, BMI, body, height, weight, kg, cm, BSA, albumin, prealbumin,

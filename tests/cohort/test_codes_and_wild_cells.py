@@ -55,7 +55,10 @@ def clean():
 
 @pytest.mark.parametrize(
     "word",
-    ["[Not Available]", "[Discrepancy]", "'--", "not_reported", "Not Assessed", "(pending)", "【未查】", "9 = Unknown"],
+    [
+        *("[Not Available]", "[Discrepancy]", "'--", "not_reported", "Not Assessed", "(pending)", "【未查】"),
+        *("9 = Unknown", "Blank(s)", "NASK", "ASKU", "NAVU", "UNK"),
+    ],
 )
 def test_words_for_unknown(word):
     for column in ("Size", "cT"):
@@ -65,7 +68,9 @@ def test_words_for_unknown(word):
     assert np.isnan(read_outcome(joined(with_cells(cohort(), "LN", [word] * 15)), "LN")[1]).sum() == 15
 
 
-@pytest.mark.parametrize("word", ["None", "Not invaded", "indeterminate", "未分化", "unknown primary", "(-)"])
+@pytest.mark.parametrize(
+    "word", ["None", "Not invaded", "indeterminate", "未分化", "unknown primary", "(-)", "MSK", "NI"]
+)
 def test_a_level_that_sounds_unknown_stays(word):
     table = cohort().assign(Finding=["(+)", word] * 80)
     assert not np.isnan(read(joined(table), "Finding").values).any()
@@ -188,3 +193,9 @@ def test_heavy_tails_and_rare_answers_are_left_as_they_are():
     ]
     inputs = [Input(name=f"c{i}") for i in range(x.shape[1])]
     assert not limits_of(inputs, x).changed({item.name: column for item, column in zip(inputs, x.T, strict=True)})
+
+
+@pytest.mark.parametrize("word", ["NI", "NAV", "MSK"])
+def test_a_null_flavour_among_numbers_is_missing(word):
+    found = read(joined(with_cells(cohort(), "Size", [word] * 15)), "Size")
+    assert np.flatnonzero(np.isnan(found.values)).tolist() == list(range(15))

@@ -15,6 +15,12 @@ COLUMNS = {
     "marker": lambda r: r.lognormal(4, 2.2, N).round(1),
     "platelets": lambda r: r.normal(230, 70, N).clip(20).round(),
     "yes or no": lambda r: r.integers(0, 2, N),
+    "ecog": lambda r: r.choice(3, N, p=[0.45, 0.35, 0.2]),
+    "cycles": lambda r: r.choice([0, 1, 2, 3, 4, 6, 8], N),
+    "per cent": lambda r: r.choice([0, 1, 2, 5, 50, 80, 90, 95, 99], N),
+    "skewed size": lambda r: r.lognormal(3.5, 0.5, N).round(),
+    "blood loss": lambda r: (r.lognormal(5, 0.8, N) / 50).round() * 50,
+    "two groups": lambda r: np.where(r.random(N) < 0.7, r.normal(30, 8, N), r.normal(900, 90, N)).round(),
     "stage": lambda r: r.integers(1, 5, N),
     "score to 9": lambda r: r.integers(0, 10, N),
     "product score": lambda r: r.integers(0, 4, N) * r.integers(0, 4, N),
@@ -107,3 +113,38 @@ def test_a_ceiling_is_a_measurement(ceiling):
 @pytest.mark.parametrize(("name", "count"), [("age", 1), ("age", 2), ("old age", 3), ("platelets", 3)])
 def test_a_true_99_is_a_measurement(name, count):
     assert not [seed for seed in range(20) if find_codes(column(name, seed, (99, count)))]
+
+
+@pytest.mark.parametrize(
+    ("name", "codes", "slips"),
+    [
+        *(("size", [(999, 12)], slips) for slips in ([450], [120, 300, 700], [450, 460, 520, 610], [1200, 2500, 4500])),
+        ("size", [(999, 12), (990, 1)], []),
+        ("size", [(999, 12), (991, 6)], []),
+        ("size", [(989, 2), (990, 2), (998, 1)], []),
+        ("size", [(777, 8), (999, 8), (-7, 5), (-50, 5)], [450]),
+        ("size", [(-1, 12)], [-45, -30]),
+        *(("size", [(code, 8)], [450]) for code in (666, 777, 1000, -7, -100)),
+        ("skewed size", [(999, 12)], [450]),
+        ("skewed size", [(1000, 12)], []),
+        ("age", [(200, 8), (300, 4)], [650]),
+        ("age", [(99, 20)], [650]),
+        ("bmi", [(0, 12)], [-24, 2.2]),
+        ("cea", [(999, 20)], [450]),
+        *(("ecog", [(code, 8)], slips) for code in (6, 7, 8, 9, 88, 98) for slips in ([], [22])),
+        ("stage", [(8, 10)], []),
+    ],
+)
+def test_other_far_cells_hide_no_code(name, codes, slips):
+    for seed in range(5):
+        found = find_codes(column(name, seed, *codes, *((slip, 1) for slip in slips)))
+        assert {code.value for code in found} == {value for value, _ in codes}
+
+
+def test_a_marker_that_is_seldom_raised_keeps_its_ceiling():
+    for seed in range(20):
+        assert not find_codes(column("cea", seed, (60, 1), (400, 1), (1000, 4)), marker=True)
+
+
+def test_a_product_score_without_a_4_holds_no_code():
+    assert not find_codes(np.repeat([0.0, 1, 2, 3, 6, 9], [20, 4, 8, 7, 6, 5]))
