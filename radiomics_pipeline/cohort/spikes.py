@@ -242,9 +242,11 @@ def _high_heaps(known: Floats, *, marker: bool) -> list[Code]:
         count, odd = sum(cells[value] for value in heaps), sum(cells[value] for value in heaps if value not in usual)
         loose = len(known) - len(under) - count
         few_loose = loose <= max(_SLIPS, min(count, len(under) / 20))
-        if first not in heaps or count < _SEVERAL or not few_loose or odd > 2 * len(under):
+        if first not in heaps or not few_loose or odd > 2 * len(under):
             continue
-        if verdict := _against_bulk(first, count, under, usual=first in usual):
+        verdict = _against_bulk(first, count, under, usual=first in usual)
+        # One or two cells are a code only beyond doubt. Otherwise the model's limits deal with them.
+        if verdict and (count >= _SEVERAL or (verdict.sure and is_nines(first) and not loose and not marker)):
             return [Code(value, verdict.sure and value in usual and not marker) for value in heaps]
     return []
 
