@@ -21,6 +21,7 @@ from radiomics_pipeline.study.implausible import implausible_notes
 from radiomics_pipeline.study.strata import Strata, read_strata
 from radiomics_pipeline.tables.categories import find_levels
 from radiomics_pipeline.tables.joining import Joined
+from radiomics_pipeline.tables.names import is_extracted
 from radiomics_pipeline.tables.outcome import read_outcome
 
 
@@ -37,7 +38,7 @@ class Cohort:
     strata: Strata
     predictors: Predictors
     missing: tuple[str, ...] = ()  # the codes that the user says mean unknown
-    named: frozenset[str] = frozenset()  # the columns that the user names as predictors
+    known_beforehand: frozenset[str] = frozenset()  # the columns that the user vouches for, or that we measured
     cautions: tuple[str, ...] = ()  # whole sentences on predictors that may not be known in time
 
 
@@ -83,6 +84,7 @@ def build_cohort(gathered: Gathered, roles: ColumnOptions, recipe: Recipe) -> Co
     labels = joined.labels.iloc[rows].reset_index(drop=True)
     notes = [*joined.notes, *gathered.notes(ids), *reading_notes(predictors), *patients.notes]
     notes += implausible_notes(typed, columns.cells, rows, ids)
+    measured = set(filter(is_extracted, columns.cells)) if gathered.extraction else set()
     return Cohort(
         ids=ids,
         labels=labels,
@@ -104,7 +106,7 @@ def build_cohort(gathered: Gathered, roles: ColumnOptions, recipe: Recipe) -> Co
         strata=strata,
         predictors=predictors,
         missing=tuple(roles.missing),
-        named=frozenset(name for name, role in predictors.roles.items() if role.named),
+        known_beforehand=frozenset(name for name, role in predictors.roles.items() if role.named or name in measured),
         cautions=tuple(timing_cautions(predictors)),
     )
 

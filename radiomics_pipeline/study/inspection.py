@@ -48,7 +48,7 @@ def inspect_tables(
             split = split_cohort(cohort, recipe, hold_out=options.split != "none")
             sets = {"training": split.train, **split.tests}
             notes.append(f"Sets: {', '.join(f'{name} {len(rows):,}' for name, rows in sets.items())}.")
-            refuse_leaks(cohort.sample.take(split.train), cohort.outcome.name, keep=cohort.named)
+            refuse_leaks(cohort.sample.take(split.train), cohort.outcome.name, keep=cohort.known_beforehand)
         except InputError as error:
             refusals.append(str(error))
     if not outcome:

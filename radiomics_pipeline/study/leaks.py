@@ -38,7 +38,7 @@ def refuse_leaks(training: Sample, outcome: str, *, keep: Collection[str]) -> No
         raise InputError(
             f"{', '.join(leaking[:_MOST_NAMED])} all but equals the outcome {outcome} in the training set, so it was "
             f'probably recorded afterwards or derived from it. Leave it out with --ignore "{first}". If it is truly '
-            f'known beforehand, keep it with `tables: {{keep: ["{first}"]}}` in a recipe.'
+            f'known beforehand, name it with --predictors, or keep it with `tables: {{keep: ["{first}"]}}` in a recipe.'
         )
 
 

@@ -36,7 +36,7 @@ from radiomics_pipeline.workers import Workers
 def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: bool = True) -> Results:
     split = split_cohort(cohort, recipe, hold_out=hold_out)
     training = cohort.sample.take(split.train)
-    refuse_leaks(training, cohort.outcome.name, keep=cohort.named)
+    refuse_leaks(training, cohort.outcome.name, keep=cohort.known_beforehand)
     check_sites(training, recipe)
     main, reruns = Trial(recipe, split), plan_reruns(cohort, recipe, hold_out=hold_out)
     fitted = cross_validate(cohort.sample, [main, *reruns.trials], workers)

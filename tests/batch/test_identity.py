@@ -128,3 +128,12 @@ def test_only_an_extraction_switches_extraction_off():
     assert is_manifest(read_table(scans.assign(tumor_shape_irregular=1, shape_diameter=31.5)))
     assert not is_manifest(read_table(scans.assign(original_firstorder_Mean=31.5)))
     assert list(inspect(scans)["role"]) == ["id", "scan", "scan"]
+
+
+def test_a_measured_feature_is_never_refused_as_recorded_afterwards():
+    table = signal_cohort(patients=80, features=3).assign(
+        original_firstorder_Mean=lambda t: 9 * t["LN"] + t["Age"] / 99
+    )
+    with pytest.raises(InputError, match="all but equals the outcome"):
+        train(table, outcome="LN", jobs=1)
+    assert "original_firstorder_Mean" in train(table, outcome="LN", params="ct-107", jobs=1).cautions[0]
