@@ -12,13 +12,13 @@ from radiomics_pipeline.predictor.preparing import prepare
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.strays import bulk_of, ends_of
 from radiomics_pipeline.tables.analytes import analyte_of
+from radiomics_pipeline.tables.names import split_header
+from radiomics_pipeline.tables.vocabulary import phrases
 
 _FEWEST_VALUES = 12
 # Any patient's value may be this many times the largest in training.
 _POSSIBLE_FACTOR = 2
 _MISTYPED_SIGNS = 0.01
-# One patient's marker can be a thousand times that of all others.
-_TUMOUR_MARKERS = frozenset({"CEA", "AFP", "CA19-9", "CA72-4", "CA242", "CA125"})
 
 
 def learn_limits(sample: Sample) -> Limits:
@@ -87,7 +87,9 @@ def _from_ends(inputs: Sequence[Input], x: Floats) -> Limits:
         most = np.maximum(over, high * np.maximum(tail, _POSSIBLE_FACTOR))
         least = np.maximum(np.minimum(under, np.minimum(low * _POSSIBLE_FACTOR, low / _POSSIBLE_FACTOR)), by_sign)
     # A feature is computed, not typed, so none of its values is impossible.
-    marker = np.array([not item.radiomic and analyte_of(item.name) in _TUMOUR_MARKERS for item in inputs])
+    # One patient's tumour marker can be a thousand times that of all others.
+    markers = {analyte_of(name) or name for name in phrases("tumour marker")}
+    marker = np.array([not i.radiomic and (analyte_of(i.name) or split_header(i.name)[0]) in markers for i in inputs])
     least, most = np.where(clinical, least, -NO_LIMIT), np.where(clinical & ~marker, most, NO_LIMIT)
     floor, cap = np.where(strays_below, low, np.maximum(under, least)), np.where(strays_above, high, over)
     varying = high > low

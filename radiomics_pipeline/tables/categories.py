@@ -44,7 +44,13 @@ def level_key(cell: str) -> str:
 def missing_levels(keys: Collection[str]) -> set[str]:
     """Which of these spell a missing value. Beside a plus, a minus is a result."""
     signed = any(re.fullmatch(r"\d?\++|±", key) for key in keys)
-    return {key for key in keys if (means_unknown(key) and not (signed and key == "-")) or _UNASSESSED.fullmatch(key)}
+    missing = {k for k in keys if (means_unknown(k) and not (signed and k == "-")) or _UNASSESSED.fullmatch(k)}
+    # Beside yes and no, or beside stages, these can be nothing but HL7's words for unknown.
+    if flavours := {"ni", "nav", "msk"}.intersection(keys):
+        others = set(keys) - missing - flavours
+        if others and (others <= YES | NO or level_ranks(others)):
+            return missing | flavours
+    return missing
 
 
 def find_levels(cells: Iterable[str]) -> tuple[tuple[str, ...], bool]:

@@ -312,3 +312,8 @@ def test_inspect_lists_every_unreadable_column(tmp_path):
     assert done.exit_code == 1 and done.output.count("train would stop") == 2
     assert f"160 patients of 160 can be analysed, {LN.sum()} of them with the event." in done.output
     assert list(pd.read_csv(tmp_path / "c.csv")["read_as"][3:]) == ["unreadable"] * 2
+
+
+def test_no_information_is_missing_beside_stages_and_a_level_elsewhere():
+    assert read_as("cT", among("T1", "T2", "NI")) == "ordered"
+    assert roles(cohort(Hospital=among("MSK", "MDA"))).loc["Hospital", "missing"] == 0
