@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,9 @@ from segmentation_io.grid import NO_TURN, Box, Grid, Turn, as_index
 from segmentation_io.label_map import LabelMap
 from segmentation_io.masks import MaskSource
 from segmentation_io.scan import Scan
+from segmentation_io.scanner import Scanner
 from segmentation_io.sources import sole_mask
+from segmentation_io.spacing import canonical_spacing
 from segmentation_io.stored import require_one_volume
 from segmentation_io.volume import Region, Spacing, Volume
 from segmentation_io.window import canonical_type, converted
@@ -35,6 +37,8 @@ class Case:
     regions: tuple[Region, ...]  # one for each mask, in order
     notes: tuple[str, ...]  # what was done to bring them to one grid
     not_hounsfield: str | None = None  # why the scan's values cannot be Hounsfield units, if they cannot
+    scanner: Scanner = field(default_factory=Scanner)
+    series: str | None = None  # of a DICOM scan: its number and description
 
 
 def read_case(
@@ -68,14 +72,15 @@ def read_case(
     if scan.stack and not as_stored:
         grid = replace(grid, spacing=(scan.stack.nominal_step, *grid.spacing[1:]))
     grid = turn.grid(grid)
-    z, y, x = grid.spacing if as_stored else np.array(grid.spacing, np.float32).tolist()
+    z, y, x = grid.spacing if as_stored else canonical_spacing(grid.spacing)
     box = _surroundings(regions, margin((z, y, x)) if margin else None, grid)
     with _naming("image", image):
         window, survey = scan.read(turn.box_before(box, scan.grid))
     dtype = scan.image.itk_type if as_stored else canonical_type(window, whole_numbers=survey.whole_numbers)
     start = as_index([part.start for part in box])
     volume = Volume(converted(turn.array(window), dtype), start, grid.shape, (z, y, x))
-    return Case(volume, tuple(regions), tuple(dict.fromkeys(notes)), scan.not_hounsfield or survey.not_hounsfield)
+    not_hounsfield = scan.not_hounsfield or survey.not_hounsfield
+    return Case(volume, tuple(regions), tuple(dict.fromkeys(notes)), not_hounsfield, scan.scanner, scan.series)
 
 
 def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple[Scan, list["LabelMap | DicomMask"]]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from segmentation_io.errors import ScanError
 from segmentation_io.grid import MAX_SKEW_DEGREES, NO_TURN, Box, Grid, Turn, Vector, as_index
 from segmentation_io.provenance import Provenance
+from segmentation_io.scanner import Scanner
 from segmentation_io.stack import Stack
 from segmentation_io.stored import StoredImage, VoxelFile
 from segmentation_io.window import Survey, read_window
@@ -24,6 +25,8 @@ class Scan:
     notes: tuple[str, ...] = ()
     not_hounsfield: str | None = None  # as far as the headers tell
     suspect_slices: tuple[int, ...] = ()  # of the grid: where a damaged file may belong
+    scanner: Scanner = field(default_factory=Scanner)
+    series: str | None = None  # its number and description, with nothing that identifies the patient
 
     @classmethod
     def of_file(cls, image: VoxelFile, grid: Grid) -> "Scan":

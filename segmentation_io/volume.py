@@ -25,6 +25,7 @@ class Region:
 
     inside: NDArray[np.bool_]
     start: Index  # where inside[0, 0, 0] lies in the whole scan
+    name: str | None = None  # of the structure or label, as `read_case` found it in the mask
 
 
 def bounding_box(mask: NDArray[np.bool_]) -> tuple[slice, ...]:

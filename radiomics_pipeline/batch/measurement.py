@@ -1,6 +1,6 @@
 """What a worker brings back for one mask."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ class Preview:
     width: float  # of the picture, in mm
     picture: bytes  # JPEG
     rim_beyond_scan: float = 0  # the share of the rim that the scan does not cover
+    scanner: dict[str, str | float | None] = field(default_factory=dict)  # the fields of its `Scanner`
 
 
 @dataclass(frozen=True)

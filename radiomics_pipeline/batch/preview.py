@@ -1,6 +1,7 @@
 """A region's largest slice with its outline, and the figures that give a wrong mask away."""
 
 import io
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,7 @@ def make_preview(case: Case, volume: Volume, region: Region, settings: dict[str,
         window=window,
         width=float(millimetres.max()),
         picture=_draw(plane, inside, limits, millimetres),
+        scanner=asdict(case.scanner),
     )
 
 

@@ -1,0 +1,12 @@
+"""How a scan was acquired, as far as its file says. Nothing here identifies a patient."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Scanner:
+    maker: str | None = None
+    model: str | None = None
+    kvp: float | None = None
+    kernel: str | None = None
+    slice_thickness: float | None = None  # mm, as stated; it may differ from the slices' spacing
