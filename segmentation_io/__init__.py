@@ -2,6 +2,7 @@
 
 from segmentation_io.case import Case, read_case
 from segmentation_io.errors import ScanError
+from segmentation_io.listing import SeriesListing, series_in
 from segmentation_io.masks import MaskSource
 from segmentation_io.scanner import Scanner
 from segmentation_io.sources import Identity, identify, identity_of, source_files
@@ -14,9 +15,11 @@ __all__ = [
     "Region",
     "ScanError",
     "Scanner",
+    "SeriesListing",
     "Volume",
     "identify",
     "identity_of",
     "read_case",
+    "series_in",
     "source_files",
 ]

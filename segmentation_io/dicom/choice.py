@@ -10,6 +10,12 @@ from segmentation_io.errors import ScanError
 from segmentation_io.labels import listed
 from segmentation_io.provenance import Provenance
 
+MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE = (
+    r"\d{6,}|\d+[-/.]\d+[-/.]\d+|(?:19|20)\d\d[_ ]\d\d[_ ]\d\d|(?:\d+年)?\d+月(?:\d+日?)?"
+    rf"|\d\d?[-. ]?{MONTH}[-. ]?\d{{2,4}}|{MONTH} \d\d?,? \d{{4}}"
+)
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -19,20 +25,27 @@ class Candidate:
     def answers_to(self, wanted: str) -> bool:
         first = self.slices[0]
         phase = self.name.removeprefix(first.series_number)
-        names = (self.name, phase, first.series, first.series_number, first.description, self._description)
+        names = (self.name, phase, first.series, first.series_number, first.description, self.description)
         return _plain(wanted) in map(_plain, names)
 
     @property
-    def _description(self) -> str:
+    def description(self) -> str:
         """Without the names, IDs and dates that staff sometimes type into it."""
         first = self.slices[0]
-        private = [word for word in re.split(r"[\s^=]+", first.identity) if len(word.encode()) > 2]
-        patterns = [*(rf"(?<![a-z]){re.escape(word)}(?![a-z])" for word in private), r"\d{6,}|\d+[-/.]\d+[-/.]\d+"]
+        words = {*re.split(r"[\s^=]+", first.identity), *re.split(r"[\s^=,.-]+", first.identity)}
+        private = [word for word in words if len(word.encode()) > (1 if word.isalpha() else 2)]
+        # The parts of a name may be run together, as in LiNa.
+        names = "|".join(map(re.escape, sorted(private, key=lambda word: (-len(word), word))))
+        patterns = [DATE, rf"(?<![a-z])(?:{names}){{1,4}}(?![a-z])"] if names else [DATE]
         return re.sub("|".join(patterns), "#", first.description, flags=re.IGNORECASE)
 
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.description})" if self.description else self.name
+
     def __str__(self) -> str:
-        description = f"{self._description}, " if self._description else ""
-        return f'"{self.name}" ({description}{len(self.slices)} slice{"s" * (len(self.slices) != 1)})'
+        description = f"{self.description}, " if self.description else ""
+        return f'"{self.name}" ({description}{len(self.slices)} {"slice" if len(self.slices) == 1 else "slices"})'
 
 
 def provenance(stack: list[Slice]) -> Provenance:
@@ -40,12 +53,9 @@ def provenance(stack: list[Slice]) -> Provenance:
     return Provenance.of(first.patient, [first.frame_of_reference], [first.series], [part.instance for part in stack])
 
 
-def choose(stacks: list[list[Slice]], series: str | None, masks: Sequence[Provenance]) -> tuple[list[Slice], list[str]]:
+def choose(stacks: list[list[Slice]], series: str | None, masks: Sequence[Provenance]) -> tuple[Candidate, list[str]]:
     """The stack, and a note if there was a choice."""
-    # Lone slices and captures count only where there is nothing else.
-    stacks = [stack for stack in stacks if len(stack) > 1] or stacks
-    stacks = [stack for stack in stacks if not stack[0].capture] or stacks
-    everything = candidates = _named(stacks)
+    everything = candidates = candidates_among(stacks)
     if series and series.strip():
         candidates = [one for one in everything if one.answers_to(series)]
         if not candidates:
@@ -61,10 +71,13 @@ def choose(stacks: list[list[Slice]], series: str | None, masks: Sequence[Proven
             "Choose one in the manifest's Series column."
         )
     notes = [f"Series {candidates[0]} was taken, of {len(everything)} in the folder."] if len(everything) > 1 else []
-    return candidates[0].slices, notes
+    return candidates[0], notes
 
 
-def _named(stacks: list[list[Slice]]) -> list[Candidate]:
+def candidates_among(stacks: list[list[Slice]]) -> list[Candidate]:
+    """The stacks that may be chosen, each with its name. Lone slices and captures count only if nothing else does."""
+    stacks = [stack for stack in stacks if len(stack) > 1] or stacks
+    stacks = [stack for stack in stacks if not stack[0].capture] or stacks
     stacks = sorted(stacks, key=lambda stack: (stack[0].series_number.zfill(12), stack[0].acquisition))
     totals, seen = Counter(stack[0].series_number for stack in stacks), Counter[str]()
     named = []

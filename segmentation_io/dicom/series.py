@@ -46,7 +46,8 @@ def open_series(path: Path, series: str | None, masks: Sequence[Provenance]) -> 
     found, damaged = find_slices(files_under(path))
     if not found:
         _refuse_empty(path, damaged=any(one.is_slice for one in damaged))
-    slices, notes = choose(stacks(found), series, masks)
+    chosen, notes = choose(stacks(found), series, masks)
+    slices = chosen.slices
     if has_repeats(slices):
         raise ScanError(
             "has different slices at one position, and nothing in their headers tells the phases apart. "
@@ -60,7 +61,8 @@ def open_series(path: Path, series: str | None, masks: Sequence[Provenance]) -> 
     lost = [one for one in damaged if one.may_be_lost_from(slices)]
     if lost:
         notes.append(f"Damaged or empty files were passed over: {len(lost)}.")
-    stack = Stack.of(np.array([part.position for part in slices]), first.steps, first.shape, first.thickness)
+    positions = np.array([part.position for part in slices])
+    stack = Stack.of(positions, first.steps, first.shape, first.scanner.slice_thickness or 1)
     suspect = stack.missing & bool(lost)
     suspect[[0, -1]] = any(one.is_slice for one in lost)  # a slice lost from either end leaves no gap
     return Scan(
@@ -71,6 +73,8 @@ def open_series(path: Path, series: str | None, masks: Sequence[Provenance]) -> 
         notes=tuple(notes),
         not_hounsfield=next((part.not_hounsfield for part in slices if part.not_hounsfield), None),
         suspect_slices=tuple(np.flatnonzero(suspect).tolist()),
+        scanner=slices[len(slices) // 2].scanner,
+        series=chosen.title,
     )
 
 

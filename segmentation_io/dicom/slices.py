@@ -15,6 +15,7 @@ from segmentation_io.dicom.pixels import decode, is_lossy
 from segmentation_io.errors import ScanError
 from segmentation_io.formats import is_dicom
 from segmentation_io.grid import Vector
+from segmentation_io.scanner import Scanner
 
 MAX_FILES = 50_000
 # The rescale types of maps derived from CT: DICOM's own terms, and any concentration, share or atomic number.
@@ -28,7 +29,7 @@ class Slice:
     position: Vector
     steps: Vector  # to the next row and the next column
     shape: tuple[int, int]
-    thickness: float
+    scanner: Scanner
     slope: float
     intercept: float
     stored_range: tuple[int, int]
@@ -113,13 +114,14 @@ def _slice(path: Path, header: Dataset, frame: int, groups: list[Dataset], bits:
     modality = files.modality(header)
     counters = [content.get(name) for name in ("TemporalPositionIndex", "FrameAcquisitionNumber")] if groups else []
     time = text(header, "AcquisitionTime") or text(header, "AcquisitionDateTime")[8:] or text(header, "ContentTime")
+    scanner = _scanner(header, groups)
     return Slice(
         path=path,
         frame=frame,
         position=position,
         steps=steps,
         shape=(short(header, "Rows"), short(header, "Columns")),
-        thickness=number(group(header, groups, "PixelMeasuresSequence"), "SliceThickness", 1) or 1,
+        scanner=scanner,
         slope=number(rescale, "RescaleSlope", 1) or 1,
         intercept=number(rescale, "RescaleIntercept", 0),
         stored_range=(lowest, lowest + 2**bits - 1),
@@ -135,9 +137,29 @@ def _slice(path: Path, header: Dataset, frame: int, groups: list[Dataset], bits:
         description=files.words(header, "SeriesDescription"),
         instance=text(header, "SOPInstanceUID"),
         acquisition=(number(header, "AcquisitionNumber", 0), *(float(count or 0) for count in counters)),
-        reconstruction=(text(header, "ImageType"), text(header, "ConvolutionKernel"), text(header, "KVP")),
+        reconstruction=(text(header, "ImageType"), scanner.kernel or "", str(scanner.kvp or "")),
         order=(time, number(header, "InstanceNumber", 0), frame),
     )
+
+
+def _scanner(header: Dataset, groups: list[Dataset]) -> Scanner:
+    kernel = text(group(header, groups, "CTReconstructionSequence"), "ConvolutionKernel")
+    return Scanner(
+        maker=files.words(header, "Manufacturer") or None,
+        model=files.words(header, "ManufacturerModelName") or None,
+        kvp=_positive(group(header, groups, "CTXRayDetailsSequence"), "KVP"),
+        kernel=kernel or None,
+        slice_thickness=_positive(group(header, groups, "PixelMeasuresSequence"), "SliceThickness"),
+    )
+
+
+def _positive(dataset: Dataset, keyword: str) -> float | None:
+    """A value that only describes the scan, so that a slice is still read if it is garbled."""
+    try:
+        value = number(dataset, keyword, 0)
+    except ValueError:
+        return None
+    return value if 0 < value < np.inf else None
 
 
 def _not_hounsfield(modality: str, rescale: Dataset, bits: int) -> str | None:

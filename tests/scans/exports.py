@@ -45,6 +45,23 @@ def ct(image=IMAGE, *, steps=STEPS, levels=None, **values):
     return slices
 
 
+def enhanced(image=IMAGE, *, shared=None, **values):
+    """One multi-frame file; `shared` maps further functional groups to their values."""
+    slices = ct(image)
+    dataset = instance(uid.EnhancedCTImageStorage, Modality="CT", SeriesInstanceUID="1.9", SeriesNumber=3, **values)
+    groups = {
+        "PlaneOrientationSequence": {"ImageOrientationPatient": slices[0].ImageOrientationPatient},
+        "PixelMeasuresSequence": {"PixelSpacing": slices[0].PixelSpacing, "SliceThickness": 2.5},
+        "PixelValueTransformationSequence": {"RescaleSlope": 1, "RescaleIntercept": 0, "RescaleType": "HU"},
+    } | (shared or {})
+    dataset.SharedFunctionalGroupsSequence = [item(**{name: [item(**held)] for name, held in groups.items()})]
+    dataset.PerFrameFunctionalGroupsSequence = [
+        item(PlanePositionSequence=[item(ImagePositionPatient=one.ImagePositionPatient)]) for one in slices
+    ]
+    dataset.set_pixel_data(image, "MONOCHROME2", 16, generate_instance_uid=False)
+    return dataset
+
+
 def write(dataset, path):
     path.parent.mkdir(parents=True, exist_ok=True)
     dataset.save_as(path, enforce_file_format=True)
