@@ -48,7 +48,7 @@ def missing_levels(keys: Collection[str]) -> set[str]:
     # Beside yes and no, or beside stages, these can be nothing but HL7's words for unknown.
     if flavours := {"ni", "nav", "msk"}.intersection(keys):
         others = set(keys) - missing - flavours
-        if others and (others <= YES | NO or level_ranks(others)):
+        if len(others) > 1 and (others <= YES | NO or level_ranks(others)):
             return missing | flavours
     return missing
 
