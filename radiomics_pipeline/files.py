@@ -1,6 +1,7 @@
 """Finding the files that ship with the product, and writing one file whole or not at all."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import resources
@@ -15,6 +16,24 @@ from radiomics_pipeline.errors import InputError
 Shelf = Literal["params", "models"]
 MAX_SETTINGS_BYTES = 2**20
 MAX_SETTINGS_VALUES = 100_000
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads numbers as YAML 1.2 and PyRadiomics do: 010 is ten, not eight, and 1:30 is text, not ninety."""
+
+
+def _number(loader: yaml.SafeLoader, node: yaml.ScalarNode) -> int | float | str:
+    if ":" in node.value:
+        return str(node.value)
+    if re.fullmatch(_DECIMAL, node.value):
+        return int(node.value.replace("_", ""))
+    return loader.construct_yaml_int(node) if node.tag == _INTEGER else loader.construct_yaml_float(node)
+
+
+_DECIMAL, _INTEGER = r"[-+]?[0-9][0-9_]*$", "tag:yaml.org,2002:int"
+_Loader.add_implicit_resolver(_INTEGER, re.compile(_DECIMAL), list("-+0"))
+_Loader.add_constructor(_INTEGER, _number)
+_Loader.add_constructor("tag:yaml.org,2002:float", _number)
 
 
 def shipped(shelf: Shelf) -> dict[str, Path]:
@@ -33,8 +52,11 @@ def read_settings(name_or_file: str | os.PathLike[str], shelf: Shelf) -> dict[st
         if path.stat().st_size > MAX_SETTINGS_BYTES:
             raise InputError(f"{path.name} is over 1 MB, which no file of settings is. Check the path.")
         content = path.read_bytes()
-        _check_nodes(path.name, yaml.compose(content, yaml.SafeLoader))
-        settings = yaml.safe_load(content)
+        if path.suffix.lower() == ".json":
+            # JSON is YAML but for its tabs, which it allows only as white space.
+            content = content.replace(b"\t", b" ")
+        _check_nodes(path.name, yaml.compose(content, _Loader))
+        settings = yaml.load(content, _Loader)
     except InputError:
         raise
     except OSError as error:

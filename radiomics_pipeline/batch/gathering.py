@@ -11,16 +11,20 @@ import pyarrow as pa
 from radiomics_pipeline.batch.manifest import is_manifest, one_row_per_patient
 from radiomics_pipeline.batch.measurement import CUT_RIM
 from radiomics_pipeline.batch.protocols import Request
+from radiomics_pipeline.batch.scanners import scanner_table
 from radiomics_pipeline.batch.settling import model_protocol, regions_in, training_protocol, unchecked
+from radiomics_pipeline.batch.side_files import SideFiles
+from radiomics_pipeline.batch.unrecorded import refuse_contradictions
+from radiomics_pipeline.phrases import abridged, counted
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.predictor.protocol import PerturbationProtocol, Protocol
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.tables import Table, read_table
+from radiomics_pipeline.tables import Table
 from radiomics_pipeline.tables.joining import Joined
 from radiomics_pipeline.tables.matching import join
-from radiomics_pipeline.tables.names import is_feature
-from radiomics_pipeline.tables.numbers import read_numbers
 from radiomics_pipeline.workers import Workers
+
+_IDS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Gathered:
     scan_notes: dict[str, str] = field(default_factory=dict)  # by ID, what to know of a scan that was measured
     perturbed: list[pd.DataFrame] = field(default_factory=list)  # the features under each perturbation, by ID
     doubts: tuple[str, ...] = ()  # whether all features were measured alike
+    scanners: pd.DataFrame | None = None  # ID, region and what each scan's file states
 
     def rereadings(self, ids: list[str], columns: list[str]) -> Floats | None:
         """[patients, readings, columns]: the perturbations if there are any, and otherwise Mask2."""
@@ -50,6 +55,11 @@ class Gathered:
         }
         counts = {text: len(cases & set(ids)) for text, cases in findings.items()}
         scans = [f"In {count} of {len(ids)} patients {text}." for text, count in counts.items() if count]
+        if failed := [case for case in ids if case in self.second_reader_problems]:
+            scans.append(
+                f"The second reading failed in {counted(len(failed), 'patient')} ({abridged(failed, _IDS_SHOWN)}), "
+                f"who stay in the study but count in no ICC. {failed[0]}: {self.second_reader_problems[failed[0]]}"
+            )
         return [*self.doubts, *scans]
 
 
@@ -74,6 +84,7 @@ def gather_for_training(
     protocol = training_protocol(tables, request, perturbations)
     if protocol is None:
         return Gathered(join(tables, id_column, repeats=repeats), {}, None)
+    refuse_contradictions(tables, protocol, "this run")
     return _extract_and_join(tables, protocol, workers, id_column, cache, repeats=repeats, second_reader=second_reader)
 
 
@@ -89,6 +100,7 @@ def gather_for_model(
     protocol, repeats = model_protocol(tables, predictor, any_units=any_units), predictor.average_repeats
     if protocol is None:
         return Gathered(join_patients(tables, id_column, repeats=repeats), {}, None)
+    refuse_contradictions(tables, protocol, "the model")
     return _extract_and_join(tables, protocol, workers, id_column, cache, repeats=repeats, second_reader=False)
 
 
@@ -104,7 +116,7 @@ def _extract_and_join(
 ) -> Gathered:
     join_patients(tables, id_column, repeats=repeats)  # IDs that do not match should not wait for the extraction
     filled, problems, second_problems, readings = list(tables), {}, {}, {}
-    previews, perturbed = {}, {}
+    previews, perturbed, scanners = {}, {}, {}
     for at, table in enumerate(tables):
         if is_manifest(table):
             from radiomics_pipeline.batch.extraction import extract_table  # a study from tables needs no reader
@@ -116,12 +128,15 @@ def _extract_and_join(
             )
             problems[at], second_problems[at] = found.problems, found.second_reader_problems
             readings[at], previews[at] = found.second_reader, found.previews
-            perturbed[at] = found.perturbed
+            perturbed[at], scanners[at] = found.perturbed, scanner_table(found.previews)
             features = found.features.reindex(patients.ids(id_column))
             columns = zip(features.columns, features.to_numpy(dtype=float).T, strict=True)
             filled[at] = patients.with_columns({name: pa.array(values, from_pandas=True) for name, values in columns})
-        elif second_reader:
-            readings[at] = _recorded_second_reader(table, id_column)
+        elif table.beside("params.yaml"):
+            recorded = SideFiles(table, id_column)
+            scanners[at] = recorded.scanners()
+            if second_reader:
+                readings[at], second_problems[at] = recorded.second_reader(), recorded.second_reader_problems()
     joined = join(filled, id_column, repeats=repeats)
 
     def by_patient(by_table: dict[int, dict[str, str]]) -> dict[str, str]:
@@ -144,16 +159,6 @@ def _extract_and_join(
     notes = {patient: CUT_RIM.format(share) for patient, share in cut.items() if share}
     protocol = protocol.model_copy(update={"perturbations": None})
     failed, failed_again = by_patient(problems), by_patient(second_problems)
-    return Gathered(joined, failed, protocol, second, failed_again, pictures, notes, again, tuple(unchecked(tables)))
-
-
-def _recorded_second_reader(table: Table, id_column: str | None) -> pd.DataFrame | None:
-    path = table.beside("reader2.csv")
-    if path is None:
-        return None
-    second = read_table(path)
-    values = {n: read_numbers(second, n).values for n in filter(is_feature, second.columns)}
-    frame = pd.DataFrame(values, pd.Index(second.ids(), name="ID", dtype="str"))
-    # The file is keyed on ID, whichever column --id names.
-    ids = dict(zip(table.ids("ID"), table.ids(id_column), strict=True))
-    return frame[frame.index.isin(ids)].rename(index=ids)
+    stated = [frame.assign(ID=frame["ID"].map(joined.renamed[at])) for at, frame in scanners.items() if len(frame)]
+    doubts, facts = tuple(unchecked(tables)), pd.concat(stated, ignore_index=True) if stated else None
+    return Gathered(joined, failed, protocol, second, failed_again, pictures, notes, again, doubts, facts)

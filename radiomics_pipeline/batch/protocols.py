@@ -11,6 +11,7 @@ import yaml
 
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features import Parameters
+from radiomics_pipeline.features.skipped import without_skipped
 from radiomics_pipeline.files import opening_text, read_settings, shipped
 from radiomics_pipeline.predictor.protocol import Engine, PerturbationProtocol, Protocol, RimProtocol
 from radiomics_pipeline.recipe import Recipe
@@ -73,6 +74,14 @@ def read_protocol(name_or_file: str | os.PathLike[str]) -> Protocol:
             f'{path.name}: the line that begins "{_MARK.decode().strip()}" cannot be understood. '
             "Extract again, or upgrade radiomics-pipeline if a later version wrote it."
         ) from None
+
+
+def skipped_parameters(name_or_file: str | os.PathLike[str] | None) -> list[str]:
+    """A sentence on the parts of a parameter file that give no column, if it has any."""
+    parts = without_skipped(read_settings(name_or_file, "params"))[1] if name_or_file else []
+    if not parts:
+        return []
+    return [f"As in PyRadiomics, these parts of {Path(str(name_or_file)).name} were passed over: {'; '.join(parts)}."]
 
 
 def write_protocol(protocol: Protocol, path: Path, own_text: bytes | None = None) -> None:

@@ -4,11 +4,14 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.batch.extraction import Extraction
 from radiomics_pipeline.batch.protocols import is_written_protocol, write_protocol
 from radiomics_pipeline.batch.quality import write_quality_page
+from radiomics_pipeline.batch.scanners import COLUMNS as SCANNER_COLUMNS
+from radiomics_pipeline.batch.scanners import scanner_table
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.files import opening_text
 from radiomics_pipeline.outputs import claiming, replacing_in
@@ -16,7 +19,15 @@ from radiomics_pipeline.predictor.protocol import Protocol
 from radiomics_pipeline.tables import Table, read_table, write_csv
 from radiomics_pipeline.tables.names import is_diagnostic, is_feature
 
-_SIDE_FILES = (".params.yaml", ".problems.csv", ".reader2.csv", ".qc.html", ".manifest.csv")
+_SIDE_FILES = (
+    ".params.yaml",
+    ".problems.csv",
+    ".reader2.csv",
+    ".qc.html",
+    ".manifest.csv",
+    ".icc.csv",
+    ".scanners.csv",
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,8 @@ class FeatureFiles:
     second_reader: Path
     quality: Path
     manifest: Path
+    agreement: Path
+    scanners: Path
     given_params: Path
     inferred: pd.DataFrame | None  # the manifest of a folder of scans
 
@@ -46,12 +59,14 @@ def claim_features(output: Path, inputs: list[Path], table: Table, params: Path,
     """
     if output.suffix.lower() != ".csv":
         raise InputError(f"The output {output} does not end in .csv. Name a file such as features.csv.")
-    params_file, problems, second_reader, quality, manifest = map(output.with_suffix, _SIDE_FILES)
+    params_file, problems, second_reader, quality, manifest, agreement, scanners = map(output.with_suffix, _SIDE_FILES)
     frame = pd.DataFrame({column: table.text(column) for column in table.columns}) if inferred else None
-    outputs = FeatureFiles(output, params_file, problems, second_reader, quality, manifest, params, frame)
+    outputs = FeatureFiles(
+        output, params_file, problems, second_reader, quality, manifest, agreement, scanners, params, frame
+    )
     certain = [output, params_file, quality]
     if table.find("Mask2"):
-        certain.append(second_reader)
+        certain += [second_reader, agreement]
     if inferred:
         certain.append(manifest)
     with claiming(output.parent) as change:
@@ -87,6 +102,8 @@ def write_features(
         outputs.manifest: outputs.inferred,
         outputs.problems: pd.DataFrame(problems, columns=["ID", "problem"]),
         outputs.second_reader: None if found.second_reader is None else found.second_reader.reset_index(),
+        outputs.agreement: _agreement(found),
+        outputs.scanners: scanner_table(found.previews),
         outputs.features: features,
     }
     with replacing_in(outputs.features.parent) as (change,):
@@ -99,12 +116,24 @@ def write_features(
         change.earlier, change.main = _earlier_files(outputs), outputs.features.name
 
 
+def _agreement(found: Extraction) -> pd.DataFrame | None:
+    """Each feature's ICC between the two readers."""
+    if (second := found.second_reader) is None or len(second) < 2:
+        return None
+    from radiomics_pipeline.stats.agreement import icc_summary
+
+    readings = np.stack([found.features.loc[second.index].to_numpy(), second.to_numpy()], axis=1)
+    return pd.DataFrame({"feature": second.columns, **icc_summary(readings)})
+
+
 def _earlier_files(outputs: FeatureFiles) -> set[str]:
     """The table is replaced whoever wrote it, as the user named it. The others must be recognised as ours."""
     ours = {
         outputs.features: True,
         outputs.params: outputs.keeps_params or is_written_protocol(outputs.params),
         outputs.problems: opening_text(outputs.problems).startswith("ID,problem\n"),
+        outputs.agreement: opening_text(outputs.agreement).startswith("feature,icc,lower,upper,patients\n"),
+        outputs.scanners: opening_text(outputs.scanners).startswith(",".join(SCANNER_COLUMNS) + "\n"),
         outputs.quality: bool(re.search("default-src 'none'.*\n<title>Mask check<", opening_text(outputs.quality))),
     }
     ours[outputs.second_reader] = _is_second_reading(outputs.second_reader)

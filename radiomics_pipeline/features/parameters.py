@@ -12,6 +12,7 @@ from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features.differences import differing_settings
 from radiomics_pipeline.features.names import COMPUTED, REMOVED, SHAPE_CLASSES
 from radiomics_pipeline.features.settings import IMAGE_SETTINGS, INTERPOLATORS, SETTINGS
+from radiomics_pipeline.features.skipped import without_skipped
 
 FEATURE_CLASSES = ("shape", "shape2D", "firstorder", "glcm", "gldm", "glrlm", "glszm", "ngtdm")
 SPLINE_REACH = 22  # scan voxels: 2 of support, and 20 over which a voxel's influence falls to 4e-12
@@ -27,7 +28,8 @@ class Parameters:
 
     @classmethod
     def from_mapping(cls, mapping: Mapping[str, Any]) -> Self:
-        sections = _section(mapping, "the top level", ("imageType", "featureClass", "setting"))
+        sections = _section(mapping, "the top level", ("imageType", "featureClass", "setting", "voxelSetting"))
+        sections, _ = without_skipped(sections)
         image_types = _section(sections.get("imageType"), "imageType", IMAGE_SETTINGS) or {"Original": {}}
         settings = _settings(sections.get("setting"), "setting", SETTINGS)
         parameters = cls(
@@ -108,7 +110,7 @@ def _check_name(name: Any, place: str, supported: Collection[str]) -> None:
         raise InputError(f"Parameters, {place}: {name} has no effect here. Move it to `setting`, or remove it.")
     spellings = {known.lower(): known for known in supported}
     close = difflib.get_close_matches(str(name).lower(), spellings, n=1, cutoff=0.75)
-    hint = f" Did you mean {spellings[close[0]]}?" if close and name != "voxelSetting" else ""
+    hint = f" Did you mean {spellings[close[0]]}?" if close else ""
     raise InputError(
         f"Parameters, {place}: {name} is not supported.{hint} Remove it or use one of: {', '.join(supported)}."
     )

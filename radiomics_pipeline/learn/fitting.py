@@ -131,13 +131,19 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
     """Puts the cross-fitted scores among the values. Returns the sample without the features that readers dispute."""
     features = [item.name for item in sample.predictors if item.radiomic]
     funnel, disputed = Counter({"Extracted": len(features)}), set[str]()
-    if (limit := recipe.rad_score.icc_above) is not None:
+    limit = recipe.rad_score.icc_above
+    if limit is not None and not (recipe.rad_score.icc_optional and sample.rereadings is None):
         if (found := disputed_features(sample, limit)) is None:
             fit.notes.append(
                 f"The ICC filter was skipped: under {FEWEST_READ_TWICE} training patients were read twice."
             )
         else:
             disputed, funnel[f"ICC > {limit:g}"] = found, len(set(features) - found)
+            readings = "Perturbed copies of the scans" if recipe.perturbations else "The second reader's masks"
+            fit.notes.append(
+                f"{readings} were used: {len(found):,} of {len(features):,} features have an ICC of {limit:g} or "
+                "less in the training set, and were left out. tables/icc.csv lists each feature's."
+            )
     regions = [
         fit_region_score(region, [name for name in own if name not in disputed], sample, values, recipe)
         for region, own in by_region(features).items()

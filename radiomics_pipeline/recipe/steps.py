@@ -25,6 +25,7 @@ class CombatSettings(Settings):
 class RadScoreSettings(Settings):
     most_missing: Share = 0.3
     icc_above: Share | None = None
+    icc_optional: bool = False  # a cohort without any second reading then gets no note
     screen: Literal["t-test", "mann-whitney"] = "t-test"
     screen_p: Share | None = 0.05
     correlation: Literal["pearson", "spearman"] = "pearson"

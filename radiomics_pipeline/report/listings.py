@@ -10,6 +10,13 @@ from radiomics_pipeline.study.results import Results
 
 # Features can be far from 0 beside their spread, so a mean needs more digits than a weight.
 _WEIGHT_DIGITS, _MEAN_DIGITS = 6, 10
+_FACTS = {
+    "maker": "Maker",
+    "model": "Model",
+    "kvp": "Tube voltage (kVp)",
+    "kernel": "Kernel",
+    "slice_thickness": "Slice thickness (mm)",
+}
 _CRITERIA = {
     "shrinkage": "Coefficients need shrinking by at most 10%",
     "optimism": "Nagelkerke's R² is overstated by at most 0.05",
@@ -38,6 +45,18 @@ def patient_listings(results: Results) -> Iterator[Listing]:
             f"{size['r_squared'].iloc[0]:.2f}: the final model's in cross-validation, or 15% of the largest possible "
             "if that is more. Any radiomic features count as one parameter, so the true need may be greater.",
         )
+
+
+def scanner_listings(results: Results) -> Iterator[Listing]:
+    """What the scans' files state of their acquisition."""
+    if (table := results.tables.get("scanners")) is not None:
+        sets = [name for name in results.tables["sets"]["set"] if name in set(table["set"])]
+        rows = [
+            [_FACTS[str(fact)], str(value), *(str(own.loc[own["set"] == name, "patients"].sum()) for name in sets)]
+            for (fact, value), own in table.groupby(["fact", "value"], sort=False)
+        ]
+        header = ["Setting", "Value", *map(wording.set_heading, sets)]
+        yield Listing("Scanners and protocols", header, rows, 2, "Patients. One whose scans differ counts under each.")
 
 
 def baseline_listings(results: Results) -> Iterator[Listing]:

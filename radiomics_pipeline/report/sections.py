@@ -50,7 +50,11 @@ CHARTS: tuple[Callable[[Results], Iterable[Chart]], ...] = (
 )
 SECTIONS = (
     Section("notes", "Notes on this run", (_notes,)),
-    Section("patients", "Patients", (listings.patient_listings, listings.baseline_listings, listings.column_listings)),
+    Section(
+        "patients",
+        "Patients",
+        (listings.patient_listings, listings.scanner_listings, listings.baseline_listings, listings.column_listings),
+    ),
     Section("selection", "The rad-score", (listings.rad_score_formula,)),
     Section(
         "inputs",

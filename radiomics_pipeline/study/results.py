@@ -86,7 +86,9 @@ class Results:
     sets         set (train, then the test sets), patients, events; rows, non_events if a patient has several rows
     flow         step, patients: from the rows read to the patients analysed
     left-out     ID, reason
-    columns      column, read_as, unit, missing, at_limit: every column but the features
+    columns      column, read_as, unit, missing, at_limit, role, reason: every column but the features and the ID
+    scanners     fact (maker, model, kvp, kernel, slice_thickness), value, set, patients: only if any scan states one
+    icc          feature, icc, lower, upper, patients: in training, only with a second reading or perturbations
     skipped      column, reason: the recipe's extras, subgroups and comparators that the tables lack (only if any)
     baseline-by-outcome, baseline-by-set    variable, summary, a column for each group, missing, test, p, smd
     odds-ratios  term, odds_ratio, lower, upper, p: of the nomogram model
@@ -148,6 +150,7 @@ class Results:
     split_at_random: bool = False  # and not by a column
     explanations: Explanations | None = None
     recalibrated: Predictor | None = None
+    second_reader_problems: dict[str, str] = field(default_factory=dict)  # by ID, why its Mask2 gave no features
     synthetic_patients: bool = False  # those of a validation
     cautions: tuple[str, ...] = ()  # whole sentences on what may make the figures wrong, the gravest first
     predicting: frozenset[str] = frozenset()  # of the final model and the nomogram, those shown to beat chance

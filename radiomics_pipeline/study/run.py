@@ -11,6 +11,7 @@ from radiomics_pipeline.predictor.limits import Limits
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.stats.roc import auc
 from radiomics_pipeline.study import description
+from radiomics_pipeline.study.acquisition import agreement_tables, scanner_tables
 from radiomics_pipeline.study.adequacy import adequacy_tables
 from radiomics_pipeline.study.baseline import baseline_table
 from radiomics_pipeline.study.chance import predicting_models
@@ -52,7 +53,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
     tables |= strata_tables(placed, cohort.strata, choices)
     tables |= _repeat_tables(sets[0]) | _patient_tables(cohort, split, fit.limits)
     tables |= description.model_tables(validated, predictor, training)
-    tables |= adequacy_tables(tables, training)
+    tables |= adequacy_tables(tables, training) | agreement_tables(training)
     explanations, explained = explain_study(fit, predictor, cohort, split, seed=recipe.seed)
     observed = float(np.mean([auc(training.y, risks[choices.final]).value for risks in validated.repeats]))
     checks = site_analysis(cohort.sample, placed, recipe, choices.final, workers)
@@ -74,6 +75,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
         lasso=description.lasso_trace(fit),
         notes=(*notes, *reruns.notes, *checks.notes),
         problems=cohort.gathered.problems,
+        second_reader_problems=cohort.gathered.second_reader_problems,
         explanations=explanations,
         folds=len(np.unique(validated.folds[0])),
         split_at_random=hold_out and cohort.marks is None,
@@ -112,6 +114,8 @@ def _patient_tables(cohort: Cohort, split: Split, limits: Limits | None) -> dict
     sets = {TRAIN: split.train, **split.tests}
     members = {name: (cohort.sample.y[rows], cohort.sample.groups[rows]) for name, rows in sets.items()}
     tables = {"sets": sets_table(members), **cohort.tables}
+    ids = {name: [cohort.ids[row] for row in rows] for name, rows in sets.items()}
+    tables |= scanner_tables(cohort.gathered.scanners, ids)
     clinical = [item for item in cohort.sample.predictors if not item.radiomic]
     name, y = cohort.outcome.name, cohort.sample.y
     outcomes = {f"{name} = {cohort.outcome.negative}": y == 0, f"{name} = {cohort.outcome.positive}": y == 1}

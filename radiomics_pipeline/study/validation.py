@@ -16,6 +16,7 @@ from radiomics_pipeline.predictor.parts import HardVote
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.usefulness import net_benefits
 from radiomics_pipeline.study import recalibration
+from radiomics_pipeline.study.acquisition import scanner_tables
 from radiomics_pipeline.study.baseline import baseline_table
 from radiomics_pipeline.study.cohort import (
     filled_cells,
@@ -90,6 +91,7 @@ def validate_models(
     if strata.skipped:
         tables["skipped"] = pd.DataFrame(strata.skipped, columns=["column", "reason"])
     ids = [joined.ids[row] for row in rows]
+    tables |= scanner_tables(gathered.scanners, {EXTERNAL: ids})
     implausible = [*new_code_notes(predictor, given, joined)]
     if predictor.limits:
         implausible += implausible_notes(predictor.inputs, given, rows, ids, predictor.limits)

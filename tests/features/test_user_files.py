@@ -10,6 +10,7 @@ import SimpleITK as sitk
 import yaml
 from features import oracle
 
+from radiomics_pipeline.batch.protocols import read_protocol, skipped_parameters
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features import Parameters, extract_features, extract_with_pyradiomics, feature_names
 from radiomics_pipeline.features.parameters import FEATURE_CLASSES
@@ -93,9 +94,34 @@ def test_example_files(pyradiomics, folder, tmp_path, name, case):
     assert_agree(ours, reference)
 
 
-def test_the_voxel_example_is_refused_by_name(folder):
-    with pytest.raises(InputError, match="voxelSetting is not supported"):
-        Parameters.from_mapping(example(folder, "exampleVoxel"))
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"voxelSetting": {"kernelRadius": 2}},
+        {"imageType": {"Original": {"normalize": True, "sigma": [1.0]}, "LoG": {}}},
+        {"featureClass": {"shape2D": None, "glcm": ["Homogeneity1", "Id"], "gldm": ["DependencePercentage"]}},
+        {"setting": {"binWidth": 10, "lbp3DLevels": 2}},
+    ],
+)
+def test_what_pyradiomics_passes_over_is_passed_over(pyradiomics, folder, tmp_path, extra):
+    mapping = {"featureClass": {"firstorder": ["Mean", "Entropy"]}} | extra
+    (tmp_path / "p.yaml").write_text(yaml.safe_dump(mapping))
+    image, mask = files(folder, "breast1")
+    extractor = pyradiomics.featureextractor.RadiomicsFeatureExtractor(str(tmp_path / "p.yaml"))
+    theirs = {n: float(v) for n, v in extractor.execute(str(image), str(mask)).items() if "diagnostics" not in n}
+    assert extract(image, mask, mapping) == pytest.approx(theirs, rel=1e-6)
+    assert "passed over" in skipped_parameters(tmp_path / "p.yaml")[0] and not skipped_parameters("ct-1130")
+
+
+def test_numbers_and_json_are_read_as_pyradiomics_reads_them(tmp_path):
+    (tmp_path / "p.yaml").write_text("setting: {binWidth: 010, padDistance: 08, voxelArrayShift: -0100, gldm_a: 0}")
+    (tmp_path / "p.json").write_text('{\n\t"setting": {\n\t\t"binWidth":\t10, "padDistance": 8}\n}')
+    expected = {"binWidth": 10, "padDistance": 8}
+    assert read_protocol(tmp_path / "p.yaml").parameters["setting"] == expected | {"voxelArrayShift": -100, "gldm_a": 0}
+    assert read_protocol(tmp_path / "p.json").parameters["setting"] == expected
+    (tmp_path / "p.yaml").write_text("setting: {binWidth: 1:30}")
+    with pytest.raises(InputError, match="binWidth cannot be '1:30'"):
+        read_protocol(tmp_path / "p.yaml")
 
 
 def test_both_engines_refuse_2d_shape_of_several_slices(pyradiomics, folder):

@@ -1,0 +1,44 @@
+"""What `extract` wrote beside a table of features."""
+
+import pandas as pd
+
+from radiomics_pipeline.batch.scanners import COLUMNS
+from radiomics_pipeline.tables import Table, read_table
+from radiomics_pipeline.tables.names import is_feature
+from radiomics_pipeline.tables.numbers import read_numbers
+
+
+class SideFiles:
+    """They are keyed on the table's column ID. Their rows come back under the IDs that the study uses."""
+
+    def __init__(self, table: Table, id_column: str | None) -> None:
+        self._table = table
+        written = table.find("ID")
+        self._ids = dict(zip(table.text(written), table.ids(id_column, repeats=True), strict=True)) if written else {}
+
+    def second_reader(self) -> pd.DataFrame | None:
+        """The features of Mask2, indexed by ID."""
+        if (second := self._read("reader2.csv")) is None:
+            return None
+        values = {name: read_numbers(second, name).values for name in filter(is_feature, second.columns)}
+        frame = pd.DataFrame(values, pd.Index(second.ids(), name="ID", dtype="str"))
+        return frame[frame.index.isin(self._ids)].rename(index=self._ids)
+
+    def second_reader_problems(self) -> dict[str, str]:
+        """By ID, why Mask2 gave no features."""
+        rows = self._texts("problems.csv", ["ID", "problem"])
+        return {case: problem for case, problem in rows.to_numpy() if problem.startswith("Mask2:")}
+
+    def scanners(self) -> pd.DataFrame:
+        """As `scanner_table` gave it."""
+        return self._texts("scanners.csv", COLUMNS)
+
+    def _read(self, ending: str) -> Table | None:
+        path = self._table.beside(ending)
+        return read_table(path) if path else None
+
+    def _texts(self, ending: str, columns: list[str]) -> pd.DataFrame:
+        table = self._read(ending)
+        cells = {column: table.text(column) for column in columns} if table and table.columns == columns else {}
+        frame = pd.DataFrame(cells, columns=columns, dtype="str")
+        return frame.assign(ID=frame["ID"].map(self._ids)).dropna(subset="ID")
