@@ -139,7 +139,7 @@ def test_predict_prints_its_cautions(cohort, results, tmp_path):
 def test_train_prints_its_predictors_and_the_number_left_out(cohort, tmp_path):
     cohort.assign(LN=cohort["LN"][7:]).to_csv(tmp_path / "a.csv", index=False)
     output = run("train", tmp_path / "a.csv", "--outcome", "LN", "-o", tmp_path / "study", "--jobs", 1).output
-    assert "Left out 7: " in output and "leaves one out): Age, Sex, cT, CEA (ng/mL)." in output
+    assert "Left out 7: " in output and "Clinical predictors: Age, Sex, cT, CEA (ng/mL)." in output
 
 
 def test_version():

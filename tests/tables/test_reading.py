@@ -63,7 +63,8 @@ def test_text_as_people_save_it(tmp_path, form):
         ("shift_jis", "胃角", "shift_jis"),
     ],
 )
-def test_encodings(tmp_path, encoding, word, named):
+def test_encodings(tmp_path, monkeypatch, encoding, word, named):
+    monkeypatch.setattr("locale.getencoding", lambda: "UTF-8")
     (tmp_path / "labs.CSV.GZ").write_bytes(gzip.compress(CLEAN.replace("Antrum", word).encode(encoding)))
     table = read_table(tmp_path / "labs.CSV.GZ", encoding=named)
     assert (table.columns[0], table.text("Site")[1]) == ("ID", word)
