@@ -2,7 +2,8 @@
 
     python benchmarks/parity.py MANIFEST... [--cache DIR]
 
-Exits with 1 if a feature other than the four mesh features is off by more than 1e-6, relative.
+PyRadiomics is handed the one form, with its snapped spacing. Exits with 1 if a feature other than the four mesh
+features is off by more than 1e-6, relative.
 """
 
 import argparse
@@ -26,7 +27,7 @@ def compare(manifest: Path, cache: Path) -> bool:
     worst, worst_mesh, compared, failed, incomplete = [], [], 0, 0, 0
     for row in csv.DictReader(manifest.read_text(encoding="utf-8").splitlines()):
         scan = oracle.read_canonical(manifest.parent / row["Image"], manifest.parent / row["Mask"])
-        stored = cache / f"{row['ID']}.json"
+        stored = cache / f"{row['ID']} {scan[2]}.json"  # the last digit of the spacing changes the values
         if not stored.exists():
             stored.write_text(json.dumps(oracle.reference_features(*scan, mapping)))
         reference = json.loads(stored.read_text())

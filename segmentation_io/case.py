@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,14 +17,16 @@ from segmentation_io.errors import ScanError
 from segmentation_io.formats import is_dicom, open_image
 from segmentation_io.grid import NO_TURN, Box, Grid, Turn, as_index
 from segmentation_io.label_map import LabelMap
+from segmentation_io.label_table import with_segments
 from segmentation_io.masks import MaskSource
+from segmentation_io.nifti import require_one_voxel_size
 from segmentation_io.scan import Scan
 from segmentation_io.scanner import Scanner
 from segmentation_io.sources import sole_mask
 from segmentation_io.spacing import canonical_spacing
 from segmentation_io.stored import require_one_volume
 from segmentation_io.volume import Region, Spacing, Volume
-from segmentation_io.window import canonical_type, converted
+from segmentation_io.window import canonical_type, converted, values_in
 
 if TYPE_CHECKING:
     from segmentation_io.dicom.masks import DicomMask
@@ -79,7 +82,8 @@ def read_case(
     dtype = scan.image.itk_type if as_stored else canonical_type(window, whole_numbers=survey.whole_numbers)
     start = as_index([part.start for part in box])
     volume = Volume(converted(turn.array(window), dtype), start, grid.shape, (z, y, x))
-    not_hounsfield = scan.not_hounsfield or survey.not_hounsfield
+    tumour = partial(values_in, volume, regions[0]) if regions else None
+    not_hounsfield = scan.not_hounsfield or survey.not_hounsfield(scan.grid, tumour)
     return Case(volume, tuple(regions), tuple(dict.fromkeys(notes)), not_hounsfield, scan.scanner, scan.series)
 
 
@@ -105,6 +109,7 @@ def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple
             opened[index] = replace(mask, grid=mask_grid)
     if file:
         with _naming("image", image):
+            require_one_voxel_size(file, grids[0])
             scan = Scan.of_file(file, grids[0])
     return scan, opened
 
@@ -115,7 +120,7 @@ def _open_mask(path: Path) -> "LabelMap | DicomMask":
         from segmentation_io.dicom.masks import DicomMask
 
         return DicomMask(path)
-    file = open_image(path)
+    file = with_segments(open_image(path))
     return LabelMap(file, file.grids[0])
 
 

@@ -10,7 +10,8 @@ from segmentation_io.errors import ScanError
 from segmentation_io.metaimage import open_metaimage
 from segmentation_io.nifti import open_nifti
 from segmentation_io.nrrd import open_nrrd
-from segmentation_io.stored import VoxelFile, open_stream
+from segmentation_io.pairs import beside, header_beside, holds_voxels
+from segmentation_io.stored import Compression, VoxelFile, open_stream
 
 FORMATS = "Give a DICOM folder, or a NIfTI, NRRD, MetaImage, DICOM SEG or RTSTRUCT file."
 # Without a preamble, a DICOM file begins with a low element of group 2 or 8.
@@ -46,22 +47,26 @@ def open_image(path: Path) -> VoxelFile:
     """Read a file's header. The voxels are read when they are asked for."""
     if not path.is_file():
         raise ScanError(f"does not exist at {path.resolve()}. Correct the path.")
-    with open_stream(path, "raw") as stream:
+    header = header_beside(path)
+    with open_stream(header or path, "raw") as stream:
         start = stream.read(132)
     if not start:
         raise ScanError("is an empty file. Copy or export it again.")
     try:
         if start.startswith(b"NRRD"):
-            return open_nrrd(path)
+            return open_nrrd(header or path)
         if path.suffix.lower() in (".mha", ".mhd"):
             return open_metaimage(path)
-        nifti = open_nifti(path, "gzip" if start.startswith(b"\x1f\x8b") else "raw")
+        compression: Compression = "gzip" if start.startswith(b"\x1f\x8b") else "raw"
+        nifti = open_nifti(header, compression, voxels=path) if header else open_nifti(path, compression)
     except ScanError:
         raise
     except KeyError as error:
         raise ScanError(f"has a header in which {error} is missing or not understood. Export it again.") from None
     except (ValueError, IndexError, OverflowError) as error:
         raise ScanError(f"has a damaged header ({error}). Export it again.") from None
+    if nifti is None and header is None and holds_voxels(path):
+        raise ScanError(f"needs its header {beside(path, '.hdr').name}, which does not exist. Copy that file too.")
     if nifti is None:
         raise ScanError(f"is not in a known format. {FORMATS}")
     return nifti

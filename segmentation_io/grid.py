@@ -19,6 +19,7 @@ MIN_SPACING_MM, MAX_SPACING_MM = 0.001, 100.0
 MAX_ORIGIN_MM = 1e9
 MAX_SKEW_DEGREES = 0.5  # up to this, axes count as square
 MAX_TILT_DEGREES = 60
+SAME_SPACING = 0.005  # relative; a header may state 0.976562 as 0.98
 RAS_TO_LPS = np.array([-1.0, -1.0, 1.0])
 
 
@@ -64,7 +65,7 @@ class Grid:
             )
         if not all(MIN_SPACING_MM <= step <= MAX_SPACING_MM for step in self.spacing):
             raise ScanError(
-                f"claims voxels of {' x '.join(f'{step:g}' for step in self.spacing[::-1])} mm; the limits are "
+                f"claims voxels of {self.voxel_size}; the limits are "
                 f"{MIN_SPACING_MM:g} to {MAX_SPACING_MM:g} mm. Correct the spacing or the units in its header."
             )
         if not np.isfinite(self.origin).all():
@@ -91,6 +92,16 @@ class Grid:
     @property
     def voxel_ml(self) -> float:
         return float(np.prod(self.spacing)) / 1000
+
+    @property
+    def voxel_size(self) -> str:
+        """The spacing as messages give it, x first."""
+        return f"{' x '.join(f'{step:g}' for step in self.spacing[::-1])} mm"
+
+    def has_spacing(self, spacing: ArrayLike) -> bool:
+        """Whether a stated spacing fits. Under a tilt, it may run along an axis or straight across the slices."""
+        across = 1 / np.linalg.norm(np.linalg.inv(self.steps), axis=0)
+        return bool(np.isclose([self.spacing, across], spacing, rtol=SAME_SPACING, atol=0).any(axis=0).all())
 
     def indices_in(self, other: "Grid", indices: ArrayLike) -> Vector:
         """Where voxels of this grid, one to a row, lie among the voxels of another."""

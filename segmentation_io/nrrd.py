@@ -38,8 +38,8 @@ MM_PER_UNIT = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "um": 0.001, "µm": 
 
 def open_nrrd(path: Path) -> VoxelFile:
     fields, offset = _read_header(path)
-    if fields["encoding"].lower() not in ENCODINGS or int(fields.get("lineskip", 0)):
-        raise ScanError("holds its voxels as text, or after lines of text. Save it with raw or gzip encoding.")
+    if fields["encoding"].lower() not in ENCODINGS:
+        raise ScanError("holds its voxels as text. Save it with raw or gzip encoding.")
     compression = ENCODINGS[fields["encoding"].lower()]
     dtype = np.dtype(TYPES[fields["type"].lower()])
     if dtype.itemsize > 1:
@@ -50,6 +50,8 @@ def open_nrrd(path: Path) -> VoxelFile:
         if fields["datafile"].startswith("LIST") or re.search(r"%\d*d", fields["datafile"]):
             raise ScanError("spreads its voxels over several files. Save it as one .nrrd file.")
         path, offset = path.parent / fields["datafile"], 0
+    if lines := int(fields.get("lineskip", 0)):
+        offset = _after_lines(path, offset, lines)
     skip = int(fields.get("byteskip", 0))
     if skip < 0:
         offset, skip = -math.prod(grid.shape) * layers * dtype.itemsize, 0
@@ -57,6 +59,17 @@ def open_nrrd(path: Path) -> VoxelFile:
         (grid,), path, dtype, compression, offset=offset, skip=skip,
         segments=_segments(fields, layers), layers=layers, layers_interleaved=interleaved,
     )  # fmt: skip
+
+
+def _after_lines(path: Path, offset: int, lines: int) -> int:
+    """The offset after some lines of text. Unlike skipped bytes, they lie before a compressed stream, not in it."""
+    if lines < 0:
+        raise ValueError(f"line skip {lines}")
+    with open_stream(path, "raw", offset) as stream:
+        for _ in range(lines):
+            if not stream.readline(2**20).endswith(b"\n"):
+                raise EOFError
+        return stream.tell()
 
 
 def _layers(fields: dict[str, str], grid: Grid) -> tuple[int, bool]:

@@ -60,7 +60,7 @@ class Scan:
             )
         source = stack.source_box(box) if stack and not stack.is_regular else box
         stored = tuple(source[axis] for axis in as_index(np.argsort(self.slices_first.order)))
-        window, survey = read_window(self.image, stored)
+        window, survey = read_window(self.image, stored, self.grid)
         window = self.slices_first.array(window)
         if window.dtype.kind == "f" and not np.isfinite([window.min(), window.max()]).all():
             raise ScanError(

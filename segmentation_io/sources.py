@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from segmentation_io.errors import ScanError
 from segmentation_io.formats import files_under, is_dicom, open_image
+from segmentation_io.pairs import header_beside
 
 DETACHED_HEADERS = (".mhd", ".mha", ".nhdr", ".nrrd", ".hdr")
 
@@ -18,7 +19,10 @@ class Identity(NamedTuple):
 
 
 def identify(path: str | os.PathLike[str]) -> Literal["image", "dicom-image", "dicom-mask"] | None:
-    """What one file holds. "image" is NIfTI, NRRD or MetaImage, scan or mask alike, even if it is damaged."""
+    """What one file holds. "image" is NIfTI, NRRD or MetaImage, scan or mask alike, even if it is damaged.
+
+    A header and its data file count once, by the header.
+    """
     path = Path(path)
     with suppress(ScanError, OSError, ValueError):
         if is_dicom(path):
@@ -28,6 +32,8 @@ def identify(path: str | os.PathLike[str]) -> Literal["image", "dicom-image", "d
                 return files.role(files.read_header(path))
         if path.is_file() and path.name.lower().endswith((".nii", ".nii.gz", ".nrrd", ".mha")):
             return None if path.name.startswith("._") else "image"  # damage is for the reading to report
+        if header_beside(path):
+            return None
         open_image(path)
         return "image"
     return None
@@ -53,6 +59,8 @@ def source_files(path: str | os.PathLike[str]) -> list[Path]:
     for header in [file for file in found if file in named or set(DETACHED_HEADERS) & _suffixes(file)]:
         with suppress(ScanError, OSError, ValueError):
             found.update(files_under(open_image(header).path))
+    if pairs_header := header_beside(Path(path)):
+        found.add(pairs_header)
     return sorted(found)
 
 

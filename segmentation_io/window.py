@@ -1,12 +1,15 @@
 """Keeping one box of a scan, while deciding from the whole scan what kind of numbers it holds."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from segmentation_io.grid import Box
+from segmentation_io.grid import Box, Grid
+from segmentation_io.hounsfield import ValueSample
 from segmentation_io.stored import StoredImage
+from segmentation_io.volume import Region, Volume
 
 MIN_HOUNSFIELD_SPAN = 50
 
@@ -18,8 +21,12 @@ class Survey:
         self.whole_numbers = True
         self._eight_bit = False
         self._low, self._high = np.inf, -np.inf
+        self._sample = ValueSample()
+        self.slices = 0  # how many have been seen
 
     def add(self, slab: NDArray[Any]) -> None:
+        self.slices += len(slab)
+        self._sample.add(slab)
         self._eight_bit = slab.dtype.itemsize == 1
         if self.whole_numbers and slab.dtype.kind == "f":
             differs = np.rint(slab) != slab
@@ -29,20 +36,23 @@ class Survey:
             if finite.size:
                 self._low, self._high = min(self._low, float(finite.min())), max(self._high, float(finite.max()))
 
-    @property
-    def not_hounsfield(self) -> str | None:
-        """Why the values cannot be Hounsfield units, if they cannot."""
+    def not_hounsfield(self, grid: Grid, tumour: Callable[[], NDArray[Any]] | None = None) -> str | None:
+        """Why the values of a scan on this grid cannot be Hounsfield units, if they cannot.
+
+        `tumour` gives the values in the region. It is called only where the rest of the scan leaves doubt.
+        """
         if self._high - self._low < MIN_HOUNSFIELD_SPAN:
             return f"holds only values from {self._low:g} to {self._high:g}"
         if self._eight_bit or (self._low, self._high) == (0, 255):
             return f"holds 8-bit values from {self._low:g} to {self._high:g}, as a windowed picture does"
-        return None
+        return self._sample.not_hounsfield(grid, tumour)
 
 
-def read_window(image: StoredImage, box: Box) -> tuple[NDArray[Any], Survey]:
-    """The values in a box of the stored grid."""
+def read_window(image: StoredImage, box: Box, grid: Grid) -> tuple[NDArray[Any], Survey]:
+    """The values in a box of the stored grid. The scan's `grid` tells the survey how large the scan is."""
     window, survey = _read(image, box, box[0])
-    if survey.not_hounsfield:  # the slices that were left out may say otherwise
+    may_have_left_out = survey.slices == len(window)
+    if may_have_left_out and survey.not_hounsfield(grid):  # the other slices may say otherwise
         return _read(image, box, None)
     return window, survey
 
@@ -60,6 +70,12 @@ def _read(image: StoredImage, box: Box, wanted: slice | None) -> tuple[NDArray[A
             window[low - slices.start : high - slices.start] = slab[low - first : high - first, rows, columns]
     assert window is not None  # a grid has at least one slice
     return window, survey
+
+
+def values_in(volume: Volume, region: Region) -> NDArray[Any]:
+    """The values of a region's voxels."""
+    low = np.subtract(region.start, volume.start)
+    return volume.voxels[tuple(map(slice, low, low + region.inside.shape))][region.inside]
 
 
 def converted(window: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:

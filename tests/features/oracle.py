@@ -6,6 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 import yaml
 
+from segmentation_io.spacing import canonical_spacing
 from segmentation_io.volume import Region, Volume
 
 MESH_FEATURES = {f"original_shape_{name}" for name in ("MeshVolume", "SurfaceArea", "SurfaceVolumeRatio", "Sphericity")}
@@ -19,12 +20,12 @@ def preset(name):
 
 
 def read_canonical(image_path, mask_path):
-    """Voxels, mask and spacing, all [z, y, x], read without the project's readers."""
+    """Voxels, mask and spacing, all [z, y, x], read without the project's readers, and the spacing then snapped."""
     image, mask = (sitk.DICOMOrient(sitk.ReadImage(str(path)), "LPS") for path in (image_path, mask_path))
     voxels = sitk.GetArrayFromImage(image)
     if np.array_equal(voxels, np.rint(voxels)):
         voxels = voxels.astype(np.int32)
-    return voxels, sitk.GetArrayFromImage(mask) > 0, tuple(float(np.float32(step)) for step in image.GetSpacing()[::-1])
+    return voxels, sitk.GetArrayFromImage(mask) > 0, canonical_spacing(image.GetSpacing()[::-1])
 
 
 def as_case(voxels, mask, spacing, margin=None):

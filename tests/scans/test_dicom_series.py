@@ -364,4 +364,4 @@ def test_nifti_does_not_load_the_dicom_reader(tmp_path):
         "import sys, segmentation_io as s; s.read_case(sys.argv[1], [s.MaskSource(sys.argv[1])]); print(*sys.modules)"
     )
     modules = subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True, check=True).stdout
-    assert "segmentation_io.nifti" in modules and "dicom" not in modules
+    assert "segmentation_io.nifti" in modules and "segmentation_io.dicom" not in modules

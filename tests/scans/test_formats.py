@@ -12,6 +12,7 @@ from scans.phantom import AFFINE, IMAGE, MASK, assert_is_phantom, full_mask, pla
 from scipy.spatial.transform import Rotation
 
 from segmentation_io import ScanError, stored
+from segmentation_io.spacing import canonical_spacing
 
 SUFFIXES = [".nii", ".nii.gz", ".hdr", ".nrrd", ".nhdr", ".mha", ".mhd"]
 ORIENTATIONS = ["".join(code) for axes in permutations(["LR", "PA", "SI"]) for code in product(*axes)]
@@ -240,7 +241,7 @@ def test_real_scans_read_as_simpleitk_reads_them(tmp_path, data):
         expected, drawn = (sitk.DICOMOrient(sitk.ReadImage(path), "LPS") for path in (image, mask))
         np.testing.assert_array_equal(case.volume.voxels, sitk.GetArrayViewFromImage(expected))
         np.testing.assert_array_equal(full_mask(case), sitk.GetArrayViewFromImage(drawn) > 0)
-        np.testing.assert_array_equal(case.volume.spacing, np.float32(expected.GetSpacing()[::-1]))
+        assert case.volume.spacing == canonical_spacing(expected.GetSpacing()[::-1])
 
 
 @pytest.mark.filterwarnings("error")
