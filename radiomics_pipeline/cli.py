@@ -27,7 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-_TABLES_HELP = "Clinical values, features or manifests, joined on their IDs."
+_TABLES_HELP = "Clinical values, features, manifests or folders of scans, joined on their IDs."
 _OUTPUT_TABLE = Option("--output", "-o", metavar="FILE", help="The CSV file to write.")
 Tables = Annotated[list[Path], Argument(metavar="TABLE...", help=_TABLES_HELP)]
 OutputFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from radiomics_pipeline.batch.manifest import is_manifest, one_row_per_patient
+from radiomics_pipeline.batch.manifest import is_manifest, one_row_per_patient, unpaired_in
 from radiomics_pipeline.batch.measurement import CUT_RIM
 from radiomics_pipeline.batch.protocols import Request
 from radiomics_pipeline.batch.scanners import scanner_table
@@ -126,7 +126,7 @@ def _extract_and_join(
             found = extract_table(
                 table, own, workers=workers, cache=cache, id_column=id_column, second_reader=second_reader
             )
-            problems[at], second_problems[at] = found.problems, found.second_reader_problems
+            problems[at], second_problems[at] = found.problems | unpaired_in(table), found.second_reader_problems
             readings[at], previews[at] = found.second_reader, found.previews
             perturbed[at], scanners[at] = found.perturbed, scanner_table(found.previews)
             features = found.features.reindex(patients.ids(id_column))

@@ -1,7 +1,8 @@
 """A table of scans and masks to a list of cases."""
 
 import os
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from radiomics_pipeline.batch.entry import Entry
@@ -10,7 +11,20 @@ from radiomics_pipeline.tables import Table
 from radiomics_pipeline.tables.names import MANIFEST_COLUMNS, is_diagnostic, is_extracted, is_feature, spelling_key
 from radiomics_pipeline.tables.privacy import private_words
 
+PATH_COLUMNS = ["Image", "Mask", "Mask2"]
 _FEWEST_FOR_AN_EXTRACTION = 10
+
+
+@dataclass(frozen=True)
+class InferredManifest(Table):
+    """The manifest of a folder. An unpaired patient has a row with an empty Image or Mask, and so fails."""
+
+    unpaired: Mapping[str, str] = field(default_factory=dict)  # by ID, why
+
+
+def unpaired_in(table: Table) -> dict[str, str]:
+    """By ID, why a folder's patient could not be paired. It says more than the failure of their row does."""
+    return dict(table.unpaired) if isinstance(table, InferredManifest) else {}
 
 
 def is_manifest(table: Table) -> bool:
@@ -28,7 +42,7 @@ def read_manifest(table: Table, id_column: str | None = None) -> list[Entry]:
     folder = table.folder.absolute()  # a worker may have started in another folder
     for name in ("Image", "Mask"):
         table.require(name, "A manifest needs the columns ID, Image and Mask.")
-    images, masks, seconds = ([_locate(cell, folder) for cell in _cells(table, n)] for n in ("Image", "Mask", "Mask2"))
+    images, masks, seconds = ([_locate(cell, folder) for cell in _cells(table, n)] for n in PATH_COLUMNS)
     labels, series = ([cell or None for cell in _cells(table, name)] for name in ("Label", "Series"))
     ids, regions = _ids_and_regions(table, id_column)
     return list(map(Entry, ids, images, masks, labels, series, seconds, regions))
@@ -37,7 +51,7 @@ def read_manifest(table: Table, id_column: str | None = None) -> list[Entry]:
 def private_paths(table: Table, id_column: str | None) -> dict[tuple[str, str], list[tuple[str, set[str]]]]:
     """By ID and region, each path as typed with its words that could identify somebody."""
     ids, regions = _ids_and_regions(table, id_column)
-    columns = [_cells(table, name) for name in ("Image", "Mask", "Mask2")]
+    columns = [_cells(table, name) for name in PATH_COLUMNS]
     by_column = [zip(paths, private_words(paths, ids), strict=True) for paths in columns]
     places = zip(ids, map(spelling_key, regions), strict=True)
     return dict(zip(places, map(list, zip(*by_column, strict=True)), strict=True))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from radiomics_pipeline.batch.manifest import is_manifest, region_names
+from radiomics_pipeline.batch.manifest import InferredManifest, is_manifest, region_names
 from radiomics_pipeline.batch.protocols import Request, check_same_features, read_protocol, with_manifests_label
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features import Parameters, feature_names
@@ -136,6 +136,12 @@ def _check_regions(tables: Sequence[Table], protocol: Protocol, measured: list[s
     given = {spelling_key(region) for region in measured + [name for t in manifests for name in region_names(t)]}
     absent = [region for region in protocol.regions if spelling_key(region) not in given]
     for table in manifests:
+        if isinstance(table, InferredManifest) and region_names(table) and not protocol.regions:
+            raise InputError(
+                f"The folder {table.name} holds the phases {listed(list(region_names(table)))}, but the model was "
+                "trained on one unnamed region. Give a folder with only the phase that it was trained on, or a "
+                "manifest that lists that phase's scans."
+            )
         if region_names(table) and not protocol.regions:
             raise InputError(
                 f"{table.name} names regions, but the model was trained on one unnamed region. "

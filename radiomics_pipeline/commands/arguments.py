@@ -2,16 +2,20 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
+from radiomics_pipeline.batch.manifest import InferredManifest
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import Predictor, load
 from radiomics_pipeline.tables import Table, TableSource, read_table
 from radiomics_pipeline.tables.codes import without_codes, without_model_codes
 from radiomics_pipeline.tables.files.reading import file_and_sheet
 from radiomics_pipeline.tables.identifiers import with_ids
+from radiomics_pipeline.tables.table import ID
 
 PathLike = str | os.PathLike[str]
 Tables = TableSource | Sequence[TableSource]
@@ -28,11 +32,6 @@ def listed_tables(tables: Tables) -> list[TableSource]:
             raise InputError(
                 f"A table is a path or a DataFrame, not a {type(source).__name__}. "
                 "For one patient, give pandas.DataFrame([values])."
-            )
-        if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
-            raise InputError(
-                f"{source} is a folder, which only extract takes. "
-                "Give its features.csv, or a table that lists the scans in the columns ID, Image and Mask."
             )
     return sources
 
@@ -67,11 +66,35 @@ def read_tables(
     features: Sequence[str] = (),
     predictor: Predictor | None = None,
 ) -> list[Table]:
-    """The tables with their IDs found, and their codes for unknown emptied."""
-    tables = with_ids([read_table(source, encoding=encoding) for source in sources], id_column, repeats=repeats)
+    """The tables with their IDs found, and their codes for unknown emptied. A folder gives its manifest."""
+    regions = predictor.extraction.regions if predictor and predictor.extraction else ()
+    tables = [_read_source(source, id_column, encoding, regions) for source in sources]
+    tables = with_ids(_with_like_folders(tables), id_column, repeats=repeats)
     if predictor is not None:
         return without_model_codes(tables, predictor, missing, id_column)
     return without_codes(tables, missing, id_column, features=features)
+
+
+def _read_source(source: TableSource, id_column: str | None, encoding: str | None, regions: Sequence[str]) -> Table:
+    if isinstance(source, pd.DataFrame) or not Path(source).is_dir():
+        return read_table(source, encoding=encoding)
+    from radiomics_pipeline.batch.discover import read_folder  # a study from tables needs no reader of scans
+
+    table = read_folder(Path(source), regions=regions)
+    # --id names the other tables' column, and the folder's IDs join on it.
+    return replace(table, cells={(id_column or ID) if name == ID else name: own for name, own in table.cells.items()})
+
+
+def _with_like_folders(tables: list[Table]) -> list[Table]:
+    """Only tables with the same columns are stacked, and one hospital's folder may have no second reader."""
+    folders = [table for table in tables if isinstance(table, InferredManifest)]
+    optional = [name for name in ("Mask2", "Series") if any(folder.find(name) for folder in folders)]
+    return [
+        table.with_columns({name: pa.nulls(len(table), pa.string()) for name in optional if not table.find(name)})
+        if isinstance(table, InferredManifest)
+        else table
+        for table in tables
+    ]
 
 
 def cache_folder(cache: PathLike | None, output_folder: PathLike | None) -> Path | None:

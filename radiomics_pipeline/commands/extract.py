@@ -1,14 +1,20 @@
 """`extract`: a manifest or a folder to a table of features."""
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
+from radiomics_pipeline.batch.discover import read_folder
 from radiomics_pipeline.batch.extraction import extract_table
-from radiomics_pipeline.batch.manifest import one_row_per_patient, read_manifest, region_names
+from radiomics_pipeline.batch.manifest import (
+    PATH_COLUMNS,
+    one_row_per_patient,
+    read_manifest,
+    region_names,
+    unpaired_in,
+)
 from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, Request, with_manifests_label
 from radiomics_pipeline.cohort.copying import columns_to_copy
 from radiomics_pipeline.commands.arguments import PathLike, cache_folder
@@ -19,8 +25,6 @@ from radiomics_pipeline.tables import Table, TableSource, read_table
 from radiomics_pipeline.tables.identifiers import with_ids
 from radiomics_pipeline.workers import Workers
 
-_PATHS = ["Image", "Mask", "Mask2"]
-
 
 @dataclass(frozen=True)
 class ExtractResult:
@@ -28,7 +32,7 @@ class ExtractResult:
     problems: dict[str, str]  # why a case has no row, by ID
     second_reader: pd.DataFrame | None  # ID and the features of Mask2
     second_reader_problems: dict[str, str]
-    notes: tuple[str, ...] = ()  # whole sentences on the IDs, and on the columns that were not copied
+    notes: tuple[str, ...] = ()  # whole sentences on the IDs, the phases, and what was passed over
 
 
 def extract(
@@ -61,9 +65,9 @@ def extract(
     if scans:
         if id is not None:
             raise InputError(f"{scans} is a folder, whose IDs come from its names. Give --id only with a manifest.")
-        table, unpaired = _discover(scans, target, label)
+        table = _labelled(read_folder(scans, target.parent if target else Path()), label)
     else:
-        table, unpaired = _labelled(with_ids([read_table(manifest, encoding=encoding)], id)[0], label), {}
+        table = _labelled(with_ids([read_table(manifest, encoding=encoding)], id)[0], label)
     outputs = target and claim_features(target, _inputs(manifest, table, id), table, Path(params), inferred=bool(scans))
     patients = one_row_per_patient(table, id)
     label = protocol.label if label is None else str(label)
@@ -73,12 +77,13 @@ def extract(
         folder = cache_folder(cache, target.parent if target else None)
         found = extract_table(table, protocol, workers=workers, cache=folder, id_column=id, second_reader=True)
 
-    problems = unpaired | found.problems
-    listed = [*unpaired.items(), *found.problems.items(), *found.second_reader_problems.items()]
+    problems = found.problems | unpaired_in(table)
+    found = replace(found, problems=problems)
+    listed = [*problems.items(), *found.second_reader_problems.items()]
     if not len(found.features):
         if outputs:
             write_problems(outputs, listed)
-        case, problem = next(iter(found.problems.items()))
+        case, problem = next(item for item in problems.items() if item[0] not in unpaired_in(table))
         where = f" Every case is listed in {outputs.problems}." if outputs else ""
         hint = " --label NAME chooses for every case." if label is None and "Label column" in problem else ""
         raise InputError(f"No case of {table.name} could be measured. {case}: {problem}{hint}{where}")
@@ -86,11 +91,13 @@ def extract(
     features = pd.concat([copied.loc[found.features.index], found.features], axis=1).reset_index(names="ID")
     if scans:
         # Exports often carry the patient's name in a file's name. The inferred manifest keeps the paths.
-        features = features.drop(columns=features.columns.intersection(_PATHS))
+        features = features.drop(columns=features.columns.intersection(PATH_COLUMNS))
     second = None if found.second_reader is None else found.second_reader.reset_index()
     if outputs:
         write_features(outputs, features, found, protocol, listed)
-    return ExtractResult(features, problems, second, found.second_reader_problems, () if scans else tuple(notes))
+    return ExtractResult(
+        features, problems, second, found.second_reader_problems, table.notes if scans else tuple(notes)
+    )
 
 
 def _rim(width: float | None, limits: tuple[float, float] | None) -> Rim | None:
@@ -110,28 +117,6 @@ def _labelled(table: Table, label: str | int | None) -> Table:
     column = table.find("Label")
     cells = table.text(column) if column else [""] * len(table)
     return table.with_columns({column or "Label": pa.array([cell or str(label) for cell in cells], pa.string())})
-
-
-def _discover(folder: Path, output: Path | None, label: str | int | None) -> tuple[Table, dict[str, str]]:
-    """The folder's manifest, with paths that hold beside the output, and the files that could not be paired."""
-    from radiomics_pipeline.batch.discovery import discover
-
-    found = discover(folder)
-    base = output.parent if output else Path()
-    frame = found.manifest.fillna("")
-    for column in frame.columns.intersection(_PATHS):
-        frame[column] = [_path_from(base, folder.resolve() / cell) if cell else "" for cell in frame[column]]
-    if label is not None:
-        frame["Label"] = str(label)
-    return replace(read_table(frame), name=str(folder), folder=base), found.unpaired
-
-
-def _path_from(base: Path, path: Path) -> str:
-    if path.drive != base.resolve().drive:
-        return path.as_posix()
-    relative = Path(os.path.relpath(path, base.resolve())).as_posix()
-    # A first character such as - or ~ would be read as a formula or a home folder.
-    return relative if relative[0].isalnum() or relative[0] == "." else f"./{relative}"
 
 
 def _inputs(manifest: TableSource, table: Table, id_column: str | None) -> list[Path]:

@@ -154,7 +154,7 @@ def _is_second_reading(path: Path) -> bool:
 
 def _is_inferred_manifest(path: Path, inferred: pd.DataFrame, finished: list[Path]) -> bool:
     """Users correct these by hand. One is ours if it is no newer than its run's end, or says nothing of its own."""
-    if not re.match(r"ID,Image,Mask(,Mask2)?(,Label)?\n", opening_text(path)):
+    if not re.match(r"ID,Image,Mask(,Mask2)?(,Series)?(,Region)?(,Label)?\n", opening_text(path)):
         return False
     if any(path.stat().st_mtime_ns <= last.stat().st_mtime_ns for last in finished):
         return True

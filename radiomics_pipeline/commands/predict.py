@@ -40,8 +40,8 @@ def predict(
 ) -> pd.DataFrame:
     """Each patient's risk under a saved model: `ID`, `rad_score`, `risk`, `predicted`, `note` and `model`.
 
-    `tables` are paths or DataFrames with the model's inputs, with scans (`Image` and `Mask`) in place of its features
-    if need be; these are measured as the model's were. Without `tables`, the InputError lists the columns.
+    `tables` are paths or DataFrames with the model's inputs. Scans (a folder, or `Image` and `Mask`) may take the place
+    of its features, and are measured as the model's were. Without `tables`, the InputError lists the columns.
     A patient who cannot be scored has an empty risk, and the reason in `note`. `sheets` names a folder for one PDF
     page a patient.
     """

@@ -58,7 +58,8 @@ def train(
 ) -> Results:
     """Fit, cross-validate and test the recipe's models.
 
-    `tables` are paths or DataFrames of clinical values, features, or scans (`Image` and `Mask`), joined on their IDs.
+    `tables` are paths or DataFrames of clinical values, features, or scans (`Image` and `Mask`), joined on their IDs;
+    a folder of scans counts as its manifest.
     `outcome` names a column. `recipe` is a shipped recipe's name, a YAML file, a dict of what such a file holds, or
     the `recipe` of earlier results. With `output`, the report, the nomogram and `model.zip` are written to that folder.
     The other arguments mean what the options of `radiomics-pipeline train --help` mean. `tell`, such as

@@ -215,3 +215,21 @@ never zero: [
   glucose, cholesterol, fibrinogen, PT, APTT, INR, SBP, DBP, systolic, diastolic, blood pressure, heart rate, pulse,
   年龄, 身高, 体重, 血红蛋白, 总蛋白, 前白蛋白, 白细胞, 红细胞, 计数, 血糖, 收缩压, 舒张压, 心率,
 ]
+
+# The names of scans' files, folders and series. A space stands for any separator, or none.
+plain phase: [
+  plain, unenhanced, non enhanced, non contrast, non con, no contrast, pre contrast, without contrast, native, NC, NCCT,
+  NECT, NCP, 平扫期, 平扫, 非增强,
+]
+arterial phase: [late arterial, arterial, artery, arteriell, art, AP, 动脉晚期, 动脉期, 动脉]
+venous phase: [
+  portal venous, porto venous, portal vein, portal, venous, vein, ven, PVP, VP, PV,
+  门静脉期, 门静脉, 门脉期, 门脉, 静脉期, 静脉,
+]
+delayed phase: [delayed, delay, equilibrium, DP, 延迟期, 延迟, 延时期, 平衡期]
+reader: [reader, rater, observer, radiologist, doctor, annotator, 医生, 医师, 阅片者, 阅片人, 观察者, 勾画者, 标注者]
+# A number after one of these counts something other than patients.
+numbered thing: [
+  v, ver, version, rev, r, se, ser, series, st, study, im, phase, ph, acq, run, lesion, tumor, tumour, gtv, segment,
+  br, fc, t, rs, sr, untitled,
+]

@@ -108,7 +108,7 @@ def test_arguments_of_the_wrong_kind_are_explained(cohort, results, tmp_path):
         (lambda: predict(results, cohort), r"given as Results\. Give the path of model\.zip, or results\.predictor"),
         (lambda: predict(results.predictor, cohort.iloc[0]), "not a Series"),
         (lambda: predict(results.predictor, {"Age": 61}), "not a dict"),
-        (lambda: predict(results.predictor, tmp_path), "is a folder, which only extract takes"),
+        (lambda: predict(results.predictor, tmp_path), "It holds no NIfTI"),
         (lambda: predict(results.predictor, cohort, tmp_path / "risks.xlsx"), "written as CSV"),
         (lambda: train(cohort, outcome=cohort["LN"]), "name its column"),
     ]:

@@ -5,11 +5,15 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 
+from radiomics_pipeline.tables.privacy import private_words
+from radiomics_pipeline.tables.vocabulary import is_chinese, mentions, phrases, words
 from segmentation_io import Identity
 
 _WORD = re.compile(r"[^\W\d_]+")
 # What anonymisers and test scans put in place of a name.
 _PLACEHOLDER = re.compile(r"anon\w*|case|patient|phantom|subject|test", re.IGNORECASE)
+_LONGEST_CODE = 3
+_FEWEST_TO_COMPARE = 3
 
 
 def without_names(ids: list[str], identities: list[Identity | None]) -> list[str]:
@@ -26,11 +30,44 @@ def without_names(ids: list[str], identities: list[Identity | None]) -> list[str
     rests = [name.sub("", case).strip(" _.-^,()") if name else case for case, name in zip(ids, names, strict=True)]
     counts = Counter(rests)
     return [
-        "_".join(filter(None, [_code(case, who), rest]))
+        "_".join(filter(None, [code_for(case, who.study), rest]))
         if name and who and (counts[rest] > 1 or not any(map(str.isdigit, rest)))
         else rest
         for case, who, name, rest in zip(ids, identities, names, rests, strict=True)
     ]
+
+
+def without_typed_names(ids: list[str]) -> list[str]:
+    """Where no header tells the name, IDs lose the words that look like one, if their numbers tell them apart.
+
+    A word looks like a name if its ID holds a surname, or if most IDs have a word that no other has.
+    """
+    private = private_words(ids, [str(row) for row in range(len(ids))])
+    counts = Counter(word for own in private for word in own)
+    names = [{word for word in own if not word.isdigit() and not 1 < counts[word] == len(ids)} for own in private]
+    unique = sum(any(counts[word] == 1 and len(word) > _LONGEST_CODE for word in own) for own in names)
+    if len(ids) < _FEWEST_TO_COMPARE or 2 * unique <= len(ids):
+        names = [own if any(map(_is_surname, own)) else set() for own in names]
+    rests = [_without(case, own) if own else case for case, own in zip(ids, names, strict=True)]
+    left = Counter(rests)
+    return [rest if left[rest] == 1 and re.search(r"\d", rest) else case for case, rest in zip(ids, rests, strict=True)]
+
+
+def _is_surname(word: str) -> bool:
+    if is_chinese(word):
+        return 2 <= len(word) <= 3 and word[0] in phrases("chinese surname")
+    return mentions(word, "surname")
+
+
+def _without(case: str, names: set[str]) -> str:
+    """Short capitals before a number, as in GC001, are a study's code and stay."""
+
+    def kept(run: re.Match[str]) -> str:
+        text = run[1]
+        is_code = len(text) <= _LONGEST_CODE and text.isascii() and case[run.end() : run.end() + 1].isdigit()
+        return "" if names.intersection(words(text)) and not is_code else run[0]
+
+    return re.sub(rf"[ _.^,'-]*({_WORD.pattern})", kept, case).strip(" _.-^,()")
 
 
 def _is_alias(who: Identity, case: str, records: set[str]) -> bool:
@@ -42,17 +79,17 @@ def _is_alias(who: Identity, case: str, records: set[str]) -> bool:
 
 def _name_in(case: str, who: Identity, common: list[str]) -> re.Pattern[str] | None:
     """A word that all the `common` IDs hold is no one's name."""
-    words = [
+    parts = [
         word
         for word in _WORD.findall(who.name.replace("'", ""))
         if (len(word) > 1 or not word.isascii())
         and not _PLACEHOLDER.fullmatch(word)
         and not (common and all(word.casefold() in other.casefold() for other in common))
     ]
-    if not words:
+    if not parts:
         return None
-    any_word = "|".join("[ _'-]?".join(map(_spellings, word)) for word in sorted(words, key=len, reverse=True))
-    initials = "".join(word[0] for word in words)
+    any_word = "|".join("[ _'-]?".join(map(_spellings, word)) for word in sorted(parts, key=len, reverse=True))
+    initials = "".join(word[0] for word in parts)
     name = re.compile(rf"[ _.^,-]*(?<![a-z])[{initials}]?(?:{any_word})+[{initials}]?(?![a-z])", re.IGNORECASE)
     return name if name.search(case) else None
 
@@ -63,6 +100,6 @@ def _spellings(letter: str) -> str:
     return letter if base == letter else f"(?:{letter}|{base}[e\u0300-\u036f]?)"
 
 
-def _code(case: str, who: Identity) -> str:
+def code_for(case: str, study: str = "") -> str:
     """Unlike a running number, it stays the same when patients are added, so it cannot join the wrong row later."""
-    return "case-" + hashlib.sha256(f"{who.study} {case}".encode()).hexdigest()[:8]
+    return "case-" + hashlib.sha256(f"{study} {case}".encode()).hexdigest()[:8]
