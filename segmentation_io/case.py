@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from segmentation_io.align import agreeing_grids
+from segmentation_io.anonymity import without_identity
 from segmentation_io.errors import ScanError
 from segmentation_io.formats import is_dicom, open_image
 from segmentation_io.grid import NO_TURN, Box, Grid, Turn, as_index
@@ -24,7 +25,7 @@ from segmentation_io.scan import Scan
 from segmentation_io.scanner import Scanner
 from segmentation_io.sources import sole_mask
 from segmentation_io.spacing import canonical_spacing
-from segmentation_io.stored import require_one_volume
+from segmentation_io.stored import VoxelFile, require_one_volume
 from segmentation_io.volume import Region, Spacing, Volume
 from segmentation_io.window import canonical_type, converted, values_in
 
@@ -63,11 +64,11 @@ def read_case(
     turn = NO_TURN if as_stored else Turn.to_lps(scan.grid)
     for source, mask in zip(masks, opened, strict=True):
         with _naming("mask", source.path), _hinting_at_folder(scan):
-            region, done = mask.region(source.label, scan)
+            region, done = mask.region(source, scan)
         if scan.stack:
             with _naming("image", image):
                 scan.stack.require_acquired(region)
-        regions.append(turn.region(region, scan.grid))
+        regions.append(replace(turn.region(region, scan.grid), name=_shown(region.name, scan)))
         notes += done
     if turn.changes_anything:
         notes.append("The scan's axes were turned to run left, posterior, superior.")
@@ -122,6 +123,15 @@ def _open_mask(path: Path) -> "LabelMap | DicomMask":
         return DicomMask(path)
     file = with_segments(open_image(path))
     return LabelMap(file, file.grids[0])
+
+
+def _shown(name: str | None, scan: Scan) -> str | None:
+    """A structure's name without the patient's, as the scan's header gives that."""
+    if not name or isinstance(scan.image, VoxelFile):
+        return name
+    from segmentation_io.dicom.references import slices_of
+
+    return without_identity(name, " ".join(part.identity for part in slices_of(scan)[:1]))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Choosing among named segments."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -8,6 +9,8 @@ from segmentation_io.errors import ScanError
 
 MAX_LISTED = 40
 EMPTY = "is empty: nothing is drawn in it. Export the segmentation again."
+PLACEHOLDER = re.compile(r"(segment|label)?[ _]?\d*", re.IGNORECASE)
+TUMOUR = re.compile(r"gtv|tumou?r|lesion|cancer|肿瘤|病灶|癌", re.IGNORECASE)
 
 Drawing = TypeVar("Drawing")
 
@@ -17,9 +20,25 @@ class Segment:
     number: int
     name: str
     layer: int = 0
+    censored: str | None = None  # the name without whatever identifies the patient
+
+    @property
+    def shown(self) -> str:
+        """The name as messages and pages give it."""
+        return self.name if self.censored is None else self.censored
 
     def __str__(self) -> str:
-        return f'{self.number} "{self.name}"'
+        return f'{self.number} "{self.shown}"'
+
+
+def is_meant_by_default(segments: Sequence[Segment]) -> bool:
+    """Whether the names bear out a parameter file's `label: 1`: that segment alone is called a tumour."""
+    return [one.number for one in segments if TUMOUR.search(one.name)] == [1]
+
+
+def several(segments: Sequence[Segment]) -> ScanError:
+    """The error for a mask in which these segments are drawn, and none is chosen."""
+    return ScanError(f"holds segments {listed(segments)}. Choose one with --label, or in the manifest's Label column.")
 
 
 def listed(things: Sequence[object], limit: int = MAX_LISTED) -> str:
@@ -48,7 +67,7 @@ def choose_segment(
                     "Put a name or number that only one has in the manifest's Label column."
                 )
             if found:
-                raise ScanError(f"holds segments {listed(matches)}. Choose one in the manifest's Label column.")
+                raise several(matches)
             found = segment, drawing
     if found is None and wanted and matches:
         raise ScanError(f"has no area drawn in segment {matches[0]}. Choose another, or export it again.")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from segmentation_io import polygons
 from segmentation_io.align import HALF_VOXEL, NO_POSITION, TOO_SMALL, align
+from segmentation_io.crossings import enclosed
 from segmentation_io.errors import ScanError
 from segmentation_io.grid import MAX_AXIS_VOXELS, Grid, Vector
 from segmentation_io.masks import joined, tight_region
@@ -35,11 +36,17 @@ class Picture:
         return self.position + ends @ self.steps
 
 
-def place_contours(contours: list[Vector], scan: Scan) -> tuple[Region, list[str]]:
+def place_contours(contours: list[Vector], scan: Scan, *, xor: bool = False) -> tuple[Region, list[str]]:
+    """With `xor`, the file states that whatever is enclosed twice is outside."""
     sheets = _Sheets(contours, scan)
     flat = [points[:, 1:] for points in sheets.outlines]
     traced = polygons.is_traced(flat)
-    fill = polygons.fill_traced if traced else polygons.fill
+
+    def draw(members: list[int], low: NDArray[np.intp], shape: tuple[int, int]) -> NDArray[np.bool_]:
+        outlines: list[Vector] = [(np.rint(flat[i]) if traced else flat[i]) - low.astype(float) for i in members]
+        inside = polygons.winding(outlines, shape) % 2 == 1 if xor else enclosed(outlines, shape, traced=traced)
+        return polygons.add_borders(inside, outlines) if traced else inside
+
     notes = ["The contours run through voxel centres; those voxels count as inside."] * traced
     on_slices = sheets.slice_numbers()
     gaps = np.diff(sheets.heights)
@@ -53,7 +60,7 @@ def place_contours(contours: list[Vector], scan: Scan) -> tuple[Region, list[str
         notes.append("The contours skip slices or lie between them; each slice took the nearest contour.")
     if skipped := max(planes, default=0) - min(planes, default=0) + 1 - len(planes):
         notes.append(f"Slices between the first and last contour that have none, and were left empty: {skipped}.")
-    region, more = sheets.place(planes, lambda members, low, shape: fill([flat[i] - low for i in members], shape))
+    region, more = sheets.place(planes, draw)
     return region, notes + more
 
 

@@ -8,8 +8,8 @@ from segmentation_io.grid import Vector
 ON_CENTRE_PIXELS = 0.02
 
 
-def fill(polygons: list[Vector], shape: tuple[int, int]) -> NDArray[np.bool_]:
-    """Even-odd fill, so that a polygon within another is a hole. A centre on an edge goes to one side only."""
+def winding(polygons: list[Vector], shape: tuple[int, int]) -> NDArray[np.int32]:
+    """How many times the polygons go around each centre, with a sign. A centre on an edge goes to one side only."""
     start, end = _edges([np.round(polygon, 6) for polygon in polygons])
     downward = (start[:, 0] < end[:, 0])[:, None]  # a keyhole's two edges must cross each row at the very same place
     top, bottom = np.where(downward, start, end), np.where(downward, end, start)
@@ -17,9 +17,22 @@ def fill(polygons: list[Vector], shape: tuple[int, int]) -> NDArray[np.bool_]:
     edge, offset = _runs(np.ceil(bottom[:, 0]).astype(int) - first)
     rows, top, run = first[edge] + offset, top[edge], (bottom - top)[edge]
     columns = np.ceil(top[:, 1] + (rows - top[:, 0]) * run[:, 1] / run[:, 0]).astype(int)
-    crossings = np.zeros((shape[0], shape[1] + 1), bool)
-    np.logical_xor.at(crossings, (rows, columns), True)
-    return np.logical_xor.accumulate(crossings, axis=1)[:, :-1]
+    crossings = np.zeros((shape[0], shape[1] + 1), np.int32)
+    np.add.at(crossings, (rows, columns), np.where(downward[edge, 0], 1, -1).astype(np.int32))
+    return np.cumsum(crossings, axis=1, dtype=np.int32)[:, :-1]
+
+
+def turned_positive(polygon: Vector) -> Vector:
+    """The polygon, run in the direction that gives its inside a positive winding number."""
+    rows, columns = (polygon - polygon[0]).T
+    return polygon if rows[:-1] @ columns[1:] >= rows[1:] @ columns[:-1] else polygon[::-1]
+
+
+def has_keyhole(polygon: Vector) -> bool:
+    """Whether the polygon runs along one of its edges in both directions, as on the way to a hole and back."""
+    start, end = (map(tuple, points.tolist()) for points in _edges([np.round(polygon, 2)]))
+    edges = set(zip(start, end, strict=True))
+    return any(one != other and (other, one) in edges for one, other in edges)
 
 
 def is_traced(polygons: list[Vector]) -> bool:
@@ -30,10 +43,8 @@ def is_traced(polygons: list[Vector]) -> bool:
     return bool(np.abs(start - np.rint(start)).max() < ON_CENTRE_PIXELS and straight.all())
 
 
-def fill_traced(polygons: list[Vector], shape: tuple[int, int]) -> NDArray[np.bool_]:
-    """The fill together with the border pixels that the outlines run through."""
-    polygons = [np.rint(polygon) for polygon in polygons]
-    inside = fill(polygons, shape)
+def add_borders(inside: NDArray[np.bool_], polygons: list[Vector]) -> NDArray[np.bool_]:
+    """Add to `inside` the pixels that traced outlines, with whole numbers for vertices, run through."""
     start, end = _edges(polygons)
     edge, offset = _runs(np.abs(end - start).max(axis=1).astype(int) + 1)
     inside[tuple((start[edge] + np.sign(end - start)[edge] * offset[:, None]).astype(int).T)] = True

@@ -48,8 +48,8 @@ def _explain(error: Exception) -> str:
 def _read(entry: Entry, protocol: Protocol, parameters: features.Parameters) -> Case:
     if entry.image is None or entry.mask is None:
         raise InputError(f"the {'Mask' if entry.image else 'Image'} cell is empty. Give the file's path.")
-    label = entry.label or protocol.label or parameters.setting("label")
-    masks = [MaskSource(path, label) for path in (entry.mask, entry.mask2) if path]
+    label, voxel_value = entry.label or protocol.label, parameters.setting("label")
+    masks = [MaskSource(path, label, voxel_value) for path in (entry.mask, entry.mask2) if path]
     margin = partial(_margin, protocol=protocol, parameters=parameters, beyond=protocol.beyond_mask)
     case = read_case(entry.image, masks, margin=margin, series=entry.series, as_stored=protocol.as_stored)
     if case.not_hounsfield and not (protocol.any_units or parameters.setting("normalize")):

@@ -1,13 +1,16 @@
 """A DICOM file as a mask."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pydicom.dataelem import RawDataElement
 
+from segmentation_io.anonymity import without_identity
 from segmentation_io.dicom import files
 from segmentation_io.dicom.rtstruct import StructureSet
 from segmentation_io.dicom.seg import Segmentation
 from segmentation_io.errors import ScanError
+from segmentation_io.masks import MaskSource
 from segmentation_io.scan import Scan
 from segmentation_io.volume import Region
 
@@ -27,12 +30,16 @@ class DicomMask:
                 raise EOFError  # pydicom would hand over the contours that precede the cut
             self._content = Segmentation(dataset) if files.modality(dataset) == "SEG" else StructureSet(dataset)
             self.provenance = self._content.provenance
+            identity = " ".join(files.words(dataset, keyword) for keyword in ("PatientName", "PatientID"))
+            self._segments = [
+                replace(one, censored=without_identity(one.name, identity)) for one in self._content.segments
+            ]
 
-    def region(self, label: int | str | None, scan: Scan) -> tuple[Region, list[str]]:
-        """The region on the scan's grid, and notes on what that took."""
+    def region(self, source: MaskSource, scan: Scan) -> tuple[Region, list[str]]:
+        """The named region on the scan's grid, and notes on what that took. A voxel value chooses no structure."""
         self.provenance.require_match(scan.provenance)
         with files.refusing_damage():
-            region, notes = self._content.region(label, scan)
+            chosen, region, notes = self._content.region(self._segments, source.label, scan)
         if self.provenance.series and scan.provenance.series and not self.provenance.cites(scan.provenance):
             notes.append("The mask was drawn on another series, and was placed by its position.")
-        return region, notes
+        return replace(region, name=chosen.shown or f"segment {chosen.number}"), notes

@@ -6,10 +6,12 @@ import numpy as np
 from pydicom import Dataset
 
 from segmentation_io.dicom.files import items, number, numbers, text
+from segmentation_io.dicom.references import CitedSlices
+from segmentation_io.errors import ScanError
 from segmentation_io.grid import Vector
 from segmentation_io.labels import Segment, choose_segment
 from segmentation_io.planes import place_contours
-from segmentation_io.provenance import Provenance
+from segmentation_io.provenance import OTHER_FRAME, Provenance
 from segmentation_io.scan import Scan
 from segmentation_io.volume import Region
 
@@ -38,17 +40,40 @@ class StructureSet:
         rois = items(self.dataset, "StructureSetROISequence")
         return {int(roi.ROINumber): text(roi, "ReferencedFrameOfReferenceUID") for roi in rois}
 
-    def region(self, label: int | str | None, scan: Scan) -> tuple[Region, list[str]]:
+    @property
+    def segments(self) -> list[Segment]:
+        """The structures that the file lists, drawn or not."""
+        rois = self.dataset.StructureSetROISequence
+        return [Segment(int(roi.ROINumber), str(roi.get("ROIName") or "")) for roi in rois]
+
+    def region(self, segments: list[Segment], label: int | str | None, scan: Scan) -> tuple[Segment, Region, list[str]]:
+        """The chosen one of `segments`, its region on the scan's grid, and notes on what that took."""
         if "ROIContourSequence" not in self.dataset:
             raise EOFError
-        rois = self.dataset.StructureSetROISequence
-        segments = [Segment(int(roi.ROINumber), str(roi.get("ROIName") or "")) for roi in rois]
         chosen, contours = choose_segment(segments, label, self._contours)
-        Provenance.of("", [self._frames[chosen.number]], [], []).require_match(scan.provenance)
-        region, notes = place_contours(contours, scan)
+        self._require_frame(chosen, scan)
+        xor = any(text(item, "ContourGeometricType").endswith("XOR") for item in self._items(chosen))
+        region, notes = place_contours(contours, scan, xor=xor)
         if lines := sum(text(item, "ContourGeometricType").startswith("OPEN") for item in self._items(chosen)):
             notes = [*notes, f"Open contours of the structure enclose nothing, and were passed over: {lines}."]
-        return region, notes
+        return chosen, region, notes
+
+    def _require_frame(self, segment: Segment, scan: Scan) -> None:
+        """A file may hold structures of several scans, so what counts is the slices that this one cites."""
+        frame = self._frames[segment.number]
+        if not Provenance.of("", [frame], [], []).has_other_frame(scan.provenance):
+            return
+        cited, references = CitedSlices(scan), []
+        for item in self._items(segment):
+            if len(points := numbers(item, "ContourData")):
+                references += (own := items(item, "ContourImageSequence"))
+                cited.require_on(own, points[:3])
+        for holder in items(self.dataset, "ReferencedFrameOfReferenceSequence"):
+            if text(holder, "FrameOfReferenceUID") == frame:
+                path = "RTReferencedStudySequence", "RTReferencedSeriesSequence", "ContourImageSequence"
+                references += items(holder, *path)
+        if not cited.find(references):
+            raise ScanError(OTHER_FRAME)
 
     def _items(self, segment: Segment) -> list[Dataset]:
         own = [roi for roi in self.dataset.ROIContourSequence if int(roi.ReferencedROINumber) == segment.number]

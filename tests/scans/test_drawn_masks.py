@@ -23,7 +23,7 @@ def test_polygons_fill_the_voxel_centres_within_them(tmp_path):
     expected, centres = np.zeros(IMAGE.shape, bool), np.argwhere(np.ones(IMAGE.shape[1:]))[:, ::-1]
     for z, polygon in polygons:
         expected[z] ^= points_in_poly(centres, polygon).reshape(IMAGE.shape[1:])
-    np.testing.assert_array_equal(full_mask(contoured(tmp_path, polygons)), expected)
+    np.testing.assert_array_equal(full_mask(contoured(tmp_path, polygons, kind="CLOSEDPLANAR_XOR")), expected)
 
 
 @pytest.mark.parametrize(
