@@ -3,6 +3,7 @@ import csv
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from scans.exports import ct, write_all
 from scans.phantom import placed, read
 
 SHAPE = (16, 60, 64)
@@ -25,6 +26,12 @@ def finding(folder, values, spacing=(0.8, 0.8, 2.5), dtype=np.int16, suffix=".ni
 def test_an_offset_is_found_whatever_the_padding(tmp_path, offset, padding, dtype, suffix):
     stored = BODY + offset if padding is None else np.where(RADIUS > 29, padding, BODY + offset)
     assert "HU + 1024" in finding(tmp_path, stored, dtype=dtype, suffix=suffix)
+
+
+@pytest.mark.parametrize(("intercept", "is_lost"), [(0, True), (-1024, False)])
+def test_a_dicom_series_whose_intercept_was_lost(tmp_path, intercept, is_lost):
+    series = write_all(ct((BODY + 1024).astype(np.int16), RescaleIntercept=intercept), tmp_path / "ct")
+    assert bool(read(tmp_path, series, TUMOUR.astype(np.uint8), margin=(1, 1, 1)).not_hounsfield) == is_lost
 
 
 def test_an_offset_is_found_in_a_crop_of_soft_tissue(tmp_path):
