@@ -18,7 +18,6 @@ from segmentation_io.errors import ScanError
 from segmentation_io.formats import is_dicom, open_image
 from segmentation_io.grid import NO_TURN, Box, Grid, Turn, as_index
 from segmentation_io.label_map import LabelMap
-from segmentation_io.label_table import with_segments
 from segmentation_io.masks import MaskSource
 from segmentation_io.nifti import require_one_voxel_size
 from segmentation_io.scan import Scan
@@ -121,7 +120,7 @@ def _open_mask(path: Path) -> "LabelMap | DicomMask":
         from segmentation_io.dicom.masks import DicomMask
 
         return DicomMask(path)
-    file = with_segments(open_image(path))
+    file = open_image(path)
     return LabelMap(file, file.grids[0])
 
 

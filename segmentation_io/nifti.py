@@ -14,7 +14,7 @@ import numpy as np
 
 from segmentation_io.errors import ScanError
 from segmentation_io.grid import RAS_TO_LPS, Grid, Vector, corners
-from segmentation_io.label_table import label_names
+from segmentation_io.label_table import TABLE_START, named_segments
 from segmentation_io.pairs import PAIR_SUFFIX, beside
 from segmentation_io.stored import Compression, VoxelFile, open_stream, require_one_volume
 
@@ -46,13 +46,13 @@ def open_nifti(path: Path, compression: Compression, voxels: Path | None = None)
     is_nifti = "magic" in header.keys()  # noqa: SIM118  # a header has no membership test of its own
     is_single = is_nifti and header["magic"].item().startswith(b"n+")
     grids = _grids(header, sizes[:3]) if is_nifti else (_analyze_grid(header, sizes[:3], path),)
-    names = label_names(_extensions(header, path, compression, skip if is_single else None)) if is_nifti else {}
+    segments = named_segments(_extensions(header, path, compression, skip if is_single else None)) if is_nifti else ()
     if is_single:
         skip = max(skip, header.sizeof_hdr + EXTENSION_FLAG_BYTES)
     else:
         path = voxels or beside(path, ".img")
         compression = "gzip" if path.suffix.lower() == ".gz" else "raw"
-    return VoxelFile(grids, path, dtype, compression, skip=skip, slope=slope, intercept=intercept, label_names=names)
+    return VoxelFile(grids, path, dtype, compression, skip=skip, slope=slope, intercept=intercept, segments=segments)
 
 
 def require_one_voxel_size(scan: VoxelFile, chosen: Grid) -> None:
@@ -91,7 +91,7 @@ def _read_header(path: Path, compression: Compression) -> Any:
 
 
 def _extensions(header: Any, path: Path, compression: Compression, end: int | None) -> list[bytes]:
-    """The contents of the extensions, which reach to byte `end` or to the end of the file. None are vital."""
+    """The contents of the extensions, if a label table is among them. They reach to byte `end`, or the file's end."""
     from nibabel.nifti1 import Nifti1Extensions
     from nibabel.spatialimages import HeaderDataError
 
@@ -100,7 +100,7 @@ def _extensions(header: Any, path: Path, compression: Compression, end: int | No
         return []
     with open_stream(path, compression) as stream:
         block = stream.read(min(end or MAX_EXTENSION_BYTES, MAX_EXTENSION_BYTES))[start:]
-    if b"<LabelTable" not in block:
+    if TABLE_START not in block:
         return []
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -2,9 +2,9 @@
 
 import bz2
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, Protocol
 
@@ -48,8 +48,7 @@ class VoxelFile:
     skip: int = 0  # bytes of the inflated stream before the first voxel
     slope: float = 1.0
     intercept: float = 0.0
-    segments: tuple[Segment, ...] = ()  # the named labels of a mask
-    label_names: Mapping[int, str] = field(default_factory=dict)  # a NIfTI header's table, drawn or not
+    segments: tuple[Segment, ...] = ()  # the labels that the header names
     layers: int = 1
     layers_interleaved: bool = True  # voxel by voxel, rather than one volume after another
     layer: int = 0  # the one to read
