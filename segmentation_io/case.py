@@ -20,6 +20,7 @@ from segmentation_io.grid import NO_TURN, Box, Grid, Turn, as_index
 from segmentation_io.label_map import LabelMap
 from segmentation_io.masks import MaskSource
 from segmentation_io.nifti import require_one_voxel_size
+from segmentation_io.padding import check_padding
 from segmentation_io.scan import Scan
 from segmentation_io.scanner import Scanner
 from segmentation_io.sources import sole_mask
@@ -59,7 +60,7 @@ def read_case(
     `as_stored` keeps the axes, type and spacing that SimpleITK would give.
     """
     scan, opened = _open(Path(image), masks, series)
-    regions, notes = [], [*scan.notes, *(scan.stack.notes if scan.stack else [])]
+    unturned, notes = [], [*scan.notes, *(scan.stack.notes if scan.stack else [])]
     turn = NO_TURN if as_stored else Turn.to_lps(scan.grid)
     for source, mask in zip(masks, opened, strict=True):
         with _naming("mask", source.path), _hinting_at_folder(scan):
@@ -67,8 +68,9 @@ def read_case(
         if scan.stack:
             with _naming("image", image):
                 scan.stack.require_acquired(region)
-        regions.append(replace(turn.region(region, scan.grid), name=_shown(region.name, scan)))
+        unturned.append(region)
         notes += done
+    regions = [replace(turn.region(region, scan.grid), name=_shown(region.name, scan)) for region in unturned]
     if turn.changes_anything:
         notes.append("The scan's axes were turned to run left, posterior, superior.")
     grid = scan.grid
@@ -78,7 +80,9 @@ def read_case(
     z, y, x = grid.spacing if as_stored else canonical_spacing(grid.spacing)
     box = _surroundings(regions, margin((z, y, x)) if margin else None, grid)
     with _naming("image", image):
-        window, survey = scan.read(turn.box_before(box, scan.grid))
+        stored_box = turn.box_before(box, scan.grid)
+        window, survey = scan.read(stored_box)
+        notes += [note for region in unturned for note in check_padding(scan, region, window, stored_box)]
     dtype = scan.image.itk_type if as_stored else canonical_type(window, whole_numbers=survey.whole_numbers)
     start = as_index([part.start for part in box])
     volume = Volume(converted(turn.array(window), dtype), start, grid.shape, (z, y, x))

@@ -34,7 +34,8 @@ class SeriesListing:
 def series_in(path: str | os.PathLike[str]) -> list[SeriesListing]:
     """The CT series and phases in a folder or a multi-frame file, by series number.
 
-    Scouts, reports, masks and other modalities are passed over, so the list may be empty.
+    Scouts, reports, masks and other modalities are passed over, so the list may be empty. So are spectral maps and
+    projections, if there is a scan in Hounsfield units beside them.
     """
     paths = files_under(Path(path))
     if not any(map(is_dicom, paths)):
@@ -45,8 +46,9 @@ def series_in(path: str | os.PathLike[str]) -> list[SeriesListing]:
 
     found = [(one, provenance(one.slices)) for one in candidates_among(stacks(find_slices(paths)[0]))]
     instances = frozenset[str]().union(*(links.instances for _, links in found))
+    scans = [(one, links) for one, links in found if one.slices[0].modality == "CT"]
+    scans = [(one, links) for one, links in scans if not one.slices[0].not_hounsfield] or scans
     return [
         SeriesListing(one.name, one.description, len(one.slices), links, instances - links.instances)
-        for one, links in found
-        if one.slices[0].modality == "CT"
+        for one, links in scans
     ]

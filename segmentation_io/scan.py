@@ -25,6 +25,7 @@ class Scan:
     notes: tuple[str, ...] = ()
     not_hounsfield: str | None = None  # as far as the headers tell
     suspect_slices: tuple[int, ...] = ()  # of the grid: where a damaged file may belong
+    padding: frozenset[tuple[float, float]] = frozenset()  # the ranges of values that the headers declare as padding
     scanner: Scanner = field(default_factory=Scanner)
     series: str | None = None  # its number and description, with nothing that identifies the patient
 

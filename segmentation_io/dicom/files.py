@@ -106,6 +106,11 @@ def short(dataset: Dataset, keyword: str) -> int:
     return 0 if element is None else int(element.value or 0)
 
 
+def has_value(dataset: Dataset, keyword: str) -> bool:
+    element = dataset.get_item(_tag(keyword), keep_deferred=True)
+    return element is not None and element.value not in (None, b"", "")
+
+
 def storage_class(dataset: Dataset) -> str:
     stated, announced = text(dataset, "SOPClassUID"), text(dataset.file_meta, "MediaStorageSOPClassUID")
     if announced.startswith(stated):  # empty, or cut short
@@ -142,7 +147,8 @@ def frame_groups(dataset: Dataset) -> list[list[Dataset]]:
 
 def group(dataset: Dataset, groups: list[Dataset], sequence: str) -> Dataset:
     """Where one frame's values of a functional group are. Classic files hold them at the top level."""
-    return next((holder[sequence][0] for holder in groups if holder.get(sequence)), dataset)
+    tag = _tag(sequence)
+    return next((holder[tag][0] for holder in groups if tag in holder and holder[tag].value), dataset)
 
 
 def frame_place(dataset: Dataset, groups: list[Dataset]) -> tuple[Vector, Vector]:

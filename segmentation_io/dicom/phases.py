@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from segmentation_io.dicom import interleaving
 from segmentation_io.dicom.slices import Slice, SliceReader
 from segmentation_io.errors import ScanError
 from segmentation_io.grid import Vector
 from segmentation_io.stack import normal_of
 
 SAME_PLACE_MM = 0.01
+MAX_PHASES = 4  # that instance numbers alone may tell apart
 PAUSE_SECONDS, DAY_SECONDS = 5, 86_400
 SAME_PLANE_PIXELS = 0.1  # the drift across a slice up to which two orientations and pixel sizes are one
 
@@ -29,6 +31,12 @@ def stacks(slices: list[Slice]) -> list[list[Slice]]:
 
 def has_repeats(stack: list[Slice]) -> bool:
     return len(_by_position(stack)) < len(stack)
+
+
+def slices_overlap(stack: list[Slice]) -> bool:
+    """Whether slices lie much closer than they are thick, as interleaved phases and overlapping reconstructions do."""
+    thickness = stack[0].scanner.slice_thickness or np.inf
+    return bool(np.ptp(_heights(stack)) < 0.75 * thickness * (len(stack) - 1))
 
 
 def _series_key(part: Slice) -> Hashable:
@@ -79,7 +87,7 @@ def _without_copies(stack: list[Slice]) -> list[Slice]:
 def _contradicts(copy: Slice, best: Slice) -> bool:
     """Anonymisers and processing tools can leave one UID on different pixels."""
     try:
-        return not copy.lossy and not _are_copies([[copy, best]])
+        return not SliceReader().is_lossy(copy) and not _are_copies([[copy, best]])
     except ScanError:
         return False
 
@@ -93,11 +101,15 @@ def _phases(stack: list[Slice]) -> list[list[Slice]]:
         lambda part: (part.description, part.reconstruction),
         lambda part: part.acquisition,
         lambda part: part.path.parent if repeats or not part.series else None,
+        lambda part: part.scanner.slice_thickness or 0,
     ]
     for parts in [*(_grouped(stack, key) for key in keys), _between_pauses(stack)]:
         # Phases need not repeat positions: their slices may fall between each other's.
         if len(parts) > 1 and (repeats or min(map(len, parts)) > 2) and len(passes := _passes(parts)) > 1:
             return [phase for one in passes for phase in _phases(one)]
+    if not repeats and len(runs := _instance_runs(stack)) > 1 and len(passes := _passes(runs)) > 1:
+        # One scan may be numbered in two sweeps as well, so the voxels have the last word.
+        return passes if alternates(stack) else [stack]
     if all(len({part.order for part in here}) == len(here) == len(places[0]) for here in places):
         ranked = [sorted(here, key=lambda part: part.order) for here in places]
         return [list(phase) for phase in zip(*ranked, strict=True)]
@@ -114,6 +126,28 @@ def _between_pauses(stack: list[Slice]) -> list[list[Slice]]:
     order = np.argsort(elapsed, kind="stable")
     pauses = np.flatnonzero(np.diff(elapsed[order]) > PAUSE_SECONDS) + 1
     return [[stack[index] for index in run] for run in np.split(order, pauses)]
+
+
+def _instance_runs(stack: list[Slice]) -> list[list[Slice]]:
+    """The sweeps through the patient that the instance numbers make, if they make a few long ones."""
+    numbers = np.array([part.order[1:] for part in stack])
+    order = np.lexsort(numbers.T[::-1])
+    moves = np.diff(order)
+    backwards = np.flatnonzero(moves * np.sign(np.median(moves) if len(moves) else 0) < 0)
+    runs = np.split(order, backwards + 1)
+    if len(runs) > MAX_PHASES or min(map(len, runs)) < 3 or stack[0].modality != "CT":
+        return [stack]
+    return [[stack[index] for index in run] for run in runs]
+
+
+def alternates(stack: list[Slice]) -> bool:
+    """Whether the voxels of a stack's middle slices show interleaved phases."""
+    reader = SliceReader()
+    compared = interleaving.around(len(stack) // 2, len(stack))
+    try:
+        return interleaving.alternate([reader.values(stack[index]) for index in compared])
+    except ScanError:
+        return False  # the damage is reported if this series is the one chosen
 
 
 def _are_copies(places: list[list[Slice]]) -> bool:

@@ -1,33 +1,30 @@
 """The stored values of one frame, in any lossless transfer syntax."""
 
-import os
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydicom import Dataset, FileMetaDataset, uid
-from pydicom.encaps import encapsulate, get_frame
+from pydicom import Dataset
+from pydicom.encaps import get_frame
 from pydicom.pixels import pixel_array
 
-from segmentation_io.dicom.files import number, text
+from segmentation_io.dicom.compression.loss import JPEG_FAMILY, stream_is_lossy
+from segmentation_io.dicom.compression.streams import read_stream_header
+from segmentation_io.dicom.files import number
 
-ALWAYS_LOSSY = {f"1.2.840.10008.1.2.4.{process}" for process in (*range(50, 57), *range(59, 65))}
 END_OF_IMAGE = b"\xff\xd9"  # the same in JPEG, JPEG-LS and JPEG 2000
-PIXEL_FORMAT = ("Rows", "Columns", "SamplesPerPixel", "BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation")
 
 
-def is_lossy(dataset: Dataset) -> bool:
-    flagged = text(dataset, "LossyImageCompression") == "01"
-    return flagged or text(dataset.file_meta, "TransferSyntaxUID") in ALWAYS_LOSSY
+def has_lossy_stream(dataset: Dataset, frame: int) -> bool:
+    """Whether a frame's own compressed stream shows a loss, whatever the DICOM header says."""
+    return dataset.file_meta.TransferSyntaxUID.startswith(JPEG_FAMILY) and stream_is_lossy(_stream(dataset, frame))
 
 
 def decode(dataset: Dataset, frame: int) -> NDArray[Any]:
     syntax = dataset.file_meta.TransferSyntaxUID
     shape = dataset.Rows, dataset.Columns
-    if syntax.startswith("1.2.840.10008.1.2.4."):
-        return _decode_jpeg(dataset, frame).reshape(shape)
+    if syntax.startswith(JPEG_FAMILY):
+        return _decode_jpeg(dataset, _stream(dataset, frame)).reshape(shape)
     if dataset.BitsAllocated == 1 and not syntax.is_encapsulated:
         size = shape[0] * shape[1]
         first, skip = divmod(frame * size, 8)  # frames follow one another without padding to whole bytes
@@ -36,30 +33,51 @@ def decode(dataset: Dataset, frame: int) -> NDArray[Any]:
     return pixel_array(dataset, index=frame).reshape(shape)
 
 
-def _decode_jpeg(dataset: Dataset, frame: int) -> NDArray[Any]:
-    """SimpleITK has all the JPEG decoders but reads only files, so it gets one that holds this frame alone."""
-    import SimpleITK as sitk
-
+def _stream(dataset: Dataset, frame: int) -> bytes:
     stream = get_frame(dataset.PixelData, frame, number_of_frames=int(number(dataset, "NumberOfFrames", 1)))
     if END_OF_IMAGE not in stream.rstrip(b"\0")[-8:]:
         raise EOFError  # the decoders would fill in the rest
-    bare = Dataset()
-    bare.file_meta = FileMetaDataset()
-    bare.file_meta.TransferSyntaxUID = dataset.file_meta.TransferSyntaxUID
-    bare.SOPClassUID, bare.SOPInstanceUID = uid.SecondaryCaptureImageStorage, "1.2"
-    bare.PhotometricInterpretation = "MONOCHROME2"
-    for keyword in PIXEL_FORMAT:
-        setattr(bare, keyword, dataset[keyword].value)
-    if bare.BitsAllocated == 1:
-        bare.BitsAllocated, bare.BitsStored, bare.HighBit = 8, 8, 7
-    bare.add_new("PixelData", "OB", encapsulate([stream]))
-    with tempfile.TemporaryDirectory(dir=_ascii_scratch()) as folder:
-        path = Path(folder) / "frame.dcm"
-        bare.save_as(path, enforce_file_format=True)
-        return sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO="GDCMImageIO"))
+    return stream
 
 
-def _ascii_scratch() -> str:
-    """On Windows SimpleITK opens only ASCII paths, and the usual temporary folder holds the user's name."""
-    usual = tempfile.gettempdir()
-    return usual if usual.isascii() else os.environ.get("PUBLIC", usual)
+def _decode_jpeg(dataset: Dataset, stream: bytes) -> NDArray[Any]:
+    import imagecodecs
+
+    header = read_stream_header(stream)
+    if header.shape != (dataset.Rows, dataset.Columns):
+        raise ValueError
+    values = getattr(imagecodecs, f"{header.codec}_decode")(stream)
+    if dataset.BitsStored == 1:
+        return values
+    return _reconciled(values, header.bits, dataset.BitsStored, signed=bool(dataset.PixelRepresentation))
+
+
+def _reconciled(values: NDArray[Any], stream_bits: int, stored_bits: int, *, signed: bool) -> NDArray[Any]:
+    """Decoded values as the scanner meant them, where the stream and the DICOM header differ in sign or depth.
+
+    Only JPEG 2000 can state a sign, and many encoders give it the bits of signed values as if they had none.
+    """
+    lowest = -(2 ** (stored_bits - 1)) if signed else 0
+    low, high = int(values.min()), int(values.max())
+    if low < 0:
+        return values if signed else _smoothest(values, _wrapped(values, stream_bits, signed=False))
+    if signed and stream_bits < stored_bits and high >= 2 ** (stream_bits - 1):
+        # The top bit is either a sign, or the encoder used no more bits than positive values needed.
+        return _smoothest(_wrapped(values, stream_bits, signed=True), values)
+    if high < lowest + 2**stored_bits:
+        return values
+    if stream_bits == stored_bits:
+        return _wrapped(values, stored_bits, signed=signed)
+    # The bits above those stored are part of the values, or else they are empty or hold an overlay.
+    return _smoothest(_wrapped(values, stored_bits, signed=signed), _wrapped(values, stream_bits, signed=signed))
+
+
+def _wrapped(values: NDArray[Any], bits: int, *, signed: bool) -> NDArray[Any]:
+    """The numbers that the lowest bits spell, in two's complement if they are signed."""
+    spare = 8 * values.itemsize - bits
+    return (values.view(f"{'i' if signed else 'u'}{values.itemsize}") << spare) >> spare
+
+
+def _smoothest(*readings: NDArray[Any]) -> NDArray[Any]:
+    """A wrong reading of the top bits makes neighbouring pixels jump by thousands."""
+    return min(readings, key=lambda one: sum(np.square(np.diff(one.astype(float), axis=a)).sum() for a in (0, 1)))

@@ -1,6 +1,7 @@
 """A folder of DICOM files, or one multi-frame file, as a scan."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from segmentation_io.dicom import interleaving
 from segmentation_io.dicom.choice import choose, provenance
-from segmentation_io.dicom.phases import has_repeats, stacks
-from segmentation_io.dicom.slices import Slice, SliceReader, find_slices, rescaled_range, rescaled_type
+from segmentation_io.dicom.phases import alternates, has_repeats, slices_overlap, stacks
+from segmentation_io.dicom.slices import (
+    Slice,
+    SliceReader,
+    find_slices,
+    rescaled_padding,
+    rescaled_range,
+    rescaled_type,
+)
 from segmentation_io.errors import ScanError
 from segmentation_io.formats import files_under
 from segmentation_io.provenance import Provenance
 from segmentation_io.scan import Scan
 from segmentation_io.stack import Stack
+
+INTERLEAVED = (
+    "holds slices of different phases in turn: its values swing back and forth from slice to slice, and nothing in "
+    "the headers tells the phases apart. Export each phase to a folder of its own."
+)
+LOSSY = "has been through lossy compression, which changes texture. Export the original, uncompressed or lossless."
 
 
 @dataclass(frozen=True)
@@ -38,8 +53,27 @@ class SeriesVoxels:
     def slabs(self, wanted: slice | None = None) -> Iterator[tuple[int, NDArray[Any]]]:
         reader, whole = SliceReader(), self._is_whole
         # With a fractional slope, only all the slices can tell whether the values are whole numbers.
-        for index in range(len(self.slices))[wanted if wanted and whole else slice(None)]:
-            yield index, reader.values(self.slices[index]).astype(np.int32 if whole else np.float64, copy=False)[None]
+        indices = range(len(self.slices))[wanted if wanted and whole else slice(None)]
+        focus = range(len(self.slices))[wanted or slice(None)]
+        compared, kept = interleaving.around((focus.start + focus.stop) // 2, len(self.slices)), {}
+        for index in indices:
+            values = reader.values(self.slices[index])
+            if reader.is_lossy(self.slices[index]):
+                raise ScanError(LOSSY)
+            if index in compared:
+                kept[index] = values
+            yield index, values.astype(np.int32 if whole else np.float64, copy=False)[None]
+        self._require_one_acquisition(compared, kept, reader)
+
+    def _require_one_acquisition(self, compared: range, kept: dict[int, NDArray[Any]], reader: SliceReader) -> None:
+        if self.slices[0].modality != "CT":
+            return  # MR acquires every second slice of one volume in a pass of its own
+        # Slices that the region does not need are decoded only where the headers leave room for a second phase.
+        if slices_overlap(self.slices[compared.start : compared.stop]):
+            with suppress(ScanError):
+                kept |= {index: reader.values(self.slices[index]) for index in compared if index not in kept}
+        if interleaving.alternate([kept[index] for index in sorted(kept)]):
+            raise ScanError(INTERLEAVED)
 
 
 def open_series(path: Path, series: str | None, masks: Sequence[Provenance]) -> Scan:
@@ -54,15 +88,16 @@ def open_series(path: Path, series: str | None, masks: Sequence[Provenance]) -> 
             "Export each phase to a folder of its own."
         )
     if any(part.lossy for part in slices):
-        raise ScanError(
-            "has been through lossy compression, which changes texture. Export the original, uncompressed or lossless."
-        )
+        raise ScanError(LOSSY)
     first = slices[0]
     lost = [one for one in damaged if one.may_be_lost_from(slices)]
     if lost:
         notes.append(f"Damaged or empty files were passed over: {len(lost)}.")
     positions = np.array([part.position for part in slices])
     stack = Stack.of(positions, first.steps, first.shape, first.scanner.slice_thickness or 1)
+    # Phases whose slices lie close to each other's leave what looks like a gap after every pair.
+    if stack.missing.sum() >= len(slices) / 4 and first.modality == "CT" and alternates(slices):
+        raise ScanError(INTERLEAVED)
     suspect = stack.missing & bool(lost)
     suspect[[0, -1]] = any(one.is_slice for one in lost)  # a slice lost from either end leaves no gap
     return Scan(
@@ -73,6 +108,7 @@ def open_series(path: Path, series: str | None, masks: Sequence[Provenance]) -> 
         notes=tuple(notes),
         not_hounsfield=next((part.not_hounsfield for part in slices if part.not_hounsfield), None),
         suspect_slices=tuple(np.flatnonzero(suspect).tolist()),
+        padding=frozenset(rescaled_padding(part) for part in slices if part.padding),
         scanner=slices[len(slices) // 2].scanner,
         series=chosen.title,
     )

@@ -1,6 +1,7 @@
 """The slices of a folder, from their headers."""
 
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,16 @@ from numpy.typing import NDArray
 from pydicom import Dataset
 
 from segmentation_io.dicom import files
+from segmentation_io.dicom.compression.loss import header_tells_of_loss
 from segmentation_io.dicom.files import group, number, short, text
-from segmentation_io.dicom.pixels import decode, is_lossy
+from segmentation_io.dicom.pixels import decode, has_lossy_stream
+from segmentation_io.dicom.units import image_type, not_hounsfield
 from segmentation_io.errors import ScanError
 from segmentation_io.formats import is_dicom
 from segmentation_io.grid import Vector
 from segmentation_io.scanner import Scanner
 
 MAX_FILES = 50_000
-# The rescale types of maps derived from CT: DICOM's own terms, and any concentration, share or atomic number.
-OTHER_UNITS = re.compile(r"OD|EDW?|HU_MOD|PCT|.*(?:g ?/|mg|%|eff).*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,8 @@ class Slice:
     slope: float
     intercept: float
     stored_range: tuple[int, int]
-    lossy: bool
+    padding: tuple[int, ...]  # none, one stored value, or the ends of a range
+    lossy: bool  # as far as the DICOM header tells
     capture: bool
     modality: str
     not_hounsfield: str | None
@@ -111,7 +113,7 @@ def _slice(path: Path, header: Dataset, frame: int, groups: list[Dataset], bits:
     rescale = group(header, groups, "PixelValueTransformationSequence")
     content = group(header, groups, "FrameContentSequence")
     lowest = -(2 ** (bits - 1)) if short(header, "PixelRepresentation") else 0
-    modality = files.modality(header)
+    kind = image_type(header, groups)
     counters = [content.get(name) for name in ("TemporalPositionIndex", "FrameAcquisitionNumber")] if groups else []
     time = text(header, "AcquisitionTime") or text(header, "AcquisitionDateTime")[8:] or text(header, "ContentTime")
     scanner = _scanner(header, groups)
@@ -125,10 +127,11 @@ def _slice(path: Path, header: Dataset, frame: int, groups: list[Dataset], bits:
         slope=number(rescale, "RescaleSlope", 1) or 1,
         intercept=number(rescale, "RescaleIntercept", 0),
         stored_range=(lowest, lowest + 2**bits - 1),
-        lossy=is_lossy(header),
+        padding=_padding(header, signed=lowest < 0),
+        lossy=header_tells_of_loss(header, path),
         capture=files.is_capture(header),
-        modality=modality,
-        not_hounsfield=_not_hounsfield(modality, rescale, bits),
+        modality=files.modality(header),
+        not_hounsfield=not_hounsfield(header, groups, rescale, kind),
         patient=text(header, "PatientID"),
         identity=" ".join(files.words(header, name) for name in ("PatientName", "PatientID", "InstitutionName")),
         frame_of_reference=text(header, "FrameOfReferenceUID"),
@@ -137,7 +140,7 @@ def _slice(path: Path, header: Dataset, frame: int, groups: list[Dataset], bits:
         description=files.words(header, "SeriesDescription"),
         instance=text(header, "SOPInstanceUID"),
         acquisition=(number(header, "AcquisitionNumber", 0), *(float(count or 0) for count in counters)),
-        reconstruction=(text(header, "ImageType"), scanner.kernel or "", str(scanner.kvp or "")),
+        reconstruction=(kind, scanner.kernel or "", str(scanner.kvp or "")),
         order=(time, number(header, "InstanceNumber", 0), frame),
     )
 
@@ -162,14 +165,11 @@ def _positive(dataset: Dataset, keyword: str) -> float | None:
     return value if 0 < value < np.inf else None
 
 
-def _not_hounsfield(modality: str, rescale: Dataset, bits: int) -> str | None:
-    if modality != "CT":
-        return f"is {'an MR' if modality == 'MR' else 'a PET'} scan"
-    if bits <= 8:
-        return "holds 8-bit values, as a windowed picture does"
-    if OTHER_UNITS.fullmatch(units := text(rescale, "RescaleType")):
-        return f"is a map in units of {units}"
-    return None if text(rescale, "RescaleIntercept") else "does not state how its stored values are rescaled"
+def _padding(header: Dataset, *, signed: bool) -> tuple[int, ...]:
+    """The stored values at the ends of the padding's range. Their sign is the pixels', whatever their VR says."""
+    stated = [name for name in ("PixelPaddingValue", "PixelPaddingRangeLimit") if files.has_value(header, name)]
+    values = [short(header, name) % 2**16 for name in stated]
+    return tuple(value - 2**16 if signed and value >= 2**15 else value for value in values)
 
 
 class SliceReader:
@@ -179,17 +179,32 @@ class SliceReader:
         self._path: Path | None = None
         self._dataset = Dataset()
 
-    def values(self, part: Slice) -> NDArray[Any]:
-        """The rescaled values: integers if the slope and the intercept are."""
+    @contextmanager
+    def _opened(self, part: Slice) -> Iterator[Dataset]:
         with files.refusing_damage(f"has a slice that cannot be decoded, at z = {part.position[2]:.1f} mm"):
             if part.path != self._path:
                 self._path, self._dataset = part.path, files.read_whole(part.path)
-            stored = decode(self._dataset, part.frame)
+            yield self._dataset
+
+    def is_lossy(self, part: Slice) -> bool:
+        """By its DICOM header, or else by its compressed stream."""
+        with self._opened(part) as dataset:
+            return part.lossy or has_lossy_stream(dataset, part.frame)
+
+    def values(self, part: Slice) -> NDArray[Any]:
+        """The rescaled values: integers if the slope and the intercept are."""
+        with self._opened(part) as dataset:
+            stored = decode(dataset, part.frame)
         return stored.astype(rescaled_type(part)) * _exact(part.slope) + _exact(part.intercept)
 
 
 def rescaled_range(part: Slice) -> list[float]:
     return [value * part.slope + part.intercept for value in part.stored_range]
+
+
+def rescaled_padding(part: Slice) -> tuple[float, float]:
+    ends = [value * part.slope + part.intercept for value in part.padding]
+    return min(ends), max(ends)
 
 
 def rescaled_type(part: Slice) -> type[Any]:

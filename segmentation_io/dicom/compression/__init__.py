@@ -1,0 +1,1 @@
+"""What compressed frames say about themselves, and whether compression has lost anything."""
