@@ -118,6 +118,7 @@ PHASED = [
     "images_AP/P# masks_AP/P# images_VP/P# masks_VP/P#",
     "P#_AP P#_AP_seg P#_PVP P#_PVP_seg",
     "P#/动脉期 P#/动脉期勾画 P#/门脉期 P#/门脉期勾画",
+    "P#/P#_arterial_5mm P#/arterial_mask_v2 P#/P#_venous_1.25mm P#/venous_mask_v2",
     "P#/A P#/A_mask P#/V P#/V_mask",
     "images/P#A masks/P#A images/P#V masks/P#V",
     "P#/201_ArterialPhase P#/201_ArterialPhase_mask P#/301_portal_venous P#/301_portal_venous_mask",
@@ -187,6 +188,10 @@ def test_second_readers(tmp_path, layout):
     found = cohort(tmp_path, layout)
     expected = [[f"P{n}", *nifti(layout.replace("#", n)).split()] for n in ("1", "10", "2")]
     assert found.manifest.to_numpy().tolist() == expected
+
+
+def test_the_patient_numbered_two_has_a_second_reader_too(tmp_path):
+    assert list(cohort(tmp_path, "#/ct #/mask #/mask2").manifest["Mask2"]) == [f"{n}/mask2.nii.gz" for n in (1, 10, 2)]
 
 
 def test_a_lacking_or_stray_phase_costs_only_that_patient(tmp_path):

@@ -8,10 +8,12 @@ from typing import NamedTuple
 from radiomics_pipeline.batch.discover.roles import Named, key_of, stem
 from radiomics_pipeline.tables.vocabulary import phrases, says_only
 
+_THICKNESS = r"\d+(?:[._p]\d+)?[ _]?(?:mm|kvp?|kev)(?![a-z])"
+_DETAIL = re.compile(rf"{_THICKNESS}|(?<![a-z])(?:v\d(?!\d)|(?:final|thin|thick)(?![a-z]))")
 _NO_CODE = re.compile(
     r"\d+(?:\.\d+){3,}"  # a DICOM UID
     r"|(?<![a-z\d])(?:19|20)\d\d([-_.]?)(?:0\d|1[012])\1[0-3]\d(?:\d{6})?(?!\d)"  # a date
-    r"|\d+(?:[._p]\d+)?[ _]?(?:mm|kvp?|kev)(?![a-z])"
+    rf"|{_THICKNESS}"
     r"|(?<![a-z])[a-z]{1,2}\d\d[dfs](?![a-z\d])"  # a kernel, such as B30f
     r"|\d+\.\d+|\(\d\)"
 )
@@ -41,6 +43,12 @@ def has_code(name: str) -> bool:
     return bool(_codes(name))
 
 
+def names_nobody_else(item: Named, home: tuple[str, ...]) -> bool:
+    """Whether a file in the folder `home` adds to its name at most a version or a slice thickness."""
+    rests = {_DETAIL.sub("", part).strip(" _.-") for part in item.key[len(home) :]}
+    return rests <= {"", *key_of(home)}
+
+
 def _from_one_list(one: _Code, other: _Code) -> bool:
     """Whether two codes could come from one list, as P9 and P10 could, and GC2020 and GC001 could not."""
     short, long = sorted((one.digits, other.digits), key=len)
@@ -64,6 +72,10 @@ def codes_differ(members: Iterable[Named]) -> bool:
     )
 
 
+def _is_a_count(part: str) -> bool:
+    return part.isdigit() and len(part) <= _LONGEST_UNPADDED
+
+
 class Neighbours:
     """The names of the folders in which a cohort's files lie."""
 
@@ -84,7 +96,7 @@ class Neighbours:
             return False
         own = [_Code._make(found) for part in home for found in _CODE.findall(part)]
         for part in item.key[len(home) :]:
-            if part != home[-1] and part in self._names.get(home[:-1], ()) and not part.isdigit():
+            if part != home[-1] and part in self._names.get(home[:-1], ()) and not _is_a_count(part):
                 return True
             codes = _codes(part)
             if any(int(code.digits) == int(mine.digits) for code in codes for mine in own):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from radiomics_pipeline.batch.discover.codes import Neighbours, codes_differ
+from radiomics_pipeline.batch.discover.codes import Neighbours, codes_differ, names_nobody_else
 from radiomics_pipeline.batch.discover.phases import PHASES, split_phase
 from radiomics_pipeline.batch.discover.roles import Named, is_later_channel, name_of, stem
 
@@ -83,7 +83,7 @@ def _pair_by_folder(items: list[Named], earlier: list[Pair], neighbours: Neighbo
         if len(phases) > 1 or any(neighbours.is_stranger(item, home.case) for item in members):
             continue
         # Two names that differ may be two patients. A DICOM mask names its series, and the reader checks that.
-        unnamed = any(all(item.key == home.key for item in side) for side in (scans, masks))
+        unnamed = any(all(names_nobody_else(item, home.case) for item in side) for side in (scans, masks))
         if (len(scans) == 1 or study) and (unnamed or (study and all(mask.dicom for mask in masks))):
             image = scans[0].path if len(scans) == 1 else folder
             pairs.append(Pair(home.case, home.spelt, next(iter(phases), ""), image, members))

@@ -21,7 +21,7 @@ _SECOND_MASK = _words(rf"{_READER}(?:0?2(?!\d)|b|two|二|乙)", "(?:second|2nd)[
 _MASK = _words(
     "masks?", "labels?(?:tr|ts|map)?", "seg(?:mentation)?s?", "[rv]ois?", "gt", "annotations?", "contours?",
     "rtstructs?", rf"{_READER}(?:0?1(?!\d)|a|one|一|甲)", "(?:first|1st)[ _-]?(?:reader|rater|observer)",
-    "掩膜", "勾画",
+    "掩膜", "勾画", "标注", "分割",
 )  # fmt: skip
 _SCAN = _words("images?(?:tr|ts)?", "imaging", "imgs?", "ct", "scans?", "volumes?", "图像")
 _FORMAT = _words("nifti", "nii", "nrrd", "dicom", "dcm")

@@ -25,19 +25,16 @@ def _with_short_readers(items: list[Named], as_readers: list[Named]) -> list[Nam
     scans = {item.key for item in items if item.role == "scan"}
     masks = {item.key for item in items if item.role != "scan"}
     owners = {key[:end] for key in scans for end in range(1, len(key) + 1)}
-    offered = [
-        other
-        if other.role != "scan"
-        and not (item.dicom and item.role == "scan")
-        and item.key not in (masks if item.role == "scan" else owners)
-        else item
-        for item, other in zip(items, as_readers, strict=True)
-    ]
+
+    def could_be_a_reader(item: Named, other: Named) -> bool:
+        if item.role == "scan":
+            return not item.dicom and other.role != "scan" and item.key not in masks and other.key in owners
+        return item.key == other.key or item.key not in owners
+
+    readings = list(zip(items, as_readers, strict=True))
+    offered = [other if could_be_a_reader(item, other) else item for item, other in readings]
     first_read = {item.key for item in offered if item.role == "mask"}
-    return [
-        other if other.key in first_read and (item.role != "scan" or other.key in owners) else item
-        for item, other in zip(items, offered, strict=True)
-    ]
+    return [other if other.key in first_read else item for item, other in zip(items, offered, strict=True)]
 
 
 def _files(folder: Path) -> Iterator[tuple[PurePosixPath, Role | None]]:
