@@ -24,9 +24,9 @@ import psutil
 from synthetic_scans import write_case
 
 from radiomics_pipeline.batch.extraction import extract_table
-from radiomics_pipeline.batch.preview import make_preview
 from radiomics_pipeline.batch.protocols import Request
-from radiomics_pipeline.batch.quality import write_quality_page
+from radiomics_pipeline.batch.quality.page import write_quality_page
+from radiomics_pipeline.batch.quality.preview import make_preview
 from radiomics_pipeline.batch.synthetic import save_synthetic
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.tables import read_table
@@ -97,7 +97,7 @@ def quality_page_seconds(manifest, case, cache):
     read = read_case(case[0], [MaskSource(case[1])], margin=Parameters.from_mapping(protocol.parameters).margin)
     start = time.perf_counter()
     for _ in found.previews:
-        make_preview(read, read.volume, read.regions[0], protocol.parameters["setting"])
+        make_preview(read, read.volume, read.regions[0], protocol)
     write_quality_page(found, [], cache.parent / "timed.html")
     return time.perf_counter() - start
 

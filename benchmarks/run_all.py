@@ -23,6 +23,7 @@ BENCHMARKS = [
     (["commands.py"], False),
     (["parity.py", SCANS / "lidc-nodules/manifest.csv", SCANS / "sarcoma/manifest.csv"], True),
     (["perturbations.py", "agreement", SCANS / "lidc-nodules/manifest.csv"], False),
+    (["spoiled_masks.py"], True),
     (["default_recipe.py"], True),
     (["intervals.py"], True),
     (["harmonisation.py"], False),

@@ -5,19 +5,20 @@ import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
+from pydantic import ConfigDict, TypeAdapter
 from xxhash import xxh3_128
 
 import segmentation_io
 from radiomics_pipeline import features
 from radiomics_pipeline.batch.entry import Entry
-from radiomics_pipeline.batch.measurement import Measurement, Preview
+from radiomics_pipeline.batch.measurement import Measurement, Preview, SecondOutline
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.files import replacing
 from radiomics_pipeline.predictor.protocol import Protocol
@@ -27,6 +28,10 @@ _LIBRARIES = (
     *("scipy", "simpleitk"),
 )
 _CHECKSUM_BYTES = 16
+_HEADER = TypeAdapter(
+    tuple[int, Preview | SecondOutline],
+    config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,11 +131,10 @@ def _software() -> str:
 
 
 def _encode(key: str, measurement: Measurement) -> bytes:
-    """A checksum, a line of JSON, the picture and the values."""
-    preview = measurement.preview
-    header = json.dumps(asdict(preview) | {"picture": len(preview.picture), "values": len(measurement.values)}).encode()
+    """A checksum, a line of JSON and the values."""
+    header = _HEADER.dump_json((len(measurement.values), measurement.preview))
     values = np.vstack([measurement.values, measurement.perturbed])
-    body = header + b"\n" + preview.picture + values.astype("<f8").tobytes()
+    body = header + b"\n" + values.astype("<f8").tobytes()
     return xxh3_128(key.encode() + body).digest() + body
 
 
@@ -139,7 +143,6 @@ def _decode(key: str, content: bytes) -> Measurement:
     if checksum != xxh3_128(key.encode() + body).digest():
         raise ValueError("the entry is damaged")
     header, _, rest = body.partition(b"\n")
-    fields = json.loads(header)
-    size = fields.pop("picture")
-    values = np.frombuffer(rest[size:], "<f8").reshape(-1, fields.pop("values"))
-    return Measurement(values[0], Preview(**fields, picture=rest[:size]), values[1:])
+    count, preview = _HEADER.validate_json(header)
+    values = np.frombuffer(rest, "<f8").reshape(-1, count)
+    return Measurement(values[0], preview, values[1:])

@@ -15,6 +15,8 @@ from radiomics_pipeline.recipe.regions import Rim
 from segmentation_io import Case, MaskSource, Region, ScanError, Volume, read_case
 from segmentation_io.volume import Spacing
 
+_LEAST_MARGIN = (0, 22, 22)  # voxels [z, y, x]; another margin could move the features' last digits
+
 
 def measure_entry(entry: Entry, protocol: Protocol, parameters: features.Parameters) -> list[Outcome]:
     """The outcome of Mask and, unless that failed, of any Mask2. The scan is read once for both."""
@@ -50,7 +52,7 @@ def _read(entry: Entry, protocol: Protocol, parameters: features.Parameters) -> 
         raise InputError(f"the {'Mask' if entry.image else 'Image'} cell is empty. Give the file's path.")
     label, voxel_value = entry.label or protocol.label, parameters.setting("label")
     masks = [MaskSource(path, label, voxel_value) for path in (entry.mask, entry.mask2) if path]
-    margin = partial(_margin, protocol=protocol, parameters=parameters, beyond=protocol.beyond_mask)
+    margin = partial(_margin_with_context, protocol=protocol, parameters=parameters)
     case = read_case(entry.image, masks, margin=margin, series=entry.series, as_stored=protocol.as_stored)
     if case.not_hounsfield and not (protocol.any_units or parameters.setting("normalize")):
         raise InputError(
@@ -69,7 +71,6 @@ def _margin(
     spacing: Spacing, protocol: Protocol, parameters: features.Parameters, beyond: float = 0
 ) -> list[int] | None:
     """The voxels to keep around a mask, if what is measured reaches `beyond` mm past it."""
-    from radiomics_pipeline.batch.preview import CONTEXT_VOXELS
     from radiomics_pipeline.features.outlines import reach
 
     needed = None if protocol.engine == "pyradiomics" else parameters.margin(spacing)
@@ -77,25 +78,40 @@ def _margin(
         return None
     # A perturbation's growth and the rim around it each round up to whole voxels.
     extra = reach(beyond, spacing) + 1 if beyond else 0
-    return (np.maximum(needed, (0, CONTEXT_VOXELS, CONTEXT_VOXELS)) + extra).tolist()
+    return (np.maximum(needed, _LEAST_MARGIN) + extra).tolist()
+
+
+def _margin_with_context(spacing: Spacing, protocol: Protocol, parameters: features.Parameters) -> list[int] | None:
+    """The voxels to read around a mask: those that are measured, and those that the quality page shows."""
+    from radiomics_pipeline.batch.quality.preview import context_margin
+
+    measured = _margin(spacing, protocol, parameters, protocol.beyond_mask)
+    return None if measured is None else np.maximum(measured, context_margin(spacing)).tolist()
 
 
 def _measure(case: Case, region: Region, protocol: Protocol, parameters: features.Parameters) -> Measurement:
-    from radiomics_pipeline.batch.preview import make_preview
+    from radiomics_pipeline.batch.quality.preview import compare_readers, make_preview
 
-    volume = _around(case.volume, region, _margin(case.volume.spacing, protocol, parameters))
-    values = _values(volume, region, parameters, protocol)
-    preview = make_preview(case, volume, region, protocol.parameters.get("setting", {}))
-    if protocol.rim:
-        of_rim, beyond = _measure_rim(case.volume, region, protocol.rim, protocol, parameters)
-        values = np.concatenate([values, of_rim])
-        notes = [CUT_RIM.format(beyond)] * (beyond > 0)
-        preview = replace(preview, notes=preview.notes + notes, rim_beyond_scan=beyond)
-    perturbed = np.empty((0, len(values)))
-    if protocol.perturbations:
-        from radiomics_pipeline.batch.perturbing import measure_perturbed
+    spacing = case.volume.spacing
+    values = _values(_around(case.volume, region, _margin(spacing, protocol, parameters)), region, parameters, protocol)
+    perturbed, beyond = None, 0.0
+    if protocol.rim or protocol.perturbations:
+        wider = _around(case.volume, region, _margin(spacing, protocol, parameters, protocol.beyond_mask))
+        if protocol.rim:
+            of_rim, beyond = _measure_rim(wider, region, protocol.rim, protocol, parameters)
+            values = np.concatenate([values, of_rim])
+        if protocol.perturbations:
+            from radiomics_pipeline.batch.perturbing import measure_perturbed
 
-        perturbed = measure_perturbed(case.volume, region, protocol, parameters, partial(_values, protocol=protocol))
+            perturbed = measure_perturbed(wider, region, protocol, parameters, partial(_values, protocol=protocol))
+    if perturbed is None:
+        perturbed = np.empty((0, len(values)))
+    if region is not case.regions[0]:
+        return Measurement(values, compare_readers(case.volume, case.regions[0], region), perturbed)
+    shown = _around(case.volume, region, _margin_with_context(spacing, protocol, parameters))
+    preview = make_preview(case, shown, region, protocol)
+    if beyond:
+        preview = replace(preview, notes=[*preview.notes, CUT_RIM.format(beyond)], rim_beyond_scan=beyond)
     return Measurement(values, preview, perturbed)
 
 

@@ -13,7 +13,7 @@ from radiomics_pipeline import features
 from radiomics_pipeline.batch.cache import Cache
 from radiomics_pipeline.batch.entry import Entry
 from radiomics_pipeline.batch.manifest import private_paths, read_manifest
-from radiomics_pipeline.batch.measurement import Preview
+from radiomics_pipeline.batch.measurement import Preview, SecondOutline
 from radiomics_pipeline.batch.running import run_entries
 from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor.protocol import Protocol
@@ -31,7 +31,7 @@ class Extraction:
     problems: dict[str, str]  # the others: why, by ID
     second_reader: pd.DataFrame | None  # of those that worked, the ones whose Mask2 did too
     second_reader_problems: dict[str, str]
-    previews: dict[Place, Preview]  # of the first reader's masks
+    previews: dict[Place, Preview]  # of the first reader's masks, each with any second reader's outline
     perturbed: list[pd.DataFrame]  # like `features`, one for each perturbation; NaN where it failed
 
 
@@ -103,7 +103,10 @@ def extract_table(
                     reading.failures[entry.id, entry.region] = outcome
                 else:
                     reading.add(entry, outcome.values)
-                    previews.setdefault((entry.id, entry.region), outcome.preview)
+                    place, preview = (entry.id, entry.region), outcome.preview
+                    if isinstance(preview, SecondOutline):
+                        preview = replace(previews[place], second=preview)
+                    previews[place] = preview
                     for again, values in zip(perturbed, outcome.perturbed, strict=True):
                         again.add(entry, values)
 

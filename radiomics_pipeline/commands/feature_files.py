@@ -9,7 +9,7 @@ import pandas as pd
 
 from radiomics_pipeline.batch.extraction import Extraction
 from radiomics_pipeline.batch.protocols import is_written_protocol, write_protocol
-from radiomics_pipeline.batch.quality import write_quality_page
+from radiomics_pipeline.batch.quality.page import write_quality_page
 from radiomics_pipeline.batch.scanners import COLUMNS as SCANNER_COLUMNS
 from radiomics_pipeline.batch.scanners import scanner_table
 from radiomics_pipeline.errors import InputError
@@ -112,7 +112,7 @@ def write_features(
                 write_csv(frame, change.new / path.name)
         own_text = outputs.params.read_bytes() if outputs.keeps_params else None
         write_protocol(protocol, change.new / outputs.params.name, own_text)
-        write_quality_page(found, list(found.problems), change.new / outputs.quality.name)
+        write_quality_page(found, problems, change.new / outputs.quality.name)
         change.earlier, change.main = _earlier_files(outputs), outputs.features.name
 
 

@@ -1,0 +1,44 @@
+"""features.qc.html: every mask on its scan, the doubtful ones first, in one file that asks the network for nothing."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from xxhash import xxh3_128
+
+from radiomics_pipeline.batch.extraction import Extraction
+from radiomics_pipeline.batch.quality.review import edges_are_faint, review
+from radiomics_pipeline.templates import templates_of
+
+_PACKAGE = "radiomics_pipeline.batch.quality"
+
+
+def write_quality_page(extraction: Extraction, problems: Sequence[tuple[str, str]], path: Path) -> None:
+    """`problems` are IDs with their reasons. That of a patient who was measured cost only the second reading."""
+    templates = templates_of(_PACKAGE)
+    templates.filters["figure"] = lambda value: f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    templates.filters["patients"] = lambda count: f"{count:,} patient{'' if count == 1 else 's'}"
+    regions = list(dict.fromkeys(region for _, region in extraction.previews))
+    rows = extraction.features.to_numpy()
+    digests = [xxh3_128(part.tobytes()).digest() for row in rows for part in np.split(row, len(regions))]
+    cards = review(extraction.previews, digests)
+    measured = set(extraction.features.index)
+    notes = dict.fromkeys(note for card in cards for note in card.preview.notes)
+    script = files(_PACKAGE).joinpath("page.js").read_text(encoding="utf-8")
+    page = templates.get_template("page.html").stream(
+        urgent=[card for card in cards if card.urgent],
+        others=[card for card in cards if not card.urgent],
+        measured=len(measured),
+        failed=[(case, reason) for case, reason in problems if case not in measured],
+        read_once=[(case, reason) for case, reason in problems if case in measured],
+        read_twice=any(card.preview.second for card in cards),
+        faint=[region for region in regions if edges_are_faint([card for card in cards if card.region == region])],
+        # What was done to every case is said once.
+        common=[note for note in notes if all(note in card.preview.notes for card in cards)],
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+    page.dump(str(path), encoding="utf-8")
