@@ -5,16 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from segmentation_io.anonymity import without_identity
 from segmentation_io.dicom.slices import Slice
 from segmentation_io.errors import ScanError
 from segmentation_io.labels import listed
 from segmentation_io.provenance import Provenance
-
-MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-DATE = (
-    r"\d{6,}|\d+[-/.]\d+[-/.]\d+|(?:19|20)\d\d[_ ]\d\d[_ ]\d\d|(?:\d+年)?\d+月(?:\d+日?)?"
-    rf"|\d\d?[-. ]?{MONTH}[-. ]?\d{{2,4}}|{MONTH} \d\d?,? \d{{4}}"
-)
 
 
 @dataclass(frozen=True)
@@ -32,12 +27,7 @@ class Candidate:
     def description(self) -> str:
         """Without the names, IDs and dates that staff sometimes type into it."""
         first = self.slices[0]
-        words = {*re.split(r"[\s^=]+", first.identity), *re.split(r"[\s^=,.-]+", first.identity)}
-        private = [word for word in words if len(word.encode()) > (1 if word.isalpha() else 2)]
-        # The parts of a name may be run together, as in LiNa.
-        names = "|".join(map(re.escape, sorted(private, key=lambda word: (-len(word), word))))
-        patterns = [DATE, rf"(?<![a-z])(?:{names}){{1,4}}(?![a-z])"] if names else [DATE]
-        return re.sub("|".join(patterns), "#", first.description, flags=re.IGNORECASE)
+        return without_identity(first.description, first.identity)
 
     @property
     def title(self) -> str:

@@ -74,7 +74,9 @@ def _tag(keyword: str) -> BaseTag:
 def text(dataset: Dataset, keyword: str) -> str:
     """A value that is stored as text, for comparing rather than showing. Empty if it is absent."""
     element = dataset.get_item(_tag(keyword), keep_deferred=True)
-    value = None if element is None else element.value
+    if element is None:
+        return ""
+    value = element.value
     if isinstance(value, bytes):
         return value.decode("latin-1").strip("\0 ")
     if isinstance(value, pydicom.multival.MultiValue):

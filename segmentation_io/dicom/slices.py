@@ -195,7 +195,11 @@ class SliceReader:
         """The rescaled values: integers if the slope and the intercept are."""
         with self._opened(part) as dataset:
             stored = decode(dataset, part.frame)
-        return stored.astype(rescaled_type(part)) * _exact(part.slope) + _exact(part.intercept)
+        values = stored.astype(rescaled_type(part))
+        if part.slope != 1:
+            values *= _exact(part.slope)
+        values += _exact(part.intercept)
+        return values
 
 
 def rescaled_range(part: Slice) -> list[float]:
