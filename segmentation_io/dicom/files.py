@@ -4,7 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -25,6 +25,8 @@ MODALITY_OF_CLASS = {
     "66.4": "SEG", "66.7": "SEG", "481.3": "RTSTRUCT",
 }  # fmt: skip
 FIRST_PIXEL_TAG = 0x7FE00008
+PIXEL_GROUP = b"\xe0\x7f"
+USUAL_HEADER_BYTES = 16_384
 
 
 @contextmanager
@@ -53,7 +55,18 @@ class _BoundedFile(io.BufferedReader):
 def read_header(path: Path) -> Dataset:
     """Everything before the pixels."""
     with _BoundedFile(path) as file:
-        return read_partial(file, lambda tag, vr, length: int(tag) >= FIRST_PIXEL_TAG, force=True)
+        # pydicom makes hundreds of small reads, which are quicker from memory, and most headers are short.
+        start = io.BytesIO(file.read(USUAL_HEADER_BYTES))
+        with suppress(Exception):
+            header = read_partial(start, _is_pixels, force=True)
+            if start.read(2) == PIXEL_GROUP:
+                return header
+        file.seek(0)
+        return read_partial(file, _is_pixels, force=True)
+
+
+def _is_pixels(tag: BaseTag, vr: str | None, length: int) -> bool:
+    return int(tag) >= FIRST_PIXEL_TAG
 
 
 def read_whole(path: Path) -> Dataset:

@@ -54,6 +54,13 @@ def test_files_without_preamble_or_uids(tmp_path):
     assert_is_phantom(read(tmp_path, tmp_path / "ct"))
 
 
+def test_headers_of_any_length(tmp_path):
+    slices = ct()
+    for index, dataset in enumerate(slices):
+        dataset.private_block(0x0019, "Vendor", create=True).add_new(1, "OB", b"\xe0\x7f" * (7500 + 50 * index))
+    assert_is_phantom(read_slices(tmp_path, slices))
+
+
 def test_each_slice_has_its_own_rescaling(tmp_path):
     slices = ct()
     for index, (dataset, plane) in enumerate(zip(slices, IMAGE, strict=True)):
