@@ -40,13 +40,13 @@ def agreeing_grids(scan: tuple[Grid, ...], mask: tuple[Grid, ...]) -> tuple[tupl
         pairs = [pair for pair in pairs if pair[0].spacing != (1, 1, 1) or pair[0].origin.any()] or pairs
         if not all(np.allclose(pairs[0][0].spacing, other.spacing, rtol=1e-3) for other, _ in pairs):
             raise ScanError(
-                "cannot be placed: both it and the scan have a qform and an sform that give different voxel sizes. "
-                "Save them again with one position."
+                "cannot be placed: both it and the scan have a qform (or pixdim) and an sform that give different "
+                "voxel sizes. Save them again with one position."
             )
         return (pairs[0][0],), pairs[0][1]
     raise ScanError(
-        f"cannot be placed: {'the scan' if len(scan) > 1 else 'it'} has a qform and an sform that disagree, and "
-        "neither matches the other file's grid. Save the file again with one position."
+        f"cannot be placed: {'the scan' if len(scan) > 1 else 'it'} has a qform (or pixdim) and an sform that "
+        "disagree, and neither matches the other file's grid. Save the file again with one position."
     )
 
 
