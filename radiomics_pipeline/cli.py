@@ -362,7 +362,7 @@ def _summarise(results: "Results", output: Path) -> None:
     from radiomics_pipeline.report.terminal import training_summary
 
     typer.echo("\n".join(training_summary(results, output)))
-    _report_problems(results.problems, any_done=True)
+    _report_problems(results.problems | results.second_reader_problems, any_done=True)
 
 
 def _list_cases(findings: Mapping[str, str], *, err: bool) -> None:

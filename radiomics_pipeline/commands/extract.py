@@ -15,7 +15,7 @@ from radiomics_pipeline.batch.manifest import (
     region_names,
     unpaired_in,
 )
-from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, Request, with_manifests_label
+from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, Request, skipped_parameters, with_manifests_label
 from radiomics_pipeline.cohort.copying import columns_to_copy
 from radiomics_pipeline.commands.arguments import PathLike, cache_folder
 from radiomics_pipeline.commands.feature_files import claim_features, write_features, write_problems
@@ -95,9 +95,8 @@ def extract(
     second = None if found.second_reader is None else found.second_reader.reset_index()
     if outputs:
         write_features(outputs, features, found, protocol, listed)
-    return ExtractResult(
-        features, problems, second, found.second_reader_problems, table.notes if scans else tuple(notes)
-    )
+    notes = [*(table.notes if scans else notes), *skipped_parameters(params)]
+    return ExtractResult(features, problems, second, found.second_reader_problems, tuple(notes))
 
 
 def _rim(width: float | None, limits: tuple[float, float] | None) -> Rim | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from radiomics_pipeline.batch.gathering import gather_for_training, join_patients
-from radiomics_pipeline.batch.protocols import Request, perturbations_of
+from radiomics_pipeline.batch.protocols import Request, perturbations_of, skipped_parameters
 from radiomics_pipeline.cohort.account import roles_in_short
 from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.commands.arguments import (
@@ -114,7 +114,7 @@ def train(
         )
         cohort = build_cohort(gathered, roles, method)
         if tell is not None:
-            for line in roles_in_short(cohort.predictors):
+            for line in [*roles_in_short(cohort.predictors), *skipped_parameters(params)]:
                 tell(line)
         results = run_study(cohort, method, workers=workers, hold_out=split != "none")
         if output is not None:

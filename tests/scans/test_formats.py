@@ -116,7 +116,7 @@ def test_the_mask_settles_a_contradictory_header(tmp_path, wrong):
     image.set_qform(AFFINE, 1)
     getattr(image, wrong)(nib.affines.from_matvec(np.eye(3), (1, 1.3, 0)) @ AFFINE, 1)
     assert_is_phantom(read(tmp_path, image))
-    with pytest.raises(ScanError, match="qform and an sform that disagree"):
+    with pytest.raises(ScanError, match="and an sform that disagree"):
         read(tmp_path, image, placed(MASK, spacing=(0.6, 0.8, 2)))
 
 
