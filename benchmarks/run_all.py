@@ -24,6 +24,7 @@ BENCHMARKS = [
     (["parity.py", SCANS / "lidc-nodules/manifest.csv", SCANS / "sarcoma/manifest.csv"], True),
     (["perturbations.py", "agreement", SCANS / "lidc-nodules/manifest.csv"], False),
     (["spoiled_masks.py"], True),
+    (["quality_page.py"], True),
     (["default_recipe.py"], True),
     (["intervals.py"], True),
     (["harmonisation.py"], False),

@@ -57,7 +57,7 @@ class Preview:
     series: str | None
     fit: Fit | None
     window: str
-    width: float  # of a tile, in mm
+    width: float  # of each plane's tile, in mm
     anatomical: bool  # whether the axes are known to run left, posterior, superior
     planes: Sheet  # axial, coronal, sagittal
     slices: Sheet  # from the head down

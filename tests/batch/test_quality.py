@@ -4,7 +4,13 @@ from batch.manifests import QUICK, manifest
 from bs4 import BeautifulSoup
 
 from radiomics_pipeline import extract
+from radiomics_pipeline.batch.cases import measure_entry
+from radiomics_pipeline.batch.entry import Entry
+from radiomics_pipeline.batch.protocols import Request
+from radiomics_pipeline.batch.quality import preview
 from radiomics_pipeline.batch.synthetic import save_synthetic
+from radiomics_pipeline.features import Parameters
+from radiomics_pipeline.recipe.regions import Rim
 
 MARKUP = "<script>alert(1)</script>"
 
@@ -47,6 +53,22 @@ def test_the_page_is_offline_escaped_and_nameless(page):
 def test_a_patient_who_was_not_measured_is_listed_with_the_reason(page):
     listed = page.find(id="not-measured")
     assert listed.h2.text == "Not measured: 1 patient" and listed.th.text == "gone" and "image" in listed.td.text
+
+
+@pytest.mark.parametrize("params", ["ct-107", "ct-1130"])
+def test_reading_more_for_the_page_moves_no_feature(tmp_path, monkeypatch, params):
+    mask = np.zeros((60, 170, 170), np.uint8)
+    mask[28:33, 80:90, 78:92] = 1
+    scan = np.random.default_rng(0).integers(-100, 200, mask.shape, dtype=np.int16)
+    for name, voxels in {"scan": scan, "mask": mask}.items():
+        save_synthetic(voxels, (0.8, 0.4, 0.4), tmp_path / f"{name}.nii")
+    entry = Entry("A", tmp_path / "scan.nii", tmp_path / "mask.nii", None, None, None, "")
+    protocol = Request(params, rim=Rim()).protocol()
+    parameters = Parameters.from_mapping(protocol.parameters)
+    [wide] = measure_entry(entry, protocol, parameters)
+    monkeypatch.setattr(preview, "context_margin", lambda spacing: [0, 0, 0])
+    [narrow] = measure_entry(entry, protocol, parameters)
+    assert wide.values.tobytes() == narrow.values.tobytes()
 
 
 def test_second_readings_and_phases(tmp_path):

@@ -152,10 +152,12 @@ def _best_shift(
     _, roughly = search(coarse, _SAMPLES_FOR_SEARCH)
     nearby = np.arange(-1, 2)
     near, shift = search([nearby] * 3, _SAMPLES // 2)
-    far, far_shift = search([nearby + middle for middle in roughly], _SAMPLES // 2)
-    if far.max() > near.max():
-        shift = far_shift
-    return float(near[1, 1, 1]), float(max(near.max(), far.max())), float(np.linalg.norm(shift * spacing))
+    most = near.max()
+    if roughly.any():
+        far, far_shift = search([nearby + middle for middle in roughly], _SAMPLES // 2)
+        if far.max() > most:
+            most, shift = far.max(), far_shift
+    return float(near[1, 1, 1]), float(most), float(np.linalg.norm(shift * spacing))
 
 
 def _flattest_cut(volume: Volume, region: Region, typical: float, contrast: float) -> tuple[float, int]:

@@ -20,7 +20,7 @@ Indices = NDArray[np.intp]
 
 
 class View:
-    """Square tiles of one width in mm, centred on a region.
+    """Square tiles centred on a region: three planes at one scale, and slices at one that suits their outlines.
 
     On LPS axes they lie as radiologists expect: the patient's right on the left, the front or the head at the top, and
     in the sagittal plane the front on the left.
@@ -28,8 +28,8 @@ class View:
 
     def __init__(self, volume: Volume, region: Region) -> None:
         self._volume, self._region = volume, region
-        longest = np.multiply(region.inside.shape, volume.spacing).max()
-        self.width = float(longest + 2 * _SURROUNDINGS)
+        widths = np.multiply(region.inside.shape, volume.spacing) + 2 * _SURROUNDINGS
+        self.width = float(widths.max())
         self._widest = [
             region.start[axis] + _widest(region.inside.sum(axis=others))
             for axis, others in enumerate([(1, 2), (0, 2), (0, 1)])
@@ -38,12 +38,13 @@ class View:
         within = np.linspace(last, first, min(len(region.inside), MOST_SLICES - 2)).round().astype(int).tolist()
         # The slice beyond each end shows whether the lesion goes on.
         self.slices = [level for level in (last + 1, *within, first - 1) if 0 <= level < volume.scan_shape[0]]
-        self._plane_grid, self._slice_grid = self._grid(_PLANE_PIXELS), self._grid(_SLICE_PIXELS)
+        self._plane_grid = self._grid(self.width, _PLANE_PIXELS)
+        self._slice_grid = self._grid(widths[1:].max(), _SLICE_PIXELS)
 
-    def _grid(self, most_pixels: int) -> list[Indices]:
+    def _grid(self, width: float, most_pixels: int) -> list[Indices]:
         """For each axis, the scan's voxel under each pixel. Where there is room, a pixel is a voxel of the slice."""
         spacing, region = self._volume.spacing, self._region
-        across = int(np.ceil(self.width / min(spacing[1:])))
+        across = int(np.ceil(width / min(spacing[1:])))
         pixels = min(across * -(-_FEWEST_PIXELS // across), most_pixels)
         millimetres = (np.arange(pixels) - (pixels - 1) / 2) * across * min(spacing[1:]) / pixels
         # The small addition settles pixels that fall exactly between two voxels, all in the same way.
