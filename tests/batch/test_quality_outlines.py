@@ -81,6 +81,12 @@ def test_the_picture_for_a_patients_sheet_has_the_outline_around_the_lesion():
     assert np.abs([outline.min(0) - lesion.min(0), outline.max(0) - lesion.max(0)]).max() <= 2
 
 
+def test_a_far_larger_structure_comes_first_though_it_follows_its_edge():
+    masks = [*(ball(radius=radius) for radius in (8, 8.5, 9, 9.5, 10)), ball(radius=30)]
+    cards = review({(str(case), ""): preview_of(np.where(mask, 90, -80), mask) for case, mask in enumerate(masks)})
+    assert [(card.id, card.flags) for card in cards if card.urgent] == [("5", ["Unusually large"])]
+
+
 def test_a_mask_without_a_boundary_has_no_fit():
     assert measure_fit(volume_of(np.zeros(SHAPE, np.int16)), region_of(np.ones(SHAPE, bool))) is None
 

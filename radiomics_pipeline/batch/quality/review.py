@@ -39,6 +39,11 @@ _CHECKS = (
     _Check(lambda p: np.log(p.spacing[0]), 0.15, "Unusually small pixels", "Unusually large pixels"),
     _Check(lambda p: np.log(p.spacing[2]), 0.35, "Unusually thin slices", "Unusually thick slices"),
 )
+# Calcium, necrosis, satellites and another protocol give these to sound outlines, so they count for less.
+_OFTEN_HARMLESS = {
+    *("Unusually high mean", "Unusually uniform", "Unusually mixed", "Unusually few pieces", "In separate pieces"),
+    *("Unusually thin slices", "Unusually thick slices"),
+}
 # Each measure of misfit, with the least spread that it is given.
 _MISFITS: tuple[tuple[Callable[[Fit], float], float], ...] = (
     (lambda fit: -fit.edge, 0.08),
@@ -138,5 +143,5 @@ def _flag_outliers(cards: Sequence[Card]) -> None:
         scores = _robust_scores([check.value(card.preview) for card in cards], check.least_spread)
         for card, score in zip(cards, scores, strict=True):
             if abs(score) > OUTLIER_SCORE:
-                # An unusual lesion is often outlined well, so this counts for less than a poor fit.
-                card.add_doubt(math.sqrt(abs(score)), check.high if score > 0 else check.low)
+                flag = check.high if score > 0 else check.low
+                card.add_doubt(math.log(abs(score)) if flag in _OFTEN_HARMLESS else abs(score), flag)
