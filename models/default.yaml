@@ -11,8 +11,7 @@ design:
   folds: 5                  # of the cross-validation within the training set
 rad_score:
   most_missing: 0.3         # features with a larger share of empty cells are left out
-  icc_above: 0.75           # with a second reading (Mask2), keep the features on which the readers agree; null keeps all
-  icc_optional: true        # without one, say nothing
+  icc_if_read_twice: 0.75   # with a Mask2, keep the features on which the readers agree; null keeps all
   screen_p: 0.05            # Welch's t-test; null skips it
   correlation_limit: 0.9    # of each pair with a larger |r|, the stronger stays; null skips it
   rule: min                 # lambda.min, or 1se

@@ -109,7 +109,7 @@ def train(
             id_column=id,
             cache=cache_folder(cache, output),
             repeats=repeats,
-            second_reader=method.rad_score.icc_above is not None,
+            second_reader=method.rad_score.icc_limit is not None,
             perturbations=perturbations_of(method),
         )
         cohort = build_cohort(gathered, roles, method)

@@ -131,8 +131,8 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
     """Puts the cross-fitted scores among the values. Returns the sample without the features that readers dispute."""
     features = [item.name for item in sample.predictors if item.radiomic]
     funnel, disputed = Counter({"Extracted": len(features)}), set[str]()
-    limit = recipe.rad_score.icc_above
-    if limit is not None and not (recipe.rad_score.icc_optional and sample.rereadings is None):
+    limit = recipe.rad_score.icc_above if sample.rereadings is None else recipe.rad_score.icc_limit
+    if limit is not None:
         if (found := disputed_features(sample, limit)) is None:
             fit.notes.append(
                 f"The ICC filter was skipped: under {FEWEST_READ_TWICE} training patients were read twice."

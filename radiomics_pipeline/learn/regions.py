@@ -43,7 +43,7 @@ def by_region(features: Sequence[str]) -> dict[str, list[str]]:
 def fit_region_score(region: str, features: list[str], sample: Sample, values: Values, recipe: Recipe) -> RegionScore:
     name = f"{RAD_SCORE}_{region}" if region else RAD_SCORE
     transformer = RadScoreTransformer(
-        **recipe.rad_score.model_dump(exclude={"icc_above", "icc_optional"}), random_state=recipe.seed
+        **recipe.rad_score.model_dump(exclude={"icc_above", "icc_if_read_twice"}), random_state=recipe.seed
     )
     # Without features it is given a constant, and so reports an empty score like any other.
     x = np.column_stack([values[feature] for feature in features] or [np.zeros(len(sample))])

@@ -25,7 +25,7 @@ class CombatSettings(Settings):
 class RadScoreSettings(Settings):
     most_missing: Share = 0.3
     icc_above: Share | None = None
-    icc_optional: bool = False  # a cohort without any second reading then gets no note
+    icc_if_read_twice: Share | None = None  # the same, but a cohort without any second reading gets no note
     screen: Literal["t-test", "mann-whitney"] = "t-test"
     screen_p: Share | None = 0.05
     correlation: Literal["pearson", "spearman"] = "pearson"
@@ -34,6 +34,11 @@ class RadScoreSettings(Settings):
     least_gain: Annotated[float, Field(ge=0)] = 2.0
     lasso_folds: Folds = 10
     cross_fit_folds: Folds = 5
+
+    @property
+    def icc_limit(self) -> float | None:
+        """The ICC that a feature must exceed where there is a second reading."""
+        return self.icc_if_read_twice if self.icc_above is None else self.icc_above
 
 
 class ClinicalSettings(Settings):

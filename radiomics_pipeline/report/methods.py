@@ -77,7 +77,7 @@ def _rad_score(results: Results) -> Iterator[str]:
     steps = [f"removal of those that were constant or over {settings.most_missing:.0%} missing"]
     if funnel["step"].str.startswith("ICC").any():
         readings = "perturbed copies of each case" if results.trained_by.perturbations else "readers"
-        steps.insert(0, f"a filter on agreement between {readings} (ICC(2,1) > {settings.icc_above:g})")
+        steps.insert(0, f"a filter on agreement between {readings} (ICC(2,1) > {settings.icc_limit:g})")
     if settings.screen_p is not None:
         steps.append(f"{_SCREENS[settings.screen]} (p < {settings.screen_p:g})")
     if settings.correlation_limit is not None:
