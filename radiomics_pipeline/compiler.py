@@ -1,6 +1,7 @@
 """Compiling kernels with numba: where the results are kept, and telling the user about the wait."""
 
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable
@@ -13,6 +14,8 @@ import numba
 from numba.core import event
 
 from radiomics_pipeline.console import say
+
+_IMPORT = re.compile(r"^(?:from (\.*)([\w.]*) )?import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -27,7 +30,8 @@ def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
                 _cache_in(_private_folder(), compiled)
         # Numba watches only a kernel's own file, and would go on running the old code of those that it calls.
         with suppress(AttributeError):
-            compiled._cache._cache_file._source_stamp = _sources_stamp(Path(function.__code__.co_filename).parent)
+            stamp = _sources_stamp(function.__module__, Path(function.__code__.co_filename).absolute())
+            compiled._cache._cache_file._source_stamp = stamp
         return compiled
 
     return (lambda function: function) if numba.config.DISABLE_JIT else decorate
@@ -53,8 +57,24 @@ class _Announcer(event.Listener):
 
 
 @cache
-def _sources_stamp(folder: Path) -> list[tuple[float, int]]:
-    return [(status.st_mtime, status.st_size) for status in map(Path.stat, sorted(folder.glob("*.py")))]
+def _sources_stamp(module: str, file: Path) -> list[tuple[float, int]]:
+    """The time and size of a kernel's file, and of every file of its project that this imports, at any remove."""
+    root = file.parents[module.count(".") + (file.name == "__init__.py")]
+    files = [file]
+    for source in files:
+        files += [imported for imported in _imported_files(source, root) if imported not in files]
+    return [(status.st_mtime, status.st_size) for status in map(Path.stat, sorted(files))]
+
+
+@cache
+def _imported_files(source: Path, root: Path) -> set[Path]:
+    """Only what a file imports at its top level can reach a kernel. Parsing it in full would slow every start."""
+    found = set()
+    for dots, package, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
+        base = (source.parents[len(dots) - 1] if dots else root).joinpath(*package.split("."))
+        for path in [base, *(base.joinpath(*name.split(".")) for name in re.findall(r"[\w.]+", names))]:
+            found.update(filter(Path.is_file, [path.with_name(f"{path.name}.py"), path / "__init__.py"]))
+    return found
 
 
 def _cache_in(folder: Path, compiled: Any) -> None:

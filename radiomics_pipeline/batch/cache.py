@@ -15,8 +15,8 @@ import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 from xxhash import xxh3_128
 
+import radiomics_pipeline
 import segmentation_io
-from radiomics_pipeline import features
 from radiomics_pipeline.batch.entry import Entry
 from radiomics_pipeline.batch.measurement import Measurement, Preview, SecondOutline
 from radiomics_pipeline.errors import InputError
@@ -24,7 +24,17 @@ from radiomics_pipeline.files import replacing
 from radiomics_pipeline.predictor.protocol import Protocol
 
 _LIBRARIES = (
-    *("nibabel", "numba", "numpy", "pydicom", "pyradiomics", "pyradiomics-bhklab", "pywavelets", "scikit-image"),
+    *(
+        "nibabel",
+        "numba",
+        "numpy",
+        "imagecodecs",
+        "pydicom",
+        "pyradiomics",
+        "pyradiomics-bhklab",
+        "pywavelets",
+        "scikit-image",
+    ),
     *("scipy", "simpleitk"),
 )
 _CHECKSUM_BYTES = 16
@@ -123,8 +133,8 @@ def _digest(parts: object) -> str:
 
 @cache
 def _software() -> str:
-    """The code itself, so that no change to a reader or to the engine relies on someone raising a number."""
-    folders = [Path(str(file)).parent for file in (segmentation_io.__file__, features.__file__, __file__)]
+    """All of the code, so that no change to a value relies on someone raising a number or listing a folder."""
+    folders = [Path(str(file)).parent for file in (segmentation_io.__file__, radiomics_pipeline.__file__)]
     code = [_hash_file(path) for folder in folders for path in sorted(folder.rglob("*.py"))]
     versions = [[found.version for found in metadata.distributions(name=name)] for name in _LIBRARIES]
     return _digest([code, versions])

@@ -57,8 +57,20 @@ def test_a_folder_that_others_can_write_to_is_not_used(run, tmp_path):
     assert not list(folder.iterdir())
 
 
-def test_a_change_to_a_neighbouring_file_compiles_the_kernels_again(run, tmp_path):
-    (tmp_path / "called.py").write_text("")
-    assert [run(), run()] == [1, 0]
-    (tmp_path / "called.py").write_text("# changed")
-    assert run() == 1
+def test_a_change_to_what_a_kernel_calls_compiles_it_again_wherever_that_lies(tmp_path):
+    decorated = "from radiomics_pipeline.compiler import compiler\n{}\n@compiler()\ndef {}(x):\n    return {}\n"
+    (tmp_path / "engine/families").mkdir(parents=True)
+    (tmp_path / "engine/factor.py").write_text("FACTOR = 2")
+    (tmp_path / "engine/callee.py").write_text(decorated.format("from .factor import FACTOR", "scale", "FACTOR * x"))
+    (tmp_path / "engine/families/caller.py").write_text(
+        decorated.format("from engine import callee", "f", "callee.scale(x)")
+    )
+
+    def result():
+        program = "from engine.families.caller import f; print(f(21), len(f.stats.cache_hits))"
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", program], env=environment, text=True).split()
+
+    assert [result(), result()] == [["42", "0"], ["42", "1"]]
+    (tmp_path / "engine/factor.py").write_text("FACTOR = 100")
+    assert result() == ["2100", "0"]
