@@ -24,18 +24,8 @@ from radiomics_pipeline.files import replacing
 from radiomics_pipeline.predictor.protocol import Protocol
 
 _LIBRARIES = (
-    *(
-        "nibabel",
-        "numba",
-        "numpy",
-        "imagecodecs",
-        "pydicom",
-        "pyradiomics",
-        "pyradiomics-bhklab",
-        "pywavelets",
-        "scikit-image",
-    ),
-    *("scipy", "simpleitk"),
+    *("imagecodecs", "nibabel", "numba", "numpy", "pydicom", "pyradiomics", "pyradiomics-bhklab", "pywavelets"),
+    *("scikit-image", "scipy", "simpleitk"),
 )
 _CHECKSUM_BYTES = 16
 _HEADER = TypeAdapter(
