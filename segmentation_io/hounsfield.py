@@ -16,6 +16,8 @@ SAMPLES_PER_SLAB = 4096
 MIN_SAMPLES = 200
 LUNG_AND_AIR = (-1100, -450)  # with an offset of 1000, not even noise reaches this low
 MIN_AIR_SHARE = 0.05
+SOFT_TISSUE, MIN_SOFT_TISSUE_SHARE = (-150, 150), 0.05
+MIN_TUMOUR_HU, MAX_BONE_HU = -900, 1900
 MAX_FAT_HU = -30
 MIN_FAT_SHARE = 0.01
 # With an offset, fat and soft tissue make a peak here. True bone thins out evenly through this band and the next.
@@ -35,19 +37,19 @@ OFFSET = "has its soft tissue near 1000, as CT that was stored as HU + 1024 has"
 
 
 class ValueSample:
-    """Evenly spread voxels of a scan, gathered until air shows that it is in Hounsfield units.
+    """Evenly spread voxels of a scan, gathered until air and soft tissue show that it is in Hounsfield units.
 
     A voxel that equals its neighbour is left out. That removes padding and clipped areas, whatever their value.
     """
 
     def __init__(self) -> None:
-        self._has_air = False
+        self._has_air = self._has_tissue = False
         self._parts: list[NDArray[Any]] = []
         self._visited = 0
 
     def add(self, slab: NDArray[Any]) -> None:
         """Take in the next run of slices."""
-        if self._has_air:
+        if self._has_air and self._has_tissue:
             return
         voxels = slab.reshape(-1)
         stride = (voxels.size // SAMPLES_PER_SLAB) | 1  # an odd stride does not keep to a few columns
@@ -55,15 +57,22 @@ class ValueSample:
         self._visited += len(values)
         values = values[(values != neighbours) & np.isfinite(values)]
         self._parts.append(values)
-        self._has_air = len(values) >= MIN_SAMPLES and _share(values, LUNG_AND_AIR) >= MIN_AIR_SHARE
+        if len(values) >= MIN_SAMPLES:
+            self._has_air |= _share(values, LUNG_AND_AIR) >= MIN_AIR_SHARE
+            self._has_tissue |= _share(values, SOFT_TISSUE) >= MIN_SOFT_TISSUE_SHARE
 
     def not_hounsfield(self, grid: Grid, tumour: Callable[[], NDArray[Any]] | None = None) -> str | None:
         """Why a scan on this grid cannot be in Hounsfield units, if it cannot. `tumour` gives the region's values."""
+        # With the intercept applied twice, soft tissue passes for air.
+        if not self._has_tissue and tumour and np.median(tumour()) < MIN_TUMOUR_HU:
+            return "has no soft tissue and a tumour as dark as air, as CT that was stored as HU - 1024 has"
         if self._has_air:
             return None
         values = np.concatenate(self._parts)
         if len(values) < MIN_SAMPLES or _share(values, LUNG_AND_AIR) >= MIN_AIR_SHARE:
             return None
+        if np.median(values) > MAX_BONE_HU:
+            return f"has most of its values above {MAX_BONE_HU}, as CT with an offset has"
         clipped_share = 1 - len(values) / self._visited
         sampled_ml = (1 - clipped_share) * math.prod(grid.shape) * grid.voxel_ml
         if _has_offset_tissue(values, sampled_ml):

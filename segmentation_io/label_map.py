@@ -8,7 +8,15 @@ from segmentation_io.align import TOO_SMALL, align, same_lattice
 from segmentation_io.background import require_foreground
 from segmentation_io.errors import ScanError
 from segmentation_io.grid import Grid, Turn
-from segmentation_io.labels import EMPTY, PLACEHOLDER, Segment, choose_segment, is_meant_by_default, several
+from segmentation_io.labels import (
+    EMPTY,
+    PLACEHOLDER,
+    Segment,
+    choose_segment,
+    is_meant_by_default,
+    require_meant,
+    several,
+)
 from segmentation_io.masks import Labelled, MaskSource, count_labels, find_label, read_label
 from segmentation_io.provenance import Provenance
 from segmentation_io.scan import Scan
@@ -68,7 +76,9 @@ class LabelMap:
             raise ScanError(EMPTY)
         layer, first = next(iter(found.items()))
         if len(found) == 1 and first.is_sole:
-            return names.get((layer, int(first.value)), ""), first
+            sole = Segment(int(first.value), names.get((layer, int(first.value)), ""), layer)
+            require_meant(sole, segments)
+            return sole.name, first
         drawn = [
             Segment(number, names.get((layer, number), ""), layer)
             for layer in found

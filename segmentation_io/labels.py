@@ -11,6 +11,7 @@ MAX_LISTED = 40
 EMPTY = "is empty: nothing is drawn in it. Export the segmentation again."
 PLACEHOLDER = re.compile(r"(segment|label)?[ _]?\d*", re.IGNORECASE)
 TUMOUR = re.compile(r"gtv|tumou?r|lesion|cancer|肿瘤|病灶|癌", re.IGNORECASE)
+WHOLE_PATIENT = re.compile(r"(body|external|skin|patient|couch|outer contour)[ _\d]*|体表|外轮廓", re.IGNORECASE)
 
 Drawing = TypeVar("Drawing")
 
@@ -39,6 +40,15 @@ def is_meant_by_default(segments: Sequence[Segment]) -> bool:
 def several(segments: Sequence[Segment]) -> ScanError:
     """The error for a mask in which these segments are drawn, and none is chosen."""
     return ScanError(f"holds segments {listed(segments)}. Choose one with --label, or in the manifest's Label column.")
+
+
+def require_meant(sole: Segment, segments: Sequence[Segment]) -> None:
+    """The only segment that is drawn is not the tumour for want of another."""
+    remedy = "Draw the tumour, or choose that segment with --label or in the manifest's Label column."
+    if not TUMOUR.search(sole.name) and (empty := [one for one in segments if TUMOUR.search(one.name)]):
+        raise ScanError(f"has nothing drawn in segment {listed(empty)}, but only in {sole}. {remedy}")
+    if WHOLE_PATIENT.fullmatch(sole.name):
+        raise ScanError(f"has nothing drawn but {sole}, which is a name for the whole patient. {remedy}")
 
 
 def listed(things: Sequence[object], limit: int = MAX_LISTED) -> str:
@@ -73,6 +83,8 @@ def choose_segment(
         raise ScanError(f"has no area drawn in segment {matches[0]}. Choose another, or export it again.")
     if found is None:
         raise ScanError(EMPTY)
+    if not wanted:
+        require_meant(found[0], segments)
     return found
 
 

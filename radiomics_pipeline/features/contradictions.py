@@ -15,6 +15,7 @@ Lookup = Callable[[str], Floats]
 
 # Tables are often saved with three or four digits.
 _ROUNDING = 0.02
+_MOST_EDGE_EFFECT = 1.5  # in standard deviations of the values
 _FEWEST_TO_RULE_OUT_THIN_REGIONS = 3
 
 
@@ -68,6 +69,9 @@ def _bin_width(parameters: Parameters, image_type: str, own: Lookup) -> Contradi
     widths = own("firstorder_Range") / count if count else width
     spread, levels = np.sqrt(own("firstorder_Variance")), np.sqrt(own("gldm_GrayLevelVariance"))
     differs = np.abs(levels - spread / widths) > 0.5 + _ROUNDING * levels
+    # The mean grey level of neighbours is that of all voxels, except that those at the region's edge count less.
+    mean_level = (own("firstorder_Mean") - own("firstorder_Minimum")) / widths + 1
+    differs |= np.abs(own("glcm_JointAverage") - mean_level) > 1 + _MOST_EDGE_EFFECT * spread / widths
     # Nor can the entropy exceed that of bins filled evenly.
     entropy = own("firstorder_Entropy")
     differs |= entropy > np.log2(own("firstorder_Range") / widths + 2) + _ROUNDING

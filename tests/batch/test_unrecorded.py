@@ -16,7 +16,7 @@ USUAL = {"binWidth": 25, "resampledPixelSpacing": [1, 1, 1]}
 
 
 def mapping(**setting):
-    classes = dict.fromkeys(["shape", "firstorder", "gldm"])
+    classes = dict.fromkeys(["shape", "firstorder", "glcm", "gldm"])
     return {"imageType": {"Original": {}, "Wavelet": {}}, "featureClass": classes, "setting": USUAL | setting}
 
 
@@ -51,6 +51,12 @@ def test_one_patient_shows_other_parameters_and_passes_under_its_own(setting, na
     with pytest.raises(InputError, match=f"row 1: the features were extracted with another {named} than the model"):
         check(table)
     check(table, **setting)
+
+
+def test_coarser_bins_show_without_the_dependence_matrix():
+    check(measured(3).filter(regex="firstorder|glcm"))
+    with pytest.raises(InputError, match="another binWidth"):
+        check(measured(3, binWidth=100).filter(regex="firstorder|glcm"))
 
 
 def test_values_beyond_the_models_range_of_intensities_are_refused():

@@ -72,3 +72,9 @@ def test_real_crops_with_and_without_an_offset(tmp_path, data, cohort, every, le
         assert read(tmp_path, folder / row["Image"], mask).not_hounsfield is None
         found.append(bool(read(tmp_path, image + 1024, mask, suffix=".nii").not_hounsfield))
     assert np.mean(found) >= least_found
+
+
+def test_other_offsets_are_found_and_an_outline_on_air_is_not_taken_for_one(tmp_path):
+    assert "HU - 1024" in finding(tmp_path, BODY - 1024)
+    assert "offset" in finding(tmp_path, 2088 + NOISE) and "offset" in finding(tmp_path, BODY + 32768, dtype=np.uint16)
+    assert finding(tmp_path, np.where(TUMOUR, -1000 + NOISE, BODY)) is None

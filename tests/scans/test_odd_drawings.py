@@ -163,3 +163,24 @@ def test_crossings_that_may_be_holes_are_refused(tmp_path):
     for polygons in ([star], [OUTER, OUTER + 1], [OUTER, rectangle((8, 15), (8, 12))]):
         with pytest.raises(ScanError, match="may or may not be a hole"):
             filled(tmp_path, *polygons)
+
+
+@pytest.mark.parametrize(
+    ("drawn", "empty", "message"),
+    [
+        ("Liver", "GTV", 'nothing drawn in segment 2 "GTV"'),
+        ("External", "Liver", "the whole patient"),
+        ("Mass", "Liver", None),
+    ],
+)
+def test_the_only_drawn_structure_is_not_the_tumour_for_want_of_another(tmp_path, drawn, empty, message):
+    slices = ct()
+    scan = write_all(slices, tmp_path / "ct")
+    for mask in rtstruct({drawn: outlines(MASK), empty: []}), seg(slices, {drawn: MASK, empty: MASK * 0}):
+        path = write(mask, tmp_path / "mask")
+        assert read(tmp_path, scan, path, label=drawn).regions[0].name == drawn
+        if message is None:
+            assert read(tmp_path, scan, path).regions[0].name == drawn
+        else:
+            with pytest.raises(ScanError, match=message):
+                read(tmp_path, scan, path)
