@@ -14,16 +14,16 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from radiomics_pipeline.batch.gathering import gather_for_training
-from radiomics_pipeline.batch.protocols import Request
+from radiomics_pipeline.batch.protocols import ExtractionOptions
 from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.learn.fitting import fit_recipe
 from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.stats.calibration import calibration_slope, log_loss
-from radiomics_pipeline.stats.roc import auc
+from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.stats.metrics.calibration import calibration_slope, log_loss
+from radiomics_pipeline.stats.metrics.roc import auc
 from radiomics_pipeline.study.cohort import build_cohort
 from radiomics_pipeline.tables import read_table
-from radiomics_pipeline.workers import Workers
 
 TABLES = Path(__file__).resolve().parents[2] / "shared/data/tables"
 RECIPE = Recipe.load("default")
@@ -54,7 +54,7 @@ CLINICAL = {
 def read_sample(paths, roles, id_column):
     with Workers(1, None) as workers:
         tables = [read_table(path) for path in paths]
-        gathered = gather_for_training(tables, Request(), workers=workers, id_column=id_column)
+        gathered = gather_for_training(tables, ExtractionOptions(), workers=workers, id_column=id_column)
     return build_cohort(gathered, roles, RECIPE).sample
 
 

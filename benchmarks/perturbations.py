@@ -13,19 +13,19 @@ from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score
 from synthetic_scans import write_case
 
-from radiomics_pipeline.batch.cases import measure_entry
 from radiomics_pipeline.batch.extraction import extract_table
 from radiomics_pipeline.batch.manifest import Entry
-from radiomics_pipeline.batch.protocols import Request, perturbations_of
+from radiomics_pipeline.batch.measure.cases import measure_entry
+from radiomics_pipeline.batch.protocols import ExtractionOptions, perturbations_of
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.stats.agreement import icc
+from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.stats.screening.agreement import icc
 from radiomics_pipeline.tables import read_table
-from radiomics_pipeline.workers import Workers
 
 LIMIT = 0.75
 RECIPE = Recipe.model_validate({"perturbations": {}, "rad_score": {"icc_above": LIMIT}})
-PLAIN = Request().protocol()
+PLAIN = ExtractionOptions().protocol()
 PERTURBED = PLAIN.model_copy(update={"perturbations": perturbations_of(RECIPE)})
 
 

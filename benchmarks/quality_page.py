@@ -11,15 +11,15 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from radiomics_pipeline.batch.cases import measure_entry
 from radiomics_pipeline.batch.extraction import extract_table
 from radiomics_pipeline.batch.manifest import read_manifest
-from radiomics_pipeline.batch.protocols import Request
-from radiomics_pipeline.batch.quality import preview
+from radiomics_pipeline.batch.measure import preview
+from radiomics_pipeline.batch.measure.cases import measure_entry
+from radiomics_pipeline.batch.protocols import ExtractionOptions
 from radiomics_pipeline.batch.quality.page import write_quality_page
 from radiomics_pipeline.features import Parameters
+from radiomics_pipeline.runtime.workers import Workers
 from radiomics_pipeline.tables import read_table
-from radiomics_pipeline.workers import Workers
 
 SCANS = Path(__file__).resolve().parents[2] / "shared/data/scans"
 SPENT = []
@@ -37,7 +37,7 @@ def timed(function):
 
 def seconds(entries, folder):
     """The CPU time of the whole command, and that of the page's share of the same work, repeated in this process."""
-    manifest, protocol = folder / "manifest.csv", Request().protocol()
+    manifest, protocol = folder / "manifest.csv", ExtractionOptions().protocol()
     rows = [f"{entry.id},{entry.image},{entry.mask},{entry.mask2 or ''}" for entry in entries]
     manifest.write_text("\n".join(["ID,Image,Mask,Mask2", *rows]))
     command = [sys.executable, "-m", "radiomics_pipeline", "extract", manifest, "-o", folder / "f.csv", "--jobs", "1"]

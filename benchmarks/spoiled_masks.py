@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from radiomics_pipeline.batch.manifest import read_manifest
-from radiomics_pipeline.batch.protocols import Request
-from radiomics_pipeline.batch.quality.preview import make_preview
+from radiomics_pipeline.batch.measure.preview import make_preview
+from radiomics_pipeline.batch.protocols import ExtractionOptions
 from radiomics_pipeline.batch.quality.review import review
 from radiomics_pipeline.tables import read_table
 from segmentation_io import MaskSource, Region, read_case
@@ -58,7 +58,7 @@ def spoil(how, case, others, rng):
 
 def trials(manifest, count, first, seeds):
     """The untouched masks that the page puts first, and for each seed the spoiled ones among the `first`, by kind."""
-    protocol = Request().protocol()
+    protocol = ExtractionOptions().protocol()
     cases = {(row.id, ""): read_case(row.image, [MaskSource(row.mask)]) for row in read_manifest(read_table(manifest))}
     sound = {place: make_preview(case, case.volume, case.regions[0], protocol) for place, case in cases.items()}
     places, found = list(cases), []

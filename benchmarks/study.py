@@ -16,7 +16,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from radiomics_pipeline.stats.lasso import cross_validate_lasso, lambda_grid
+from radiomics_pipeline.stats.regression.lasso import cross_validate_lasso, lambda_grid
 
 ORDINARY = Path(__file__).resolve().parents[2] / "shared/tools/ordinary_study.py"
 

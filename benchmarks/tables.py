@@ -15,8 +15,10 @@ import pandas as pd
 from radiomics_pipeline.study.predictors import read_predictors
 
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.tables import categories, names, read_table, values, write_csv
-from radiomics_pipeline.tables.matching import join
+from radiomics_pipeline.tables import read_table, write_csv
+from radiomics_pipeline.tables.cells import categories, values
+from radiomics_pipeline.tables.headers import names
+from radiomics_pipeline.tables.join.matching import join
 
 BLOCK = 1000
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from radiomics_pipeline.commands.demo import demo

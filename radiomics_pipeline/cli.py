@@ -9,8 +9,8 @@ import typer
 from typer import Argument, Option
 
 import radiomics_pipeline
-from radiomics_pipeline.console import respell_standard_streams
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.runtime.console import respell_standard_streams
+from radiomics_pipeline.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from radiomics_pipeline.study.results import Results
@@ -346,7 +346,7 @@ def validate(
         jobs=jobs,
         scheduler=scheduler,
     )
-    from radiomics_pipeline.report.terminal import validation_summary
+    from radiomics_pipeline.report.output.terminal import validation_summary
 
     typer.echo("\n".join(validation_summary(results, output)))
     _report_problems(results.problems, any_done=True)
@@ -359,7 +359,7 @@ def presets(name: Annotated[str | None, Argument(metavar="[NAME]", help="The one
 
 
 def _summarise(results: "Results", output: Path) -> None:
-    from radiomics_pipeline.report.terminal import training_summary
+    from radiomics_pipeline.report.output.terminal import training_summary
 
     typer.echo("\n".join(training_summary(results, output)))
     _report_problems(results.problems | results.second_reader_problems, any_done=True)

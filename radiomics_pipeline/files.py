@@ -1,17 +1,14 @@
-"""Finding the files that ship with the product, and writing one file whole or not at all."""
+"""Files of settings: the presets and recipes that ship with the product, and the user's own."""
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import Any, Literal
-from uuid import uuid4
 
 import yaml
 
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError
 
 Shelf = Literal["params", "models"]
 MAX_SETTINGS_BYTES = 2**20
@@ -82,23 +79,3 @@ def _check_nodes(name: str, root: yaml.Node | None) -> None:
                 nodes += [key, value]
         if len(nodes) > MAX_SETTINGS_VALUES:
             raise InputError(f"{name} unfolds to over {MAX_SETTINGS_VALUES:,} values. Check its aliases (*name).")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path that takes the place of `path` once it is complete. A kill leaves it in plain sight."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f"unfinished-{uuid4().hex[:8]}")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-def opening_text(path: Path, size: int = 2**16) -> str:
-    """The start of a file that we may have written, by which to recognise it. Empty if there is no such file."""
-    if not path.is_file():
-        return ""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return file.read(size)

@@ -12,22 +12,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segmentation_io.align import agreeing_grids
 from segmentation_io.anonymity import without_identity
 from segmentation_io.errors import ScanError
-from segmentation_io.formats import is_dicom, open_image
-from segmentation_io.grid import NO_TURN, Box, Grid, Turn, as_index
-from segmentation_io.label_map import LabelMap
-from segmentation_io.masks import MaskSource
-from segmentation_io.nifti import require_one_voxel_size
+from segmentation_io.formats.nifti import require_one_voxel_size
+from segmentation_io.formats.opening import is_dicom, open_image
+from segmentation_io.formats.stored import VoxelFile, require_one_volume
+from segmentation_io.formats.window import canonical_type, converted, values_in
+from segmentation_io.geometry.align import agreeing_grids
+from segmentation_io.geometry.grid import NO_REORIENTATION, Box, Grid, Reorientation
+from segmentation_io.geometry.spacing import canonical_spacing
+from segmentation_io.masks.label_map import LabelMap
+from segmentation_io.masks.labelled import MaskSource
 from segmentation_io.padding import check_padding
 from segmentation_io.scan import Scan
 from segmentation_io.scanner import Scanner
 from segmentation_io.sources import sole_mask
-from segmentation_io.spacing import canonical_spacing
-from segmentation_io.stored import VoxelFile, require_one_volume
-from segmentation_io.volume import Region, Spacing, Volume
-from segmentation_io.window import canonical_type, converted, values_in
+from segmentation_io.volume import Region, Spacing, Volume, as_index
 
 if TYPE_CHECKING:
     from segmentation_io.dicom.masks import DicomMask
@@ -61,7 +61,7 @@ def read_case(
     """
     scan, opened = _open(Path(image), masks, series)
     unturned, notes = [], [*scan.notes, *(scan.stack.notes if scan.stack else [])]
-    turn = NO_TURN if as_stored else Turn.to_lps(scan.grid)
+    turn = NO_REORIENTATION if as_stored else Reorientation.to_lps(scan.grid)
     for source, mask in zip(masks, opened, strict=True):
         with _naming("mask", source.path), _hinting_at_folder(scan):
             region, done = mask.region(source, scan)

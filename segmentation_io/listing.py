@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from segmentation_io.errors import ScanError
-from segmentation_io.formats import files_under, is_dicom
+from segmentation_io.formats.opening import files_under, is_dicom
 from segmentation_io.provenance import Provenance
 
 

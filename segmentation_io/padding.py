@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmentation_io.errors import ScanError
-from segmentation_io.grid import Box
+from segmentation_io.geometry.grid import Box
 from segmentation_io.scan import Scan
 from segmentation_io.volume import Region
 

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmentation_io.errors import ScanError
-from segmentation_io.grid import MAX_SKEW_DEGREES, NO_TURN, Box, Grid, Turn, Vector, as_index
+from segmentation_io.formats.stored import StoredImage, VoxelFile
+from segmentation_io.formats.window import Survey, read_window
+from segmentation_io.geometry.grid import MAX_SKEW_DEGREES, NO_REORIENTATION, Box, Grid, Reorientation, Vector
+from segmentation_io.geometry.stack import Stack
 from segmentation_io.provenance import Provenance
 from segmentation_io.scanner import Scanner
-from segmentation_io.stack import Stack
-from segmentation_io.stored import StoredImage, VoxelFile
-from segmentation_io.window import Survey, read_window
+from segmentation_io.volume import as_index
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Scan:
     image: StoredImage
     grid: Grid
     stack: Stack | None = None  # where the slices truly lie, unless the file holds a rectangular grid
-    slices_first: Turn = NO_TURN  # from the file's axes to the stack's
+    slices_first: Reorientation = NO_REORIENTATION  # from the file's axes to the stack's
     provenance: Provenance = field(default_factory=Provenance)
     notes: tuple[str, ...] = ()
     not_hounsfield: str | None = None  # as far as the headers tell
@@ -37,7 +38,7 @@ class Scan:
         orders = [(0, 1, 2), (1, 0, 2), (2, 0, 1)]
         cosines = np.abs(grid.directions @ grid.directions.T)
         square = [order for order in orders if cosines[order[1:]] <= np.sin(np.radians(MAX_SKEW_DEGREES))] or orders
-        turn = Turn(max(square, key=lambda order: abs(grid.directions[order[0], 2])), NO_TURN.flipped)
+        turn = Reorientation(max(square, key=lambda order: abs(grid.directions[order[0], 2])), NO_REORIENTATION.flipped)
         grid = turn.grid(grid)
         positions = grid.origin + np.arange(grid.shape[0])[:, None] * grid.steps[0]
         stack = Stack.of(positions, grid.steps[1:], grid.shape[1:], grid.spacing[0])

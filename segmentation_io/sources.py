@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from segmentation_io.errors import ScanError
-from segmentation_io.formats import files_under, is_dicom, open_image
-from segmentation_io.pairs import header_beside
+from segmentation_io.formats.opening import files_under, is_dicom, open_image
+from segmentation_io.formats.pairs import header_beside
 
 DETACHED_HEADERS = (".mhd", ".mha", ".nhdr", ".nrrd", ".hdr")
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Index = tuple[int, int, int]
 Spacing = tuple[float, float, float]
@@ -33,3 +33,27 @@ def bounding_box(mask: NDArray[np.bool_]) -> tuple[slice, ...]:
     footprint = np.asarray(mask.any(axis=0))
     used = map(np.flatnonzero, (mask.any(axis=(1, 2)), footprint.any(axis=1), footprint.any(axis=0)))
     return tuple(slice(int(indices[0]), int(indices[-1]) + 1) for indices in used)
+
+
+def as_index(values: ArrayLike) -> Index:
+    z, y, x = (int(value) for value in np.asarray(values))
+    return z, y, x
+
+
+def tight_region(inside: NDArray[np.bool_], start: tuple[int, ...]) -> Region | None:
+    """The region cropped to its bounding box, or None if it is empty."""
+    if not inside.any():
+        return None
+    box = bounding_box(inside)
+    return Region(inside[box].copy(), as_index(np.add(start, [part.start for part in box])))
+
+
+def joined(pieces: list[Region]) -> Region:
+    """One region of pieces that do not overlap."""
+    low = np.min([piece.start for piece in pieces], axis=0)
+    high = np.max([np.add(piece.start, piece.inside.shape) for piece in pieces], axis=0)
+    inside = np.zeros(high - low, bool)
+    for piece in pieces:
+        (z, y, x), (depth, height, width) = piece.start - low, piece.inside.shape
+        inside[z : z + depth, y : y + height, x : x + width] = piece.inside
+    return Region(inside, as_index(low))

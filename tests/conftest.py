@@ -56,7 +56,7 @@ def data(shared):
 
 @pytest.fixture(scope="session")
 def chinese_font():
-    from radiomics_pipeline.report.style import house_style
+    from radiomics_pipeline.report.figures.style import house_style
 
     with house_style("胃") as fonts:
         if fonts.lacking:

@@ -10,17 +10,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from radiomics_pipeline import features
-from radiomics_pipeline.batch.cache import Cache
-from radiomics_pipeline.batch.entry import Entry
 from radiomics_pipeline.batch.manifest import private_paths, read_manifest
-from radiomics_pipeline.batch.measurement import Preview, SecondOutline
-from radiomics_pipeline.batch.running import run_entries
-from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.predictor.protocol import Protocol
+from radiomics_pipeline.batch.measure.cache import Cache
+from radiomics_pipeline.batch.measure.entry import Entry
+from radiomics_pipeline.batch.measure.measurement import Preview, SecondOutline
+from radiomics_pipeline.batch.measure.running import run_entries
+from radiomics_pipeline.recipe.protocol import Protocol
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.workers import Workers
 from radiomics_pipeline.tables import Table
-from radiomics_pipeline.tables.names import spelling_key
-from radiomics_pipeline.tables.privacy import without_words
-from radiomics_pipeline.workers import Workers
+from radiomics_pipeline.tables.headers.names import spelling_key
+from radiomics_pipeline.tables.headers.privacy import without_words
 
 Place = tuple[str, str]  # an ID and a region's name
 

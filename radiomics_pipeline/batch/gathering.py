@@ -9,26 +9,26 @@ import pandas as pd
 import pyarrow as pa
 
 from radiomics_pipeline.batch.manifest import is_manifest, one_row_per_patient, unpaired_in
-from radiomics_pipeline.batch.measurement import CUT_RIM
-from radiomics_pipeline.batch.protocols import Request
+from radiomics_pipeline.batch.measure.measurement import CUT_RIM
+from radiomics_pipeline.batch.protocols import ExtractionOptions
+from radiomics_pipeline.batch.resolve_protocol import model_protocol, regions_in, training_protocol, unchecked
 from radiomics_pipeline.batch.scanners import scanner_table
-from radiomics_pipeline.batch.settling import model_protocol, regions_in, training_protocol, unchecked
 from radiomics_pipeline.batch.side_files import SideFiles
 from radiomics_pipeline.batch.unrecorded import refuse_contradictions
-from radiomics_pipeline.phrases import abridged, counted
 from radiomics_pipeline.predictor import Predictor
-from radiomics_pipeline.predictor.protocol import PerturbationProtocol, Protocol
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.recipe.protocol import PerturbationProtocol, Protocol
+from radiomics_pipeline.runtime.phrases import abridged, counted
+from radiomics_pipeline.runtime.workers import Workers
 from radiomics_pipeline.tables import Table
-from radiomics_pipeline.tables.joining import Joined
-from radiomics_pipeline.tables.matching import join
-from radiomics_pipeline.workers import Workers
+from radiomics_pipeline.tables.join.joined import Joined
+from radiomics_pipeline.tables.join.matching import join
 
 _IDS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Gathered:
+class JoinedTables:
     joined: Joined
     problems: dict[str, str]  # by ID, why its scan gave no features
     extraction: Protocol | None  # how the features were measured, if known
@@ -72,7 +72,7 @@ def join_patients(tables: Sequence[Table], id_column: str | None, *, repeats: bo
 
 def gather_for_training(
     tables: Sequence[Table],
-    request: Request,
+    request: ExtractionOptions,
     *,
     workers: Workers,
     id_column: str | None,
@@ -80,10 +80,10 @@ def gather_for_training(
     repeats: bool = False,
     second_reader: bool = False,
     perturbations: PerturbationProtocol | None = None,
-) -> Gathered:
+) -> JoinedTables:
     protocol = training_protocol(tables, request, perturbations)
     if protocol is None:
-        return Gathered(join(tables, id_column, repeats=repeats), {}, None)
+        return JoinedTables(join(tables, id_column, repeats=repeats), {}, None)
     refuse_contradictions(tables, protocol, "this run")
     return _extract_and_join(tables, protocol, workers, id_column, cache, repeats=repeats, second_reader=second_reader)
 
@@ -96,10 +96,10 @@ def gather_for_model(
     id_column: str | None,
     cache: Path | None = None,
     any_units: bool = False,
-) -> Gathered:
+) -> JoinedTables:
     protocol, repeats = model_protocol(tables, predictor, any_units=any_units), predictor.average_repeats
     if protocol is None:
-        return Gathered(join_patients(tables, id_column, repeats=repeats), {}, None)
+        return JoinedTables(join_patients(tables, id_column, repeats=repeats), {}, None)
     refuse_contradictions(tables, protocol, "the model")
     return _extract_and_join(tables, protocol, workers, id_column, cache, repeats=repeats, second_reader=False)
 
@@ -113,7 +113,7 @@ def _extract_and_join(
     *,
     repeats: bool,
     second_reader: bool,
-) -> Gathered:
+) -> JoinedTables:
     join_patients(tables, id_column, repeats=repeats)  # IDs that do not match should not wait for the extraction
     filled, problems, second_problems, readings = list(tables), {}, {}, {}
     previews, perturbed, scanners = {}, {}, {}
@@ -161,4 +161,4 @@ def _extract_and_join(
     failed, failed_again = by_patient(problems), by_patient(second_problems)
     stated = [frame.assign(ID=frame["ID"].map(joined.renamed[at])) for at, frame in scanners.items() if len(frame)]
     doubts, facts = tuple(unchecked(tables)), pd.concat(stated, ignore_index=True) if stated else None
-    return Gathered(joined, failed, protocol, second, failed_again, pictures, notes, again, doubts, facts)
+    return JoinedTables(joined, failed, protocol, second, failed_again, pictures, notes, again, doubts, facts)

@@ -5,11 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from radiomics_pipeline.batch.entry import Entry
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.batch.measure.entry import Entry
+from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables import Table
-from radiomics_pipeline.tables.names import MANIFEST_COLUMNS, is_diagnostic, is_extracted, is_feature, spelling_key
-from radiomics_pipeline.tables.privacy import private_words
+from radiomics_pipeline.tables.headers.names import (
+    MANIFEST_COLUMNS,
+    is_diagnostic,
+    is_extracted,
+    is_feature,
+    spelling_key,
+)
+from radiomics_pipeline.tables.headers.privacy import private_words
 
 PATH_COLUMNS = ["Image", "Mask", "Mask2"]
 _FEWEST_FOR_AN_EXTRACTION = 10

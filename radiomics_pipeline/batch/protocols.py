@@ -9,13 +9,15 @@ from typing import get_args
 
 import yaml
 
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features import Parameters
-from radiomics_pipeline.features.skipped import without_skipped
-from radiomics_pipeline.files import opening_text, read_settings, shipped
-from radiomics_pipeline.predictor.protocol import Engine, PerturbationProtocol, Protocol, RimProtocol
+from radiomics_pipeline.features.parameters.differences import differing_settings
+from radiomics_pipeline.features.parameters.skipped import without_skipped
+from radiomics_pipeline.files import read_settings, shipped
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.recipe.protocol import Engine, PerturbationProtocol, Protocol, RimProtocol
 from radiomics_pipeline.recipe.regions import Rim
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.outputs.single import opening_text
 from radiomics_pipeline.tables import Table
 
 DEFAULT_PRESET = "ct-1130"
@@ -24,7 +26,7 @@ _MARK = b"# radiomics-pipeline: "
 
 
 @dataclass(frozen=True)
-class Request:
+class ExtractionOptions:
     """What the user says of how to measure. What is left out is taken from the record."""
 
     params: str | os.PathLike[str] | None = None
@@ -110,7 +112,7 @@ def _without_options(text: bytes) -> bytes:
 def check_same_features(recorded: Mapping[str, Protocol], wanted: Protocol, whose: str) -> None:
     """Features of one name differ with the settings behind them, and nothing in their values shows it."""
     for name, theirs in recorded.items():
-        differing = Parameters.from_mapping(theirs.parameters).differences(Parameters.from_mapping(wanted.parameters))
+        differing = differing_settings(*(Parameters.from_mapping(one.parameters) for one in (theirs, wanted)))
         differing += ["--as-stored"] * (theirs.as_stored != wanted.as_stored)
         differing += ["--engine"] * (theirs.engine != wanted.engine)
         if differing:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from radiomics_pipeline.batch.measurement import Preview
+from radiomics_pipeline.batch.measure.measurement import Preview
 
 # The fields of segmentation_io's Scanner, which a study from tables has no other reason to import.
 FACTS = ["maker", "model", "kvp", "kernel", "slice_thickness"]

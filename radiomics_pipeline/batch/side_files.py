@@ -4,8 +4,8 @@ import pandas as pd
 
 from radiomics_pipeline.batch.scanners import COLUMNS
 from radiomics_pipeline.tables import Table, read_table
-from radiomics_pipeline.tables.names import is_feature
-from radiomics_pipeline.tables.numbers import read_numbers
+from radiomics_pipeline.tables.cells.numbers import read_numbers
+from radiomics_pipeline.tables.headers.names import is_feature
 
 
 class SideFiles:

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
-from radiomics_pipeline.files import opening_text
+from radiomics_pipeline.runtime.outputs.single import opening_text
 from radiomics_pipeline.tables import write_csv
 
 PATIENTS, WITH_EVENT = 150, 63

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.features import Parameters
-from radiomics_pipeline.features.contradictions import Floats, contradictions
-from radiomics_pipeline.predictor.protocol import Protocol
+from radiomics_pipeline.features.parameters.contradictions import Floats, contradictions
+from radiomics_pipeline.recipe.protocol import Protocol
+from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables import Table
-from radiomics_pipeline.tables.names import header_key, is_feature
-from radiomics_pipeline.tables.numbers import plain_numbers
+from radiomics_pipeline.tables.cells.numbers import plain_numbers
+from radiomics_pipeline.tables.headers.names import header_key, is_feature
 
 
 def refuse_contradictions(tables: Sequence[Table], protocol: Protocol, whose: str) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from radiomics_pipeline.cohort.predictors import Predictors
 from radiomics_pipeline.cohort.roles import Role
-from radiomics_pipeline.phrases import abridged, counted
+from radiomics_pipeline.runtime.phrases import abridged, counted
 
 _NAMES_SHOWN, _LEFT_OUT_SHOWN, _LEVELS_SHOWN = 30, 12, 8
 _FIELDS = ["column", "read_as", "unit", "missing", "at_limit", "role", "reason", "values"]

@@ -5,14 +5,12 @@ import re
 import pandas as pd
 
 from radiomics_pipeline.batch.manifest import holds_features
-from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import Input
-from radiomics_pipeline.tables import Table, kinds
-from radiomics_pipeline.tables.identifiers import unnamed_rows_note
-from radiomics_pipeline.tables.joining import Joined
-from radiomics_pipeline.tables.matching import join
-from radiomics_pipeline.tables.names import (
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.phrases import abridged
+from radiomics_pipeline.tables import Table
+from radiomics_pipeline.tables.columns import kinds
+from radiomics_pipeline.tables.headers.names import (
     MANIFEST_COLUMNS,
     header_key,
     is_diagnostic,
@@ -22,8 +20,11 @@ from radiomics_pipeline.tables.names import (
     numbers_patients,
     spelling_key,
 )
-from radiomics_pipeline.tables.privacy import codes_hold_names, is_plain, looks_like_names, private_words
-from radiomics_pipeline.tables.vocabulary import mentions
+from radiomics_pipeline.tables.headers.privacy import codes_hold_names, is_plain, looks_like_names, private_words
+from radiomics_pipeline.tables.headers.vocabulary import mentions
+from radiomics_pipeline.tables.join.identifiers import unnamed_rows_note
+from radiomics_pipeline.tables.join.joined import Joined
+from radiomics_pipeline.tables.join.matching import join
 
 SAME_PATIENT = "Same patient as"
 _PATHS = ("image", "mask", "mask2")

@@ -11,14 +11,14 @@ from radiomics_pipeline.cohort.repeats.confirming import Comparison
 from radiomics_pipeline.cohort.repeats.labels import shared_labels
 from radiomics_pipeline.cohort.repeats.near_copies import near_copies
 from radiomics_pipeline.cohort.repeats.shared_values import Evidence, doubled_rows, sharing_values, weigh_columns
-from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.phrases import abridged, counted
 from radiomics_pipeline.predictor import Input, Values
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.tables.joining import Joined
-from radiomics_pipeline.tables.matching import SOURCE
-from radiomics_pipeline.tables.names import numbers_patients, spelling_key
-from radiomics_pipeline.tables.vocabulary import says_only
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.phrases import abridged, counted
+from radiomics_pipeline.tables.headers.names import numbers_patients, spelling_key
+from radiomics_pipeline.tables.headers.vocabulary import says_only
+from radiomics_pipeline.tables.join.joined import Joined
+from radiomics_pipeline.tables.join.matching import SOURCE
 
 TRAIN = "train"
 _MOST_GROUPS = 12

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from radiomics_pipeline.cohort.roles import ColumnOptions, ColumnRole, Role
 from radiomics_pipeline.cohort.roles.options import fits
 from radiomics_pipeline.cohort.roles.role import CASES_ONLY, IGNORED, NOT_NAMED
-from radiomics_pipeline.cohort.values import read_values
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.cohort.values.reading import read_values
 from radiomics_pipeline.predictor import RAD_SCORE, Derived, Input
 from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.tables.deriving import Columns, derive, derived_names, edges_of
-from radiomics_pipeline.tables.joining import Joined
-from radiomics_pipeline.tables.kinds import describe
-from radiomics_pipeline.tables.names import spelling_key
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.columns.deriving import Columns, derive, derived_names, edges_of
+from radiomics_pipeline.tables.columns.kinds import describe
+from radiomics_pipeline.tables.headers.names import spelling_key
+from radiomics_pipeline.tables.join.joined import Joined
 
 
 @dataclass

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import pandas as pd
 from rich.cells import cell_len
 
-from radiomics_pipeline.phrases import abridged
+from radiomics_pipeline.runtime.phrases import abridged
 
 _NAMES_SHOWN, _WIDEST_NAME, _NARROWEST_TEXT = 3, 32, 30
 _MOST_LISTED = 8  # of the columns that are left out for one reason

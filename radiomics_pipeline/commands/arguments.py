@@ -9,13 +9,13 @@ import pandas as pd
 import pyarrow as pa
 
 from radiomics_pipeline.batch.manifest import InferredManifest
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import Predictor, load
+from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables import Table, TableSource, read_table
-from radiomics_pipeline.tables.codes import without_codes, without_model_codes
+from radiomics_pipeline.tables.cells.missing_codes import without_codes, without_model_codes
+from radiomics_pipeline.tables.cells.table import ID
 from radiomics_pipeline.tables.files.reading import file_and_sheet
-from radiomics_pipeline.tables.identifiers import with_ids
-from radiomics_pipeline.tables.table import ID
+from radiomics_pipeline.tables.join.identifiers import with_ids
 
 PathLike = str | os.PathLike[str]
 Tables = TableSource | Sequence[TableSource]

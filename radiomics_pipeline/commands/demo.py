@@ -6,10 +6,10 @@ from pathlib import Path
 
 from radiomics_pipeline.batch.synthetic import COHORT_FILES, is_synthetic_file, write_synthetic_cohort
 from radiomics_pipeline.commands.arguments import cache_folder
-from radiomics_pipeline.commands.earlier_study import earlier_outputs
-from radiomics_pipeline.commands.study_files import EVERY_TRAINING
+from radiomics_pipeline.commands.outputs.earlier_study import earlier_outputs
+from radiomics_pipeline.commands.outputs.study_files import EVERY_TRAINING
 from radiomics_pipeline.commands.train import train
-from radiomics_pipeline.outputs import files_in, replacing_in
+from radiomics_pipeline.runtime.outputs import files_in, replacing_in
 from radiomics_pipeline.study.results import Results
 
 _COHORT = "synthetic-cohort"

@@ -15,15 +15,20 @@ from radiomics_pipeline.batch.manifest import (
     region_names,
     unpaired_in,
 )
-from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, Request, skipped_parameters, with_manifests_label
+from radiomics_pipeline.batch.protocols import (
+    DEFAULT_PRESET,
+    ExtractionOptions,
+    skipped_parameters,
+    with_manifests_label,
+)
 from radiomics_pipeline.cohort.copying import columns_to_copy
 from radiomics_pipeline.commands.arguments import PathLike, cache_folder
-from radiomics_pipeline.commands.feature_files import claim_features, write_features, write_problems
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.commands.outputs.feature_files import claim_features, write_features, write_problems
 from radiomics_pipeline.recipe.regions import Rim
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.workers import Workers
 from radiomics_pipeline.tables import Table, TableSource, read_table
-from radiomics_pipeline.tables.identifiers import with_ids
-from radiomics_pipeline.workers import Workers
+from radiomics_pipeline.tables.join.identifiers import with_ids
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ def extract(
 
     A case that fails stops no other. If all fail, InputError is raised and an earlier table is left as it was.
     """
-    protocol = Request(params, as_stored, engine, any_units, _rim(rim, rim_range)).protocol()
+    protocol = ExtractionOptions(params, as_stored, engine, any_units, _rim(rim, rim_range)).protocol()
     target = None if output is None else Path(output)
     scans = None if isinstance(manifest, pd.DataFrame) or not Path(manifest).is_dir() else Path(manifest)
     if scans:

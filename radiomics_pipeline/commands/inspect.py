@@ -19,11 +19,11 @@ from radiomics_pipeline.commands.arguments import (
     protect_inputs,
     read_tables,
 )
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.inspection import inspect_tables
 from radiomics_pipeline.tables import write_csv
-from radiomics_pipeline.tables.identifiers import unnamed_rows_note
+from radiomics_pipeline.tables.join.identifiers import unnamed_rows_note
 
 
 def inspect(

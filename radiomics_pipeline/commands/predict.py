@@ -15,12 +15,12 @@ from radiomics_pipeline.commands.arguments import (
     opened_model,
     read_tables,
 )
-from radiomics_pipeline.commands.inputs import describe_inputs
-from radiomics_pipeline.commands.risk_files import claim_risks, claim_sheets, write_risks
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.commands.outputs.input_template import describe_inputs
+from radiomics_pipeline.commands.outputs.risk_files import claim_risks, claim_sheets, write_risks
 from radiomics_pipeline.predictor import FINAL, Predictor
-from radiomics_pipeline.study.scoring import score_patients
-from radiomics_pipeline.workers import Workers
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.study.apply.predict import score_patients
 
 
 def predict(

@@ -2,8 +2,8 @@
 
 from typing import get_args
 
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.files import Shelf, shipped
+from radiomics_pipeline.runtime.errors import InputError
 
 _HEADINGS = {"params": "Extraction presets (--params)", "models": "Recipes (--recipe)"}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from radiomics_pipeline.batch.gathering import gather_for_training, join_patients
-from radiomics_pipeline.batch.protocols import Request, perturbations_of, skipped_parameters
+from radiomics_pipeline.batch.protocols import ExtractionOptions, perturbations_of, skipped_parameters
 from radiomics_pipeline.cohort.account import roles_in_short
 from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.commands.arguments import (
@@ -18,12 +18,12 @@ from radiomics_pipeline.commands.arguments import (
     listed_tables,
     read_tables,
 )
-from radiomics_pipeline.commands.study_files import claim_study, write_study
+from radiomics_pipeline.commands.outputs.study_files import claim_study, write_study
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.runtime.workers import Workers
 from radiomics_pipeline.study.cohort import build_cohort, check_roles
 from radiomics_pipeline.study.results import Results
-from radiomics_pipeline.study.run import run_study
-from radiomics_pipeline.workers import Workers
+from radiomics_pipeline.study.train import run_study
 
 
 def train(
@@ -85,7 +85,7 @@ def train(
         listed_names(missing),
         listed_names(predictors),
     )
-    request = Request(params, as_stored, engine, any_units, method.rim)
+    request = ExtractionOptions(params, as_stored, engine, any_units, method.rim)
     repeats = method.tables.repeated == "average"
     sources = listed_tables(tables)
     read = read_tables(

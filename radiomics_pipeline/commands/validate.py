@@ -15,11 +15,11 @@ from radiomics_pipeline.commands.arguments import (
     opened_model,
     read_tables,
 )
-from radiomics_pipeline.commands.study_files import claim_validation, write_validation
+from radiomics_pipeline.commands.outputs.study_files import claim_validation, write_validation
 from radiomics_pipeline.predictor import Predictor
+from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.study.apply.validate import check_request, validate_models
 from radiomics_pipeline.study.results import Results
-from radiomics_pipeline.study.validation import check_request, validate_models
-from radiomics_pipeline.workers import Workers
 
 
 def validate(

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.explain.game import Game, most_exact_players, shapley_weights
 from radiomics_pipeline.explain.outputs import sums_log_odds
 from radiomics_pipeline.predictor import Linear, Model, Predictor, Values
@@ -13,6 +12,7 @@ from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
 from radiomics_pipeline.predictor.parts import Stack, logistic
 from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.runtime.errors import InputError
 
 LOG_ODDS = "log-odds"
 

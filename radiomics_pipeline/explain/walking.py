@@ -6,10 +6,10 @@ take the patient's value (held as player + 1), and those that must take the back
 
 import numpy as np
 
-from radiomics_pipeline.compiler import announcing, compiler
 from radiomics_pipeline.predictor.parts import Trees
 from radiomics_pipeline.predictor.parts.trees import LEAF
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.runtime.compiler import announcing, compiler
 
 kernel = compiler()
 

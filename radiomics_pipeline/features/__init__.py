@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from radiomics_pipeline.features.names import feature_names
-from radiomics_pipeline.features.parameters import Parameters
+from radiomics_pipeline.features.parameters.checking import Parameters
+from radiomics_pipeline.features.parameters.names import feature_names
 
 if TYPE_CHECKING:
-    from radiomics_pipeline.features.extraction import extract_features
-    from radiomics_pipeline.features.pyradiomics_engine import extract_with_pyradiomics, require_pyradiomics
+    from radiomics_pipeline.features.sources.builtin import extract_features
+    from radiomics_pipeline.features.sources.pyradiomics import extract_with_pyradiomics, require_pyradiomics
 
 __all__ = [
     "Parameters",
@@ -20,9 +20,9 @@ __all__ = [
 
 # These bring in heavy libraries.
 _LATE = {
-    "extract_features": "extraction",
-    "extract_with_pyradiomics": "pyradiomics_engine",
-    "require_pyradiomics": "pyradiomics_engine",
+    "extract_features": "sources.builtin",
+    "extract_with_pyradiomics": "sources.pyradiomics",
+    "require_pyradiomics": "sources.pyradiomics",
 }
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from radiomics_pipeline.compiler import compiler
+from radiomics_pipeline.runtime.compiler import compiler
 
 EPSILON = float(np.spacing(1.0))
 

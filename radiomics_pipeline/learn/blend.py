@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from radiomics_pipeline.learn.dense import fit_dense_score
 from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count, stratified_folds
 from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.learn.scores.dense import fit_dense_score
 from radiomics_pipeline.predictor import Coding, Linear, Model, RadScore
 from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
 from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.stats.columns import constant_columns, standardise
-from radiomics_pipeline.stats.logistic import aliased_columns
-from radiomics_pipeline.stats.shrinkage import fit_shrunk, recalibrate
+from radiomics_pipeline.stats.regression.logistic import aliased_columns
+from radiomics_pipeline.stats.regression.shrinkage import fit_shrunk, recalibrate
 
 # That of an even split. A rare level's own SD would let a handful of patients earn it a large coefficient.
 _INDICATOR_DEVIATION = 0.5

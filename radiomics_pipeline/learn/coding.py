@@ -3,8 +3,8 @@
 import numpy as np
 
 from radiomics_pipeline.predictor import Coding, Input, Values
-from radiomics_pipeline.predictor.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.predictor.steps.imputer import NeighbourImputer
 from radiomics_pipeline.recipe import ClinicalSettings
 
 # With fewer distinct values a column is a score or a code, and its logarithm would mean nothing.

@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.learn.coding import continuous_coding, learn_coding, learn_imputer
-from radiomics_pipeline.learn.harmonising import learn_harmoniser
 from radiomics_pipeline.learn.limits import learn_limits, within_limits
 from radiomics_pipeline.learn.logistic import FittedLogistic, choose_inputs, fit_inputs
 from radiomics_pipeline.learn.radscore import RadScoreTransformer
-from radiomics_pipeline.learn.regions import FEWEST_READ_TWICE, by_region, disputed_features, fit_region_score
 from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.learn.scores.harmonising import learn_harmoniser
+from radiomics_pipeline.learn.scores.regions import FEWEST_READ_TWICE, by_region, disputed_features, fit_region_score
 from radiomics_pipeline.predictor import NOMOGRAM, Coding, Model, RadScore, Values
-from radiomics_pipeline.predictor.harmoniser import Harmoniser
-from radiomics_pipeline.predictor.imputer import NeighbourImputer
-from radiomics_pipeline.predictor.limits import Limits
-from radiomics_pipeline.predictor.preparing import prepare
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.predictor.steps.harmoniser import Harmoniser
+from radiomics_pipeline.predictor.steps.imputer import NeighbourImputer
+from radiomics_pipeline.predictor.steps.limits import Limits
+from radiomics_pipeline.predictor.steps.preparing import prepare
 from radiomics_pipeline.recipe import Recipe
 
 _VOLUMES = ("original_shape_voxelvolume", "original_shape_meshvolume", "original_shape_volume")

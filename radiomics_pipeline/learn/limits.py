@@ -7,13 +7,13 @@ import numpy as np
 
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import Input
-from radiomics_pipeline.predictor.limits import NO_LIMIT, Limits
-from radiomics_pipeline.predictor.preparing import prepare
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.stats.strays import bulk_of, ends_of
-from radiomics_pipeline.tables.analytes import analyte_of
-from radiomics_pipeline.tables.names import split_header
-from radiomics_pipeline.tables.vocabulary import phrases
+from radiomics_pipeline.predictor.steps.limits import NO_LIMIT, Limits
+from radiomics_pipeline.predictor.steps.preparing import prepare
+from radiomics_pipeline.stats.screening.strays import bulk_of, ends_of
+from radiomics_pipeline.tables.headers.analytes import analyte_of
+from radiomics_pipeline.tables.headers.names import split_header
+from radiomics_pipeline.tables.headers.vocabulary import phrases
 
 _FEWEST_VALUES = 12
 # Any patient's value may be this many times the largest in training.

@@ -10,7 +10,7 @@ from radiomics_pipeline.predictor import Coding, Linear, Model, Values
 from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import ClinicalSettings
-from radiomics_pipeline.stats.logistic import LogisticFit, aliased_columns, fit_logistic
+from radiomics_pipeline.stats.regression.logistic import LogisticFit, aliased_columns, fit_logistic
 
 _Affordable = Callable[[Sequence[Coding]], bool]
 

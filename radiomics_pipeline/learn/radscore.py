@@ -13,8 +13,8 @@ from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count, 
 from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.predictor import RadScore
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.stats.lasso import LassoCV, cross_validate_lasso
-from radiomics_pipeline.stats.univariate import mann_whitney, prune_correlated, ranks, t_test
+from radiomics_pipeline.stats.regression.lasso import LassoCV, cross_validate_lasso
+from radiomics_pipeline.stats.screening.univariate import mann_whitney, prune_correlated, ranks, t_test
 
 # A spread this small beside the values themselves is rounding error, which standardising would blow up.
 _CONSTANT_TOLERANCE = 1e-10

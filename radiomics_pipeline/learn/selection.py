@@ -10,10 +10,10 @@ from radiomics_pipeline.learn.learners import quick_risks, shap_importance
 from radiomics_pipeline.learn.sample import Mask, Rows
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import SelectionSettings
-from radiomics_pipeline.stats.calibration import log_loss
-from radiomics_pipeline.stats.lasso import lambda_grid, lasso_path
-from radiomics_pipeline.stats.roc import auc
-from radiomics_pipeline.stats.univariate import prune_correlated, t_test
+from radiomics_pipeline.stats.metrics.calibration import log_loss
+from radiomics_pipeline.stats.metrics.roc import auc
+from radiomics_pipeline.stats.regression.lasso import lambda_grid, lasso_path
+from radiomics_pipeline.stats.screening.univariate import prune_correlated, t_test
 
 
 @dataclass

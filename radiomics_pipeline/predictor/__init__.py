@@ -1,10 +1,10 @@
 """The fitted model as plain data. It computes with NumPy alone."""
 
-from radiomics_pipeline.predictor.derived import Derived
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values
 from radiomics_pipeline.predictor.model import FINAL, NOMOGRAM, Model, Outcome, Predictor
 from radiomics_pipeline.predictor.parts import Linear
-from radiomics_pipeline.predictor.radscore import RAD_SCORE, RadScore
+from radiomics_pipeline.predictor.steps.derived import Derived
+from radiomics_pipeline.predictor.steps.radscore import RAD_SCORE, RadScore
 from radiomics_pipeline.predictor.storage import load, save
 
 __all__ = [

@@ -8,18 +8,18 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor.background import Background
-from radiomics_pipeline.predictor.derived import Derived
-from radiomics_pipeline.predictor.harmoniser import Harmoniser
-from radiomics_pipeline.predictor.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
-from radiomics_pipeline.predictor.limits import Limits
 from radiomics_pipeline.predictor.parts import Linear, Part
-from radiomics_pipeline.predictor.protocol import Protocol
-from radiomics_pipeline.predictor.radscore import RadScore
 from radiomics_pipeline.predictor.record import Floats, Record
+from radiomics_pipeline.predictor.steps.derived import Derived
+from radiomics_pipeline.predictor.steps.harmoniser import Harmoniser
+from radiomics_pipeline.predictor.steps.imputer import NeighbourImputer
+from radiomics_pipeline.predictor.steps.limits import Limits
+from radiomics_pipeline.predictor.steps.radscore import RadScore
 from radiomics_pipeline.recipe.design import Evaluation
+from radiomics_pipeline.recipe.protocol import Protocol
+from radiomics_pipeline.runtime.errors import InputError
 
 FINAL = "final"
 NOMOGRAM = "nomogram"

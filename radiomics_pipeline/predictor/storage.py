@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.files import replacing
 from radiomics_pipeline.predictor.model import Predictor
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.outputs.single import replacing
 
 FORMAT_VERSION = 1
 LARGEST_UNPACKED_BYTES = 512 * 2**20

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.files import read_settings, shipped
 from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.recipe.derivation import Derivation
@@ -22,6 +21,7 @@ from radiomics_pipeline.recipe.steps import (
     SelectionSettings,
     TableSettings,
 )
+from radiomics_pipeline.runtime.errors import InputError
 
 SIMPLE_MODELS = ("volume", "clinical", "rad-score", "nomogram")
 Source = str | os.PathLike[str] | Mapping[str, Any]

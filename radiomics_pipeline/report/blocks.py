@@ -14,7 +14,7 @@ _MOST_UNFOLDED = 16
 
 
 @dataclass(frozen=True)
-class Listing:
+class ReportTable:
     caption: str
     header: list[str]
     rows: list[list[str]]
@@ -41,11 +41,11 @@ def listing(
     *,
     note: str = "",
     secondary: bool = False,
-) -> Listing:
+) -> ReportTable:
     """A row for each of the table's. `texts` and `numbers` give the columns, by heading."""
     columns = {**texts, **numbers}
     rows = [
         [cell(row) if callable(cell) else "" if pd.isna(row[cell]) else str(row[cell]) for cell in columns.values()]
         for row in table.to_dict("records")
     ]
-    return Listing(caption, list(columns), rows, len(texts), note, secondary)
+    return ReportTable(caption, list(columns), rows, len(texts), note, secondary)

@@ -2,10 +2,10 @@
 
 import math
 
-from radiomics_pipeline.phrases import counted
 from radiomics_pipeline.predictor import RAD_SCORE, Input, Outcome
-from radiomics_pipeline.predictor.radscore import DENSE_SCORE
+from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE
 from radiomics_pipeline.report.blocks import Row
+from radiomics_pipeline.runtime.phrases import counted
 from radiomics_pipeline.study.results import CV, CV_SELECTED, Results
 
 Interval = tuple[float, float, float]

@@ -7,22 +7,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from radiomics_pipeline.batch.gathering import Gathered
+from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.account import column_table, reading_notes, timing_cautions
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.cohort.predictors import Predictors, read_predictors
 from radiomics_pipeline.cohort.roles import ColumnOptions, Role, assign_roles, matching
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor import Input, Outcome
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.implausible import implausible_notes
 from radiomics_pipeline.study.strata import Strata, read_strata
-from radiomics_pipeline.tables.categories import find_levels
-from radiomics_pipeline.tables.joining import Joined
-from radiomics_pipeline.tables.names import is_extracted
-from radiomics_pipeline.tables.outcome import read_outcome
+from radiomics_pipeline.tables.cells.categories import find_levels
+from radiomics_pipeline.tables.columns.outcome import read_outcome
+from radiomics_pipeline.tables.headers.names import is_extracted
+from radiomics_pipeline.tables.join.joined import Joined
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Cohort:
     marks: list[str] | None  # the cells of the --split column
     tables: dict[str, pd.DataFrame]  # what became of each row and column
     notes: list[str]
-    gathered: Gathered
+    gathered: JoinedTables
     strata: Strata
     predictors: Predictors
     missing: tuple[str, ...] = ()  # the codes that the user says mean unknown
@@ -50,7 +50,7 @@ def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[Outcome, Floats, 
     return outcome, y, split, optional_column(joined, roles.patient, "--patient")
 
 
-def build_cohort(gathered: Gathered, roles: ColumnOptions, recipe: Recipe) -> Cohort:
+def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -> Cohort:
     joined = gathered.joined
     outcome, y, split, patient = check_roles(joined, roles)
     if patient is None:
@@ -112,7 +112,7 @@ def build_cohort(gathered: Gathered, roles: ColumnOptions, recipe: Recipe) -> Co
 
 
 def follow_patients(
-    gathered: Gathered, y: Floats, *, featureless: ArrayLike, why: str = "every feature is empty"
+    gathered: JoinedTables, y: Floats, *, featureless: ArrayLike, why: str = "every feature is empty"
 ) -> tuple[Rows, dict[str, pd.DataFrame]]:
     """The patients to analyse, and tables that account for every other."""
     ids = gathered.joined.ids

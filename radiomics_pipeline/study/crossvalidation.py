@@ -14,11 +14,11 @@ from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.stats.lasso import compile_lasso
-from radiomics_pipeline.study.choice import check_final
+from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.stats.regression.lasso import compile_lasso
+from radiomics_pipeline.study.evaluate.choice import check_final
 from radiomics_pipeline.study.results import HARD_VOTE
 from radiomics_pipeline.study.splits import Split
-from radiomics_pipeline.workers import Workers
 
 # Risks that differ by less are ties; rounding error must not rank them.
 RISK_DECIMALS = 12

@@ -6,9 +6,9 @@ import numpy as np
 
 from radiomics_pipeline.learn.limits import limits_of
 from radiomics_pipeline.learn.sample import Rows
-from radiomics_pipeline.phrases import abridged
 from radiomics_pipeline.predictor import Input, Values
-from radiomics_pipeline.predictor.limits import Limits
+from radiomics_pipeline.predictor.steps.limits import Limits
+from radiomics_pipeline.runtime.phrases import abridged
 
 
 def implausible_notes(

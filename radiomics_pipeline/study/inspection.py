@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from radiomics_pipeline.batch.gathering import Gathered
+from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.account import column_table, timing_cautions
 from radiomics_pipeline.cohort.predictors import read_predictors
 from radiomics_pipeline.cohort.roles import ColumnOptions, assign_roles
-from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.phrases import abridged, counted
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.phrases import abridged, counted
+from radiomics_pipeline.study.analyses.leaks import refuse_leaks
 from radiomics_pipeline.study.cohort import build_cohort, check_roles, follow_patients
-from radiomics_pipeline.study.leaks import refuse_leaks
 from radiomics_pipeline.study.splits import split_cohort
-from radiomics_pipeline.tables.joining import Joined
+from radiomics_pipeline.tables.join.joined import Joined
 
 _IDS_SHOWN = 5
 
@@ -37,7 +37,7 @@ def inspect_tables(
         options = replace(options, radiomics=())
     outcome = check_roles(joined, options)[:2] if options.outcome else None
     predictors = read_predictors(joined, assign_roles(joined, options, recipe, outcome), options, recipe)
-    gathered = Gathered(joined, {}, None)
+    gathered = JoinedTables(joined, {}, None)
     notes = [*_patients(gathered, outcome[1] if outcome else None)]
     refusals = [role.problem for role in predictors.roles.values() if role.problem]
     read = [*joined.notes, *predictors.notes]
@@ -56,7 +56,7 @@ def inspect_tables(
     return Inspection(column_table(predictors, id_columns), [*notes, *read, *timing_cautions(predictors)], refusals)
 
 
-def _patients(gathered: Gathered, y: Floats | None) -> Iterator[str]:
+def _patients(gathered: JoinedTables, y: Floats | None) -> Iterator[str]:
     count = len(gathered.joined.ids)
     rows, tables = follow_patients(gathered, np.zeros(count) if y is None else y, featureless=np.zeros(count, bool))
     events = "" if y is None else f", {int(y[rows].sum()):,} of them with the event"

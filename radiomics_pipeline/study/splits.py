@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from radiomics_pipeline.cohort.patients import TRAIN
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_holdout
 from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.cohort import Cohort
 from radiomics_pipeline.study.results import CV, CV_SELECTED
-from radiomics_pipeline.tables.names import spelling_key
+from radiomics_pipeline.tables.headers.names import spelling_key
 
 FEWEST_EVENTS = 5
 

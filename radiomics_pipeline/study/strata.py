@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.sample import Mask, Rows
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.design import Evaluation, Subgroup
-from radiomics_pipeline.tables.categories import NO, YES, level_key, level_meaning, level_ranks, missing_levels
-from radiomics_pipeline.tables.deriving import Columns
-from radiomics_pipeline.tables.joining import Joined
-from radiomics_pipeline.tables.kinds import describe
-from radiomics_pipeline.tables.table import as_text
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.cells.categories import NO, YES, level_key, level_meaning, level_ranks, missing_levels
+from radiomics_pipeline.tables.cells.table import as_text
+from radiomics_pipeline.tables.columns.deriving import Columns
+from radiomics_pipeline.tables.columns.kinds import describe
+from radiomics_pipeline.tables.join.joined import Joined
 
 
 @dataclass

@@ -17,7 +17,7 @@ from pydicom.filereader import read_partial
 from pydicom.tag import BaseTag, Tag
 
 from segmentation_io.errors import ScanError
-from segmentation_io.grid import Vector
+from segmentation_io.geometry.grid import Vector
 
 CLASS_PREFIX = "1.2.840.10008.5.1.4.1.1."
 MODALITY_OF_CLASS = {

@@ -10,7 +10,7 @@ from segmentation_io.dicom import files
 from segmentation_io.dicom.rtstruct import StructureSet
 from segmentation_io.dicom.seg import Segmentation
 from segmentation_io.errors import ScanError
-from segmentation_io.masks import MaskSource
+from segmentation_io.masks.labelled import MaskSource
 from segmentation_io.scan import Scan
 from segmentation_io.volume import Region
 

@@ -11,8 +11,8 @@ import numpy as np
 from segmentation_io.dicom import interleaving
 from segmentation_io.dicom.slices import Slice, SliceReader
 from segmentation_io.errors import ScanError
-from segmentation_io.grid import Vector
-from segmentation_io.stack import normal_of
+from segmentation_io.geometry.grid import Vector
+from segmentation_io.geometry.stack import normal_of
 
 SAME_PLACE_MM = 0.01
 MAX_PHASES = 4  # that instance numbers alone may tell apart

@@ -9,10 +9,10 @@ from segmentation_io.dicom.files import number, text
 from segmentation_io.dicom.series import SeriesVoxels
 from segmentation_io.dicom.slices import Slice
 from segmentation_io.errors import ScanError
-from segmentation_io.grid import Grid, Turn, Vector
+from segmentation_io.geometry.grid import Grid, Reorientation, Vector
+from segmentation_io.geometry.stack import normal_of
 from segmentation_io.provenance import OTHER_FRAME
 from segmentation_io.scan import Scan
-from segmentation_io.stack import normal_of
 
 SAME_PIXEL = 0.1  # in pixels, at the far side of a frame
 ROUNDED_SPACING = 0.01  # the relative error of a pixel spacing that is written with two decimals
@@ -67,7 +67,7 @@ def true_steps(position: Vector, steps: Vector, shape: tuple[int, int], scan: Sc
     grid = scan.grid
     if scan.stack and scan.stack.is_tilted:
         grid = Grid((1, *scan.stack.shape), grid.steps, grid.origin, grid.spacing)
-    grid = Turn.nearest(grid, np.vstack([normal_of(steps), directions])).grid(grid)
+    grid = Reorientation.nearest(grid, np.vstack([normal_of(steps), directions])).grid(grid)
     if grid.shape[1:] != shape or not np.allclose(grid.directions[1:], directions, atol=1e-3):
         return steps
     theirs = np.array(grid.spacing[1:])

@@ -8,9 +8,9 @@ from pydicom import Dataset
 from segmentation_io.dicom.files import items, number, numbers, text
 from segmentation_io.dicom.references import CitedSlices
 from segmentation_io.errors import ScanError
-from segmentation_io.grid import Vector
+from segmentation_io.geometry.grid import Vector
 from segmentation_io.labels import Segment, choose_segment
-from segmentation_io.planes import place_contours
+from segmentation_io.masks.planes import place_contours
 from segmentation_io.provenance import OTHER_FRAME, Provenance
 from segmentation_io.scan import Scan
 from segmentation_io.volume import Region

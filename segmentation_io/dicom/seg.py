@@ -10,13 +10,12 @@ from segmentation_io.dicom.files import group, items, number, text
 from segmentation_io.dicom.references import CitedSlices, true_steps
 from segmentation_io.dicom.seg_frames import frame_pixels
 from segmentation_io.errors import ScanError
-from segmentation_io.grid import MAX_AXIS_VOXELS, Vector
+from segmentation_io.geometry.grid import MAX_AXIS_VOXELS, Vector
 from segmentation_io.labels import Segment, choose_segment
-from segmentation_io.masks import tight_region
-from segmentation_io.planes import Picture, place_pictures
+from segmentation_io.masks.planes import Picture, place_pictures
 from segmentation_io.provenance import Provenance
 from segmentation_io.scan import Scan
-from segmentation_io.volume import Region
+from segmentation_io.volume import Region, tight_region
 
 GEOMETRY = {
     "PlanePositionSequence": "ImagePositionPatient",

@@ -21,10 +21,10 @@ from segmentation_io.dicom.slices import (
     rescaled_type,
 )
 from segmentation_io.errors import ScanError
-from segmentation_io.formats import files_under
+from segmentation_io.formats.opening import files_under
+from segmentation_io.geometry.stack import Stack
 from segmentation_io.provenance import Provenance
 from segmentation_io.scan import Scan
-from segmentation_io.stack import Stack
 
 INTERLEAVED = (
     "holds slices of different phases in turn: its values swing back and forth from slice to slice, and nothing in "

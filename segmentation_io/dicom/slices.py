@@ -16,8 +16,8 @@ from segmentation_io.dicom.files import group, number, short, text
 from segmentation_io.dicom.pixels import decode, has_lossy_stream
 from segmentation_io.dicom.units import image_type, not_hounsfield
 from segmentation_io.errors import ScanError
-from segmentation_io.formats import is_dicom
-from segmentation_io.grid import Vector
+from segmentation_io.formats.opening import is_dicom
+from segmentation_io.geometry.grid import Vector
 from segmentation_io.scanner import Scanner
 
 MAX_FILES = 50_000

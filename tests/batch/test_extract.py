@@ -12,8 +12,8 @@ from scans.phantom import IMAGE, MASK, save
 from radiomics_pipeline import features
 from radiomics_pipeline.batch.manifest import is_manifest
 from radiomics_pipeline.commands.extract import extract
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.files import read_settings
+from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables import read_table
 
 
@@ -153,7 +153,7 @@ def test_bad_manifests(folder, header, rows, message):
 
 
 def test_workers_do_not_load_pandas():
-    code = "import sys, radiomics_pipeline.batch.cases; sys.exit('pandas' in sys.modules)"
+    code = "import sys, radiomics_pipeline.batch.measure.cases; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -11,8 +11,8 @@ from cohorts import signal_cohort
 from radiomics_pipeline import InputError, extract, inspect, predict, train
 from radiomics_pipeline.batch.manifest import is_manifest
 from radiomics_pipeline.tables import read_table
-from radiomics_pipeline.tables.identifiers import with_ids
-from radiomics_pipeline.tables.matching import join
+from radiomics_pipeline.tables.join.identifiers import with_ids
+from radiomics_pipeline.tables.join.matching import join
 
 SCAN = "scans/a.nii.gz,scans/mask.nii.gz"
 

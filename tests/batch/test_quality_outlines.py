@@ -9,17 +9,17 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from radiomics_pipeline.batch.protocols import Request
-from radiomics_pipeline.batch.quality.edges import measure_fit
-from radiomics_pipeline.batch.quality.pictures import View
-from radiomics_pipeline.batch.quality.preview import make_preview
+from radiomics_pipeline.batch.measure.edges import measure_fit
+from radiomics_pipeline.batch.measure.pictures import View
+from radiomics_pipeline.batch.measure.preview import make_preview
+from radiomics_pipeline.batch.protocols import ExtractionOptions
 from radiomics_pipeline.batch.quality.review import review
 from segmentation_io import Case, Region, Volume
 from segmentation_io.volume import bounding_box
 
 SPACING, SHAPE = (2.5, 0.8, 0.8), (32, 100, 100)
 Z, Y, X = np.meshgrid(*((np.arange(n) - n / 2) * s for n, s in zip(SHAPE, SPACING, strict=True)), indexing="ij")
-PROTOCOL = Request().protocol()
+PROTOCOL = ExtractionOptions().protocol()
 
 
 def ball(z=0, y=0, x=0, radius=15):

@@ -7,11 +7,11 @@ from batch.manifests import MEAN, QUICK, manifest
 from scans.phantom import IMAGE, MASK, save
 
 from radiomics_pipeline import extract
-from radiomics_pipeline.batch import cases
 from radiomics_pipeline.batch.gathering import gather_for_training
-from radiomics_pipeline.batch.protocols import Request
+from radiomics_pipeline.batch.measure import cases
+from radiomics_pipeline.batch.protocols import ExtractionOptions
+from radiomics_pipeline.runtime.workers import Workers
 from radiomics_pipeline.tables import read_table
-from radiomics_pipeline.workers import Workers
 
 TWO_READERS = "ID,Image,Mask,Mask2"
 
@@ -61,8 +61,8 @@ def test_a_failed_second_mask_does_not_cost_the_first(folder):
 
     how = {"workers": Workers(1), "id_column": None, "cache": folder / ".radiomics-cache"}
     for table in map(read_table, (path, folder / "f.csv")):
-        assert gather_for_training([table], Request("ct-107"), **how).second_reader is None
-        second = gather_for_training([table], Request("ct-107"), **how, second_reader=True).second_reader
+        assert gather_for_training([table], ExtractionOptions("ct-107"), **how).second_reader is None
+        second = gather_for_training([table], ExtractionOptions("ct-107"), **how, second_reader=True).second_reader
         pd.testing.assert_frame_equal(second, result.second_reader.set_index("ID"), check_exact=True)
     extract(manifest(folder), folder / "f.csv", **QUICK)
     assert not (folder / "f.reader2.csv").exists()

@@ -8,7 +8,7 @@ from scipy import ndimage
 from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.batch.unrecorded import refuse_contradictions
 from radiomics_pipeline.features import Parameters, extract_features
-from radiomics_pipeline.predictor.protocol import Protocol
+from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.tables import read_table
 from segmentation_io import Region, Volume
 

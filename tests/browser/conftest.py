@@ -5,7 +5,7 @@ from browser.pages import Visit
 from conftest import unavailable
 from playwright.sync_api import sync_playwright
 
-from radiomics_pipeline.report.calculator import write_calculator
+from radiomics_pipeline.report.calculator.page import write_calculator
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 

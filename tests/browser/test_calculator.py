@@ -14,7 +14,7 @@ from scipy.special import logit
 from radiomics_pipeline import predict, train, validate
 from radiomics_pipeline.explain import explain
 from radiomics_pipeline.predictor.parts import Calibrated, HardVote, SoftVote, Trees
-from radiomics_pipeline.predictor.preparing import prepare
+from radiomics_pipeline.predictor.steps.preparing import prepare
 
 CEA = "CEA (ng/mL)"
 LEARNERS = ["logistic", "random-forest", "lightgbm", "mlp", "kan"]

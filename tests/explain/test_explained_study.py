@@ -9,11 +9,11 @@ from pydantic import ValidationError
 from scipy.special import expit
 
 from radiomics_pipeline.commands.train import train
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.explain import explain
 from radiomics_pipeline.predictor import Predictor, load, save
-from radiomics_pipeline.report.explanations import explanation_charts
-from radiomics_pipeline.report.style import house_style
+from radiomics_pipeline.report.figures.style import house_style
+from radiomics_pipeline.report.sections.explanations.charts import explanation_charts
+from radiomics_pipeline.runtime.errors import InputError
 
 RECIPE = """
 design: {folds: 3}
@@ -95,7 +95,7 @@ def test_no_text_overlaps_is_cut_off_or_names_a_patient(results):
 
 
 def test_without_a_test_set_some_training_patients_are_explained(table, monkeypatch):
-    monkeypatch.setattr("radiomics_pipeline.study.explaining.MOST_PATIENTS", 50)
+    monkeypatch.setattr("radiomics_pipeline.study.analyses.explaining.MOST_PATIENTS", 50)
     results = train(table.assign(centre="train"), outcome="y", split="centre", jobs=1)
     values = results.tables["shap-values"]
     assert set(values["set"]) == {"train"} and values["ID"].nunique() == 50

@@ -6,7 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 import yaml
 
-from segmentation_io.spacing import canonical_spacing
+from segmentation_io.geometry.spacing import canonical_spacing
 from segmentation_io.volume import Region, Volume
 
 MESH_FEATURES = {f"original_shape_{name}" for name in ("MeshVolume", "SurfaceArea", "SurfaceVolumeRatio", "Sphericity")}

@@ -12,14 +12,14 @@ from sklearn.metrics import roc_auc_score
 from radiomics_pipeline import train
 from radiomics_pipeline.learn.blend import fit_blend
 from radiomics_pipeline.learn.coding import learn_coding
-from radiomics_pipeline.learn.dense import fit_dense_score, ridge_weights
 from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.learn.scores.dense import fit_dense_score, ridge_weights
 from radiomics_pipeline.predictor import Input, RadScore, load, save
-from radiomics_pipeline.predictor.radscore import places, with_scores
+from radiomics_pipeline.predictor.steps.radscore import places, with_scores
 from radiomics_pipeline.recipe import ClinicalSettings
 from radiomics_pipeline.recipe.blend import BlendSettings
-from radiomics_pipeline.stats.calibration import calibration_slope
-from radiomics_pipeline.stats.shrinkage import positive_mean
+from radiomics_pipeline.stats.metrics.calibration import calibration_slope
+from radiomics_pipeline.stats.regression.shrinkage import positive_mean
 
 SETTINGS = BlendSettings()
 

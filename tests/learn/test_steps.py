@@ -15,8 +15,8 @@ from radiomics_pipeline.learn.radscore import RadScoreTransformer
 from radiomics_pipeline.learn.selection import InputSelector
 from radiomics_pipeline.predictor import Coding
 from radiomics_pipeline.recipe import ClinicalSettings, SelectionSettings
-from radiomics_pipeline.stats.agreement import icc
-from radiomics_pipeline.stats.univariate import mann_whitney, ranks
+from radiomics_pipeline.stats.screening.agreement import icc
+from radiomics_pipeline.stats.screening.univariate import mann_whitney, ranks
 
 CROSS_FITTED = "fit_transform scores each patient out of fold, as scikit-learn's own TargetEncoder does"
 

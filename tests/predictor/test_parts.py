@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.learn.learners import fit_learners
 from radiomics_pipeline.predictor import Coding, Input, Model, Outcome, Predictor, load, save
 from radiomics_pipeline.predictor.parts import Trees
 from radiomics_pipeline.recipe.learners import OPTIONS, LearnerSettings
+from radiomics_pipeline.runtime.errors import InputError
 
 X = np.random.default_rng(0).normal(size=(90, 2))
 CODINGS = (Coding(input="a", fill=0), Coding(input="b", fill=0))

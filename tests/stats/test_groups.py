@@ -5,7 +5,7 @@ from statsmodels.stats.diagnostic import lilliefors
 
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.stats.groups import chi_square, compare_counts, compare_numbers, looks_normal
-from radiomics_pipeline.study.baseline import baseline_table
+from radiomics_pipeline.study.evaluate.baseline import baseline_table
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from cohorts import metric, risks, signal_cohort
 from sklearn.metrics import roc_auc_score
 
 from radiomics_pipeline import InputError, train
-from radiomics_pipeline.report.answer import ensemble_verdict, split_verdict
-from radiomics_pipeline.report.style import _MODEL_LINES
+from radiomics_pipeline.report.figures.style import _MODEL_LINES
+from radiomics_pipeline.report.sections.answer import ensemble_verdict, split_verdict
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from radiomics_pipeline import InputError, train
 from radiomics_pipeline.predictor.points import nomogram_of
-from radiomics_pipeline.study.choice import choose_final
+from radiomics_pipeline.study.evaluate.choice import choose_final
 
 
 def fit(table, **options):

@@ -7,7 +7,7 @@ from cohorts import feature_names, metric, risks, signal_cohort
 
 from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.batch.synthetic import write_synthetic_cohort
-from radiomics_pipeline.learn.regions import by_region
+from radiomics_pipeline.learn.scores.regions import by_region
 from radiomics_pipeline.stats.combat import fit_combat
 
 FEATURES = feature_names(30)

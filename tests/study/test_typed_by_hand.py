@@ -10,9 +10,9 @@ from cohorts import signal_cohort
 from radiomics_pipeline import InputError, predict, train, validate
 from radiomics_pipeline.learn.folds import stratified_holdout
 from radiomics_pipeline.tables import read_table
-from radiomics_pipeline.tables.kinds import describe
-from radiomics_pipeline.tables.matching import join
-from radiomics_pipeline.tables.numbers import read_numbers
+from radiomics_pipeline.tables.cells.numbers import read_numbers
+from radiomics_pipeline.tables.columns.kinds import describe
+from radiomics_pipeline.tables.join.matching import join
 
 QUICK = {"design": {"folds": 2}, "evaluation": {"bootstraps": 200}}
 

@@ -5,8 +5,8 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 
-from radiomics_pipeline.tables.privacy import private_words
-from radiomics_pipeline.tables.vocabulary import is_chinese, mentions, phrases, words
+from radiomics_pipeline.tables.headers.privacy import private_words
+from radiomics_pipeline.tables.headers.vocabulary import is_chinese, mentions, phrases, words
 from segmentation_io import Identity
 
 _WORD = re.compile(r"[^\W\d_]+")

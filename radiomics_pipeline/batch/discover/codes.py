@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from radiomics_pipeline.batch.discover.roles import Named, key_of, stem
-from radiomics_pipeline.tables.vocabulary import phrases, says_only
+from radiomics_pipeline.tables.headers.vocabulary import phrases, says_only
 
 _THICKNESS = r"\d+(?:[._p]\d+)?[ _]?(?:mm|kvp?|kev)(?![a-z])"
 _DETAIL = re.compile(rf"{_THICKNESS}|(?<![a-z])(?:v\d(?!\d)|(?:final|thin|thick)(?![a-z]))")

@@ -16,7 +16,7 @@ from radiomics_pipeline.batch.discover.phases import common_phases, split_phase
 from radiomics_pipeline.batch.discover.roles import Named, key_of
 from radiomics_pipeline.batch.discover.search import search
 from radiomics_pipeline.batch.discover.studies import Studies
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError
 from segmentation_io import identity_of
 
 _COLUMNS = ["ID", "Image", "Mask", "Mask2", "Series", "Region"]

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 
-from radiomics_pipeline.tables.vocabulary import phrases
+from radiomics_pipeline.tables.headers.vocabulary import phrases
 
 PHASES = ("plain", "arterial", "venous", "delayed")
 _LETTERS = {"n": "plain", "a": "arterial", "v": "venous", "p": "venous", "d": "delayed"}

@@ -6,8 +6,8 @@ from pathlib import Path
 from radiomics_pipeline.batch.discover.codes import Neighbours, codes_differ
 from radiomics_pipeline.batch.discover.pairing import Pair
 from radiomics_pipeline.batch.discover.roles import Named
-from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.phrases import abridged, listed
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.phrases import abridged, listed
 
 TWO_PEOPLE = "the phases belong to different patients, by their names or DICOM headers. Check which files are whose."
 _IDS_SHOWN = 5

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from radiomics_pipeline.batch.discover.phases import split_phase
-from radiomics_pipeline.tables.vocabulary import phrases
+from radiomics_pipeline.tables.headers.vocabulary import phrases
 
 Role = Literal["scan", "mask", "second mask"]
 

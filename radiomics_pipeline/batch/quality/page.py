@@ -11,7 +11,7 @@ from xxhash import xxh3_128
 
 from radiomics_pipeline.batch.extraction import Extraction
 from radiomics_pipeline.batch.quality.review import edges_are_faint, review
-from radiomics_pipeline.templates import templates_of
+from radiomics_pipeline.runtime.templates import templates_of
 
 _PACKAGE = "radiomics_pipeline.batch.quality"
 

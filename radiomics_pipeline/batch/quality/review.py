@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.batch.measurement import Fit, Preview
+from radiomics_pipeline.batch.measure.measurement import Fit, Preview
 
 OUTLIER_SCORE = 3.5  # robust standard deviations from the median, as Iglewicz and Hoaglin advise
 FEWEST_TO_COMPARE = 5

@@ -8,10 +8,10 @@ from os.path import normpath
 import numpy as np
 
 from radiomics_pipeline.cohort.repeats.cells import MOST_ROWS, NO_PAIRS, Pairs, Rows, neighbours_within
-from radiomics_pipeline.tables.joining import Joined
-from radiomics_pipeline.tables.matching import SOURCE
-from radiomics_pipeline.tables.names import is_date, is_diagnostic, is_feature, is_identifying, spelling_key
-from radiomics_pipeline.tables.values import typed_counts
+from radiomics_pipeline.tables.cells.values import typed_counts
+from radiomics_pipeline.tables.headers.names import is_date, is_diagnostic, is_feature, is_identifying, spelling_key
+from radiomics_pipeline.tables.join.joined import Joined
+from radiomics_pipeline.tables.join.matching import SOURCE
 
 _MADE_UP = re.compile(r"row[- ]\d+")
 _PART = re.compile(r"\d+|[^\W\d_]+")

@@ -16,16 +16,16 @@ from radiomics_pipeline.cohort.roles.timing import (
     may_be_follow_up,
     timing_of,
 )
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor import Input, Outcome
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.tables import kinds
-from radiomics_pipeline.tables.deriving import derived_names
-from radiomics_pipeline.tables.joining import Joined
-from radiomics_pipeline.tables.matching import SOURCE
-from radiomics_pipeline.tables.names import MANIFEST_COLUMNS, is_diagnostic, is_feature, spelling_key
-from radiomics_pipeline.tables.vocabulary import mentions, says_only
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.columns import kinds
+from radiomics_pipeline.tables.columns.deriving import derived_names
+from radiomics_pipeline.tables.headers.names import MANIFEST_COLUMNS, is_diagnostic, is_feature, spelling_key
+from radiomics_pipeline.tables.headers.vocabulary import mentions, says_only
+from radiomics_pipeline.tables.join.joined import Joined
+from radiomics_pipeline.tables.join.matching import SOURCE
 
 _KEEP = "--predictors keeps it."
 _NO_INPUT = {

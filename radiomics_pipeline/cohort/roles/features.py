@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.tables.analytes import analyte_of
-from radiomics_pipeline.tables.joining import Joined
-from radiomics_pipeline.tables.kinds import numbers_in
-from radiomics_pipeline.tables.names import is_feature
-from radiomics_pipeline.tables.vocabulary import mentions, says_only, words
+from radiomics_pipeline.tables.columns.kinds import numbers_in
+from radiomics_pipeline.tables.headers.analytes import analyte_of
+from radiomics_pipeline.tables.headers.names import is_feature
+from radiomics_pipeline.tables.headers.vocabulary import mentions, says_only, words
+from radiomics_pipeline.tables.join.joined import Joined
 
 _FEWEST_TAGGED, _FEWEST_FOR_COMPANY, _FEWEST_IN_A_SERIES = 3, 10, 50
 _MOST_RATINGS = 10

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from radiomics_pipeline.tables.headers import Headed
-from radiomics_pipeline.tables.names import spelling_key
+from radiomics_pipeline.tables.headers.lookup import ColumnLookup
+from radiomics_pipeline.tables.headers.names import spelling_key
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ColumnOptions:
     predictors: Sequence[str] = ()
 
 
-def matching(table: Headed, patterns: Sequence[str], option: str) -> set[str]:
+def matching(table: ColumnLookup, patterns: Sequence[str], option: str) -> set[str]:
     """The columns that these names or globs stand for. Each must stand for one at least."""
     columns: set[str] = set()
     for pattern in patterns:
@@ -35,7 +35,7 @@ def matching(table: Headed, patterns: Sequence[str], option: str) -> set[str]:
     return columns
 
 
-def is_glob(table: Headed, pattern: str) -> bool:
+def is_glob(table: ColumnLookup, pattern: str) -> bool:
     """A header may hold * or brackets itself."""
     return pattern not in table.cells and bool(set(pattern) & set("*?["))
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from radiomics_pipeline.predictor import Outcome
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.tables.categories import level_key
-from radiomics_pipeline.tables.vocabulary import mentions, says_only, words
+from radiomics_pipeline.tables.cells.categories import level_key
+from radiomics_pipeline.tables.headers.vocabulary import mentions, says_only, words
 
 _HIGHEST_CATEGORY = 4
 _P_STAGE = re.compile(

@@ -7,7 +7,7 @@ from radiomics_pipeline.predictor.parts import Calibrated, HardVote, Linear, Mem
 from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.learners import EnsembleName
-from radiomics_pipeline.stats.logistic import fit_logistic
+from radiomics_pipeline.stats.regression.logistic import fit_logistic
 
 # The members' risks are nearly collinear. A ridge penalty draws their weights together.
 STACKING_C = 0.2

@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 
 from bs4.dammit import UnicodeDammit
 
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError
 
 _WORDS_INSPECTED = 2000
 _NOT_ASCII = re.compile(r"[^\x00-\x7f\xa0]+")

@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.cells.table import Table
 from radiomics_pipeline.tables.files.decoding import decode
 from radiomics_pipeline.tables.files.header_rows import HEAD_ROWS, Header, count_comments, read_header
 from radiomics_pipeline.tables.files.layout import from_columns, from_rows
-from radiomics_pipeline.tables.table import Table
 
 _SEPARATORS = "\t;|, "  # of two that fit equally well, the earlier is the less likely to occur within cells
 _BLOCK_BYTES = 2**25  # with Arrow's default, a wide table falls into thousands of slivers

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile, zip_longest
 
+from radiomics_pipeline.tables.cells.table import as_text
+from radiomics_pipeline.tables.cells.values import means_unknown, parse_cell
 from radiomics_pipeline.tables.files.slicer import has_features_in_rows
-from radiomics_pipeline.tables.names import header_key, numbers_patients, split_header
-from radiomics_pipeline.tables.table import as_text
-from radiomics_pipeline.tables.units import parse_unit, same_unit
-from radiomics_pipeline.tables.values import means_unknown, parse_cell
+from radiomics_pipeline.tables.headers.names import header_key, numbers_patients, split_header
+from radiomics_pipeline.tables.headers.units import parse_unit, same_unit
 
 Row = Sequence[str | float | None]
 Merges = Mapping[int, Mapping[int, int]]  # by row, the first and last column of each cell that is merged sideways

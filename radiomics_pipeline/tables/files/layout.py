@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.cells.table import Table, as_text
 from radiomics_pipeline.tables.files.header_rows import UNNAMED, Header, Row, are_units, with_unit
 from radiomics_pipeline.tables.files.slicer import has_features_in_rows, with_cases_in_rows
-from radiomics_pipeline.tables.table import Table, as_text
 
 _SUMMARY = re.compile(
     r"(?:(?:grand ?)?totals?|sum|mean|average|avg|median|sd|st\.? ?dev|std|count|min(?:imum)?|max(?:imum)?"

@@ -1,6 +1,6 @@
 """How far a compressed table may unfold. A file of a few kilobytes can claim more than any memory holds."""
 
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError
 
 MAX_UNPACKED_BYTES = 2**30
 MAX_CELLS = 100_000_000

@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 from isal import igzip, isal_zlib
 
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.cells.table import Table
 from radiomics_pipeline.tables.files.header_rows import Header
 from radiomics_pipeline.tables.files.layout import from_columns
 from radiomics_pipeline.tables.files.limits import check_cell_count, check_unpacked_size
-from radiomics_pipeline.tables.table import Table
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
 

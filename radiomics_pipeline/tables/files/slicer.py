@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from radiomics_pipeline.errors import InputError
-from radiomics_pipeline.tables.names import header_key
-from radiomics_pipeline.tables.table import ID, Table
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.cells.table import ID, Table
+from radiomics_pipeline.tables.headers.names import header_key
 
 _NAME_PARTS = ("imagetype", "featureclass", "featurename")
 # Slicer heads a column with the name of the segmentation or label map, and then that of the segment.

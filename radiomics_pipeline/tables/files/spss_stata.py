@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyreadstat
 
-from radiomics_pipeline.errors import InputError
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.tables.categories import level_key, missing_levels
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.cells.categories import level_key, missing_levels
+from radiomics_pipeline.tables.cells.table import Table, as_text
 from radiomics_pipeline.tables.files.decoding import refuse_gibberish
 from radiomics_pipeline.tables.files.layout import checked_table
 from radiomics_pipeline.tables.files.limits import MAX_CELLS, check_cell_count
-from radiomics_pipeline.tables.table import Table, as_text
 
 # Stata's formats from 118 on, and SPSS's record of its encoding.
 _DECLARES_UTF8 = re.compile(rb"\A<stata_dta><header><release>1(?:1[89]|2)|\x14\0\0\0\x01\0\0\0\x05\0\0\0(?i:UTF-8)")

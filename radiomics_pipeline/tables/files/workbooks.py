@@ -11,14 +11,14 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from radiomics_pipeline.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.cells.table import Table
 from radiomics_pipeline.tables.files.header_rows import HEAD_ROWS, Header, Row, count_comments, names_id, read_header
 from radiomics_pipeline.tables.files.layout import from_rows
 from radiomics_pipeline.tables.files.limits import check_unpacked_size
 from radiomics_pipeline.tables.files.percentages import column_number, percentage_cells
 from radiomics_pipeline.tables.files.slicer import has_features_in_rows
-from radiomics_pipeline.tables.names import spelling_key
-from radiomics_pipeline.tables.table import Table
+from radiomics_pipeline.tables.headers.names import spelling_key
 
 MAX_SPARSE_CELLS = 25_000_000  # in the rectangle around a sheet's cells, if under a tenth are filled
 _FEWEST_PATIENTS = 20

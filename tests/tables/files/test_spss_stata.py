@@ -8,8 +8,8 @@ import pytest
 
 from radiomics_pipeline import InputError
 from radiomics_pipeline.tables import read_table
-from radiomics_pipeline.tables.matching import join
-from radiomics_pipeline.tables.outcome import read_outcome
+from radiomics_pipeline.tables.columns.outcome import read_outcome
+from radiomics_pipeline.tables.join.matching import join
 
 
 def save(path, columns, labels=None):

@@ -1,0 +1,75 @@
+"""Rows of a manifest to their outcomes: from the cache if it has them, and otherwise from the workers."""
+
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+
+from radiomics_pipeline.batch.measure.cache import Cache
+from radiomics_pipeline.batch.measure.cases import measure_entry
+from radiomics_pipeline.batch.measure.compiling import compile_engine
+from radiomics_pipeline.batch.measure.entry import Entry
+from radiomics_pipeline.batch.measure.measurement import Measurement, Outcome
+from radiomics_pipeline.features import Parameters
+from radiomics_pipeline.recipe.protocol import Protocol
+from radiomics_pipeline.runtime.processes import Crash
+from radiomics_pipeline.runtime.workers import Workers, progress_bar
+
+Outcomes = Generator[tuple[Entry, Sequence[Outcome]], None, None]
+_HASHING_THREADS = 4
+
+
+def run_entries(entries: list[Entry], protocol: Protocol, workers: Workers, cache: Cache | None) -> Outcomes:
+    """Each entry with the outcomes of its masks, in the order of finishing."""
+    alone = len({entry.id for entry in entries}) == 1  # then no other patient is at stake in a crash
+    missing = entries
+    if cache:
+        missing = []
+        threads = ThreadPoolExecutor(_HASHING_THREADS)
+        try:
+            with progress_bar(hidden=alone) as progress:
+                loaded = progress.track(
+                    threads.map(cache.load, entries), len(entries), description="Checking the cache"
+                )
+                for found, entry in zip(loaded, entries, strict=True):
+                    if len(found) == 1 + bool(entry.mask2):
+                        yield entry, found
+                    else:
+                        missing.append(entry)
+        finally:
+            threads.shutdown(cancel_futures=True)
+    with closing(_measure(missing, protocol, workers, here=alone)) as finished:
+        for entry, outcomes in finished:
+            if cache:
+                cache.store(entry, [outcome for outcome in outcomes if isinstance(outcome, Measurement)])
+            yield entry, outcomes
+
+
+def _warm_up(parameters: Parameters | None) -> None:
+    """One worker compiles the engine, and the others load its libraries meanwhile."""
+    import_module("radiomics_pipeline.features.sources.builtin")
+    if parameters is not None:
+        compile_engine(parameters)
+
+
+def _measure(entries: list[Entry], protocol: Protocol, workers: Workers, *, here: bool) -> Outcomes:
+    parameters = Parameters.from_mapping(protocol.parameters)
+    if entries and protocol.engine == "builtin":
+        others = 0 if here or workers.scheduler else min(workers.local_count, len(entries)) - 1
+        list(workers.finish(_warm_up, [parameters, *[None] * others], description=None, here=here))
+    job = partial(measure_entry, protocol=protocol, parameters=parameters)
+    suspects: list[tuple[Entry, Crash]] = []
+    with closing(workers.finish(job, entries, description="Extracting features", here=here)) as finished:
+        for position, result in finished:
+            if isinstance(result, Crash) and entries[position].mask2:
+                suspects.append((entries[position], result))
+            else:
+                yield entries[position], [str(result)] if isinstance(result, Crash) else result
+    # The second mask may have been the cause, and must not cost the first.
+    firsts = [replace(entry, mask2=None) for entry, _ in suspects]
+    with closing(workers.finish(job, firsts, description="Trying again without Mask2")) as finished:
+        for position, result in finished:
+            entry, crash = suspects[position]
+            yield entry, [str(result)] if isinstance(result, Crash) else [*result, str(crash)]

@@ -1,0 +1,167 @@
+"""Settling the one protocol by which all of a run's tables were measured, or are to be."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from radiomics_pipeline.batch.manifest import InferredManifest, is_manifest, region_names
+from radiomics_pipeline.batch.protocols import (
+    ExtractionOptions,
+    check_same_features,
+    read_protocol,
+    with_manifests_label,
+)
+from radiomics_pipeline.features import Parameters, feature_names
+from radiomics_pipeline.predictor import Predictor
+from radiomics_pipeline.recipe.protocol import RIM_PREFIX, PerturbationProtocol, Protocol
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.phrases import listed
+from radiomics_pipeline.tables import Table
+from radiomics_pipeline.tables.headers.names import is_feature, spelling_key
+
+
+def training_protocol(
+    tables: Sequence[Table], request: ExtractionOptions, perturbations: PerturbationProtocol | None
+) -> Protocol | None:
+    """None if there are no scans, and no record of how any features were measured."""
+    recorded = _recorded_protocols(tables)
+    manifests = list(filter(is_manifest, tables))
+    if perturbations:
+        _require_scans(tables)
+    if request.rim:
+        _require_rim_columns(tables)
+    if not (recorded or manifests or request.params):
+        if replace(request, rim=None) != ExtractionOptions():
+            raise InputError(
+                "--as-stored, --engine and --any-units say how features are measured, but the parameters behind "
+                "these tables are unknown. Give --params too, or leave them out."
+            )
+        return None
+    protocol = request.protocol(next(iter(recorded.values()), None))
+    rim = protocol.rim or next((theirs.rim for theirs in recorded.values() if theirs.rim), None)
+    protocol = protocol.model_copy(update={"rim": rim})
+    check_same_features(recorded, protocol, "this run")
+    named = [*(theirs.regions for theirs in recorded.values()), *map(region_names, manifests)] or [protocol.regions]
+    if any(named) and not all(named):
+        raise InputError("Some of the tables name their regions and some do not. Give every manifest a Region column.")
+    regions = tuple({spelling_key(region): region for regions in named for region in regions}.values())
+    any_units = any(one.any_units for one in (protocol, *recorded.values()))
+    # Tables of different structures leave the choice to each new manifest.
+    label = protocol.label if len({theirs.label for theirs in recorded.values()}) <= 1 else None
+    settled = {"regions": regions, "any_units": any_units, "label": label, "perturbations": perturbations}
+    return with_manifests_label(protocol.model_copy(update=settled), manifests)
+
+
+def model_protocol(tables: Sequence[Table], predictor: Predictor, *, any_units: bool) -> Protocol | None:
+    """None if the model measures no scans."""
+    features = [item.name for item in predictor.inputs if item.radiomic]
+    if features and predictor.extraction is not None:
+        protocol, recorded = (
+            ExtractionOptions(any_units=any_units).protocol(predictor.extraction),
+            _recorded_protocols(tables),
+        )
+        check_same_features(recorded, protocol, "the model")
+        _check_labels(recorded, protocol)
+        _check_measurable(tables, protocol, features)
+        _check_regions(tables, protocol, [region for theirs in recorded.values() for region in theirs.regions])
+        return protocol
+    if features and _must_measure(tables, features):
+        raise InputError(
+            "The model was trained on features whose extraction parameters are unknown, so it cannot measure scans. "
+            "Give a table of the features, or train again with --params."
+        )
+    return None
+
+
+def unchecked(tables: Sequence[Table]) -> Iterator[str]:
+    """What a study should say where it cannot tell that all features were measured alike."""
+    recorded = _recorded_protocols(tables)
+    if unknown := [table.name for table in _with_features(tables) if not table.beside("params.yaml")]:
+        yield f"No .params.yaml lies beside {listed(unknown)}, so how its features were extracted was not checked."
+    if len(labels := {theirs.label for theirs in recorded.values() if theirs.label}) > 1:
+        yield f"The tables were extracted with different labels: {listed(sorted(labels))}."
+
+
+def _with_features(tables: Sequence[Table]) -> list[Table]:
+    return [table for table in tables if any(map(is_feature, table.columns))]
+
+
+def _must_measure(tables: Sequence[Table], features: list[str]) -> bool:
+    """Whether the tables list scans, and hold none of the model's features."""
+    return any(map(is_manifest, tables)) and not any(table.find(name) for table in tables for name in features)
+
+
+def _check_labels(recorded: dict[str, Protocol], protocol: Protocol) -> None:
+    for name, theirs in recorded.items():
+        if theirs.label and protocol.label and spelling_key(theirs.label) != spelling_key(protocol.label):
+            raise InputError(
+                f"{name} was extracted with --label {theirs.label}, and the model's features with {protocol.label}. "
+                "If that is the same structure, name it in the manifest's Label column instead."
+            )
+
+
+def _check_measurable(tables: Sequence[Table], protocol: Protocol, features: list[str]) -> None:
+    """A DataFrame carries no record of its regions or its rim."""
+    if not _must_measure(tables, features):
+        return
+    names = feature_names(Parameters.from_mapping(protocol.parameters))
+    measured = {spelling_key(prefix + name) for prefix in protocol.prefixes for name in names}
+    if lacking := [name for name in features if is_feature(name) and spelling_key(name) not in measured]:
+        raise InputError(
+            f"The model needs {lacking[0]}, which the parameters stored in it do not give. Give a table of the "
+            "features, or train again with the .params.yaml that `extract` wrote as --params."
+        )
+
+
+def _require_scans(tables: Sequence[Table]) -> None:
+    measured = _with_features(tables)
+    if measured or not any(map(is_manifest, tables)):
+        raise InputError(
+            f"The recipe asks for perturbations, which are measured on scans, but {(measured or tables)[0].name} "
+            f"{'holds features already' if measured else 'lists no scans'}. "
+            "Give the manifest instead, or remove `perturbations` from the recipe."
+        )
+
+
+def _require_rim_columns(tables: Sequence[Table]) -> None:
+    if any(map(is_manifest, tables)) and not _with_features(tables):
+        return
+    if not any(is_feature(name) and f"_{RIM_PREFIX}" in f"_{name}" for table in tables for name in table.columns):
+        names = ", ".join(table.name for table in tables if not is_manifest(table))
+        raise InputError(
+            f"The recipe asks for a rim, but there are no {RIM_PREFIX} features in {names}. "
+            "Give the manifest instead, extract again with --rim, or remove `rim` from the recipe."
+        )
+
+
+def _recorded_protocols(tables: Sequence[Table]) -> dict[str, Protocol]:
+    """By table, the protocol that `extract` left beside it."""
+    paths = {str(table.folder / table.name): table.beside("params.yaml") for table in tables}
+    return {name: read_protocol(path) for name, path in paths.items() if path}
+
+
+def _check_regions(tables: Sequence[Table], protocol: Protocol, measured: list[str]) -> None:
+    manifests = list(filter(is_manifest, tables))
+    given = {spelling_key(region) for region in measured + [name for t in manifests for name in region_names(t)]}
+    absent = [region for region in protocol.regions if spelling_key(region) not in given]
+    for table in manifests:
+        if isinstance(table, InferredManifest) and region_names(table) and not protocol.regions:
+            raise InputError(
+                f"The folder {table.name} holds the phases {listed(list(region_names(table)))}, but the model was "
+                "trained on one unnamed region. Give a folder with only the phase that it was trained on, or a "
+                "manifest that lists that phase's scans."
+            )
+        if region_names(table) and not protocol.regions:
+            raise InputError(
+                f"{table.name} names regions, but the model was trained on one unnamed region. "
+                "Keep one row for each patient, and remove the Region column."
+            )
+        if protocol.regions and (absent or not regions_in(table, protocol)):
+            raise InputError(
+                f"{table.name} has no Region {', '.join(absent or protocol.regions)}, which the model was trained on. "
+                f"Give each patient a row for each of: {', '.join(protocol.regions)}."
+            )
+
+
+def regions_in(table: Table, protocol: Protocol) -> tuple[str, ...]:
+    own = set(map(spelling_key, region_names(table)))
+    return tuple(region for region in protocol.regions if spelling_key(region) in own)

@@ -1,0 +1,1 @@
+"""Which of a column's numbers are measurements, and which are codes for unknown."""

@@ -1,0 +1,118 @@
+"""The folders that `train` and `validate` write."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import yaml
+
+from radiomics_pipeline.commands.arguments import protect_inputs
+from radiomics_pipeline.commands.outputs.earlier_study import earlier_outputs
+from radiomics_pipeline.commands.outputs.input_template import inputs_template
+from radiomics_pipeline.predictor import save
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.outputs import Replacement, claiming, files_in, replacing_in, write_record
+from radiomics_pipeline.runtime.outputs.single import opening_text
+from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.study.results import Results
+from radiomics_pipeline.tables import TableSource, write_csv
+
+# The files that every run writes can be checked before the work. The others depend on its results.
+_EVERY_REPORT = (
+    *("report.html", "tables/tables.docx"),
+    *(f"tables/{name}.csv" for name in ("metrics", "predictions", "confusion", "sets", "flow", "left-out")),
+)
+EVERY_TRAINING = (
+    *(*_EVERY_REPORT, "model.zip", "recipe.yaml", "inputs-template.csv", "calculator.html", "nomogram.pdf"),
+    *(f"tables/{name}.csv" for name in ("columns", "odds-ratios", "nomogram-points", "baseline-by-outcome")),
+    *(f"figures/{name}.{kind}" for name in ("nomogram", "roc-cv", "calibration-cv") for kind in ("pdf", "png")),
+)
+_EVERY_VALIDATION = (*_EVERY_REPORT, "tables/shift.csv", "figures/roc-external.pdf", "figures/roc-external.png")
+
+
+def claim_study(output: Path, tables: Sequence[TableSource], source: object, recipe: Recipe) -> None:
+    """Find out now, and not after the training, whether its files can be written. `source` is the recipe as given."""
+    _require_folder(output)
+    with claiming(output) as change:
+        change.earlier = earlier_outputs(output, EVERY_TRAINING)
+        protect_inputs([output / name for name in {*change.earlier, *EVERY_TRAINING}], tables)
+        # Repeating a run from its own record loses nothing.
+        if _holds_recipe(output, recipe):
+            change.earlier.add("recipe.yaml")
+        elif isinstance(source, str | os.PathLike):
+            protect_inputs([output / "recipe.yaml"], [source])
+        change.check(EVERY_TRAINING)
+
+
+def _as_yaml(recipe: Recipe) -> str:
+    return yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+def _holds_recipe(folder: Path, recipe: Recipe) -> bool:
+    return opening_text(folder / "recipe.yaml") == _as_yaml(recipe)
+
+
+def write_study(results: Results, output: Path, workers: Workers) -> None:
+    """Replace the study in `output` with this one."""
+    from radiomics_pipeline.report import write_report
+    from radiomics_pipeline.report.calculator.page import write_calculator
+
+    with _replacing_study(output) as change:
+        save(results.predictor, change.new / "model.zip")
+        (change.new / "recipe.yaml").write_text(_as_yaml(results.trained_by), encoding="utf-8")
+        write_csv(inputs_template(results.predictor), change.new / "inputs-template.csv")
+        write_calculator(results.predictor, change.new / "calculator.html")
+        write_report(results, change.new, workers)
+        if _holds_recipe(output, results.trained_by):
+            change.earlier.add("recipe.yaml")
+
+
+def claim_validation(output: Path, inputs: Sequence[TableSource]) -> None:
+    """Find out now, and not after the extraction, whether a validation's files can be written."""
+    _require_folder(output)
+    with claiming(output) as change:
+        change.earlier = earlier_outputs(output)
+        _protect_training_and_inputs(change, inputs)
+        change.check(_EVERY_VALIDATION)
+
+
+def write_validation(results: Results, output: Path, inputs: Sequence[TableSource]) -> None:
+    """Replace the validation in `output` with this one."""
+    from radiomics_pipeline.report import write_report
+    from radiomics_pipeline.report.calculator.page import write_calculator
+
+    with _replacing_study(output) as change:
+        write_report(results, change.new)
+        if results.recalibrated is not None:
+            save(results.recalibrated, change.new / "model-recalibrated.zip")
+            write_calculator(results.recalibrated, change.new / "calculator-recalibrated.html")
+        change.earlier = earlier_outputs(output, files_in(change.new))
+        _protect_training_and_inputs(change, inputs)
+
+
+def _protect_training_and_inputs(change: Replacement, inputs: Sequence[TableSource]) -> None:
+    """A validation replaces whatever the last run wrote, so that must be neither a training run nor an input."""
+    output = change.folder
+    if {"model.zip", "nomogram.pdf", "calculator.html"} & change.earlier:
+        raise InputError(
+            f"{output} holds a training run, which would be overwritten. Give -o another folder, such as "
+            f"{output / 'validation'}."
+        )
+    protect_inputs([output / name for name in change.earlier], inputs)
+
+
+def _require_folder(output: Path) -> None:
+    if output.is_file():
+        raise InputError(f"{output} is a file. Give -o a folder.")
+
+
+@contextmanager
+def _replacing_study(output: Path) -> Iterator[Replacement]:
+    """Files that the earlier run wrote and this one does not are removed, so that none passes for a new one."""
+    with replacing_in(output) as (change,):
+        yield change
+        change.earlier |= earlier_outputs(output, files_in(change.new))
+        change.main = "model.zip"
+        write_record(change.new)

@@ -1,0 +1,1 @@
+"""The features themselves: shape, first order, and the five texture matrices."""

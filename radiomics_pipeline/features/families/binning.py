@@ -1,0 +1,53 @@
+"""Values to grey levels, counted from 1."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radiomics_pipeline.features.kernels import kernel
+from radiomics_pipeline.features.parameters.settings import MAX_GREY_LEVELS
+from radiomics_pipeline.runtime.errors import InputError
+
+
+def bin_edges(lowest: np.floating, highest: np.floating, width: float) -> NDArray[np.float64]:
+    """Edges from the multiple of `width` at or below `lowest`, worked out in the image's own precision."""
+    if (float(highest) - float(lowest)) / width > MAX_GREY_LEVELS:
+        raise InputError(
+            f"the region's values run from {lowest:.6g} to {highest:.6g}, which at a bin width of {width:g} makes over "
+            f"{MAX_GREY_LEVELS:,} grey levels. Check that the scan is in Hounsfield units, or raise binWidth."
+        )
+    if not highest + width > highest or not lowest - width < lowest:
+        raise InputError(
+            f"the region's values, near {lowest:.6g}, are too large to tell bins of width {width:g} apart. "
+            "Check that the scan is in Hounsfield units, or raise binWidth."
+        )
+    return np.arange(lowest - lowest % width, highest + 2 * width, width).astype(float)
+
+
+def counted_bin_edges(lowest: np.floating, highest: np.floating, count: int) -> NDArray[np.float64]:
+    """`count` equal bins from `lowest` to `highest`, in the image's own precision. A flat region is in the middle."""
+    try:
+        return np.histogram_bin_edges(np.array([lowest, highest]), count).astype(float)
+    except ValueError as error:
+        raise InputError(
+            f"the region's values, near {lowest:.6g}, differ by rounding error alone and cannot fill {count} bins. "
+            "Check the mask, or use binWidth in place of binCount."
+        ) from error
+
+
+@kernel
+def grey_levels(values: NDArray, edges: NDArray) -> tuple[NDArray, NDArray]:
+    """Each value's level, and the number of values at each level from 0 to the highest that occurs."""
+    levels, histogram = np.empty(len(values), np.int16), np.zeros(len(edges) + 1, np.int64)
+    per_unit = (len(edges) - 1) / (edges[-1] - edges[0])
+    top = 1
+    for k in range(len(values)):
+        level = min(max(int((values[k] - edges[0]) * per_unit) + 1, 1), len(edges) - 1)
+        # The estimate can be one out beside an edge. The last bin includes its upper edge.
+        if values[k] >= edges[level] and level < len(edges) - 1:
+            level += 1
+        elif values[k] < edges[level - 1] and level > 1:
+            level -= 1
+        levels[k] = level
+        histogram[level] += 1
+        top = max(top, level)
+    return levels, histogram[: top + 1]

@@ -1,0 +1,1 @@
+"""The filtered images on which features are measured."""

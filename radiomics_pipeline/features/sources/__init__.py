@@ -1,0 +1,1 @@
+"""The sources of features: each turns a volume and a region into named numbers."""

@@ -1,0 +1,64 @@
+"""The same features from PyRadiomics itself."""
+
+import logging
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+
+from radiomics_pipeline.features.parameters.checking import Parameters
+from radiomics_pipeline.features.parameters.names import feature_names
+from radiomics_pipeline.runtime.errors import InputError
+from segmentation_io.volume import Region, Volume
+
+
+def require_pyradiomics() -> None:
+    try:
+        import radiomics.featureextractor  # noqa: F401
+    except ImportError as error:
+        raise InputError(
+            "--engine pyradiomics needs PyRadiomics, which is not installed. In this program's source folder, run "
+            '`pip install ".[pyradiomics]"` (it needs a C compiler), or leave out --engine.'
+        ) from error
+    logging.getLogger("radiomics").setLevel(logging.CRITICAL + 1)
+
+
+def extract_with_pyradiomics(volume: Volume, region: Region, parameters: Parameters) -> dict[str, float]:
+    """Values under `feature_names(parameters)`, from the whole scan. The LoG images that PyRadiomics drops are NaN."""
+    require_pyradiomics()
+    if volume.voxels.shape != tuple(volume.scan_shape):
+        raise ValueError("PyRadiomics needs the whole scan: read it without a margin.")
+    found = _execute(volume, region, parameters)
+    features = {name: float(found.get(name, math.nan)) for name in feature_names(parameters)}
+    for name, value in features.items():
+        if not math.isfinite(value) and (name in found or not name.startswith("log-")):
+            raise InputError(f"PyRadiomics gives no value for {name}. Check the mask and the scan's values.")
+    return features
+
+
+def _execute(volume: Volume, region: Region, parameters: Parameters) -> dict[str, Any]:
+    from radiomics.featureextractor import RadiomicsFeatureExtractor
+
+    from radiomics_pipeline.features.itk import as_image
+
+    mask = np.zeros(volume.scan_shape, np.uint8)
+    mask[tuple(map(slice, region.start, np.add(region.start, region.inside.shape)))] = region.inside
+    mapping = parameters.to_mapping()
+    # The region is already chosen and on the scan's grid.
+    placed = {"label": 1, "additionalInfo": False, "geometryTolerance": None}
+    extractor = RadiomicsFeatureExtractor(**mapping["setting"] | placed)
+    extractor.enabledFeatures = mapping["featureClass"]
+    # With a whole-number width, PyRadiomics' top bin edge overflows the type of an 8-bit scan.
+    extractor.enabledImagetypes = {
+        name: own | {"binWidth": float(parameters.setting("binWidth", image_type=name))}
+        for name, own in mapping["imageType"].items()
+    }
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return extractor.execute(as_image(volume.voxels, volume.spacing), as_image(mask, volume.spacing))
+    except MemoryError:
+        raise
+    except Exception as error:  # it has no error class of its own
+        finding = " ".join(str(error).split()).rstrip(".") or type(error).__name__
+        raise InputError(f"PyRadiomics failed: {finding}. Check the mask and the parameters.") from error

@@ -1,0 +1,1 @@
+"""From many features to the few scores that models take."""

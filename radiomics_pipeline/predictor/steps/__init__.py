@@ -1,0 +1,1 @@
+"""The fitted steps between a patient's own columns and the inputs of a model."""

@@ -1,0 +1,1 @@
+"""The offline calculator: one page, whose script is the twin of the saved model."""

@@ -1,0 +1,1 @@
+"""What all figures share: palette, fonts, lettering and saving."""

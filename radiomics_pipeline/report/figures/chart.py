@@ -1,0 +1,99 @@
+"""A figure with its name and caption, and the frame that the small figures share."""
+
+import re
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
+from PIL import Image
+
+from radiomics_pipeline.report.figures.lettering import LEADING, wrap
+from radiomics_pipeline.report.figures.style import WARNING
+from radiomics_pipeline.study.results import CV
+
+DPI = 300
+# In points. The whole is one journal column wide.
+WIDTH, LEFT, RIGHT, BOTTOM, PLOT_HEIGHT, LEGEND_ROW, TITLE_SIZE = 252, 51, 12, 36, 180, 12, 9
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A saved chart, as a page shows it."""
+
+    section: str
+    description: str
+    png: bytes
+    inches: float  # wide
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str  # of its files
+    section: str  # of the report
+    description: str
+    figure: Figure
+    crop: Bbox | None = None  # in inches, the part of a page that is drawn on
+
+    def save(self, folder: Path) -> Picture:
+        self.save_pdf(folder / f"{self.name}.pdf")
+        png = folder / f"{self.name}.png"
+        self.figure.savefig(png, dpi=DPI, bbox_inches=self.crop, pil_kwargs={"compress_level": 3})
+        # Half the resolution and a palette keep the page small enough to e-mail.
+        with Image.open(png) as image:
+            small, inches = image.convert("RGB").reduce(2), image.width / DPI
+        small.quantize(method=Image.Quantize.MAXCOVERAGE, colors=128, dither=Image.Dither.NONE).save(
+            page := BytesIO(), "png"
+        )
+        return Picture(self.section, self.description, page.getvalue(), inches)
+
+    def save_pdf(self, path: Path, *, whole_page: bool = False) -> None:
+        metadata = {"Title": self.description, "CreationDate": None}
+        self.figure.savefig(path, bbox_inches=None if whole_page else self.crop, metadata=metadata)
+
+
+def framed(
+    title: str,
+    *,
+    synthetic: bool,
+    legend_rows: int = 0,
+    left: float = LEFT,
+    width: float = WIDTH,
+    plot_height: float = PLOT_HEIGHT,
+) -> tuple[Figure, Axes]:
+    """Axes under a title, with room below for a legend. The margins are known, so no trial drawing is needed."""
+    lines = wrap(title, width - 2 * RIGHT, TITLE_SIZE, bold=True)
+    bottom = BOTTOM + LEGEND_ROW * legend_rows
+    height = bottom + plot_height + LEADING * TITLE_SIZE * (len(lines) + synthetic) + 16
+    figure = Figure(figsize=(width / 72, height / 72))
+    for row, line in enumerate(lines):
+        y = 1 - (14 + LEADING * TITLE_SIZE * row) / height
+        figure.text(0.5, y, line, ha="center", size=TITLE_SIZE, weight="bold")
+    if synthetic:
+        figure.text(0.5, (bottom + plot_height + 13) / height, "Synthetic data", ha="center", color=WARNING)
+    box = (left / width, bottom / height, (width - left - RIGHT) / width, plot_height / height)
+    axes = figure.add_axes(box)
+    # Fixed places spare Matplotlib from measuring every tick label at each drawing.
+    axes.xaxis.set_label_coords(0.5, -20 / plot_height)
+    axes.yaxis.set_label_coords(-38 / (width - left - RIGHT), 0.5)
+    return figure, axes
+
+
+def add_legend(figure: Figure, *, columns: int = 1) -> None:
+    """Below the axes, where it can hide no curve."""
+    figure.legend(loc="lower left", bbox_to_anchor=(RIGHT / WIDTH, 0), borderaxespad=0.2, ncols=columns)
+
+
+def file_suffixes(sets: tuple[str, ...]) -> dict[str, str]:
+    """Users name the sets, so the names may be unfit for a file, or differ only in letter case."""
+    suffixes = {CV: CV}
+    for name in sets:
+        suffix = stem = re.sub(r"\W+", "-", name.lower())[:40].strip("-") or "set"
+        copy = 1
+        while name != CV and suffix in suffixes.values():
+            copy += 1
+            suffix = f"{stem}-{copy}"
+        suffixes[name] = suffix
+    return {name: suffixes[name] for name in sets}

@@ -1,0 +1,1 @@
+"""The printed nomogram, and the sheet that follows one patient through it."""

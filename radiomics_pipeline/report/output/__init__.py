@@ -1,0 +1,1 @@
+"""The forms that a report takes: its page, its Word tables, its folder and its lines for the terminal."""

@@ -1,0 +1,52 @@
+"""What a run found, as lines for the terminal."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from radiomics_pipeline.report.sections.answer import ensemble_verdict, findings, split_verdict, training_checks
+from radiomics_pipeline.report.sections.sites import site_verdict
+from radiomics_pipeline.report.wording import judged, metric
+from radiomics_pipeline.study.results import CV, Results
+
+_CELL = len("0.000 (0.000-0.000)")
+
+
+def training_summary(results: Results, output: Path) -> Iterator[str]:
+    yield f"AUC (95% interval){', on synthetic data' * results.synthetic}"
+    yield from _auc_table(results)
+    yield from (f"Caution: {caution}" for caution in results.cautions)
+    for name in judged(results):
+        for sentence in (*ensemble_verdict(results, name), *split_verdict(results, name), *site_verdict(results, name)):
+            yield f"{name}: {sentence}"
+    yield from (f"train: {sentence}" for sentence in training_checks(results))
+    yield from _closing(results, output)
+
+
+def validation_summary(results: Results, output: Path) -> Iterator[str]:
+    if results.synthetic:
+        yield "On synthetic data."
+    for heading, sentences in findings(results).items():
+        yield "\n  ".join([heading, *sentences])
+    if results.recalibrated is not None:
+        yield f"Recalibrated model: {output / 'model-recalibrated.zip'}"
+    yield from _closing(results, output)
+
+
+def _auc_table(results: Results) -> Iterator[str]:
+    sets, width = {name: max(len(name), _CELL) for name in [CV, *results.test_sets]}, max(map(len, results.models))
+    yield "  ".join([" " * width, *(name.ljust(room) for name, room in sets.items())]).rstrip()
+    for model in results.models:
+        cells = [_auc(results, model, name).ljust(room) for name, room in sets.items()]
+        yield "  ".join([f"{model:{width}}", *cells, "final" * (model == results.predictor.final)]).rstrip()
+
+
+def _auc(results: Results, model: str, patients: str) -> str:
+    text = "{:.3f} ({:.3f}-{:.3f})".format(*metric(results, model, patients, "auc"))
+    return text.replace(" (nan-nan)", "").replace("nan", "undefined")
+
+
+def _closing(results: Results, output: Path) -> Iterator[str]:
+    yield from results.notes
+    if left_out := len(results.tables["left-out"]):
+        yield f"Left out {left_out}: {output / 'tables' / 'left-out.csv'} says why."
+    yield f"Report: {output / 'report.html'}"

@@ -1,0 +1,55 @@
+"""Every file of a report."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.blocks import ReportTable
+from radiomics_pipeline.report.figures.chart import Chart, Picture
+from radiomics_pipeline.report.figures.fonts import mention_boxes, unusual_characters
+from radiomics_pipeline.report.figures.style import house_style
+from radiomics_pipeline.report.nomogram.drawing import nomogram_chart
+from radiomics_pipeline.report.output.page import render_page
+from radiomics_pipeline.report.output.word import write_tables
+from radiomics_pipeline.report.sections.contents import CHARTS, SECTIONS
+from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.study.results import Results
+from radiomics_pipeline.tables import write_csv
+from radiomics_pipeline.tables.files.writing import texts_of
+
+
+def write_report(results: Results, folder: Path, workers: Workers | None = None) -> None:
+    """Write report.html, figures/, tables/ and, if the run fitted a nomogram, nomogram.pdf."""
+    for name, table in results.tables.items():
+        write_csv(table, folder / "tables" / f"{name}.csv")
+    figures = folder / "figures"
+    figures.mkdir(parents=True, exist_ok=True)
+    characters = unusual_characters(_texts(results))
+    with house_style(characters) as fonts:
+        charts = [chart for make in CHARTS for chart in make(results)]
+        if "nomogram-points" in results.tables:
+            charts.append(nomogram_chart(results))
+            charts[-1].save_pdf(folder / "nomogram.pdf", whole_page=True)
+        boxes = {character for chart in charts for character in fonts.boxes_in(chart.figure)}
+    # A cluster's nodes may have neither this folder nor this machine's fonts.
+    local = workers if workers and not workers.scheduler else Workers(1)
+    pictures = list(local.map(partial(_save, figures, characters), charts, description="Drawing"))
+    mention_boxes(boxes)
+    contents = {section: section.blocks(results) for section in SECTIONS}
+    (folder / "report.html").write_text(render_page(results, contents, pictures), encoding="utf-8")
+    listings = [block for blocks in contents.values() for block in blocks if isinstance(block, ReportTable)]
+    preface = f"Predicting {wording.event_name(results.predictor.outcome)}. {wording.SYNTHETIC * results.synthetic}"
+    write_tables(listings, folder / "tables" / "tables.docx", preface=preface)
+
+
+def _texts(results: Results) -> Iterator[str]:
+    """Every name and level that a figure can show is in the model or in a table."""
+    yield results.predictor.model_dump_json(context={})
+    for table in results.tables.values():
+        yield from texts_of(table)
+
+
+def _save(folder: Path, characters: str, chart: Chart) -> Picture:
+    with house_style(characters):
+        return chart.save(folder)

@@ -1,0 +1,1 @@
+"""The report's topics, one in each file."""

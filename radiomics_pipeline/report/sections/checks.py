@@ -1,0 +1,97 @@
+"""The permutation test and the optimism correction, in words, a table and a figure."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from radiomics_pipeline.predictor import NOMOGRAM
+from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.blocks import Cell, Prose, ReportTable, Row, listing
+from radiomics_pipeline.report.figures.chart import Chart, add_legend, framed
+from radiomics_pipeline.report.figures.style import SKY, VERMILION
+from radiomics_pipeline.report.wording import number
+from radiomics_pipeline.runtime.phrases import counted
+from radiomics_pipeline.study.results import CV, Results
+
+_LEVEL = 0.05
+
+
+def permutation_verdict(results: Results) -> Iterator[str]:
+    for test in _rows(results, "permutation-test"):
+        count = test["permutations"]
+        if test["p"] <= _LEVEL:
+            verdict = "is beyond what the recipe finds by chance"
+        elif 1 / (count + 1) > _LEVEL:
+            verdict = "cannot be told from chance with so few permutations"
+        else:
+            verdict = "is within what the recipe finds by chance"
+        yield (
+            f"The cross-validated AUC of {number(test['auc'])} {verdict}: with outcomes shuffled{_where(test)}, "
+            f"{test['as_good']:,} of {counted(count, 'run')} did as well or better (mean AUC "
+            f"{number(test['null_mean'])}; permutation {wording.p_statement(test['p'])})."
+        )
+
+
+def optimism_verdict(results: Results) -> Iterator[str]:
+    for row in _rows(results, "optimism"):
+        yield (
+            f"On the patients that it learned from, the nomogram's AUC is {number(row['apparent'])}. Corrected for "
+            f"optimism by {counted(row['draws'], 'bootstrap draw')}, it is {wording.row_interval(row, 'value', 2)}."
+        )
+        if row["value"] > (validated := wording.metric(results, NOMOGRAM, CV, "auc"))[2]:
+            yield (
+                f"That is above the {wording.interval(validated)} of cross-validation. The bootstrap corrects too "
+                "little where there are many candidate inputs, so go by cross-validation."
+            )
+
+
+def check_blocks(results: Results) -> Iterator[Prose | ReportTable]:
+    yield Prose([*permutation_verdict(results), *optimism_verdict(results)])
+    if (table := results.tables.get("optimism")) is not None:
+        numbers: dict[str, Cell] = {
+            "Draws": "draws",
+            "Apparent AUC": lambda row: number(row["apparent"], 3),
+            "Optimism": lambda row: number(row["optimism"], 3),
+            "Corrected AUC (95% CI)": lambda row: wording.row_interval(row, "value", 3),
+            "Cross-validated AUC": lambda row: wording.interval(wording.metric(results, row["model"], CV, "auc"), 3),
+        }
+        note = "Every draw repeats all selection. The interval is the apparent AUC's, moved by the optimism; it leaves "
+        note += "out the optimism's own uncertainty."
+        yield listing(table, "Optimism by Harrell's bootstrap", {"Model": "model"}, numbers, note=note)
+
+
+def check_methods(results: Results) -> Iterator[str]:
+    for test in _rows(results, "permutation-test"):
+        yield (
+            f"The cross-validation, with any choice of the final model, was repeated on "
+            f"{counted(test['permutations'], 'permutation')} of the training outcomes{_where(test)}."
+        )
+    for row in _rows(results, "optimism"):
+        yield (
+            f"The nomogram's apparent AUC was corrected for optimism by Harrell's bootstrap "
+            f"({counted(row['draws'], 'draw')} of patients), repeating all selection."
+        )
+
+
+def permutation_charts(results: Results) -> Iterator[Chart]:
+    for test in _rows(results, "permutation-test"):
+        null, title = results.tables["permutations"]["auc"].dropna(), "Permutation test of the whole recipe"
+        figure, axes = framed(title, synthetic=results.synthetic, legend_rows=2)
+        shown = np.r_[null, test["auc"], 0.5]
+        bins = np.linspace(shown.min() - 0.02, shown.max() + 0.02, 31).tolist()
+        axes.hist(null, bins=bins, color=SKY, label=f"Outcomes shuffled{_where(test)} ({counted(len(null), 'run')})")
+        label = f"True outcomes: {number(test['auc'], 3)}, {wording.p_statement(test['p'])}"
+        axes.axvline(test["auc"], color=VERMILION, label=label)
+        axes.set(xlabel="Cross-validated AUC of the final model", ylabel="Runs")
+        axes.locator_params(axis="y", integer=True)
+        axes.locator_params(axis="x", nbins=6)
+        add_legend(figure)
+        yield Chart("permutations", "checks", title, figure)
+
+
+def _rows(results: Results, name: str) -> list[Row]:
+    return [*results.tables[name].to_dict("records")] if name in results.tables else []
+
+
+def _where(test: Row) -> str:
+    return " within sites" if test["within_sites"] else ""

@@ -1,0 +1,120 @@
+"""What the risks do at the cut-off: each patient's risk, the confusion matrix, and a radar chart of the models."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from radiomics_pipeline.predictor import FINAL
+from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.figures.chart import RIGHT, Chart, add_legend, file_suffixes, framed
+from radiomics_pipeline.report.figures.style import BLUE, FAINT, GREY, INK, VERMILION, model_line
+from radiomics_pipeline.study.results import Results
+
+_OUTCOMES = (("No event", BLUE), ("Event", VERMILION))
+_SPOKES = {
+    "auc": "AUC",
+    "accuracy": "Accuracy",
+    "ppv": "PPV",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "npv": "NPV",
+    "f1": "F1",
+}
+
+
+def call_charts(results: Results) -> Iterator[Chart]:
+    final, cutoff = results.predictor.final, results.predictor.model(FINAL).cutoff
+    for name, suffix in file_suffixes(wording.judged(results)).items():
+        where = wording.set_name(name)
+        patients = results.predictions[(results.predictions["model"] == final) & (results.predictions["set"] == name)]
+        for kind, heading, draw, legend_rows in [
+            ("scores", "Risks by outcome", _draw_scores, 1),
+            ("risk-waterfall", "Each patient's risk", _draw_waterfall, 3),
+        ]:
+            title = f"{heading} in {where} ({final})"
+            figure, axes = framed(title, synthetic=results.synthetic, legend_rows=legend_rows)
+            draw(axes, patients, cutoff)
+            axes.axhline(cutoff, color=INK, linewidth=0.7, linestyle="--", label=f"Cut-off: {cutoff:.3g}")
+            axes.set(ylim=(-0.02, 1.02), ylabel="Predicted risk")
+            add_legend(figure)
+            yield Chart(f"{kind}-{suffix}", "calls", title, figure)
+        if (table := results.tables.get("confusion")) is not None:
+            title = f"Confusion matrix in {where} ({final})"
+            figure, axes = framed(title, synthetic=results.synthetic, legend_rows=1, left=66)
+            _draw_confusion(axes, table[(table["model"] == final) & table["set"].isin(wording.listed_as(name))].iloc[0])
+            yield Chart(f"confusion-{suffix}", "calls", title, figure)
+
+
+def radar_charts(results: Results) -> Iterator[Chart]:
+    if len(results.models) < 2:
+        return
+    for name, suffix in file_suffixes(wording.judged(results)).items():
+        own = results.metrics[results.metrics["set"].isin(wording.listed_as(name))]
+        values = own.pivot(index="model", columns="metric", values="value").loc[list(results.models), list(_SPOKES)]
+        title = f"Metrics in {wording.set_name(name)}"
+        figure, axes = framed(title, synthetic=results.synthetic, legend_rows=(len(values) - 2) // 2, left=RIGHT)
+        _draw_radar(axes, values, results.predictor.final)
+        add_legend(figure, columns=2)
+        yield Chart(f"radar-{suffix}", "calls", title, figure)
+
+
+def _draw_scores(axes: Axes, patients: pd.DataFrame, cutoff: float) -> None:
+    groups = [patients["risk"][patients["outcome"] == outcome].to_numpy() for outcome in (0, 1)]
+    jitter = np.random.default_rng(0)
+    for place, (risks, (_, colour)) in enumerate(zip(groups, _OUTCOMES, strict=True)):
+        across = place + jitter.uniform(-0.22, 0.22, len(risks))
+        axes.plot(across, risks, "o", color=colour, markersize=2.5, markeredgewidth=0, alpha=0.6)
+    axes.boxplot(groups, positions=[0, 1], widths=0.55, showfliers=False, medianprops={"color": INK})
+    axes.set_xticks([0, 1], [f"{label} (n = {len(g):,})" for g, (label, _) in zip(groups, _OUTCOMES, strict=True)])
+    axes.set_xlabel("True outcome")
+
+
+def _draw_waterfall(axes: Axes, patients: pd.DataFrame, cutoff: float) -> None:
+    ranked = patients.sort_values("risk", kind="stable")
+    for outcome, (label, colour) in enumerate(_OUTCOMES):
+        heights = ranked["risk"].where(ranked["outcome"] == outcome, cutoff)
+        axes.stairs(heights, baseline=cutoff, fill=True, color=colour, linewidth=0, label=label)
+    axes.set(xlim=(0, len(ranked)), xlabel="Patients, in order of risk")
+    axes.locator_params(axis="x", integer=True, nbins=5)
+
+
+def _draw_confusion(axes: Axes, row: pd.Series) -> None:
+    counts = np.array([[row["tn"], row["fp"]], [row["fn"], row["tp"]]])
+    for (true, called), count in np.ndenumerate(counts):
+        share = count / max(counts[true].sum(), 1)
+        axes.add_patch(Rectangle((called - 0.49, true - 0.49), 0.98, 0.98, color=BLUE, alpha=0.05 + 0.55 * share, lw=0))
+        label = f"{count:,}" + f"\n{share:.0%} of row" * bool(counts[true].sum())
+        axes.text(called, true, label, ha="center", va="center", size=9)
+    labels = [label for label, _ in _OUTCOMES]
+    test = f"\nχ² = {wording.number(row['chi_square'])}, {wording.p_statement(row['p'])}" * bool(pd.notna(row["p"]))
+    axes.set(xlim=(-0.5, 1.5), ylim=(1.5, -0.5), xlabel=f"Predicted at a cut-off of {row['cutoff']:.3g}{test}")
+    axes.set_xticks([0, 1], labels)
+    axes.set_yticks([0, 1], labels, rotation=90, va="center")
+    axes.set_ylabel("True outcome")
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+
+
+def _draw_radar(axes: Axes, values: pd.DataFrame, final: str) -> None:
+    """The centre is the round figure below the lowest value, so that close models stay apart."""
+    floor = np.floor(5 * np.nanmin(values.to_numpy(), initial=0.6)) / 5
+    angles = np.linspace(0, 2 * np.pi, len(_SPOKES) + 1)
+    x, y = np.sin(angles), np.cos(angles)
+    for level in np.arange(floor, 1.01, 0.2):
+        radius = (level - floor) / (1 - floor)
+        axes.plot(radius * x, radius * y, color=FAINT, linewidth=0.6, zorder=1)
+        axes.text(0.02, radius, f"{level:.1f}", size=6.5, color=GREY, va="top")
+    for spoke, label in enumerate(_SPOKES.values()):
+        axes.plot([0, x[spoke]], [0, y[spoke]], color=FAINT, linewidth=0.6, zorder=1)
+        side = "center" if abs(x[spoke]) < 0.5 else "left" if x[spoke] > 0 else "right"
+        axes.text(1.04 * x[spoke], 1.1 * y[spoke], label, ha=side, va="center")
+    for model, row in zip(values.index, values.to_numpy(), strict=True):
+        radii = (np.append(row, row[0]) - floor) / (1 - floor)
+        line = model_line(model)
+        line |= {"linewidth": 1.8, "zorder": 3} if model == final else {"linewidth": 0.8}
+        axes.plot(radii * x, radii * y, label=model, **line)
+    axes.set(xlim=(-1.4, 1.4), ylim=(-1.06, 1.15))
+    axes.set_axis_off()

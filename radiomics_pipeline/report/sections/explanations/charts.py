@@ -1,0 +1,112 @@
+"""The figures that explain the models."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from radiomics_pipeline.explain import Explanation
+from radiomics_pipeline.predictor import NOMOGRAM, Input
+from radiomics_pipeline.report.figures.chart import Chart
+from radiomics_pipeline.report.sections.explanations.cohort import (
+    bar_plot,
+    beeswarm_plot,
+    cumulative_plot,
+    decision_plot,
+    interaction_plot,
+)
+from radiomics_pipeline.report.sections.explanations.frame import MOST_ROWS, Heading, Shown
+from radiomics_pipeline.report.sections.explanations.patient import force_plot, waterfall_plot
+from radiomics_pipeline.report.wording import input_name, set_name
+from radiomics_pipeline.runtime.phrases import counted
+from radiomics_pipeline.study.results import Explanations, Results
+
+# The most extreme patients would be untypical, and the easiest to recognise.
+_HIGH_RISK, _LOW_RISK = 0.9, 0.1
+
+
+def explanation_charts(results: Results) -> Iterator[Chart]:
+    if results.explanations:
+        yield from _Charts(results.explanations, synthetic=results.synthetic).all(results.predictor.final)
+
+
+class _Charts:
+    def __init__(self, explanations: Explanations, *, synthetic: bool) -> None:
+        self._found, self._synthetic = explanations, synthetic
+        self._shown = {
+            model: _shown(model, found, [explanations.inputs[name] for name in found.inputs])
+            for model, found in explanations.models.items()
+        }
+
+    def all(self, final: str) -> Iterator[Chart]:
+        if final in self._shown:
+            yield from self._of_final(self._shown[final])
+        if len(pair := [self._shown[model] for model in self._found.side_by_side]) == 2:
+            yield self._beeswarm("shap-side-by-side", pair)
+            rivals = [shown for shown in pair if shown.model not in (final, NOMOGRAM)]
+            yield from (self._decision(f"shap-decision-{shown.model}", shown) for shown in rivals)
+        if learners := self._found.learners:
+            if final != "stacking":
+                yield self._beeswarm("shap-beeswarm-stacking", [self._shown["stacking"]])
+            shown = _shown("stacking", learners, [Input(name=name) for name in learners.inputs])
+            heading = self._heading("Each learner’s part in the stack", [shown])
+            yield _chart("shap-stack", heading, bar_plot(heading, shown))
+        for model, pairs in self._found.interactions.items():
+            shown = self._shown[model]
+            note = f"{self._patients(shown)}."
+            if len(pairs.inputs) < len(shown.names):
+                note += f" The {len(pairs.inputs)} most important of {len(shown.names)} inputs."
+            heading = Heading(f"Interactions between inputs: {model}", note, self._synthetic)
+            names = [input_name(self._found.inputs[name]) for name in pairs.inputs]
+            figure = interaction_plot(heading, pairs, names, shown.explanation.scale)
+            yield _chart(f"interactions-{model}", heading, figure)
+
+    def _of_final(self, shown: Shown) -> Iterator[Chart]:
+        heading = self._heading(f"Importance of the inputs: {shown.model}", [shown])
+        yield _chart("shap-bar", heading, bar_plot(heading, shown))
+        yield self._beeswarm("shap-beeswarm", [shown])
+        if len(shown.names) > 1 and shown.explanation.importance.any():
+            yield self._decision("shap-decision", shown)
+            heading = self._heading(f"Cumulative importance: {shown.model}", [shown])
+            yield _chart("shap-cumulative", heading, cumulative_plot(heading, shown))
+        by_risk = np.argsort(shown.explanation.risk, kind="stable")
+        for name, plot, place in (("waterfall", waterfall_plot, _HIGH_RISK), ("force", force_plot, _LOW_RISK)):
+            title = f"What drove one {'higher' if place > 0.5 else 'lower'}-risk prediction: {shown.model}"
+            note = f"The patient at the {100 * place:.0f}th percentile of risk in {set_name(self._found.patients)}."
+            heading = Heading(title, f"{note} {_method([shown])}", self._synthetic)
+            yield _chart(f"shap-{name}", heading, plot(heading, shown, by_risk[round(place * (len(by_risk) - 1))]))
+
+    def _beeswarm(self, name: str, models: list[Shown]) -> Chart:
+        inputs = len({label for shown in models for label in shown.names})
+        more = f" The {MOST_ROWS} most important of {inputs} inputs." if inputs > MOST_ROWS else ""
+        title = f"Each input’s effect on each patient: {' and '.join(shown.model for shown in models)}"
+        heading = self._heading(title, models, more)
+        return _chart(name, heading, beeswarm_plot(heading, models))
+
+    def _decision(self, name: str, shown: Shown) -> Chart:
+        more = " One line for each patient."
+        heading = self._heading(f"Paths to the predictions: {shown.model}", [shown], more)
+        return _chart(name, heading, decision_plot(heading, shown))
+
+    def _heading(self, title: str, models: list[Shown], more: str = "") -> Heading:
+        return Heading(title, f"{self._patients(models[0])}. {_method(models)}{more}", self._synthetic)
+
+    def _patients(self, shown: Shown) -> str:
+        count, available = len(shown.explanation.shapley), self._found.available
+        drawn = f"A random {count} of " if count < available else ""
+        return f"{drawn}{counted(available, 'patient')} in {set_name(self._found.patients)}"
+
+
+def _shown(model: str, explanation: Explanation, inputs: list[Input]) -> Shown:
+    names = [input_name(item) for item in inputs]
+    unordered = [item.kind == "categorical" and len(item.levels) > 2 for item in inputs]
+    return Shown(model, explanation, names, [item.levels for item in inputs], unordered)
+
+
+def _method(models: list[Shown]) -> str:
+    exact = all(shown.explanation.exact for shown in models)
+    return "Exact Shapley values." if exact else "Shapley values estimated by sampling."
+
+
+def _chart(name: str, heading: Heading, figure: Figure) -> Chart:
+    return Chart(name, "explanations", heading.title, figure)

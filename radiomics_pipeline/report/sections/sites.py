@@ -1,0 +1,159 @@
+"""Results by site: the verdicts, the tables and the forest plots."""
+
+import math
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from radiomics_pipeline.predictor import FINAL
+from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.blocks import Cell, ReportTable, Row, listing
+from radiomics_pipeline.report.figures.chart import Chart, file_suffixes, framed
+from radiomics_pipeline.report.figures.lettering import wrap
+from radiomics_pipeline.report.figures.style import BLUE, GREY, INK
+from radiomics_pipeline.report.wording import METRICS, number, row_interval
+from radiomics_pipeline.runtime.phrases import counted
+from radiomics_pipeline.study.results import CV, SITE_LEFT_OUT, Results
+
+# A smaller gain in AUC may be beyond chance, but changes no conclusion.
+_LEAST_GAIN = 0.01
+_MOST_DRAWN = 30
+_WIDTH, _NAMES, _FIGURES, _ROW = 440, 190, 92, 21  # in points
+_COUNTS: dict[str, Cell] = {"Patients": "patients", "Events": "events"}
+
+
+def site_warning(results: Results) -> Iterator[str]:
+    """For the headline."""
+    rows = list(_within(results).values())
+    if rows and all(row["sites"] > 1 and math.isnan(row["lower"]) for row in rows):
+        yield "But it may only tell the sites apart: too few patients of the same site differ in outcome to check."
+    elif not any(_owes_to_sites(row) for row in rows):
+        return
+    elif any(row["lower"] > 0.5 for row in rows):
+        yield "Part of its AUC comes from differences between sites."
+    else:
+        yield "But its AUC owes itself to differences between sites: within a site, it is not clearly above chance."
+
+
+def site_verdict(results: Results, name: str) -> Iterator[str]:
+    if (row := _within(results).get(name)) is None or row["sites"] == 1:
+        return
+    within = f"Among patients of the same site, the AUC is {row_interval(row, 'value', 2)}"
+    if math.isnan(row["value"]):
+        yield "No site has enough patients of both outcomes to compare, so this AUC may only tell the sites apart."
+    elif not _owes_to_sites(row):
+        yield f"{within}{_against_chance(row)}."
+    else:
+        pooled = number(wording.metric(results, results.predictor.final, name, "auc")[0])
+        owes = "owes part of its height" if row["lower"] > 0.5 else "owes itself"
+        pooled += " in cross-validation" * (name == CV)
+        yield f"The pooled AUC of {pooled} {owes} to differences between sites. {within}{_against_chance(row)}."
+
+
+def left_out_verdict(results: Results) -> Iterator[str]:
+    if (row := _within(results).get(SITE_LEFT_OUT)) is not None and not math.isnan(row["value"]):
+        yield (
+            f"At a site that the recipe did not learn from ({counted(row['sites'], 'site')} left out in turn), the "
+            f"AUC is {row_interval(row, 'value', 2)}{_against_chance(row)}."
+        )
+
+
+def site_methods(results: Results) -> Iterator[str]:
+    if within := _within(results):
+        yield "AUCs were also computed by site, and pooled over pairs of patients from the same site."
+    if SITE_LEFT_OUT in within:
+        yield "Each training site was left out in turn, with the whole recipe repeated on the others."
+
+
+def site_listings(results: Results) -> Iterator[ReportTable]:
+    for name in _within(results):
+        table = _sites(results, name)
+        columns: dict[str, Cell] = {METRICS[metric][0]: metric for metric in table["metric"].unique()}
+        cells = [row_interval(row, "value", METRICS[row["metric"]][1]) for row in table.to_dict("records")]
+        keys = ["site", "patients", "events", "prevalence"]
+        wide = table.assign(cell=cells).pivot(index=keys, columns="metric", values="cell").reset_index()
+        prevalence: dict[str, Cell] = {"Prevalence": lambda row: wording.percent(row["prevalence"])}
+        note = "The AUC compares patients of the same fold." if name == CV else ""
+        caption = f"{_heading(name)}: the final model by site"
+        yield listing(wide, caption, {"Site": "site"}, _COUNTS | prevalence | columns, note=note)
+    if (within := results.tables.get("within-sites")) is not None:
+        numbers: dict[str, Cell] = {
+            "AUC within sites": lambda row: row_interval(row, "value", 3),
+            "Added by pooling sites": lambda row: wording.interval(_gain(row), 3),
+        }
+        texts: dict[str, Cell] = {"Set": lambda row: _heading(row["set"]), "Model": "model"}
+        note = "The pooled AUC is the sum of the two. With a site left out, final is whichever the other sites chose."
+        yield listing(within, "Every model within sites", texts, numbers, note=note, secondary=True)
+
+
+def forest_charts(results: Results) -> Iterator[Chart]:
+    within = _within(results)
+    for name, suffix in file_suffixes(tuple(within)).items():
+        sites = _sites(results, name).query("metric == 'auc'")
+        title = f"{_heading(name)}: AUC by site" + f" (the {_MOST_DRAWN} largest)" * (len(sites) > _MOST_DRAWN)
+        drawn = sites.nlargest(_MOST_DRAWN, "patients").sort_index().to_dict("records")
+        lines: list[tuple[str, Row, str, str]] = [(_label(row["site"], row), row, "s", BLUE) for row in drawn]
+        if len(sites) > 1:
+            lines.append((_label("Within sites", within[name]), within[name], "D", INK))
+        if len(sites) > 1 and name != SITE_LEFT_OUT:
+            pooled = wording.metric(results, results.predictor.final, name, "auc")
+            lines.append(
+                ("Pooled across sites", dict(zip(["value", "lower", "upper"], pooled, strict=True)), "o", GREY)
+            )
+        height = _ROW * (len(lines) + 1)
+        figure, axes = framed(title, synthetic=results.synthetic, left=_NAMES, width=_WIDTH, plot_height=height)
+        box = axes.get_position()
+        axes.set_position((box.x0, box.y0, box.width - _FIGURES / _WIDTH, box.height))
+        for position, (_, row, marker, colour) in enumerate(lines):
+            _draw_estimate(axes, position, row, marker, colour)
+        axes.axvline(0.5, color=GREY, linestyle=":", linewidth=0.8, zorder=0)
+        axes.set(xlim=(0, 1), ylim=(len(lines), -1), xlabel="AUC of the final model (95% CI)")
+        axes.set_yticks(range(len(lines)), [line[0] for line in lines])
+        axes.tick_params(axis="y", length=0)
+        yield Chart(f"sites-{suffix}", "sites", f"{title}. Brackets hold events and patients.", figure)
+
+
+def _draw_estimate(axes: Axes, position: int, row: Row, marker: str, colour: str) -> None:
+    axes.plot([row["lower"], row["upper"]], [position, position], color=colour)
+    axes.plot(row["value"], position, marker, color=colour, markersize=4, clip_on=False)
+    text = "no AUC" if math.isnan(row["value"]) else row_interval(row, "value", 2)
+    axes.text(1.05, position, text, va="center", transform=axes.get_yaxis_transform())
+
+
+def _label(name: str, row: Row) -> str:
+    lines = wrap(name, _NAMES - 72, 8)
+    shown = "\n".join(lines[:2]) + "…" * (len(lines) > 2)
+    return f"{shown} ({row['events']}/{row['patients']})"
+
+
+def _within(results: Results) -> dict[str, Row]:
+    """The final model's rows, by set."""
+    if (table := results.tables.get("within-sites")) is None:
+        return {}
+    return {row["set"]: row for row in table[table["model"] == FINAL].to_dict("records")}
+
+
+def _sites(results: Results, name: str) -> pd.DataFrame:
+    table = results.tables["sites"]
+    return table[(table["set"] == name) & (table["model"] == FINAL)]
+
+
+def _heading(name: str) -> str:
+    return "Each site left out" if name == SITE_LEFT_OUT else wording.set_heading(name)
+
+
+def _gain(row: Row) -> wording.Interval:
+    return row["from_sites"], row["from_sites_lower"], row["from_sites_upper"]
+
+
+def _owes_to_sites(row: Row) -> bool:
+    """Pooling adds to the AUC, and lifts it above chance."""
+    gain, lower, _ = _gain(row)
+    return bool(lower > 0 and gain >= _LEAST_GAIN and row["value"] + gain > 0.5)
+
+
+def _against_chance(row: Row) -> str:
+    if math.isnan(row["lower"]):
+        return ", in too few patients for an interval"
+    return ", which is better than chance" if row["lower"] > 0.5 else ", which is not clearly better than chance"

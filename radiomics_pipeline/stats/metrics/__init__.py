@@ -1,0 +1,1 @@
+"""Figures of merit of predictions, with their intervals and tests."""

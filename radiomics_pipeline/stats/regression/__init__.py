@@ -1,0 +1,1 @@
+"""Logistic regression: plain, with Firth's correction, shrunken, and with the LASSO."""

@@ -1,0 +1,196 @@
+"""The binomial LASSO path and its cross-validation, with glmnet's objective and choices of lambda.
+
+The objective is the mean negative log-likelihood plus lambda times the L1 norm of the standardised coefficients.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from radiomics_pipeline.runtime.compiler import announcing
+from radiomics_pipeline.stats.columns import binary, finite, standardise
+from radiomics_pipeline.stats.regression.lasso_solver import minimise
+
+Screen = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Model = tuple[float, np.ndarray]
+
+# The gradient that may remain. A fold only ranks the lambdas, so it needs fewer digits than the path that is kept.
+PATH_TOLERANCE = 1e-8
+FOLD_TOLERANCE = 1e-7
+# As in glmnet, one confident mistake costs no more than this risk would.
+LEAST_RISK = 1e-5
+# With `stop_early`, the path ends after this many lambdas in a row over one standard error above the minimum.
+PATIENCE = 10
+
+
+@dataclass(frozen=True)
+class LassoPath:
+    """`coefficients` is (lambdas, columns), on the scale of the input."""
+
+    lambdas: np.ndarray
+    intercepts: np.ndarray
+    coefficients: np.ndarray
+
+
+@dataclass(frozen=True)
+class LassoCV:
+    """The path on all rows, with the held-out deviance (`cvm`) and its standard error (`cvsd`) at each lambda."""
+
+    path: LassoPath
+    cvm: np.ndarray
+    cvsd: np.ndarray
+    index_min: int
+    index_1se: int
+
+
+def lambda_grid(x: np.ndarray, y: np.ndarray, *, count: int = 100, ratio: float = 0.01) -> np.ndarray:
+    """Falling lambdas, even in the logarithm, from the least one that keeps the model empty to `ratio` times that."""
+    largest = _emptying_lambda(standardise(finite(x))[0], binary(y))
+    # Where no column bears on the outcome, every lambda gives the empty model.
+    return (largest if largest > PATH_TOLERANCE else 1.0) * np.geomspace(1, ratio, count)
+
+
+def lasso_path(x: np.ndarray, y: np.ndarray, lambdas: np.ndarray) -> LassoPath:
+    """The model at each of the falling `lambdas`. Of columns that duplicate each other, only the first is used."""
+    lambdas = _checked(lambdas)
+    intercepts, coefficients = zip(*_models(finite(x), binary(y), lambdas, PATH_TOLERANCE), strict=True)
+    return LassoPath(lambdas, np.array(intercepts), np.array(coefficients))
+
+
+def cross_validate_lasso(
+    x: np.ndarray,
+    y: np.ndarray,
+    folds: np.ndarray,
+    *,
+    lambdas: np.ndarray | None = None,
+    screen: Screen | None = None,
+    stop_early: bool = False,
+) -> LassoCV:
+    """Choose lambda by held-out deviance. `folds` holds a fold number for each row.
+
+    `screen(x, y)` gives the indices of the columns to use, and sees only the rows that a path is fitted on.
+    `stop_early` ends the path, and so every array of the result, once the deviance is clearly past its minimum.
+    """
+    x, y = finite(x), binary(y)
+    lambdas = lambda_grid(x, y) if lambdas is None else _checked(lambdas)
+    held_out = [np.asarray(folds) == fold for fold in np.unique(folds)]
+    if len(held_out) < 2:
+        raise ValueError("Cross-validation needs at least two folds.")
+    columns = _screened(x, y, screen)
+    fold_lambdas = lambdas.copy()
+    if screen is not None and _emptying_lambda(standardise(x[:, columns])[0], y) <= lambdas[0] + PATH_TOLERANCE:
+        # A fold's own best columns would enter even here, and the empty model would never be a candidate.
+        fold_lambdas[0] = np.inf
+    deviances = [_held_out_deviances(x, y, rows, fold_lambdas, screen) for rows in held_out]
+    cvm, cvsd = _deviance_curve(deviances, np.sum(held_out, axis=1), stop_early=stop_early)
+
+    path = lasso_path(x[:, columns], y, lambdas[: len(cvm)])
+    coefficients = np.zeros((len(cvm), x.shape[1]))
+    coefficients[:, columns] = path.coefficients
+    best = int(np.argmin(cvm))
+    simplest = int(np.argmax(cvm <= cvm[best] + cvsd[best]))
+    return LassoCV(LassoPath(path.lambdas, path.intercepts, coefficients), cvm, cvsd, best, simplest)
+
+
+def compile_lasso() -> None:
+    """Fit a tiny path, which leaves the compiled solver on disk before the workers would each compile it."""
+    with announcing("the LASSO"):
+        lasso_path(np.arange(4.0)[:, None], np.array([0, 1, 0, 1]), np.array([0.1]))
+
+
+def _checked(lambdas: np.ndarray) -> np.ndarray:
+    lambdas = finite(lambdas)
+    if not len(lambdas) or lambdas[-1] <= 0 or (np.diff(lambdas) > 0).any():
+        raise ValueError("The lambdas must be positive, and in falling order.")
+    return lambdas
+
+
+def _emptying_lambda(z: np.ndarray, y: np.ndarray) -> float:
+    return float(np.abs((y - y.mean()) @ z).max(initial=0) / len(y))
+
+
+def _screened(x: np.ndarray, y: np.ndarray, screen: Screen | None) -> np.ndarray:
+    return np.arange(x.shape[1]) if screen is None else np.unique(np.asarray(screen(x, y), dtype=int))
+
+
+def _deviance_curve(
+    deviances: list[Iterator[float]], sizes: np.ndarray, *, stop_early: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The folds advance together, one lambda at a time, so that stopping saves the costly end of every path."""
+    shares = sizes / sizes.sum()
+    cvm, cvsd = [], []
+    for by_fold in map(np.array, zip(*deviances, strict=True)):
+        cvm.append(shares @ by_fold)
+        cvsd.append(np.sqrt(shares @ (by_fold - cvm[-1]) ** 2 / (len(sizes) - 1)))
+        best = np.argmin(cvm)
+        if stop_early and min(cvm[-PATIENCE:]) > cvm[best] + cvsd[best]:
+            break
+    return np.array(cvm), np.array(cvsd)
+
+
+def _held_out_deviances(
+    x: np.ndarray, y: np.ndarray, held_out: np.ndarray, lambdas: np.ndarray, screen: Screen | None
+) -> Iterator[float]:
+    columns = _screened(x[~held_out], y[~held_out], screen)
+    test, sign = x[held_out][:, columns], 2 * y[held_out] - 1
+    for intercept, coefficients in _models(x[~held_out][:, columns], y[~held_out], lambdas, FOLD_TOLERANCE):
+        likelihood = expit(sign * (intercept + test @ coefficients))
+        yield -2 * np.log(likelihood.clip(LEAST_RISK, 1 - LEAST_RISK)).mean()
+
+
+def _distinct_columns(z: np.ndarray) -> np.ndarray:
+    """The standardised columns that are neither zero nor, up to sign, an earlier one.
+
+    Twins would share one coefficient in arbitrary parts, and count as two features.
+    """
+    signature = np.abs(np.random.default_rng(0).normal(size=len(z)) @ z)
+    order = np.argsort(signature, kind="stable")
+    keep = np.count_nonzero(z, axis=0) > 0
+    run = np.cumsum(np.diff(signature[order], prepend=-1) > 1e-9)
+    for number in np.flatnonzero(np.bincount(run) > 1):
+        first, *others = np.sort(order[run == number])
+        keep[others] &= np.abs(z[:, first] @ z[:, others]) < len(z) * (1 - 1e-12)
+    return np.flatnonzero(keep)
+
+
+def _models(x: np.ndarray, y: np.ndarray, lambdas: np.ndarray, tolerance: float) -> Iterator[Model]:
+    """The intercept and coefficients at each lambda in turn, on the input's scale."""
+    z, mean, scale = standardise(x)
+    used = _distinct_columns(z)
+    z = np.ascontiguousarray(z.T[used])
+    del x  # Every fold's generator is alive at once.
+    for intercept, beta in _standardised_models(z, np.ascontiguousarray(y), lambdas, tolerance):
+        coefficients = np.zeros(len(mean))
+        coefficients[used] = beta / scale[used]
+        yield intercept - mean @ coefficients, coefficients
+
+
+def _standardised_models(z: np.ndarray, y: np.ndarray, lambdas: np.ndarray, tolerance: float) -> Iterator[Model]:
+    n = len(y)
+    intercept, beta = float(logit(np.clip(y.mean(), LEAST_RISK, 1 - LEAST_RISK))), np.zeros(len(z))
+    error = y - y.mean()
+    pull = np.abs(z @ error) / n
+    previous = pull.max(initial=0)
+    earlier_intercept, earlier_beta = intercept, beta
+    for current in lambdas:
+        if current < previous - tolerance:
+            # The strong rule: a column's pull seldom grows faster than lambda falls.
+            working = (beta != 0) | (pull >= 2 * current - previous)
+            # The path is smooth between the points where a column enters or leaves, so start further along it.
+            ahead = 2 * beta - earlier_beta
+            earlier_beta, beta = beta, np.where(ahead * beta > 0, ahead, 0)
+            earlier_intercept, intercept = intercept, 2 * intercept - earlier_intercept
+            while True:
+                columns = np.flatnonzero(working)
+                part = beta[columns]
+                intercept = minimise(z, y, columns, part, intercept, error, n * current, n * tolerance)
+                beta[columns] = part
+                pull = np.abs(z @ error) / n
+                missed = ~working & (pull > current + tolerance)
+                if not missed.any():
+                    break
+                working |= missed
+            previous = current
+        yield intercept, beta

@@ -1,0 +1,1 @@
+"""Judging columns before a model is fitted: tests, correlations, agreement and stray values."""

@@ -1,0 +1,1 @@
+"""The further analyses of a study. None of them changes its model."""

@@ -1,0 +1,36 @@
+"""How the study's scans were made and outlined: the scanners, and the readers' agreement."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.batch.scanners import FACTS
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.stats.screening.agreement import icc_summary
+
+NOT_STATED = "not stated"
+
+
+def scanner_tables(scanners: pd.DataFrame | None, sets: Mapping[str, Sequence[str]]) -> dict[str, pd.DataFrame]:
+    """For each value of each fact, the patients of each set whose scans have it. `sets` holds their IDs."""
+    if scanners is None:
+        return {}
+    members = pd.DataFrame([(case, name) for name, ids in sets.items() for case in ids], columns=["ID", "set"])
+    scans = members.merge(scanners, how="left").fillna("").replace("", NOT_STATED)
+    facts = scans.melt(["ID", "set"], FACTS, var_name="fact").drop_duplicates()
+    facts = facts[facts.groupby("fact")["value"].transform(lambda values: (values != NOT_STATED).any()).astype(bool)]
+    counts = facts.groupby(["fact", "value", "set"]).size().rename("patients").reset_index()
+    order = pd.DataFrame({"fact": counts["fact"].map(FACTS.index), "number": pd.to_numeric(counts["value"], "coerce")})
+    counts = counts.loc[order.sort_values(["fact", "number"], kind="stable").index]
+    return {"scanners": counts.reset_index(drop=True)} if len(counts) else {}
+
+
+def agreement_tables(training: Sample) -> dict[str, pd.DataFrame]:
+    """Each feature's ICC in the training patients who were read more than once."""
+    if training.rereadings is None:
+        return {}
+    columns = np.flatnonzero(~np.isnan(training.rereadings).all(axis=(0, 1)))
+    readings = np.concatenate([training.x[:, None, columns], training.rereadings[:, :, columns]], axis=1)
+    table = pd.DataFrame({"feature": [training.inputs[column].name for column in columns], **icc_summary(readings)})
+    return {"icc": table} if table["icc"].notna().any() else {}

@@ -1,0 +1,114 @@
+"""What was fitted, as tables and sentences."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.learn.fitting import Fit
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, Predictor
+from radiomics_pipeline.predictor.points import nomogram_of
+from radiomics_pipeline.stats.estimate import Estimate
+from radiomics_pipeline.stats.metrics.dependence import reaching_chance, widened
+from radiomics_pipeline.stats.regression.logistic import odds_ratios
+from radiomics_pipeline.study.crossvalidation import CrossValidated
+from radiomics_pipeline.study.results import LassoTrace
+
+
+def model_tables(validated: CrossValidated, predictor: Predictor, training: Sample) -> dict[str, pd.DataFrame]:
+    fit = validated.fit
+    nomogram = fit.logistic[NOMOGRAM]
+    terms = [term for coding in nomogram.model.codings for term in _terms(predictor.by_name[coding.input], coding)]
+    odds = pd.DataFrame({"term": terms, **odds_ratios(nomogram.fit, nomogram.design, training.y)._asdict()})
+    tables = {"odds-ratios": odds.rename(columns={"estimate": "odds_ratio"})}
+    tables["nomogram-points"] = pd.DataFrame(nomogram_of(predictor).table(), columns=["input", "value", "points"])
+    tables |= fit.tables | {"selection-frequency": _selection_frequency(validated)}
+    if "top-k" in tables:
+        tables["top-k"] = _with_wider_limits(tables["top-k"])
+    used = {name for model in fit.models.values() for name in model.input_names}
+    formulas = [
+        pd.DataFrame({"feature": s.features, "weight": s.weights, "mean": s.means, "sd": s.deviations, "score": s.name})
+        for s in fit.rad_scores
+        if s.name in used and not s.knots
+    ]
+    if formulas:
+        tables["rad-score"] = pd.concat(formulas, ignore_index=True)
+    return tables
+
+
+def lasso_trace(fit: Fit) -> LassoTrace | None:
+    if fit.transformer is None or (lasso := fit.transformer.lasso_) is None:
+        return None
+    coefficients = lasso.path.coefficients * fit.transformer.deviations_
+    return LassoTrace(
+        lambdas=lasso.path.lambdas,
+        deviance=lasso.cvm,
+        deviance_error=lasso.cvsd,
+        coefficients=coefficients[:, coefficients.any(axis=0)],
+        index_min=lasso.index_min,
+        index_1se=lasso.index_1se,
+        index_used=fit.transformer.lambda_index_,
+    )
+
+
+def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: int) -> list[str]:
+    fit, inputs = validated.fit, {item.name: item for item in training.inputs}
+    nomogram, notes = fit.logistic[NOMOGRAM], list(fit.notes)
+    if (folds := len(set(validated.folds[0]))) < folds_asked:
+        notes.append(f"There are events for only {folds} folds, not {folds_asked}.")
+    if fit.harmoniser:
+        notes.append(
+            f"ComBat harmonised {len(fit.harmoniser.features):,} features by {fit.harmoniser.site}, in every fold and "
+            "without the outcome. The rad-score's formula takes the harmonised values."
+        )
+    if nomogram.fit.firth:
+        notes.append("Some inputs separate the outcomes perfectly, so the nomogram is fitted with Firth's correction.")
+    if aliased := [
+        name if level is None else f"{name}: {inputs[name].levels[level]}" for name, level in nomogram.aliased
+    ]:
+        notes.append(f"Dropped as constant, or as a combination of other inputs: {', '.join(aliased)}.")
+    if validated.unseen:
+        counts = ", ".join(f"{name} ({count})" for name, count in validated.unseen.items())
+        notes.append(f"Held-out patients whose category was absent from their training fold were imputed: {counts}.")
+    if len(set(training.groups)) < len(training):
+        notes.append(
+            "Some patients have several rows. The metrics' intervals allow for that; the choice of features and "
+            "variables, odds ratios, baseline tests and the calibration plots' intervals count rows as independent, so "
+            "look more certain than they are. Apart from the sets and the sample size, the tables count rows."
+        )
+    return notes
+
+
+def held_out_notes(name: str, tested: Sample, fit: Fit) -> Iterator[str]:
+    if unseen := +fit.unseen_levels(tested):
+        counts = ", ".join(f"{column} ({count})" for column, count in unseen.items())
+        yield f'In the set "{name}", patients whose category no training patient had were imputed: {counts}.'
+    if fit.rad_scores and (count := np.any([s.lacks(tested.values) for s in fit.rad_scores], axis=0).sum()):
+        yield (
+            f'In the set "{name}", {count:,} of {len(tested):,} patients lack most of the features behind a score. '
+            "Training values stood in for them, which lowers the figures; `predict` gives such patients no risk."
+        )
+
+
+def _with_wider_limits(top_k: pd.DataFrame) -> pd.DataFrame:
+    """The AUCs that choose the number of inputs are cross-validated too."""
+    aucs = [reaching_chance(widened(Estimate(*row), 0, 1)) for row in top_k[["auc", "lower", "upper"]].to_numpy()]
+    return top_k.assign(lower=[auc.lower for auc in aucs], upper=[auc.upper for auc in aucs])
+
+
+def _selection_frequency(validated: CrossValidated) -> pd.DataFrame:
+    kept, folds = validated.fit.selected, validated.selected
+    counts = Counter(dict.fromkeys(kept, 0))
+    counts.update(name for names in folds for name in names)
+    rows = [(name, count, count / len(folds), name in kept) for name, count in counts.most_common()]
+    return pd.DataFrame(rows, columns=["input", "folds", "share", "selected"])
+
+
+def _terms(item: Input, coding: Coding) -> list[str]:
+    if coding.indicators:
+        apart = {*coding.indicators, *coding.unseen}
+        reference = " or ".join(level for code, level in enumerate(item.levels) if code not in apart)
+        return [f"{item.name}: {item.levels[code]} against {reference}" for code in coding.indicators]
+    return [item.name if coding.log_offset is None else f"ln({item.name} + {coding.log_offset:g})"]

@@ -1,0 +1,78 @@
+"""What the whole recipe scores when the outcomes are shuffled."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.learn.fitting import Fit
+from radiomics_pipeline.learn.sample import Rows, Sample
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.stats.metrics.roc import auc
+from radiomics_pipeline.study.analyses.draws import run_draws
+from radiomics_pipeline.study.crossvalidation import out_of_fold
+from radiomics_pipeline.study.evaluate.choice import final_model
+from radiomics_pipeline.study.results import Analysis
+
+_TIE = 1e-12
+
+
+def permutation_test(training: Sample, recipe: Recipe, fit: Fit, observed: float, workers: Workers) -> Analysis:
+    """`observed` is the cross-validated AUC of the final model."""
+    if not (count := recipe.evaluation.permutations):
+        return Analysis()
+    draw = partial(_shuffled_study, training, recipe, list(fit.models), fit.unsavable)
+    drawn = run_draws(draw, count, workers, seed=recipe.seed, description=f"Shuffling outcomes {count:,} times")
+    null = pd.DataFrame([("", np.nan) if isinstance(row, str) else row for row in drawn], columns=["final", "auc"])
+    null.insert(0, "permutation", np.arange(1, count + 1))
+    as_good = count - int((null["auc"] < observed - _TIE).sum())
+    test = {
+        "auc": observed,
+        "permutations": count,
+        "as_good": as_good,
+        "p": (1 + as_good) / (count + 1),
+        "null_mean": null["auc"].mean(),
+        "null_95th": null["auc"].quantile(0.95),
+        "within_sites": training.site is not None,
+    }
+    refusals = [row for row in drawn if isinstance(row, str)]
+    notes = [
+        f"{len(refusals):,} of {count:,} permutations could not be fitted, and count against the model. {first}"
+        for first in refusals[:1]
+    ]
+    return Analysis({"permutations": null, "permutation-test": pd.DataFrame([test])}, notes)
+
+
+def shuffled_outcomes(sample: Sample, rng: np.random.Generator) -> Floats:
+    """Patients swap outcomes whole, and only with others of their site."""
+    y = np.empty(len(sample))
+    for patients in _exchangeable(sample):
+        for rows, donor in zip(patients, rng.permutation(len(patients)), strict=True):
+            y[rows] = np.resize(sample.y[patients[donor]], len(rows))
+    return y
+
+
+def _exchangeable(sample: Sample) -> list[list[Rows]]:
+    """Where outcomes differ within patients, they fit only a patient with as many rows."""
+    sites = np.zeros(len(sample)) if sample.site is None else sample.values[sample.site]
+    order = np.argsort(sample.groups, kind="stable")
+    patients = np.split(order, np.flatnonzero(np.diff(sample.groups[order])) + 1)
+    mixed = any(np.ptp(sample.y[rows]) for rows in patients)
+    alike = defaultdict(list)
+    for rows in sorted(patients, key=lambda rows: rows[0]):
+        alike[frozenset(sites[rows].tolist()), len(rows) * mixed].append(rows)
+    return list(alike.values())
+
+
+def _shuffled_study(
+    training: Sample, recipe: Recipe, models: Sequence[str], unsavable: Collection[str], rng: np.random.Generator
+) -> tuple[str, float]:
+    shuffled = replace(training, y=shuffled_outcomes(training, rng))
+    repeats = out_of_fold(shuffled, recipe, models)
+    final = recipe.final or final_model(shuffled.y, shuffled.groups, repeats, unsavable)
+    return final, float(np.mean([auc(shuffled.y, risks[final]).value for risks in repeats]))

@@ -1,0 +1,79 @@
+"""The study again, on other splits and with other settings. These show how firm its figures are, and choose nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.study.cohort import Cohort
+from radiomics_pipeline.study.crossvalidation import Trial
+from radiomics_pipeline.study.evaluate.metrics import confusion_table, metrics_table
+from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
+from radiomics_pipeline.study.splits import split_cohort
+
+_UNCHANGED = "(the recipe)"
+
+
+@dataclass
+class Reruns:
+    seeds: dict[int, Trial] = field(default_factory=dict)
+    variants: dict[str, Trial] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [*self.seeds.values(), *self.variants.values()]
+
+    def tables(
+        self, outcomes: Sequence[tuple[list[PredictionSet], Choices]], main: pd.DataFrame, final: str
+    ) -> dict[str, pd.DataFrame]:
+        """`outcomes` follow `trials`. `main` and `final` are the metrics and the final model of the study itself."""
+        metrics = [metrics_table(sets, choices).assign(final=choices.final) for sets, choices in outcomes]
+        tables, count = {}, len(self.seeds)
+        if self.seeds:
+            confusions = [confusion_table(*outcome) for outcome in outcomes[:count]]
+            tables["splits"] = _stacked("seed", list(self.seeds), metrics[:count])
+            tables["splits-summary"] = summarise_splits(tables["splits"])
+            tables["splits-confusion"] = _stacked("seed", list(self.seeds), confusions)
+        if self.variants:
+            listed = [main.assign(final=final), *metrics[count:]]
+            tables["variants"] = _stacked("variant", [_UNCHANGED, *self.variants], listed)
+        return tables
+
+
+def plan_reruns(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Reruns:
+    reruns, drawn = Reruns(), hold_out and cohort.marks is None
+
+    def trial(changed: Recipe, key: str) -> Trial:
+        try:
+            return Trial(changed, split_cohort(cohort, changed, hold_out=hold_out))
+        except InputError as error:
+            raise InputError(f"The recipe's {key}: {error}") from None
+
+    if drawn:
+        for seed in recipe.design.split_seeds:
+            reruns.seeds[seed] = trial(recipe.model_copy(update={"seed": seed}), f"split seed {seed}")
+    elif recipe.design.split_seeds:
+        reruns.notes.append("The recipe's repeated splits were not run, since --split fixes the sets.")
+    for name in recipe.variants:
+        variant = recipe.variant(name)
+        if drawn or _shares(variant) == _shares(recipe):
+            reruns.variants[name] = trial(variant, f'variant "{name}"')
+    if moot := [name for name in recipe.variants if name not in reruns.variants]:
+        reruns.notes.append(f"Variants that change the split were not run, since --split fixes it: {', '.join(moot)}.")
+    return reruns
+
+
+def summarise_splits(splits: pd.DataFrame) -> pd.DataFrame:
+    values = splits.groupby(["model", "set", "metric"], sort=False)["value"]
+    return values.agg(mean="mean", sd="std", splits="count").reset_index()
+
+
+def _shares(recipe: Recipe) -> tuple[float, float | None]:
+    return recipe.design.test_share, recipe.design.validation_share
+
+
+def _stacked(column: str, keys: Sequence[int | str], tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, keys=keys, names=[column]).reset_index(level=0).reset_index(drop=True)

@@ -1,0 +1,75 @@
+"""New patients' values that a saved model cannot take as they stand: codes that it never met, and wild values."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from radiomics_pipeline.cohort.values.codes import Cells, cells_of, codes_new_to_model, remedy
+from radiomics_pipeline.cohort.values.spikes import Code
+from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.predictor import Input, Predictor, Values
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.phrases import counted, listed
+from radiomics_pipeline.tables.join.joined import Joined
+
+
+@dataclass(frozen=True)
+class NewCode:
+    """A code in one input, and the patients who have it."""
+
+    name: str
+    code: Code
+    patients: Rows
+
+
+def read_new_input(predictor: Predictor, item: Input, joined: Joined, column: str, edges: Collection[float]) -> Floats:
+    """One value for each patient. What may be a code is missing, and what is declared true is never impossible."""
+    if item.radiomic:
+        return joined.read(column, item, edges).values
+    cells = cells_of(joined, column)
+    codes = (*item.codes, *(code.value for code in codes_new_to_model(item, cells)))
+    values = joined.read(column, item.model_copy(update={"codes": codes}), edges).values
+    if cells.real and (limits := predictor.limits and predictor.limits.of(item.name)):
+        return np.where(np.isin(values, list(cells.real)), values.clip(limits["least"], limits["most"]), values)
+    return values
+
+
+def new_codes(predictor: Predictor, names: Iterable[str], joined: Joined) -> Iterator[NewCode]:
+    """In these inputs of the model."""
+    site = predictor.harmoniser.site if predictor.harmoniser else None
+    for item in (predictor.by_name[name] for name in names if name != site):
+        if not item.radiomic:
+            cells = cells_of(joined, joined.require(item.name, ""))
+            yield from (NewCode(item.name, code, _having(code, cells)) for code in codes_new_to_model(item, cells))
+
+
+def new_code_notes(predictor: Predictor, names: Iterable[str], joined: Joined) -> Iterator[str]:
+    """For a cohort. A doubtful code is refused, since leaving its patients out would change the figures too."""
+    for found in new_codes(predictor, names, joined):
+        having = f"{found.code.value:.10g} ({counted(len(found.patients), 'patient')})"
+        if not found.code.sure:
+            raise InputError(
+                f"{joined.name}, column {found.name}: {having} stands out from the other values. "
+                f"{remedy(found.name, found.code.value)}"
+            )
+        yield f"In {found.name}, {having} is unlike any training value, and was read as unknown."
+
+
+def impossible_values(predictor: Predictor, given: Values) -> Iterator[tuple[int, str]]:
+    """Each patient with a value that the model's limits call impossible, and the reason for giving no risk."""
+    sources = {column.name: column.of for column in predictor.derived}
+    for name, held in (predictor.limits.changed(given) if predictor.limits else {}).items():
+        item = predictor.by_name[name]
+        for row in np.flatnonzero(np.isnan(held) & ~np.isnan(given[name])).tolist():
+            value = f"{given[name][row]:.10g}"
+            finding = f"far outside the training range: {name} is {value}, against {item.low:g} to {item.high:g}."
+            if name in sources:
+                yield row, f"{finding} Check {listed(sources[name])}."
+            else:
+                yield row, f'{finding} Correct or empty the cell. If it is true, give --missing "{name}!={value}".'
+
+
+def _having(code: Code, cells: Cells) -> Rows:
+    return np.unique(cells.patients[cells.numbers == code.value])

@@ -1,0 +1,73 @@
+"""A saved model's intercept and slope, fitted again on a new cohort, and how well that holds in cross-validation."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_folds
+from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.predictor import Predictor
+from radiomics_pipeline.predictor.model import Recalibration
+from radiomics_pipeline.predictor.parts import logistic
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.predictor.updating import log_odds_to_update, updated
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.stats.metrics.calibration import LEAST_SPAN
+from radiomics_pipeline.stats.regression.logistic import aliased_columns, fit_logistic
+from radiomics_pipeline.study.cohort import head_count
+from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, measure
+from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
+from radiomics_pipeline.study.results import CV
+
+FOLDS = 10
+# The update keeps the order of the risks, and with it the AUC and the calls at the cut-off.
+_AFFECTED = ("brier", "log_loss", "calibration_slope", "calibration_intercept")
+
+
+def check_enough(y: Floats, groups: Rows) -> None:
+    if (rarer := rarer_outcome_count(y, groups)) < FOLDS:
+        raise InputError(
+            f"--recalibrate needs at least {FOLDS} patients with the event and {FOLDS} without it, and the rarer "
+            f"outcome has {rarer}. Add patients, or leave the option out."
+        )
+
+
+def recalibrated(predictor: Predictor, scored: PredictionSet) -> tuple[Predictor, dict[str, pd.DataFrame]]:
+    check_enough(scored.y, scored.groups)
+    folds = stratified_folds(scored.y, scored.groups, FOLDS, scored.seed)
+    models, updates, metrics, predictions = {}, [], [], []
+    for name, model in predictor.models.items():
+        log_odds = log_odds_to_update(model.part, scored.risks[name])
+        intercept, slope = _fit(log_odds, scored.y)
+        models[name] = updated(model, intercept, slope)
+        updates.append((name, intercept, slope, model.cutoff, models[name].cutoff))
+        risk = _out_of_fold(log_odds, scored.y, folds)
+        found = measure(replace(scored, repeats=[{name: risk}], rankings=frozenset(), cross_validated=True), name, None)
+        metrics += [(name, CV, metric, *found[metric]) for metric in _AFFECTED]
+        predictions.append(scored.labels.assign(fold=folds + 1, model=name, outcome=scored.y.astype(int), risk=risk))
+    patients, events = head_count(scored.y, scored.groups)
+    record = Recalibration(patients=patients, events=events, of=predictor.fingerprint)
+    return predictor.model_copy(update={"models": models, "recalibration": record}), {
+        "recalibration": pd.DataFrame(updates, columns=["model", "intercept", "slope", "cutoff", "new_cutoff"]),
+        "recalibration-metrics": pd.DataFrame(metrics, columns=["model", "set", "metric", *ESTIMATE]),
+        "recalibration-predictions": pd.concat(predictions, ignore_index=True),
+    }
+
+
+def _fit(log_odds: Floats, y: Floats) -> tuple[float, float]:
+    """The intercept and slope. Risks that run the wrong way are never turned round: they give way to the prevalence."""
+    if np.ptp(log_odds) >= LEAST_SPAN and not aliased_columns(log_odds[:, None]).any():
+        fit = fit_logistic(log_odds[:, None], y)
+        if fit.coefficients[0] > 0:
+            return fit.intercept, float(fit.coefficients[0])
+    return float(np.log(y.mean() / (1 - y.mean()))), 0.0
+
+
+def _out_of_fold(log_odds: Floats, y: Floats, folds: Rows) -> Floats:
+    risk = np.empty(len(y))
+    for fold in np.unique(folds):
+        held = folds == fold
+        intercept, slope = _fit(log_odds[~held], y[~held])
+        risk[held] = logistic(intercept + slope * log_odds[held])
+    return risk

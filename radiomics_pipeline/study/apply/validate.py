@@ -1,0 +1,197 @@
+"""Saved models, unchanged, on a new cohort."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.batch.gathering import JoinedTables
+from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
+from radiomics_pipeline.cohort.roles import ColumnOptions
+from radiomics_pipeline.learn.sample import Mask, Rows
+from radiomics_pipeline.predictor import NOMOGRAM, Input, Outcome, Predictor, Values
+from radiomics_pipeline.predictor.inputs import with_gaps
+from radiomics_pipeline.predictor.parts import HardVote
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.stats.metrics.usefulness import net_benefits
+from radiomics_pipeline.study.analyses.acquisition import scanner_tables
+from radiomics_pipeline.study.apply import recalibration
+from radiomics_pipeline.study.apply.new_inputs import new_code_notes
+from radiomics_pipeline.study.apply.predict import prepared, read_inputs, score_patients
+from radiomics_pipeline.study.apply.recoding import read_new_outcome
+from radiomics_pipeline.study.apply.shift import shift_table
+from radiomics_pipeline.study.cohort import (
+    filled_cells,
+    follow_patients,
+    is_synthetic,
+    optional_column,
+    sets_table,
+)
+from radiomics_pipeline.study.evaluate.baseline import baseline_table
+from radiomics_pipeline.study.evaluate.curves import curves_of
+from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, evaluate
+from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
+from radiomics_pipeline.study.evaluate.subgroups import strata_tables
+from radiomics_pipeline.study.implausible import implausible_notes
+from radiomics_pipeline.study.results import EXTERNAL, Results
+from radiomics_pipeline.study.strata import Strata, read_strata
+from radiomics_pipeline.tables.cells.categories import find_levels
+from radiomics_pipeline.tables.columns.deriving import Columns
+from radiomics_pipeline.tables.headers.names import is_identifying
+from radiomics_pipeline.tables.join.joined import Joined
+
+MOST_LEVELS = 30
+
+
+def check_request(
+    predictor: Predictor, joined: Joined, roles: ColumnOptions, subgroups: Sequence[str], *, recalibrate: bool
+) -> None:
+    """What can be refused before any scan is measured."""
+    _, y = read_new_outcome(joined, roles, predictor.outcome)
+    if optional_column(joined, roles.patient, "--patient") is None:
+        refuse_unmarked_repeats(joined)
+    dict(_levels(joined, subgroups))
+    if recalibrate:
+        recalibration.check_enough(y, np.arange(len(y)))
+
+
+def validate_models(
+    predictor: Predictor, gathered: JoinedTables, roles: ColumnOptions, subgroups: Sequence[str], *, recalibrate: bool
+) -> Results:
+    joined, names = gathered.joined, tuple(dict.fromkeys([NOMOGRAM, predictor.final]))
+    outcome, y = read_new_outcome(joined, roles, predictor.outcome)
+    risks = {name: score_patients(predictor, name, gathered, withhold=False)["risk"].to_numpy(float) for name in names}
+    rows, tables = follow_patients(
+        gathered, y, featureless=np.isnan(list(risks.values())).any(axis=0), why="the features behind a score are empty"
+    )
+    if np.ptp(y[rows]) == 0:
+        case, reason = tables["left-out"].iloc[0]
+        raise InputError(
+            f"The {len(rows)} patients who can be scored all have the same outcome, and validation needs both. "
+            f"Restore those left out; the first is {case}: {reason}"
+        )
+    choices = Choices(predictor.final, False, {name: predictor.models[name].cutoff for name in names})
+    given = {k: v for name in names for k, v in read_inputs(predictor, predictor.models[name], joined).items()}
+    values = prepared(predictor, given)
+    patient = optional_column(joined, roles.patient, "--patient")
+    typed = [item for item in predictor.inputs if item.name in given]
+    marks = filled_cells(joined, patient, rows) if patient else None
+    patients = find_patients(joined, rows, typed, given, marks, outcome=y)
+    scored = _scored(predictor, joined, patients.groups, risks, y, rows)
+    # Sites that are new to the model have no level in it.
+    site = predictor.harmoniser.site if predictor.harmoniser else None
+    seen = {name: with_gaps(column, given.get(name))[rows] for name, column in values.items() if name != site}
+    strata = _strata(predictor, joined, values, subgroups, y, rows)
+
+    tables |= evaluate([scored], choices) | strata_tables([(scored, np.arange(len(rows)))], strata, choices)
+    tables |= _patient_tables(predictor, outcome, seen, scored.y)
+    tables["sets"] = sets_table({EXTERNAL: (scored.y, scored.groups)})
+    tables["net-benefit-at-cutoff"] = _benefit_table(scored, choices)
+    if strata.skipped:
+        tables["skipped"] = pd.DataFrame(strata.skipped, columns=["column", "reason"])
+    ids = [joined.ids[row] for row in rows]
+    tables |= scanner_tables(gathered.scanners, {EXTERNAL: ids})
+    implausible = [*new_code_notes(predictor, given, joined)]
+    if predictor.limits:
+        implausible += implausible_notes(predictor.inputs, given, rows, ids, predictor.limits)
+    update = None
+    if recalibrate:
+        update, found = recalibration.recalibrated(predictor, scored)
+        tables |= found
+    return Results(
+        predictor=predictor,
+        recipe=None,
+        models=names,
+        test_sets=(EXTERNAL,),
+        tables={name: table for name, table in tables.items() if len(table) or name == "left-out"},
+        curves={(EXTERNAL, name): curves_of(scored, name) for name in names},
+        lasso=None,
+        notes=(*joined.notes, *gathered.notes(ids), *implausible, *patients.notes, *_notes(predictor, outcome)),
+        problems=gathered.problems,
+        recalibrated=update,
+        synthetic_patients=is_synthetic(scored.labels),
+    )
+
+
+def _scored(
+    predictor: Predictor, joined: Joined, groups: Rows, risks: dict[str, Floats], y: Floats, rows: Rows
+) -> PredictionSet:
+    votes = (name for name, m in predictor.models.items() if isinstance(m.part, HardVote) and not m.part.correction)
+    return PredictionSet(
+        EXTERNAL,
+        joined.labels.iloc[rows].reset_index(drop=True),
+        y[rows],
+        groups,
+        [{name: risk[rows] for name, risk in risks.items()}],
+        rankings=frozenset(votes),
+        draws=predictor.evaluation.bootstraps,
+    )
+
+
+def _strata(
+    predictor: Predictor, joined: Joined, values: Values, subgroups: Sequence[str], y: Floats, rows: Rows
+) -> Strata:
+    """The recipe's subgroups and comparators, then the levels of the columns asked for."""
+    columns = Columns(joined.name, derived=[column for column in predictor.derived if column.name in values])
+    for column in columns.derived:
+        columns.add(predictor.by_name[column.name], values[column.name])
+    strata = read_strata(joined, columns, predictor.evaluation, y, rows)
+    strata.members |= {name: members[rows] for name, members in _levels(joined, subgroups) if members[rows].any()}
+    return strata
+
+
+def _levels(joined: Joined, names: Sequence[str]) -> Iterator[tuple[str, Mask]]:
+    for name in names:
+        column = joined.require(name, "Give --subgroup the name of a column.")
+        if is_identifying(column):
+            raise InputError(f"{column} identifies patients, whom no report names. Give --subgroup another column.")
+        levels, _ = find_levels(joined.typed(column))
+        if not 0 < len(levels) <= MOST_LEVELS:
+            raise InputError(
+                f"{joined.name}: {column} has {len(levels)} different values, and --subgroup takes 1 to {MOST_LEVELS}. "
+                "Add a column that groups them."
+            )
+        codes = joined.read(column, Input(name=column, kind="categorical", levels=levels)).values
+        yield from ((f"{column} = {level}", codes == code) for code, level in enumerate(levels))
+        yield f"{column} is missing", np.isnan(codes)
+
+
+def _patient_tables(predictor: Predictor, outcome: Outcome, values: Values, y: Floats) -> dict[str, pd.DataFrame]:
+    clinical = [item for item in predictor.inputs if not item.radiomic and item.name in values]
+    sides = [outcome.negative, outcome.positive]
+    groups = {f"{outcome.name} = {side}": np.flatnonzero(y == code) for code, side in enumerate(sides)}
+    return {
+        "baseline-by-outcome": baseline_table(clinical, values, groups),
+        "shift": shift_table(predictor, values),
+    }
+
+
+def _benefit_table(scored: PredictionSet, choices: Choices) -> pd.DataFrame:
+    rows = []
+    for model, risk in scored.risks.items():
+        if model in scored.rankings or not 0 < (cutoff := choices.cutoffs[model]) < 1:
+            continue
+        at = np.array([cutoff])
+        (over_none,) = net_benefits(scored.y, risk, at, scored.bootstrap)
+        # Treating all differs from the model by treating those whom it spares.
+        ((value, lower, upper),) = net_benefits(scored.y, (risk < cutoff).astype(float), at, scored.bootstrap)
+        rows += [(model, cutoff, "treat-none", *over_none), (model, cutoff, "treat-all", -value, -upper, -lower)]
+    return pd.DataFrame(rows, columns=["model", "cutoff", "against", *ESTIMATE])
+
+
+def _notes(predictor: Predictor, outcome: Outcome) -> Iterator[str]:
+    if outcome != (trained := predictor.outcome):
+        yield (
+            f"Here {outcome.name} = {outcome.positive} was read as the event, and {outcome.negative} as its absence. "
+            f"In training they were {trained.name} = {trained.positive} and {trained.negative}."
+        )
+    if any(item.summary is None for item in predictor.inputs):
+        yield "The model file holds no summary of its training inputs, so their shift is unknown."
+    if predictor.harmoniser is not None and predictor.harmoniser.new_site_patients is not None:
+        yield "At any site new to the model, ComBat learned from these patients' features, without their outcomes."
+    if (update := predictor.recalibration) is not None:
+        yield (
+            f"This model was recalibrated on {update.patients:,} patients. If these are the same ones, its calibration "
+            "here is right by construction."
+        )

@@ -1,0 +1,1 @@
+"""Risks and outcomes to figures of merit, and the choices that rest on them."""

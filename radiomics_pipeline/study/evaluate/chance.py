@@ -1,0 +1,50 @@
+"""Which models a study may say predict: one test of each against chance, on held-out patients where there are any."""
+
+from collections.abc import Sequence
+from math import nan
+
+import numpy as np
+from scipy.special import ndtr
+
+from radiomics_pipeline.learn.folds import rarer_outcome_count
+from radiomics_pipeline.predictor import NOMOGRAM
+from radiomics_pipeline.stats.metrics.dependence import ERROR_FACTOR
+from radiomics_pipeline.stats.metrics.roc import lead_over_chance
+from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
+from radiomics_pipeline.study.results import FEWEST_FOR_A_VERDICT
+
+# One-sided, and so the level of a 95% interval's lower limit.
+LEVEL = 0.025
+# For a claim that the study did not expect, so that second chances add little to the rate of false claims.
+STRICT_LEVEL = 0.005
+
+
+def predicting_models(sets: Sequence[PredictionSet], choices: Choices) -> frozenset[str]:
+    """Of the final model and the nomogram, those shown to beat chance. The sets are `cv`, then the test sets."""
+    validated, *tests = sets
+    levels = {NOMOGRAM: STRICT_LEVEL, choices.final: LEVEL}
+    if tests and not _lead(validated, choices.final)[0] > 0:
+        levels[choices.final] = STRICT_LEVEL
+    if not tests and choices.final_was_chosen:
+        # Each candidate had its own chance to be lucky on these folds (Bonferroni).
+        levels = dict.fromkeys(levels, LEVEL / len(validated.risks))
+    return frozenset(model for model, level in levels.items() if _p(tests or [validated], model) < level)
+
+
+def _p(sets: Sequence[PredictionSet], model: str) -> float:
+    """One-sided, for the mean AUC of the sets. One test of them all gives no lucky set a verdict of its own."""
+    judged = [s for s in sets if s.cross_validated or rarer_outcome_count(s.y, s.groups) >= FEWEST_FOR_A_VERDICT]
+    if not judged:
+        return nan
+    leads, errors = np.array([_lead(scored, model) for scored in judged]).T
+    # Under chance, an AUC's precision is proportional to this weight (van Elteren).
+    weights = np.array([scored.y.sum() * (1 - scored.y).sum() / (len(scored.y) + 1) for scored in judged])
+    error = np.linalg.norm(weights * errors)
+    return float(ndtr(-(weights @ leads) / error)) if error > 0 else nan
+
+
+def _lead(scored: PredictionSet, model: str) -> tuple[float, float]:
+    """The AUC less 0.5, and its standard error: the means over the repeats."""
+    each = [lead_over_chance(scored.y, risks[model], groups=scored.clusters) for risks in scored.repeats]
+    lead, error = np.mean(each, axis=0)
+    return lead, error * ERROR_FACTOR if scored.cross_validated else error

@@ -1,0 +1,79 @@
+"""The final model and the cut-offs, chosen from out-of-fold risks alone."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import get_args
+
+import numpy as np
+
+from radiomics_pipeline.learn.fitting import Fit
+from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.predictor import NOMOGRAM
+from radiomics_pipeline.predictor.parts.combined import HardVote
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.recipe.learners import LearnerName
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.stats.metrics.calibration import LEAST_RISK
+from radiomics_pipeline.stats.metrics.roc import auc, youden_cutoff
+from radiomics_pipeline.stats.metrics.variance import error_of_means
+from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
+from radiomics_pipeline.study.results import HARD_VOTE
+
+
+def check_final(fit: Fit, recipe: Recipe) -> None:
+    if recipe.final is not None and recipe.final not in fit.models:
+        raise InputError(
+            f"The recipe names {recipe.final} as final, but these tables give only {', '.join(fit.models)}. "
+            "Name one of those."
+        )
+    if recipe.final in fit.unsavable:
+        raise InputError(
+            f"The recipe names {recipe.final} as final, which predicts from the training patients' own rows. "
+            "Let the saved model hold them with --keep-rows, or name another model."
+        )
+
+
+def choose(folds: PredictionSet, fit: Fit, recipe: Recipe) -> Choices:
+    risks = {model: np.array([repeat[model] for repeat in folds.repeats]) for model in folds.risks}
+    learners = [model for model in risks if model in get_args(LearnerName)]
+    cutoffs = {model: _cutoff(folds.y, repeats, recipe.evaluation.cutoff) for model, repeats in risks.items()}
+    # Out-of-fold shares are rounded, and must still reach the majority.
+    cutoffs |= {name: m.part.majority - 1e-9 for name, m in fit.models.items() if isinstance(m.part, HardVote)}
+    return Choices(
+        final=recipe.final or final_model(folds.y, folds.clusters, folds.repeats, fit.unsavable),
+        final_was_chosen=recipe.final is None,
+        cutoffs=cutoffs,
+        best_learner=max(learners, key=lambda model: _mean_auc(folds.y, list(risks[model])), default=None),
+    )
+
+
+def final_model(
+    y: Floats, groups: Rows | None, repeats: Sequence[Mapping[str, Floats]], unsavable: Collection[str]
+) -> str:
+    """The model that a study would choose from these out-of-fold risks."""
+    eligible = [model for model in repeats[0] if model != HARD_VOTE and model not in unsavable]
+    return choose_final(y, {model: np.array([risks[model] for risks in repeats]) for model in eligible}, groups)
+
+
+def choose_final(y: Floats, risks: Mapping[str, Floats], groups: Rows | None = None) -> str:
+    """The first, so the simplest, model whose log loss is within one standard error of the best.
+
+    The error is that of the difference between the two, since both are scored on the same patients. Risks may be
+    [repeats, patients]; a patient's loss is then the mean over the repeats.
+    """
+    likelihoods = {name: np.atleast_2d(np.where(y == 1, risk, 1 - risk)) for name, risk in risks.items()}
+    losses = {name: -np.log(np.maximum(chance, LEAST_RISK)).mean(axis=0) for name, chance in likelihoods.items()}
+    best = min(losses.values(), key=np.mean)
+    excess = {name: loss - best for name, loss in losses.items()}
+    chosen = next(name for name, more in excess.items() if more.mean() <= error_of_means(more, 0 * y, groups))
+    return NOMOGRAM if np.array_equal(risks[chosen], risks[NOMOGRAM]) else chosen
+
+
+def _cutoff(y: Floats, repeats: Floats, rule: str | float) -> float:
+    if rule == "youden":
+        return youden_cutoff(np.tile(y, len(repeats)), repeats.ravel())
+    return float(y.mean() if rule == "prevalence" else rule)
+
+
+def _mean_auc(y: Floats, repeats: Sequence[Floats]) -> float:
+    return float(np.mean([auc(y, risk).value for risk in repeats]))

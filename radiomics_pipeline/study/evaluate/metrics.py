@@ -1,0 +1,133 @@
+"""Risks and outcomes to figures of merit. `Results` describes the tables."""
+
+from collections.abc import Sequence
+from math import inf, nan
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
+from radiomics_pipeline.stats.groups import chi_square
+from radiomics_pipeline.stats.metrics import calibration, classification, roc
+from radiomics_pipeline.stats.metrics.dependence import chi_square_p, reaching_chance
+from radiomics_pipeline.stats.metrics.usefulness import net_benefits
+from radiomics_pipeline.study.evaluate.comparisons import comparisons_table, reclassification_table
+from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
+from radiomics_pipeline.study.results import CV, CV_SELECTED
+
+ESTIMATE = ["value", "lower", "upper"]
+RISK_METRICS = {
+    "brier": calibration.brier_score,
+    "log_loss": calibration.log_loss,
+    "calibration_slope": calibration.calibration_slope,
+    "calibration_intercept": calibration.calibration_in_the_large,
+}
+# The values that a metric can take. Every other lies between 0 and 1.
+_RANGES = {"log_loss": (0, inf), "calibration_slope": (-inf, inf), "calibration_intercept": (-inf, inf)}
+_THRESHOLDS = np.arange(1, 20) / 20
+
+
+def evaluate(sets: Sequence[PredictionSet], choices: Choices) -> dict[str, pd.DataFrame]:
+    return {
+        "metrics": metrics_table(sets, choices),
+        "predictions": _predictions_table(sets, choices),
+        "confusion": confusion_table(sets, choices),
+        "hosmer-lemeshow": _hosmer_lemeshow_table(sets, choices),
+        "net-benefit": _net_benefit_table(sets),
+        "comparisons": comparisons_table(sets, choices),
+        "reclassification": reclassification_table(sets, choices),
+    }
+
+
+def measure(scored: PredictionSet, model: str, cutoff: float | None) -> dict[str, Estimate]:
+    """Every metric. Each repeat is measured alone, since averaged risks would be an ensemble that nobody saves."""
+    each = [_measure_once(scored, risks[model], cutoff, model not in scored.rankings) for risks in scored.repeats]
+    found = {metric: scored.summary((once[metric] for once in each), *range_of(metric)) for metric in each[0]}
+    if scored.cross_validated and scored.folds:
+        found["auc"] = reaching_chance(found["auc"])
+    return found
+
+
+def range_of(metric: str) -> tuple[float, float]:
+    """The least and the most that a metric can be."""
+    return _RANGES.get(metric, (0, 1))
+
+
+def metrics_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
+    rows = []
+    for scored in sets:
+        measured = {model: measure(scored, model, choices.cutoffs[model]) for model in scored.risks}
+        for shown, name, model in choices.listings(scored):
+            for metric, estimate in measured[model].items():
+                at_cutoff = metric in classification.CUTOFF_METRICS
+                rows.append((shown, _cutoff_set(name) if at_cutoff else name, metric, *estimate))
+    return pd.DataFrame(rows, columns=["model", "set", "metric", *ESTIMATE])
+
+
+def confusion_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
+    rows = []
+    for scored in sets:
+        for shown, name, model in choices.listings(scored):
+            cutoff = choices.cutoffs[model]
+            counts = classification.confusion_counts(scored.y, scored.risks[model] >= cutoff)
+            statistic, p = chi_square(counts.reshape(2, 2))
+            if scored.cross_validated:
+                p = chi_square_p(statistic, 1)
+            rows.append((shown, _cutoff_set(name), cutoff, *counts, statistic, _if_independent(scored, p)))
+    return pd.DataFrame(rows, columns=["model", "set", "cutoff", "tn", "fp", "fn", "tp", "chi_square", "p"])
+
+
+def _measure_once(scored: PredictionSet, score: Floats, cutoff: float | None, is_risk: bool) -> dict[str, Estimate]:
+    y, clusters = scored.y, scored.clusters
+    found = {
+        "auc": roc.auc(y, score, groups=clusters),
+        "average_precision": classification.average_precision(y, score, scored.bootstrap),
+    }
+    found |= {name: f(y, score, groups=clusters) if is_risk else UNDEFINED for name, f in RISK_METRICS.items()}
+    if cutoff is not None:
+        found |= classification.cutoff_metrics(y, score >= cutoff, scored.bootstrap, clustered=clusters is not None)
+    return found
+
+
+def _predictions_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
+    frames = [
+        scored.labels.assign(set=name, model=shown, outcome=scored.y.astype(int), risk=scored.risks[model])
+        for scored in sets
+        for shown, name, model in choices.listings(scored)
+    ]
+    table = pd.concat(frames, ignore_index=True)
+    return table[["ID", "set", "model", "outcome", "risk", *sets[0].labels.columns[1:]]]
+
+
+def _hosmer_lemeshow_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
+    rows = []
+    for scored in sets:
+        for shown, name, model in choices.listings(scored):
+            if model not in scored.rankings:
+                test = calibration.hosmer_lemeshow(scored.y, scored.risks[model])
+                rows.append((shown, name, test.chi_square, test.df, _if_independent(scored, test.p)))
+    return pd.DataFrame(rows, columns=["model", "set", "chi_square", "df", "p"])
+
+
+def _net_benefit_table(sets: Sequence[PredictionSet]) -> pd.DataFrame:
+    rows = []
+    for scored in sets:
+        curves = {}
+        for model in scored.risks:
+            if model not in scored.rankings:
+                each = [net_benefits(scored.y, risks[model], _THRESHOLDS, scored.bootstrap) for risks in scored.repeats]
+                curves[model] = [scored.summary(repeats, most=1) for repeats in zip(*each, strict=True)]
+        curves["treat-all"] = net_benefits(scored.y, np.ones(len(scored.y)), _THRESHOLDS, scored.bootstrap)
+        for model, curve in curves.items():
+            rows += [(model, scored.name, at, *benefit) for at, benefit in zip(_THRESHOLDS, curve, strict=True)]
+    return pd.DataFrame(rows, columns=["model", "set", "threshold", *ESTIMATE])
+
+
+def _cutoff_set(name: str) -> str:
+    return CV_SELECTED if name == CV else name
+
+
+def _if_independent(scored: PredictionSet, p: float) -> float:
+    """A chi-square would count a patient's several rows as several patients."""
+    return p if scored.clusters is None else nan

@@ -1,0 +1,92 @@
+"""What evaluation takes: patients with their risks, and the choices made in training. Nothing here is fitted."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import inf
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.learn.sample import Mask, Rows
+from radiomics_pipeline.predictor import FINAL
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.stats.estimate import Estimate
+from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
+from radiomics_pipeline.stats.metrics.dependence import widened
+from radiomics_pipeline.study.results import CV, CV_SELECTED, HARD_VOTE
+
+Risks = Mapping[str, Floats]  # by model
+
+
+@dataclass(frozen=True)
+class PredictionSet:
+    """One set of patients under every model."""
+
+    name: str
+    labels: pd.DataFrame  # ID, and source if tables were stacked
+    y: Floats
+    groups: Rows  # rows of one patient share a number
+    repeats: Sequence[Risks]  # one, except in repeated cross-validation
+    folds: Sequence[Rows] = ()  # in cross-validation, each row's fold in each repeat
+    rankings: frozenset[str] = frozenset({HARD_VOTE})  # models whose scores are not risks
+    draws: int = 1000  # of the bootstrap
+    seed: int = 0
+    cross_validated: bool = False  # each patient helped to train the models that scored others
+
+    @property
+    def risks(self) -> Risks:
+        return self.repeats[0]
+
+    @cached_property
+    def clusters(self) -> Rows | None:
+        """The groups, if any patient has several rows."""
+        return self.groups if len(np.unique(self.groups)) < len(self.groups) else None
+
+    @cached_property
+    def bootstrap(self) -> Bootstrap:
+        return Bootstrap(self.groups, draws=self.draws, seed=self.seed)
+
+    def summary(self, repeats: Iterable[Estimate], least: float = -inf, most: float = inf) -> Estimate:
+        """A figure from its estimate in each repeat. In cross-validation, its interval allows for the dependence.
+
+        `least` and `most` bound the values that the figure can take.
+        """
+        mean = Estimate(*np.mean(list(repeats), axis=0).tolist())
+        return widened(mean, least, most) if self.cross_validated else mean
+
+    def by_fold(self, model: str) -> Iterator[tuple[Floats, Floats]]:
+        """The outcomes and risks of each fold of each repeat."""
+        for risks, folds in zip(self.repeats, self.folds, strict=True):
+            for fold in np.unique(folds):
+                yield self.y[folds == fold], risks[model][folds == fold]
+
+    def take(self, rows: Mask, model: str) -> "PredictionSet":
+        """Some of the patients, under one of the models."""
+        return replace(
+            self,
+            labels=self.labels[rows],
+            y=self.y[rows],
+            groups=self.groups[rows],
+            repeats=[{model: risks[model][rows]} for risks in self.repeats],
+            folds=[folds[rows] for folds in self.folds],
+        )
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What training settled."""
+
+    final: str
+    final_was_chosen: bool  # and not named by the recipe
+    cutoffs: Mapping[str, float] = field(default_factory=dict)
+    best_learner: str | None = None  # by cross-validated AUC
+
+    def listings(self, scored: PredictionSet) -> Iterator[tuple[str, str, str]]:
+        """The model's name as listed, the set's name as listed, and the model."""
+        yield FINAL, self.final_set(scored), self.final
+        for model in scored.risks:
+            yield model, scored.name, model
+
+    def final_set(self, scored: PredictionSet) -> str:
+        return CV_SELECTED if scored.name == CV and self.final_was_chosen else scored.name

@@ -1,0 +1,56 @@
+"""A fit to the predictor that is saved: two models, and only what they need."""
+
+import datetime
+from collections.abc import Mapping
+
+from radiomics_pipeline.explain import summarise
+from radiomics_pipeline.learn.fitting import Fit
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.predictor import NOMOGRAM, Input, Predictor
+from radiomics_pipeline.predictor.inputs import with_gaps
+from radiomics_pipeline.predictor.model import ingredients, lineage
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.predictor.steps.preparing import limited
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.study.cohort import Cohort, head_count, is_synthetic
+
+
+def pack(
+    fit: Fit, final: str, cutoffs: Mapping[str, float], cohort: Cohort, training: Sample, recipe: Recipe
+) -> Predictor:
+    kept = dict.fromkeys([final, NOMOGRAM])
+    models = {name: fit.models[name].model_copy(update={"cutoff": cutoffs[name]}) for name in kept}
+    named = [name for model in models.values() for name in model.input_names]
+    named += fit.imputer.inputs if fit.imputer else ()
+    used = set(lineage(named, ingredients(training.derived, fit.rad_scores)))
+    harmoniser = fit.harmoniser.keeping(used) if fit.harmoniser else None
+    used.update([harmoniser.site] if harmoniser else ())
+    scores = [score for score in fit.rad_scores if score.name in used]
+    values = fit.values(training)
+    known = training.values | limited(training.values, fit.limits)
+    inputs = [*(Input(name=score.name, radiomic=True) for score in scores), *training.inputs]
+    patients, events = head_count(training.y, training.groups)
+    return Predictor(
+        outcome=cohort.outcome,
+        inputs=tuple(_described(item, values[item.name], known.get(item.name)) for item in inputs if item.name in used),
+        average_repeats=recipe.tables.repeated == "average",
+        missing=cohort.missing,
+        limits=fit.limits.keeping(used) if fit.limits else None,
+        imputer=fit.imputer,
+        harmoniser=harmoniser,
+        derived=tuple(column for column in training.derived if column.name in used),
+        rad_scores=tuple(scores),
+        models=models,
+        final=final,
+        background=summarise(models.values(), training.inputs, values, training.groups),
+        extraction=cohort.gathered.extraction,
+        evaluation=recipe.evaluation,
+        patients=patients,
+        events=events,
+        trained=datetime.date.today(),
+        synthetic=is_synthetic(cohort.labels),
+    )
+
+
+def _described(item: Input, values: Floats, given: Floats | None) -> Input:
+    return item.ranging_over(values).summarising(with_gaps(values, given))

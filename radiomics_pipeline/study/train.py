@@ -1,0 +1,127 @@
+"""A whole study: split, cross-validate, choose, and only then test."""
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.cohort.patients import TRAIN
+from radiomics_pipeline.learn.limits import within_limits
+from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.learn.scores.harmonising import check_sites
+from radiomics_pipeline.predictor.steps.limits import Limits
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.stats.metrics.roc import auc
+from radiomics_pipeline.study.analyses import description
+from radiomics_pipeline.study.analyses.acquisition import agreement_tables, scanner_tables
+from radiomics_pipeline.study.analyses.adequacy import adequacy_tables
+from radiomics_pipeline.study.analyses.explaining import explain_study
+from radiomics_pipeline.study.analyses.leaks import refuse_leaks, too_good_cautions
+from radiomics_pipeline.study.analyses.leave_one_site_out import site_analysis
+from radiomics_pipeline.study.analyses.optimism import correct_optimism
+from radiomics_pipeline.study.analyses.permutations import permutation_test
+from radiomics_pipeline.study.analyses.reruns import plan_reruns
+from radiomics_pipeline.study.cohort import Cohort, sets_table
+from radiomics_pipeline.study.crossvalidation import CrossValidated, Trial, cross_validate
+from radiomics_pipeline.study.evaluate.baseline import baseline_table
+from radiomics_pipeline.study.evaluate.chance import predicting_models
+from radiomics_pipeline.study.evaluate.choice import choose
+from radiomics_pipeline.study.evaluate.curves import curves_of, mean_roc_table
+from radiomics_pipeline.study.evaluate.metrics import evaluate
+from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
+from radiomics_pipeline.study.evaluate.subgroups import strata_tables
+from radiomics_pipeline.study.export import pack
+from radiomics_pipeline.study.results import CV, Results
+from radiomics_pipeline.study.splits import Split, split_cohort
+
+
+def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: bool = True) -> Results:
+    split = split_cohort(cohort, recipe, hold_out=hold_out)
+    training = cohort.sample.take(split.train)
+    refuse_leaks(training, cohort.outcome.name, keep=cohort.known_beforehand)
+    check_sites(training, recipe)
+    main, reruns = Trial(recipe, split), plan_reruns(cohort, recipe, hold_out=hold_out)
+    fitted = cross_validate(cohort.sample, [main, *reruns.trials], workers)
+    validated = next(fitted)
+    sets, choices = _choose_and_test(cohort, main, validated)
+    others = [_choose_and_test(cohort, *rerun) for rerun in zip(reruns.trials, fitted, strict=True)]
+
+    fit = validated.fit
+    predictor = pack(fit, choices.final, choices.cutoffs, cohort, training, recipe)
+    tables = evaluate(sets, choices)
+    tables |= reruns.tables(others, tables["metrics"], choices.final)
+    placed = list(zip(sets, [split.train, *split.tests.values()], strict=True))
+    tables |= strata_tables(placed, cohort.strata, choices)
+    tables |= _repeat_tables(sets[0]) | _patient_tables(cohort, split, fit.limits)
+    tables |= description.model_tables(validated, predictor, training)
+    tables |= adequacy_tables(tables, training) | agreement_tables(training)
+    explanations, explained = explain_study(fit, predictor, cohort, split, seed=recipe.seed)
+    observed = float(np.mean([auc(training.y, risks[choices.final]).value for risks in validated.repeats]))
+    checks = site_analysis(cohort.sample, placed, recipe, choices.final, workers)
+    checks |= correct_optimism(training, recipe, fit, workers)
+    checks |= permutation_test(training, recipe, fit, observed, workers)
+    tables |= explained | checks.tables
+    notes = [*cohort.notes, *description.fitting_notes(validated, training, folds_asked=recipe.design.folds)]
+    for name, rows in split.tests.items():
+        notes += description.held_out_notes(name, cohort.sample.take(rows), fit)
+    if cohort.strata.members and not split.tests:
+        notes.append("Subgroups were not evaluated, since no patients were held out.")
+    return Results(
+        predictor=predictor,
+        recipe=recipe,
+        models=tuple(fit.models),
+        test_sets=tuple(split.tests),
+        tables=tables,
+        curves={(scored.name, model): curves_of(scored, model) for scored in sets for model in scored.risks},
+        lasso=description.lasso_trace(fit),
+        notes=(*notes, *reruns.notes, *checks.notes),
+        problems=cohort.gathered.problems,
+        second_reader_problems=cohort.gathered.second_reader_problems,
+        explanations=explanations,
+        folds=len(np.unique(validated.folds[0])),
+        split_at_random=hold_out and cohort.marks is None,
+        cautions=(*too_good_cautions(training, tables), *cohort.cautions),
+        predicting=predicting_models(sets, choices),
+    )
+
+
+def _choose_and_test(cohort: Cohort, trial: Trial, validated: CrossValidated) -> tuple[list[PredictionSet], Choices]:
+    """The sets are cross-validation, then the test sets."""
+    sample, recipe, fit = cohort.sample, trial.recipe, validated.fit
+
+    def scored(name: str, rows: Rows) -> PredictionSet:
+        repeats, folds = (validated.repeats, validated.folds) if name == CV else ([fit.risks(sample.take(rows))], [])
+        patients = cohort.labels.iloc[rows], sample.y[rows], sample.groups[rows]
+        draws = recipe.evaluation.bootstraps
+        return PredictionSet(name, *patients, repeats, folds, draws=draws, seed=recipe.seed, cross_validated=name == CV)
+
+    out_of_fold = scored(CV, trial.split.train)
+    choices = choose(out_of_fold, fit, recipe)
+    return [out_of_fold, *(scored(name, rows) for name, rows in trial.split.tests.items())], choices
+
+
+def _repeat_tables(scored: PredictionSet) -> dict[str, pd.DataFrame]:
+    if len(scored.repeats) == 1:
+        return {}
+    frames = [
+        scored.labels.assign(repeat=repeat, fold=folds + 1, model=model, outcome=scored.y.astype(int), risk=risk)
+        for repeat, (risks, folds) in enumerate(zip(scored.repeats, scored.folds, strict=True), start=1)
+        for model, risk in risks.items()
+    ]
+    return {"predictions-by-repeat": pd.concat(frames, ignore_index=True), "mean-roc": mean_roc_table(scored)}
+
+
+def _patient_tables(cohort: Cohort, split: Split, limits: Limits | None) -> dict[str, pd.DataFrame]:
+    sets = {TRAIN: split.train, **split.tests}
+    members = {name: (cohort.sample.y[rows], cohort.sample.groups[rows]) for name, rows in sets.items()}
+    tables = {"sets": sets_table(members), **cohort.tables}
+    ids = {name: [cohort.ids[row] for row in rows] for name, rows in sets.items()}
+    tables |= scanner_tables(cohort.gathered.scanners, ids)
+    clinical = [item for item in cohort.sample.predictors if not item.radiomic]
+    name, y = cohort.outcome.name, cohort.sample.y
+    outcomes = {f"{name} = {cohort.outcome.negative}": y == 0, f"{name} = {cohort.outcome.positive}": y == 1}
+    groupings = {"outcome": {title: np.flatnonzero(rows) for title, rows in outcomes.items()}, "set": sets}
+    values = (within_limits(cohort.sample, limits) if limits else cohort.sample).values
+    for title, groups in groupings.items():
+        if clinical and len(groups) > 1:
+            tables[f"baseline-by-{title}"] = baseline_table(clinical, values, groups)
+    return tables

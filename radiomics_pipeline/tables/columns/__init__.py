@@ -1,0 +1,1 @@
+"""Whole columns: their kind, the outcome, and those that a recipe derives."""

@@ -1,0 +1,1 @@
+"""Several tables to one row for each patient."""

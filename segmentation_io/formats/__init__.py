@@ -1,0 +1,1 @@
+"""NIfTI, NRRD and MetaImage files, read a few slices at a time."""

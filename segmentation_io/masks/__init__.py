@@ -1,0 +1,1 @@
+"""Label maps, contours and frames to a region."""
