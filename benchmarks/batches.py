@@ -29,7 +29,7 @@ from radiomics_pipeline.batch.protocols import ExtractionOptions
 from radiomics_pipeline.batch.quality.page import write_quality_page
 from radiomics_pipeline.batch.synthetic import save_synthetic
 from radiomics_pipeline.features import Parameters
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import read_table
 from segmentation_io import MaskSource, read_case
 
@@ -93,7 +93,7 @@ def peak_megabytes(manifest, output):
 def quality_page_seconds(manifest, case, cache):
     """What the page costs a run with one worker: a preview for each case, and the writing."""
     protocol = ExtractionOptions().protocol()
-    found = extract_table(read_table(manifest), protocol, workers=Workers(1), cache=cache)
+    found = extract_table(read_table(manifest), protocol, run=Run(1), cache=cache)
     read = read_case(case[0], [MaskSource(case[1])], margin=Parameters.from_mapping(protocol.parameters).margin)
     start = time.perf_counter()
     for _ in found.previews:

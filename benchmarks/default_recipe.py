@@ -19,7 +19,7 @@ from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.learn.fitting import fit_recipe
 from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.stats.metrics.calibration import calibration_slope, log_loss
 from radiomics_pipeline.stats.metrics.roc import auc
 from radiomics_pipeline.study.cohort import build_cohort
@@ -52,9 +52,9 @@ CLINICAL = {
 
 
 def read_sample(paths, roles, id_column):
-    with Workers(1, None) as workers:
+    with Run(1, None) as workers:
         tables = [read_table(path) for path in paths]
-        gathered = gather_for_training(tables, ExtractionOptions(), workers=workers, id_column=id_column)
+        gathered = gather_for_training(tables, ExtractionOptions(), run=workers, id_column=id_column)
     return build_cohort(gathered, roles, RECIPE).sample
 
 

@@ -19,7 +19,7 @@ from radiomics_pipeline.batch.measure.cases import measure_entry
 from radiomics_pipeline.batch.protocols import ExtractionOptions, perturbations_of
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.stats.screening.agreement import icc
 from radiomics_pipeline.tables import read_table
 
@@ -53,9 +53,9 @@ def cost(folder):
 
 def agreement(manifest):
     table = read_table(manifest)
-    with Workers(1, None) as workers:
-        readers = extract_table(table, PLAIN, workers=workers, second_reader=True)
-        perturbed = extract_table(table, PERTURBED, workers=workers).perturbed
+    with Run(1, None) as workers:
+        readers = extract_table(table, PLAIN, run=workers, second_reader=True)
+        perturbed = extract_table(table, PERTURBED, run=workers).perturbed
     ids = readers.second_reader.index
     by_readers, by_perturbations = (
         icc(np.stack([frame.loc[ids].to_numpy() for frame in (readers.features, *again)], axis=1))

@@ -18,7 +18,7 @@ from radiomics_pipeline.batch.measure.cases import measure_entry
 from radiomics_pipeline.batch.protocols import ExtractionOptions
 from radiomics_pipeline.batch.quality.page import write_quality_page
 from radiomics_pipeline.features import Parameters
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import read_table
 
 SCANS = Path(__file__).resolve().parents[2] / "shared/data/scans"
@@ -45,7 +45,7 @@ def seconds(entries, folder):
     subprocess.run(command, check=True, capture_output=True, cwd=folder)
     whole = sum(os.times()[2:4]) - before
     cache = folder / ".radiomics-cache"
-    found = extract_table(read_table(manifest), protocol, workers=Workers(1), cache=cache, second_reader=True)
+    found = extract_table(read_table(manifest), protocol, run=Run(1), cache=cache, second_reader=True)
     SPENT.clear()
     parameters = Parameters.from_mapping(protocol.parameters)
     for entry in entries:

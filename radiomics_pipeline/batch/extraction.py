@@ -17,7 +17,7 @@ from radiomics_pipeline.batch.measure.measurement import Preview, SecondOutline
 from radiomics_pipeline.batch.measure.running import run_entries
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import Table
 from radiomics_pipeline.tables.headers.names import spelling_key
 from radiomics_pipeline.tables.headers.privacy import without_words
@@ -68,7 +68,7 @@ def extract_table(
     table: Table,
     protocol: Protocol,
     *,
-    workers: Workers,
+    run: Run,
     cache: Path | None = None,
     id_column: str | None = None,
     second_reader: bool = False,
@@ -96,7 +96,7 @@ def extract_table(
     first.failures |= dict.fromkeys(absent, "the manifest has no row for it. Add one, or check the name's spelling.")
 
     previews: dict[Place, Preview] = {}
-    with closing(run_entries(entries, protocol, workers, Cache(cache, protocol) if cache else None)) as finished:
+    with closing(run_entries(entries, protocol, run, Cache(cache, protocol) if cache else None)) as finished:
         for entry, outcomes in finished:
             for reading, outcome in zip((first, second), outcomes, strict=False):
                 if isinstance(outcome, str):

@@ -19,7 +19,7 @@ from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.protocol import PerturbationProtocol, Protocol
 from radiomics_pipeline.runtime.phrases import abridged, counted
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import Table
 from radiomics_pipeline.tables.join.joined import Joined
 from radiomics_pipeline.tables.join.matching import join
@@ -74,7 +74,7 @@ def gather_for_training(
     tables: Sequence[Table],
     request: ExtractionOptions,
     *,
-    workers: Workers,
+    run: Run,
     id_column: str | None,
     cache: Path | None = None,
     repeats: bool = False,
@@ -85,14 +85,14 @@ def gather_for_training(
     if protocol is None:
         return JoinedTables(join(tables, id_column, repeats=repeats), {}, None)
     refuse_contradictions(tables, protocol, "this run")
-    return _extract_and_join(tables, protocol, workers, id_column, cache, repeats=repeats, second_reader=second_reader)
+    return _extract_and_join(tables, protocol, run, id_column, cache, repeats=repeats, second_reader=second_reader)
 
 
 def gather_for_model(
     tables: Sequence[Table],
     predictor: Predictor,
     *,
-    workers: Workers,
+    run: Run,
     id_column: str | None,
     cache: Path | None = None,
     any_units: bool = False,
@@ -101,13 +101,13 @@ def gather_for_model(
     if protocol is None:
         return JoinedTables(join_patients(tables, id_column, repeats=repeats), {}, None)
     refuse_contradictions(tables, protocol, "the model")
-    return _extract_and_join(tables, protocol, workers, id_column, cache, repeats=repeats, second_reader=False)
+    return _extract_and_join(tables, protocol, run, id_column, cache, repeats=repeats, second_reader=False)
 
 
 def _extract_and_join(
     tables: Sequence[Table],
     protocol: Protocol,
-    workers: Workers,
+    run: Run,
     id_column: str | None,
     cache: Path | None,
     *,
@@ -123,9 +123,7 @@ def _extract_and_join(
 
             patients = one_row_per_patient(table, id_column)
             own = protocol.model_copy(update={"regions": regions_in(table, protocol)})
-            found = extract_table(
-                table, own, workers=workers, cache=cache, id_column=id_column, second_reader=second_reader
-            )
+            found = extract_table(table, own, run=run, cache=cache, id_column=id_column, second_reader=second_reader)
             problems[at], second_problems[at] = found.problems | unpaired_in(table), found.second_reader_problems
             readings[at], previews[at] = found.second_reader, found.previews
             perturbed[at], scanners[at] = found.perturbed, scanner_table(found.previews)

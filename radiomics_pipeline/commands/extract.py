@@ -26,7 +26,7 @@ from radiomics_pipeline.commands.arguments import PathLike, cache_folder
 from radiomics_pipeline.commands.outputs.feature_files import claim_features, write_features, write_problems
 from radiomics_pipeline.recipe.regions import Rim
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import Table, TableSource, read_table
 from radiomics_pipeline.tables.join.identifiers import with_ids
 
@@ -78,9 +78,9 @@ def extract(
     label = protocol.label if label is None else str(label)
     protocol = protocol.model_copy(update={"regions": region_names(table), "label": label})
     protocol = with_manifests_label(protocol, [table])
-    with Workers(jobs, scheduler) as workers:
+    with Run(jobs, scheduler) as run:
         folder = cache_folder(cache, target.parent if target else None)
-        found = extract_table(table, protocol, workers=workers, cache=folder, id_column=id, second_reader=True)
+        found = extract_table(table, protocol, run=run, cache=folder, id_column=id, second_reader=True)
 
     problems = found.problems | unpaired_in(table)
     found = replace(found, problems=problems)

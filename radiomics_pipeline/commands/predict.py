@@ -19,7 +19,7 @@ from radiomics_pipeline.commands.outputs.input_template import describe_inputs
 from radiomics_pipeline.commands.outputs.risk_files import claim_risks, claim_sheets, write_risks
 from radiomics_pipeline.predictor import FINAL, Predictor
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.apply.predict import score_patients
 
 
@@ -66,8 +66,8 @@ def predict(
     if sheets is not None:
         claim_sheets(Path(sheets), join_patients(read, id, repeats=predictor.average_repeats).ids)
     folder = cache_folder(cache, None if output is None else Path(output).parent)
-    with Workers(jobs, scheduler) as workers:
-        gathered = gather_for_model(read, predictor, workers=workers, id_column=id, cache=folder, any_units=any_units)
+    with Run(jobs, scheduler) as run:
+        gathered = gather_for_model(read, predictor, run=run, id_column=id, cache=folder, any_units=any_units)
         risks = score_patients(predictor, model, gathered)
-        write_risks(risks, output, sheets, predictor, gathered, workers)
+        write_risks(risks, output, sheets, predictor, gathered, run)
     return risks

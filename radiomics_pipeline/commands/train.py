@@ -20,7 +20,7 @@ from radiomics_pipeline.commands.arguments import (
 )
 from radiomics_pipeline.commands.outputs.study_files import claim_study, write_study
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.cohort import build_cohort, check_roles
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.study.train import run_study
@@ -101,11 +101,11 @@ def train(
     if output is not None:
         claim_study(Path(output), sources, recipe, method)
 
-    with Workers(jobs, scheduler) as workers:
+    with Run(jobs, scheduler) as run:
         gathered = gather_for_training(
             read,
             request,
-            workers=workers,
+            run=run,
             id_column=id,
             cache=cache_folder(cache, output),
             repeats=repeats,
@@ -116,7 +116,7 @@ def train(
         if tell is not None:
             for line in [*roles_in_short(cohort.predictors), *skipped_parameters(params)]:
                 tell(line)
-        results = run_study(cohort, method, workers=workers, hold_out=split != "none")
+        results = run_study(cohort, method, run=run, hold_out=split != "none")
         if output is not None:
-            write_study(results, Path(output), workers)
+            write_study(results, Path(output), run)
     return results

@@ -17,7 +17,7 @@ from radiomics_pipeline.commands.arguments import (
 )
 from radiomics_pipeline.commands.outputs.study_files import claim_validation, write_validation
 from radiomics_pipeline.predictor import Predictor
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.apply.validate import check_request, validate_models
 from radiomics_pipeline.study.results import Results
 
@@ -62,9 +62,9 @@ def validate(
     if output is not None:
         claim_validation(Path(output), inputs)
 
-    with Workers(jobs, scheduler) as workers:
+    with Run(jobs, scheduler) as run:
         folder = cache_folder(cache, output)
-        gathered = gather_for_model(read, predictor, workers=workers, id_column=id, cache=folder, any_units=any_units)
+        gathered = gather_for_model(read, predictor, run=run, id_column=id, cache=folder, any_units=any_units)
     results = validate_models(predictor, gathered, roles, subgroups, recalibrate=recalibrate)
     if output is not None:
         write_validation(results, Path(output), inputs)

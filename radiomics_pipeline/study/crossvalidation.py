@@ -14,7 +14,7 @@ from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.stats.regression.lasso import compile_lasso
 from radiomics_pipeline.study.evaluate.choice import check_final
 from radiomics_pipeline.study.results import HARD_VOTE
@@ -60,7 +60,7 @@ class _Fold:
     unseen: Counter[str]
 
 
-def cross_validate(sample: Sample, trials: Sequence[Trial], workers: Workers) -> Iterator[CrossValidated]:
+def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterator[CrossValidated]:
     """One result for each trial. All their fits form one queue."""
     plans = [_folds(sample, trial.split.train, trial.recipe) for trial in trials]
     jobs = []
@@ -71,7 +71,7 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], workers: Workers) ->
     if any(item.radiomic for item in sample.predictors) or any(trial.recipe.selection.l1_c for trial in trials):
         compile_lasso()
     # A refusal midway must also end the other jobs and their progress bar.
-    with closing(workers.map(_run, jobs, description="Fitting")) as done:
+    with closing(run.map(_run, jobs, description="Fitting")) as done:
         for trial, plan in zip(trials, plans, strict=True):
             fit = next(done)
             assert isinstance(fit, Fit)

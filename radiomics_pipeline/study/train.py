@@ -9,7 +9,7 @@ from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.learn.scores.harmonising import check_sites
 from radiomics_pipeline.predictor.steps.limits import Limits
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.stats.metrics.roc import auc
 from radiomics_pipeline.study.analyses import description
 from radiomics_pipeline.study.analyses.acquisition import agreement_tables, scanner_tables
@@ -34,13 +34,13 @@ from radiomics_pipeline.study.results import CV, Results
 from radiomics_pipeline.study.splits import Split, split_cohort
 
 
-def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: bool = True) -> Results:
+def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True) -> Results:
     split = split_cohort(cohort, recipe, hold_out=hold_out)
     training = cohort.sample.take(split.train)
     refuse_leaks(training, cohort.outcome.name, keep=cohort.known_beforehand)
     check_sites(training, recipe)
     main, reruns = Trial(recipe, split), plan_reruns(cohort, recipe, hold_out=hold_out)
-    fitted = cross_validate(cohort.sample, [main, *reruns.trials], workers)
+    fitted = cross_validate(cohort.sample, [main, *reruns.trials], run)
     validated = next(fitted)
     sets, choices = _choose_and_test(cohort, main, validated)
     others = [_choose_and_test(cohort, *rerun) for rerun in zip(reruns.trials, fitted, strict=True)]
@@ -56,9 +56,9 @@ def run_study(cohort: Cohort, recipe: Recipe, *, workers: Workers, hold_out: boo
     tables |= adequacy_tables(tables, training) | agreement_tables(training)
     explanations, explained = explain_study(fit, predictor, cohort, split, seed=recipe.seed)
     observed = float(np.mean([auc(training.y, risks[choices.final]).value for risks in validated.repeats]))
-    checks = site_analysis(cohort.sample, placed, recipe, choices.final, workers)
-    checks |= correct_optimism(training, recipe, fit, workers)
-    checks |= permutation_test(training, recipe, fit, observed, workers)
+    checks = site_analysis(cohort.sample, placed, recipe, choices.final, run)
+    checks |= correct_optimism(training, recipe, fit, run)
+    checks |= permutation_test(training, recipe, fit, observed, run)
     tables |= explained | checks.tables
     notes = [*cohort.notes, *description.fitting_notes(validated, training, folds_asked=recipe.design.folds)]
     for name, rows in split.tests.items():

@@ -10,7 +10,7 @@ from radiomics_pipeline import extract
 from radiomics_pipeline.batch.gathering import gather_for_training
 from radiomics_pipeline.batch.measure import cases
 from radiomics_pipeline.batch.protocols import ExtractionOptions
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import read_table
 
 TWO_READERS = "ID,Image,Mask,Mask2"
@@ -59,7 +59,7 @@ def test_a_failed_second_mask_does_not_cost_the_first(folder):
     [(case, problem)] = pd.read_csv(folder / "f.problems.csv").itertuples(index=False)
     assert case == "A" and problem.startswith("Mask2: the mask empty.nii.gz")
 
-    how = {"workers": Workers(1), "id_column": None, "cache": folder / ".radiomics-cache"}
+    how = {"workers": Run(1), "id_column": None, "cache": folder / ".radiomics-cache"}
     for table in map(read_table, (path, folder / "f.csv")):
         assert gather_for_training([table], ExtractionOptions("ct-107"), **how).second_reader is None
         second = gather_for_training([table], ExtractionOptions("ct-107"), **how, second_reader=True).second_reader

@@ -9,7 +9,7 @@ from batch.manifests import QUICK, manifest
 
 from radiomics_pipeline import InputError, extract
 from radiomics_pipeline.runtime.processes import Crash
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow
@@ -31,7 +31,7 @@ def test_a_cluster_gives_the_same_features(cluster, folder):
 
 def test_a_crash_costs_one_job_and_no_dask_worker(cluster):
     before = {worker.pid for worker in cluster.workers.values()}
-    with Workers(scheduler=cluster.scheduler_address) as workers:
+    with Run(scheduler=cluster.scheduler_address) as workers:
         results = dict(workers.finish(lambda n: os._exit(1) if n == 2 else n, range(5), description=""))
     assert isinstance(results.pop(2), Crash) and results == {0: 0, 1: 1, 3: 3, 4: 4}
     assert {worker.pid for worker in cluster.workers.values()} == before
@@ -39,7 +39,7 @@ def test_a_crash_costs_one_job_and_no_dask_worker(cluster):
 
 def test_a_dask_worker_killed_mid_run_costs_nothing(cluster):
     results = {}
-    with Workers(scheduler=cluster.scheduler_address) as workers:
+    with Run(scheduler=cluster.scheduler_address) as workers:
         for position, result in workers.finish(lambda n: time.sleep(0.2) or n, range(12), description=""):
             if len(results) == 2:
                 psutil.Process(next(iter(cluster.workers.values())).pid).kill()
@@ -48,8 +48,8 @@ def test_a_dask_worker_killed_mid_run_costs_nothing(cluster):
 
 
 def test_an_address_where_nothing_answers(monkeypatch):
-    monkeypatch.setattr("radiomics_pipeline.runtime.workers.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("radiomics_pipeline.runtime.run.CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="No Dask scheduler answers at"):
-            Workers(scheduler=f"tcp://127.0.0.1:{reserved.getsockname()[1]}")
+            Run(scheduler=f"tcp://127.0.0.1:{reserved.getsockname()[1]}")

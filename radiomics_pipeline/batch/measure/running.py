@@ -15,13 +15,13 @@ from radiomics_pipeline.batch.measure.measurement import Measurement, Outcome
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.processes import Crash
-from radiomics_pipeline.runtime.workers import Workers, progress_bar
+from radiomics_pipeline.runtime.run import Run, progress_bar
 
 Outcomes = Generator[tuple[Entry, Sequence[Outcome]], None, None]
 _HASHING_THREADS = 4
 
 
-def run_entries(entries: list[Entry], protocol: Protocol, workers: Workers, cache: Cache | None) -> Outcomes:
+def run_entries(entries: list[Entry], protocol: Protocol, run: Run, cache: Cache | None) -> Outcomes:
     """Each entry with the outcomes of its masks, in the order of finishing."""
     alone = len({entry.id for entry in entries}) == 1  # then no other patient is at stake in a crash
     missing = entries
@@ -40,7 +40,7 @@ def run_entries(entries: list[Entry], protocol: Protocol, workers: Workers, cach
                         missing.append(entry)
         finally:
             threads.shutdown(cancel_futures=True)
-    with closing(_measure(missing, protocol, workers, here=alone)) as finished:
+    with closing(_measure(missing, protocol, run, here=alone)) as finished:
         for entry, outcomes in finished:
             if cache:
                 cache.store(entry, [outcome for outcome in outcomes if isinstance(outcome, Measurement)])
@@ -54,14 +54,14 @@ def _warm_up(parameters: Parameters | None) -> None:
         compile_engine(parameters)
 
 
-def _measure(entries: list[Entry], protocol: Protocol, workers: Workers, *, here: bool) -> Outcomes:
+def _measure(entries: list[Entry], protocol: Protocol, run: Run, *, here: bool) -> Outcomes:
     parameters = Parameters.from_mapping(protocol.parameters)
     if entries and protocol.engine == "builtin":
-        others = 0 if here or workers.scheduler else min(workers.local_count, len(entries)) - 1
-        list(workers.finish(_warm_up, [parameters, *[None] * others], description=None, here=here))
+        others = 0 if here or run.scheduler else min(run.local_count, len(entries)) - 1
+        list(run.finish(_warm_up, [parameters, *[None] * others], description=None, here=here))
     job = partial(measure_entry, protocol=protocol, parameters=parameters)
     suspects: list[tuple[Entry, Crash]] = []
-    with closing(workers.finish(job, entries, description="Extracting features", here=here)) as finished:
+    with closing(run.finish(job, entries, description="Extracting features", here=here)) as finished:
         for position, result in finished:
             if isinstance(result, Crash) and entries[position].mask2:
                 suspects.append((entries[position], result))
@@ -69,7 +69,7 @@ def _measure(entries: list[Entry], protocol: Protocol, workers: Workers, *, here
                 yield entries[position], [str(result)] if isinstance(result, Crash) else result
     # The second mask may have been the cause, and must not cost the first.
     firsts = [replace(entry, mask2=None) for entry, _ in suspects]
-    with closing(workers.finish(job, firsts, description="Trying again without Mask2")) as finished:
+    with closing(run.finish(job, firsts, description="Trying again without Mask2")) as finished:
         for position, result in finished:
             entry, crash = suspects[position]
             yield entry, [str(result)] if isinstance(result, Crash) else [*result, str(crash)]

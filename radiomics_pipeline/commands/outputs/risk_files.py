@@ -11,7 +11,7 @@ from radiomics_pipeline.commands.outputs.earlier_study import is_our_pdf
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.outputs import Replacement, claiming, replacing_in
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import TableSource, write_csv
 
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet")
@@ -41,7 +41,7 @@ def write_risks(
     sheets: PathLike | None,
     predictor: Predictor,
     gathered: JoinedTables,
-    workers: Workers,
+    run: Run,
 ) -> None:
     """Replace the table of risks and these patients' sheets together. Other patients' sheets stay."""
     folders = [] if output is None else [Path(output).parent]
@@ -57,7 +57,7 @@ def write_risks(
             from radiomics_pipeline.study.apply.sheets import describe_patients
 
             patients = describe_patients(predictor, risks, gathered)
-            write_sheets(predictor, patients, changes[-1].new, workers)
+            write_sheets(predictor, patients, changes[-1].new, run)
             _supersede_sheets(changes[-1], file_names([patient.id for patient in patients]))
 
 

@@ -15,7 +15,7 @@ from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.outputs import Replacement, claiming, files_in, replacing_in, write_record
 from radiomics_pipeline.runtime.outputs.single import opening_text
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.tables import TableSource, write_csv
 
@@ -54,7 +54,7 @@ def _holds_recipe(folder: Path, recipe: Recipe) -> bool:
     return opening_text(folder / "recipe.yaml") == _as_yaml(recipe)
 
 
-def write_study(results: Results, output: Path, workers: Workers) -> None:
+def write_study(results: Results, output: Path, run: Run) -> None:
     """Replace the study in `output` with this one."""
     from radiomics_pipeline.report import write_report
     from radiomics_pipeline.report.calculator.page import write_calculator
@@ -64,7 +64,7 @@ def write_study(results: Results, output: Path, workers: Workers) -> None:
         (change.new / "recipe.yaml").write_text(_as_yaml(results.trained_by), encoding="utf-8")
         write_csv(inputs_template(results.predictor), change.new / "inputs-template.csv")
         write_calculator(results.predictor, change.new / "calculator.html")
-        write_report(results, change.new, workers)
+        write_report(results, change.new, run)
         if _holds_recipe(output, results.trained_by):
             change.earlier.add("recipe.yaml")
 

@@ -22,17 +22,17 @@ from radiomics_pipeline.report.figures.sheet import A4_HEIGHT, A4_WIDTH, MARGIN,
 from radiomics_pipeline.report.figures.style import BLUE, GREY, VERMILION, WARNING, house_style
 from radiomics_pipeline.report.nomogram.drawing import LEAST_GAP, draw_scales
 from radiomics_pipeline.runtime.phrases import counted
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.apply.sheets import Patient
 
 PICTURE, MOST_PICTURES, MOST_DRIVERS = 130, 3, 8
 NAME_WIDTH, BAR_WIDTH, BAR_HEIGHT = 190, 110, 6
 
 
-def write_sheets(predictor: Predictor, patients: Sequence[Patient], folder: Path, workers: Workers) -> None:
+def write_sheets(predictor: Predictor, patients: Sequence[Patient], folder: Path, run: Run) -> None:
     """One PDF for each patient. They are saved here, as a cluster's nodes may not have the folder."""
     of_model = unusual_characters([predictor.model_dump_json(context={})])
-    drawn = workers.map(partial(_draw, predictor, of_model), patients, description="Drawing sheets")
+    drawn = run.map(partial(_draw, predictor, of_model), patients, description="Drawing sheets")
     all_boxes: set[str] = set()
     with closing(drawn):
         for name, (pdf, boxes) in zip(file_names([patient.id for patient in patients]), drawn, strict=True):

@@ -13,13 +13,13 @@ from radiomics_pipeline.report.nomogram.drawing import nomogram_chart
 from radiomics_pipeline.report.output.page import render_page
 from radiomics_pipeline.report.output.word import write_tables
 from radiomics_pipeline.report.sections.contents import CHARTS, SECTIONS
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.tables import write_csv
 from radiomics_pipeline.tables.files.writing import texts_of
 
 
-def write_report(results: Results, folder: Path, workers: Workers | None = None) -> None:
+def write_report(results: Results, folder: Path, run: Run | None = None) -> None:
     """Write report.html, figures/, tables/ and, if the run fitted a nomogram, nomogram.pdf."""
     for name, table in results.tables.items():
         write_csv(table, folder / "tables" / f"{name}.csv")
@@ -33,7 +33,7 @@ def write_report(results: Results, folder: Path, workers: Workers | None = None)
             charts[-1].save_pdf(folder / "nomogram.pdf", whole_page=True)
         boxes = {character for chart in charts for character in fonts.boxes_in(chart.figure)}
     # A cluster's nodes may have neither this folder nor this machine's fonts.
-    local = workers if workers and not workers.scheduler else Workers(1)
+    local = run if run and not run.scheduler else Run(1)
     pictures = list(local.map(partial(_save, figures, characters), charts, description="Drawing"))
     mention_boxes(boxes)
     contents = {section: section.blocks(results) for section in SECTIONS}

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 
 # Each job carries the training set, and a cluster is handed all jobs at once.
 _MOST_JOBS = 100
@@ -15,10 +15,10 @@ Draw = Callable[[np.random.Generator], tuple[object, ...]]
 Drawn = tuple[object, ...] | str  # a row of results, or why the recipe refused this draw
 
 
-def run_draws(draw: Draw, count: int, workers: Workers, *, seed: int, description: str) -> list[Drawn]:
+def run_draws(draw: Draw, count: int, run: Run, *, seed: int, description: str) -> list[Drawn]:
     """A draw's random numbers follow from the seed and its own number, whichever worker it falls to."""
     batches = np.array_split(np.arange(count), min(count, _MOST_JOBS))
-    done = workers.map(partial(_run, draw, seed), [batch.tolist() for batch in batches], description=description)
+    done = run.map(partial(_run, draw, seed), [batch.tolist() for batch in batches], description=description)
     return [drawn for batch in done for drawn in batch]
 
 

@@ -15,7 +15,7 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.crossvalidation import RISK_DECIMALS, out_of_fold
 from radiomics_pipeline.study.evaluate.choice import final_model
 from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
@@ -25,7 +25,7 @@ from radiomics_pipeline.study.splits import FEWEST_EVENTS
 
 
 def site_analysis(
-    sample: Sample, sets: Sequence[tuple[PredictionSet, Rows]], recipe: Recipe, final: str, workers: Workers
+    sample: Sample, sets: Sequence[tuple[PredictionSet, Rows]], recipe: Recipe, final: str, run: Run
 ) -> Analysis:
     """The sets are cross-validation, then the test sets, each with its rows in the sample."""
     if sample.site is None:
@@ -38,12 +38,12 @@ def site_analysis(
         return Analysis(notes=[f"All patients are from one site, {names[sites[0]]}, so there are no results by site."])
     placed = [(with_final(scored, final), sites[rows]) for scored, rows in sets]
     validated, rows = sets[0]
-    left_out, analysis = _leave_each_out(sample.take(rows), validated, sites[rows], names, recipe, workers)
+    left_out, analysis = _leave_each_out(sample.take(rows), validated, sites[rows], names, recipe, run)
     return by_site([*placed, *left_out], names) | analysis
 
 
 def _leave_each_out(
-    training: Sample, validated: PredictionSet, sites: Rows, names: Sequence[str], recipe: Recipe, workers: Workers
+    training: Sample, validated: PredictionSet, sites: Rows, names: Sequence[str], recipe: Recipe, run: Run
 ) -> tuple[list[tuple[PredictionSet, Rows]], Analysis]:
     present = np.unique(sites).tolist()
     if len(present) == 1:
@@ -51,7 +51,7 @@ def _leave_each_out(
     job = partial(_leave_out, training, sites, names, recipe, list(validated.risks))
     risks = {model: np.zeros(len(training)) for model in (FINAL, *validated.risks)}
     finals, refused = {}, defaultdict(list)
-    for site, found in zip(present, workers.map(job, present, description="Leaving out sites"), strict=True):
+    for site, found in zip(present, run.map(job, present, description="Leaving out sites"), strict=True):
         if isinstance(found, str):
             refused[found].append(names[site])
             continue

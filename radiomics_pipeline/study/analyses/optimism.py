@@ -13,18 +13,18 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.learners import LearnerSettings
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.stats.metrics.roc import auc
 from radiomics_pipeline.study.analyses.draws import run_draws
 from radiomics_pipeline.study.results import Analysis
 
 
-def correct_optimism(training: Sample, recipe: Recipe, fit: Fit, workers: Workers) -> Analysis:
+def correct_optimism(training: Sample, recipe: Recipe, fit: Fit, run: Run) -> Analysis:
     if not (count := recipe.evaluation.optimism_draws):
         return Analysis()
     alone = recipe.model_copy(update={"blend": None, "learners": LearnerSettings(), "final": NOMOGRAM})
     description = f"Refitting the nomogram {count:,} times"
-    drawn = run_draws(partial(_refitted, training, alone), count, workers, seed=recipe.seed, description=description)
+    drawn = run_draws(partial(_refitted, training, alone), count, run, seed=recipe.seed, description=description)
     refusals = [row for row in drawn if isinstance(row, str)]
     notes = [
         f"{len(refusals):,} of {count:,} bootstrap draws are left out of the optimism correction. {first}"

@@ -12,7 +12,7 @@ from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Rows, Sample
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.stats.metrics.roc import auc
 from radiomics_pipeline.study.analyses.draws import run_draws
 from radiomics_pipeline.study.crossvalidation import out_of_fold
@@ -22,12 +22,12 @@ from radiomics_pipeline.study.results import Analysis
 _TIE = 1e-12
 
 
-def permutation_test(training: Sample, recipe: Recipe, fit: Fit, observed: float, workers: Workers) -> Analysis:
+def permutation_test(training: Sample, recipe: Recipe, fit: Fit, observed: float, run: Run) -> Analysis:
     """`observed` is the cross-validated AUC of the final model."""
     if not (count := recipe.evaluation.permutations):
         return Analysis()
     draw = partial(_shuffled_study, training, recipe, list(fit.models), fit.unsavable)
-    drawn = run_draws(draw, count, workers, seed=recipe.seed, description=f"Shuffling outcomes {count:,} times")
+    drawn = run_draws(draw, count, run, seed=recipe.seed, description=f"Shuffling outcomes {count:,} times")
     null = pd.DataFrame([("", np.nan) if isinstance(row, str) else row for row in drawn], columns=["final", "auc"])
     null.insert(0, "permutation", np.arange(1, count + 1))
     as_good = count - int((null["auc"] < observed - _TIE).sum())

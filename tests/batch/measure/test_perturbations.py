@@ -17,7 +17,7 @@ from radiomics_pipeline.features.prepare.perturbation import Perturbation, Pertu
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.regions import Rim
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.runtime.workers import Workers
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import read_table
 from segmentation_io import Region, Volume
 
@@ -33,8 +33,8 @@ def perturbations(seed=0, **limits):
 def measure(table, settings, *, parameters=None, cache=None):
     protocol = ExtractionOptions("ct-107", rim=Rim()).protocol()
     changes = {"perturbations": settings, "parameters": parameters or protocol.parameters}
-    with Workers(1, None) as workers:
-        return extract_table(read_table(table), protocol.model_copy(update=changes), workers=workers, cache=cache)
+    with Run(1, None) as workers:
+        return extract_table(read_table(table), protocol.model_copy(update=changes), run=workers, cache=cache)
 
 
 @pytest.fixture
@@ -120,10 +120,10 @@ def test_a_failed_perturbation_costs_no_patient(table):
     (params := table.parent / "p.yaml").write_text(
         f"setting: {{resampledPixelSpacing: [1, 1, 1], minimumROISize: {int(volume) - 1}}}"
     )
-    with Workers(1, None) as workers:
+    with Run(1, None) as workers:
         settings = perturbations(count=4, growth=3)
         found = gather_for_training(
-            [read_table(table)], ExtractionOptions(params), workers=workers, id_column=None, perturbations=settings
+            [read_table(table)], ExtractionOptions(params), run=workers, id_column=None, perturbations=settings
         )
     assert not found.problems
     assert np.isnan(found.rereadings(["A"], [MEAN])[:, :, 0]).tolist() == [[False, True, False, True]]

@@ -22,7 +22,7 @@ Finished = Generator[tuple[int, Any], None, None]
 CONNECT_SECONDS = 10
 
 
-class Workers:
+class Run:
     """Processes of one thread each: `jobs` of them here (by default, one a core), or those of a Dask `scheduler`."""
 
     def __init__(self, jobs: int | None = None, scheduler: str | None = None) -> None:
