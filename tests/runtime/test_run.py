@@ -56,8 +56,8 @@ def test_no_workers_is_refused():
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "from radiomics_pipeline.runtime.run import Workers\n"
-        "print(list(Workers(2).map(lambda x: -x, [1, 2, 3], description='')))\n"
+        "from radiomics_pipeline.runtime.run import Run\n"
+        "print(list(Run(2).map(lambda x: -x, [1, 2, 3], description='')))\n"
     )
     assert subprocess.run([sys.executable, script], capture_output=True, check=True).stdout.strip() == b"[-1, -2, -3]"
 
