@@ -1,7 +1,7 @@
 """The fitted model as plain data. It computes with NumPy alone."""
 
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values
-from radiomics_pipeline.predictor.model import FINAL, NOMOGRAM, Model, Outcome, Predictor
+from radiomics_pipeline.predictor.model import FINAL, NOMOGRAM, Model, OutcomeLabels, Predictor
 from radiomics_pipeline.predictor.parts import Linear
 from radiomics_pipeline.predictor.steps.derived import Derived
 from radiomics_pipeline.predictor.steps.radscore import RAD_SCORE, RadScore
@@ -16,7 +16,7 @@ __all__ = [
     "Input",
     "Linear",
     "Model",
-    "Outcome",
+    "OutcomeLabels",
     "Predictor",
     "RadScore",
     "Values",

@@ -25,7 +25,7 @@ FINAL = "final"
 NOMOGRAM = "nomogram"
 
 
-class Outcome(Record):
+class OutcomeLabels(Record):
     name: str
     positive: str  # the value that counts as the event
     negative: str
@@ -59,7 +59,7 @@ class Model(Record):
 
 
 class Predictor(Record):
-    outcome: Outcome
+    outcome: OutcomeLabels
     inputs: tuple[Input, ...]  # clinical columns, derived ones, features and rad-scores
     average_repeats: bool = False  # whether a patient may have several rows in a table
     missing: tuple[str, ...] = ()  # what --missing said in training

@@ -2,7 +2,7 @@
 
 import math
 
-from radiomics_pipeline.predictor import RAD_SCORE, Input, Outcome
+from radiomics_pipeline.predictor import RAD_SCORE, Input, OutcomeLabels
 from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE
 from radiomics_pipeline.report.blocks import Row
 from radiomics_pipeline.runtime.phrases import counted
@@ -97,7 +97,7 @@ def input_name(item: Input) -> str:
     return {RAD_SCORE: "Rad-score", DENSE_SCORE: "Dense score"}.get(item.name, item.name)
 
 
-def event_name(outcome: Outcome) -> str:
+def event_name(outcome: OutcomeLabels) -> str:
     return f"{outcome.name} = {outcome.positive}"
 
 

@@ -13,7 +13,7 @@ from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_re
 from radiomics_pipeline.cohort.predictors import Predictors, read_predictors
 from radiomics_pipeline.cohort.roles import ColumnOptions, Role, assign_roles, matching
 from radiomics_pipeline.learn.sample import Rows, Sample
-from radiomics_pipeline.predictor import Input, Outcome
+from radiomics_pipeline.predictor import Input, OutcomeLabels
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
@@ -30,7 +30,7 @@ class Cohort:
     ids: list[str]
     labels: pd.DataFrame  # how outputs name each patient
     sample: Sample
-    outcome: Outcome
+    outcome: OutcomeLabels
     marks: list[str] | None  # the cells of the --split column
     tables: dict[str, pd.DataFrame]  # what became of each row and column
     notes: list[str]
@@ -42,7 +42,7 @@ class Cohort:
     cautions: tuple[str, ...] = ()  # whole sentences on predictors that may not be known in time
 
 
-def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[Outcome, Floats, str | None, str | None]:
+def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[OutcomeLabels, Floats, str | None, str | None]:
     """The outcome, its values, and the columns of --split and --patient."""
     column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.")
     outcome, y = read_outcome(joined, column, positive=roles.positive, negative=roles.negative)

@@ -16,7 +16,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from radiomics_pipeline import InputError, predict, train, validate
 from radiomics_pipeline.explain import explain
-from radiomics_pipeline.predictor import Outcome, load, save
+from radiomics_pipeline.predictor import OutcomeLabels, load, save
 from radiomics_pipeline.predictor.parts import Calibrated, HardVote, SoftVote
 
 QUICK = "design: {folds: 2}\nrad_score: {cross_fit_folds: 2, lasso_folds: 3}\n"
@@ -119,7 +119,7 @@ def test_the_shift_is_measured_against_training(model, new):
 
 
 def coded(model, trained):
-    return model.model_copy(update={"outcome": Outcome(name="LN", positive=trained[0], negative=trained[1])})
+    return model.model_copy(update={"outcome": OutcomeLabels(name="LN", positive=trained[0], negative=trained[1])})
 
 
 @pytest.mark.parametrize(

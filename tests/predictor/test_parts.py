@@ -7,7 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from radiomics_pipeline.learn.learners import fit_learners
-from radiomics_pipeline.predictor import Coding, Input, Model, Outcome, Predictor, load, save
+from radiomics_pipeline.predictor import Coding, Input, Model, OutcomeLabels, Predictor, load, save
 from radiomics_pipeline.predictor.parts import Trees
 from radiomics_pipeline.recipe.learners import OPTIONS, LearnerSettings
 from radiomics_pipeline.runtime.errors import InputError
@@ -36,7 +36,7 @@ def parts():
 def predictor(parts):
     models = {name: Model(codings=CODINGS, part=part) for name, part in parts.items()}
     return Predictor(
-        outcome=Outcome(name="event", positive="1", negative="0"),
+        outcome=OutcomeLabels(name="event", positive="1", negative="0"),
         inputs=(Input(name="a"), Input(name="b")),
         models=models | {"nomogram": models["logistic"]},
         final="stacking",

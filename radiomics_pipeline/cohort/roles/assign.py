@@ -16,7 +16,7 @@ from radiomics_pipeline.cohort.roles.timing import (
     may_be_follow_up,
     timing_of,
 )
-from radiomics_pipeline.predictor import Input, Outcome
+from radiomics_pipeline.predictor import Input, OutcomeLabels
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
@@ -49,7 +49,7 @@ _SETTING = left_out("extraction details", "It records how the features were extr
 
 
 def assign_roles(
-    joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: tuple[Outcome, Floats] | None
+    joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: tuple[OutcomeLabels, Floats] | None
 ) -> dict[str, ColumnRole]:
     """The role of each of the tables' columns, in their order. `outcome` comes with each patient's value of it."""
     roles = _stated_roles(joined, options, recipe, outcome[0] if outcome else None)
@@ -91,7 +91,7 @@ def _bookkeeping_roles(joined: Joined) -> dict[str, ColumnRole]:
 
 
 def _stated_roles(
-    joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: Outcome | None
+    joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: OutcomeLabels | None
 ) -> dict[str, ColumnRole]:
     """The IDs, and the columns whose purpose the user or the recipe states. Of two purposes, the later holds."""
     roles = {}
@@ -117,7 +117,7 @@ class _Judge:
     """Decides on the columns whose purpose nobody has stated."""
 
     def __init__(
-        self, joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: tuple[Outcome, Floats] | None
+        self, joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: tuple[OutcomeLabels, Floats] | None
     ) -> None:
         self._joined, self._outcome = joined, outcome
         self._prognosis = outcome is not None and is_prognosis(outcome[0], joined.columns)

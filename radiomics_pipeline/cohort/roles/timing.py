@@ -6,7 +6,7 @@ from enum import Enum
 
 import numpy as np
 
-from radiomics_pipeline.predictor import Outcome
+from radiomics_pipeline.predictor import OutcomeLabels
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.tables.cells.categories import level_key
 from radiomics_pipeline.tables.headers.vocabulary import mentions, says_only, words
@@ -92,7 +92,7 @@ def _is_histology(header: str) -> bool:
     return mentions(header, "histology") and not mentions(header, "regression")
 
 
-def is_prognosis(outcome: Outcome, headers: Sequence[str]) -> bool:
+def is_prognosis(outcome: OutcomeLabels, headers: Sequence[str]) -> bool:
     """Whether the outcome is death or recurrence, which come after the pathologist's report.
 
     A bare `status` is one where a time stands among the table's `headers`.

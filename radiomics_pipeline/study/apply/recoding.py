@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from radiomics_pipeline.cohort.roles import ColumnOptions
-from radiomics_pipeline.predictor import Outcome
+from radiomics_pipeline.predictor import OutcomeLabels
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged
@@ -14,7 +14,7 @@ from radiomics_pipeline.tables.join.joined import Joined
 _VALUES_SHOWN = 8
 
 
-def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: Outcome) -> tuple[Outcome, Floats]:
+def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: OutcomeLabels) -> tuple[OutcomeLabels, Floats]:
     column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.")
     cells = {level_key(cell): cell for cell in joined.text(column)}
     events, others = _keys(trained.positive), _keys(trained.negative)

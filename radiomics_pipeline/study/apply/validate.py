@@ -9,7 +9,7 @@ from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.learn.sample import Mask, Rows
-from radiomics_pipeline.predictor import NOMOGRAM, Input, Outcome, Predictor, Values
+from radiomics_pipeline.predictor import NOMOGRAM, Input, OutcomeLabels, Predictor, Values
 from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.parts import HardVote
 from radiomics_pipeline.predictor.record import Floats
@@ -157,7 +157,7 @@ def _levels(joined: Joined, names: Sequence[str]) -> Iterator[tuple[str, Mask]]:
         yield f"{column} is missing", np.isnan(codes)
 
 
-def _patient_tables(predictor: Predictor, outcome: Outcome, values: Values, y: Floats) -> dict[str, pd.DataFrame]:
+def _patient_tables(predictor: Predictor, outcome: OutcomeLabels, values: Values, y: Floats) -> dict[str, pd.DataFrame]:
     clinical = [item for item in predictor.inputs if not item.radiomic and item.name in values]
     sides = [outcome.negative, outcome.positive]
     groups = {f"{outcome.name} = {side}": np.flatnonzero(y == code) for code, side in enumerate(sides)}
@@ -180,7 +180,7 @@ def _benefit_table(scored: PredictionSet, choices: Choices) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["model", "cutoff", "against", *ESTIMATE])
 
 
-def _notes(predictor: Predictor, outcome: Outcome) -> Iterator[str]:
+def _notes(predictor: Predictor, outcome: OutcomeLabels) -> Iterator[str]:
     if outcome != (trained := predictor.outcome):
         yield (
             f"Here {outcome.name} = {outcome.positive} was read as the event, and {outcome.negative} as its absence. "

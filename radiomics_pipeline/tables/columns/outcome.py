@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from radiomics_pipeline.predictor import Outcome
+from radiomics_pipeline.predictor import OutcomeLabels
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged
@@ -15,7 +15,7 @@ from radiomics_pipeline.tables.join.joined import Joined
 
 def read_outcome(
     joined: Joined, column: str, *, positive: Sequence[str] = (), negative: Sequence[str] = ()
-) -> tuple[Outcome, Floats]:
+) -> tuple[OutcomeLabels, Floats]:
     cells = joined.text(column)
     keys = [level_key(cell) for cell in cells]
     events, others = {level_key(value) for value in positive}, {level_key(value) for value in negative}
@@ -51,7 +51,7 @@ def read_outcome(
         )
     yes, no = (", ".join(found[key] for key in sorted(side)) for side in (events, rest))
     outcomes = np.array([float(key in events) if key in found else np.nan for key in keys])
-    return Outcome(name=column, positive=yes, negative=no), outcomes
+    return OutcomeLabels(name=column, positive=yes, negative=no), outcomes
 
 
 def code_hint(column: str, values: Collection[str]) -> str:
