@@ -58,7 +58,7 @@ def explain_model(model: Model, background: Background, values: Values, count: i
         terms = (design - centre) * model.part.weights
         for player, span in enumerate(column_spans(model.codings)):
             shapley[:, player] = terms[:, span].sum(axis=1)
-        return Explanation(names, given, shapley, float(model.part.log_odds(centre)))
+        return Explanation(names, given, shapley, float(model.part.score(centre)))
 
     game, base = Game(model, background, np.arange(players)), np.nan
     if players <= most_exact_players(model):
@@ -81,4 +81,4 @@ def explain_learners(model: Model, background: Background, values: Values, count
     rows = design_matrix(model.codings, background.values, len(background.weights))
     centre = background.weights @ bounded_log_odds(stack.member_risks(rows))
     shapley = (bounded_log_odds(risks) - centre) * stack.meta.weights
-    return Explanation(tuple(stack.members), risks, shapley, float(stack.meta.log_odds(centre)))
+    return Explanation(tuple(stack.members), risks, shapley, float(stack.meta.score(centre)))

@@ -48,7 +48,7 @@ def log_odds(part: Part, outputs: Sequence[Floats]) -> Floats:
     votes = np.greater(risks, part.threshold) if isinstance(part, HardVote) else risks
     risk = np.mean(votes, axis=0)
     if isinstance(part, HardVote | SoftVote) and part.correction is not None:
-        return part.correction.log_odds(bounded_log_odds(risk)[..., None])
+        return part.correction.score(bounded_log_odds(risk)[..., None])
     risk = risk.clip(SMALLEST_RISK, 1 - SMALLEST_RISK)
     return np.log(risk / (1 - risk))
 

@@ -15,6 +15,12 @@ def logistic(log_odds: Floats) -> Floats:
     return np.exp(-np.logaddexp(0, -log_odds))
 
 
+def logit(risk: Floats) -> Floats:
+    """Return the log-odds of each risk. They are infinite at risks of 0 and 1."""
+    with np.errstate(divide="ignore"):
+        return np.log(risk) - np.log1p(-risk)
+
+
 def in_blocks(compute: Callable[[Floats], Floats], design: Floats, cells_a_row: int) -> Floats:
     """A few rows at a time, so that memory does not grow with the number of patients."""
     step = max(_BLOCK_CELLS // max(cells_a_row, 1), 1)
@@ -23,8 +29,15 @@ def in_blocks(compute: Callable[[Floats], Floats], design: Floats, cells_a_row: 
 
 class BasePart(Record):
     @abstractmethod
+    def score(self, design: Floats) -> Floats:
+        """Return one score for each row of `design`, which has shape [patients, width].
+
+        A model's link turns it into a risk. For a binary outcome it is the log-odds, and may be infinite.
+        """
+
     def risk(self, design: Floats) -> Floats:
-        """One number from 0 to 1 for each row of `design`, which has shape [patients, width]."""
+        """Return the part's own probability for each row, which is what a recalibration or an ensemble takes."""
+        return logistic(self.score(design))
 
     @abstractmethod
     def accepts(self, width: int) -> bool:
@@ -44,11 +57,8 @@ class Linear(BasePart):
     def accepts(self, width: int) -> bool:
         return self.weights.shape == (width,)
 
-    def log_odds(self, design: Floats) -> Floats:
+    def score(self, design: Floats) -> Floats:
         return self.intercept + design @ self.weights
-
-    def risk(self, design: Floats) -> Floats:
-        return logistic(self.log_odds(design))
 
 
 class Scaling(Record):

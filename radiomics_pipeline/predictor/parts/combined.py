@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
-from radiomics_pipeline.predictor.parts.base import BasePart, Linear, logistic
+from radiomics_pipeline.predictor.parts.base import BasePart, Linear, logistic, logit
 from radiomics_pipeline.predictor.parts.distances import Kernel, Neighbours
 from radiomics_pipeline.predictor.parts.networks import Layers, Splines
 from radiomics_pipeline.predictor.parts.trees import Trees
@@ -36,11 +36,14 @@ class Calibrated(BasePart):
     def accepts(self, width: int) -> bool:
         return self.part.accepts(width)
 
-    def risk(self, design: Floats) -> Floats:
-        return self.corrected(self.part.risk(design))
+    def score(self, design: Floats) -> Floats:
+        return self._corrected_score(self.part.risk(design))
 
     def corrected(self, risk: Floats) -> Floats:
-        return logistic(self.intercept + self.slope * bounded_log_odds(risk))
+        return logistic(self._corrected_score(risk))
+
+    def _corrected_score(self, risk: Floats) -> Floats:
+        return self.intercept + self.slope * bounded_log_odds(risk)
 
 
 Member = Single | Calibrated
@@ -71,9 +74,9 @@ class _Vote(_Ensemble):
     def accepts(self, width: int) -> bool:
         return super().accepts(width) and (self.correction is None or self.correction.accepts(1))
 
-    def risk(self, design: Floats) -> Floats:
+    def score(self, design: Floats) -> Floats:
         tally = self.tally(self.member_risks(design))
-        return tally if self.correction is None else self.correction.risk(bounded_log_odds(tally)[:, None])
+        return logit(tally) if self.correction is None else self.correction.score(bounded_log_odds(tally)[:, None])
 
 
 class HardVote(_Vote):
@@ -105,8 +108,8 @@ class Stack(_Ensemble):
     def accepts(self, width: int) -> bool:
         return super().accepts(width) and self.meta.accepts(len(self.members))
 
-    def risk(self, design: Floats) -> Floats:
-        return self.meta.risk(bounded_log_odds(self.member_risks(design)))
+    def score(self, design: Floats) -> Floats:
+        return self.meta.score(bounded_log_odds(self.member_risks(design)))
 
 
 Part = Annotated[Member | HardVote | SoftVote | Stack, Field(discriminator="kind")]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from radiomics_pipeline.predictor.parts.base import BasePart, Scaling, in_blocks, logistic
+from radiomics_pipeline.predictor.parts.base import BasePart, Scaling, in_blocks, logit
 from radiomics_pipeline.predictor.record import Array, Floats
 
 # Squared distances that differ by less than this share are equal but for rounding.
@@ -21,18 +21,18 @@ class _ByDistance(BasePart):
     def needs_rows(self) -> bool:
         return True
 
-    def risk(self, design: Floats) -> Floats:
-        return in_blocks(self._block_risk, self.scaling.apply(design), self.rows.size)
+    def _output(self, design: Floats) -> Floats:
+        return in_blocks(self._block_output, self.scaling.apply(design), self.rows.size)
 
-    def _block_risk(self, x: Floats) -> Floats:
+    def _block_output(self, x: Floats) -> Floats:
         differences = x[:, None] - self.rows
-        return self._risk_at(np.einsum("prc,prc->pr", differences, differences))
+        return self._output_at(np.einsum("prc,prc->pr", differences, differences))
 
     def _holds_one_for_each_row(self, values: Floats, width: int) -> bool:
         return self.scaling.accepts(width) and values.ndim == 1 and self.rows.shape == (values.size, width)
 
     @abstractmethod
-    def _risk_at(self, squared_distances: Floats) -> Floats: ...
+    def _output_at(self, squared_distances: Floats) -> Floats: ...
 
 
 class Neighbours(_ByDistance):
@@ -46,7 +46,13 @@ class Neighbours(_ByDistance):
         binary = bool(np.isin(self.outcomes, (0, 1)).all())
         return self._holds_one_for_each_row(self.outcomes, width) and self.count <= len(self.rows) and binary
 
-    def _risk_at(self, squared_distances: Floats) -> Floats:
+    def score(self, design: Floats) -> Floats:
+        return logit(self.risk(design))
+
+    def risk(self, design: Floats) -> Floats:
+        return self._output(design)
+
+    def _output_at(self, squared_distances: Floats) -> Floats:
         furthest = np.partition(squared_distances, self.count - 1, axis=1)[:, [self.count - 1]]
         near = squared_distances <= furthest * (1 + TIE_TOLERANCE)
         return (near * self.outcomes).sum(axis=1) / near.sum(axis=1)
@@ -63,5 +69,8 @@ class Kernel(_ByDistance):
     def accepts(self, width: int) -> bool:
         return self._holds_one_for_each_row(self.weights, width)
 
-    def _risk_at(self, squared_distances: Floats) -> Floats:
-        return logistic(self.intercept + np.exp(-self.gamma * squared_distances) @ self.weights)
+    def score(self, design: Floats) -> Floats:
+        return self._output(design)
+
+    def _output_at(self, squared_distances: Floats) -> Floats:
+        return self.intercept + np.exp(-self.gamma * squared_distances) @ self.weights

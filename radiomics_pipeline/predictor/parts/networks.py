@@ -70,11 +70,11 @@ class Layers(BasePart):
     def accepts(self, width: int) -> bool:
         return self.scaling.accepts(width) and _lead_to_one_output(self.layers, width)
 
-    def risk(self, design: Floats) -> Floats:
+    def score(self, design: Floats) -> Floats:
         x = self.scaling.apply(design)
         for layer in self.layers[:-1]:
             x = np.maximum(layer.apply(x), 0)
-        return logistic(self.layers[-1].apply(x)[:, 0])
+        return self.layers[-1].apply(x)[:, 0]
 
 
 class Splines(BasePart):
@@ -87,8 +87,8 @@ class Splines(BasePart):
     def accepts(self, width: int) -> bool:
         return self.scaling.accepts(width) and _lead_to_one_output(self.layers, width)
 
-    def risk(self, design: Floats) -> Floats:
-        return logistic(in_blocks(self._log_odds, self.scaling.apply(design), self.layers[0].weights[..., 0].size))
+    def score(self, design: Floats) -> Floats:
+        return in_blocks(self._log_odds, self.scaling.apply(design), self.layers[0].weights[..., 0].size)
 
     def _log_odds(self, x: Floats) -> Floats:
         for layer in self.layers:

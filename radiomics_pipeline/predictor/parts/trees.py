@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from radiomics_pipeline.predictor.parts.base import BasePart, in_blocks, logistic
+from radiomics_pipeline.predictor.parts.base import BasePart, in_blocks, logit
 from radiomics_pipeline.predictor.record import Array, Floats
 
 LEAF = -1
@@ -36,9 +36,14 @@ class Trees(BasePart):
             reached_once and (children > splits).all() and LEAF <= self.column.min() <= self.column.max() < width
         )
 
+    def score(self, design: Floats) -> Floats:
+        return self._total(design) if self.output == "log-odds" else logit(self.risk(design))
+
     def risk(self, design: Floats) -> Floats:
-        total = self.intercept + in_blocks(self._sum_of_leaves, design, len(self.roots))
-        return logistic(total) if self.output == "log-odds" else np.clip(total, 0, 1)
+        return super().risk(design) if self.output == "log-odds" else np.clip(self._total(design), 0, 1)
+
+    def _total(self, design: Floats) -> Floats:
+        return self.intercept + in_blocks(self._sum_of_leaves, design, len(self.roots))
 
     def _sum_of_leaves(self, design: Floats) -> Floats:
         node = np.tile(self.roots.astype(np.intp), len(design))
