@@ -6,6 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import PositiveFloat, model_validator
 
+from radiomics_pipeline.predictor.origins import VolumeKind
 from radiomics_pipeline.predictor.record import Floats, Record
 
 # One number a patient for each input, by name. A category is its position in `Input.levels`; NaN is missing.
@@ -22,6 +23,7 @@ class Summary(Record):
 
 
 def summary_of(values: Floats, levels: int) -> Summary:
+    """Summarise one input's values [patients]. `levels` counts its categories, and is 0 if it is continuous."""
     known, missing = values[~np.isnan(values)], float(np.isnan(values).mean())
     if len(known) < 2:
         return Summary(missing=missing)
@@ -36,11 +38,16 @@ def with_gaps(prepared: Floats, given: Floats | None) -> Floats:
 
 
 class Input(Record):
+    """One column that a model takes: a clinical variable, a feature or a score."""
+
     name: str  # as users head the column, with its unit if they gave one
     kind: Literal["continuous", "ordered", "categorical"] = "continuous"
     unit: str | None = None
     levels: tuple[str, ...] = ()
     radiomic: bool = False  # measured on the scan
+    source: str | None = None  # of a feature: what measured it, such as "radiomics"
+    region: str = ""  # of a feature: where, such as "rim" or "venous_rim"; empty for a patient's only mask
+    volume: VolumeKind | None = None  # set if this feature is its region's volume
     low: float | None = None  # the training range of a continuous input
     high: float | None = None
     zero_or_one: bool = False  # training saw these two numbers and no other
@@ -55,9 +62,11 @@ class Input(Record):
         return self
 
     def summarising(self, values: Floats) -> "Input":
+        """This input with the summary of these values [patients]."""
         return self.model_copy(update={"summary": summary_of(values, len(self.levels))})
 
     def ranging_over(self, values: Floats) -> "Input":
+        """This input with the range of these values [patients], if it is continuous."""
         known = values[~np.isnan(values)]
         if self.levels or not known.size:
             return self
@@ -66,6 +75,8 @@ class Input(Record):
 
 
 class Coding(Record):
+    """How one input becomes columns of the design matrix."""
+
     input: str
     fill: float  # stands in for a missing value
     indicators: tuple[int, ...] = ()  # one 0/1 column for each of these levels; otherwise the value itself
@@ -74,13 +85,15 @@ class Coding(Record):
 
     @property
     def width(self) -> int:
+        """The number of columns that the input becomes."""
         return len(self.indicators) or 1
 
     def imputed(self, values: Floats) -> np.ndarray:
+        """Which of these values [patients] are replaced by `fill`."""
         return np.isnan(values) | np.isin(values, self.unseen)
 
     def columns(self, values: Floats) -> Floats:
-        """Shape [patients, width]."""
+        """The coded values, of shape [patients, width]."""
         filled = np.where(self.imputed(values), self.fill, values)[:, None]
         if self.indicators:
             return (filled == np.array(self.indicators)).astype(float)
@@ -88,6 +101,7 @@ class Coding(Record):
 
 
 def design_matrix(codings: Sequence[Coding], values: Values, count: int) -> Floats:
+    """The codings' columns side by side, of shape [count, their widths together], for `count` patients."""
     return np.hstack([np.empty((count, 0)), *(coding.columns(values[coding.input]) for coding in codings)])
 
 
