@@ -10,6 +10,7 @@ from scans.exports import ct, outlines, rtstruct, seg, write, write_all
 from scans.phantom import IMAGE, MASK, save
 
 from radiomics_pipeline import InputError, extract, inspect, predict, train, validate
+from radiomics_pipeline.batch.discover import discover
 
 PATIENTS = 40
 
@@ -87,3 +88,30 @@ def test_a_dicom_study_with_a_mask_for_each_series(tmp_path, kind, subfolders):
     assert list(result.features["ID"]) == ["P1", "P2"] and not result.problems
     means = result.features[[f"arterial_{MEAN}", f"venous_{MEAN}"]]
     assert np.allclose(means, IMAGE[MASK > 0].mean() + np.array([50, 100]))
+
+
+def test_a_folder_whose_series_is_another_phase_fails_its_patient(tmp_path):
+    described = {"P1": ("Arterial", "Venous"), "P2": ("Venous", "Arterial"), "P3": ("Abdomen", "CT AP")}
+    for case, descriptions in described.items():
+        for phase, description in zip(("arterial", "venous"), descriptions, strict=True):
+            write_all(ct(IMAGE, SeriesDescription=description, PatientID=case), tmp_path / case / phase)
+            save(MASK, tmp_path / case / f"{phase}_mask.nii")
+    unpaired = discover(tmp_path).unpaired
+    assert list(unpaired) == ["P2"] and "the arterial folder holds a series described as venous" in unpaired["P2"]
+
+
+@pytest.mark.parametrize(
+    ("descriptions", "regions"),
+    [
+        (["CT AP non contrast", "CT AP venous"], ["plain", "venous"]),
+        (["CT AP", "CT PVP"], ["arterial", "venous"]),
+        (["PRE CONTRAST", "POST CONTRAST"], ["plain", "enhanced"]),
+    ],
+)
+def test_phases_from_descriptions(tmp_path, descriptions, regions):
+    for number, description in enumerate(descriptions):
+        slices = ct(IMAGE, SeriesNumber=number + 2, SeriesDescription=description)
+        write_all(slices, tmp_path / f"P1/SE{number}")
+        seg(slices, {"GTV": MASK}).save_as(tmp_path / f"P1/seg{number + 5}.dcm")
+    found = discover(tmp_path).manifest
+    assert list(found["Region"]) == regions and list(found["Image"]) == ["P1/SE0", "P1/SE1"]

@@ -16,8 +16,8 @@ _LONGEST_CODE = 3
 _FEWEST_TO_COMPARE = 3
 
 
-def without_names(ids: list[str], identities: list[Identity | None]) -> list[str]:
-    """An ID loses its DICOM patient's name. If no number of its own is left, a code takes the name's place."""
+def without_names(ids: list[str], identities: list[Identity | None], dates: list[list[str]]) -> list[str]:
+    """An ID loses its DICOM patient's name and dates. If no number of its own is left, a code takes their place."""
     records = defaultdict(set)
     for who in filter(None, identities):
         records[who.name].add(who.record)
@@ -28,13 +28,27 @@ def without_names(ids: list[str], identities: list[Identity | None]) -> list[str
         for case, who in zip(ids, identities, strict=True)
     ]
     rests = [name.sub("", case).strip(" _.-^,()") if name else case for case, name in zip(ids, names, strict=True)]
+    rests = [_without_dates(rest, own) for rest, own in zip(rests, dates, strict=True)]
     counts = Counter(rests)
     return [
         "_".join(filter(None, [code_for(case, who.study), rest]))
-        if name and who and (counts[rest] > 1 or not any(map(str.isdigit, rest)))
+        if rest != case and who and (counts[rest] > 1 or not any(map(str.isdigit, rest)))
         else rest
-        for case, who, name, rest in zip(ids, identities, names, rests, strict=True)
+        for case, who, rest in zip(ids, identities, rests, strict=True)
     ]
+
+
+def _without_dates(case: str, dates: list[str]) -> str:
+    """A date may be in any usual order, with separators, and followed by a time."""
+    for date in dates:
+        year, month, day = date[:4], date[4:6], date[6:]
+        orders = [(year, month, day), (day, month, year), (month, day, year), (year[2:], month, day)]
+        spellings = ["[-_. 年月]?".join(order) for order in orders]
+        spellings.append(f"{year}[-_.年]{month.lstrip('0')}[-_.月]{day.lstrip('0')}")
+        rest, count = re.subn(rf"[ _.-]*(?<!\d)(?:{'|'.join(spellings)})(?:日|\d{{6}})?(?!\d)", "", case)
+        if count:
+            case = rest.strip(" _.-^,()")
+    return case
 
 
 def without_typed_names(ids: list[str]) -> list[str]:
@@ -74,11 +88,21 @@ def _is_alias(who: Identity, case: str, records: set[str]) -> bool:
     """A name such as STS_001, or one word that stands for a whole group of patients."""
     numbered = any(number in case for number in re.findall(r"\d+", who.name))
     grouping = len(records) > 1 and who.name.isascii() and len(_WORD.findall(who.name)) == 1
-    return numbered or grouping or who.name == who.record
+    return numbered or (grouping and not _begins_with_surname(who.name)) or who.name == who.record
+
+
+def _begins_with_surname(name: str) -> bool:
+    """As ZHANGSAN does. Shorter surnames begin too many ordinary words, so they count only alone."""
+    starts = [name[:end] for end in range(_LONGEST_CODE + 1, len(name))]
+    return any(_is_surname(start.casefold()) for start in [*starts, name])
 
 
 def _name_in(case: str, who: Identity, common: list[str]) -> re.Pattern[str] | None:
-    """A word that all the `common` IDs hold is no one's name."""
+    """A word that all the `common` IDs hold is no one's name, unless they are namesakes with their names in full."""
+    spelt = _WORD.findall(who.name.casefold())
+    is_personal = len(spelt) > 1 or not who.name.isascii() or _begins_with_surname(who.name)
+    if is_personal and all(word in case.casefold() for word in spelt):
+        common = []
     parts = [
         word
         for word in _WORD.findall(who.name.replace("'", ""))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from radiomics_pipeline.batch.discover.names import FolderNames
 from radiomics_pipeline.batch.discover.roles import Named, key_of, stem
 from radiomics_pipeline.tables.headers.vocabulary import phrases, says_only
 
@@ -19,6 +20,10 @@ _NO_CODE = re.compile(
 )
 _CODE = re.compile(r"([^\W\d_]*)[ _-]?(\d+)")
 _COUNTED_FILE = re.compile(r"[a-z][ _-]?0?[012]$", re.IGNORECASE)  # as in seg1
+# 3D Slicer numbers its segmentations and their segments.
+_SLICER_NAME = re.compile(
+    r"segmentation(?:_\d\d?)?(?:-[^\W\d_]+(?:_\d\d?)?)?(?:-label|\.seg)|segment_\d\d?", re.IGNORECASE
+)
 _YEAR = re.compile(r"20\d\d")
 _LONGEST_UNPADDED = 3
 
@@ -45,6 +50,8 @@ def has_code(name: str) -> bool:
 
 def names_nobody_else(item: Named, home: tuple[str, ...]) -> bool:
     """Whether a file in the folder `home` adds to its name at most a version or a slice thickness."""
+    if _SLICER_NAME.fullmatch(stem(item.path)) and len(item.key) <= len(home) + 1:
+        return True
     rests = {_DETAIL.sub("", part).strip(" _.-") for part in item.key[len(home) :]}
     return rests <= {"", *key_of(home)}
 
@@ -80,6 +87,7 @@ class Neighbours:
     """The names of the folders in which a cohort's files lie."""
 
     def __init__(self, items: Sequence[Named]) -> None:
+        self._people = FolderNames(items)
         self._names: dict[tuple[str, ...], set[str]] = {}
         for item in items:
             for depth, part in enumerate(item.key):
@@ -94,9 +102,12 @@ class Neighbours:
         home = key_of(home)
         if not home:
             return False
+        if self._people.is_anothers(item, home):
+            return True
         own = [_Code._make(found) for part in home for found in _CODE.findall(part)]
         for part in item.key[len(home) :]:
-            if part != home[-1] and part in self._names.get(home[:-1], ()) and not _is_a_count(part):
+            is_neighbour = part != home[-1] and part in self._names.get(home[:-1], ()) and not _is_a_count(part)
+            if is_neighbour and (has_code(part) or not self._people.is_usual(part, home[:-1])):
                 return True
             codes = _codes(part)
             if any(int(code.digits) == int(mine.digits) for code in codes for mine in own):
@@ -109,7 +120,7 @@ class Neighbours:
         if code.letters:
             return code.letters == own.letters or says_only(code.letters, "patient")
         # An export numbers its series, and a viewer its outlines.
-        if item.dicom or _COUNTED_FILE.search(stem(item.path)):
+        if item.dicom or _COUNTED_FILE.search(stem(item.path)) or _SLICER_NAME.fullmatch(stem(item.path)):
             return False
         as_wide = len(code.digits) == len(own.digits) > 1
         if as_wide and code.digits.startswith("0"):

@@ -28,6 +28,8 @@ class Pair:
         """What the ID is made from. In CT_01 and CT_01_mask, "CT" belongs to it."""
         case, name = self.spelt if with_phase else self.case, stem(self.image)
         if not with_phase and self.phase:
+            if self.phase not in PHASES:
+                return case
             name = split_phase(name, letters=True)[1].strip(" _.-")
         if case and case[-1] in name and all(name in item.path.name for item in self.members):
             return (*case[:-1], name)

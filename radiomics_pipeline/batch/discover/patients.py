@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,9 +10,11 @@ import pandas as pd
 from radiomics_pipeline.batch.discover import reasons
 from radiomics_pipeline.batch.discover.anonymity import code_for, without_names, without_typed_names
 from radiomics_pipeline.batch.discover.codes import Neighbours, codes_differ
+from radiomics_pipeline.batch.discover.headers import contradicting_phase, dates_of
 from radiomics_pipeline.batch.discover.ids import Case, choose_ids, unless_a_name
 from radiomics_pipeline.batch.discover.pairing import Pair, pair_files
-from radiomics_pipeline.batch.discover.phases import common_phases, split_phase
+from radiomics_pipeline.batch.discover.phases import ENHANCED, PHASES, common_phases, split_enhanced, split_phase
+from radiomics_pipeline.batch.discover.regions import region_key, with_regions
 from radiomics_pipeline.batch.discover.roles import Named, key_of
 from radiomics_pipeline.batch.discover.search import search
 from radiomics_pipeline.batch.discover.studies import Studies
@@ -21,6 +23,7 @@ from segmentation_io import identity_of
 
 _COLUMNS = ["ID", "Image", "Mask", "Mask2", "Series", "Region"]
 _FEWEST_FOR_A_LAYOUT = 3
+_FEWEST_DIGITS_OF_A_DATE = 6
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,10 @@ class _Patient:
 
 
 def discover(folder: Path, regions: Sequence[str] = ()) -> Discovery:
-    """The folder's manifest. `regions` are a model's: if they name phases, those are measured and no others."""
-    wanted = {split_phase(region, letters=True)[0]: region for region in regions}
-    if "" in wanted or len(wanted) < len(regions):
-        wanted = {}
+    """The folder's manifest. `regions` are a model's: if the folder can name them, only those are measured."""
+    wanted = {_phase_of(region): region for region in regions}
+    if len(wanted) < len(regions):
+        wanted = {region_key(region): region for region in regions}
     items = search(folder)
     neighbours = Neighbours(items)
     studies = Studies(folder, items, neighbours)
@@ -50,6 +53,9 @@ def discover(folder: Path, regions: Sequence[str] = ()) -> Discovery:
     pairs += studies.pair_the_rest(pairs)
     if not pairs:
         raise reasons.nothing_paired(folder, items, neighbours)
+    pairs = with_regions(pairs, wanted)
+    if not set(wanted) <= {*PHASES, ENHANCED, *(pair.phase for pair in pairs)} - {""}:
+        wanted = {}
     need_phase = bool(wanted) or len({pair.phase for pair in pairs} - {""}) > 1
     groups = _by_patient([studies.with_series(pair, need_phase=need_phase) for pair in pairs])
     outlined = [{pair.phase for pair in group} for group in groups.values()]
@@ -59,12 +65,17 @@ def discover(folder: Path, regions: Sequence[str] = ()) -> Discovery:
     patients = _identify(folder, groups, items, with_phase=not wanted and all(len(own) == 1 for own in outlined))
 
     rows, unpaired, unused = [], {}, []
+    unread = []
     for case, patient in sorted(patients.items()):
         chosen = {phase: _pair_for(patient.pairs, phase, region) for phase, region in measured.items()}
         if lacking := [phase for phase, pair in chosen.items() if pair is None]:
             unpaired[case] = reasons.why_unpaired(patient.pairs, patient.loose, lacking, neighbours)
         elif _are_two_people(folder, list(filter(None, chosen.values()))):
             unpaired[case], chosen = reasons.TWO_PEOPLE, dict.fromkeys(chosen)
+        elif mislabelled := _mislabelled(folder, list(filter(None, chosen.values()))):
+            unpaired[case], chosen = reasons.phases_contradict(mislabelled), dict.fromkeys(chosen)
+        elif any(item.role == "second mask" for item in patient.loose):
+            unread.append(case)
         elif any(item.role != "scan" or not (item.phase or item.dicom) for item in patient.loose):
             unused.append(case)
         rows += [(case, *_cells(pair, patient, phase), measured[phase]) for phase, pair in chosen.items()]
@@ -73,8 +84,17 @@ def discover(folder: Path, regions: Sequence[str] = ()) -> Discovery:
         raise InputError(f"No patient in {folder} has all that is to be measured. {case}: {why}")
     manifest = pd.DataFrame(rows, columns=_COLUMNS)
     passed_over = Counter(phase for own in outlined for phase in own if phase and phase not in measured)
-    notes = reasons.notes(list(measured), {} if wanted else passed_over, len(patients), unused)
+    notes = reasons.notes(list(measured), {} if wanted else passed_over, len(patients), unused, unread)
     return Discovery(manifest.loc[:, (manifest != "").any()], unpaired, notes)
+
+
+def _phase_of(region: str) -> str:
+    return split_phase(region, letters=True)[0] or split_enhanced(region)[0] or region_key(region)
+
+
+def _mislabelled(folder: Path, pairs: list[Pair]) -> dict[str, str]:
+    """By the phase that a path gives, the other phase that its series is described as."""
+    return {pair.phase: described for pair in pairs if (described := contradicting_phase(folder, pair))}
 
 
 def _by_patient(pairs: list[Pair]) -> dict[Case, list[Pair]]:
@@ -131,14 +151,17 @@ def _identify(
 
 def _anonymous(folder: Path, patients: dict[str, _Patient]) -> list[str]:
     """The IDs without patients' names. Those of the paired patients come first, and do not depend on the others."""
-    identities = []
-    for patient in patients.values():
+    identities, dates = [], []
+    for case, patient in patients.items():
         paths = [*(pair.image for pair in patient.pairs), *(item.path for item in patient.loose if item.dicom)]
         identities.append(identity_of(folder / paths[0]) if paths else None)
+        could_hold_a_date = sum(map(str.isdigit, case)) >= _FEWEST_DIGITS_OF_A_DATE
+        dates.append([date for path in paths for date in dates_of(folder / path)] if could_hold_a_date else [])
     typed, count = list(patients), sum(bool(patient.pairs) for patient in patients.values())
-    ids = without_typed_names(without_names(typed[:count], identities[:count]))
+    ids = without_typed_names(without_names(typed[:count], identities[:count], dates[:count]))
     paired, taken = list(ids), set(ids)
-    for case, rest in zip(typed[count:], without_typed_names(without_names(typed, identities))[count:], strict=True):
+    rests = without_typed_names(without_names(typed, identities, dates))
+    for case, rest in zip(typed[count:], rests[count:], strict=True):
         own = unless_a_name(rest, paired)
         ids.append(code_for(case) if own in taken else own)
         taken.add(ids[-1])
@@ -157,7 +180,9 @@ def _are_two_people(folder: Path, pairs: list[Pair]) -> bool:
     if len(pairs) == 1:
         return False
     records = {who.record for pair in pairs if (who := identity_of(folder / pair.image))} - {""}
-    return len(records) > 1 or codes_differ(item for pair in pairs for item in pair.members)
+    # The numbers in regions' names, such as ce1 and ce2, are no patients' codes.
+    named = [item if pair.phase in PHASES else replace(item, case=pair.case) for pair in pairs for item in pair.members]
+    return len(records) > 1 or codes_differ(named)
 
 
 def _cells(pair: Pair | None, patient: _Patient, phase: str) -> tuple[str, str, str, str]:

@@ -8,6 +8,7 @@ from functools import cache
 from radiomics_pipeline.tables.headers.vocabulary import phrases
 
 PHASES = ("plain", "arterial", "venous", "delayed")
+ENHANCED = "enhanced"  # with contrast, in a phase that is not stated
 _LETTERS = {"n": "plain", "a": "arterial", "v": "venous", "p": "venous", "d": "delayed"}
 _LONGEST_ABBREVIATION = 4
 _SUFFIX = r"(?:[ _-]?phase|期)?"
@@ -36,13 +37,31 @@ def _phase(match: re.Match[str]) -> str:
     return _LETTERS[match[0][0].lower()] if match.lastgroup == "letter" else str(match.lastgroup)
 
 
+def _is_ap(match: re.Match[str]) -> bool:
+    return match[0].casefold() == "ap"
+
+
+def _mentions(name: str, *, letters: bool = False) -> list[re.Match[str]]:
+    """Beside a phase that is spelt out, AP means abdomen and pelvis."""
+    found = list(_pattern(letters).finditer(name))
+    spelt_out = [match for match in found if len(match[0]) >= _LONGEST_ABBREVIATION or not match[0].isascii()]
+    parts = {name.count("/", 0, match.start()) for match in spelt_out}
+    return [match for match in found if not (_is_ap(match) and name.count("/", 0, match.start()) in parts)]
+
+
+def split_enhanced(name: str) -> tuple[str, str]:
+    """`ENHANCED` if the name says only that contrast was given, or "", and the rest."""
+    rest, count = re.subn("|".join(map(_spelling, phrases("enhanced phase"))), "", name, flags=re.IGNORECASE)
+    return (ENHANCED, rest) if count and not _mentions(name) else ("", name)
+
+
 def split_phase(name: str, *, letters: bool = False) -> tuple[str, str]:
     """The last phase that a name or path gives, or "", and the rest. With `letters`, A and V are phases too.
 
     >>> split_phase("P1_PVP_seg")
     ('venous', 'P1__seg')
     """
-    found = list(_pattern(letters).finditer(name))
+    found = _mentions(name, letters=letters)
     if not found:
         return "", name
     spelt = [match for match in found if match.lastgroup != "letter"]
@@ -52,8 +71,13 @@ def split_phase(name: str, *, letters: bool = False) -> tuple[str, str]:
 
 def sole_phase(description: str) -> str:
     """The phase of a series' description, or "" if it names none or several."""
-    named = set(map(_phase, _pattern(False).finditer(description)))
+    named = set(map(_phase, _mentions(description.replace("/", " "))))
     return named.pop() if len(named) == 1 else ""
+
+
+def spelt_out_phase(description: str) -> str:
+    """The same, but AP alone does not count, since it may mean abdomen and pelvis."""
+    return "" if all(map(_is_ap, _mentions(description))) else sole_phase(description)
 
 
 def letters_are_phases(scans: Iterable[str]) -> bool:
@@ -83,4 +107,4 @@ def common_phases(outlined: Sequence[Collection[str]]) -> list[str]:
         if 2 * len(having) > len(complete):
             chosen.add(phase)
             complete = having
-    return [phase for phase in PHASES if phase in chosen]
+    return [phase for phase in PHASES if phase in chosen] + sorted(chosen.difference(PHASES))

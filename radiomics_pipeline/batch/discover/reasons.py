@@ -33,7 +33,27 @@ def why_unpaired(pairs: list[Pair], loose: list[Named], lacking: list[str], neig
     if not (scans and masks):
         found, absent = ("scan", "mask") if scans else ("mask", "scan")
         return f"a {found} was found, but no {absent} goes with it by name or by folder. {_NAME_ALIKE}"
+    return _why_not_these(scans, masks)
+
+
+def _why_not_these(scans: list[Named], masks: list[Named]) -> str:
+    if all(mask.role == "second mask" for mask in masks):
+        return "there is a second reader's mask, but no first reader's. Add that, or rename this one as the only mask."
+    scanned, drawn = {scan.phase for scan in scans}, {mask.phase for mask in masks}
+    if all(scanned | drawn) and not scanned & drawn:
+        return (
+            f"the scan is named {listed(sorted(scanned))}, but the mask {listed(sorted(drawn))}. "
+            "Add the scan that the mask was drawn on, or correct the wrong name."
+        )
+    if len(scans) == len(masks) == 1:
+        return f"the scan and the mask have different names, which may be two patients'. {_NAME_ALIKE}"
     return f"it is not clear which mask goes with which scan (scans: {len(scans)}, masks: {len(masks)}). {_NAME_ALIKE}"
+
+
+def phases_contradict(described: Mapping[str, str]) -> str:
+    """`described` gives, by the phase in a folder's name, the phase in its series' description."""
+    findings = [f"the {named} folder holds a series described as {found}" for named, found in described.items()]
+    return f"{listed(findings)}. Check the phases and rename the folders, or list them in a manifest."
 
 
 def nothing_paired(folder: Path, items: list[Named], neighbours: Neighbours) -> InputError:
@@ -45,8 +65,13 @@ def nothing_paired(folder: Path, items: list[Named], neighbours: Neighbours) -> 
     return InputError(f"No scan in {folder} could be paired with a mask. {finding}")
 
 
-def notes(phases: list[str], passed_over: Mapping[str, int], patients: int, unused: list[str]) -> tuple[str, ...]:
-    """`passed_over` counts the patients with a mask in each phase that is not measured; `unused` are IDs."""
+def notes(
+    phases: list[str], passed_over: Mapping[str, int], patients: int, unused: list[str], unread: list[str]
+) -> tuple[str, ...]:
+    """`passed_over` counts the patients with a mask in each phase that is not measured.
+
+    `unused` and `unread` are the IDs with further files, and with a second reader's mask that was not paired.
+    """
     sentences = []
     if any(phases) and (len(phases) > 1 or passed_over):
         sentences.append(f"Phases measured: {listed(phases)}.")
@@ -57,5 +82,10 @@ def notes(phases: list[str], passed_over: Mapping[str, int], patients: int, unus
     if unused:
         sentences.append(
             f"Further scans or masks lie beside the pairs of {abridged(unused, _IDS_SHOWN)}, and were not measured."
+        )
+    if unread:
+        sentences.append(
+            f"A second reader's mask of {abridged(unread, _IDS_SHOWN)} was not measured: its name gives another "
+            "patient or scan, or there are several. Check whose it is, and name it like the first reader's mask."
         )
     return tuple(sentences)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from radiomics_pipeline.batch.discover.codes import Neighbours, codes_differ
 from radiomics_pipeline.batch.discover.pairing import Pair, sole_masks
-from radiomics_pipeline.batch.discover.phases import sole_phase
+from radiomics_pipeline.batch.discover.phases import sole_phase, split_enhanced
 from radiomics_pipeline.batch.discover.roles import Named
 from segmentation_io import ScanError
 from segmentation_io.listing import SeriesListing, series_in
@@ -45,6 +45,7 @@ class Studies:
         for group in drawn.values():
             series, masks = group[0][0], [mask for _, mask in group]
             members, phase = [series.scan, *masks], series.phase or masks[0].phase
+            phase = phase or split_enhanced(series.listing.description)[0]
             home = _shared_start(series.scan, masks[0])
             strange = codes_differ(members) or any(self._neighbours.is_stranger(mask, home) for mask in masks)
             if phase and sole_masks(masks) and not strange:

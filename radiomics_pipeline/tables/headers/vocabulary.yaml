@@ -227,6 +227,10 @@ venous phase: [
   门静脉期, 门静脉, 门脉期, 门脉, 静脉期, 静脉,
 ]
 delayed phase: [delayed, delay, equilibrium, DP, 延迟期, 延迟, 延时期, 平衡期]
+enhanced phase: [contrast enhanced, post contrast, with contrast, enhanced, CECT, 增强扫描, 增强期, 增强]
+# Names that many patients share, but that are no regions of one patient.
+group of patients: [hospital*, site, center, centre, cohort, batch, train*, test*, val, valid*, 医院, 中心, 训练, 测试, 验证]
+lesion word: [lesion, tumor, tumour, nodule, node, gtv, met, 病灶, 肿瘤, 结节, 淋巴结]
 reader: [reader, rater, observer, radiologist, doctor, annotator, 医生, 医师, 阅片者, 阅片人, 观察者, 勾画者, 标注者]
 # A number after one of these counts something other than patients.
 numbered thing: [

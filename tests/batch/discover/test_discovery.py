@@ -10,7 +10,7 @@ from radiomics_pipeline.batch.discover import discover
 from radiomics_pipeline.runtime.errors import InputError
 
 
-def write(folder, names, patient=""):
+def write(folder, names, patient="", **tags):
     for name in names.split():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -26,6 +26,7 @@ def write(folder, names, patient=""):
             ds.SpecificCharacterSet, ds.PatientName = "ISO_IR 192", patient
             ds.PatientID = str(sum(folder.name.encode()))
             ds.StudyInstanceUID = generate_uid(entropy_srcs=[patient])
+            ds.update(tags)
             if not drawn:
                 ds.ImagePositionPatient, ds.ImageOrientationPatient = [0, 0, 0], [1, 0, 0, 0, 1, 0]
                 ds.PixelSpacing = [1, 1]
@@ -294,3 +295,119 @@ def test_real_folders_give_their_manifests(data, cohort):
     folder = data / "scans" / cohort
     found = discover(folder).manifest.to_csv(index=False, lineterminator="\n")
     assert found == (folder / "manifest.csv").read_text()
+
+
+def each_with_mask(names):
+    return " ".join(f"{name} {name}_mask" for name in names.split())
+
+
+@pytest.mark.parametrize(
+    ("names", "regions"),
+    [
+        ("P#/平扫 P#/增强", "plain enhanced"),
+        ("平扫/P# 增强/P#", "plain enhanced"),
+        ("P#/pre_contrast P#/post_contrast", "plain enhanced"),
+        ("P#/pre P#/post", "pre post"),
+        ("P#_pre P#_post", "pre post"),
+        ("all/P#/P#_pre all/P#/P#_post", "pre post"),
+        ("P#/phase1 P#/phase2", "phase1 phase2"),
+        ("P#/ce1 P#/ce2", "ce1 ce2"),
+        ("P#/plain P#/late", "plain late"),
+        ("P#/pre_venous P#/post_venous", "pre_venous post_venous"),
+        ("P#/plain_AP P#/venous_AP", "plain venous"),
+    ],
+)
+def test_names_that_every_patient_holds_are_regions(tmp_path, names, regions):
+    found = cohort(tmp_path, each_with_mask(names))
+    expected = {
+        (f"P{n}", region): nifti(name.replace("#", str(n)))
+        for n in (1, 2, 10)
+        for name, region in zip(names.split(), regions.split(), strict=True)
+    }
+    assert found.manifest.set_index(["ID", "Region"])["Image"].to_dict() == expected
+
+
+def test_a_lacking_region_fails_its_patient_and_a_model_finds_its_regions_in_one_patient(tmp_path):
+    write(tmp_path / "all", nifti(each_with_mask("P3/pre")))
+    assert list(cohort(tmp_path / "all", each_with_mask("P#/pre P#/post")).unpaired) == ["P3"]
+    write(tmp_path / "one", nifti(each_with_mask("P3/pre P3/post")))
+    found = discover(tmp_path / "one", ["pre", "post"]).manifest
+    assert found[["ID", "Region"]].to_numpy().tolist() == [["P3", "pre"], ["P3", "post"]]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "hospitalA/P1 hospitalA/P2 hospitalB/P1 hospitalB/P2",
+        "train/001 train/002 test/001 test/002",
+        "001_train 002_train 001_test 002_test",
+        "LN0/1 LN0/2 LN1/1 LN1/2",
+        "P1/lesion1 P1/lesion2 P2/lesion1 P2/lesion2 P3/lesion1",
+        "增强/P1 增强/P2",
+    ],
+)
+def test_groups_of_patients_and_further_lesions_are_no_regions(tmp_path, names):
+    found = cohort(tmp_path, each_with_mask(names), [1])
+    assert "Region" not in found.manifest and paired(found)["ID"].nunique() == len(names.split())
+
+
+@pytest.mark.parametrize(
+    ("layout", "folders", "wrong"),
+    [
+        ("#/ct #/#_mask", "001_张三 003_王五", "002_李四/ct 002_李四/王五_mask"),
+        ("#/ct #/mask", "1_Zhang_San 3_Wang_Wu", "2_Li_Si/ct 2_Li_Si/wangwu_mask"),
+        ("#/#_ct #/#_mask", "zhangsan zhaoliu", "lisi/lisi_ct lisi/wangwu_mask"),
+    ],
+)
+def test_a_mask_with_another_persons_name_is_not_paired(tmp_path, layout, folders, wrong):
+    write(tmp_path, nifti(wrong))
+    found = cohort(tmp_path, layout, folders.split())
+    [why] = found.unpaired.values()
+    assert "named after another patient" in why and len(paired(found)) == 2
+
+
+@pytest.mark.parametrize("mask", ["王五_mask", "wangwu_mask", "stomach_mask"])
+def test_a_mask_may_be_named_after_its_reader_or_structure(tmp_path, mask):
+    found = cohort(tmp_path, f"#/ct #/{mask}", ["001_张三", "003_王五", "lisi", "wangwu"])
+    assert len(paired(found)) == 4
+
+
+@pytest.mark.parametrize("mask", ["Segmentation-Segment_1-label", "Segmentation_1-label", "Segmentation-stomach-label"])
+def test_slicers_names(tmp_path, mask):
+    assert list(paired(cohort(tmp_path, f"P#/3_Abdomen_5.0_B30f P#/{mask}"))["ID"]) == ["P1", "P10", "P2"]
+
+
+@pytest.mark.parametrize(
+    ("files", "finding"),
+    [
+        ("P3/ct P3/mask_reader2", "no first reader's"),
+        ("P3/arterial P3/venous_mask", "scan is named arterial, but the mask venous"),
+        ("P3/zhang P3/li_mask", "different names"),
+        ("P3/3_Abdomen P3/Segmentation-P_2-label", "another patient"),
+    ],
+)
+def test_one_scan_and_one_mask_are_refused_with_a_finding(tmp_path, files, finding):
+    write(tmp_path, nifti(files))
+    assert finding in cohort(tmp_path, "P#/ct P#/mask").unpaired["P3"]
+
+
+def test_an_unpaired_second_reading_is_told(tmp_path):
+    assert not cohort(tmp_path, "P#/ct P#/mask").notes
+    write(tmp_path, nifti("P2/P1_mask_reader2"))
+    found = discover(tmp_path)
+    assert "Mask2" not in found.manifest and "second reader's mask of P2 was not measured" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("folders", "name", "ids"),
+    [
+        ("ZHANG_SAN_CT71_20230105 ZHANG_SAN_CT72_2023-01-05", "ZHANG^SAN", "CT71 CT72"),
+        ("19580302_P1 P2_02.03.1958", "", "P1 P2"),
+        ("ZHANGSAN_001 ZHANGSAN_002", "ZHANGSAN", "001 002"),
+        ("20230106 202301057", "", "20230106 202301057"),
+    ],
+)
+def test_ids_lose_the_headers_dates_and_namesakes_names(tmp_path, folders, name, ids):
+    for folder in folders.split():
+        write(tmp_path / folder, "ct/a.dcm RS1.dcm", name, StudyDate="20230105", PatientBirthDate="19580302")
+    assert set(discover(tmp_path).manifest["ID"]) == set(ids.split())
