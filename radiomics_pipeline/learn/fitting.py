@@ -38,6 +38,8 @@ class Fit:
     selected: list[str] = field(default_factory=list)  # the features and variables that any selection kept
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # such as importances and tuned settings
     notes: list[str] = field(default_factory=list)
+    region_models: list[str] = field(default_factory=list)  # the models that each hold one region's rad-score
+    icc_filtered: bool = False  # features were filtered by their agreement between readings
 
     def values(self, sample: Sample) -> dict[str, Floats]:
         """What the models take."""
@@ -139,6 +141,7 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
             )
         else:
             disputed, funnel[f"ICC > {limit:g}"] = found, len(set(features) - found)
+            fit.icc_filtered = True
             readings = "Perturbed copies of the scans" if recipe.perturbations else "The second reader's masks"
             fit.notes.append(
                 f"{readings} were used: {len(found):,} of {len(features):,} features have an ICC of {limit:g} or "
@@ -158,7 +161,9 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
         alone = _with_positive_scores([Coding(input=region.name, fill=0)], [], values, sample.y, recipe)
         useful += alone.model.codings
         if len(regions) > 1:
-            fit.add(f"rad-score {region.title}", alone)
+            model = f"rad-score {region.title}"
+            fit.add(model, alone)
+            fit.region_models.append(model)
     fit.add("rad-score", _with_positive_scores(useful, [], values, sample.y, recipe))
     funnel["LASSO"] = funnel.pop("LASSO")  # last, even if the first region had nothing to screen
     fit.tables["funnel"] = pd.DataFrame(funnel.items(), columns=["step", "features"])

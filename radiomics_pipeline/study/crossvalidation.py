@@ -17,7 +17,7 @@ from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.stats.regression.lasso import compile_lasso
 from radiomics_pipeline.study.evaluate.choice import check_final
-from radiomics_pipeline.study.results import HARD_VOTE
+from radiomics_pipeline.study.model_roles import HARD_VOTE
 from radiomics_pipeline.study.splits import Split
 
 # Risks that differ by less are ties; rounding error must not rank them.

@@ -68,7 +68,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     return Results(
         predictor=predictor,
         recipe=recipe,
-        models=tuple(fit.models),
+        compared=dict(choices.compared),
         test_sets=tuple(split.tests),
         tables=tables,
         curves={(scored.name, model): curves_of(scored, model) for scored in sets for model in scored.risks},
@@ -81,6 +81,8 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
         split_at_random=hold_out and cohort.marks is None,
         cautions=(*too_good_cautions(training, tables), *cohort.cautions),
         predicting=predicting_models(sets, choices),
+        firth_corrected=description.used_firth(fit),
+        icc_filtered=fit.icc_filtered,
     )
 
 

@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any, get_args
+from typing import Any
 
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE
 from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE
-from radiomics_pipeline.recipe.learners import EnsembleName
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.sections.checks import optimism_verdict, permutation_verdict
 from radiomics_pipeline.report.sections.sites import left_out_verdict, site_verdict, site_warning
 from radiomics_pipeline.report.sections.validation import validation_findings
 from radiomics_pipeline.report.wording import Interval, interval, metric
 from radiomics_pipeline.runtime.phrases import counted, listed
+from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import ADDED_VALUE, CV, ENSEMBLES, FEWEST_FOR_A_VERDICT, Results
 
 # The usual minimum of events, and of non-events, for a precise validation (Collins, Ogundimu and Altman, 2016).
@@ -21,19 +21,17 @@ _LEVEL = 0.05
 _MOST_NAMED = 8
 _SCORES = {RAD_SCORE: "the rad-score", DENSE_SCORE: "a dense score of the radiomic features"}
 _RIVALS = {
-    "clinical": "the plain clinical regression",
-    "clinical-blend": "the same model on the clinical variables alone",
-    "volume": "tumour volume alone",
+    ModelRole.CLINICAL: "the plain clinical regression",
+    ModelRole.CLINICAL_BLEND: "the same model on the clinical variables alone",
+    ModelRole.VOLUME: "tumour volume alone",
 }
-# The pairs that differ in nothing but radiomics.
-_LIKE_FOR_LIKE = {(NOMOGRAM, "clinical"), ("blend", "clinical-blend")}
 
 
 def headline(results: Results) -> str:
     """The report's first sentences. They say that a model predicts only if it is among `results.predicting`."""
     predictor = results.predictor
     names = [_SCORES.get(name, name) for name in predictor.model(FINAL).input_names]
-    if predictor.final == "volume" and names:
+    if results.compared[predictor.final].role is ModelRole.VOLUME and names:
         names = ["the tumour's volume alone"]
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other inputs"]
@@ -129,7 +127,7 @@ def ensemble_verdict(results: Results, name: str) -> list[str]:
     rows = [row for row in _comparisons(results, name) if row["question"] == ENSEMBLES]
     if not rows:
         return []
-    ensembles = get_args(EnsembleName)
+    ensembles = [name for name, model in results.compared.items() if model.is_ensemble]
     rivals = {model for row in rows for model in (row["model"], row["against"])}
     names = {
         model: model if model in ensembles else f"{model} (the best single learner in training)" for model in rivals
@@ -249,20 +247,23 @@ def _added_value(results: Results, name: str) -> list[str]:
     asked = [row for row in _comparisons(results, name) if row["question"] == ADDED_VALUE]
     for model in dict.fromkeys([final, NOMOGRAM]):
         subject = "the nomogram" if model == NOMOGRAM else "the final model"
-        inputs = results.predictor.model(model).input_names
-        radiomic = any(item.radiomic for item in results.predictor.sources(inputs)) and model != "volume"
+        described, inputs = results.compared[model], results.predictor.model(model).input_names
+        radiomic = (
+            any(item.radiomic for item in results.predictor.sources(inputs)) and described.role is not ModelRole.VOLUME
+        )
         if model != final and (auc := interval(metric(results, model, name, "auc"))) != wording.UNDEFINED:
             sentences.append(f"The nomogram, which is not the final model, has AUC {auc}.")
-        if "rad-score" in results.models and not radiomic:
+        if results.models_with(ModelRole.RAD_SCORE) and not radiomic:
             sentences.append(f"{subject.capitalize()} holds no rad-score: in training, it did not add enough.")
         for row in asked:
+            rival_role, same_method = results.compared[row["against"]].role, row["against"] == described.comparator
             # Without a rad-score, the nomogram is the clinical model.
-            same = model == NOMOGRAM and row["against"] == "clinical" and not radiomic
-            if row["model"] != model or row["against"] not in _RIVALS or same or math.isnan(row["lower"]):
+            identical = model == NOMOGRAM and same_method and not radiomic
+            if row["model"] != model or rival_role not in _RIVALS or identical or math.isnan(row["lower"]):
                 continue
-            alike = radiomic and (model, row["against"]) in _LIKE_FOR_LIKE
-            rival = "the clinical variables alone" if alike and model == NOMOGRAM else _RIVALS[row["against"]]
-            if radiomic and not alike and row["against"] != "volume":
+            alike = radiomic and same_method
+            rival = "the clinical variables alone" if alike and model == NOMOGRAM else _RIVALS[rival_role]
+            if radiomic and not alike and rival_role is not ModelRole.VOLUME:
                 rival += ", from which it differs in method as well as by radiomics"
             sentences.append(
                 f"{f'With radiomics, {subject}' if alike else subject.capitalize()} is {_verdict(row)} {rival}: "

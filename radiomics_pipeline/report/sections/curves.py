@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.axes import Axes
 
-from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.report.figures.chart import Chart, add_legend, file_suffixes, framed
 from radiomics_pipeline.report.figures.style import GREY, INK, model_line
 from radiomics_pipeline.report.wording import evaluated_sets, interval, judged, metric, set_name
+from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import CV, Results
 
 _UNIT_RANGE = (-0.02, 1.02)
 # Calibration and decision curves cross so often that more would hide each other.
 _MOST_CROSSING = 6
-_LANDMARKS = (NOMOGRAM, "clinical", "blend", "soft-vote", "stacking")
+_LANDMARKS = (ModelRole.NOMOGRAM, ModelRole.CLINICAL, ModelRole.BLEND, ModelRole.VOTE, ModelRole.STACK)
 
 
 def curve_charts(results: Results) -> Iterator[Chart]:
@@ -41,7 +41,8 @@ def _shown(results: Results, patients: str, kind: str) -> dict[str, pd.DataFrame
     curves = {model: curve for model, curve in found.items() if curve is not None}
     if kind == "roc" or len(curves) <= _MOST_CROSSING:
         return curves
-    return {model: curve for model, curve in curves.items() if model in (results.predictor.final, *_LANDMARKS)}
+    landmarks = [model for model in results.models_with(*_LANDMARKS) if results.compared[model].gives_risk]
+    return {model: curve for model, curve in curves.items() if model in (results.predictor.final, *landmarks)}
 
 
 def mean_roc_charts(results: Results) -> Iterator[Chart]:

@@ -4,12 +4,14 @@ import platform
 from collections.abc import Iterator
 from importlib import metadata
 
+from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Prose
 from radiomics_pipeline.report.sections.checks import check_methods
 from radiomics_pipeline.report.sections.sites import site_methods
 from radiomics_pipeline.report.sections.validation import validation_methods
 from radiomics_pipeline.runtime.phrases import counted, listed
+from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import CV, Results
 
 _SCREENS = {"t-test": "Welch's t-test", "mann-whitney": "the Mann-Whitney test"}
@@ -75,7 +77,7 @@ def _rad_score(results: Results) -> Iterator[str]:
         return
     settings = results.trained_by.rad_score
     steps = [f"removal of those that were constant or over {settings.most_missing:.0%} missing"]
-    if funnel["step"].str.startswith("ICC").any():
+    if results.icc_filtered:
         readings = "perturbed copies of each case" if results.trained_by.perturbations else "readers"
         steps.insert(0, f"a filter on agreement between {readings} (ICC(2,1) > {settings.icc_limit:g})")
     if settings.screen_p is not None:
@@ -95,7 +97,7 @@ def _clinical(results: Results) -> Iterator[str]:
     recipe, settings = results.trained_by, results.trained_by.clinical
     if derived := [*recipe.derived, *(f"the {extra} set" for extra in recipe.extras)]:
         yield f"Where the tables allowed, further columns were derived: {listed(derived)}."
-    if "clinical" in results.models:
+    if results.models_with(ModelRole.CLINICAL):
         filled = "training medians or commonest levels"
         if settings.imputation == "knn" and recipe.keep_rows:
             filled = f"values from the {settings.neighbours} nearest neighbours (categories: the commonest level)"
@@ -109,12 +111,15 @@ def _clinical(results: Results) -> Iterator[str]:
             )
         else:
             yield f"Univariable, then multivariable, regression (p < {settings.selection_p:g}) chose the variables."
-    if inputs := wording.input_names(results, "nomogram"):
-        firth = ", with Firth's correction," * any("Firth's correction" in note for note in results.notes)
+    if inputs := wording.input_names(results, NOMOGRAM):
+        firth = ", with Firth's correction," if results.firth_corrected else ""
         yield f"The nomogram is a logistic regression{firth} on {listed(inputs)}."
-    if "blend" in results.models:
-        parts = ["the usable clinical variables, under a shrinking Student's t prior"] * ("clinical" in results.models)
-        parts += ["the cross-fitted mean of a ridge and a LASSO on the features' ranks"] * ("funnel" in results.tables)
+    if results.models_with(ModelRole.BLEND):
+        parts = []
+        if results.models_with(ModelRole.CLINICAL):
+            parts.append("the usable clinical variables, under a shrinking Student's t prior")
+        if "funnel" in results.tables:
+            parts.append("the cross-fitted mean of a ridge and a LASSO on the features' ranks")
         yield f"The blend is a logistic regression on {', and on '.join(parts)}."
 
 

@@ -10,17 +10,6 @@ from radiomics_pipeline.report.blocks import Cell, Prose, ReportTable, Row, list
 from radiomics_pipeline.report.wording import METRICS, row_interval, row_p, row_set
 from radiomics_pipeline.study.results import CV, CV_SELECTED, Results
 
-_MODELS = {
-    "volume": "tumour volume alone",
-    "clinical": "the clinical variables alone",
-    "rad-score": "the radiomic features that the LASSO kept, as one score",
-    "nomogram": "whichever of the clinical variables and the rad-score were kept, together",
-    "clinical-blend": "the blend without the radiomic features",
-    "blend": "a penalised regression on every usable input, with any radiomic features as one dense score",
-    "hard-vote": "the share of the learners that predict the event; it ranks patients, but is no risk",
-    "soft-vote": "the mean of the learners' risks",
-    "stacking": "a logistic regression on the learners' out-of-fold risks",
-}
 _OF_RISKS = ("auc", "average_precision", "brier", "log_loss", "calibration_slope", "calibration_intercept")
 _AT_CUTOFF = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "f1")
 _OF_BOTH_CLASSES = ("balanced_accuracy", "macro_precision", "macro_recall", "macro_f1", "fpr", "fnr")
@@ -43,7 +32,8 @@ _CALLS = "TP, FP, FN, TN: true and false positives and negatives. χ²: Pearson'
 
 
 def model_glossary(results: Results) -> Iterator[Prose]:
-    yield Prose([f"{model}: {_MODELS[model]}." for model in results.models if model in _MODELS], "bullets")
+    lines = [f"{name}: {model.description}." for name, model in results.compared.items() if model.description]
+    yield Prose(lines, "bullets")
 
 
 def metric_listings(results: Results) -> Iterator[ReportTable]:

@@ -18,6 +18,7 @@ from radiomics_pipeline.study.results import LassoTrace
 
 
 def model_tables(validated: CrossValidated, predictor: Predictor, training: Sample) -> dict[str, pd.DataFrame]:
+    """Return the tables of what was fitted on the whole training set, and of how often the folds kept each input."""
     fit = validated.fit
     nomogram = fit.logistic[NOMOGRAM]
     terms = [term for coding in nomogram.model.codings for term in _terms(predictor.by_name[coding.input], coding)]
@@ -39,6 +40,7 @@ def model_tables(validated: CrossValidated, predictor: Predictor, training: Samp
 
 
 def lasso_trace(fit: Fit) -> LassoTrace | None:
+    """Return the LASSO's path for the first region's rad-score, or None if no LASSO ran."""
     if fit.transformer is None or (lasso := fit.transformer.lasso_) is None:
         return None
     coefficients = lasso.path.coefficients * fit.transformer.deviations_
@@ -53,7 +55,13 @@ def lasso_trace(fit: Fit) -> LassoTrace | None:
     )
 
 
+def used_firth(fit: Fit) -> bool:
+    """Return whether the nomogram needed Firth's correction."""
+    return bool(fit.logistic[NOMOGRAM].fit.firth)
+
+
 def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: int) -> list[str]:
+    """Return sentences on anything unusual in the fitting. `folds_asked` is the recipe's number of folds."""
     fit, inputs = validated.fit, {item.name: item for item in training.inputs}
     nomogram, notes = fit.logistic[NOMOGRAM], list(fit.notes)
     if (folds := len(set(validated.folds[0]))) < folds_asked:
@@ -63,7 +71,7 @@ def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: i
             f"ComBat harmonised {len(fit.harmoniser.features):,} features by {fit.harmoniser.site}, in every fold and "
             "without the outcome. The rad-score's formula takes the harmonised values."
         )
-    if nomogram.fit.firth:
+    if used_firth(fit):
         notes.append("Some inputs separate the outcomes perfectly, so the nomogram is fitted with Firth's correction.")
     if aliased := [
         name if level is None else f"{name}: {inputs[name].levels[level]}" for name, level in nomogram.aliased
@@ -82,6 +90,7 @@ def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: i
 
 
 def held_out_notes(name: str, tested: Sample, fit: Fit) -> Iterator[str]:
+    """Yield sentences on the values that had to be imputed in the test set `name`."""
     if unseen := +fit.unseen_levels(tested):
         counts = ", ".join(f"{column} ({count})" for column, count in unseen.items())
         yield f'In the set "{name}", patients whose category no training patient had were imputed: {counts}.'

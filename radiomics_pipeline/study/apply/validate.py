@@ -1,6 +1,7 @@
 """Saved models, unchanged, on a new cohort."""
 
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from radiomics_pipeline.predictor import NOMOGRAM, Input, OutcomeLabels, Predict
 from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.parts import HardVote
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.recipe.learners import LearnerName
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.stats.metrics.usefulness import net_benefits
 from radiomics_pipeline.study.analyses.acquisition import scanner_tables
@@ -34,6 +36,7 @@ from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, evaluate
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.evaluate.subgroups import strata_tables
 from radiomics_pipeline.study.implausible import implausible_notes
+from radiomics_pipeline.study.model_roles import describe_models
 from radiomics_pipeline.study.results import EXTERNAL, Results
 from radiomics_pipeline.study.strata import Strata, read_strata
 from radiomics_pipeline.tables.cells.categories import find_levels
@@ -71,7 +74,10 @@ def validate_models(
             f"The {len(rows)} patients who can be scored all have the same outcome, and validation needs both. "
             f"Restore those left out; the first is {case}: {reason}"
         )
-    choices = Choices(predictor.final, False, {name: predictor.models[name].cutoff for name in names})
+    # A model file records no roles. Of the models that it can hold, only the regions' scores have names of their own.
+    compared = describe_models(names, region_scores=set(names) - set(get_args(LearnerName)))
+    cutoffs = {name: predictor.models[name].cutoff for name in names}
+    choices = Choices(predictor.final, False, cutoffs, compared=compared)
     given = {k: v for name in names for k, v in read_inputs(predictor, predictor.models[name], joined).items()}
     values = prepared(predictor, given)
     patient = optional_column(joined, roles.patient, "--patient")
@@ -102,7 +108,7 @@ def validate_models(
     return Results(
         predictor=predictor,
         recipe=None,
-        models=names,
+        compared=compared,
         test_sets=(EXTERNAL,),
         tables={name: table for name, table in tables.items() if len(table) or name == "left-out"},
         curves={(EXTERNAL, name): curves_of(scored, name) for name in names},

@@ -17,7 +17,7 @@ from radiomics_pipeline.stats.metrics.calibration import LEAST_RISK
 from radiomics_pipeline.stats.metrics.roc import auc, youden_cutoff
 from radiomics_pipeline.stats.metrics.variance import error_of_means
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
-from radiomics_pipeline.study.results import HARD_VOTE
+from radiomics_pipeline.study.model_roles import HARD_VOTE, describe_models
 
 
 def check_final(fit: Fit, recipe: Recipe) -> None:
@@ -43,6 +43,7 @@ def choose(folds: PredictionSet, fit: Fit, recipe: Recipe) -> Choices:
         final=recipe.final or final_model(folds.y, folds.clusters, folds.repeats, fit.unsavable),
         final_was_chosen=recipe.final is None,
         cutoffs=cutoffs,
+        compared=describe_models(list(fit.models), region_scores=fit.region_models),
         best_learner=max(learners, key=lambda model: _mean_auc(folds.y, list(risks[model])), default=None),
     )
 

@@ -1,27 +1,27 @@
 """One model against another, on the same patients."""
 
 from collections.abc import Collection, Sequence
-from itertools import combinations
-from typing import get_args
+from functools import partial
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM
-from radiomics_pipeline.recipe.learners import EnsembleName
 from radiomics_pipeline.stats.metrics import roc
 from radiomics_pipeline.stats.metrics.significance import corrected_t_test, holm
 from radiomics_pipeline.stats.metrics.usefulness import idi, nri
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
+from radiomics_pipeline.study.model_roles import ModelRole, models_with
 from radiomics_pipeline.study.results import ADDED_VALUE, ENSEMBLES
 
 DIFFERENCE = ["auc_difference", "lower", "upper", "p"]
-_SIMPLE = ("clinical", "volume", "rad-score")
-_ADDED_VALUE = [*((NOMOGRAM, simple) for simple in _SIMPLE), ("rad-score", "volume"), ("blend", "clinical-blend")]
+# The models that any other must beat to be worth its trouble.
+_SIMPLE = (ModelRole.CLINICAL, ModelRole.VOLUME, ModelRole.RAD_SCORE)
 
 
 def auc_tests(scored: PredictionSet, pairs: Collection[tuple[str, str]]) -> list[roc.AucComparison]:
-    """DeLong's test or, in cross-validation, the corrected t-test over the folds."""
+    """Test each pair's difference in AUC: by DeLong's test or, in cross-validation, by the corrected t-test."""
     if not scored.folds:
         return [roc.delong_test(scored.y, scored.risks[a], scored.risks[b], groups=scored.clusters) for a, b in pairs]
     models = {model for pair in pairs for model in pair}
@@ -31,13 +31,14 @@ def auc_tests(scored: PredictionSet, pairs: Collection[tuple[str, str]]) -> list
 
 
 def with_holm(table: pd.DataFrame, family: list[str]) -> pd.DataFrame:
+    """Add the column `p_holm`, which corrects `p` among the rows that agree in the columns `family`."""
     return table.assign(p_holm=table.groupby(family)["p"].transform(lambda p: holm(p.to_numpy())))
 
 
 def comparisons_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
-    rows = []
+    """Return the table `comparisons`: in each set, the difference in AUC of each pair that answers a question."""
+    rows, questions = [], _questions(choices)
     for scored in sets:
-        questions = _questions(list(scored.risks), choices)
         for (pair, question), test in zip(questions.items(), auc_tests(scored, questions), strict=True):
             rows.append((scored.name, question, *pair, *test.difference, test.p))
     table = pd.DataFrame(rows, columns=["set", "question", "model", "against", *DIFFERENCE])
@@ -45,10 +46,11 @@ def comparisons_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.Dat
 
 
 def reclassification_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
-    rows = []
+    """Return the table `reclassification`: the NRI and IDI of the final model and the nomogram over simple ones."""
+    rows, simple = [], models_with(choices.compared, *_SIMPLE)
     for scored in sets:
         for shown, name, model in choices.listings(scored):
-            rivals = [r for r in _SIMPLE if shown in (FINAL, NOMOGRAM) and r in scored.risks and r != model]
+            rivals = [rival for rival in simple if shown in (FINAL, NOMOGRAM) and rival != model]
             for against in rivals:
                 for metric, gain in [("nri", nri), ("idi", idi)]:
                     each = [gain(scored.y, r[model], r[against], groups=scored.clusters) for r in scored.repeats]
@@ -56,21 +58,33 @@ def reclassification_table(sets: Sequence[PredictionSet], choices: Choices) -> p
     return pd.DataFrame(rows, columns=["set", "model", "against", "metric", "value", "lower", "upper"])
 
 
-def _questions(models: Sequence[str], choices: Choices) -> dict[tuple[str, str], str]:
-    """Each pair once, under the first question that asks for it."""
-    ensembles = [model for model in reversed(models) if model in get_args(EnsembleName)]
-    regions = [("rad-score", model) for model in models if model.startswith("rad-score ")]
-    final = [(choices.final, simple) for simple in ("clinical", "volume") if simple != choices.final]
-    if choices.final == "blend" and "clinical-blend" in models:
-        final.remove(("blend", "clinical"))
+def _questions(choices: Choices) -> dict[tuple[str, str], str]:
+    """Return each pair of models once, with the first question that asks for it."""
+    ensembles = [name for name, model in choices.compared.items() if model.is_ensemble]
+    best_learner = [choices.best_learner] if choices.best_learner else []
     asked = {
-        ADDED_VALUE: [*_ADDED_VALUE, *final, *regions],
-        ENSEMBLES: list(combinations([*ensembles, *filter(None, [choices.best_learner])], 2)),
-        FINAL: [(choices.final, model) for model in models if model != choices.final],
+        ADDED_VALUE: _added_value_pairs(choices),
+        ENSEMBLES: list(combinations([*reversed(ensembles), *best_learner], 2)),
+        FINAL: [(choices.final, model) for model in choices.compared],
     }
     found: dict[tuple[str, str], str] = {}
     for question, pairs in asked.items():
         for model, against in pairs:
-            if {model, against} <= set(models) and (against, model) not in found:
+            if model != against and (against, model) not in found:
                 found.setdefault((model, against), question)
     return found
+
+
+def _added_value_pairs(choices: Choices) -> list[tuple[str, str]]:
+    """Return the pairs that show what a model adds to a simpler one."""
+    compared = choices.compared
+    named = partial(models_with, compared)
+    # A comparator shows what radiomics adds better than the clinical model does, and so takes its place.
+    floors = [ModelRole.VOLUME] if compared[choices.final].comparator else [ModelRole.CLINICAL, ModelRole.VOLUME]
+    return [
+        *product(named(ModelRole.NOMOGRAM), named(*_SIMPLE)),
+        *product(named(ModelRole.RAD_SCORE), named(ModelRole.VOLUME)),
+        *((name, model.comparator) for name, model in compared.items() if model.comparator),
+        *product([choices.final], named(*floors)),
+        *product(named(ModelRole.RAD_SCORE), named(ModelRole.REGION_SCORE)),
+    ]

@@ -1,4 +1,4 @@
-"""Risks and outcomes to figures of merit. `Results` describes the tables."""
+"""Risks and outcomes to figures of merit. `RESULT_TABLES` describes the tables."""
 
 from collections.abc import Sequence
 from math import inf, nan

@@ -14,7 +14,8 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
 from radiomics_pipeline.stats.metrics.dependence import widened
-from radiomics_pipeline.study.results import CV, CV_SELECTED, HARD_VOTE
+from radiomics_pipeline.study.model_roles import HARD_VOTE, ComparedModel
+from radiomics_pipeline.study.results import CV, CV_SELECTED
 
 Risks = Mapping[str, Floats]  # by model
 
@@ -81,6 +82,7 @@ class Choices:
     final_was_chosen: bool  # and not named by the recipe
     cutoffs: Mapping[str, float] = field(default_factory=dict)
     best_learner: str | None = None  # by cross-validated AUC
+    compared: Mapping[str, ComparedModel] = field(default_factory=dict)  # each model's role, simplest first
 
     def listings(self, scored: PredictionSet) -> Iterator[tuple[str, str, str]]:
         """The model's name as listed, the set's name as listed, and the model."""

@@ -19,6 +19,7 @@ from radiomics_pipeline.study.evaluate.curves import curves_of
 from radiomics_pipeline.study.evaluate.metrics import evaluate, measure
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.evaluate.sites import by_site
+from radiomics_pipeline.study.model_roles import describe_models
 
 QUICK = {"extends": "default", "design": {"folds": 2}, "evaluation": {"bootstraps": 100}}
 NAMED = Choices("blend", final_was_chosen=False)
@@ -70,7 +71,7 @@ def test_every_cross_validated_interval_is_wider_about_the_same_value():
     rng, y, folds = np.random.default_rng(1), outcomes(400), np.arange(400) % 5
     risks = {model: 1 / (1 + np.exp(1 - y - rng.normal(size=400))) for model in ("clinical", "nomogram")}
     validated = scored("cv", y, risks, folds)
-    choices = Choices("nomogram", final_was_chosen=False, cutoffs=dict.fromkeys(risks, 0.4))
+    choices = Choices("nomogram", False, cutoffs=dict.fromkeys(risks, 0.4), compared=describe_models(list(risks)))
 
     def tables(patients):
         found = evaluate([patients], choices) | by_site([(patients, np.arange(400) % 2)], ["A", "B"]).tables

@@ -19,6 +19,7 @@ from radiomics_pipeline.report.sections.explanations.frame import MOST_ROWS, Hea
 from radiomics_pipeline.report.sections.explanations.patient import force_plot, waterfall_plot
 from radiomics_pipeline.report.wording import input_name, set_name
 from radiomics_pipeline.runtime.phrases import counted
+from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import Explanations, Results
 
 # The most extreme patients would be untypical, and the easiest to recognise.
@@ -27,7 +28,8 @@ _HIGH_RISK, _LOW_RISK = 0.9, 0.1
 
 def explanation_charts(results: Results) -> Iterator[Chart]:
     if results.explanations:
-        yield from _Charts(results.explanations, synthetic=results.synthetic).all(results.predictor.final)
+        charts = _Charts(results.explanations, synthetic=results.synthetic)
+        yield from charts.all(results.predictor.final, next(iter(results.models_with(ModelRole.STACK)), None))
 
 
 class _Charts:
@@ -38,17 +40,17 @@ class _Charts:
             for model, found in explanations.models.items()
         }
 
-    def all(self, final: str) -> Iterator[Chart]:
+    def all(self, final: str, stack: str | None) -> Iterator[Chart]:
         if final in self._shown:
             yield from self._of_final(self._shown[final])
         if len(pair := [self._shown[model] for model in self._found.side_by_side]) == 2:
             yield self._beeswarm("shap-side-by-side", pair)
             rivals = [shown for shown in pair if shown.model not in (final, NOMOGRAM)]
             yield from (self._decision(f"shap-decision-{shown.model}", shown) for shown in rivals)
-        if learners := self._found.learners:
-            if final != "stacking":
-                yield self._beeswarm("shap-beeswarm-stacking", [self._shown["stacking"]])
-            shown = _shown("stacking", learners, [Input(name=name) for name in learners.inputs])
+        if stack and (learners := self._found.learners):
+            if final != stack:
+                yield self._beeswarm(f"shap-beeswarm-{stack}", [self._shown[stack]])
+            shown = _shown(stack, learners, [Input(name=name) for name in learners.inputs])
             heading = self._heading("Each learner’s part in the stack", [shown])
             yield _chart("shap-stack", heading, bar_plot(heading, shown))
         for model, pairs in self._found.interactions.items():

@@ -1,0 +1,204 @@
+"""Every table that results can hold, with its columns. docs/result-tables.md lists the same for users."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class ResultTable:
+    """The declaration of one table. Names of columns are separated by spaces."""
+
+    columns: str
+    description: str
+    optional: str = ""  # columns that only some runs have
+    one_column_for: str = ""  # what the further columns stand for, if the user's data name them
+
+    def mismatch(self, table: pd.DataFrame) -> list[str]:
+        """Return the declared columns that the table lacks, then its columns that are not declared."""
+        required = self.columns.split()
+        lacking = [column for column in required if column not in table.columns]
+        if self.one_column_for:
+            return lacking
+        return lacking + [column for column in table.columns if column not in (*required, *self.optional.split())]
+
+
+# By the name of its file under tables/, which is also its key in `Results.tables`.
+RESULT_TABLES = {
+    # Patients.
+    "flow": ResultTable("step patients", "The steps from the rows read to the patients analysed."),
+    "left-out": ResultTable("ID reason", "Each patient who could not be analysed."),
+    "sets": ResultTable(
+        "set patients events",
+        "The training set, then the test sets. Rows are counted too if a patient has several.",
+        optional="rows non_events",
+    ),
+    "columns": ResultTable(
+        "column read_as unit missing at_limit role reason", "How each column but the features and the ID was read."
+    ),
+    "skipped": ResultTable("column reason", "The recipe's extras, subgroups and comparators that the tables lack."),
+    "scanners": ResultTable(
+        "fact value set patients", "The maker, model, kVp, kernel and slice thickness that the scans state."
+    ),
+    "baseline-by-outcome": ResultTable(
+        "variable summary missing test p smd",
+        "The clinical variables in patients with and without the event.",
+        one_column_for="group",
+    ),
+    "baseline-by-set": ResultTable(
+        "variable summary missing test p smd", "The clinical variables in each set.", one_column_for="set"
+    ),
+    "sample-size": ResultTable(
+        "criterion needed patients parameters r_squared",
+        "Riley's criteria for the training set. The R² is Cox and Snell's.",
+    ),
+    # What was fitted.
+    "icc": ResultTable(
+        "feature icc lower upper patients", "Agreement between readers, or perturbed copies, in training."
+    ),
+    "funnel": ResultTable("step features", "The radiomic features left after each step."),
+    "rad-score": ResultTable("feature weight mean sd score", "The terms of each rad-score's formula."),
+    "correlations": ResultTable(
+        "feature", "Pearson's r in training between the rad-score's heaviest features.", one_column_for="feature"
+    ),
+    "selection-frequency": ResultTable(
+        "input folds share selected", "How many folds kept each input, and whether the whole training set did."
+    ),
+    "odds-ratios": ResultTable("term odds_ratio lower upper p", "The nomogram's adjusted odds ratios."),
+    "nomogram-points": ResultTable(
+        "input value points", "The points of each input's values, then the total points of round risks."
+    ),
+    "learner-funnel": ResultTable("step inputs", "The learners' inputs left after each step."),
+    "top-k": ResultTable(
+        "inputs auc lower upper log_loss chosen", "Cross-validated performance by the number of top inputs."
+    ),
+    "importances": ResultTable(
+        "model input importance relative", "Each learner's own measure of its inputs' importance."
+    ),
+    "tuned": ResultTable("model setting value", "The settings that the random search chose."),
+    # Performance.
+    "metrics": ResultTable(
+        "model set metric value lower upper",
+        "Every metric, as the mean over any repeats, and empty where undefined. Those at the cut-off are under "
+        "`cv-selected` rather than `cv`.",
+    ),
+    "predictions": ResultTable(
+        "ID set model outcome risk",
+        "Each patient's risk under each model, in the first of any repeats.",
+        optional="source",
+    ),
+    "predictions-by-repeat": ResultTable(
+        "ID repeat fold model outcome risk", "The out-of-fold risks of every repeat.", optional="source"
+    ),
+    "confusion": ResultTable(
+        "model set cutoff tn fp fn tp chi_square p", "The counts at each model's cut-off, in the first of any repeats."
+    ),
+    "hosmer-lemeshow": ResultTable(
+        "model set chi_square df p", "The test of calibration, in the first of any repeats."
+    ),
+    "net-benefit": ResultTable(
+        "model set threshold value lower upper", "The net benefit of each model, and of `treat-all`."
+    ),
+    "mean-roc": ResultTable(
+        "model false_positive_rate sensitivity lower upper",
+        "Over repeats, the folds' mean ROC curve and one SD either side.",
+    ),
+    "comparisons": ResultTable(
+        "set question model against auc_difference lower upper p p_holm",
+        "Differences in AUC. Holm's correction is within a set and question.",
+    ),
+    "reclassification": ResultTable(
+        "set model against metric value lower upper",
+        "The NRI and IDI of the final model and the nomogram over the simple models.",
+    ),
+    "subgroups": ResultTable(
+        "set subgroup patients events model metric value lower upper", "The final model's metrics in each subgroup."
+    ),
+    "comparators": ResultTable(
+        "set comparator patients events auc_difference lower upper p p_holm",
+        "The final model's AUC minus that of a single column.",
+    ),
+    "comparator-metrics": ResultTable(
+        "set comparator patients events model metric value lower upper",
+        "The metrics of the final model and of a single column, in the same patients.",
+    ),
+    # Further checks.
+    "splits": ResultTable(
+        "seed model set metric value lower upper final",
+        "The metrics on each further split, with the model that it chose.",
+    ),
+    "splits-summary": ResultTable(
+        "model set metric mean sd splits", "Each metric over the splits on which it is defined."
+    ),
+    "splits-confusion": ResultTable(
+        "seed model set cutoff tn fp fn tp chi_square p", "The counts at the cut-off on each further split."
+    ),
+    "variants": ResultTable(
+        "variant model set metric value lower upper final",
+        "The metrics under each variant of the recipe, with the model that it chose.",
+    ),
+    "permutations": ResultTable("permutation final auc", "The cross-validated AUC under each shuffle of the outcomes."),
+    "permutation-test": ResultTable(
+        "auc permutations as_good p null_mean null_95th within_sites",
+        "The true outcomes' AUC against the shuffled ones'.",
+    ),
+    "optimism": ResultTable(
+        "model draws apparent in_draw in_training optimism value lower upper",
+        "Harrell's bootstrap. The value is the corrected AUC.",
+    ),
+    "sites": ResultTable(
+        "set site patients events prevalence model metric value lower upper",
+        "The metrics at each site, also as the set `site-left-out`.",
+    ),
+    "within-sites": ResultTable(
+        "set sites patients events model value lower upper from_sites from_sites_lower from_sites_upper",
+        "The AUC among patients of the same site, and what pooling the sites adds.",
+    ),
+    "predictions-site-left-out": ResultTable(
+        "ID site final model outcome risk",
+        "Each patient's risk from the other sites, with the model that they chose.",
+        optional="source",
+    ),
+    # Explanations.
+    "shap-importance": ResultTable(
+        "model input mean_abs_shap share cumulative_share method",
+        "Each input's mean absolute Shapley value in log-odds, exact or sampled.",
+    ),
+    "shap-values": ResultTable(
+        "ID set model input shap base", "Each explained patient's Shapley values.", optional="source"
+    ),
+    "shap-stack": ResultTable("learner mean_abs_shap share cumulative_share", "Each learner's part in the stack."),
+    "interactions": ResultTable(
+        "model input with mean_abs_interaction friedman_h",
+        "The interaction of each pair of inputs, in log-odds and as Friedman's H.",
+    ),
+    # Validation.
+    "shift": ResultTable(
+        "input role level training_mean training_sd mean sd shift marked training_missing missing outside_range",
+        "Each input, score and feature, in training and here. A level's mean is its share.",
+    ),
+    "net-benefit-at-cutoff": ResultTable(
+        "model cutoff against value lower upper", "The gain over `treat-none` and `treat-all` at the stored cut-off."
+    ),
+    "recalibration": ResultTable("model intercept slope cutoff new_cutoff", "The update of each model's log-odds."),
+    "recalibration-metrics": ResultTable(
+        "model set metric value lower upper", "The updated models' metrics, in cross-validation."
+    ),
+    "recalibration-predictions": ResultTable(
+        "ID fold model outcome risk", "Each patient's risk from an update fitted without them.", optional="source"
+    ),
+}
+
+
+def check_tables(tables: Mapping[str, pd.DataFrame]) -> None:
+    """Warn of each table that departs from `RESULT_TABLES`.
+
+    The tests turn this warning into an error. For a user it stays a warning, since the study's figures are unharmed.
+    """
+    for name, table in tables.items():
+        if name not in RESULT_TABLES:
+            warnings.warn(f"RESULT_TABLES does not declare the table {name}.", stacklevel=2)
+        elif columns := RESULT_TABLES[name].mismatch(table):
+            warnings.warn(f"RESULT_TABLES and the table {name} differ in the columns {columns}.", stacklevel=2)
