@@ -110,7 +110,7 @@ class Game:
         return np.take_along_axis(np.diff(values.reshape(*self._turns.shape[:2], -1)), self._turns, axis=2)
 
     def _outputs(self, single: Single, patient: Floats, held: np.ndarray) -> Floats:
-        compute = single.log_odds if isinstance(single, Linear) else single.risk
+        compute = single.score if isinstance(single, Linear) else single.risk
         return np.array([compute(np.where(own, patient, row)) for own, row in zip(held, self._rows, strict=True)])
 
 

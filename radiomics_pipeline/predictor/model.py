@@ -1,7 +1,6 @@
 """Inputs in, risks out."""
 
 import datetime
-import hashlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Self
@@ -9,8 +8,11 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from radiomics_pipeline.predictor.background import Background
+from radiomics_pipeline.predictor.fingerprint import FormerFingerprint, short_hash
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
+from radiomics_pipeline.predictor.links import LogisticLink
 from radiomics_pipeline.predictor.parts import Linear, Part
+from radiomics_pipeline.predictor.performance import Performance
 from radiomics_pipeline.predictor.record import Floats, Record
 from radiomics_pipeline.predictor.steps.derived import Derived
 from radiomics_pipeline.predictor.steps.harmoniser import Harmoniser
@@ -23,6 +25,7 @@ from radiomics_pipeline.runtime.errors import InputError
 
 FINAL = "final"
 NOMOGRAM = "nomogram"
+_NOT_IN_FINGERPRINT = {"trained", "evaluation", "performance", "former_fingerprint"}
 
 
 class OutcomeLabels(Record):
@@ -40,9 +43,12 @@ class Recalibration(Record):
 
 
 class Model(Record):
+    """Codings turn the inputs into columns, a part turns those into a score, and a link turns that into a risk."""
+
     codings: tuple[Coding, ...]
     part: Part
-    cutoff: float = Field(default=0.5, ge=0, le=1)  # a risk at or above it predicts the event
+    link: LogisticLink = Field(default_factory=LogisticLink)
+    cutoff: float = Field(default=0.5, ge=0, le=1)  # A risk at or above it predicts the event.
 
     @model_validator(mode="after")
     def _check_width(self) -> Self:
@@ -52,13 +58,21 @@ class Model(Record):
 
     @property
     def input_names(self) -> list[str]:
+        """The inputs that the model takes, in the order of its columns."""
         return [coding.input for coding in self.codings]
 
+    def score(self, values: Values, count: int) -> Floats:
+        """Return the score of each of `count` patients, from the values that `prepare` gives."""
+        return self.part.score(design_matrix(self.codings, values, count))
+
     def risk(self, values: Values, count: int) -> Floats:
-        return self.part.risk(design_matrix(self.codings, values, count))
+        """Return the risk of each of `count` patients, from 0 to 1."""
+        return self.link.risk(self.score(values, count))
 
 
 class Predictor(Record):
+    """All that model.zip holds: the inputs, the steps that prepare them, and the models that take them."""
+
     outcome: OutcomeLabels
     inputs: tuple[Input, ...]  # clinical columns, derived ones, features and rad-scores
     average_repeats: bool = False  # whether a patient may have several rows in a table
@@ -78,6 +92,8 @@ class Predictor(Record):
     synthetic: bool = False
     evaluation: Evaluation = Field(default_factory=Evaluation)  # the recipe's subgroups and comparators
     recalibration: Recalibration | None = None
+    performance: dict[str, Performance] | None = None  # By model. Format 1 did not record it.
+    former_fingerprint: FormerFingerprint | None = None
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -87,7 +103,9 @@ class Predictor(Record):
         used += self.limits.inputs if self.limits else ()
         used += self.imputer.inputs if self.imputer else ()
         used += (self.harmoniser.site, *self.harmoniser.features) if self.harmoniser else ()
-        unknown = (set(used) - set(self.by_name)) | ({self.final, NOMOGRAM} - set(self.models))
+        unknown = (set(used) - set(self.by_name)) | (
+            {self.final, NOMOGRAM, *(self.performance or ())} - set(self.models)
+        )
         if unknown:
             raise ValueError(f"{', '.join(sorted(unknown))} is used but not defined")
         if not isinstance(self.models[NOMOGRAM].part, Linear):
@@ -107,22 +125,33 @@ class Predictor(Record):
 
     @cached_property
     def by_name(self) -> dict[str, Input]:
+        """The inputs, by their names."""
         return {item.name: item for item in self.inputs}
 
     @property
     def fingerprint(self) -> str:
-        """Short, and the same wherever this model is printed."""
-        content = self.model_dump_json(exclude={"trained", "evaluation"}, exclude_defaults=True)
-        return hashlib.sha256(content.encode()).hexdigest()[:12]
+        """Twelve characters that are the same wherever this model is printed, and by whichever release."""
+        content, former = self._content_hash(), self.former_fingerprint
+        return former.printed if former and former.content == content else content
+
+    def known_as(self, fingerprint: str) -> Self:
+        """Return a copy that keeps an earlier release's fingerprint for as long as its content is unchanged."""
+        former = FormerFingerprint(printed=fingerprint, content=self._content_hash())
+        return self.model_copy(update={"former_fingerprint": former})
+
+    def _content_hash(self) -> str:
+        # Defaults are left out, so that a new optional key changes no existing model's fingerprint.
+        return short_hash(self.model_dump_json(exclude=_NOT_IN_FINGERPRINT, exclude_defaults=True).encode())
 
     def model(self, name: str) -> Model:
+        """Return the saved model of this name. The name "final" stands for the chosen one."""
         found = self.models.get(self.final if name == FINAL else name)
         if found is None:
             raise InputError(f'The file holds no model "{name}". Choose one of {", ".join([FINAL, *self.models])}.')
         return found
 
     def sources(self, names: Iterable[str]) -> list[Input]:
-        """The columns that users must supply for these inputs."""
+        """Return the columns that users must supply for these inputs."""
         made_of = ingredients(self.derived, self.rad_scores)
         names = [*names, *(self.imputer.inputs if self.imputer else ())]
         needed = [name for name in lineage(names, made_of) if name not in made_of]
@@ -132,11 +161,12 @@ class Predictor(Record):
 
 
 def ingredients(derived: Iterable[Derived], scores: Iterable[RadScore]) -> dict[str, tuple[str, ...]]:
+    """Return what each derived column and each rad-score is computed from, by its name."""
     return {column.name: column.of for column in derived} | {score.name: score.features for score in scores}
 
 
 def lineage(names: Iterable[str], made_of: Mapping[str, Iterable[str]]) -> list[str]:
-    """These names, each after all that it is computed from."""
+    """Return these names, each after all that it is computed from."""
     found: dict[str, None] = {}
     waiting, opened = list(names)[::-1], set()
     while waiting:

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from radiomics_pipeline.predictor.inputs import Coding, Input, column_spans
+from radiomics_pipeline.predictor.links import LogisticLink
 from radiomics_pipeline.predictor.model import NOMOGRAM, Predictor
-from radiomics_pipeline.predictor.parts import Linear, logistic
+from radiomics_pipeline.predictor.parts import Linear
 from radiomics_pipeline.predictor.record import Floats
 
 WIDEST_AXIS = 100.0
@@ -23,15 +24,17 @@ class Axis:
 
     input: Input
     coding: Coding
-    weights: Floats  # points for each of the coding's columns
-    zero: float
+    weights: Floats  # The points for each of the coding's columns.
+    zero: float  # This is subtracted, so that the lowest-risk value has 0 points.
 
     @property
     def anchors(self) -> Floats:
+        """The levels that training saw, or the two ends of the training range."""
         return _anchors(self.input, self.coding)
 
     @property
     def logarithmic(self) -> bool:
+        """Whether the points follow the logarithm of the value."""
         return self.coding.log_offset is not None
 
     @property
@@ -53,18 +56,22 @@ class Axis:
         return np.unique(np.r_[[float(f"{value:.10g}") for value in values], ends])
 
     def points(self, values: ArrayLike) -> Floats:
-        """For values in the input's own units, or for positions in `input.levels`."""
+        """Return the points of values in the input's own units, or of positions in `input.levels`."""
         return self.coding.columns(np.atleast_1d(np.asarray(values, dtype=float))) @ self.weights - self.zero
 
 
 @dataclass(frozen=True)
 class Nomogram:
-    axes: tuple[Axis, ...]  # none if the model is the prevalence alone
-    points_per_log_odds: float
-    log_odds_at_zero: float
+    """A linear model as scales of points, whose total stands for the model's score."""
+
+    axes: tuple[Axis, ...]  # There are none if the model is the prevalence alone.
+    points_per_score: float
+    score_at_zero: float  # The score of a patient with no points.
+    link: LogisticLink
 
     @property
     def most_points(self) -> float:
+        """The highest total that values within the training range can reach."""
         return float(sum(axis.points(axis.anchors).max() for axis in self.axes))
 
     @property
@@ -74,7 +81,7 @@ class Nomogram:
         return np.array(_TABLE_RISKS)[(totals >= 0) & (totals <= self.most_points)]
 
     def table(self) -> list[tuple[str, str, float]]:
-        """The points of each input's values, then the total points of each risk."""
+        """Return rows of name, value and points: each input's values, then the total points of each risk."""
         rows = [
             (axis.input.name, axis.input.levels[int(value)] if axis.input.levels else f"{value:z.10g}", float(points))
             for axis in self.axes
@@ -83,16 +90,18 @@ class Nomogram:
         return rows + [("Risk (total points)", f"{r:.0%}", float(self.total_points(r))) for r in self.table_risks]
 
     def risk(self, total_points: ArrayLike) -> Floats:
-        return logistic(self.log_odds_at_zero + np.asarray(total_points, dtype=float) / self.points_per_log_odds)
+        """Return the risk of each total of points."""
+        return self.link.risk(self.score_at_zero + np.asarray(total_points, dtype=float) / self.points_per_score)
 
     def total_points(self, risk: ArrayLike) -> Floats:
-        risks = np.asarray(risk, dtype=float)
-        return (np.log(risks / (1 - risks)) - self.log_odds_at_zero) * self.points_per_log_odds
+        """Return the total of points that gives each risk."""
+        return (self.link.score_at(risk) - self.score_at_zero) * self.points_per_score
 
 
 def nomogram_of(predictor: Predictor) -> Nomogram:
+    """Return the scales of the predictor's nomogram. The widest spans 100 points."""
     model = predictor.model(NOMOGRAM)
-    assert isinstance(model.part, Linear)  # as every predictor checks
+    assert isinstance(model.part, Linear)  # Every predictor checks this.
     inputs = [predictor.by_name[name] for name in model.input_names]
     weights = [model.part.weights[span] for span in column_spans(model.codings)]
     terms = list(zip(inputs, model.codings, weights, strict=True))
@@ -102,7 +111,7 @@ def nomogram_of(predictor: Predictor) -> Nomogram:
         Axis(item, coding, weight * scale, float(effect.min()) * scale)
         for (item, coding, weight), effect in zip(terms, effects, strict=True)
     )
-    return Nomogram(axes, scale, model.part.intercept + sum(float(effect.min()) for effect in effects))
+    return Nomogram(axes, scale, model.part.intercept + sum(float(effect.min()) for effect in effects), model.link)
 
 
 def _anchors(item: Input, coding: Coding) -> Floats:
@@ -113,7 +122,7 @@ def _anchors(item: Input, coding: Coding) -> Floats:
 
 
 def round_steps(least: float) -> Iterator[float]:
-    """1, 2 and 5 times the powers of ten, rising from `least`."""
+    """Yield 1, 2 and 5 times the powers of ten, rising from `least`."""
     exponent = math.floor(math.log10(least))
     while True:
         yield from (step for digit in (1, 2, 5) if (step := digit * 10.0**exponent) >= least)
@@ -121,4 +130,5 @@ def round_steps(least: float) -> Iterator[float]:
 
 
 def multiples(step: float, low: float, high: float) -> Floats:
+    """Return the multiples of `step` from `low` to `high`, both included."""
     return step * np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1, dtype=np.float64)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from radiomics_pipeline.predictor.model import Model
-from radiomics_pipeline.predictor.parts import Calibrated, HardVote, Linear, Part, SoftVote, Stack, logistic
+from radiomics_pipeline.predictor.parts import Calibrated, HardVote, Linear, Part, SoftVote, Stack
+from radiomics_pipeline.predictor.parts.base import logit
 from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
 from radiomics_pipeline.predictor.record import Floats
 
@@ -13,20 +14,23 @@ _ROUNDING = 1e-12
 
 
 def log_odds_to_update(part: Part, risk: Floats) -> Floats:
-    """What the slope multiplies. It is bounded for parts whose risks can be 0 and 1."""
+    """Return the log-odds that a new slope multiplies. They are bounded for parts whose risks can be 0 and 1."""
     corrected_vote = isinstance(part, HardVote | SoftVote) and part.correction is not None
     if not (corrected_vote or isinstance(part, Linear | Stack | Calibrated)):
         return bounded_log_odds(risk)
-    risk = risk.clip(_LEAST_RISK, 1 - _LEAST_RISK)
-    return np.log(risk) - np.log1p(-risk)
+    return logit(risk.clip(_LEAST_RISK, 1 - _LEAST_RISK))
 
 
 def updated(model: Model, intercept: float, slope: float) -> Model:
-    """The cut-off moves with the risks, so the same patients reach it. A slope of 0 leaves one risk for everyone."""
+    """Return the model whose log-odds are `intercept` plus `slope` times this one's.
+
+    The cut-off moves with the risks, so the same patients reach it. A slope of 0 leaves one risk for everyone.
+    """
     if slope == 0:
         return Model(codings=(), part=Linear(intercept=intercept, weights=np.empty(0)), cutoff=model.cutoff)
-    (cutoff,) = logistic(intercept + slope * log_odds_to_update(model.part, np.array([model.cutoff])))
-    return Model(codings=model.codings, part=_updated(model.part, intercept, slope), cutoff=cutoff * (1 - _ROUNDING))
+    (cutoff,) = model.link.risk(intercept + slope * log_odds_to_update(model.part, np.array([model.cutoff])))
+    part = _updated(model.part, intercept, slope)
+    return Model(codings=model.codings, part=part, link=model.link, cutoff=cutoff * (1 - _ROUNDING))
 
 
 def _updated(part: Part, intercept: float, slope: float) -> Part:

@@ -1,7 +1,7 @@
 """A fit to the predictor that is saved: two models, and only what they need."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from radiomics_pipeline.explain import summarise
 from radiomics_pipeline.learn.fitting import Fit
@@ -13,11 +13,19 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.preparing import limited
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.cohort import Cohort, head_count, is_synthetic
+from radiomics_pipeline.study.evaluate.performance import performance_of
+from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 
 
 def pack(
-    fit: Fit, final: str, cutoffs: Mapping[str, float], cohort: Cohort, training: Sample, recipe: Recipe
+    fit: Fit, choices: Choices, sets: Sequence[PredictionSet], cohort: Cohort, training: Sample, recipe: Recipe
 ) -> Predictor:
+    """Return the final model and the nomogram, with the inputs and the steps that they need.
+
+    Their performance is that in the largest test set among `sets`, or in cross-validation if none was held out.
+    """
+    final, cutoffs = choices.final, choices.cutoffs
+    measured_in = max(sets, key=lambda scored: (not scored.cross_validated, len(set(scored.groups))))
     kept = dict.fromkeys([final, NOMOGRAM])
     models = {name: fit.models[name].model_copy(update={"cutoff": cutoffs[name]}) for name in kept}
     named = [name for model in models.values() for name in model.input_names]
@@ -42,6 +50,7 @@ def pack(
         rad_scores=tuple(scores),
         models=models,
         final=final,
+        performance={name: performance_of(measured_in, name, cutoffs[name]) for name in kept},
         background=summarise(models.values(), training.inputs, values, training.groups),
         extraction=cohort.gathered.extraction,
         evaluation=recipe.evaluation,

@@ -46,7 +46,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     others = [_choose_and_test(cohort, *rerun) for rerun in zip(reruns.trials, fitted, strict=True)]
 
     fit = validated.fit
-    predictor = pack(fit, choices.final, choices.cutoffs, cohort, training, recipe)
+    predictor = pack(fit, choices, sets, cohort, training, recipe)
     tables = evaluate(sets, choices)
     tables |= reruns.tables(others, tables["metrics"], choices.final)
     placed = list(zip(sets, [split.train, *split.tests.values()], strict=True))

@@ -39,7 +39,7 @@ def test_test_patients_change_no_fitted_number():
     changed.loc[140:, "cT"] = "T4"
     one, other = fit(table, split="set"), fit(changed, split="set")
     assert one.test_sets == ("held",)
-    assert one.predictor.model_dump() == other.predictor.model_dump()
+    assert one.predictor.model_dump(exclude={"performance"}) == other.predictor.model_dump(exclude={"performance"})
     assert risks(one, "nomogram", "cv").equals(risks(other, "nomogram", "cv"))
 
 

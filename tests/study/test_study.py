@@ -28,8 +28,8 @@ def test_the_nomogram_is_that_of_rms(data):
     assert [part.intercept, *part.weights] == pytest.approx([c["coef"] for c in reference["coefficients"]], abs=1e-9)
 
     nomogram, expected = nomogram_of(predictor), reference["nomogram"]
-    assert nomogram.points_per_log_odds == pytest.approx(expected["points_per_unit_lp"], abs=1e-7)
-    assert nomogram.log_odds_at_zero == pytest.approx(expected["lp_at_zero_points"], abs=1e-9)
+    assert nomogram.points_per_score == pytest.approx(expected["points_per_unit_lp"], abs=1e-7)
+    assert nomogram.score_at_zero == pytest.approx(expected["lp_at_zero_points"], abs=1e-9)
     totals = 0
     for axis in nomogram.axes:
         code = axis.input.levels.index if axis.input.levels else float

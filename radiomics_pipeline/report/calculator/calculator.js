@@ -101,7 +101,7 @@ function calculate() {
   const model = chosenModel();
   const { entered, values, problems } = readPatient(inputs, model, (index) => byId(`entry-${index}`).value);
   if (problems.length) return showProblems(problems);
-  const risk = riskOf(model.part, designRow(model.codings, values));
+  const risk = riskOf(model, designRow(model.codings, values));
   if (Number.isNaN(risk)) {
     return byId("answer").append(element("p", { className: "problem" }, "Not calculated: an entry is too large."));
   }

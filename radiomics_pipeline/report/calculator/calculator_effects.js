@@ -8,8 +8,7 @@ function explainedOutput(part, outputOf) {
   // As in explain/outputs.py, a bare network is explained through its risk.
   const logOdds = part.layers ? null : combinedLogOdds(part, outputOf);
   if (logOdds !== null) return logOdds;
-  const risk = clamp(combinedRisk(part, outputOf), SMALLEST_RISK, 1 - SMALLEST_RISK);
-  return Math.log(risk / (1 - risk));
+  return logit(clamp(combinedRisk(part, outputOf), SMALLEST_RISK, 1 - SMALLEST_RISK));
 }
 
 const explainedAt = (part, row) => explainedOutput(part, (learner) => LEARNERS[learner.kind](learner, row));

@@ -1,4 +1,4 @@
-// The twin of predictor/inputs.py and predictor/parts.
+// The twin of predictor/inputs.py, predictor/parts and predictor/links.py.
 
 const LEAF = -1;
 const RISK_MARGIN = 0.005;
@@ -7,10 +7,10 @@ const SPLINE_DEGREE = 3;
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const logistic = (logOdds) => 1 / (1 + Math.exp(-logOdds));
+const logit = (risk) => Math.log(risk / (1 - risk));
 
 function boundedLogOdds(risk) {
-  const squeezed = RISK_MARGIN + (1 - 2 * RISK_MARGIN) * risk;
-  return Math.log(squeezed / (1 - squeezed));
+  return logit(RISK_MARGIN + (1 - 2 * RISK_MARGIN) * risk);
 }
 
 /** A row of the design matrix, and the same before logarithms, which is what the embedded trees split on. */
@@ -98,4 +98,12 @@ function combinedRisk(part, outputOf) {
   return part.output === "risk" ? clamp(outputOf(part), 0, 1) : logistic(combinedLogOdds(part, outputOf));
 }
 
-const riskOf = (part, row) => combinedRisk(part, (learner) => LEARNERS[learner.kind](learner, row));
+/** The log-odds, which are infinite where a part's own risk is 0 or 1. */
+function scoreOf(part, row) {
+  const outputOf = (learner) => LEARNERS[learner.kind](learner, row);
+  return combinedLogOdds(part, outputOf) ?? logit(combinedRisk(part, outputOf));
+}
+
+const LINKS = { logistic };
+
+const riskOf = ({ part, link }, row) => LINKS[link.kind](scoreOf(part, row));

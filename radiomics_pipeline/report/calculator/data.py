@@ -18,7 +18,7 @@ _LARGEST = np.finfo(float).max
 
 
 def why_left_out(predictor: Predictor) -> str | None:
-    """What keeps the final model out of the page, if anything does."""
+    """Return the end of a sentence that says what keeps the final model out of the page, if anything does."""
     part = predictor.model(FINAL).part
     if part.needs_rows:
         return "needs the training patients’ rows, which a file for sharing must not hold."
@@ -26,6 +26,7 @@ def why_left_out(predictor: Predictor) -> str | None:
 
 
 def page_data(predictor: Predictor) -> dict[str, Any]:
+    """Return the inputs and the models as the page's script reads them, ready to be written as JSON."""
     held = [NOMOGRAM] if why_left_out(predictor) else list(dict.fromkeys([predictor.final, NOMOGRAM]))
     needed = _needs(predictor, [name for model in held for name in predictor.model(model).input_names])
     names = [item.name for item in predictor.inputs if item.name in needed]
@@ -50,7 +51,7 @@ def _input(predictor: Predictor, item: Input, names: list[str]) -> dict[str, Any
         "unit": unit,
         "heading": f"{label} ({unit})" if unit else label,
         "range": _range(item),
-        "limits": predictor.limits and predictor.limits.of(item.name),
+        "limits": predictor.limits.of(item.name) if predictor.limits else None,
         "codes": item.codes,
         "score": score,
         "signed": score or item.low is None or item.low < 0,
@@ -86,6 +87,7 @@ def _model(predictor: Predictor, name: str, names: list[str]) -> dict[str, Any]:
         "caption": f"Risk of {wording.event_name(outcome)}, by {title}",
         "above": wording.event_name(outcome),
         "below": f"{outcome.name} = {outcome.negative}",
+        "link": model.link.model_dump(),
         "cutoff": model.cutoff,
         "needs": [names.index(item) for item in dict.fromkeys([*typed, *needs])],
         "codings": [coding.model_dump() | {"input": names.index(coding.input)} for coding in model.codings],

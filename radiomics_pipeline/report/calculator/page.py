@@ -15,6 +15,7 @@ _SCRIPTS = ("calculator_entries.js", "calculator_evaluator.js", "calculator_effe
 
 
 def write_calculator(predictor: Predictor, path: Path) -> None:
+    """Write the predictor's calculator to `path`, with its script, style and models inside it."""
     templates = templates_of(__package__)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters["digest"] = _digest

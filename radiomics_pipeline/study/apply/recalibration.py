@@ -17,6 +17,7 @@ from radiomics_pipeline.stats.metrics.calibration import LEAST_SPAN
 from radiomics_pipeline.stats.regression.logistic import aliased_columns, fit_logistic
 from radiomics_pipeline.study.cohort import head_count
 from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, measure
+from radiomics_pipeline.study.evaluate.performance import performance_of
 from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
 from radiomics_pipeline.study.results import CV
 
@@ -36,11 +37,13 @@ def check_enough(y: Floats, groups: Rows) -> None:
 def recalibrated(predictor: Predictor, scored: PredictionSet) -> tuple[Predictor, dict[str, pd.DataFrame]]:
     check_enough(scored.y, scored.groups)
     folds = stratified_folds(scored.y, scored.groups, FOLDS, scored.seed)
-    models, updates, metrics, predictions = {}, [], [], []
+    models, performance, updates, metrics, predictions = {}, {}, [], [], []
     for name, model in predictor.models.items():
         log_odds = log_odds_to_update(model.part, scored.risks[name])
         intercept, slope = _fit(log_odds, scored.y)
         models[name] = updated(model, intercept, slope)
+        if slope > 0:  # The order and the calls are then unchanged, so the figures before the update still hold.
+            performance[name] = performance_of(scored, name, model.cutoff)
         updates.append((name, intercept, slope, model.cutoff, models[name].cutoff))
         risk = _out_of_fold(log_odds, scored.y, folds)
         found = measure(replace(scored, repeats=[{name: risk}], rankings=frozenset(), cross_validated=True), name, None)
@@ -48,7 +51,13 @@ def recalibrated(predictor: Predictor, scored: PredictionSet) -> tuple[Predictor
         predictions.append(scored.labels.assign(fold=folds + 1, model=name, outcome=scored.y.astype(int), risk=risk))
     patients, events = head_count(scored.y, scored.groups)
     record = Recalibration(patients=patients, events=events, of=predictor.fingerprint)
-    return predictor.model_copy(update={"models": models, "recalibration": record}), {
+    changes = {
+        "models": models,
+        "recalibration": record,
+        "performance": performance or None,
+        "former_fingerprint": None,
+    }
+    return predictor.model_copy(update=changes), {
         "recalibration": pd.DataFrame(updates, columns=["model", "intercept", "slope", "cutoff", "new_cutoff"]),
         "recalibration-metrics": pd.DataFrame(metrics, columns=["model", "set", "metric", *ESTIMATE]),
         "recalibration-predictions": pd.concat(predictions, ignore_index=True),
