@@ -69,12 +69,12 @@ def lasso_risks(fit, held_out):
 def held_out_risks(sample, recipe, seeds):
     parts = []
     for seed in seeds:
-        folds = stratified_folds(sample.y, sample.groups, FOLDS, seed)
+        folds = stratified_folds(sample.outcome.strata(), sample.groups, FOLDS, seed)
         for fold in range(FOLDS):
             fit = fit_recipe(sample.take(folds != fold), recipe.model_copy(update={"seed": seed}))
             held_out = sample.take(folds == fold)
             risks = fit.risks(held_out) | ({"lasso": lasso_risks(fit, held_out)} if fit.transformer else {})
-            parts.append(pd.DataFrame({"seed": seed, "fold": fold, "y": held_out.y, **risks}))
+            parts.append(pd.DataFrame({"seed": seed, "fold": fold, "y": held_out.outcome.as_binary(), **risks}))
     return pd.concat(parts)
 
 

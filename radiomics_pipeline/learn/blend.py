@@ -13,7 +13,6 @@ from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
 from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.stats.columns import constant_columns, standardise
 from radiomics_pipeline.stats.regression.logistic import aliased_columns
-from radiomics_pipeline.stats.regression.shrinkage import fit_shrunk, recalibrate
 
 # That of an even split. A rare level's own SD would let a handful of patients earn it a large coefficient.
 _INDICATOR_DEVIATION = 0.5
@@ -31,19 +30,18 @@ def fit_blend(sample: Sample, clinical: Sequence[Coding], settings: BlendSetting
     design = design_matrix(codings, sample.values, len(sample))
     _, means, deviations = standardise(design)
     deviations[np.isin(design, (0, 1)).all(axis=0)] = _INDICATOR_DEVIATION
-    z, y = (design - means) / deviations, sample.y
+    z, outcome = (design - means) / deviations, sample.outcome
 
-    scores, cross_fitted, folds = [], np.zeros(len(y)), None
-    if rarer_outcome_count(y, sample.groups) >= FEWEST_TO_FOLD:
-        folds = stratified_folds(y, sample.groups, settings.folds, seed)
+    scores, cross_fitted, folds = [], np.zeros(len(sample)), None
+    if rarer_outcome_count(outcome.strata(), sample.groups) >= FEWEST_TO_FOLD:
+        folds = stratified_folds(outcome.strata(), sample.groups, settings.folds, seed)
         if names := [item.name for item in sample.predictors if item.radiomic]:
             x = np.column_stack([sample.values[name] for name in names])
-            if dense := fit_dense_score(names, x, y, folds, settings, patients=len(np.unique(sample.groups))):
+            if dense := fit_dense_score(names, x, outcome, folds, settings, patients=len(np.unique(sample.groups))):
                 scores, cross_fitted = [dense[0]], dense[1]
 
-    fit = fit_shrunk(z, cross_fitted, y)
-    if codings and folds is not None:  # The score's slope alone is a recalibration already.
-        fit = recalibrate(fit, z, cross_fitted, y, folds)
+    # Without clinical variables, fitting the score's slope is a recalibration already.
+    fit = outcome.regress_shrunk(z, cross_fitted, folds if codings else None)
     weights = fit.coefficients / deviations
     part = Linear(intercept=fit.intercept - means @ weights, weights=np.r_[[fit.slope] * len(scores), weights])
     return Blend(Model(codings=(*(Coding(input=s.name, fill=0) for s in scores), *codings), part=part), scores)

@@ -9,7 +9,7 @@ import pandas as pd
 from radiomics_pipeline.learn.coding import for_learners
 from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.learn.learners import fit_learners
-from radiomics_pipeline.learn.logistic import choose_inputs
+from radiomics_pipeline.learn.regression import choose_inputs
 from radiomics_pipeline.learn.sample import Mask, Sample
 from radiomics_pipeline.learn.selection import InputSelector
 from radiomics_pipeline.predictor import Coding, Model, Values
@@ -27,7 +27,7 @@ def compare_learners(
     sample: Sample, values: Values, scores: Sequence[Coding], clinical: Sequence[Coding], recipe: Recipe
 ) -> Compared:
     """`values` holds the cross-fitted scores. The same folds give every out-of-fold risk here."""
-    y, inputs = sample.y, {item.name: item for item in sample.inputs}
+    y, inputs = sample.outcome.as_binary(), {item.name: item for item in sample.inputs}
     if recipe.selection.start == "measured":
         clinical = [coding for coding in clinical if coding.input not in {column.name for column in sample.derived}]
     clinical = [coding for coding in clinical if np.ptp(coding.columns(values[coding.input])) > 0]
@@ -40,9 +40,12 @@ def compare_learners(
         if recipe.selection.start != "nomogram":
             return range(len(codings))
         own = {name: values[name][rows] for name in names}
-        return [names.index(c.input) for c in choose_inputs(scores, clinical, own, y[rows], recipe.clinical)]
+        return [
+            names.index(c.input)
+            for c in choose_inputs(scores, clinical, own, sample.outcome.take(rows), recipe.clinical)
+        ]
 
-    folds = stratified_folds(y, sample.groups, recipe.rad_score.cross_fit_folds, recipe.seed)
+    folds = stratified_folds(sample.outcome.strata(), sample.groups, recipe.rad_score.cross_fit_folds, recipe.seed)
     select = InputSelector(x, y, owners, start, recipe.selection, recipe.seed)
     curve = select.choose_count(folds)
     categorical = np.asarray(np.isin(x, (0, 1)).all(axis=0))

@@ -9,11 +9,12 @@ import pandas as pd
 
 from radiomics_pipeline.learn.coding import continuous_coding, learn_coding, learn_imputer
 from radiomics_pipeline.learn.limits import learn_limits, within_limits
-from radiomics_pipeline.learn.logistic import FittedLogistic, choose_inputs, fit_inputs
 from radiomics_pipeline.learn.radscore import RadScoreTransformer
+from radiomics_pipeline.learn.regression import FittedRegression, choose_inputs, fit_inputs
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.learn.scores.harmonising import learn_harmoniser
 from radiomics_pipeline.learn.scores.regions import FEWEST_READ_TWICE, by_region, disputed_features, fit_region_score
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor import NOMOGRAM, Coding, Model, RadScore, Values
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.harmoniser import Harmoniser
@@ -28,7 +29,7 @@ _VOLUMES = ("original_shape_voxelvolume", "original_shape_meshvolume", "original
 @dataclass
 class Fit:
     models: dict[str, Model] = field(default_factory=dict)  # simplest first
-    logistic: dict[str, FittedLogistic] = field(default_factory=dict)
+    regressions: dict[str, FittedRegression] = field(default_factory=dict)
     limits: Limits | None = None
     imputer: NeighbourImputer | None = None
     harmoniser: Harmoniser | None = None
@@ -54,8 +55,8 @@ class Fit:
         unseen = {coding.input: coding.unseen for model in self.models.values() for coding in model.codings}
         return Counter({n: int(np.isin(sample.values[n], levels).sum()) for n, levels in unseen.items() if levels})
 
-    def add(self, name: str, fitted: FittedLogistic) -> None:
-        self.models[name], self.logistic[name] = fitted.model, fitted
+    def add(self, name: str, fitted: FittedRegression) -> None:
+        self.models[name], self.regressions[name] = fitted.model, fitted
 
 
 def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
@@ -75,7 +76,7 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
     if any(item.radiomic for item in sample.predictors):
         sample = _fit_rad_scores(fit, sample, values, recipe)
         scores = list(fit.models["rad-score"].codings)
-    _fit_nomogram(fit, scores, clinical, values, sample.y, recipe)
+    _fit_nomogram(fit, scores, clinical, values, sample.outcome, recipe)
     fit.selected += fit.models[NOMOGRAM].input_names
 
     if recipe.blend:
@@ -114,18 +115,18 @@ def _fit_volume(fit: Fit, sample: Sample, values: Values) -> None:
     named = (i.name for ending in _VOLUMES for i in sample.predictors if i.radiomic and i.name.lower().endswith(ending))
     if name := next(named, None):
         codings = [] if np.isnan(values[name]).all() else [continuous_coding(name, values[name], logarithmic=True)]
-        fit.add("volume", fit_inputs(codings, values, sample.y))
+        fit.add("volume", fit_inputs(codings, values, sample.outcome))
 
 
 def _fit_clinical(fit: Fit, sample: Sample, values: Values, recipe: Recipe) -> list[Coding]:
     """Returns the codings of all usable clinical variables."""
-    settings, y = recipe.clinical, sample.y
+    settings, outcome = recipe.clinical, sample.outcome
     learned = {i.name: learn_coding(i, values[i.name], settings) for i in sample.predictors if not i.radiomic}
     usable = [coding for coding in learned.values() if coding]
     if sparse := [name for name, coding in learned.items() if not coding]:
         fit.notes.append(f"Left out as over {settings.most_missing:.0%} missing: {', '.join(sparse)}.")
     if learned:
-        fit.add("clinical", fit_inputs(choose_inputs([], usable, values, y, settings), values, y))
+        fit.add("clinical", fit_inputs(choose_inputs([], usable, values, outcome, settings), values, outcome))
     return usable
 
 
@@ -158,13 +159,13 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
         if region.score:
             fit.rad_scores.append(region.score)
             fit.selected += region.score.features
-        alone = _with_positive_scores([Coding(input=region.name, fill=0)], [], values, sample.y, recipe)
+        alone = _with_positive_scores([Coding(input=region.name, fill=0)], [], values, sample.outcome, recipe)
         useful += alone.model.codings
         if len(regions) > 1:
             model = f"rad-score {region.title}"
             fit.add(model, alone)
             fit.region_models.append(model)
-    fit.add("rad-score", _with_positive_scores(useful, [], values, sample.y, recipe))
+    fit.add("rad-score", _with_positive_scores(useful, [], values, sample.outcome, recipe))
     funnel["LASSO"] = funnel.pop("LASSO")  # last, even if the first region had nothing to screen
     fit.tables["funnel"] = pd.DataFrame(funnel.items(), columns=["step", "features"])
     if len(regions) > 1:
@@ -177,21 +178,21 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
 
 
 def _with_positive_scores(
-    scores: Sequence[Coding], clinical: Sequence[Coding], values: Values, y: Floats, recipe: Recipe
-) -> FittedLogistic:
+    scores: Sequence[Coding], clinical: Sequence[Coding], values: Values, outcome: Outcome, recipe: Recipe
+) -> FittedRegression:
     """A score that points the wrong way is noise. The worst goes, and the rest are fitted again."""
-    fitted = fit_inputs(choose_inputs(scores, clinical, values, y, recipe.clinical), values, y)
+    fitted = fit_inputs(choose_inputs(scores, clinical, values, outcome, recipe.clinical), values, outcome)
     worst = min(scores, key=lambda score: fitted.weight(score.input), default=None)
     if worst is None or fitted.weight(worst.input) > 0:
         return fitted
-    return _with_positive_scores([score for score in scores if score is not worst], clinical, values, y, recipe)
+    return _with_positive_scores([score for score in scores if score is not worst], clinical, values, outcome, recipe)
 
 
 def _fit_nomogram(
-    fit: Fit, scores: list[Coding], clinical: list[Coding], values: Values, y: Floats, recipe: Recipe
+    fit: Fit, scores: list[Coding], clinical: list[Coding], values: Values, outcome: Outcome, recipe: Recipe
 ) -> None:
-    nomogram = None if scores else fit.logistic.get("clinical")
-    nomogram = nomogram or _with_positive_scores(scores, clinical, values, y, recipe)
+    nomogram = None if scores else fit.regressions.get("clinical")
+    nomogram = nomogram or _with_positive_scores(scores, clinical, values, outcome, recipe)
     if "rad-score" in fit.models and not any(score in nomogram.model.codings for score in scores):
         finding = (
             "The rad-score had no positive coefficient in patients that it had not seen"

@@ -1,37 +1,46 @@
-"""Stratified, seeded splits that keep each patient's rows together."""
+"""Stratified, seeded splits that keep each patient's rows together.
+
+`strata` is an outcome's: a whole number for each row, such as 1 for the event. `groups` numbers each row's patient.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.learn.sample import Rows
-from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.outcomes.outcome import Mask, Rows
 
 # With fewer patients of one outcome, a fold would learn from a single one.
 FEWEST_TO_FOLD = 3
 
 
-def rarer_outcome_count(y: Floats, groups: Rows) -> int:
-    """Patients with the event, or without it if they are fewer. No split can have more folds than this."""
-    return min(len(np.unique(groups[y == outcome])) for outcome in (0, 1))
+def rarer_outcome_count(strata: NDArray[np.number], groups: Rows) -> int:
+    """Count the patients of the smallest stratum, or 0 if there is only one. No split can have more folds."""
+    counts = [len(np.unique(groups[strata == stratum])) for stratum in np.unique(strata)]
+    return min(counts) if len(counts) > 1 else 0
 
 
-def stratified_folds(y: Floats, groups: Rows, count: int, seed: int) -> Rows:
-    """A fold number for each row. With too few events there are fewer folds."""
-    place, _ = _shuffled_by_outcome(y, groups, seed)
-    return place % min(count, rarer_outcome_count(y, groups))
+def stratified_folds(strata: NDArray[np.number], groups: Rows, count: int, seed: int) -> Rows:
+    """Return a fold number for each row. With too few patients in a stratum there are fewer folds."""
+    place, _ = _shuffled_by_stratum(strata, groups, seed)
+    return place % min(count, rarer_outcome_count(strata, groups))
 
 
-def stratified_holdout(y: Floats, groups: Rows, share: float, seed: int) -> NDArray[np.bool_]:
-    """Which rows are held out: this share of the patients with the event, without it, and with rows of both kinds."""
-    place, ends = _shuffled_by_outcome(y, groups, seed)
-    without, mixed, with_event = np.diff(np.rint(share * ends), prepend=0)
-    return (place < without) | ((place >= ends[0]) & (place < ends[0] + mixed)) | (place >= ends[2] - with_event)
+def stratified_holdout(strata: NDArray[np.number], groups: Rows, share: float, seed: int) -> Mask:
+    """Return which rows are held out: this share of each stratum's patients, and of those with rows in several."""
+    place, sizes = _shuffled_by_stratum(strata, groups, seed)
+    ends = np.cumsum(sizes)
+    counts = np.diff(np.rint(share * ends), prepend=0)
+    # Each part gives up its first patients, except for the last part, which gives up its last.
+    starts = np.r_[(ends - sizes)[:-1], ends[-1] - counts[-1]]
+    return np.asarray(((place[:, None] >= starts) & (place[:, None] < starts + counts)).any(axis=1))
 
 
-def _shuffled_by_outcome(y: Floats, groups: Rows, seed: int) -> tuple[Rows, Rows]:
-    """Each row's patient's place in a random order: no event, both kinds of row, events. And where each part ends."""
+def _shuffled_by_stratum(strata: NDArray[np.number], groups: Rows, seed: int) -> tuple[Rows, Rows]:
+    """Return each row's patient's place in a random order that runs part by part, and the size of each part.
+
+    Each stratum is a part. Patients with rows in several strata form the parts in between.
+    """
     patient = np.unique(groups, return_inverse=True)[1]
-    event_share = np.bincount(patient, y) / np.bincount(patient)
-    part = (event_share > 0).astype(np.intp) + (event_share == 1)
+    mean_stratum = np.bincount(patient, strata) / np.bincount(patient)
+    part = (np.floor(mean_stratum) + np.ceil(mean_stratum)).astype(np.intp)
     order = np.lexsort((np.random.default_rng(seed).random(len(part)), part))
-    return np.argsort(order)[patient], np.cumsum(np.bincount(part, minlength=3))
+    return np.argsort(order)[patient], np.bincount(part, minlength=2 * int(strata.max(initial=1)) + 1)

@@ -11,10 +11,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count, stratified_folds
 from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.outcomes.binary import Binary
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor import RadScore
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.stats.regression.lasso import LassoCV, cross_validate_lasso
-from radiomics_pipeline.stats.screening.univariate import mann_whitney, prune_correlated, ranks, t_test
+from radiomics_pipeline.stats.regression.lasso import LassoCV
+from radiomics_pipeline.stats.screening.univariate import prune_correlated, ranks
 
 # A spread this small beside the values themselves is rounding error, which standardising would blow up.
 _CONSTANT_TOLERANCE = 1e-10
@@ -59,8 +61,8 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        x, events, patients = self._validated(X, y, groups)
+    def fit(self, X: ArrayLike, y: ArrayLike | Outcome, groups: ArrayLike | None = None) -> Self:
+        x, outcome, patients = self._validated(X, y, groups)
         usable = np.flatnonzero(np.isnan(x).mean(axis=0) <= self.most_missing)
         x, fills = _with_medians(x[:, usable])
         varying = np.ptp(x, axis=0) > _CONSTANT_TOLERANCE * np.abs(x).max(axis=0)
@@ -69,10 +71,10 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         self.lasso_: LassoCV | None = None
         self.deviations_ = x.std(axis=0)
         coefficients = np.zeros(len(usable))
-        if len(usable) and rarer_outcome_count(events, patients) >= FEWEST_TO_FOLD:
-            self.funnel_ |= {step: len(kept) for step, kept in self._screen(x, events).items()}
-            folds = stratified_folds(events, patients, self.lasso_folds, self.random_state)
-            self.lasso_ = cross_validate_lasso(x, events, folds, screen=self._survivors, stop_early=True)
+        if len(usable) and rarer_outcome_count(outcome.strata(), patients) >= FEWEST_TO_FOLD:
+            self.funnel_ |= {step: len(kept) for step, kept in self._screen(x, outcome).items()}
+            folds = stratified_folds(outcome.strata(), patients, self.lasso_folds, self.random_state)
+            self.lasso_ = outcome.cross_validate_lasso(x, folds, self._survivors)
             self.lambda_index_ = self._lambda_index(self.lasso_, len(x))
             coefficients = self.lasso_.path.coefficients[self.lambda_index_]
         chosen = np.flatnonzero(coefficients)
@@ -92,14 +94,14 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         x = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
         return self.score_.score(x[:, self.support_])[:, None]
 
-    def fit_transform(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Floats:
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | Outcome, groups: ArrayLike | None = None) -> Floats:
         self.fit(X, y, groups)
-        x, events, patients = self._validated(X, y, groups)
+        x, outcome, patients = self._validated(X, y, groups)
         scores = np.zeros((len(x), 1))
         if len(self.support_):
-            folds = stratified_folds(events, patients, self.cross_fit_folds, self.random_state)
+            folds = stratified_folds(outcome.strata(), patients, self.cross_fit_folds, self.random_state)
             for held in (folds == fold for fold in np.unique(folds)):
-                scores[held] = clone(self).fit(x[~held], events[~held], patients[~held]).transform(x[held])
+                scores[held] = clone(self).fit(x[~held], outcome.take(~held), patients[~held]).transform(x[held])
         return scores
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
@@ -110,13 +112,19 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         """The fitted score as plain data, given the names of the columns."""
         return self.score_.model_copy(update={"features": tuple(names[column] for column in self.support_)})
 
-    def _validated(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> tuple[Floats, Floats, Rows]:
-        x, labels = validate_data(self, X, y, dtype=float, ensure_all_finite="allow-nan")
-        classes, events = np.unique(labels, return_inverse=True)
-        if len(classes) > 2:
-            raise ValueError(f"Only binary classification is supported, and y has {len(classes)} classes.")
+    def _validated(
+        self, X: ArrayLike, y: ArrayLike | Outcome, groups: ArrayLike | None
+    ) -> tuple[Floats, Outcome, Rows]:
+        if isinstance(y, Outcome):
+            x, outcome = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan"), y
+        else:
+            x, labels = validate_data(self, X, y, dtype=float, ensure_all_finite="allow-nan")
+            classes, events = np.unique(labels, return_inverse=True)
+            if len(classes) > 2:
+                raise ValueError(f"Only binary classification is supported, and y has {len(classes)} classes.")
+            outcome = Binary(events.astype(float))
         patients = np.arange(len(x)) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
-        return x, events.astype(float), patients
+        return x, outcome, patients
 
     def _lambda_index(self, lasso: LassoCV, patients: int) -> int:
         """On noise, lambda.min beats the empty model by a hair in nearly half of all cohorts."""
@@ -124,21 +132,20 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
             return 0
         return lasso.index_min if self.rule == "min" else lasso.index_1se
 
-    def _screen(self, x: Floats, y: Floats) -> dict[str, Rows]:
+    def _screen(self, x: Floats, outcome: Outcome) -> dict[str, Rows]:
         """The columns left after each screen."""
-        title, test = ("t-test", t_test) if self.screen == "t-test" else ("Mann-Whitney", mann_whitney)
-        t, p = test(x, y)
+        title, statistic, p = outcome.screen(x, by_ranks=self.screen != "t-test")
         steps, kept = {}, np.arange(x.shape[1])
         if self.screen_p is not None:
             kept = steps[f"{title}, p < {self.screen_p:g}"] = kept[p < self.screen_p]
         if self.correlation_limit is not None:
             compared = ranks(x[:, kept]) if self.correlation == "spearman" else x[:, kept]
-            apart = prune_correlated(compared, np.abs(t[kept]), self.correlation_limit)
+            apart = prune_correlated(compared, np.abs(statistic[kept]), self.correlation_limit)
             steps[f"Correlation, |r| ≤ {self.correlation_limit:g}"] = np.sort(kept[apart])
         return steps
 
-    def _survivors(self, x: Floats, y: Floats) -> Rows:
-        return [np.arange(x.shape[1]), *self._screen(x, y).values()][-1]
+    def _survivors(self, x: Floats, outcome: Outcome) -> Rows:
+        return [np.arange(x.shape[1]), *self._screen(x, outcome).values()][-1]
 
 
 def _with_medians(x: Floats) -> tuple[Floats, Floats]:

@@ -3,21 +3,16 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-from numpy.typing import NDArray
-
+from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
 from radiomics_pipeline.predictor import Derived, Input
 from radiomics_pipeline.predictor.record import Floats
-
-Rows = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class Sample:
     inputs: tuple[Input, ...]
     x: Floats  # [patients, inputs]; a category is its position among the levels, and NaN is missing
-    y: Floats  # 1 for the event
+    outcome: Outcome
     groups: Rows  # rows of one patient share a number
     derived: tuple[Derived, ...] = ()  # how some of the inputs come from others
     auxiliary: frozenset[str] = frozenset()  # inputs that are not predictors
@@ -25,7 +20,7 @@ class Sample:
     site: str | None = None  # the auxiliary input that tells each patient's site
 
     def __len__(self) -> int:
-        return len(self.y)
+        return len(self.x)
 
     @property
     def predictors(self) -> list[Input]:
@@ -37,4 +32,5 @@ class Sample:
 
     def take(self, rows: Rows | Mask) -> "Sample":
         rereadings = None if self.rereadings is None else self.rereadings[rows]
-        return replace(self, x=self.x[rows], y=self.y[rows], groups=self.groups[rows], rereadings=rereadings)
+        outcome = self.outcome.take(rows)
+        return replace(self, x=self.x[rows], outcome=outcome, groups=self.groups[rows], rereadings=rereadings)

@@ -13,14 +13,14 @@ from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_re
 from radiomics_pipeline.cohort.predictors import Predictors, read_predictors
 from radiomics_pipeline.cohort.roles import ColumnOptions, Role, assign_roles, matching
 from radiomics_pipeline.learn.sample import Rows, Sample
-from radiomics_pipeline.predictor import Input, OutcomeLabels
-from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.outcomes.kinds import read_outcome
+from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.implausible import implausible_notes
 from radiomics_pipeline.study.strata import Strata, read_strata
 from radiomics_pipeline.tables.cells.categories import find_levels
-from radiomics_pipeline.tables.columns.outcome import read_outcome
 from radiomics_pipeline.tables.headers.names import is_extracted
 from radiomics_pipeline.tables.join.joined import Joined
 
@@ -30,7 +30,6 @@ class Cohort:
     ids: list[str]
     labels: pd.DataFrame  # how outputs name each patient
     sample: Sample
-    outcome: OutcomeLabels
     marks: list[str] | None  # the cells of the --split column
     tables: dict[str, pd.DataFrame]  # what became of each row and column
     notes: list[str]
@@ -42,21 +41,21 @@ class Cohort:
     cautions: tuple[str, ...] = ()  # whole sentences on predictors that may not be known in time
 
 
-def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[OutcomeLabels, Floats, str | None, str | None]:
-    """The outcome, its values, and the columns of --split and --patient."""
+def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[Outcome, str | None, str | None]:
+    """Return every row's outcome, and the columns of --split and --patient."""
     column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.")
-    outcome, y = read_outcome(joined, column, positive=roles.positive, negative=roles.negative)
+    outcome = read_outcome(joined, column, positive=roles.positive, negative=roles.negative)
     split = optional_column(joined, None if roles.split == "none" else roles.split, "--split")
-    return outcome, y, split, optional_column(joined, roles.patient, "--patient")
+    return outcome, split, optional_column(joined, roles.patient, "--patient")
 
 
 def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -> Cohort:
     joined = gathered.joined
-    outcome, y, split, patient = check_roles(joined, roles)
+    outcome, split, patient = check_roles(joined, roles)
     if patient is None:
         refuse_unmarked_repeats(joined, matching(joined, roles.ignore, "--ignore"))
     site = optional_column(joined, roles.site, "--site")
-    predictors = read_predictors(joined, assign_roles(joined, roles, recipe, (outcome, y)), roles, recipe)
+    predictors = read_predictors(joined, assign_roles(joined, roles, recipe, outcome), roles, recipe)
     predictors.require_usable()
     columns = predictors.columns
     if site:
@@ -67,18 +66,19 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
     inputs, x = tuple(columns.inputs.values()), np.column_stack(list(columns.cells.values()))
 
     radiomic = np.array([item.radiomic for item in inputs])
-    rows, tables = follow_patients(gathered, y, featureless=np.isnan(x[:, radiomic]).all(axis=1) & radiomic.any())
+    featureless = np.isnan(x[:, radiomic]).all(axis=1) & radiomic.any()
+    rows, tables = follow_patients(gathered, outcome, featureless=featureless)
     ids = [joined.ids[row] for row in rows]
     if site and len(unplaced := rows[np.isnan(columns.cells[site][rows])]):
         raise InputError(f"{joined.ids[unplaced[0]]}: the column {site} is empty. Every patient needs a site.")
     derived = {column.name for column in columns.derived}
     typed = [item for item in inputs if item.name not in derived]
     marks, sets = (filled_cells(joined, column, rows) if column else None for column in (patient, split))
-    patients = find_patients(joined, rows, typed, columns.cells, marks, outcome=y, sets=sets)
+    patients = find_patients(joined, rows, typed, columns.cells, marks, outcome=outcome.as_binary(), sets=sets)
     rereadings = gathered.rereadings(ids, list(columns.inputs))
     account = column_table(predictors)
     tables["columns"] = account[account["role"] != Role.FEATURE].drop(columns="values").reset_index(drop=True)
-    strata = read_strata(joined, columns, recipe.evaluation, y, rows)
+    strata = read_strata(joined, columns, recipe.evaluation, outcome, rows)
     if skipped := [*columns.skipped.items(), *strata.skipped]:
         tables["skipped"] = pd.DataFrame(skipped, columns=["column", "reason"])
     labels = joined.labels.iloc[rows].reset_index(drop=True)
@@ -91,14 +91,13 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
         sample=Sample(
             inputs,
             x[rows],
-            y[rows],
+            outcome.take(rows),
             patients.groups,
             tuple(columns.derived),
             frozenset(columns.auxiliary),
             rereadings,
             site,
         ),
-        outcome=outcome,
         marks=sets,
         tables=tables,
         notes=notes,
@@ -112,15 +111,16 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
 
 
 def follow_patients(
-    gathered: JoinedTables, y: Floats, *, featureless: ArrayLike, why: str = "every feature is empty"
+    gathered: JoinedTables, outcome: Outcome | None, *, featureless: ArrayLike, why: str = "every feature is empty"
 ) -> tuple[Rows, dict[str, pd.DataFrame]]:
     """The patients to analyse, and tables that account for every other."""
     ids = gathered.joined.ids
+    unknown = [] if outcome is None else np.flatnonzero(~outcome.known()).tolist()
     exclusions = {
         "Not in every table": gathered.joined.unmatched,
         "Scan failed": gathered.problems,
         "No features": {ids[row]: why for row in np.flatnonzero(featureless)},
-        "No outcome": {ids[row]: "the outcome is empty" for row in np.flatnonzero(np.isnan(y))},
+        "No outcome": {ids[row]: "the outcome is empty" for row in unknown},
     }
     flow, left_out = [("In the tables", len(ids))], dict[str, str]()
     for step, reasons in exclusions.items():
@@ -137,17 +137,19 @@ def follow_patients(
     }
 
 
-def sets_table(sets: Mapping[str, tuple[Floats, Rows]]) -> pd.DataFrame:
+def sets_table(sets: Mapping[str, tuple[Outcome, Rows]]) -> pd.DataFrame:
     """From each set's outcomes and the patient of each row. A patient with both kinds of row counts on both sides."""
     counts = [
-        (name, *head_count(y, groups), len(y), head_count(1 - y, groups)[1]) for name, (y, groups) in sets.items()
+        (name, *head_count(outcome, groups), len(outcome), len(np.unique(groups[~outcome.events()])))
+        for name, (outcome, groups) in sets.items()
     ]
     table = pd.DataFrame(counts, columns=["set", "patients", "events", "rows", "non_events"])
     return table.drop(columns=["rows", "non_events"]) if table["rows"].equals(table["patients"]) else table
 
 
-def head_count(y: Floats, groups: Rows) -> tuple[int, int]:
-    return len(np.unique(groups)), len(np.unique(groups[y == 1]))
+def head_count(outcome: Outcome, groups: Rows) -> tuple[int, int]:
+    """Count the patients, and those with the event in any of their rows."""
+    return len(np.unique(groups)), len(np.unique(groups[outcome.events()]))
 
 
 def is_synthetic(labels: pd.DataFrame) -> bool:

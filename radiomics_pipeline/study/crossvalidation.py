@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from scipy.special import expit, logit
 
 from radiomics_pipeline.learn.fitting import Fit, fit_recipe
 from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.learn.sample import Rows, Sample
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.run import Run
@@ -77,11 +77,11 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterato
             assert isinstance(fit, Fit)
             check_final(fit, trial.recipe)
             repeats = [[fold for fold in islice(done, len(np.unique(of))) if isinstance(fold, _Fold)] for of in plan]
-            y = sample.y[trial.split.train]
+            outcome = sample.outcome.take(trial.split.train)
             yield CrossValidated(
                 fit,
                 plan,
-                [_pooled(list(fit.models), y, of, folds) for of, folds in zip(plan, repeats, strict=True)],
+                [_pooled(list(fit.models), outcome, of, folds) for of, folds in zip(plan, repeats, strict=True)],
                 [fold.selected for folds in repeats for fold in folds],
                 sum((fold.unseen for fold in repeats[0]), Counter[str]()),
             )
@@ -92,14 +92,15 @@ def out_of_fold(sample: Sample, recipe: Recipe, models: Sequence[str]) -> list[d
     rows, repeats = np.arange(len(sample)), []
     for of in _folds(sample, rows, recipe):
         folds = [_run(_Job(sample, recipe, rows[of != k], rows[of == k])) for k in np.unique(of)]
-        repeats.append(_pooled(models, sample.y, of, [fold for fold in folds if isinstance(fold, _Fold)]))
+        repeats.append(_pooled(models, sample.outcome, of, [fold for fold in folds if isinstance(fold, _Fold)]))
     return repeats
 
 
 def _folds(sample: Sample, rows: Rows, recipe: Recipe) -> list[Rows]:
     design = recipe.design
     seeds = (recipe.seed + repeat * _REPEAT_STRIDE for repeat in range(design.repeats))
-    return [stratified_folds(sample.y[rows], sample.groups[rows], design.folds, seed) for seed in seeds]
+    strata = sample.outcome.take(rows).strata()
+    return [stratified_folds(strata, sample.groups[rows], design.folds, seed) for seed in seeds]
 
 
 def _run(job: _Job) -> Fit | _Fold:
@@ -110,14 +111,15 @@ def _run(job: _Job) -> Fit | _Fold:
     return _Fold(fit.risks(patients), fit.selected, fit.unseen_levels(patients))
 
 
-def _pooled(models: Sequence[str], y: Floats, fold_of: Rows, folds: Sequence[_Fold]) -> dict[str, Floats]:
+def _pooled(models: Sequence[str], outcome: Outcome, fold_of: Rows, folds: Sequence[_Fold]) -> dict[str, Floats]:
     # Where a fold left a model nothing to learn from, it predicts the prevalence.
-    risks = {name: np.full(len(y), y.mean()) for name in models}
+    risks = {name: outcome.null_prediction(len(outcome)) for name in models}
     for number, fold in zip(np.unique(fold_of), folds, strict=True):
         held = fold_of == number
         # Events seldom divide evenly, so a fold with one more is scored by models that saw one fewer. Pooled, that
         # ranks events below non-events: a model that knows nothing would get an AUC under 0.5.
-        shift = logit(y.mean()) - logit(y[~held].mean())
+        learned_from = outcome.take(~held)
         for name in risks.keys() & fold.risks.keys():
-            risks[name][held] = fold.risks[name] if name == HARD_VOTE else expit(logit(fold.risks[name]) + shift)
+            risk = fold.risks[name]
+            risks[name][held] = risk if name == HARD_VOTE else outcome.recentred(risk, learned_from)
     return {name: risk.round(RISK_DECIMALS) for name, risk in risks.items()}

@@ -37,9 +37,9 @@ def pack(
     values = fit.values(training)
     known = training.values | limited(training.values, fit.limits)
     inputs = [*(Input(name=score.name, radiomic=True) for score in scores), *training.inputs]
-    patients, events = head_count(training.y, training.groups)
+    patients, events = head_count(training.outcome, training.groups)
     return Predictor(
-        outcome=cohort.outcome,
+        outcome=training.outcome.labels,
         inputs=tuple(_described(item, values[item.name], known.get(item.name)) for item in inputs if item.name in used),
         average_repeats=recipe.tables.repeated == "average",
         missing=cohort.missing,

@@ -10,7 +10,7 @@ from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.account import column_table, timing_cautions
 from radiomics_pipeline.cohort.predictors import read_predictors
 from radiomics_pipeline.cohort.roles import ColumnOptions, assign_roles
-from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged, counted
@@ -35,31 +35,31 @@ def inspect_tables(
     """With `scans`, features are yet to be measured, so the tables need hold no predictor."""
     if scans:  # it may name features that do not exist yet
         options = replace(options, radiomics=())
-    outcome = check_roles(joined, options)[:2] if options.outcome else None
+    outcome = check_roles(joined, options)[0] if options.outcome else None
     predictors = read_predictors(joined, assign_roles(joined, options, recipe, outcome), options, recipe)
     gathered = JoinedTables(joined, {}, None)
-    notes = [*_patients(gathered, outcome[1] if outcome else None)]
+    notes = [*_patients(gathered, outcome)]
     refusals = [role.problem for role in predictors.roles.values() if role.problem]
     read = [*joined.notes, *predictors.notes]
-    if outcome and not refusals and (predictors.columns.cells or not scans):
+    if outcome is not None and not refusals and (predictors.columns.cells or not scans):
         try:
             cohort = build_cohort(gathered, options, recipe)
             read = cohort.notes
             split = split_cohort(cohort, recipe, hold_out=options.split != "none")
             sets = {"training": split.train, **split.tests}
             notes.append(f"Sets: {', '.join(f'{name} {len(rows):,}' for name, rows in sets.items())}.")
-            refuse_leaks(cohort.sample.take(split.train), cohort.outcome.name, keep=cohort.known_beforehand)
+            refuse_leaks(cohort.sample.take(split.train), keep=cohort.known_beforehand)
         except InputError as error:
             refusals.append(str(error))
-    if not outcome:
+    if outcome is None:
         notes.append("Give --outcome to see which columns restate it, and which pathology may stay.")
     return Inspection(column_table(predictors, id_columns), [*notes, *read, *timing_cautions(predictors)], refusals)
 
 
-def _patients(gathered: JoinedTables, y: Floats | None) -> Iterator[str]:
+def _patients(gathered: JoinedTables, outcome: Outcome | None) -> Iterator[str]:
     count = len(gathered.joined.ids)
-    rows, tables = follow_patients(gathered, np.zeros(count) if y is None else y, featureless=np.zeros(count, bool))
-    events = "" if y is None else f", {int(y[rows].sum()):,} of them with the event"
+    rows, tables = follow_patients(gathered, outcome, featureless=np.zeros(count, bool))
+    events = "" if outcome is None else f", {outcome.take(rows).events().sum():,} of them with the event"
     yield f"{counted(len(rows), 'patient')} of {count:,} can be analysed{events}."
     for reason, ids in tables["left-out"].groupby("reason", sort=False)["ID"]:
         yield f"Left out ({reason}): {abridged(ids, _IDS_SHOWN)}."

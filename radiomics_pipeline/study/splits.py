@@ -23,16 +23,17 @@ class Split:
 
 
 def split_cohort(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Split:
-    y, groups = cohort.sample.y, cohort.sample.groups
+    outcome, groups = cohort.sample.outcome, cohort.sample.groups
     if cohort.marks is not None:
         sets = _marked_sets(cohort, cohort.marks)
     elif hold_out:
         sets = _drawn_sets(cohort, recipe)
     else:
-        sets = np.full(len(y), TRAIN)
+        sets = np.full(len(outcome), TRAIN)
     train = np.array(sorted(np.flatnonzero(sets == TRAIN), key=cohort.ids.__getitem__), dtype=np.intp)
-    if rarer_outcome_count(y[train], groups[train]) < FEWEST_EVENTS:
-        with_event, without = (len(np.unique(groups[train][y[train] == outcome])) for outcome in (1, 0))
+    if rarer_outcome_count(outcome.take(train).strata(), groups[train]) < FEWEST_EVENTS:
+        events = outcome.take(train).events()
+        with_event, without = (len(np.unique(groups[train][side])) for side in (events, ~events))
         raise InputError(
             f"The training set has {with_event} patients with the event and {without} without it; cross-validation "
             f"needs at least {FEWEST_EVENTS} of each. Add patients, or train on everyone with --split none."
@@ -41,10 +42,10 @@ def split_cohort(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Split:
 
 
 def _drawn_sets(cohort: Cohort, recipe: Recipe) -> np.ndarray:
-    y, groups, design = cohort.sample.y, cohort.sample.groups, recipe.design
-    test = stratified_holdout(y, groups, design.test_share, recipe.seed)
+    strata, groups, design = cohort.sample.outcome.strata(), cohort.sample.groups, recipe.design
+    test = stratified_holdout(strata, groups, design.test_share, recipe.seed)
     # Of one shuffled order, the patients next after the test set's.
-    held = stratified_holdout(y, groups, design.test_share + (design.validation_share or 0), recipe.seed)
+    held = stratified_holdout(strata, groups, design.test_share + (design.validation_share or 0), recipe.seed)
     return np.select([test, held], ["test", "validation"], TRAIN)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from radiomics_pipeline.learn.sample import Mask, Rows
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.design import Evaluation, Subgroup
@@ -26,10 +27,10 @@ class Strata:
     skipped: list[tuple[str, str]] = field(default_factory=list)  # a column, and why it could not serve
 
 
-def read_strata(joined: Joined, columns: Columns, settings: Evaluation, y: Floats, rows: Rows) -> Strata:
-    """For these `rows` of the tables. `y` is the outcome of every row."""
+def read_strata(joined: Joined, columns: Columns, settings: Evaluation, outcome: Outcome, rows: Rows) -> Strata:
+    """For these `rows` of the tables. `outcome` holds every row."""
     strata = Strata()
-    everything = Columns(joined.name, dict.fromkeys([*joined.columns, *columns.cells], y))
+    everything = Columns(joined.name, dict.fromkeys([*joined.columns, *columns.cells], np.empty(0)))
 
     def find(name: str) -> str:
         if (column := everything.find(name)) is None:
@@ -39,8 +40,10 @@ def read_strata(joined: Joined, columns: Columns, settings: Evaluation, y: Float
     for name, subgroup in settings.subgroups.items():
         with _skipping(strata, subgroup.column, f'the subgroup "{name}"'):
             members = _members(joined, columns, find(subgroup.column), subgroup)
-            strata.members[name] = (members | ((y == 0) & subgroup.against_all_controls))[rows]
-            strata.enriched.update([name] * subgroup.against_all_controls)
+            strata.members[name] = members[rows]
+            if subgroup.against_all_controls:
+                strata.members[name] |= ~outcome.take(rows).events()
+                strata.enriched.add(name)
     for name in settings.comparators:
         with _skipping(strata, name, "a comparator"):
             strata.comparators[name] = _ranking(joined, columns, find(name))[rows]

@@ -10,7 +10,6 @@ from radiomics_pipeline.learn.scores.harmonising import check_sites
 from radiomics_pipeline.predictor.steps.limits import Limits
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.run import Run
-from radiomics_pipeline.stats.metrics.roc import auc
 from radiomics_pipeline.study.analyses import description
 from radiomics_pipeline.study.analyses.acquisition import agreement_tables, scanner_tables
 from radiomics_pipeline.study.analyses.adequacy import adequacy_tables
@@ -22,7 +21,7 @@ from radiomics_pipeline.study.analyses.permutations import permutation_test
 from radiomics_pipeline.study.analyses.reruns import plan_reruns
 from radiomics_pipeline.study.cohort import Cohort, sets_table
 from radiomics_pipeline.study.crossvalidation import CrossValidated, Trial, cross_validate
-from radiomics_pipeline.study.evaluate.baseline import baseline_table
+from radiomics_pipeline.study.evaluate.baseline import baseline_table, rows_by_outcome
 from radiomics_pipeline.study.evaluate.chance import predicting_models
 from radiomics_pipeline.study.evaluate.choice import choose
 from radiomics_pipeline.study.evaluate.curves import curves_of, mean_roc_table
@@ -37,7 +36,7 @@ from radiomics_pipeline.study.splits import Split, split_cohort
 def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True) -> Results:
     split = split_cohort(cohort, recipe, hold_out=hold_out)
     training = cohort.sample.take(split.train)
-    refuse_leaks(training, cohort.outcome.name, keep=cohort.known_beforehand)
+    refuse_leaks(training, keep=cohort.known_beforehand)
     check_sites(training, recipe)
     main, reruns = Trial(recipe, split), plan_reruns(cohort, recipe, hold_out=hold_out)
     fitted = cross_validate(cohort.sample, [main, *reruns.trials], run)
@@ -55,7 +54,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     tables |= description.model_tables(validated, predictor, training)
     tables |= adequacy_tables(tables, training) | agreement_tables(training)
     explanations, explained = explain_study(fit, predictor, cohort, split, seed=recipe.seed)
-    observed = float(np.mean([auc(training.y, risks[choices.final]).value for risks in validated.repeats]))
+    observed = float(np.mean([training.outcome.concordance(risks[choices.final]).value for risks in validated.repeats]))
     checks = site_analysis(cohort.sample, placed, recipe, choices.final, run)
     checks |= correct_optimism(training, recipe, fit, run)
     checks |= permutation_test(training, recipe, fit, observed, run)
@@ -92,7 +91,7 @@ def _choose_and_test(cohort: Cohort, trial: Trial, validated: CrossValidated) ->
 
     def scored(name: str, rows: Rows) -> PredictionSet:
         repeats, folds = (validated.repeats, validated.folds) if name == CV else ([fit.risks(sample.take(rows))], [])
-        patients = cohort.labels.iloc[rows], sample.y[rows], sample.groups[rows]
+        patients = cohort.labels.iloc[rows], sample.outcome.take(rows), sample.groups[rows]
         draws = recipe.evaluation.bootstraps
         return PredictionSet(name, *patients, repeats, folds, draws=draws, seed=recipe.seed, cross_validated=name == CV)
 
@@ -105,7 +104,7 @@ def _repeat_tables(scored: PredictionSet) -> dict[str, pd.DataFrame]:
     if len(scored.repeats) == 1:
         return {}
     frames = [
-        scored.labels.assign(repeat=repeat, fold=folds + 1, model=model, outcome=scored.y.astype(int), risk=risk)
+        scored.labels.assign(repeat=repeat, fold=folds + 1, model=model, **scored.outcome.as_columns(), risk=risk)
         for repeat, (risks, folds) in enumerate(zip(scored.repeats, scored.folds, strict=True), start=1)
         for model, risk in risks.items()
     ]
@@ -114,14 +113,12 @@ def _repeat_tables(scored: PredictionSet) -> dict[str, pd.DataFrame]:
 
 def _patient_tables(cohort: Cohort, split: Split, limits: Limits | None) -> dict[str, pd.DataFrame]:
     sets = {TRAIN: split.train, **split.tests}
-    members = {name: (cohort.sample.y[rows], cohort.sample.groups[rows]) for name, rows in sets.items()}
+    members = {name: (cohort.sample.outcome.take(rows), cohort.sample.groups[rows]) for name, rows in sets.items()}
     tables = {"sets": sets_table(members), **cohort.tables}
     ids = {name: [cohort.ids[row] for row in rows] for name, rows in sets.items()}
     tables |= scanner_tables(cohort.gathered.scanners, ids)
     clinical = [item for item in cohort.sample.predictors if not item.radiomic]
-    name, y = cohort.outcome.name, cohort.sample.y
-    outcomes = {f"{name} = {cohort.outcome.negative}": y == 0, f"{name} = {cohort.outcome.positive}": y == 1}
-    groupings = {"outcome": {title: np.flatnonzero(rows) for title, rows in outcomes.items()}, "set": sets}
+    groupings = {"outcome": rows_by_outcome(cohort.sample.outcome), "set": sets}
     values = (within_limits(cohort.sample, limits) if limits else cohort.sample).values
     for title, groups in groupings.items():
         if clinical and len(groups) > 1:

@@ -14,6 +14,7 @@ from radiomics_pipeline.learn.blend import fit_blend
 from radiomics_pipeline.learn.coding import learn_coding
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.learn.scores.dense import fit_dense_score, ridge_weights
+from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.predictor import Input, RadScore, load, save
 from radiomics_pipeline.predictor.steps.radscore import places, with_scores
 from radiomics_pipeline.recipe import ClinicalSettings
@@ -27,7 +28,7 @@ SETTINGS = BlendSettings()
 def sample_of(features, clinical, y):
     inputs = [Input(name=f"f{i}", radiomic=True) for i in range(features.shape[1])]
     inputs += [Input(name=f"c{i}") for i in range(clinical.shape[1])]
-    return Sample(tuple(inputs), np.hstack([features, clinical]), np.asarray(y, dtype=float), np.arange(len(y)))
+    return Sample(tuple(inputs), np.hstack([features, clinical]), Binary(np.asarray(y, dtype=float)), np.arange(len(y)))
 
 
 def synthetic(seed, count, *, features=60, clinical=0, signal=1.0, effects=()):
@@ -52,7 +53,7 @@ def risks(blend, sample):
 def test_ridge_equals_scikit_learn_in_both_forms(shape):
     rng = np.random.default_rng(0)
     z, y = rng.normal(size=shape), rng.binomial(1, 0.3, shape[0]).astype(float)
-    assert ridge_weights(z - z.mean(axis=0), y, 7) == pytest.approx(Ridge(alpha=7).fit(z, y).coef_ / y.var())
+    assert ridge_weights(z - z.mean(axis=0), y - y.mean(), 7) == pytest.approx(Ridge(alpha=7).fit(z, y).coef_ / y.var())
 
 
 @pytest.mark.parametrize(("mean", "deviation"), [(1, 0.2), (0, 1), (-3, 0.1), (50, 0.1)])
@@ -85,8 +86,8 @@ def test_the_score_holds_few_quantiles_and_follows_the_ranks(count, knots):
 def test_a_cross_fitted_score_ignores_the_outcomes_of_its_fold():
     sample, folds = synthetic(0, 100), np.arange(100) % 5
     first, second = (
-        fit_dense_score(list(sample.values), sample.x, y, folds, SETTINGS, patients=100)[1]
-        for y in (sample.y, np.where(folds == 2, 1 - sample.y, sample.y))
+        fit_dense_score(list(sample.values), sample.x, Binary(y), folds, SETTINGS, patients=100)[1]
+        for y in (sample.outcome.y, np.where(folds == 2, 1 - sample.outcome.y, sample.outcome.y))
     )
     assert np.array_equal(first[folds == 2], second[folds == 2])
     assert not np.allclose(first[folds != 2], second[folds != 2])
@@ -97,9 +98,9 @@ def test_risks_are_calibrated_in_new_patients(features, clinical):
     shape = {"features": features, "clinical": clinical, "effects": [1, -0.7, 0.5][:clinical]}
     new = synthetic(99, 3000, **shape)
     predicted = [risks(blend_of(synthetic(seed, 250, **shape)), new) for seed in range(25)]
-    assert np.mean([calibration_slope(new.y, risk)[0] for risk in predicted]) == pytest.approx(1, abs=0.2)
-    assert np.mean(predicted) == pytest.approx(new.y.mean(), abs=0.03)
-    assert np.mean([roc_auc_score(new.y, risk) for risk in predicted]) > 0.7
+    assert np.mean([calibration_slope(new.outcome.y, risk)[0] for risk in predicted]) == pytest.approx(1, abs=0.2)
+    assert np.mean(predicted) == pytest.approx(new.outcome.y.mean(), abs=0.03)
+    assert np.mean([roc_auc_score(new.outcome.y, risk) for risk in predicted]) > 0.7
 
 
 @pytest.mark.parametrize(("features", "clinical"), [(300, 0), (0, 70)])
@@ -109,7 +110,7 @@ def test_noise_gives_about_the_prevalence_and_no_flipped_score(features, clinica
     for seed in range(12):
         sample = synthetic(seed, 200, **shape)
         blend = blend_of(sample)
-        spreads.append(np.abs(risks(blend, new) - sample.y.mean()).mean())
+        spreads.append(np.abs(risks(blend, new) - sample.outcome.y.mean()).mean())
         assert (blend.model.part.weights[: len(blend.scores)] > 0).all()
     assert np.mean(spreads) < 0.05
 
@@ -122,7 +123,7 @@ def test_repeated_rows_of_a_patient_do_not_pass_for_signal():
 
 def test_with_many_events_it_is_close_to_plain_logistic_regression():
     sample = synthetic(0, 2000, features=0, clinical=5, signal=0, effects=[1, -0.6, 0.3, 0.1])
-    blend, plain = blend_of(sample), LogisticRegression(C=np.inf).fit(sample.x, sample.y)
+    blend, plain = blend_of(sample), LogisticRegression(C=np.inf).fit(sample.x, sample.outcome.y)
     assert (blend.scores, blend.model.input_names) == ([], list(sample.values))
     assert blend.model.part.weights == pytest.approx(plain.coef_[0], abs=0.02)
 
@@ -134,7 +135,7 @@ def test_a_variable_that_the_features_repeat_is_not_counted_twice():
         return sample_of(size + rng.normal(size=(count, 40)), size, rng.binomial(1, expit(size[:, 0])))
 
     new = cohort(1, 4000)
-    assert calibration_slope(new.y, risks(blend_of(cohort(0, 1000)), new))[0] == pytest.approx(1, abs=0.15)
+    assert calibration_slope(new.outcome.y, risks(blend_of(cohort(0, 1000)), new))[0] == pytest.approx(1, abs=0.15)
 
 
 def test_units_change_nothing_and_the_seed_repeats():
@@ -171,7 +172,7 @@ def test_separated_classes_get_finite_weights():
     x = np.linspace(-1, 1, 40)[:, None]
     sample = sample_of(x, x, x[:, 0] > 0)
     risk = risks(blend_of(sample), sample)
-    assert roc_auc_score(sample.y, risk) == 1
+    assert roc_auc_score(sample.outcome.y, risk) == 1
     assert 0 < risk.min() < 0.1
 
 

@@ -10,9 +10,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from radiomics_pipeline.learn.coding import learn_imputer
-from radiomics_pipeline.learn.logistic import choose_inputs
 from radiomics_pipeline.learn.radscore import RadScoreTransformer
+from radiomics_pipeline.learn.regression import choose_inputs
 from radiomics_pipeline.learn.selection import InputSelector
+from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.predictor import Coding
 from radiomics_pipeline.recipe import ClinicalSettings, SelectionSettings
 from radiomics_pipeline.stats.screening.agreement import icc
@@ -84,7 +85,7 @@ def test_a_confounded_variable_is_not_independent():
     assert sm.Logit(y, sm.add_constant(x[:, 2])).fit(disp=0).llr_pvalue < 0.05
     values = {str(at): column for at, column in enumerate(x.T)}
     settings = ClinicalSettings(selection="univariable-multivariable")
-    chosen = choose_inputs([], [Coding(input=name, fill=0) for name in values], values, y, settings)
+    chosen = choose_inputs([], [Coding(input=name, fill=0) for name in values], values, Binary(y), settings)
     assert [coding.input for coding in chosen] == ["0", "1"]
 
 

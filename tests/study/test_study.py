@@ -8,6 +8,7 @@ from cohorts import metric, risks, signal_cohort
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from radiomics_pipeline import InputError, train
+from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.predictor.points import nomogram_of
 from radiomics_pipeline.study.evaluate.choice import choose_final
 
@@ -67,8 +68,8 @@ def test_the_simplest_model_near_the_best_is_final():
     y = rng.binomial(1, truth).astype(float)
     nudged = truth + 1e-4 * rng.normal(size=400)
     flat = np.full(400, 0.5)
-    assert choose_final(y, {"volume": flat, "clinical": truth, "nomogram": nudged}) == "clinical"
-    assert choose_final(y, {"volume": flat, "clinical": flat, "nomogram": truth}) == "nomogram"
+    assert choose_final(Binary(y), {"volume": [flat], "clinical": [truth], "nomogram": [nudged]}) == "clinical"
+    assert choose_final(Binary(y), {"volume": [flat], "clinical": [flat], "nomogram": [truth]}) == "nomogram"
 
 
 def test_separation_brings_firths_correction():

@@ -16,8 +16,8 @@ from radiomics_pipeline.cohort.roles.timing import (
     may_be_follow_up,
     timing_of,
 )
-from radiomics_pipeline.predictor import Input, OutcomeLabels
-from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables.columns import kinds
@@ -49,13 +49,13 @@ _SETTING = left_out("extraction details", "It records how the features were extr
 
 
 def assign_roles(
-    joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: tuple[OutcomeLabels, Floats] | None
+    joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: Outcome | None
 ) -> dict[str, ColumnRole]:
-    """The role of each of the tables' columns, in their order. `outcome` comes with each patient's value of it."""
-    roles = _stated_roles(joined, options, recipe, outcome[0] if outcome else None)
+    """The role of each of the tables' columns, in their order. `outcome` holds every row of the tables."""
+    roles = _stated_roles(joined, options, recipe, outcome)
     judge = _Judge(joined, options, recipe, outcome)
-    if outcome and outcome[0].name in judge.named_exactly:
-        raise InputError(f"--predictors names {outcome[0].name}, which is the outcome. Name only what predicts it.")
+    if named := [column for column in roles if roles[column].role == Role.OUTCOME and column in judge.named_exactly]:
+        raise InputError(f"--predictors names {named[0]}, which is the outcome. Name only what predicts it.")
     roles |= {c: judge.clinical(c) for c in judge.named_exactly if c not in roles and not is_feature(c)}
     roles = _bookkeeping_roles(joined) | roles
     free = [column for column in joined.columns if column not in roles]
@@ -91,7 +91,7 @@ def _bookkeeping_roles(joined: Joined) -> dict[str, ColumnRole]:
 
 
 def _stated_roles(
-    joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: OutcomeLabels | None
+    joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: Outcome | None
 ) -> dict[str, ColumnRole]:
     """The IDs, and the columns whose purpose the user or the recipe states. Of two purposes, the later holds."""
     roles = {}
@@ -107,20 +107,18 @@ def _stated_roles(
     for column, holders in joined.cells.items():
         if any(holder.column == holder.table.found_id for holder in holders):
             roles[column] = ColumnRole(Role.ID, "IDs", "Its header and its cells are those of the patients' IDs.")
-    if outcome:
-        reason = f'The event is "{outcome.positive}", and its absence "{outcome.negative}".'
-        roles[outcome.name] = ColumnRole(Role.OUTCOME, "the outcome", reason)
+    if outcome is not None:
+        for column, reason in outcome.reserved_columns().items():
+            roles[column] = ColumnRole(Role.OUTCOME, "the outcome", reason)
     return roles
 
 
 class _Judge:
     """Decides on the columns whose purpose nobody has stated."""
 
-    def __init__(
-        self, joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: tuple[OutcomeLabels, Floats] | None
-    ) -> None:
+    def __init__(self, joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: Outcome | None) -> None:
         self._joined, self._outcome = joined, outcome
-        self._prognosis = outcome is not None and is_prognosis(outcome[0], joined.columns)
+        self._prognosis = outcome is not None and is_prognosis(outcome.labels, joined.columns)
         self._only_named = bool(options.predictors)
         self._named = _columns_named(joined, recipe, options.predictors, "--predictors")
         exact = [name for name in options.predictors if not is_glob(joined, name)]
@@ -188,7 +186,7 @@ class _Judge:
     def _restating(self, header: str, item: Input, timing: Timing) -> ColumnRole | None:
         if self._outcome is None or timing is Timing.BEFORE:
             return None
-        outcome, y = self._outcome
+        outcome, y = self._outcome.labels, self._outcome.as_binary()
         values = self._joined.read(item.name, item).values
         finding = how_it_restates(values, y, categorical=item.kind == "categorical")
         of_spread = mentions(outcome.name, "node", "spread") and holds_spread(header, item.levels)

@@ -9,11 +9,11 @@ import numpy as np
 from scipy.linalg import solve
 
 from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE, RadScore, places
 from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.stats.columns import standardise
-from radiomics_pipeline.stats.regression.lasso import lasso_path
 
 _MOST_KNOTS = 10
 _PATIENTS_PER_KNOT = 10
@@ -24,7 +24,7 @@ _APPROACH = np.geomspace(3, 1, 8)
 
 
 def fit_dense_score(
-    names: Sequence[str], x: Floats, y: Floats, folds: Rows, settings: BlendSettings, *, patients: int
+    names: Sequence[str], x: Floats, outcome: Outcome, folds: Rows, settings: BlendSettings, *, patients: int
 ) -> tuple[RadScore, Floats] | None:
     """The score, and each row's score by weights fitted without its fold. None if no feature is usable."""
     usable = np.flatnonzero(np.isnan(x).mean(axis=0) <= settings.most_missing)
@@ -38,37 +38,39 @@ def fit_dense_score(
     z, means, deviations = standardise(places(np.where(np.isnan(x[:, usable]), fills, x[:, usable]), knots))
 
     # The ranks know nothing of the outcome, so the folds share them.
-    cross_fitted = np.zeros(len(y))
+    cross_fitted = np.zeros(len(x))
     for held in (folds == fold for fold in np.unique(folds)):
         centre = z[~held].mean(axis=0)
-        cross_fitted[held] = (z[held] - centre) @ _weights(z[~held] - centre, y[~held], settings)
+        cross_fitted[held] = (z[held] - centre) @ _weights(z[~held] - centre, outcome.take(~held), settings)
     score = RadScore(
         name=DENSE_SCORE,
         features=tuple(names[column] for column in usable),
         fills=fills,
         means=means,
         deviations=deviations,
-        weights=_weights(z, y, settings),
+        weights=_weights(z, outcome, settings),
         knots=tuple(knots),
     )
     return score, cross_fitted
 
 
-def ridge_weights(z: Floats, y: Floats, penalty: float) -> Floats:
-    """Least squares on centred columns, turned to log-odds by the logit's slope at the prevalence."""
+def ridge_weights(z: Floats, residuals: Floats, penalty: float) -> Floats:
+    """Fit an outcome's residuals on centred columns. Dividing by their variance puts the weights in log-odds."""
     rows, columns = z.shape
-    target = (y - y.mean()) / y.var()
+    target = residuals / np.mean(residuals**2)
     if rows < columns:
         return z.T @ solve(z @ z.T + penalty * np.eye(rows), target, assume_a="pos")
     return solve(z.T @ z + penalty * np.eye(columns), z.T @ target, assume_a="pos")
 
 
-def _weights(z: Floats, y: Floats, settings: BlendSettings) -> Floats:
-    if np.ptp(y) == 0:
+def _weights(z: Floats, outcome: Outcome, settings: BlendSettings) -> Floats:
+    residuals = outcome.residuals()
+    if not residuals.any():
         return np.zeros(z.shape[1])
-    # The standard error of a useless column's pull is sqrt(var(y) / n).
-    lasso = lasso_path(z, y, _APPROACH * settings.lasso_z * np.sqrt(y.var() / len(y))).coefficients[-1]
-    return (ridge_weights(z, y, settings.ridge * z.shape[1]) + lasso) / 2
+    # The penalty is measured in standard errors of the gradient that a useless column has.
+    error = np.sqrt(np.mean(residuals**2) / len(z))
+    lasso = outcome.lasso_path(z, _APPROACH * settings.lasso_z * error).coefficients[-1]
+    return (ridge_weights(z, residuals, settings.ridge * z.shape[1]) + lasso) / 2
 
 
 def _medians_and_knots(x: Floats, patients: int) -> tuple[Floats, Floats]:

@@ -47,7 +47,7 @@ def fit_region_score(region: str, features: list[str], sample: Sample, values: V
     )
     # Without features it is given a constant, and so reports an empty score like any other.
     x = np.column_stack([values[feature] for feature in features] or [np.zeros(len(sample))])
-    cross_fitted = transformer.fit_transform(x, sample.y, sample.groups)[:, 0]
+    cross_fitted = transformer.fit_transform(x, sample.outcome, sample.groups)[:, 0]
     score = transformer.named_score(features).model_copy(update={"name": name}) if len(transformer.support_) else None
     return RegionScore(name, region or "tumour", cross_fitted, score, transformer)
 

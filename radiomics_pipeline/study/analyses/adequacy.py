@@ -24,7 +24,7 @@ def _sample_size(metrics: pd.DataFrame, training: Sample) -> pd.DataFrame:
     clinical = [item for item in training.predictors if not item.radiomic]
     parameters = sum(max(len(item.levels) - 1, 1) for item in clinical) + (len(clinical) < len(training.predictors))
     losses = metrics[(metrics["model"] == FINAL) & (metrics["metric"] == "log_loss")]
-    prevalence = float(training.y.mean())
+    prevalence = float(training.outcome.as_binary().mean())
     r_squared = expected_r_squared(losses["value"][losses["set"].isin([CV, CV_SELECTED])].iloc[0], prevalence)
     needed = patients_needed(parameters=parameters, prevalence=prevalence, r_squared=r_squared)
     return pd.DataFrame(

@@ -12,7 +12,6 @@ from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, Predictor
 from radiomics_pipeline.predictor.points import nomogram_of
 from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.metrics.dependence import reaching_chance, widened
-from radiomics_pipeline.stats.regression.logistic import odds_ratios
 from radiomics_pipeline.study.crossvalidation import CrossValidated
 from radiomics_pipeline.study.results import LassoTrace
 
@@ -20,9 +19,9 @@ from radiomics_pipeline.study.results import LassoTrace
 def model_tables(validated: CrossValidated, predictor: Predictor, training: Sample) -> dict[str, pd.DataFrame]:
     """Return the tables of what was fitted on the whole training set, and of how often the folds kept each input."""
     fit = validated.fit
-    nomogram = fit.logistic[NOMOGRAM]
+    nomogram = fit.regressions[NOMOGRAM]
     terms = [term for coding in nomogram.model.codings for term in _terms(predictor.by_name[coding.input], coding)]
-    odds = pd.DataFrame({"term": terms, **odds_ratios(nomogram.fit, nomogram.design, training.y)._asdict()})
+    odds = pd.DataFrame({"term": terms, **nomogram.fit.ratios()._asdict()})
     tables = {"odds-ratios": odds.rename(columns={"estimate": "odds_ratio"})}
     tables["nomogram-points"] = pd.DataFrame(nomogram_of(predictor).table(), columns=["input", "value", "points"])
     tables |= fit.tables | {"selection-frequency": _selection_frequency(validated)}
@@ -57,13 +56,13 @@ def lasso_trace(fit: Fit) -> LassoTrace | None:
 
 def used_firth(fit: Fit) -> bool:
     """Return whether the nomogram needed Firth's correction."""
-    return bool(fit.logistic[NOMOGRAM].fit.firth)
+    return bool(fit.regressions[NOMOGRAM].fit.firth)
 
 
 def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: int) -> list[str]:
     """Return sentences on anything unusual in the fitting. `folds_asked` is the recipe's number of folds."""
     fit, inputs = validated.fit, {item.name: item for item in training.inputs}
-    nomogram, notes = fit.logistic[NOMOGRAM], list(fit.notes)
+    nomogram, notes = fit.regressions[NOMOGRAM], list(fit.notes)
     if (folds := len(set(validated.folds[0]))) < folds_asked:
         notes.append(f"There are events for only {folds} folds, not {folds_asked}.")
     if fit.harmoniser:

@@ -13,7 +13,6 @@ from radiomics_pipeline.runtime.phrases import abridged, listed
 from radiomics_pipeline.stats.metrics.roc import luckiest_auc
 from radiomics_pipeline.stats.screening.carriers import carrying_columns
 from radiomics_pipeline.stats.screening.univariate import ranks
-from radiomics_pipeline.study.cohort import head_count
 from radiomics_pipeline.study.results import CV
 
 LEAKING_AUC = 0.995
@@ -27,13 +26,14 @@ _MOST_NAMED = 5
 _FEW = 3
 
 
-def refuse_leaks(training: Sample, outcome: str, *, keep: Collection[str]) -> None:
+def refuse_leaks(training: Sample, *, keep: Collection[str]) -> None:
     """Refuse a predictor that all but equals the outcome, unless `keep` names it."""
     inputs = [item for item in training.predictors if item.name not in keep]
     if not inputs:
         return
-    strength = _single_aucs(_as_numbers(training, inputs), training.y)
+    strength = _single_aucs(_as_numbers(training, inputs), training.outcome.as_binary())
     if leaking := [f"{item.name} (AUC {s:.3f})" for item, s in zip(inputs, strength, strict=True) if s >= LEAKING_AUC]:
+        outcome = training.outcome.labels.name
         first = inputs[int(np.argmax(strength >= LEAKING_AUC))].name
         raise InputError(
             f"{', '.join(leaking[:_MOST_NAMED])} all but equals the outcome {outcome} in the training set, so it was "
@@ -49,11 +49,12 @@ def too_good_cautions(training: Sample, tables: Mapping[str, pd.DataFrame]) -> l
     model, reached = aucs.nlargest(1, "value")[["model", "value"]].iloc[0]
     if reached < STRONG_MODEL:
         return []
-    events, non_events = (head_count(y, training.groups)[1] for y in (training.y, 1 - training.y))
+    y = training.outcome.as_binary()
+    events, non_events = (len(np.unique(training.groups[y == side])) for side in (1, 0))
     by_luck = luckiest_auc(PLAUSIBLE_AUC, events, non_events)
     inputs = training.predictors
     x = _as_numbers(training, inputs)
-    alone = _single_aucs(x, training.y)
+    alone = _single_aucs(x, y)
     if max(reached, alone.max()) < by_luck or (reached < SUSPECT_MODEL and alone.max() < SUSPECT_COLUMN):
         return []
 
@@ -66,7 +67,7 @@ def too_good_cautions(training: Sample, tables: Mapping[str, pd.DataFrame]) -> l
         carriers = abridged(strongest[: len(columns)], _MOST_NAMED)
     else:
         first = _leading_inputs(tables, model, inputs)
-        columns, together = carrying_columns(_filled(x), training.y, first=first, target=reached - _NEARLY)
+        columns, together = carrying_columns(_filled(x), y, first=first, target=reached - _NEARLY)
         if together < reached - _NEARLY or len(columns) > _FEW:
             return [
                 f"{opening} It rests on many columns, of which the strongest are "
@@ -84,7 +85,7 @@ def too_good_cautions(training: Sample, tables: Mapping[str, pd.DataFrame]) -> l
 
 def _as_numbers(training: Sample, inputs: Sequence[Input]) -> Floats:
     """[patients, inputs]. A level stands for its share of events."""
-    values, y = training.values, training.y
+    values, y = training.values, training.outcome.as_binary()
     return np.column_stack([_event_shares(values[i.name], y) if i.levels else values[i.name] for i in inputs])
 
 

@@ -49,7 +49,7 @@ def _leave_each_out(
     if len(present) == 1:
         return [], Analysis(notes=["The training set has one site, so there is no leave-one-site-out validation."])
     job = partial(_leave_out, training, sites, names, recipe, list(validated.risks))
-    risks = {model: np.zeros(len(training)) for model in (FINAL, *validated.risks)}
+    risks = {model: training.outcome.null_prediction(len(training)) for model in (FINAL, *validated.risks)}
     finals, refused = {}, defaultdict(list)
     for site, found in zip(present, run.map(job, present, description="Leaving out sites"), strict=True):
         if isinstance(found, str):
@@ -66,10 +66,10 @@ def _leave_each_out(
         return [], Analysis(notes=notes)
     done = np.isin(sites, list(finals))
     risks = {model: risk[done] for model, risk in risks.items()}
-    labels, y, groups = validated.labels[done], training.y[done], training.groups[done]
-    scored = PredictionSet(SITE_LEFT_OUT, labels, y, groups, [risks], cross_validated=True)
+    labels, outcome, groups = validated.labels[done], training.outcome.take(done), training.groups[done]
+    scored = PredictionSet(SITE_LEFT_OUT, labels, outcome, groups, [risks], cross_validated=True)
     patients = scored.labels.assign(site=[names[s] for s in sites[done]], final=[finals[s] for s in sites[done]])
-    frames = [patients.assign(model=model, outcome=scored.y.astype(int), risk=risk) for model, risk in risks.items()]
+    frames = [patients.assign(model=model, **outcome.as_columns(), risk=risk) for model, risk in risks.items()]
     return [(scored, sites[done])], Analysis({"predictions-site-left-out": pd.concat(frames, ignore_index=True)}, notes)
 
 
@@ -80,7 +80,7 @@ def _leave_out(
     held = training.take(sites == site)
     # A patient who was also seen elsewhere must not be learned from.
     others = training.take(~np.isin(training.groups, held.groups))
-    if rarer_outcome_count(others.y, others.groups) < FEWEST_EVENTS:
+    if rarer_outcome_count(others.outcome.strata(), others.groups) < FEWEST_EVENTS:
         return f"The other sites have under {FEWEST_EVENTS} patients of one outcome."
     if combat := recipe.combat:
         if len(np.unique(held.groups)) < combat.fewest_patients:
@@ -91,10 +91,10 @@ def _leave_out(
     try:
         fit = fit_recipe(others, recipe)
         final = recipe.final or final_model(
-            others.y, others.groups, out_of_fold(others, recipe, list(fit.models)), fit.unsavable
+            others.outcome, others.groups, out_of_fold(others, recipe, list(fit.models)), fit.unsavable
         )
         # A model that had nothing to learn from predicts the prevalence.
-        risks = dict.fromkeys(models, np.full(len(held), others.y.mean())) | fit.risks(held)
+        risks = dict.fromkeys(models, others.outcome.null_prediction(len(held))) | fit.risks(held)
     except InputError as error:
         return str(error)
     listed = {FINAL: risks[final], **{model: risks[model] for model in models}}

@@ -14,7 +14,6 @@ from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.learners import LearnerSettings
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.run import Run
-from radiomics_pipeline.stats.metrics.roc import auc
 from radiomics_pipeline.study.analyses.draws import run_draws
 from radiomics_pipeline.study.results import Analysis
 
@@ -33,7 +32,7 @@ def correct_optimism(training: Sample, recipe: Recipe, fit: Fit, run: Run) -> An
     if len(refusals) == count:
         return Analysis(notes=notes)
     in_draw, in_training = np.array([row for row in drawn if not isinstance(row, str)], dtype=float).mean(axis=0)
-    apparent = auc(training.y, _risk(fit, training), groups=training.groups)
+    apparent = training.outcome.concordance(_risk(fit, training), groups=training.groups)
     value, lower, upper = np.clip(np.array(apparent) - (in_draw - in_training), 0, 1)
     row = {
         "model": NOMOGRAM,
@@ -59,10 +58,10 @@ def resampled(sample: Sample, rng: np.random.Generator) -> Sample:
 
 def _refitted(training: Sample, recipe: Recipe, rng: np.random.Generator) -> tuple[float, ...]:
     draw = resampled(training, rng)
-    if rarer_outcome_count(draw.y, draw.groups) < 2:
+    if rarer_outcome_count(draw.outcome.strata(), draw.groups) < 2:
         raise InputError("A draw needs two patients of each outcome.")
     fit = fit_recipe(draw, recipe)
-    return tuple(auc(patients.y, _risk(fit, patients)).value for patients in (draw, training))
+    return tuple(patients.outcome.concordance(_risk(fit, patients)).value for patients in (draw, training))
 
 
 def _risk(fit: Fit, patients: Sample) -> Floats:

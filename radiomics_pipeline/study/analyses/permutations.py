@@ -10,10 +10,9 @@ import pandas as pd
 
 from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Rows, Sample
-from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.run import Run
-from radiomics_pipeline.stats.metrics.roc import auc
 from radiomics_pipeline.study.analyses.draws import run_draws
 from radiomics_pipeline.study.crossvalidation import out_of_fold
 from radiomics_pipeline.study.evaluate.choice import final_model
@@ -48,13 +47,13 @@ def permutation_test(training: Sample, recipe: Recipe, fit: Fit, observed: float
     return Analysis({"permutations": null, "permutation-test": pd.DataFrame([test])}, notes)
 
 
-def shuffled_outcomes(sample: Sample, rng: np.random.Generator) -> Floats:
+def shuffled_outcomes(sample: Sample, rng: np.random.Generator) -> Outcome:
     """Patients swap outcomes whole, and only with others of their site."""
-    y = np.empty(len(sample))
+    taken_from = np.empty(len(sample), dtype=np.intp)
     for patients in _exchangeable(sample):
         for rows, donor in zip(patients, rng.permutation(len(patients)), strict=True):
-            y[rows] = np.resize(sample.y[patients[donor]], len(rows))
-    return y
+            taken_from[rows] = np.resize(patients[donor], len(rows))
+    return sample.outcome.take(taken_from)
 
 
 def _exchangeable(sample: Sample) -> list[list[Rows]]:
@@ -62,17 +61,17 @@ def _exchangeable(sample: Sample) -> list[list[Rows]]:
     sites = np.zeros(len(sample)) if sample.site is None else sample.values[sample.site]
     order = np.argsort(sample.groups, kind="stable")
     patients = np.split(order, np.flatnonzero(np.diff(sample.groups[order])) + 1)
-    mixed = any(np.ptp(sample.y[rows]) for rows in patients)
+    mixed = any(len(set(column[rows])) > 1 for column in sample.outcome.as_columns().values() for rows in patients)
     alike = defaultdict(list)
     for rows in sorted(patients, key=lambda rows: rows[0]):
-        alike[frozenset(sites[rows].tolist()), len(rows) * mixed].append(rows)
+        alike[frozenset(sites[rows].tolist()), len(rows) if mixed else None].append(rows)
     return list(alike.values())
 
 
 def _shuffled_study(
     training: Sample, recipe: Recipe, models: Sequence[str], unsavable: Collection[str], rng: np.random.Generator
 ) -> tuple[str, float]:
-    shuffled = replace(training, y=shuffled_outcomes(training, rng))
+    shuffled = replace(training, outcome=shuffled_outcomes(training, rng))
     repeats = out_of_fold(shuffled, recipe, models)
-    final = recipe.final or final_model(shuffled.y, shuffled.groups, repeats, unsavable)
-    return final, float(np.mean([auc(shuffled.y, risks[final]).value for risks in repeats]))
+    final = recipe.final or final_model(shuffled.outcome, shuffled.groups, repeats, unsavable)
+    return final, float(np.mean([shuffled.outcome.concordance(risks[final]).value for risks in repeats]))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_folds
 from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.predictor.model import Recalibration
 from radiomics_pipeline.predictor.parts import logistic
@@ -26,8 +27,8 @@ FOLDS = 10
 _AFFECTED = ("brier", "log_loss", "calibration_slope", "calibration_intercept")
 
 
-def check_enough(y: Floats, groups: Rows) -> None:
-    if (rarer := rarer_outcome_count(y, groups)) < FOLDS:
+def check_enough(outcome: Outcome, groups: Rows) -> None:
+    if (rarer := rarer_outcome_count(outcome.strata(), groups)) < FOLDS:
         raise InputError(
             f"--recalibrate needs at least {FOLDS} patients with the event and {FOLDS} without it, and the rarer "
             f"outcome has {rarer}. Add patients, or leave the option out."
@@ -35,21 +36,22 @@ def check_enough(y: Floats, groups: Rows) -> None:
 
 
 def recalibrated(predictor: Predictor, scored: PredictionSet) -> tuple[Predictor, dict[str, pd.DataFrame]]:
-    check_enough(scored.y, scored.groups)
-    folds = stratified_folds(scored.y, scored.groups, FOLDS, scored.seed)
+    check_enough(scored.outcome, scored.groups)
+    y = scored.outcome.as_binary()
+    folds = stratified_folds(scored.outcome.strata(), scored.groups, FOLDS, scored.seed)
     models, performance, updates, metrics, predictions = {}, {}, [], [], []
     for name, model in predictor.models.items():
         log_odds = log_odds_to_update(model.part, scored.risks[name])
-        intercept, slope = _fit(log_odds, scored.y)
+        intercept, slope = _fit(log_odds, y)
         models[name] = updated(model, intercept, slope)
         if slope > 0:  # The order and the calls are then unchanged, so the figures before the update still hold.
             performance[name] = performance_of(scored, name, model.cutoff)
         updates.append((name, intercept, slope, model.cutoff, models[name].cutoff))
-        risk = _out_of_fold(log_odds, scored.y, folds)
+        risk = _out_of_fold(log_odds, y, folds)
         found = measure(replace(scored, repeats=[{name: risk}], rankings=frozenset(), cross_validated=True), name, None)
         metrics += [(name, CV, metric, *found[metric]) for metric in _AFFECTED]
-        predictions.append(scored.labels.assign(fold=folds + 1, model=name, outcome=scored.y.astype(int), risk=risk))
-    patients, events = head_count(scored.y, scored.groups)
+        predictions.append(scored.labels.assign(fold=folds + 1, model=name, **scored.outcome.as_columns(), risk=risk))
+    patients, events = head_count(scored.outcome, scored.groups)
     record = Recalibration(patients=patients, events=events, of=predictor.fingerprint)
     changes = {
         "models": models,

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 
 from radiomics_pipeline.cohort.roles import ColumnOptions
+from radiomics_pipeline.outcomes.binary import Binary
+from radiomics_pipeline.outcomes.binary_column import code_hint
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor import OutcomeLabels
-from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.tables.cells.categories import NO, YES, level_key, level_ranks, missing_levels
-from radiomics_pipeline.tables.columns.outcome import code_hint, read_outcome
 from radiomics_pipeline.tables.join.joined import Joined
 
 _VALUES_SHOWN = 8
 
 
-def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: OutcomeLabels) -> tuple[OutcomeLabels, Floats]:
+def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: OutcomeLabels) -> Outcome:
     column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.")
     cells = {level_key(cell): cell for cell in joined.text(column)}
     events, others = _keys(trained.positive), _keys(trained.negative)
@@ -37,10 +38,10 @@ def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: OutcomeLabel
                 f"Say with --positive which value is that event here.{code_hint(column, found.values())}"
             )
         if keys & named:  # the user reverses the sense
-            return read_outcome(joined, column, negative=negative)
+            return Binary.read(joined, column, negative=negative)
         positive = [found[key] for key in keys]
         negative = [*negative, *(cell for key, cell in found.items() if key in others - keys)]
-    return read_outcome(joined, column, positive=positive, negative=negative)
+    return Binary.read(joined, column, positive=positive, negative=negative)
 
 
 def _keys(stored: str) -> set[str]:

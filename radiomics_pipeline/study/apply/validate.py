@@ -10,6 +10,7 @@ from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.learn.sample import Mask, Rows
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor import NOMOGRAM, Input, OutcomeLabels, Predictor, Values
 from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.parts import HardVote
@@ -30,7 +31,7 @@ from radiomics_pipeline.study.cohort import (
     optional_column,
     sets_table,
 )
-from radiomics_pipeline.study.evaluate.baseline import baseline_table
+from radiomics_pipeline.study.evaluate.baseline import baseline_table, rows_by_outcome
 from radiomics_pipeline.study.evaluate.curves import curves_of
 from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, evaluate
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
@@ -51,24 +52,28 @@ def check_request(
     predictor: Predictor, joined: Joined, roles: ColumnOptions, subgroups: Sequence[str], *, recalibrate: bool
 ) -> None:
     """What can be refused before any scan is measured."""
-    _, y = read_new_outcome(joined, roles, predictor.outcome)
+    outcome = read_new_outcome(joined, roles, predictor.outcome)
     if optional_column(joined, roles.patient, "--patient") is None:
         refuse_unmarked_repeats(joined)
     dict(_levels(joined, subgroups))
     if recalibrate:
-        recalibration.check_enough(y, np.arange(len(y)))
+        known = outcome.take(outcome.known())
+        recalibration.check_enough(known, np.arange(len(known)))
 
 
 def validate_models(
     predictor: Predictor, gathered: JoinedTables, roles: ColumnOptions, subgroups: Sequence[str], *, recalibrate: bool
 ) -> Results:
     joined, names = gathered.joined, tuple(dict.fromkeys([NOMOGRAM, predictor.final]))
-    outcome, y = read_new_outcome(joined, roles, predictor.outcome)
+    outcome = read_new_outcome(joined, roles, predictor.outcome)
     risks = {name: score_patients(predictor, name, gathered, withhold=False)["risk"].to_numpy(float) for name in names}
     rows, tables = follow_patients(
-        gathered, y, featureless=np.isnan(list(risks.values())).any(axis=0), why="the features behind a score are empty"
+        gathered,
+        outcome,
+        featureless=np.isnan(list(risks.values())).any(axis=0),
+        why="the features behind a score are empty",
     )
-    if np.ptp(y[rows]) == 0:
+    if np.ptp(outcome.take(rows).strata()) == 0:
         case, reason = tables["left-out"].iloc[0]
         raise InputError(
             f"The {len(rows)} patients who can be scored all have the same outcome, and validation needs both. "
@@ -83,16 +88,16 @@ def validate_models(
     patient = optional_column(joined, roles.patient, "--patient")
     typed = [item for item in predictor.inputs if item.name in given]
     marks = filled_cells(joined, patient, rows) if patient else None
-    patients = find_patients(joined, rows, typed, given, marks, outcome=y)
-    scored = _scored(predictor, joined, patients.groups, risks, y, rows)
+    patients = find_patients(joined, rows, typed, given, marks, outcome=outcome.as_binary())
+    scored = _scored(predictor, joined, patients.groups, risks, outcome, rows)
     # Sites that are new to the model have no level in it.
     site = predictor.harmoniser.site if predictor.harmoniser else None
     seen = {name: with_gaps(column, given.get(name))[rows] for name, column in values.items() if name != site}
-    strata = _strata(predictor, joined, values, subgroups, y, rows)
+    strata = _strata(predictor, joined, values, subgroups, outcome, rows)
 
     tables |= evaluate([scored], choices) | strata_tables([(scored, np.arange(len(rows)))], strata, choices)
-    tables |= _patient_tables(predictor, outcome, seen, scored.y)
-    tables["sets"] = sets_table({EXTERNAL: (scored.y, scored.groups)})
+    tables |= _patient_tables(predictor, scored.outcome, seen)
+    tables["sets"] = sets_table({EXTERNAL: (scored.outcome, scored.groups)})
     tables["net-benefit-at-cutoff"] = _benefit_table(scored, choices)
     if strata.skipped:
         tables["skipped"] = pd.DataFrame(strata.skipped, columns=["column", "reason"])
@@ -113,7 +118,7 @@ def validate_models(
         tables={name: table for name, table in tables.items() if len(table) or name == "left-out"},
         curves={(EXTERNAL, name): curves_of(scored, name) for name in names},
         lasso=None,
-        notes=(*joined.notes, *gathered.notes(ids), *implausible, *patients.notes, *_notes(predictor, outcome)),
+        notes=(*joined.notes, *gathered.notes(ids), *implausible, *patients.notes, *_notes(predictor, outcome.labels)),
         problems=gathered.problems,
         recalibrated=update,
         synthetic_patients=is_synthetic(scored.labels),
@@ -121,13 +126,13 @@ def validate_models(
 
 
 def _scored(
-    predictor: Predictor, joined: Joined, groups: Rows, risks: dict[str, Floats], y: Floats, rows: Rows
+    predictor: Predictor, joined: Joined, groups: Rows, risks: dict[str, Floats], outcome: Outcome, rows: Rows
 ) -> PredictionSet:
     votes = (name for name, m in predictor.models.items() if isinstance(m.part, HardVote) and not m.part.correction)
     return PredictionSet(
         EXTERNAL,
         joined.labels.iloc[rows].reset_index(drop=True),
-        y[rows],
+        outcome.take(rows),
         groups,
         [{name: risk[rows] for name, risk in risks.items()}],
         rankings=frozenset(votes),
@@ -136,13 +141,13 @@ def _scored(
 
 
 def _strata(
-    predictor: Predictor, joined: Joined, values: Values, subgroups: Sequence[str], y: Floats, rows: Rows
+    predictor: Predictor, joined: Joined, values: Values, subgroups: Sequence[str], outcome: Outcome, rows: Rows
 ) -> Strata:
     """The recipe's subgroups and comparators, then the levels of the columns asked for."""
     columns = Columns(joined.name, derived=[column for column in predictor.derived if column.name in values])
     for column in columns.derived:
         columns.add(predictor.by_name[column.name], values[column.name])
-    strata = read_strata(joined, columns, predictor.evaluation, y, rows)
+    strata = read_strata(joined, columns, predictor.evaluation, outcome, rows)
     strata.members |= {name: members[rows] for name, members in _levels(joined, subgroups) if members[rows].any()}
     return strata
 
@@ -163,25 +168,23 @@ def _levels(joined: Joined, names: Sequence[str]) -> Iterator[tuple[str, Mask]]:
         yield f"{column} is missing", np.isnan(codes)
 
 
-def _patient_tables(predictor: Predictor, outcome: OutcomeLabels, values: Values, y: Floats) -> dict[str, pd.DataFrame]:
+def _patient_tables(predictor: Predictor, outcome: Outcome, values: Values) -> dict[str, pd.DataFrame]:
     clinical = [item for item in predictor.inputs if not item.radiomic and item.name in values]
-    sides = [outcome.negative, outcome.positive]
-    groups = {f"{outcome.name} = {side}": np.flatnonzero(y == code) for code, side in enumerate(sides)}
     return {
-        "baseline-by-outcome": baseline_table(clinical, values, groups),
+        "baseline-by-outcome": baseline_table(clinical, values, rows_by_outcome(outcome)),
         "shift": shift_table(predictor, values),
     }
 
 
 def _benefit_table(scored: PredictionSet, choices: Choices) -> pd.DataFrame:
-    rows = []
+    y, rows = scored.outcome.as_binary(), []
     for model, risk in scored.risks.items():
         if model in scored.rankings or not 0 < (cutoff := choices.cutoffs[model]) < 1:
             continue
         at = np.array([cutoff])
-        (over_none,) = net_benefits(scored.y, risk, at, scored.bootstrap)
+        (over_none,) = net_benefits(y, risk, at, scored.bootstrap)
         # Treating all differs from the model by treating those whom it spares.
-        ((value, lower, upper),) = net_benefits(scored.y, (risk < cutoff).astype(float), at, scored.bootstrap)
+        ((value, lower, upper),) = net_benefits(y, (risk < cutoff).astype(float), at, scored.bootstrap)
         rows += [(model, cutoff, "treat-none", *over_none), (model, cutoff, "treat-all", -value, -upper, -lower)]
     return pd.DataFrame(rows, columns=["model", "cutoff", "against", *ESTIMATE])
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor import Input, Values
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.groups import Comparison, compare_counts, compare_numbers, looks_normal
@@ -25,6 +26,12 @@ def baseline_table(inputs: Sequence[Input], values: Values, groups: Mapping[str,
             listed.append([item.name, summary, *cells, *([missing, *comparison] if position == 0 else [None] * 4)])
     table = pd.DataFrame(listed, columns=["variable", "summary", *titles, "missing", "test", "p", "smd"])
     return table.astype({"missing": "Int64", "p": float, "smd": float})
+
+
+def rows_by_outcome(outcome: Outcome) -> dict[str, Rows]:
+    """Return the groups of the table by outcome: the rows of each stratum, under its name."""
+    strata = outcome.strata()
+    return {name: np.flatnonzero(strata == stratum) for stratum, name in enumerate(outcome.strata_names)}
 
 
 def _summaries(item: Input, groups: list[Floats]) -> Iterator[tuple[str, list[str], Comparison]]:

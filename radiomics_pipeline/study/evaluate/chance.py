@@ -9,7 +9,6 @@ from scipy.special import ndtr
 from radiomics_pipeline.learn.folds import rarer_outcome_count
 from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.stats.metrics.dependence import ERROR_FACTOR
-from radiomics_pipeline.stats.metrics.roc import lead_over_chance
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.results import FEWEST_FOR_A_VERDICT
 
@@ -33,18 +32,23 @@ def predicting_models(sets: Sequence[PredictionSet], choices: Choices) -> frozen
 
 def _p(sets: Sequence[PredictionSet], model: str) -> float:
     """One-sided, for the mean AUC of the sets. One test of them all gives no lucky set a verdict of its own."""
-    judged = [s for s in sets if s.cross_validated or rarer_outcome_count(s.y, s.groups) >= FEWEST_FOR_A_VERDICT]
+    judged = [
+        scored
+        for scored in sets
+        if scored.cross_validated or rarer_outcome_count(scored.outcome.strata(), scored.groups) >= FEWEST_FOR_A_VERDICT
+    ]
     if not judged:
         return nan
     leads, errors = np.array([_lead(scored, model) for scored in judged]).T
     # Under chance, an AUC's precision is proportional to this weight (van Elteren).
-    weights = np.array([scored.y.sum() * (1 - scored.y).sum() / (len(scored.y) + 1) for scored in judged])
+    events = [scored.outcome.events() for scored in judged]
+    weights = np.array([event.sum() * (~event).sum() / (len(event) + 1) for event in events])
     error = np.linalg.norm(weights * errors)
     return float(ndtr(-(weights @ leads) / error)) if error > 0 else nan
 
 
 def _lead(scored: PredictionSet, model: str) -> tuple[float, float]:
     """The AUC less 0.5, and its standard error: the means over the repeats."""
-    each = [lead_over_chance(scored.y, risks[model], groups=scored.clusters) for risks in scored.repeats]
+    each = [scored.outcome.lead_over_chance(risks[model], groups=scored.clusters) for risks in scored.repeats]
     lead, error = np.mean(each, axis=0)
     return lead, error * ERROR_FACTOR if scored.cross_validated else error

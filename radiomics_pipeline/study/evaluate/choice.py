@@ -7,14 +7,14 @@ import numpy as np
 
 from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.predictor.parts.combined import HardVote
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.learners import LearnerName
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.stats.metrics.calibration import LEAST_RISK
-from radiomics_pipeline.stats.metrics.roc import auc, youden_cutoff
+from radiomics_pipeline.stats.metrics.roc import youden_cutoff
 from radiomics_pipeline.stats.metrics.variance import error_of_means
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.model_roles import HARD_VOTE, describe_models
@@ -36,37 +36,38 @@ def check_final(fit: Fit, recipe: Recipe) -> None:
 def choose(folds: PredictionSet, fit: Fit, recipe: Recipe) -> Choices:
     risks = {model: np.array([repeat[model] for repeat in folds.repeats]) for model in folds.risks}
     learners = [model for model in risks if model in get_args(LearnerName)]
-    cutoffs = {model: _cutoff(folds.y, repeats, recipe.evaluation.cutoff) for model, repeats in risks.items()}
+    y = folds.outcome.as_binary()
+    cutoffs = {model: _cutoff(y, repeats, recipe.evaluation.cutoff) for model, repeats in risks.items()}
     # Out-of-fold shares are rounded, and must still reach the majority.
     cutoffs |= {name: m.part.majority - 1e-9 for name, m in fit.models.items() if isinstance(m.part, HardVote)}
     return Choices(
-        final=recipe.final or final_model(folds.y, folds.clusters, folds.repeats, fit.unsavable),
+        final=recipe.final or final_model(folds.outcome, folds.clusters, folds.repeats, fit.unsavable),
         final_was_chosen=recipe.final is None,
         cutoffs=cutoffs,
         compared=describe_models(list(fit.models), region_scores=fit.region_models),
-        best_learner=max(learners, key=lambda model: _mean_auc(folds.y, list(risks[model])), default=None),
+        best_learner=max(learners, key=lambda model: _mean_auc(folds.outcome, list(risks[model])), default=None),
     )
 
 
 def final_model(
-    y: Floats, groups: Rows | None, repeats: Sequence[Mapping[str, Floats]], unsavable: Collection[str]
+    outcome: Outcome, groups: Rows | None, repeats: Sequence[Mapping[str, Floats]], unsavable: Collection[str]
 ) -> str:
     """The model that a study would choose from these out-of-fold risks."""
     eligible = [model for model in repeats[0] if model != HARD_VOTE and model not in unsavable]
-    return choose_final(y, {model: np.array([risks[model] for risks in repeats]) for model in eligible}, groups)
+    return choose_final(outcome, {model: np.array([risks[model] for risks in repeats]) for model in eligible}, groups)
 
 
-def choose_final(y: Floats, risks: Mapping[str, Floats], groups: Rows | None = None) -> str:
+def choose_final(outcome: Outcome, risks: Mapping[str, Floats], groups: Rows | None = None) -> str:
     """The first, so the simplest, model whose log loss is within one standard error of the best.
 
-    The error is that of the difference between the two, since both are scored on the same patients. Risks may be
-    [repeats, patients]; a patient's loss is then the mean over the repeats.
+    The error is that of the difference between the two, since both are scored on the same patients. Each model's
+    risks are [repeats, patients], and a patient's loss is the mean over the repeats.
     """
-    likelihoods = {name: np.atleast_2d(np.where(y == 1, risk, 1 - risk)) for name, risk in risks.items()}
-    losses = {name: -np.log(np.maximum(chance, LEAST_RISK)).mean(axis=0) for name, chance in likelihoods.items()}
+    losses = {name: np.mean([outcome.loss(risk) for risk in repeats], axis=0) for name, repeats in risks.items()}
     best = min(losses.values(), key=np.mean)
     excess = {name: loss - best for name, loss in losses.items()}
-    chosen = next(name for name, more in excess.items() if more.mean() <= error_of_means(more, 0 * y, groups))
+    one_stratum = np.zeros(len(outcome))
+    chosen = next(name for name, more in excess.items() if more.mean() <= error_of_means(more, one_stratum, groups))
     return NOMOGRAM if np.array_equal(risks[chosen], risks[NOMOGRAM]) else chosen
 
 
@@ -76,5 +77,5 @@ def _cutoff(y: Floats, repeats: Floats, rule: str | float) -> float:
     return float(y.mean() if rule == "prevalence" else rule)
 
 
-def _mean_auc(y: Floats, repeats: Sequence[Floats]) -> float:
-    return float(np.mean([auc(y, risk).value for risk in repeats]))
+def _mean_auc(outcome: Outcome, repeats: Sequence[Floats]) -> float:
+    return float(np.mean([outcome.concordance(risk).value for risk in repeats]))

@@ -23,9 +23,12 @@ _SIMPLE = (ModelRole.CLINICAL, ModelRole.VOLUME, ModelRole.RAD_SCORE)
 def auc_tests(scored: PredictionSet, pairs: Collection[tuple[str, str]]) -> list[roc.AucComparison]:
     """Test each pair's difference in AUC: by DeLong's test or, in cross-validation, by the corrected t-test."""
     if not scored.folds:
-        return [roc.delong_test(scored.y, scored.risks[a], scored.risks[b], groups=scored.clusters) for a, b in pairs]
+        return [
+            scored.outcome.compare_concordance(scored.risks[a], scored.risks[b], groups=scored.clusters)
+            for a, b in pairs
+        ]
     models = {model for pair in pairs for model in pair}
-    aucs = {model: np.array([roc.auc(*fold).value for fold in scored.by_fold(model)]) for model in models}
+    aucs = {model: np.array([held.concordance(risk).value for held, risk in scored.by_fold(model)]) for model in models}
     folds = max(len(np.unique(scored.folds[0])), 2)
     return [corrected_t_test(aucs[a] - aucs[b], folds=folds) for a, b in pairs]
 
@@ -53,7 +56,8 @@ def reclassification_table(sets: Sequence[PredictionSet], choices: Choices) -> p
             rivals = [rival for rival in simple if shown in (FINAL, NOMOGRAM) and rival != model]
             for against in rivals:
                 for metric, gain in [("nri", nri), ("idi", idi)]:
-                    each = [gain(scored.y, r[model], r[against], groups=scored.clusters) for r in scored.repeats]
+                    y = scored.outcome.as_binary()
+                    each = [gain(y, r[model], r[against], groups=scored.clusters) for r in scored.repeats]
                     rows.append((name, shown, against, metric, *scored.summary(each, -2, 2)))
     return pd.DataFrame(rows, columns=["set", "model", "against", "metric", "value", "lower", "upper"])
 

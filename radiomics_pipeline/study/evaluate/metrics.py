@@ -6,10 +6,9 @@ from math import inf, nan
 import numpy as np
 import pandas as pd
 
-from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
+from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.groups import chi_square
-from radiomics_pipeline.stats.metrics import calibration, classification, roc
+from radiomics_pipeline.stats.metrics import calibration, classification
 from radiomics_pipeline.stats.metrics.dependence import chi_square_p, reaching_chance
 from radiomics_pipeline.stats.metrics.usefulness import net_benefits
 from radiomics_pipeline.study.evaluate.comparisons import comparisons_table, reclassification_table
@@ -17,12 +16,6 @@ from radiomics_pipeline.study.evaluate.prediction_set import Choices, Prediction
 from radiomics_pipeline.study.results import CV, CV_SELECTED
 
 ESTIMATE = ["value", "lower", "upper"]
-RISK_METRICS = {
-    "brier": calibration.brier_score,
-    "log_loss": calibration.log_loss,
-    "calibration_slope": calibration.calibration_slope,
-    "calibration_intercept": calibration.calibration_in_the_large,
-}
 # The values that a metric can take. Every other lies between 0 and 1.
 _RANGES = {"log_loss": (0, inf), "calibration_slope": (-inf, inf), "calibration_intercept": (-inf, inf)}
 _THRESHOLDS = np.arange(1, 20) / 20
@@ -42,7 +35,11 @@ def evaluate(sets: Sequence[PredictionSet], choices: Choices) -> dict[str, pd.Da
 
 def measure(scored: PredictionSet, model: str, cutoff: float | None) -> dict[str, Estimate]:
     """Every metric. Each repeat is measured alone, since averaged risks would be an ensemble that nobody saves."""
-    each = [_measure_once(scored, risks[model], cutoff, model not in scored.rankings) for risks in scored.repeats]
+    is_risk = model not in scored.rankings
+    each = [
+        scored.outcome.metrics(risks[model], scored.bootstrap, groups=scored.clusters, cutoff=cutoff, is_risk=is_risk)
+        for risks in scored.repeats
+    ]
     found = {metric: scored.summary((once[metric] for once in each), *range_of(metric)) for metric in each[0]}
     if scored.cross_validated and scored.folds:
         found["auc"] = reaching_chance(found["auc"])
@@ -70,7 +67,7 @@ def confusion_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataF
     for scored in sets:
         for shown, name, model in choices.listings(scored):
             cutoff = choices.cutoffs[model]
-            counts = classification.confusion_counts(scored.y, scored.risks[model] >= cutoff)
+            counts = classification.confusion_counts(scored.outcome.as_binary(), scored.risks[model] >= cutoff)
             statistic, p = chi_square(counts.reshape(2, 2))
             if scored.cross_validated:
                 p = chi_square_p(statistic, 1)
@@ -78,26 +75,14 @@ def confusion_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataF
     return pd.DataFrame(rows, columns=["model", "set", "cutoff", "tn", "fp", "fn", "tp", "chi_square", "p"])
 
 
-def _measure_once(scored: PredictionSet, score: Floats, cutoff: float | None, is_risk: bool) -> dict[str, Estimate]:
-    y, clusters = scored.y, scored.clusters
-    found = {
-        "auc": roc.auc(y, score, groups=clusters),
-        "average_precision": classification.average_precision(y, score, scored.bootstrap),
-    }
-    found |= {name: f(y, score, groups=clusters) if is_risk else UNDEFINED for name, f in RISK_METRICS.items()}
-    if cutoff is not None:
-        found |= classification.cutoff_metrics(y, score >= cutoff, scored.bootstrap, clustered=clusters is not None)
-    return found
-
-
 def _predictions_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
     frames = [
-        scored.labels.assign(set=name, model=shown, outcome=scored.y.astype(int), risk=scored.risks[model])
+        scored.labels.assign(set=name, model=shown, **scored.outcome.as_columns(), risk=scored.risks[model])
         for scored in sets
         for shown, name, model in choices.listings(scored)
     ]
     table = pd.concat(frames, ignore_index=True)
-    return table[["ID", "set", "model", "outcome", "risk", *sets[0].labels.columns[1:]]]
+    return table[["ID", "set", "model", *sets[0].outcome.as_columns(), "risk", *sets[0].labels.columns[1:]]]
 
 
 def _hosmer_lemeshow_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
@@ -105,7 +90,7 @@ def _hosmer_lemeshow_table(sets: Sequence[PredictionSet], choices: Choices) -> p
     for scored in sets:
         for shown, name, model in choices.listings(scored):
             if model not in scored.rankings:
-                test = calibration.hosmer_lemeshow(scored.y, scored.risks[model])
+                test = calibration.hosmer_lemeshow(scored.outcome.as_binary(), scored.risks[model])
                 rows.append((shown, name, test.chi_square, test.df, _if_independent(scored, test.p)))
     return pd.DataFrame(rows, columns=["model", "set", "chi_square", "df", "p"])
 
@@ -113,12 +98,12 @@ def _hosmer_lemeshow_table(sets: Sequence[PredictionSet], choices: Choices) -> p
 def _net_benefit_table(sets: Sequence[PredictionSet]) -> pd.DataFrame:
     rows = []
     for scored in sets:
-        curves = {}
+        y, curves = scored.outcome.as_binary(), {}
         for model in scored.risks:
             if model not in scored.rankings:
-                each = [net_benefits(scored.y, risks[model], _THRESHOLDS, scored.bootstrap) for risks in scored.repeats]
+                each = [net_benefits(y, risks[model], _THRESHOLDS, scored.bootstrap) for risks in scored.repeats]
                 curves[model] = [scored.summary(repeats, most=1) for repeats in zip(*each, strict=True)]
-        curves["treat-all"] = net_benefits(scored.y, np.ones(len(scored.y)), _THRESHOLDS, scored.bootstrap)
+        curves["treat-all"] = net_benefits(y, np.ones(len(y)), _THRESHOLDS, scored.bootstrap)
         for model, curve in curves.items():
             rows += [(model, scored.name, at, *benefit) for at, benefit in zip(_THRESHOLDS, curve, strict=True)]
     return pd.DataFrame(rows, columns=["model", "set", "threshold", *ESTIMATE])

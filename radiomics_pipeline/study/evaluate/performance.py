@@ -14,7 +14,7 @@ _STORED_METRICS = ("auc", "sensitivity", "specificity", "ppv", "npv")
 def performance_of(scored: PredictionSet, model: str, cutoff: float) -> Performance:
     """Measure one model in one set of patients. The figures are those of metrics.csv."""
     found = measure(scored, model, cutoff)
-    patients, events = head_count(scored.y, scored.groups)
+    patients, events = head_count(scored.outcome, scored.groups)
     return Performance(
         set=scored.name,
         cross_validated=scored.cross_validated,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.learn.sample import Mask, Rows
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.estimate import Estimate
@@ -26,7 +27,7 @@ class PredictionSet:
 
     name: str
     labels: pd.DataFrame  # ID, and source if tables were stacked
-    y: Floats
+    outcome: Outcome
     groups: Rows  # rows of one patient share a number
     repeats: Sequence[Risks]  # one, except in repeated cross-validation
     folds: Sequence[Rows] = ()  # in cross-validation, each row's fold in each repeat
@@ -56,18 +57,18 @@ class PredictionSet:
         mean = Estimate(*np.mean(list(repeats), axis=0).tolist())
         return widened(mean, least, most) if self.cross_validated else mean
 
-    def by_fold(self, model: str) -> Iterator[tuple[Floats, Floats]]:
+    def by_fold(self, model: str) -> Iterator[tuple[Outcome, Floats]]:
         """The outcomes and risks of each fold of each repeat."""
         for risks, folds in zip(self.repeats, self.folds, strict=True):
             for fold in np.unique(folds):
-                yield self.y[folds == fold], risks[model][folds == fold]
+                yield self.outcome.take(folds == fold), risks[model][folds == fold]
 
     def take(self, rows: Mask, model: str) -> "PredictionSet":
         """Some of the patients, under one of the models."""
         return replace(
             self,
             labels=self.labels[rows],
-            y=self.y[rows],
+            outcome=self.outcome.take(rows),
             groups=self.groups[rows],
             repeats=[{model: risks[model][rows]} for risks in self.repeats],
             folds=[folds[rows] for folds in self.folds],

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.outcomes.binary import RISK_METRICS
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.stats.estimate import UNDEFINED
 from radiomics_pipeline.stats.metrics.concordance import FEWEST_FOR_INTERVAL, auc_within, gain_from_strata
-from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, RISK_METRICS, range_of
+from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, range_of
 from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
 from radiomics_pipeline.study.results import SITE_LEFT_OUT, Analysis
 
@@ -33,8 +34,8 @@ def _each_site(scored: PredictionSet, sites: Rows, names: Sequence[str]) -> Iter
     for site in np.unique(sites):
         for model in scored.risks:
             part = scored.take(sites == site, model)
-            head = (scored.name, names[site], len(part.y), int(part.y.sum()), part.y.mean(), model)
-            y, groups, scores = part.y, part.clusters, [risks[model] for risks in part.repeats]
+            y, groups, scores = part.outcome.as_binary(), part.clusters, [risks[model] for risks in part.repeats]
+            head = (scored.name, names[site], len(y), int(y.sum()), y.mean(), model)
             strata = _strata(part, sites[sites == site])
             aucs = [auc_within(y, *repeat, groups=groups) for repeat in zip(scores, strata, strict=True)]
             yield (*head, "auc", *part.summary(aucs, 0, 1))
@@ -45,7 +46,7 @@ def _each_site(scored: PredictionSet, sites: Rows, names: Sequence[str]) -> Iter
 
 
 def _pooled(scored: PredictionSet, sites: Rows) -> Iterator[tuple[object, ...]]:
-    y, groups, count = scored.y, scored.clusters, len(np.unique(sites))
+    y, groups, count = scored.outcome.as_binary(), scored.clusters, len(np.unique(sites))
     for model in scored.risks:
         repeats = list(zip((risks[model] for risks in scored.repeats), _strata(scored, sites), strict=True))
         within = scored.summary((auc_within(y, *repeat, groups=groups) for repeat in repeats), 0, 1)

@@ -65,4 +65,4 @@ def _beside(scored: PredictionSet, column: Floats) -> PredictionSet:
 
 
 def _counts(scored: PredictionSet) -> tuple[int, int]:
-    return len(scored.y), int(scored.y.sum())
+    return len(scored.outcome), int(scored.outcome.events().sum())

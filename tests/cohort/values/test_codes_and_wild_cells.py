@@ -9,13 +9,14 @@ from radiomics_pipeline.cohort.values.reading import read_values
 from radiomics_pipeline.learn.fitting import fit_recipe
 from radiomics_pipeline.learn.limits import limits_of
 from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.outcomes.binary import Binary
+from radiomics_pipeline.outcomes.kinds import read_outcome
 from radiomics_pipeline.predictor import Derived, Input, load, save
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables import read_table
 from radiomics_pipeline.tables.cells.missing_codes import without_codes
 from radiomics_pipeline.tables.columns.kinds import describe
-from radiomics_pipeline.tables.columns.outcome import read_outcome
 from radiomics_pipeline.tables.join.matching import join
 
 QUICK = {"evaluation": {"bootstraps": 100}}
@@ -65,7 +66,7 @@ def test_words_for_unknown(word):
         found = read(joined(with_cells(cohort(), column, [word] * 15)), column)
         assert np.flatnonzero(np.isnan(found.values)).tolist() == list(range(15))
         assert found.input.kind == {"Size": "continuous", "cT": "ordered"}[column]
-    assert np.isnan(read_outcome(joined(with_cells(cohort(), "LN", [word] * 15)), "LN")[1]).sum() == 15
+    assert np.isnan(read_outcome(joined(with_cells(cohort(), "LN", [word] * 15)), "LN").as_binary()).sum() == 15
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,7 @@ def test_missing_takes_every_spelling_and_spares_what_is_measured():
     table["ID"] = [str(number) for number in range(160)]
     tables = joined(table, missing=["99", "LOST"])
     assert np.flatnonzero(np.isnan(read(tables, "Size").values)).tolist() == [0, 1, 2, 3, 4]
-    assert np.isnan(read_outcome(tables, "LN")[1][0])
+    assert np.isnan(read_outcome(tables, "LN").as_binary()[0])
     assert (tables.ids[99], tables.text("original_glcm_Idn")[0], tables.text("Platelets")[0]) == ("99", "99", "99")
     assert "99 in Platelets" in " ".join(tables.notes)
     assert joined(table, missing=["Platelets=99"]).text("Platelets")[0] == ""
@@ -173,7 +174,9 @@ def test_a_wild_feature_or_ratio_does_not_move_the_models():
     inputs = (*(Input(name=f"f{i}", radiomic=True) for i in range(6)), *(Input(name=name) for name in "abr"))
 
     def sample(cells):
-        return Sample(inputs, np.c_[cells, cells[:, 6] / cells[:, 7]], y, np.arange(160), (ratio,), frozenset("ab"))
+        return Sample(
+            inputs, np.c_[cells, cells[:, 6] / cells[:, 7]], Binary(y), np.arange(160), (ratio,), frozenset("ab")
+        )
 
     wild = x.copy()
     wild[0, 0], wild[1, 7] = 1e6, 1e-4

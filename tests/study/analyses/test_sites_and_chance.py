@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from radiomics_pipeline import InputError, train
 from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.report.sections import answer
 from radiomics_pipeline.stats.metrics.concordance import auc_within, gain_from_strata
@@ -150,16 +151,17 @@ def test_shuffles_and_draws_keep_patients_whole():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(40), rng.integers(1, 4, 40))
     site = Input(name="site", kind="categorical", levels=("A", "B"))
-    sample = Sample((site,), (groups[:, None] % 2) * 1.0, rng.binomial(1, 0.5, 40)[groups] * 1.0, groups, site="site")
+    outcome = Binary(rng.binomial(1, 0.5, 40)[groups] * 1.0)
+    sample = Sample((site,), (groups[:, None] % 2) * 1.0, outcome, groups, site="site")
 
     def patterns(y):
         return sorted((patient % 2, *y[groups == patient]) for patient in range(40))
 
-    y = shuffled_outcomes(sample, rng)
-    assert (y != sample.y).any() and all(len(set(row[1:])) == 1 for row in patterns(y))
-    assert [row[:2] for row in patterns(y)] == [row[:2] for row in patterns(sample.y)]
-    mixed = replace(sample, y=rng.binomial(1, 0.5, len(groups)) * 1.0)
-    assert patterns(shuffled_outcomes(mixed, rng)) == patterns(mixed.y)
+    y = shuffled_outcomes(sample, rng).y
+    assert (y != outcome.y).any() and all(len(set(row[1:])) == 1 for row in patterns(y))
+    assert [row[:2] for row in patterns(y)] == [row[:2] for row in patterns(outcome.y)]
+    mixed = replace(sample, outcome=Binary(rng.binomial(1, 0.5, len(groups)) * 1.0))
+    assert patterns(shuffled_outcomes(mixed, rng).y) == patterns(mixed.outcome.y)
     copies = np.bincount(resampled(sample, rng).groups, minlength=40) / np.bincount(groups)
     assert copies.sum() == 40 and copies.max() > 1 and (copies % 1 == 0).all()
 

@@ -113,7 +113,9 @@ def test_a_named_predictor_is_not_refused_and_the_cohorts_cautions_come_second(t
         fit(table)
 
     def named(*arguments):
-        return replace(build_cohort(*arguments), known_beforehand=frozenset({"Marker"}), cautions=("Check the timing.",))
+        return replace(
+            build_cohort(*arguments), known_beforehand=frozenset({"Marker"}), cautions=("Check the timing.",)
+        )
 
     monkeypatch.setattr("radiomics_pipeline.commands.train.build_cohort", named)
     results = fit(table)

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from radiomics_pipeline import train, validate
+from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.report.sections.answer import headline
 from radiomics_pipeline.stats.metrics.calibration import brier_score
 from radiomics_pipeline.stats.metrics.roc import auc, lead_over_chance
@@ -28,7 +29,9 @@ NAMED = Choices("blend", final_was_chosen=False)
 def scored(name, y, risks, folds=None):
     labels, validated = pd.DataFrame({"ID": np.arange(len(y))}), folds is not None
     folds = [folds] if validated else []
-    return PredictionSet(name, labels, y, np.arange(len(y)), [risks], folds, draws=100, cross_validated=validated)
+    return PredictionSet(
+        name, labels, Binary(y), np.arange(len(y)), [risks], folds, draws=100, cross_validated=validated
+    )
 
 
 def learned_from_noise(rng, y, folds, columns=4):

@@ -7,8 +7,8 @@ import pyreadstat
 import pytest
 
 from radiomics_pipeline import InputError
+from radiomics_pipeline.outcomes.kinds import read_outcome
 from radiomics_pipeline.tables import read_table
-from radiomics_pipeline.tables.columns.outcome import read_outcome
 from radiomics_pipeline.tables.join.matching import join
 
 
@@ -52,7 +52,7 @@ def test_value_labels(tmp_path, suffix, values, labels, expected):
 def test_an_outcome_follows_its_labels(tmp_path, suffix, labels):
     yes, no = labels
     table = read_table(save(tmp_path / f"t{suffix}", {"LN": [yes, no, no]}, {"LN": labels}))
-    assert read_outcome(join([table]), "LN")[1].tolist() == [1, 0, 0]
+    assert read_outcome(join([table]), "LN").as_binary().tolist() == [1, 0, 0]
 
 
 def test_what_spss_declares(tmp_path):

@@ -13,9 +13,10 @@ from radiomics_pipeline.tables.cells.categories import NO, YES, level_key, missi
 from radiomics_pipeline.tables.join.joined import Joined
 
 
-def read_outcome(
+def read_binary_column(
     joined: Joined, column: str, *, positive: Sequence[str] = (), negative: Sequence[str] = ()
 ) -> tuple[OutcomeLabels, Floats]:
+    """Return what the column's values mean, and each row's: 1 for the event, 0 for its absence, NaN if unknown."""
     cells = joined.text(column)
     keys = [level_key(cell) for cell in cells]
     events, others = {level_key(value) for value in positive}, {level_key(value) for value in negative}
@@ -55,5 +56,5 @@ def read_outcome(
 
 
 def code_hint(column: str, values: Collection[str]) -> str:
-    """A sentence for an outcome with more than two values, one of which may mean unknown."""
+    """Return a sentence for an outcome with more than two values, one of which may mean unknown."""
     return f' If one of them means unknown, give --missing "{column}=VALUE".' if len(values) > 2 else ""

@@ -1,0 +1,187 @@
+"""What every kind of outcome must do, so that the study is written once for all of them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:  # Predicting needs none of the statistics, whose libraries are slow to load.
+    from radiomics_pipeline.outcomes.endpoint import Endpoint
+    from radiomics_pipeline.predictor import Linear, OutcomeLabels
+    from radiomics_pipeline.predictor.record import Floats
+    from radiomics_pipeline.stats.estimate import Estimate
+    from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
+    from radiomics_pipeline.stats.metrics.roc import AucComparison
+    from radiomics_pipeline.stats.regression.lasso import LassoCV, LassoPath
+    from radiomics_pipeline.stats.regression.logistic import OddsRatios
+    from radiomics_pipeline.stats.regression.shrinkage import Shrunk
+    from radiomics_pipeline.tables.join.joined import Joined
+
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+class Screened(NamedTuple):
+    """A test of each column alone: its name, and a statistic and two-sided p for each column."""
+
+    test: str
+    statistic: Floats
+    p: Floats
+
+
+class Regression(Protocol):
+    """An unpenalised fit of an outcome on some columns."""
+
+    @property
+    def part(self) -> Linear:
+        """The fit as a saved model holds it."""
+
+    @property
+    def log_likelihood(self) -> float:
+        """The log-likelihood of the rows that were fitted."""
+
+    @property
+    def firth(self) -> bool:
+        """Whether the data were separated, so that Firth's correction was needed."""
+
+    def ratios(self) -> OddsRatios:
+        """Return the effect of one unit of each column as a ratio, with 95% limits and p."""
+
+
+class Outcome(ABC):
+    """The outcomes of some patients, one row each.
+
+    Throughout, `x` is [rows, columns] without gaps. A `prediction` has one entry for each row, and only the kind knows
+    what an entry holds. `groups` numbers the patient of each row, and is None where each patient has one row.
+    Until the rows that are not `known` have been left out, only reading and `take` are defined.
+    """
+
+    labels: OutcomeLabels
+
+    # Reading from the tables.
+
+    @classmethod
+    @abstractmethod
+    def read(cls, joined: Joined, column: str, *, positive: Sequence[str] = (), negative: Sequence[str] = ()) -> Self:
+        """Read every row of the tables. `positive` and `negative` name the cells that mean an event, and none."""
+
+    @abstractmethod
+    def reserved_columns(self) -> dict[str, str]:
+        """Return the tables' columns that may never be predictors, each with a sentence on how it was read."""
+
+    @abstractmethod
+    def known(self) -> Mask:
+        """Return which rows have an outcome."""
+
+    @abstractmethod
+    def as_columns(self) -> dict[str, NDArray[np.generic]]:
+        """Return the outcomes as a table of predictions lists them, by the column's name."""
+
+    # Dividing the patients.
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def take(self, rows: Rows | Mask) -> Self:
+        """Return the outcomes of these rows, in this order. A row may be taken more than once."""
+
+    @abstractmethod
+    def strata(self) -> Rows:
+        """Return each row's stratum, which splits and folds keep in proportion. Stratum 0 has had no event."""
+
+    @property
+    @abstractmethod
+    def strata_names(self) -> tuple[str, ...]:
+        """What a table calls each stratum."""
+
+    def events(self) -> Mask:
+        """Return which rows count as events, where a table counts them."""
+        return self.strata() > 0
+
+    # Endpoints.
+
+    @property
+    @abstractmethod
+    def endpoints(self) -> tuple[str, ...]:
+        """The names of the yes-or-no questions that a model gives a risk for. The first is the main one."""
+
+    @abstractmethod
+    def at(self, endpoint: str) -> Endpoint:
+        """Return each row's answer to one of the `endpoints`, with its weight."""
+
+    @abstractmethod
+    def risk_at(self, endpoint: str, prediction: Floats) -> Floats:
+        """Return each row's predicted risk of one of the `endpoints`."""
+
+    def as_binary(self) -> Floats:
+        """Return 1 or 0 for each row, for a method that exists for binary outcomes alone. Others are refused."""
+        if len(self.endpoints) > 1:
+            raise ValueError(f"This method takes one endpoint, but {self.labels.name} has {len(self.endpoints)}.")
+        return self.at(self.endpoints[0]).unweighted()
+
+    # Learning.
+
+    @abstractmethod
+    def effective_size(self) -> float:
+        """Return the count that limits how many coefficients these rows can bear, such as that of the events."""
+
+    @abstractmethod
+    def residuals(self) -> Floats:
+        """Return each row's residual under the model without predictors. They sum to 0."""
+
+    @abstractmethod
+    def screen(self, x: Floats, *, by_ranks: bool = False) -> Screened:
+        """Test each column alone. A statistic is positive where high values go with the event."""
+
+    @abstractmethod
+    def lasso_path(self, x: Floats, lambdas: Floats) -> LassoPath:
+        """Fit the LASSO at each of the falling `lambdas`."""
+
+    @abstractmethod
+    def cross_validate_lasso(self, x: Floats, folds: Rows, screen: Callable[[Floats, Outcome], Rows]) -> LassoCV:
+        """Choose lambda over these folds. `screen` gives the columns to use, and sees no held-out row."""
+
+    @abstractmethod
+    def regress(self, x: Floats) -> Regression:
+        """Fit the kind's own regression. `x` may have no columns, but no aliased ones."""
+
+    @abstractmethod
+    def regress_shrunk(self, z: Floats, score: Floats, folds: Rows | None) -> Shrunk:
+        """Fit a cross-fitted score and shrunk, standardised columns `z`. With `folds`, recalibrate the fit on them."""
+
+    @abstractmethod
+    def null_prediction(self, count: int) -> Floats:
+        """Return what a model without predictors, fitted on these rows, predicts for `count` patients."""
+
+    @abstractmethod
+    def recentred(self, prediction: Floats, learned_from: Self) -> Floats:
+        """Move the prediction of a fold's model from the baseline that it `learned_from` to that of all these rows."""
+
+    # Judging predictions.
+
+    @abstractmethod
+    def loss(self, prediction: Floats) -> Floats:
+        """Return each row's loss under a proper scoring rule, by which the final model is chosen."""
+
+    @abstractmethod
+    def concordance(self, prediction: Floats, *, groups: Rows | None = None) -> Estimate:
+        """Return the share of pairs that are ranked rightly: the AUC, or its like. Chance gives 0.5."""
+
+    @abstractmethod
+    def compare_concordance(self, first: Floats, second: Floats, *, groups: Rows | None = None) -> AucComparison:
+        """Return the concordance of the first prediction less that of the second, with a paired test."""
+
+    @abstractmethod
+    def lead_over_chance(self, prediction: Floats, *, groups: Rows | None = None) -> tuple[float, float]:
+        """Return the concordance less 0.5, and a standard error to test that by."""
+
+    @abstractmethod
+    def metrics(
+        self, prediction: Floats, bootstrap: Bootstrap, *, groups: Rows | None, cutoff: float | None, is_risk: bool
+    ) -> dict[str, Estimate]:
+        """Return every figure of merit by name. Those of calibration are undefined unless the prediction `is_risk`."""
