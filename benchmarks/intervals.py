@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
 from radiomics_pipeline import predict, train
-from radiomics_pipeline.report.sections.answer import headline
+from radiomics_pipeline.report.answer import headline
 from radiomics_pipeline.stats.metrics.roc import auc
 
 PATIENTS, NEW_PATIENTS = 120, 2000

@@ -33,6 +33,9 @@ class Prose:
     form: Literal["paragraphs", "bullets", "formula"] = "paragraphs"
 
 
+Block = ReportTable | Prose
+
+
 def listing(
     table: pd.DataFrame,
     caption: str,

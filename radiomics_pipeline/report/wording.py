@@ -121,7 +121,7 @@ def input_names(results: Results, model: str) -> list[str]:
 
 def evaluated_sets(results: Results) -> tuple[str, ...]:
     """The test sets, then cross-validation if the run trained."""
-    return (*results.test_sets, *[CV] * bool((results.metrics["set"] == CV).any()))
+    return (*results.test_sets, CV) if (results.metrics["set"] == CV).any() else results.test_sets
 
 
 def judged(results: Results) -> tuple[str, ...]:
@@ -144,3 +144,20 @@ def row_p(row: Row) -> str:
 
 def row_interval(row: Row, column: str, decimals: int) -> str:
     return interval((row[column], row["lower"], row["upper"]), decimals)
+
+
+def rarer_count(results: Results, name: str) -> int:
+    """Events, or non-events if they are fewer."""
+    (row,) = results.tables["sets"].query("set == @name").to_dict("records")
+    return int(min(row["events"], row.get("non_events", row["patients"] - row["events"])))
+
+
+def final_rows(results: Results, name: str) -> list[Row]:
+    """Return the final model's rows of the table `name`, or none if the results lack that table."""
+    rows = results.tables[name].to_dict("records") if name in results.tables else []
+    return [row for row in rows if row["model"] == results.predictor.final]
+
+
+def settings(options: dict[str, object]) -> str:
+    """Write settings as "binWidth 25, force2D True"."""
+    return ", ".join(f"{key} {value}" for key, value in options.items())

@@ -12,7 +12,7 @@ from radiomics_pipeline.commands.train import train
 from radiomics_pipeline.explain import explain
 from radiomics_pipeline.predictor import Predictor, load, save
 from radiomics_pipeline.report.figures.style import house_style
-from radiomics_pipeline.report.sections.explanations.charts import explanation_charts
+from radiomics_pipeline.report.sections.explanations.shapley import explanation_charts
 from radiomics_pipeline.runtime.errors import InputError
 
 RECIPE = """

@@ -6,7 +6,7 @@ import pytest
 from cohorts import signal_cohort
 
 from radiomics_pipeline import train, validate
-from radiomics_pipeline.report.sections.answer import cautions, findings, headline
+from radiomics_pipeline.report.answer import cautions, findings, headline
 from radiomics_pipeline.report.sections.methods import methods
 
 QUICK = {"extends": "default", "design": {"folds": 2}, "evaluation": {"bootstraps": 200}}

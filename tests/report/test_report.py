@@ -12,12 +12,12 @@ from pypdf import PdfReader
 
 from radiomics_pipeline.commands.train import train
 from radiomics_pipeline.report import write_report
+from radiomics_pipeline.report.answer import cautions, findings
 from radiomics_pipeline.report.figures.style import house_style
-from radiomics_pipeline.report.sections.answer import cautions, findings
-from radiomics_pipeline.report.sections.curves import curve_charts
-from radiomics_pipeline.report.sections.cutoff_figures import call_charts, radar_charts
-from radiomics_pipeline.report.sections.inputs import correlation_charts, input_charts
-from radiomics_pipeline.report.sections.selection import selection_charts
+from radiomics_pipeline.report.sections.evaluation.curves import curve_charts
+from radiomics_pipeline.report.sections.evaluation.cutoffs import call_charts, radar_charts
+from radiomics_pipeline.report.sections.inputs import input_charts
+from radiomics_pipeline.report.sections.rad_score import correlation_charts, selection_charts
 from radiomics_pipeline.report.wording import p_statement, ratio_interval
 
 

@@ -8,7 +8,8 @@ from sklearn.metrics import roc_auc_score
 
 from radiomics_pipeline import InputError, train
 from radiomics_pipeline.report.figures.style import _MODEL_LINES
-from radiomics_pipeline.report.sections.answer import ensemble_verdict, split_verdict
+from radiomics_pipeline.report.sections.evaluation.comparisons import ensemble_verdict
+from radiomics_pipeline.report.sections.evaluation.reruns import split_verdict
 
 
 @pytest.fixture

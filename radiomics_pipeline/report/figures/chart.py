@@ -23,7 +23,6 @@ WIDTH, LEFT, RIGHT, BOTTOM, PLOT_HEIGHT, LEGEND_ROW, TITLE_SIZE = 252, 51, 12, 3
 class Picture:
     """A saved chart, as a page shows it."""
 
-    section: str
     description: str
     png: bytes
     inches: float  # wide
@@ -32,10 +31,10 @@ class Picture:
 @dataclass(frozen=True)
 class Chart:
     name: str  # of its files
-    section: str  # of the report
     description: str
     figure: Figure
     crop: Bbox | None = None  # in inches, the part of a page that is drawn on
+    printable: bool = False  # its whole page is also saved beside the report
 
     def save(self, folder: Path) -> Picture:
         self.save_pdf(folder / f"{self.name}.pdf")
@@ -47,7 +46,7 @@ class Chart:
         small.quantize(method=Image.Quantize.MAXCOVERAGE, colors=128, dither=Image.Dither.NONE).save(
             page := BytesIO(), "png"
         )
-        return Picture(self.section, self.description, page.getvalue(), inches)
+        return Picture(self.description, page.getvalue(), inches)
 
     def save_pdf(self, path: Path, *, whole_page: bool = False) -> None:
         metadata = {"Title": self.description, "CreationDate": None}

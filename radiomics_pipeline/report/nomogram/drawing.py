@@ -48,7 +48,7 @@ def nomogram_chart(results: Results) -> Chart:
     gap = min(LEAST_GAP + tight.room / (len(nomogram.axes) + 5), WIDEST_GAP)
     sheet = _lay_out(results, nomogram, zoom, gap)
     crop = Bbox([[0, max(sheet.room / zoom, 0) / 72], [A4_WIDTH / 72, A4_HEIGHT / 72]])
-    return Chart("nomogram", "nomogram", _title(results), sheet.figure(), crop)
+    return Chart("nomogram", _title(results), sheet.figure(), crop, printable=True)
 
 
 def _title(results: Results) -> str:

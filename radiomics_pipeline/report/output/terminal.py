@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from radiomics_pipeline.report.sections.answer import ensemble_verdict, findings, split_verdict, training_checks
-from radiomics_pipeline.report.sections.sites import site_verdict
+from radiomics_pipeline.report.answer import findings
+from radiomics_pipeline.report.section import TRAINING_CHECKS
+from radiomics_pipeline.report.sections.evaluation.comparisons import ensemble_verdict
+from radiomics_pipeline.report.sections.evaluation.reruns import split_verdict
+from radiomics_pipeline.report.sections.evaluation.sites import site_verdict
 from radiomics_pipeline.report.wording import judged, metric
 from radiomics_pipeline.study.results import CV, Results
 
@@ -12,13 +15,13 @@ _CELL = len("0.000 (0.000-0.000)")
 
 
 def training_summary(results: Results, output: Path) -> Iterator[str]:
-    yield f"AUC (95% interval){', on synthetic data' * results.synthetic}"
+    yield "AUC (95% interval), on synthetic data" if results.synthetic else "AUC (95% interval)"
     yield from _auc_table(results)
     yield from (f"Caution: {caution}" for caution in results.cautions)
     for name in judged(results):
         for sentence in (*ensemble_verdict(results, name), *split_verdict(results, name), *site_verdict(results, name)):
             yield f"{name}: {sentence}"
-    yield from (f"train: {sentence}" for sentence in training_checks(results))
+    yield from (f"train: {sentence}" for sentence in findings(results).get(TRAINING_CHECKS, []))
     yield from _closing(results, output)
 
 
@@ -37,7 +40,7 @@ def _auc_table(results: Results) -> Iterator[str]:
     yield "  ".join([" " * width, *(name.ljust(room) for name, room in sets.items())]).rstrip()
     for model in results.models:
         cells = [_auc(results, model, name).ljust(room) for name, room in sets.items()]
-        yield "  ".join([f"{model:{width}}", *cells, "final" * (model == results.predictor.final)]).rstrip()
+        yield "  ".join([f"{model:{width}}", *cells, "final" if model == results.predictor.final else ""]).rstrip()
 
 
 def _auc(results: Results, model: str, patients: str) -> str:

@@ -52,11 +52,12 @@ def _table(listing: ReportTable) -> str:
 
 
 def _row(cells: Sequence[str], text_columns: int, *, heading: bool = False) -> str:
-    rule = f"<w:tcPr><w:tcBorders>{_RULE.format('bottom', 6)}</w:tcBorders></w:tcPr>" * heading
+    rule = f"<w:tcPr><w:tcBorders>{_RULE.format('bottom', 6)}</w:tcBorders></w:tcPr>" if heading else ""
+    keep, bold = ("<w:keepNext/>", "<w:rPr><w:b/></w:rPr>") if heading else ("", "")
     written = "".join(
-        f'<w:tc>{rule}<w:p><w:pPr><w:pStyle w:val="Cell"/>{"<w:keepNext/>" * heading}'
+        f'<w:tc>{rule}<w:p><w:pPr><w:pStyle w:val="Cell"/>{keep}'
         f'<w:jc w:val="{"left" if column < text_columns else "right"}"/></w:pPr>'
-        f"<w:r>{'<w:rPr><w:b/></w:rPr>' * heading}<w:t>{escape(_NOT_XML.sub(' ', text))}</w:t></w:r></w:p></w:tc>"
+        f"<w:r>{bold}<w:t>{escape(_NOT_XML.sub(' ', text))}</w:t></w:r></w:p></w:tc>"
         for column, text in enumerate(cells)
     )
-    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * heading}</w:trPr>{written}</w:tr>"
+    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' if heading else ''}</w:trPr>{written}</w:tr>"

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import ReportTable
+from radiomics_pipeline.report.contents import sections
 from radiomics_pipeline.report.figures.chart import Chart, Picture
 from radiomics_pipeline.report.figures.fonts import mention_boxes, unusual_characters
 from radiomics_pipeline.report.figures.style import house_style
-from radiomics_pipeline.report.nomogram.drawing import nomogram_chart
 from radiomics_pipeline.report.output.page import render_page
 from radiomics_pipeline.report.output.word import write_tables
-from radiomics_pipeline.report.sections.contents import CHARTS, SECTIONS
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.tables import write_csv
@@ -27,19 +27,22 @@ def write_report(results: Results, folder: Path, run: Run | None = None) -> None
     figures.mkdir(parents=True, exist_ok=True)
     characters = unusual_characters(_texts(results))
     with house_style(characters) as fonts:
-        charts = [chart for make in CHARTS for chart in make(results)]
-        if "nomogram-points" in results.tables:
-            charts.append(nomogram_chart(results))
-            charts[-1].save_pdf(folder / "nomogram.pdf", whole_page=True)
+        drawn = {section: section.make_charts(results) for section in sections()}
+        charts = [chart for own in drawn.values() for chart in own]
+        for chart in charts:
+            if chart.printable:
+                chart.save_pdf(folder / f"{chart.name}.pdf", whole_page=True)
         boxes = {character for chart in charts for character in fonts.boxes_in(chart.figure)}
     # A cluster's nodes may have neither this folder nor this machine's fonts.
     local = run if run and not run.scheduler else Run(1)
-    pictures = list(local.map(partial(_save, figures, characters), charts, description="Drawing"))
+    saved = iter(list(local.map(partial(_save, figures, characters), charts, description="Drawing")))
+    pictures = {section: list(islice(saved, len(own))) for section, own in drawn.items()}
     mention_boxes(boxes)
-    contents = {section: section.blocks(results) for section in SECTIONS}
+    contents = {section: section.make_blocks(results) for section in drawn}
     (folder / "report.html").write_text(render_page(results, contents, pictures), encoding="utf-8")
     listings = [block for blocks in contents.values() for block in blocks if isinstance(block, ReportTable)]
-    preface = f"Predicting {wording.event_name(results.predictor.outcome)}. {wording.SYNTHETIC * results.synthetic}"
+    warning = wording.SYNTHETIC if results.synthetic else ""
+    preface = f"Predicting {wording.event_name(results.predictor.outcome)}. {warning}"
     write_tables(listings, folder / "tables" / "tables.docx", preface=preface)
 
 

@@ -1,1 +1,1 @@
-"""The report's topics, one in each file."""
+"""One module for each topic of the report, with its tables, figures, verdicts and sentences for the methods."""

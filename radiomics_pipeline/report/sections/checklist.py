@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from radiomics_pipeline.report.blocks import ReportTable
+from radiomics_pipeline.report.section import Section
 from radiomics_pipeline.study.results import Results
 
 _CLEAR, _TRIPOD, _BOTH = "CLEAR", "TRIPOD+AI", "Both"
@@ -37,6 +38,7 @@ _TOPICS = (
 
 
 def checklist(results: Results) -> Iterator[ReportTable]:
+    """Yield the table of the guidelines' topics, with where this run documents each."""
     present = {name for name, table in results.tables.items() if len(table)}
     present |= {"extraction"} if results.predictor.extraction else set()
     radiomic = "funnel" in present or any(item.radiomic for item in results.predictor.inputs)
@@ -49,3 +51,6 @@ def checklist(results: Results) -> Iterator[ReportTable]:
     header = ["Topic", "Guideline", "Documented", "Where", "The authors must supply"]
     note = "A summary by topic. It does not replace the official checklists, which journals ask for item by item."
     yield ReportTable("Reporting checklist", header, rows, len(header), note)
+
+
+SECTION = Section("checklist", "CLEAR and TRIPOD+AI", blocks=[checklist])

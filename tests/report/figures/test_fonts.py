@@ -9,11 +9,11 @@ from matplotlib import font_manager
 from pypdf import PdfReader
 
 from radiomics_pipeline import predict
-from radiomics_pipeline.report import write_report
+from radiomics_pipeline.report import contents, write_report
 from radiomics_pipeline.report.figures import fonts
 from radiomics_pipeline.report.figures.lettering import text_width
 from radiomics_pipeline.report.figures.style import house_style
-from radiomics_pipeline.report.output import writing
+from radiomics_pipeline.report.nomogram.drawing import nomogram_chart
 
 # Unicode has assigned nothing here, so no real font has these.
 LETTER, OTHER_LETTER = "\U00050001", "\U00050002"
@@ -72,11 +72,11 @@ def test_characters_without_a_font_cost_one_sentence(results, table, tmp_path, c
 
 def test_text_that_no_figure_shows_is_not_mentioned(results):
     with house_style(LETTER) as chosen:
-        assert chosen.lacking == {LETTER} and not chosen.boxes_in(writing.nomogram_chart(results).figure)
+        assert chosen.lacking == {LETTER} and not chosen.boxes_in(nomogram_chart(results).figure)
 
 
 def test_chinese_names_are_drawn_with_an_installed_font(chinese_font, results, tmp_path, capfd, monkeypatch):
-    monkeypatch.setattr(writing, "CHARTS", ())
+    monkeypatch.setattr(contents, "TOPICS", ["nomogram"])
     write_report(results, tmp_path)
     (page,) = PdfReader(tmp_path / "nomogram.pdf").pages
     used = {font.get_object()["/BaseFont"] for font in page["/Resources"]["/Font"].values()}

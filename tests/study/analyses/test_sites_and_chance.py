@@ -14,7 +14,8 @@ from radiomics_pipeline import InputError, train
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.predictor import Input
-from radiomics_pipeline.report.sections import answer
+from radiomics_pipeline.report import answer
+from radiomics_pipeline.report.section import TRAINING_CHECKS
 from radiomics_pipeline.stats.metrics.concordance import auc_within, gain_from_strata
 from radiomics_pipeline.stats.metrics.roc import auc
 from radiomics_pipeline.study.analyses.optimism import resampled
@@ -125,7 +126,7 @@ def test_true_signal_is_not_put_down_to_sites_and_test_patients_change_nothing(f
     assert "between sites" not in answer.headline(results) and within(results, "site-left-out")["lower"] > 0.5
     test = results.tables["permutation-test"].iloc[0]
     assert (test["p"], test["auc"]) == pytest.approx((1 / 20, metric(results, "final", within="cv-selected")))
-    assert "beyond what the recipe finds by chance" in " ".join(answer.training_checks(results))
+    assert "beyond what the recipe finds by chance" in " ".join(answer.findings(results)[TRAINING_CHECKS])
     table.loc[150:, "LN"] = 1 - table.loc[150:, "LN"]
     again = fit(table[::-1], settings, site="site", split="set")
     for name in CHECKS[2:]:

@@ -9,8 +9,8 @@ import pytest
 from scipy import stats
 
 from radiomics_pipeline import InputError, train
+from radiomics_pipeline.report.answer import cautions
 from radiomics_pipeline.report.output.terminal import training_summary
-from radiomics_pipeline.report.sections.answer import cautions
 from radiomics_pipeline.stats.metrics.roc import luckiest_auc
 from radiomics_pipeline.study.cohort import build_cohort
 

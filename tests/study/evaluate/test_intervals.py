@@ -11,7 +11,7 @@ from scipy import stats
 
 from radiomics_pipeline import train, validate
 from radiomics_pipeline.outcomes.binary import Binary
-from radiomics_pipeline.report.sections.answer import headline
+from radiomics_pipeline.report.answer import headline
 from radiomics_pipeline.stats.metrics.calibration import brier_score
 from radiomics_pipeline.stats.metrics.roc import auc, lead_over_chance
 from radiomics_pipeline.stats.metrics.significance import corrected_t_test

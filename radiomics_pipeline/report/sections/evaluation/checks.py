@@ -9,6 +9,7 @@ from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Cell, Prose, ReportTable, Row, listing
 from radiomics_pipeline.report.figures.chart import Chart, add_legend, framed
 from radiomics_pipeline.report.figures.style import SKY, VERMILION
+from radiomics_pipeline.report.section import TRAINING_CHECKS, MethodsStep, Section
 from radiomics_pipeline.report.wording import number
 from radiomics_pipeline.runtime.phrases import counted
 from radiomics_pipeline.study.results import CV, Results
@@ -17,6 +18,7 @@ _LEVEL = 0.05
 
 
 def permutation_verdict(results: Results) -> Iterator[str]:
+    """Yield the verdict on whether the cross-validated AUC is beyond those of shuffled outcomes."""
     for test in _rows(results, "permutation-test"):
         count = test["permutations"]
         if test["p"] <= _LEVEL:
@@ -33,6 +35,7 @@ def permutation_verdict(results: Results) -> Iterator[str]:
 
 
 def optimism_verdict(results: Results) -> Iterator[str]:
+    """Yield the nomogram's AUC before and after the correction for optimism."""
     for row in _rows(results, "optimism"):
         yield (
             f"On the patients that it learned from, the nomogram's AUC is {number(row['apparent'])}. Corrected for "
@@ -46,7 +49,8 @@ def optimism_verdict(results: Results) -> Iterator[str]:
 
 
 def check_blocks(results: Results) -> Iterator[Prose | ReportTable]:
-    yield Prose([*permutation_verdict(results), *optimism_verdict(results)])
+    """Yield both verdicts, and the table of the optimism."""
+    yield Prose(_findings(results))
     if (table := results.tables.get("optimism")) is not None:
         numbers: dict[str, Cell] = {
             "Draws": "draws",
@@ -61,6 +65,7 @@ def check_blocks(results: Results) -> Iterator[Prose | ReportTable]:
 
 
 def check_methods(results: Results) -> Iterator[str]:
+    """Yield the methods' sentences on both checks."""
     for test in _rows(results, "permutation-test"):
         yield (
             f"The cross-validation, with any choice of the final model, was repeated on "
@@ -74,6 +79,7 @@ def check_methods(results: Results) -> Iterator[str]:
 
 
 def permutation_charts(results: Results) -> Iterator[Chart]:
+    """Yield the histogram of the AUCs under shuffled outcomes."""
     for test in _rows(results, "permutation-test"):
         null, title = results.tables["permutations"]["auc"].dropna(), "Permutation test of the whole recipe"
         figure, axes = framed(title, synthetic=results.synthetic, legend_rows=2)
@@ -86,7 +92,7 @@ def permutation_charts(results: Results) -> Iterator[Chart]:
         axes.locator_params(axis="y", integer=True)
         axes.locator_params(axis="x", nbins=6)
         add_legend(figure)
-        yield Chart("permutations", "checks", title, figure)
+        yield Chart("permutations", title, figure)
 
 
 def _rows(results: Results, name: str) -> list[Row]:
@@ -95,3 +101,17 @@ def _rows(results: Results, name: str) -> list[Row]:
 
 def _where(test: Row) -> str:
     return " within sites" if test["within_sites"] else ""
+
+
+def _findings(results: Results) -> list[str]:
+    return [*permutation_verdict(results), *optimism_verdict(results)]
+
+
+SECTION = Section(
+    "checks",
+    "Chance and optimism",
+    charts=[permutation_charts],
+    blocks=[check_blocks],
+    findings={TRAINING_CHECKS: _findings},
+    methods={MethodsStep.EVALUATION: check_methods},
+)

@@ -1,4 +1,4 @@
-"""The figures that explain the models."""
+"""The section that explains the models: which Shapley plots it shows, and its tables."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,9 @@ from matplotlib.figure import Figure
 
 from radiomics_pipeline.explain import Explanation
 from radiomics_pipeline.predictor import NOMOGRAM, Input
+from radiomics_pipeline.report.blocks import Cell, ReportTable, listing
 from radiomics_pipeline.report.figures.chart import Chart
+from radiomics_pipeline.report.section import Section
 from radiomics_pipeline.report.sections.explanations.cohort import (
     bar_plot,
     beeswarm_plot,
@@ -17,7 +19,7 @@ from radiomics_pipeline.report.sections.explanations.cohort import (
 )
 from radiomics_pipeline.report.sections.explanations.frame import MOST_ROWS, Heading, Shown
 from radiomics_pipeline.report.sections.explanations.patient import force_plot, waterfall_plot
-from radiomics_pipeline.report.wording import input_name, set_name
+from radiomics_pipeline.report.wording import input_name, number, set_name
 from radiomics_pipeline.runtime.phrases import counted
 from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import Explanations, Results
@@ -27,9 +29,36 @@ _HIGH_RISK, _LOW_RISK = 0.9, 0.1
 
 
 def explanation_charts(results: Results) -> Iterator[Chart]:
+    """Yield the Shapley and interaction plots of the models that the study explained."""
     if results.explanations:
         charts = _Charts(results.explanations, synthetic=results.synthetic)
         yield from charts.all(results.predictor.final, next(iter(results.models_with(ModelRole.STACK)), None))
+
+
+def shapley_listings(results: Results) -> Iterator[ReportTable]:
+    """Yield the tables of the mean absolute Shapley values and of the interactions."""
+    tables, note = results.tables, "On the log-odds scale."
+    shares: dict[str, Cell] = {
+        "Mean |SHAP|": lambda row: number(row["mean_abs_shap"], 3),
+        "Share": lambda row: number(row["share"]),
+        "Cumulative share": lambda row: number(row["cumulative_share"]),
+    }
+    if "shap-importance" in tables:
+        texts = {"Model": "model", "Input": "input", "Computed": "method"}
+        yield listing(tables["shap-importance"], "Shapley values of the inputs", texts, shares, note=note)
+    if "shap-stack" in tables:
+        yield listing(tables["shap-stack"], "Shapley values of the stack's learners", {"Learner": "learner"}, shares)
+    if "interactions" in tables:
+        yield listing(
+            tables["interactions"],
+            "Interactions between pairs of inputs",
+            {"Model": "model", "Input": "input", "With": "with"},
+            {
+                "Mean |interaction|": lambda row: number(row["mean_abs_interaction"], 3),
+                "Friedman's H": lambda row: number(row["friedman_h"]),
+            },
+            note=note,
+        )
 
 
 class _Charts:
@@ -111,4 +140,14 @@ def _method(models: list[Shown]) -> str:
 
 
 def _chart(name: str, heading: Heading, figure: Figure) -> Chart:
-    return Chart(name, "explanations", heading.title, figure)
+    return Chart(name, heading.title, figure)
+
+
+SECTION = Section(
+    "explanations",
+    "Explanations",
+    "Shapley values share out the difference between a patient's prediction and the average one among the inputs. "
+    "They describe the model, and are no evidence of cause.",
+    charts=[explanation_charts],
+    blocks=[shapley_listings],
+)

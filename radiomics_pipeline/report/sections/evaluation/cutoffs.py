@@ -1,4 +1,4 @@
-"""What the risks do at the cut-off: each patient's risk, the confusion matrix, and a radar chart of the models."""
+"""What the risks do at the cut-off: each patient's risk, confusion matrices, net benefit and a radar chart."""
 
 from collections.abc import Iterator
 
@@ -9,9 +9,13 @@ from matplotlib.patches import Rectangle
 
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.blocks import ReportTable, listing
 from radiomics_pipeline.report.figures.chart import RIGHT, Chart, add_legend, file_suffixes, framed
 from radiomics_pipeline.report.figures.style import BLUE, FAINT, GREY, INK, VERMILION, model_line
-from radiomics_pipeline.study.results import Results
+from radiomics_pipeline.report.metric_columns import CALLS, CONFUSION, model_column
+from radiomics_pipeline.report.section import MethodsStep, Section
+from radiomics_pipeline.report.wording import percent, row_interval, row_set
+from radiomics_pipeline.study.results import EXTERNAL, Results
 
 _OUTCOMES = (("No event", BLUE), ("Event", VERMILION))
 _SPOKES = {
@@ -23,9 +27,15 @@ _SPOKES = {
     "npv": "NPV",
     "f1": "F1",
 }
+# With fewer, a bootstrap's interval is too narrow to bear a verdict.
+_FEWEST_EVENTS = 10
+_POLICIES = {"treat-none": "treating none", "treat-all": "treating all"}
+
+_CUTOFFS = {"youden": "maximised Youden's index on the out-of-fold risks", "prevalence": "was the training prevalence"}
 
 
 def call_charts(results: Results) -> Iterator[Chart]:
+    """Yield the final model's risks by outcome, each patient's risk and the confusion matrix, for each judged set."""
     final, cutoff = results.predictor.final, results.predictor.model(FINAL).cutoff
     for name, suffix in file_suffixes(wording.judged(results)).items():
         where = wording.set_name(name)
@@ -40,15 +50,16 @@ def call_charts(results: Results) -> Iterator[Chart]:
             axes.axhline(cutoff, color=INK, linewidth=0.7, linestyle="--", label=f"Cut-off: {cutoff:.3g}")
             axes.set(ylim=(-0.02, 1.02), ylabel="Predicted risk")
             add_legend(figure)
-            yield Chart(f"{kind}-{suffix}", "calls", title, figure)
+            yield Chart(f"{kind}-{suffix}", title, figure)
         if (table := results.tables.get("confusion")) is not None:
             title = f"Confusion matrix in {where} ({final})"
             figure, axes = framed(title, synthetic=results.synthetic, legend_rows=1, left=66)
             _draw_confusion(axes, table[(table["model"] == final) & table["set"].isin(wording.listed_as(name))].iloc[0])
-            yield Chart(f"confusion-{suffix}", "calls", title, figure)
+            yield Chart(f"confusion-{suffix}", title, figure)
 
 
 def radar_charts(results: Results) -> Iterator[Chart]:
+    """Yield a radar chart of the models' metrics for each judged set, if there are several models."""
     if len(results.models) < 2:
         return
     for name, suffix in file_suffixes(wording.judged(results)).items():
@@ -58,7 +69,7 @@ def radar_charts(results: Results) -> Iterator[Chart]:
         figure, axes = framed(title, synthetic=results.synthetic, legend_rows=(len(values) - 2) // 2, left=RIGHT)
         _draw_radar(axes, values, results.predictor.final)
         add_legend(figure, columns=2)
-        yield Chart(f"radar-{suffix}", "calls", title, figure)
+        yield Chart(f"radar-{suffix}", title, figure)
 
 
 def _draw_scores(axes: Axes, patients: pd.DataFrame, cutoff: float) -> None:
@@ -86,10 +97,10 @@ def _draw_confusion(axes: Axes, row: pd.Series) -> None:
     for (true, called), count in np.ndenumerate(counts):
         share = count / max(counts[true].sum(), 1)
         axes.add_patch(Rectangle((called - 0.49, true - 0.49), 0.98, 0.98, color=BLUE, alpha=0.05 + 0.55 * share, lw=0))
-        label = f"{count:,}" + f"\n{share:.0%} of row" * bool(counts[true].sum())
+        label = f"{count:,}\n{share:.0%} of row" if counts[true].sum() else f"{count:,}"
         axes.text(called, true, label, ha="center", va="center", size=9)
     labels = [label for label, _ in _OUTCOMES]
-    test = f"\nχ² = {wording.number(row['chi_square'])}, {wording.p_statement(row['p'])}" * bool(pd.notna(row["p"]))
+    test = f"\nχ² = {wording.number(row['chi_square'])}, {wording.p_statement(row['p'])}" if pd.notna(row["p"]) else ""
     axes.set(xlim=(-0.5, 1.5), ylim=(1.5, -0.5), xlabel=f"Predicted at a cut-off of {row['cutoff']:.3g}{test}")
     axes.set_xticks([0, 1], labels)
     axes.set_yticks([0, 1], labels, rotation=90, va="center")
@@ -118,3 +129,58 @@ def _draw_radar(axes: Axes, values: pd.DataFrame, final: str) -> None:
         axes.plot(radii * x, radii * y, label=model, **line)
     axes.set(xlim=(-1.4, 1.4), ylim=(-1.06, 1.15))
     axes.set_axis_off()
+
+
+def confusion_listings(results: Results) -> Iterator[ReportTable]:
+    """Yield the table of every model's counts at its cut-off."""
+    if (table := results.tables.get("confusion")) is not None:
+        texts = {"Set": row_set, **model_column(results)}
+        yield listing(table[table["model"] != FINAL], "Confusion matrices", texts, CONFUSION, note=CALLS)
+
+
+def benefit_listings(results: Results) -> Iterator[ReportTable]:
+    """Yield a validation's table of net benefit at the stored cut-off."""
+    if (table := results.tables.get("net-benefit-at-cutoff")) is not None:
+        yield listing(
+            table,
+            "Net benefit at the stored cut-off",
+            {"Model": "model", "Against": lambda row: _POLICIES[row["against"]]},
+            {"Cut-off": lambda row: percent(row["cutoff"]), "Gain (95% CI)": lambda r: row_interval(r, "value", 3)},
+            note="True positives per patient, less false positives weighed by the odds of the cut-off.",
+        )
+
+
+def _at_cutoff(results: Results) -> Iterator[str]:
+    if results.recipe is not None:
+        return
+    sensitivity, specificity = (
+        wording.interval(wording.metric(results, FINAL, EXTERNAL, name)) for name in ("sensitivity", "specificity")
+    )
+    cutoff = percent(results.predictor.model(FINAL).cutoff)
+    yield f"At {cutoff}, the final model's sensitivity is {sensitivity} and its specificity {specificity}."
+    (counts,) = results.tables["sets"].to_dict("records")
+    if min(counts["events"], counts["patients"] - counts["events"]) < _FEWEST_EVENTS:
+        yield "There are too few events, or non-events, to judge its net benefit."
+        return
+    for row in wording.final_rows(results, "net-benefit-at-cutoff"):
+        verdict = "better than" if row["lower"] > 0 else "worse than" if row["upper"] < 0 else "not clearly better than"
+        gain = row_interval(row, "value", 3)
+        yield f"Acting on it is {verdict} {_POLICIES[row['against']]}: the gain in net benefit is {gain}."
+
+
+def _methods(results: Results) -> Iterator[str]:
+    if results.recipe is None:
+        return
+    rule = _CUTOFFS.get(str(results.recipe.evaluation.cutoff), "was set in the recipe")
+    yield f"Its cut-off, a risk of {wording.percent(results.predictor.model(FINAL).cutoff)}, {rule}."
+
+
+SECTION = Section(
+    "calls",
+    "Risks and cut-offs",
+    "A risk at or above the cut-off predicts the event.",
+    charts=[call_charts, radar_charts],
+    blocks=[confusion_listings, benefit_listings],
+    findings={"At the stored cut-off": _at_cutoff},
+    methods={MethodsStep.CHOICE: _methods},
+)

@@ -1,15 +1,34 @@
-"""ROC, calibration, decision and precision-recall curves, for each set of patients."""
+"""ROC, calibration, decision and precision-recall curves for each set of patients, and the verdict on calibration."""
 
+import math
 from collections.abc import Iterator
 
 import pandas as pd
 from matplotlib.axes import Axes
 
+from radiomics_pipeline.predictor import FINAL
+from radiomics_pipeline.report.blocks import ReportTable, listing
 from radiomics_pipeline.report.figures.chart import Chart, add_legend, file_suffixes, framed
 from radiomics_pipeline.report.figures.style import GREY, INK, model_line
-from radiomics_pipeline.report.wording import evaluated_sets, interval, judged, metric, set_name
+from radiomics_pipeline.report.metric_columns import (
+    CONFUSION,
+    model_column,
+)
+from radiomics_pipeline.report.section import Aspect, Section
+from radiomics_pipeline.report.wording import (
+    evaluated_sets,
+    interval,
+    judged,
+    metric,
+    row_p,
+    row_set,
+    set_name,
+)
 from radiomics_pipeline.study.model_roles import ModelRole
-from radiomics_pipeline.study.results import CV, Results
+from radiomics_pipeline.study.results import (
+    CV,
+    Results,
+)
 
 _UNIT_RANGE = (-0.02, 1.02)
 # Calibration and decision curves cross so often that more would hide each other.
@@ -18,6 +37,7 @@ _LANDMARKS = (ModelRole.NOMOGRAM, ModelRole.CLINICAL, ModelRole.BLEND, ModelRole
 
 
 def curve_charts(results: Results) -> Iterator[Chart]:
+    """Yield each set's ROC, calibration, decision and precision-recall curves."""
     families = [
         ("roc", "ROC curves", _draw_roc, 0),
         ("calibration", "Calibration", _draw_calibration, 1),
@@ -33,7 +53,7 @@ def curve_charts(results: Results) -> Iterator[Chart]:
             figure, axes = framed(title, synthetic=results.synthetic, legend_rows=len(curves) + references)
             draw(axes, curves, results, patients)
             add_legend(figure)
-            yield Chart(f"{name}-{suffix}", "curves", title, figure)
+            yield Chart(f"{name}-{suffix}", title, figure)
 
 
 def _shown(results: Results, patients: str, kind: str) -> dict[str, pd.DataFrame]:
@@ -46,6 +66,7 @@ def _shown(results: Results, patients: str, kind: str) -> dict[str, pd.DataFrame
 
 
 def mean_roc_charts(results: Results) -> Iterator[Chart]:
+    """Yield the final model's mean ROC curve over the folds of a repeated cross-validation."""
     if (table := results.tables.get("mean-roc")) is None:
         return
     final, title = results.predictor.final, "Mean ROC curve over the folds"
@@ -57,7 +78,7 @@ def mean_roc_charts(results: Results) -> Iterator[Chart]:
     band = curve["false_positive_rate"], curve["lower"], curve["upper"]
     axes.fill_between(*band, color=line["color"], alpha=0.2, linewidth=0, label="± 1 SD between folds")
     add_legend(figure)
-    yield Chart("mean-roc", "curves", title, figure)
+    yield Chart("mean-roc", title, figure)
 
 
 def _draw_precision(axes: Axes, curves: dict[str, pd.DataFrame], results: Results, patients: str) -> None:
@@ -102,3 +123,53 @@ def _draw_decision(axes: Axes, curves: dict[str, pd.DataFrame], results: Results
     top = max(0.05, *(curve[["net_benefit", "treat_all"]].to_numpy().max() for curve in curves.values()))
     axes.set(xlim=(0, 1), ylim=(-0.2 * top, 1.08 * top), xlabel="Risk threshold", ylabel="Net benefit")
     axes.locator_params(axis="y", nbins=7, steps=[1, 2, 5, 10])
+
+
+def calibration_listings(results: Results) -> Iterator[ReportTable]:
+    """Yield the table of Hosmer-Lemeshow tests."""
+    if (table := results.tables.get("hosmer-lemeshow")) is not None:
+        yield listing(
+            table[table["model"] != FINAL],
+            "Hosmer-Lemeshow tests",
+            {"Set": row_set, **model_column(results)},
+            {"χ²": CONFUSION["χ²"], "Degrees of freedom": "df", "p": row_p},
+            note="A small p means miscalibration. A large one in few patients is no proof of the opposite.",
+            secondary=True,
+        )
+
+
+def _verdict(results: Results, name: str) -> list[str]:
+    """A model without inputs gives everyone the same risk, which has no calibration slope."""
+    return [_calibration(results, name)] if results.predictor.model(FINAL).codings else []
+
+
+def _calibration(results: Results, name: str) -> str:
+    slope, shift = (
+        metric(results, results.predictor.final, name, figure)
+        for figure in ("calibration_slope", "calibration_intercept")
+    )
+    faults = {
+        "too high on average": shift[2] < 0,
+        "too low on average": shift[1] > 0,
+        "reversed": slope[2] < 0,
+        "too extreme": 0 <= slope[2] < 1,
+        "too close to the average": slope[1] > 1,
+    }
+    figures = f"calibration slope {interval(slope)}, ideally 1; intercept {interval(shift)}, ideally 0"
+    if found := [fault for fault, shown in faults.items() if shown]:
+        return f"Its risks are {' and '.join(found)}: {figures}."
+    if math.isnan(slope[0]):
+        return "Its calibration cannot be judged on these patients."
+    return f"Its risks show no clear miscalibration: {figures}."
+
+
+SECTION = Section(
+    "curves",
+    "Curves",
+    "In a calibration plot, each point is a group of patients of similar risk, with 95% intervals for the final "
+    "model. In a decision curve, a model is useful at the thresholds where it lies above both treating all and "
+    "treating none.",
+    charts=[curve_charts, mean_roc_charts],
+    blocks=[calibration_listings],
+    verdicts={Aspect.CALIBRATION: _verdict},
+)

@@ -12,19 +12,30 @@ from radiomics_pipeline.report.blocks import Cell, ReportTable, Row, listing
 from radiomics_pipeline.report.figures.chart import Chart, file_suffixes, framed
 from radiomics_pipeline.report.figures.lettering import wrap
 from radiomics_pipeline.report.figures.style import BLUE, GREY, INK
-from radiomics_pipeline.report.wording import METRICS, number, row_interval
+from radiomics_pipeline.report.metric_columns import (
+    COUNTS,
+)
+from radiomics_pipeline.report.section import TRAINING_CHECKS, Aspect, MethodsStep, Section
+from radiomics_pipeline.report.wording import (
+    METRICS,
+    number,
+    row_interval,
+)
 from radiomics_pipeline.runtime.phrases import counted
-from radiomics_pipeline.study.results import CV, SITE_LEFT_OUT, Results
+from radiomics_pipeline.study.results import (
+    CV,
+    SITE_LEFT_OUT,
+    Results,
+)
 
 # A smaller gain in AUC may be beyond chance, but changes no conclusion.
 _LEAST_GAIN = 0.01
 _MOST_DRAWN = 30
 _WIDTH, _NAMES, _FIGURES, _ROW = 440, 190, 92, 21  # in points
-_COUNTS: dict[str, Cell] = {"Patients": "patients", "Events": "events"}
 
 
 def site_warning(results: Results) -> Iterator[str]:
-    """For the headline."""
+    """Yield a sentence for the headline if the model may be recognising the site, and not the disease."""
     rows = list(_within(results).values())
     if rows and all(row["sites"] > 1 and math.isnan(row["lower"]) for row in rows):
         yield "But it may only tell the sites apart: too few patients of the same site differ in outcome to check."
@@ -37,6 +48,7 @@ def site_warning(results: Results) -> Iterator[str]:
 
 
 def site_verdict(results: Results, name: str) -> Iterator[str]:
+    """Yield the verdict on the final model's AUC within the sites of the set `name`."""
     if (row := _within(results).get(name)) is None or row["sites"] == 1:
         return
     within = f"Among patients of the same site, the AUC is {row_interval(row, 'value', 2)}"
@@ -47,11 +59,13 @@ def site_verdict(results: Results, name: str) -> Iterator[str]:
     else:
         pooled = number(wording.metric(results, results.predictor.final, name, "auc")[0])
         owes = "owes part of its height" if row["lower"] > 0.5 else "owes itself"
-        pooled += " in cross-validation" * (name == CV)
+        if name == CV:
+            pooled += " in cross-validation"
         yield f"The pooled AUC of {pooled} {owes} to differences between sites. {within}{_against_chance(row)}."
 
 
 def left_out_verdict(results: Results) -> Iterator[str]:
+    """Yield the verdict on the AUC at sites that were left out of training."""
     if (row := _within(results).get(SITE_LEFT_OUT)) is not None and not math.isnan(row["value"]):
         yield (
             f"At a site that the recipe did not learn from ({counted(row['sites'], 'site')} left out in turn), the "
@@ -60,6 +74,7 @@ def left_out_verdict(results: Results) -> Iterator[str]:
 
 
 def site_methods(results: Results) -> Iterator[str]:
+    """Yield the methods' sentences on the analyses by site."""
     if within := _within(results):
         yield "AUCs were also computed by site, and pooled over pairs of patients from the same site."
     if SITE_LEFT_OUT in within:
@@ -67,6 +82,7 @@ def site_methods(results: Results) -> Iterator[str]:
 
 
 def site_listings(results: Results) -> Iterator[ReportTable]:
+    """Yield the tables of the final model by site, and of every model within sites."""
     for name in _within(results):
         table = _sites(results, name)
         columns: dict[str, Cell] = {METRICS[metric][0]: metric for metric in table["metric"].unique()}
@@ -76,7 +92,7 @@ def site_listings(results: Results) -> Iterator[ReportTable]:
         prevalence: dict[str, Cell] = {"Prevalence": lambda row: wording.percent(row["prevalence"])}
         note = "The AUC compares patients of the same fold." if name == CV else ""
         caption = f"{_heading(name)}: the final model by site"
-        yield listing(wide, caption, {"Site": "site"}, _COUNTS | prevalence | columns, note=note)
+        yield listing(wide, caption, {"Site": "site"}, COUNTS | prevalence | columns, note=note)
     if (within := results.tables.get("within-sites")) is not None:
         numbers: dict[str, Cell] = {
             "AUC within sites": lambda row: row_interval(row, "value", 3),
@@ -88,10 +104,13 @@ def site_listings(results: Results) -> Iterator[ReportTable]:
 
 
 def forest_charts(results: Results) -> Iterator[Chart]:
+    """Yield, for each set, a forest plot of the final model's AUC by site."""
     within = _within(results)
     for name, suffix in file_suffixes(tuple(within)).items():
         sites = _sites(results, name).query("metric == 'auc'")
-        title = f"{_heading(name)}: AUC by site" + f" (the {_MOST_DRAWN} largest)" * (len(sites) > _MOST_DRAWN)
+        title = f"{_heading(name)}: AUC by site"
+        if len(sites) > _MOST_DRAWN:
+            title += f" (the {_MOST_DRAWN} largest)"
         drawn = sites.nlargest(_MOST_DRAWN, "patients").sort_index().to_dict("records")
         lines: list[tuple[str, Row, str, str]] = [(_label(row["site"], row), row, "s", BLUE) for row in drawn]
         if len(sites) > 1:
@@ -111,7 +130,7 @@ def forest_charts(results: Results) -> Iterator[Chart]:
         axes.set(xlim=(0, 1), ylim=(len(lines), -1), xlabel="AUC of the final model (95% CI)")
         axes.set_yticks(range(len(lines)), [line[0] for line in lines])
         axes.tick_params(axis="y", length=0)
-        yield Chart(f"sites-{suffix}", "sites", f"{title}. Brackets hold events and patients.", figure)
+        yield Chart(f"sites-{suffix}", f"{title}. Brackets hold events and patients.", figure)
 
 
 def _draw_estimate(axes: Axes, position: int, row: Row, marker: str, colour: str) -> None:
@@ -123,7 +142,7 @@ def _draw_estimate(axes: Axes, position: int, row: Row, marker: str, colour: str
 
 def _label(name: str, row: Row) -> str:
     lines = wrap(name, _NAMES - 72, 8)
-    shown = "\n".join(lines[:2]) + "…" * (len(lines) > 2)
+    shown = "\n".join(lines[:2]) + ("…" if len(lines) > 2 else "")
     return f"{shown} ({row['events']}/{row['patients']})"
 
 
@@ -157,3 +176,25 @@ def _against_chance(row: Row) -> str:
     if math.isnan(row["lower"]):
         return ", in too few patients for an interval"
     return ", which is better than chance" if row["lower"] > 0.5 else ", which is not clearly better than chance"
+
+
+def _training_findings(results: Results) -> Iterator[str]:
+    # Without a test set, cross-validation has a heading of its own, which holds this verdict.
+    if results.test_sets:
+        yield from site_verdict(results, CV)
+    yield from left_out_verdict(results)
+
+
+SECTION = Section(
+    "sites",
+    "Sites",
+    "Where sites differ in how common the event is, a model can score a high pooled AUC just by telling them "
+    "apart. The AUC within sites compares only patients of the same site. Leaving a site out of training shows "
+    "what to expect at a new one.",
+    charts=[forest_charts],
+    blocks=[site_listings],
+    headline=site_warning,
+    verdicts={Aspect.DISCRIMINATION: site_verdict},
+    findings={TRAINING_CHECKS: _training_findings},
+    methods={MethodsStep.EVALUATION: site_methods},
+)

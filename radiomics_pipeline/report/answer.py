@@ -1,0 +1,111 @@
+"""What a run found, in plain words: the headline, and the verdicts and cautions of every section."""
+
+from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE
+from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE
+from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.contents import sections
+from radiomics_pipeline.report.section import Aspect, Concern
+from radiomics_pipeline.report.wording import metric
+from radiomics_pipeline.runtime.phrases import listed
+from radiomics_pipeline.study.model_roles import ModelRole
+from radiomics_pipeline.study.results import CV, FEWEST_FOR_A_VERDICT, Results
+
+_MOST_NAMED = 8
+_SCORES = {RAD_SCORE: "the rad-score", DENSE_SCORE: "a dense score of the radiomic features"}
+
+
+def headline(results: Results) -> str:
+    """Return the report's first sentences. They say that a model predicts only if it is in `results.predicting`."""
+    predictor = results.predictor
+    names = [_SCORES.get(name, name) for name in predictor.model(FINAL).input_names]
+    if results.compared[predictor.final].role is ModelRole.VOLUME and names:
+        names = ["the tumour's volume alone"]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other inputs"]
+    event, final = wording.event_name(predictor.outcome), predictor.final
+    nothing = f"Nothing was found to predict {event}"
+    if NOMOGRAM in results.predicting:
+        nothing = f"Only the nomogram may predict {event}"
+    if not names:
+        return f"{nothing}: the final model gives every patient the same risk."
+    model = "nomogram" if final == NOMOGRAM else f"{final} model"
+    if results.recipe is None:
+        return f"The saved final model is the {model}, on {listed(names)}."
+    promising = [name for name in wording.evaluated_sets(results) if _beats_chance(results, name)]
+    if final in results.predicting:
+        found = [f"The final model is the {model}. It predicts {event} from {listed(names)}."]
+        if doubtful := [wording.set_name(name) for name in results.test_sets if name not in promising]:
+            found.append(f"The held-out patients show that together, but not in {listed(doubtful)} alone.")
+        return " ".join([*found, *_qualifications(results)])
+    subject = f"the final model, which is the {model} on {listed(names)},"
+    if not promising:
+        return f"{nothing}: {subject} is not clearly better than chance."
+    if not results.predicting:
+        nothing = f"Nothing was confirmed to predict {event}"
+    doubt = "that could still be luck"
+    if results.test_sets and promising == [CV]:
+        doubt = "the held-out patients do not confirm it"
+    found = [
+        f"{nothing}: {subject} looks better than chance in {listed(map(wording.set_name, promising))}, but {doubt}."
+    ]
+    return " ".join([*found, *_qualifications(results)])
+
+
+def choice(results: Results) -> str:
+    """Return the sentence on how the final model came to be final."""
+    if CV not in wording.evaluated_sets(results):
+        return "It was trained earlier, and is applied here as it was saved."
+    if results.trained_by.final is not None:
+        return "The recipe named it as final."
+    return (
+        "Cross-validation chose it: it is the simplest model whose log loss is within one standard error of the best."
+    )
+
+
+def findings(results: Results) -> dict[str, list[str]]:
+    """Return, by heading, the verdicts on each test set or else on cross-validation, then the further findings."""
+    found = {
+        f"{wording.set_heading(name)} ({wording.set_size(results, name)})": _verdicts(results, name)
+        for name in wording.judged(results)
+    }
+    for section in sections():
+        for heading, say in section.findings.items():
+            found.setdefault(heading, []).extend(say(results))
+    return {heading: sentences for heading, sentences in found.items() if sentences}
+
+
+def cautions(results: Results) -> list[str]:
+    """Return what may make the figures wrong. The study's own cautions are the gravest, and come first."""
+    speakers = [
+        section.cautions[concern] for concern in Concern for section in sections() if concern in section.cautions
+    ]
+    return [*results.cautions, *(sentence for say in speakers for sentence in say(results))]
+
+
+def _qualifications(results: Results) -> list[str]:
+    return [sentence for section in sections() if section.headline for sentence in section.headline(results)]
+
+
+def _verdicts(results: Results, name: str) -> list[str]:
+    if _too_few(results, name):
+        return [_no_verdict(results, name)]
+    judges = [section.verdicts[aspect] for aspect in Aspect for section in sections() if aspect in section.verdicts]
+    return [sentence for judge in judges for sentence in judge(results, name)]
+
+
+def _beats_chance(results: Results, name: str) -> bool:
+    """Whether the final model's interval lies above 0.5 in this one set."""
+    return not _too_few(results, name) and metric(results, results.predictor.final, name, "auc")[1] > 0.5
+
+
+def _too_few(results: Results, name: str) -> bool:
+    """With two events, DeLong's interval clears 0.5 by chance in one test set of seven."""
+    return name != CV and 0 < wording.rarer_count(results, name) < FEWEST_FOR_A_VERDICT
+
+
+def _no_verdict(results: Results, name: str) -> str:
+    auc = wording.number(metric(results, results.predictor.final, name, "auc")[0])
+    return (
+        f"The AUC is {auc}, but with under {FEWEST_FOR_A_VERDICT} events or non-events these patients are too few for "
+        "any verdict, whatever the tables' intervals show."
+    )

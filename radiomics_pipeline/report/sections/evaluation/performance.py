@@ -1,0 +1,125 @@
+"""Every model's metrics in every set, and how the final model was chosen and judged."""
+
+import math
+from collections.abc import Iterator
+
+from radiomics_pipeline.predictor import FINAL
+from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.blocks import Prose, ReportTable, listing
+from radiomics_pipeline.report.metric_columns import (
+    BRACKETS,
+    OF_BOTH_CLASSES,
+    by_metric,
+    model_column,
+)
+from radiomics_pipeline.report.section import Aspect, Concern, MethodsStep, Section
+from radiomics_pipeline.report.wording import (
+    Interval,
+    interval,
+    metric,
+)
+from radiomics_pipeline.study.results import (
+    CV,
+    Results,
+)
+
+_OF_RISKS = ("auc", "average_precision", "brier", "log_loss", "calibration_slope", "calibration_intercept")
+_AT_CUTOFF = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "f1")
+_WIDENED = "Intervals are widened, since folds share training patients."
+
+
+def model_glossary(results: Results) -> Iterator[Prose]:
+    """Yield a line on what each model is."""
+    lines = [f"{name}: {model.description}." for name, model in results.compared.items() if model.description]
+    yield Prose(lines, "bullets")
+
+
+def metric_listings(results: Results) -> Iterator[ReportTable]:
+    """Yield each set's tables, with a row for each model: first its risks, then its calls at the cut-off."""
+    table = results.metrics[results.metrics["model"] != FINAL]
+    for name in wording.evaluated_sets(results):
+        heading, own = wording.set_heading(name), table[table["set"].isin(wording.listed_as(name))]
+        cutoffs = f"Cut-offs were fixed in training; the final model's is a risk of {_cutoff(results)}."
+        if name == CV and results.trained_by.evaluation.cutoff == "youden":
+            cutoffs = "The cut-offs were chosen on these same predictions, so these figures are somewhat optimistic."
+        brackets = f"{BRACKETS} {_WIDENED}" if name == CV else BRACKETS
+        for caption, metrics, note in [
+            (f"{heading} ({wording.set_size(results, name)})", _OF_RISKS, brackets),
+            (f"{heading}, at each model's cut-off", _AT_CUTOFF, cutoffs),
+            (f"{heading}, balanced and macro-averaged measures", OF_BOTH_CLASSES, cutoffs),
+        ]:
+            rows, columns = by_metric(own, ["model"], metrics)
+            secondary = metrics == OF_BOTH_CLASSES or (metrics == _AT_CUTOFF and name not in wording.judged(results))
+            yield listing(rows, caption, model_column(results), columns, note=note, secondary=secondary)
+
+
+def _cutoff(results: Results) -> str:
+    return wording.percent(results.predictor.model(FINAL).cutoff)
+
+
+def _verdict(results: Results, name: str) -> list[str]:
+    return [_discrimination(metric(results, results.predictor.final, name, "auc"))]
+
+
+def _discrimination(auc: Interval) -> str:
+    value, lower, upper = auc
+    if math.isnan(value):
+        return "There is no AUC, since all of these patients had the same outcome."
+    if math.isnan(lower) or (lower == upper and value != 0.5):
+        return f"The AUC is {wording.number(value)}, but these patients are too few to give it an interval."
+    verdict = "better than chance" if lower > 0.5 else "worse than chance" if upper < 0.5 else "no better than chance"
+    if lower <= 0.5 < value:
+        verdict = "not clearly better than chance"
+    return f"Its ranking of patients is {verdict}: AUC {interval(auc, prefix='95% CI ')}."
+
+
+def _caution(results: Results) -> Iterator[str]:
+    final = results.predictor.final
+    for name in results.test_sets:
+        if metric(results, final, name, "auc")[2] < (trained := metric(results, final, CV, "auc")[0]):
+            yield f"The AUC in {wording.set_name(name)} is below the {wording.number(trained)} of cross-validation."
+
+
+def _choice_methods(results: Results) -> Iterator[str]:
+    if results.recipe is None:
+        return
+    recipe, final = results.trained_by, results.predictor.final
+    repeats = f"{recipe.design.repeats} repeats of " if recipe.design.repeats > 1 else ""
+    yield (
+        f"Every step that learns from data was repeated within each fold of {repeats}stratified {results.folds}-fold "
+        f"cross-validation of the training set (seed {recipe.seed})."
+    )
+    if recipe.final is None:
+        yield f"The final model, {final}, was the simplest within one standard error of the best log loss."
+    else:
+        yield f"The final model, {final}, was named in the recipe."
+
+
+def _evaluation_methods(results: Results) -> Iterator[str]:
+    if results.recipe is not None:
+        yield f"Bootstrap intervals used {results.recipe.evaluation.bootstraps:,} resamples."
+    if results.test_sets and results.recipe is not None:
+        stored = results.predictor.harmoniser
+        but = "Apart from that estimate of a new site, held" if stored and stored.new_site_patients else "Held"
+        yield f"{but}-out patients took no part in fitting or in any choice."
+    yield (
+        "We assessed discrimination by the AUC with DeLong's 95% interval, calibration by its slope and intercept and "
+        "the Brier score, and usefulness by decision curves."
+    )
+    if results.recipe is not None:
+        yield (
+            "Since folds share training patients, the intervals of cross-validated figures were widened by √2, and "
+            "that of a pooled AUC was extended up to 0.5 if it lay below."
+        )
+
+
+SECTION = Section(
+    "performance",
+    "Performance",
+    "The AUC is the chance that a patient with the event gets a higher risk than one without: 0.5 is chance and 1 "
+    "is perfect. For the Brier score and log loss, lower is better. Cross-validation uses the training set only.",
+    blocks=[model_glossary, metric_listings],
+    verdicts={Aspect.DISCRIMINATION: _verdict},
+    cautions={Concern.TRAINING: _caution},
+    methods={MethodsStep.CHOICE: _choice_methods, MethodsStep.EVALUATION: _evaluation_methods},
+)

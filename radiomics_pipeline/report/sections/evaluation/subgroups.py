@@ -1,0 +1,31 @@
+"""The final model in subgroups, and against single columns."""
+
+from collections.abc import Iterator
+
+from radiomics_pipeline.report.blocks import Cell, ReportTable, listing
+from radiomics_pipeline.report.metric_columns import BRACKETS, COUNTS, DIFFERENCE, by_metric
+from radiomics_pipeline.report.section import Section
+from radiomics_pipeline.report.wording import row_set
+from radiomics_pipeline.study.results import Results
+
+_IN_BRIEF = ("auc", "sensitivity", "specificity", "ppv", "npv")
+
+
+def subgroup_listings(results: Results) -> Iterator[ReportTable]:
+    """Yield the tables of the final model in subgroups and against single columns."""
+    tables = results.tables
+    if "subgroups" in tables:
+        rows, columns = by_metric(tables["subgroups"], ["set", "subgroup", "patients", "events"], _IN_BRIEF)
+        texts: dict[str, Cell] = {"Set": row_set, "Subgroup": "subgroup"}
+        yield listing(rows, "The final model in subgroups", texts, COUNTS | columns, note=BRACKETS)
+    if "comparators" in tables:
+        texts = {"Set": row_set, "Comparator": "comparator"}
+        note = "The final model minus the comparator, in the patients who have it. Higher values count as the event."
+        caption = "The final model against single columns"
+        yield listing(tables["comparators"], caption, texts, COUNTS | DIFFERENCE, note=note)
+        rows, columns = by_metric(tables["comparator-metrics"], ["set", "comparator", "model"], _IN_BRIEF)
+        caption = "The final model and each comparator, in the same patients"
+        yield listing(rows, caption, texts | {"Figures of": "model"}, columns, note=BRACKETS, secondary=True)
+
+
+SECTION = Section("subgroups", "Subgroups and comparators", blocks=[subgroup_listings])

@@ -1,0 +1,147 @@
+"""The patients: their flow, sets, number, scanners and baseline values, and how their columns were read."""
+
+from collections.abc import Iterator
+
+from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.blocks import ReportTable, listing
+from radiomics_pipeline.report.section import Concern, MethodsStep, Section
+from radiomics_pipeline.runtime.phrases import counted, listed
+from radiomics_pipeline.study.results import CV, Results
+
+# The usual minimum of events, and of non-events, for a precise validation (Collins, Ogundimu and Altman, 2016).
+ENOUGH_EVENTS = 100
+
+_FACTS = {
+    "maker": "Maker",
+    "model": "Model",
+    "kvp": "Tube voltage (kVp)",
+    "kernel": "Kernel",
+    "slice_thickness": "Slice thickness (mm)",
+}
+_CRITERIA = {
+    "shrinkage": "Coefficients need shrinking by at most 10%",
+    "optimism": "Nagelkerke's R² is overstated by at most 0.05",
+    "overall_risk": "The overall risk is known to within 0.05",
+}
+
+
+def patient_listings(results: Results) -> Iterator[ReportTable]:
+    """Yield the tables of the patients' flow, of the sets and of the sample size."""
+    if (flow := results.tables.get("flow")) is not None:
+        unit = "Rows" if "rows" in results.tables["sets"] else "Patients"
+        yield listing(flow, "From the tables to the analysis", {"Step": "step"}, {unit: "patients"})
+    yield listing(
+        results.tables["sets"],
+        "Sets of patients",
+        {"Set": wording.row_set},
+        {"Patients": "patients", "Events": "events"},
+        note=f"An event is {wording.event_name(results.predictor.outcome)}.",
+    )
+    if (size := results.tables.get("sample-size")) is not None:
+        yield listing(
+            size,
+            "Training patients needed, by Riley's criteria",
+            {"Criterion": lambda row: _CRITERIA[row["criterion"]]},
+            {"Needed": "needed", "Available": "patients"},
+            note=f"For {counted(size['parameters'].iloc[0], 'candidate parameter')} and a Cox-Snell R² of "
+            f"{size['r_squared'].iloc[0]:.2f}: the final model's in cross-validation, or 15% of the largest possible "
+            "if that is more. Any radiomic features count as one parameter, so the true need may be greater.",
+        )
+
+
+def scanner_listings(results: Results) -> Iterator[ReportTable]:
+    """Yield the table of what the scans' files state of their acquisition."""
+    if (table := results.tables.get("scanners")) is not None:
+        sets = [name for name in results.tables["sets"]["set"] if name in set(table["set"])]
+        rows = [
+            [_FACTS[str(fact)], str(value), *(str(own.loc[own["set"] == name, "patients"].sum()) for name in sets)]
+            for (fact, value), own in table.groupby(["fact", "value"], sort=False)
+        ]
+        header = ["Setting", "Value", *map(wording.set_heading, sets)]
+        yield ReportTable(
+            "Scanners and protocols", header, rows, 2, "Patients. One whose scans differ counts under each."
+        )
+
+
+def baseline_listings(results: Results) -> Iterator[ReportTable]:
+    """Yield the baseline tables, by outcome and by set."""
+    for grouping in ("outcome", "set"):
+        if (table := results.tables.get(f"baseline-by-{grouping}")) is not None:
+            rows = [
+                [variable, *cells, str(missing), test, wording.p_value(p), wording.number(smd)]
+                if isinstance(test, str)
+                else ["", *cells, "", "", "", ""]
+                for variable, *cells, missing, test, p, smd in table.itertuples(index=False)
+            ]
+            header = ["Variable", "", *table.columns[2:-4], "Missing", "Test", "p", "SMD"]
+            note = "Categories are n (%). IQR: interquartile range. SMD: standardised mean difference."
+            yield ReportTable(f"Baseline characteristics by {grouping}", header, rows, 2, note)
+
+
+def column_listings(results: Results) -> Iterator[ReportTable]:
+    """Yield the tables of how the columns were read, and of what could not be derived from them."""
+    if (columns := results.tables.get("columns")) is not None:
+        texts = {"Column": "column", "Read as": "read_as", "Why": "reason", "Unit": "unit"}
+        yield listing(columns, "How each column was read", texts, {"Missing": "missing", "At a limit": "at_limit"})
+    if (skipped := results.tables.get("skipped")) is not None:
+        caption = "Derived columns, subgroups and comparators that were skipped"
+        yield listing(skipped, caption, {"Column": "column", "Why": "reason"}, {})
+
+
+def _training_cautions(results: Results) -> Iterator[str]:
+    if not results.test_sets:
+        yield "No patients were held out, and a model chosen on the folds that score it looks a little too good."
+    if (size := results.tables.get("sample-size")) is not None and (size["needed"] > size["patients"]).any():
+        overfit = (size["needed"] > size["patients"])[size["criterion"] != "overall_risk"].any()
+        meaning = "The model may be overfitted." if overfit else "Only the overall level of risk is too uncertain."
+        yield (
+            f"The training set ({wording.set_size(results, 'train')}) is too small by Riley's criteria, which ask for "
+            f"at least {size['needed'].max():,} patients at this event rate with "
+            f"{counted(size['parameters'].iloc[0], 'candidate parameter')}. {meaning}"
+        )
+
+
+def _testing_cautions(results: Results) -> Iterator[str]:
+    if small := [
+        wording.set_name(name) for name in results.test_sets if wording.rarer_count(results, name) < ENOUGH_EVENTS
+    ]:
+        yield (
+            f"There are fewer than {ENOUGH_EVENTS} events or non-events in {listed(small)}: "
+            "go by the intervals rather than the single figures."
+        )
+    if left_out := len(results.tables.get("left-out", ())):
+        yield f"{counted(left_out, 'patient')} could not be analysed; tables/left-out.csv says why."
+    if results.split_at_random:
+        yield "The test patients were drawn at random from one cohort: the model may do worse elsewhere."
+    elif results.test_sets and CV in wording.evaluated_sets(results):
+        yield (
+            "Unless the test patients come from another hospital or period, this is internal validation, and the model "
+            "may do worse elsewhere."
+        )
+    if results.recipe is None:
+        yield "The model holds no patient's ID: these figures are external only if none of them trained it."
+
+
+def _methods(results: Results) -> Iterator[str]:
+    sets = results.tables["sets"]
+    sizes = listed(f"{wording.set_name(name)} ({wording.set_size(results, name)})" for name in sets["set"])
+    data = "Synthetic data" if results.synthetic else "Data"
+    yield f"{data} of {counted(sets['patients'].sum(), 'patient')} were analysed, in {sizes}."
+    yield f"The event was {wording.event_name(results.predictor.outcome)}."
+    if results.split_at_random:
+        yield "The sets were drawn at random, stratified by outcome."
+    if "rows" in sets:
+        yield "A patient's rows stayed together in every split, and intervals allowed for their clustering."
+    if results.predictor.average_repeats:
+        yield "Any repeated results of a patient were averaged."
+    if left_out := len(results.tables.get("left-out", ())):
+        yield f"A further {left_out:,} could not be analysed."
+
+
+SECTION = Section(
+    "patients",
+    "Patients",
+    blocks=[patient_listings, scanner_listings, baseline_listings, column_listings],
+    cautions={Concern.TRAINING: _training_cautions, Concern.TESTING: _testing_cautions},
+    methods={MethodsStep.DATA: _methods},
+)

@@ -1,0 +1,1 @@
+"""The sections that only the validation of a saved model has."""
