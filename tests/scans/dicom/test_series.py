@@ -281,23 +281,29 @@ def test_a_mask_on_the_qform_of_a_tilted_scan_follows_its_slices(tmp_path):
 
 def test_a_garbled_file_raises_only_scan_errors(tmp_path):
     slices, rng = ct(IMAGE[:9]), np.random.default_rng(0)
-    folder, refused = write_all(slices, tmp_path / "ct"), 0
+    folder, refused, intact = write_all(slices, tmp_path / "ct"), 0, 0
     masks = [
         write(rtstruct({"A": outlines(MASK)}), tmp_path / "rs"),
         write(seg(slices, {"A": MASK[:9]}), tmp_path / "s"),
     ]
+
+    def is_intact(case):
+        return np.array_equal(case.volume.voxels, IMAGE[:9]) and np.array_equal(full_mask(case), MASK[:9])
+
     for path, mask, span in [(folder / "000", masks[0], 800), (masks[0], masks[0], 1500), (masks[1], masks[1], 5000)]:
+        assert is_intact(read(tmp_path, folder, mask))
         good = np.frombuffer(path.read_bytes(), np.uint8)
         for _ in range(60):
             garbled = good.copy()
             garbled[rng.integers(span, size=3)] = rng.choice(list(b"0123456789-e \\\0\xff"), 3)
             path.write_bytes(garbled.tobytes())
             try:
-                read(tmp_path, folder, mask)
+                intact += is_intact(read(tmp_path, folder, mask))
             except ScanError:
                 refused += 1
         path.write_bytes(good.tobytes())
-    assert refused > 10
+    # Damage to a description or an unused tag must not cost the scan.
+    assert refused > 10 and intact > 10
 
 
 def test_a_tilt_of_part_of_a_pixel_is_interpolated(tmp_path):

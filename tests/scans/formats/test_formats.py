@@ -249,13 +249,17 @@ def test_real_scans_read_as_simpleitk_reads_them(tmp_path, data):
 @pytest.mark.parametrize("suffix", [".nii", ".nrrd", ".mha"])
 def test_a_garbled_header_raises_only_scan_errors(tmp_path, suffix):
     path, mask = save(IMAGE, tmp_path / f"image{suffix}", False), save(MASK, tmp_path / "mask.nii")
-    good, rng, refused = np.frombuffer(path.read_bytes(), np.uint8), np.random.default_rng(0), 0
+    assert_is_phantom(read(tmp_path, path, mask))
+    good, rng, refused, intact = np.frombuffer(path.read_bytes(), np.uint8), np.random.default_rng(0), 0, 0
     for _ in range(200):
         garbled = good.copy()
         garbled[rng.integers(350, size=3)] = rng.choice(list(b"0123456789-e ,()\n\0\xff"), 3)
         path.write_bytes(garbled.tobytes())
         try:
-            read(tmp_path, path, mask)
+            case = read(tmp_path, path, mask)
         except ScanError:
             refused += 1
-    assert refused > 10
+        else:
+            intact += np.array_equal(case.volume.voxels, IMAGE) and np.array_equal(full_mask(case), MASK)
+    # Damage to a comment or an unused field must not cost the scan.
+    assert refused > 10 and intact > 10
