@@ -62,6 +62,7 @@ def reading_notes(predictors: Predictors) -> Iterator[str]:
 
 
 def timing_cautions(predictors: Predictors) -> Iterator[str]:
+    """Yield a caution if some predictors may have become known only after surgery."""
     if names := [f'"{name}"' for name, role in predictors.roles.items() if role.doubtful]:
         yield (
             f"Nothing marks when these became known: {abridged(names, _NAMES_SHOWN)}. If they come from the operation "

@@ -27,6 +27,8 @@ _EXAMPLES, _COLUMNS_NAMED, _ROWS_NAMED, _PAIRS_LISTED = 3, 5, 4, 30
 
 @dataclass(frozen=True)
 class Patients:
+    """Which rows belong to one patient, with the notes that say how this was found."""
+
     groups: Rows  # the rows of one patient share a number
     notes: list[str]
 

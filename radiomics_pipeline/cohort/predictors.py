@@ -19,6 +19,8 @@ from radiomics_pipeline.tables.join.joined import Joined
 
 @dataclass
 class Predictors:
+    """The columns that models may learn from, and the role that every column was given."""
+
     columns: Columns  # the predictors, and what they are derived from
     roles: dict[str, ColumnRole]  # of the tables' columns, then of the derived ones
     at_limit: dict[str, int] = field(default_factory=dict)  # by column, how many cells are such as <0.5

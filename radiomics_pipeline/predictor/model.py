@@ -29,6 +29,8 @@ _NOT_IN_FINGERPRINT = {"trained", "evaluation", "performance", "former_fingerpri
 
 
 class OutcomeLabels(Record):
+    """The outcome's column, and how it spells the event and its absence."""
+
     name: str
     positive: str  # the value that counts as the event
     negative: str

@@ -10,6 +10,8 @@ Floats = NDArray[np.float64]
 
 
 class Record(BaseModel):
+    """An immutable piece of a model file. Unknown keys, infinities and NaN are refused."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 

@@ -75,7 +75,7 @@ def _stands_in(distinct: Floats, counts: Rows) -> NDArray[np.bool_]:
 
 
 def equally_rounded(inputs: Sequence[Input], values: Values, rows: Rows) -> Values:
-    """Those clinical columns in which about half of these rows have fewer decimals than the rest, all with as few."""
+    """Return each clinical column in which about half of these rows have fewer decimals, rounded to those."""
     rounded = {}
     for column, name in ((values[item.name], item.name) for item in inputs if not (item.radiomic or item.levels)):
         known = column[rows][np.isfinite(column[rows])]

@@ -30,7 +30,7 @@ class Comparison:
     evidence: Evidence
 
     def confirmed(self, label: Label, groups: Rows) -> Pairs:
-        """Those of the label's pairs that are one patient. `groups` are the patients known so far."""
+        """Return those of the label's pairs that are one patient. `groups` are the patients known so far."""
         if label.certain:
             return label.pairs
         pairs = label.pairs[groups[label.pairs[:, 0]] != groups[label.pairs[:, 1]]]
@@ -81,7 +81,7 @@ class Comparison:
         return bool(min(excess.mean(), np.median(excess)) >= max(_LEAST_MEAN_Z, least_z / len(pairs) ** 0.5))
 
     def _likeness(self, pairs: Pairs) -> Floats:
-        """In standard deviations of the likeness of strangers."""
+        """Return each pair's likeness, in standard deviations of the likeness of strangers."""
         return _cosines(self._profiles, pairs) / self._spread
 
     @cached_property

@@ -40,6 +40,8 @@ _SHARE_FAINT, _FEWEST_FAINT = 0.045, 8
 
 @dataclass(frozen=True)
 class NearCopies:
+    """The rows that are too much alike to be different patients."""
+
     pairs: Pairs  # they link the rows of each set of copies
     incomplete: bool  # many were barely told from strangers, so more have been missed
 

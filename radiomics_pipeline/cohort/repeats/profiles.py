@@ -39,7 +39,10 @@ def profiles(ranks: Points, patterns: int) -> Points:
 
 
 def completed_ranks(cells: Cells, rows: Rows) -> Points:
-    """Of the measurements. An empty cell takes what its row's other cells suggest, so that a gap is no difference."""
+    """Return the measurements' ranks in these rows, of shape [rows, measured columns].
+
+    An empty cell takes what its row's other cells suggest, so that a gap is no difference.
+    """
     ranks, empty = cells.ranks[:, cells.measured][rows], cells.codes[:, cells.measured][rows] == UNKNOWN
     gappy = np.flatnonzero(empty.any(axis=1))
     patterns = min(_PATTERNS_THAT_FILL, len(ranks) // 6, ranks.shape[1] // 6)

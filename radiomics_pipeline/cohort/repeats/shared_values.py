@@ -54,12 +54,12 @@ class Evidence:
         return np.asarray(np.bincount(pair, gains, len(pairs)) + differ @ np.log1p(-kept))
 
     def plain_log_odds(self, pairs: Pairs) -> Floats:
-        """Of either a copy, or rows that share some of their values."""
+        """Return each pair's log-odds of being either a copy, or rows that share some of their values."""
         return np.asarray(np.logaddexp(self.log_odds(pairs, 0.95), self.log_odds(pairs, 0.5)) - np.log(2))
 
 
 def weigh_columns(cells: Cells) -> Evidence:
-    """The clinical columns, and the features too if they are few."""
+    """Weigh the evidence of the clinical columns, and of the features too if they are few."""
     count = len(cells.codes)
     usable = np.flatnonzero((cells.clinical | (len(cells.clinical) <= _MOST_COLUMNS)) & (cells.chance < 1))
     # A column in which no value repeats cannot agree. Of the rest, the finest tell most.

@@ -41,4 +41,5 @@ def is_glob(table: ColumnLookup, pattern: str) -> bool:
 
 
 def fits(column: str, pattern: str) -> bool:
+    """Tell whether a column has this name or matches it as a glob, comparing both by `spelling_key`."""
     return spelling_key(column) == spelling_key(pattern) or fnmatchcase(spelling_key(column), spelling_key(pattern))

@@ -7,6 +7,8 @@ from radiomics_pipeline.predictor import Input
 
 
 class Role(StrEnum):
+    """What a column is used for. The values are those that `inspect` prints."""
+
     ID = "id"
     OUTCOME = "outcome"
     CLINICAL = "clinical"
@@ -17,6 +19,8 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class ColumnRole:
+    """One column's role, with the reason that the user is shown."""
+
     role: Role
     holds: str  # in a word or two, such as "dates" or "postoperative"
     reason: str  # in whole sentences, with the option that overrules it
@@ -29,6 +33,7 @@ class ColumnRole:
 
 
 def left_out(holds: str, reason: str) -> ColumnRole:
+    """Return the role of a column that no model takes, with what it holds and why it is left out."""
     return ColumnRole(Role.LEFT_OUT, holds, reason)
 
 

@@ -21,6 +21,8 @@ _C_STAGE = re.compile(r"(?<!\S)y?[cu] ?(?:[tnm]|tnm|stage)(?!\S)")
 
 
 class Timing(Enum):
+    """When a column's values become known, as far as its header tells."""
+
     BEFORE = "before surgery"
     UNMARKED = "unmarked"
     PATHOLOGY = "pathology"
@@ -72,7 +74,7 @@ def _is_follow_up(header: str) -> bool:
 
 
 def _is_bare_follow_up(header: str) -> bool:
-    """As in time, survtime or OSmonths."""
+    """Tell whether the header is one such as time, survtime or OSmonths."""
     return says_only(header, "bare follow up", "death or recurrence", "time unit") and not says_only(
         header, "time unit"
     )

@@ -35,6 +35,7 @@ class Cells:
 
     @property
     def numeric(self) -> bool:
+        """Whether every cell is a number, empty, or a word for unknown."""
         return not self.texts
 
 

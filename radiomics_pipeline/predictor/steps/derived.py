@@ -25,6 +25,8 @@ _OPERATIONS: dict[Operation, Callable[[Floats, tuple[float, ...]], np.ndarray]] 
 
 
 class Derived(Record):
+    """A column that is computed from others, such as a ratio or an age band."""
+
     name: str
     operation: Operation
     of: tuple[str, ...]
@@ -36,16 +38,17 @@ class Derived(Record):
         return self
 
     def compute(self, values: Values) -> Floats:
-        """Missing where an operand is, or where the result is undefined, as after a division by zero."""
+        """Return each patient's value. It is missing where an operand is, or where it is undefined, as is 1 / 0."""
         operands = np.array([values[name] for name in self.of])
         with np.errstate(all="ignore"):
             result = _OPERATIONS[self.operation](operands, self.edges).astype(float)
         result[np.isnan(operands).any(axis=0) | np.isinf(result)] = np.nan
-        if self.operation == "any":  # one yes settles it
+        if self.operation == "any":  # One yes settles it, whatever else is missing.
             result[(operands == 1).any(axis=0)] = 1
         return result
 
     def as_input(self) -> Input:
+        """Return the input that this column becomes. Bands, thresholds and `any` give ordered levels."""
         edges = [f"{edge:g}" for edge in self.edges]
         if self.operation == "bands":
             levels = (f"< {edges[0]}", *(f"{low} to < {high}" for low, high in pairwise(edges)), f"≥ {edges[-1]}")

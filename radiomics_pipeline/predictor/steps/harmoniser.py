@@ -12,6 +12,11 @@ from radiomics_pipeline.runtime.errors import InputError
 
 
 class Harmoniser(Record):
+    """Moves each site's features to a common centre and spread.
+
+    `centre` and `spread` have shape [features], and the sites' own have shape [fitted sites, features].
+    """
+
     site: str  # the input that tells the site
     levels: tuple[str, ...]  # the sites' names, by the values of that input
     fitted: tuple[int, ...]  # the levels that training saw: the rows of `site_centres` and `site_spreads`
@@ -32,12 +37,13 @@ class Harmoniser(Record):
         return self
 
     def keeping(self, names: Collection[str]) -> "Harmoniser | None":
+        """Return the harmoniser of these features alone, or None if it adjusts none of them."""
         kept = [at for at, name in enumerate(self.features) if name in names]
         arrays = {key: getattr(self, key)[..., kept] for key in ("centre", "spread", "site_centres", "site_spreads")}
         return self.model_copy(update={"features": tuple(self.features[at] for at in kept), **arrays}) if kept else None
 
     def adjust(self, values: Values) -> dict[str, Floats]:
-        """Those of the features that are among the values. They are missing for a patient without a site."""
+        """Return the harmonised features that are among the values. They are missing for a patient without a site."""
         own = self.keeping(values)
         if own is None:
             return {}

@@ -26,6 +26,7 @@ class NeighbourImputer(Record):
         return self
 
     def fill(self, values: Values) -> dict[str, Floats]:
+        """Return each of the imputer's inputs, of shape [patients], with its gaps filled."""
         x = np.column_stack([values[name] for name in self.inputs])
         for patient in np.flatnonzero(np.isnan(x).any(axis=1)):
             gaps = np.isnan(x[patient])

@@ -33,23 +33,23 @@ class Limits(Record):
 
     @cached_property
     def positions(self) -> dict[str, int]:
-        """Of each input in the arrays."""
+        """The position of each input in the arrays."""
         return {name: at for at, name in enumerate(self.inputs)}
 
     def of(self, name: str) -> dict[str, float] | None:
-        """One input's four limits, if it has any."""
+        """Return one input's four limits, if it has any."""
         if (at := self.positions.get(name)) is None:
             return None
         return {key: float(getattr(self, key)[at]) for key in ("least", "floor", "cap", "most")}
 
     def keeping(self, names: Collection[str]) -> "Limits":
-        """The limits of these inputs alone."""
+        """Return the limits of these inputs alone."""
         kept = [at for at, name in enumerate(self.inputs) if name in names]
         arrays = {key: getattr(self, key)[kept] for key in ("least", "floor", "cap", "most")}
         return Limits(inputs=tuple(self.inputs[at] for at in kept), **arrays)
 
     def changed(self, values: Values) -> dict[str, Floats]:
-        """Those of the columns in which a value passes a limit, as the model takes them."""
+        """Return the columns in which a value passes a limit, as the model takes them."""
         names = [name for name in values if name in self.positions]
         if not names:
             return {}

@@ -21,7 +21,10 @@ def prepare(
     derived: Iterable[Derived],
     scores: Iterable[RadScore],
 ) -> dict[str, Floats]:
-    """Each derived column and score is added if its sources are among the values."""
+    """Return the values as models take them: limited, imputed and harmonised, each of shape [patients].
+
+    Each derived column and score is added if its sources are among the values.
+    """
     values = {**given, **limited(given, limits, harmoniser)}
     values |= imputer.fill(values) if imputer else {}
     values |= harmoniser.adjust(values) if harmoniser else {}
@@ -33,7 +36,7 @@ def prepare(
 
 
 def limited(given: Values, limits: Limits | None, harmoniser: Harmoniser | None = None) -> dict[str, Floats]:
-    """The columns that the limits change. A new site's features have a scale of their own, and are left to ComBat."""
+    """Return the columns that the limits change. A new site's features have their own scale, and are left to ComBat."""
     changed = limits.changed(given) if limits else {}
     if harmoniser and harmoniser.site in given:
         new_site = ~np.isin(given[harmoniser.site], harmoniser.fitted)

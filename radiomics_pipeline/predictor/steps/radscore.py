@@ -39,13 +39,13 @@ class RadScore(Record):
         return self
 
     def score(self, features: Floats) -> Floats:
-        """`features` has shape [patients, len(self.features)]."""
+        """Return each patient's score. `features` has shape [patients, len(self.features)]."""
         filled = np.where(np.isnan(features), self.fills, features)
         placed = places(filled, self.knots) if self.knots else filled
         return ((placed - self.means) / self.deviations) @ self.weights
 
     def lacks(self, values: Values) -> np.ndarray:
-        """The patients with too many gaps to score: in every feature or, for a dense score, in over half."""
+        """Mark the patients with too many gaps to score: in every feature or, for a dense score, in over half."""
         gaps = np.isnan([values[feature] for feature in self.features]).mean(axis=0)
         return np.asarray(gaps > 0.5 if self.knots else gaps == 1)
 
@@ -59,7 +59,7 @@ def places(features: Floats, knots: Iterable[Floats]) -> Floats:
 
 
 def with_scores(scores: Iterable[RadScore], values: Values) -> dict[str, Floats]:
-    """The values, and each rad-score whose features are among them."""
+    """Return the values, and each rad-score whose features are among them."""
     computed = {
         score.name: score.score(np.column_stack([values[feature] for feature in score.features]))
         for score in scores

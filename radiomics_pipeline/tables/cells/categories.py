@@ -36,6 +36,7 @@ _SCALES = [
 
 @lru_cache(maxsize=2**16)
 def level_key(cell: str) -> str:
+    """Return a key that the spellings of one category share, such as "2.0" and "2", or "(+)" and "+"."""
     key = re.sub("[−–—]", "-", spelling_key(cell))
     key = _SPELT_SIGN.sub(lambda sign: _SIGNS[sign[0]], key)
     return re.sub(r"(?<=\d)\.0$|(?<=\w)\.$|^\(([-+±]+)\)$", r"\1", key)
@@ -131,6 +132,7 @@ def _as_roman(key: str) -> str:
 
 
 def level_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
+    """Return a rank to sort each level's key by, if they form a known scale, stages or bands, and otherwise None."""
     for scale in _SCALES:
         steps = {key: (float(step), "") for step, spellings in enumerate(scale) for key in spellings.split()}
         if all(key in steps for key in keys):
@@ -145,12 +147,14 @@ def level_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
 
 
 def band_ranks(keys: Iterable[str]) -> dict[str, tuple[float, str]] | None:
-    """For levels such as <50, 50-70 and >70, in one unit. Limits of one kind alone are results, not bands."""
+    """Rank levels such as <50, 50-70 and >70, in one unit. Limits of one kind alone are results, not bands."""
     ranks = {}
     for key in (key for key in keys if key != "0"):
         match = _BAND.fullmatch(key)
-        if not match or not (kind := "a" if match["below"] else "c" if match["above"] else "b" * bool(match["to"])):
+        if not match or not (match["below"] or match["above"] or match["to"]):
             return None
+        # At one edge, the letters sort "<50" before "50-70", and that before ">50".
+        kind = "a" if match["below"] else "c" if match["above"] else "b"
         ranks[key] = (float(match["edge"].replace(",", ".")), kind)
     banded = len({kind for _, kind in ranks.values()}) > 1 and len(_band_units(ranks)) <= 1
     return ranks | {"0": (0, "")} if banded else None
@@ -161,5 +165,5 @@ def _band_units(keys: Collection[str]) -> set[str]:
 
 
 def _natural(key: str) -> list[str]:
-    """So that 2 comes before 10."""
+    """Return a sort key by which 2 comes before 10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", key)]

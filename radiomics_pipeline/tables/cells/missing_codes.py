@@ -30,6 +30,7 @@ class Declaration:
 
     @classmethod
     def parse(cls, text: str) -> "Declaration":
+        """Read one value of --missing. The sign in a limit such as "<=5" does not name a column."""
         column, _, value = text.rpartition("=")
         if column.strip() in ("", "<", ">"):
             return cls(text.strip())
@@ -37,6 +38,7 @@ class Declaration:
 
     @property
     def number(self) -> float | None:
+        """The value as a number, or None if it is not one."""
         return exact_number(self.value)
 
 

@@ -22,6 +22,8 @@ _USUAL_MISSING = pa.array(["", "NA", "N/A", "#N/A"])
 
 @dataclass(frozen=True)
 class Numbers:
+    """A column read as numbers in one unit. A missing value is NaN."""
+
     values: Floats
     unit: str | None = None
     at_limit: int = 0  # cells such as <0.5, which are read as the limit

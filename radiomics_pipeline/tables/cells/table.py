@@ -21,6 +21,8 @@ _CELLS_SAMPLED = 50_000
 
 @dataclass(frozen=True)
 class Table(ColumnLookup):
+    """One table's cells by column, before any of them is interpreted."""
+
     name: str
     cells: Mapping[str, pa.Array]  # text as typed, or float64 where the source held numbers; null is empty
     row_numbers: NDArray[np.intp]  # as a spreadsheet would show them
@@ -36,16 +38,18 @@ class Table(ColumnLookup):
         return len(self.row_numbers)
 
     def text(self, column: str) -> list[str]:
+        """Return each row's cell in this column as text, which is empty for an empty cell."""
         distinct = self.cells[column].dictionary_encode(null_encoding="encode")
         texts = np.array([as_text(cell) for cell in distinct.dictionary.to_pylist()], dtype=object)
         return list(texts[distinct.indices.to_numpy()].tolist())
 
     def where(self, row: int, column: str | None = None) -> str:
+        """Name a row, counted from 0, or one of its cells as messages do: "labs.xlsx, row 41, column CEA"."""
         return f"{self.name}, row {self.row_numbers[row]}" + (f", column {column}" if column else "")
 
     @cached_property
     def decimal_marks(self) -> frozenset[str]:
-        """Those that its cells show beyond doubt. They settle what "1,234" means."""
+        """The decimal marks that its cells show beyond doubt. They settle what "1,234" means."""
         typed = [cells for cells in self.cells.values() if pa.types.is_string(cells.type)]
         rows = max(_CELLS_SAMPLED // max(len(typed), 1), 5)
         return decimal_marks(pa.chunked_array([cells[:rows] for cells in typed], pa.string()))
@@ -56,6 +60,7 @@ class Table(ColumnLookup):
         return path if self.stem and path.is_file() else None
 
     def id_column(self, named: str | None = None) -> str | None:
+        """Return the column of the patients' IDs, or None if there is none. `named` is what --id says."""
         if named is None:
             return self.found_id or self.find(ID)
         # The tables that `extract` writes say ID, whatever the others call it.
@@ -85,11 +90,13 @@ class Table(ColumnLookup):
         return [case or _unused_name(row, taken) for row, case in enumerate(typed, start=1)]
 
     def take(self, rows: Sequence[int] | NDArray[np.intp]) -> "Table":
+        """Return a table of these rows, counted from 0. They keep their row numbers for messages."""
         indices = pa.array(rows, pa.int64())
         cells = {column: cells.take(indices) for column, cells in self.cells.items()}
         return replace(self, cells=cells, row_numbers=self.row_numbers[rows])
 
     def with_columns(self, cells: Mapping[str, pa.Array]) -> "Table":
+        """Return a table with these columns added, or put in place of those of the same name."""
         return replace(self, cells={**self.cells, **cells})
 
 
@@ -106,6 +113,7 @@ def _unused_name(row: int, taken: Container[str]) -> str:
 
 
 def as_text(cell: str | float | None) -> str:
+    """Return a cell as trimmed text. A whole number has no decimals, and an empty cell gives an empty string."""
     if cell is None:
         return ""
     if not isinstance(cell, str):

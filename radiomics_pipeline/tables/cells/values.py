@@ -48,6 +48,7 @@ class ParsedNumber:
 
     @cached_property
     def ambiguous(self) -> bool:
+        """Whether the only mark could separate either thousands or decimals, as in 1,234."""
         return not self.exponent and bool(re.fullmatch(_AMBIGUOUS, self.digits))
 
     @cached_property

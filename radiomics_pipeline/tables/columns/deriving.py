@@ -32,6 +32,7 @@ class Columns(ColumnLookup):
     skipped: dict[str, str] = field(default_factory=dict)  # the extras that could not be made, and why
 
     def add(self, item: Input, values: Floats) -> None:
+        """Add or replace an input, with its values of shape [patients]."""
         self.inputs[item.name], self.cells[item.name] = item, values
         self._indices.clear()
 

@@ -88,6 +88,7 @@ def numbers_in(joined: Joined, column: str) -> Floats | None:
 
 
 def excluded_by_name(column: str) -> str | None:
+    """Return what the header says that a column holds, such as names or dates, if that rules it out as a predictor."""
     if is_feature(column):  # one of the GLCM's is called Id
         return None
     if says_only(column, "person", "number") and mentions(column, "person"):

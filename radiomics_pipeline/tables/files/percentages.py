@@ -16,12 +16,13 @@ Place = tuple[int, int]  # row and column, from 0
 
 
 def percentage_cells(path: Path, sheet: str) -> Iterator[Place]:
+    """Yield the row and column, from 0, of each cell that the sheet displays as a percentage."""
     formats = _xlsx_formats(path, sheet) if zipfile.is_zipfile(path) else _xls_formats(path, sheet)
     return (place for place, code in formats if "%" in code and "%" in _LITERAL.sub("", code))
 
 
 def _xlsx_formats(path: Path, sheet: str) -> Iterator[tuple[Place, str]]:
-    """From the XML itself: openpyxl refuses the styles that many laboratory systems write."""
+    """Read the formats from the XML itself, since openpyxl refuses the styles of many laboratory systems."""
     with zipfile.ZipFile(path) as archive:
         if "xl/styles.xml" not in archive.namelist():
             return
@@ -46,7 +47,7 @@ def _member(archive: zipfile.ZipFile, sheet: str) -> str:
 
 
 def column_number(letters: str) -> int:
-    """From 1 for A."""
+    """Return the number of a spreadsheet's column from its letters. A is 1."""
     return sum(26**place * (ord(letter) - ord("A") + 1) for place, letter in enumerate(letters.upper()[::-1][:10]))
 
 

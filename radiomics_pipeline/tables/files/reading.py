@@ -38,6 +38,7 @@ def read_table(source: TableSource, *, encoding: str | None = None) -> Table:
 
 
 def file_and_sheet(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
+    """Split "labs.xlsx:Sheet2" into the path and the sheet's name, which is None if none is given."""
     match = _WORKBOOK.fullmatch(os.fspath(source))
     return (Path(match[1]), match[2]) if match else (Path(source), None)
 

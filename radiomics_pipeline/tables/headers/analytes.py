@@ -19,6 +19,7 @@ def _vocabulary() -> dict[str, str]:
 
 
 def analyte_of(column: str) -> str | None:
+    """Return the laboratory test that a header names, or None if it is unknown or ambiguous."""
     quantity, unit = split_header(column)
     if quantity == _STAGE:
         return None

@@ -22,6 +22,7 @@ class ColumnLookup:
 
     @property
     def columns(self) -> list[str]:
+        """The columns' names, in their order."""
         return list(self.cells)
 
     @cached_property
@@ -29,6 +30,7 @@ class ColumnLookup:
         return {}
 
     def alike(self, name: str, likeness: Callable[[str], str | None]) -> list[str]:
+        """Return the columns to which `likeness` gives the same key as to this name. A key of None matches nothing."""
         if (key := likeness(name)) is None:
             return []
         if likeness not in self._indices:
@@ -50,6 +52,7 @@ class ColumnLookup:
         return found[0] if found else None
 
     def require(self, name: str, remedy: str) -> str:
+        """Return the column of this name, or raise InputError with the nearest names and the remedy."""
         column = self.find(name)
         if column is None:
             by_key = {spelling_key(column): column for column in self.cells}

@@ -67,6 +67,7 @@ def is_extracted(name: str) -> bool:
 
 
 def is_diagnostic(name: str) -> bool:
+    """Tell whether a column is one of PyRadiomics' diagnostics, which describe the extraction and not the tumour."""
     return bool(_DIAGNOSTIC.search(name))
 
 
@@ -94,8 +95,10 @@ def is_label(name: str) -> bool:
 
 
 def is_remark(name: str) -> bool:
+    """Tell whether a header says only that its column holds remarks."""
     return says_only(name, "remark")
 
 
 def is_date(name: str) -> bool:
+    """Tell whether a header mentions a date."""
     return mentions(name, "date")

@@ -55,7 +55,7 @@ def _has_surname(text: str) -> bool:
 
 
 def _is_full_name(text: str) -> bool:
-    """As in Jane Doe, DOE, Jane or J. Doe."""
+    """Tell whether the text is shaped like "Jane Doe", "DOE, Jane" or "J. Doe"."""
     if _CAPITALS_AND_INITIALS.fullmatch(text):
         return True
     parts = re.split(r"[\s,.]+", text.strip(" ,."))

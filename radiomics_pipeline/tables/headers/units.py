@@ -34,7 +34,7 @@ _POWER = re.compile(r"[x×*]?10(?:[\^*e]|\*\*)?(\d{1,2})(?=/|cells|个)")
 
 @lru_cache(maxsize=4096)
 def parse_unit(text: str) -> Unit | None:
-    """None if the text is no unit. Units of equal size, such as ng/mL and µg/L, parse alike."""
+    """Return the unit, or None if the text is none. Units of equal size, such as ng/mL and µg/L, parse alike."""
     plain = "".join(unicodedata.normalize("NFKC", text).casefold().split())
     power = 0
     if scaled := _POWER.match(plain):
@@ -47,9 +47,11 @@ def parse_unit(text: str) -> Unit | None:
 
 
 def same_unit(one: str, other: str) -> bool:
+    """Tell whether two spellings are read as the same unit."""
     return parse_unit(one) == parse_unit(other)
 
 
 def counts_cells(text: str) -> bool:
+    """Tell whether a unit is a count per volume, such as 10^9/L."""
     unit = parse_unit(text)
     return unit is not None and unit[1] == ("", "l")

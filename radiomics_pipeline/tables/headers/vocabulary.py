@@ -36,6 +36,7 @@ def words(text: str) -> tuple[str, ...]:
 
 
 def is_chinese(text: str) -> bool:
+    """Tell whether the text holds any Chinese character."""
     return bool(re.search(f"[{_CHINESE}]", text))
 
 

@@ -43,7 +43,7 @@ def _running(table: Table) -> list[str]:
 
 
 def _candidates(table: Table, *, repeats: bool) -> dict[str, str]:
-    """By their keys, the columns that both header and cells show to be IDs, the likeliest first."""
+    """Return, by their keys, the columns that both header and cells show to be IDs, the likeliest first."""
     headed = [column for column in table.columns if not is_feature(column) and _could_head_ids(column)]
     # A manifest has a row for each of a patient's regions.
     repeats = repeats or bool(table.find("Region") and table.find("Mask"))

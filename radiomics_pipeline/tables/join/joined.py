@@ -31,10 +31,13 @@ class ColumnSource:
     patients: NDArray[np.intp]  # of each row
 
     def quote(self, patient: int) -> list[str]:
+        """Name the place of each different cell of a patient, for a message. Identifying cells are not quoted."""
         cells = self.table.text(self.column)
         rows = {level_key(cells[row]): row for row in np.flatnonzero(self.patients == patient)[::-1] if cells[row]}
-        private = is_identifying(self.column)
-        return [self.table.where(r, self.column) + f' ("{cells[r]}")' * (not private) for r in sorted(rows.values())]
+        places = {row: self.table.where(row, self.column) for row in sorted(rows.values())}
+        if is_identifying(self.column):
+            return list(places.values())
+        return [f'{place} ("{cells[row]}")' for row, place in places.items()]
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,11 @@ class Joined(ColumnLookup):
     notes: tuple[str, ...]
 
     def typed(self, column: str) -> list[str]:
-        """Every cell of every row."""
+        """Return the column's cell in every row of every table, as text."""
         return [cell for holder in self.cells[column] for cell in holder.table.text(holder.column)]
 
     def text(self, column: str) -> list[str]:
+        """Return each patient's cell in this column as text. A patient's rows that disagree raise InputError."""
         found = [""] * len(self.ids)
         patients = np.concatenate([holder.patients for holder in self.cells[column]])
         for patient, cell in zip(patients.tolist(), self.typed(column), strict=True):

@@ -26,7 +26,7 @@ SOURCE = "source"
 
 
 def join(tables: Sequence[Table], id_column: str | None = None, *, repeats: bool = False) -> Joined:
-    """With `repeats`, an ID may have several rows in a table."""
+    """Stack and join the tables by their patients' IDs. With `repeats`, an ID may have several rows in a table."""
     stacks = _stacks(tables)
     if len(stacks) > 1:
         require_ids(tables, id_column)
@@ -143,7 +143,7 @@ def _unmatched(ids: list[str], members: dict[str, set[str]]) -> tuple[dict[str, 
         for case in cases:
             reasons[case] += f', which has "{next(other for other in cases if lacking[other] != lacking[case])}"'
     examples = ", ".join(f'"{one}" against "{other}"' for one, other, *_ in pairs[:3])
-    return reasons, [f"Unmatched IDs differ only in zeros, letter case or punctuation: {examples}."] * bool(pairs)
+    return reasons, [f"Unmatched IDs differ only in zeros, letter case or punctuation: {examples}."] if pairs else []
 
 
 def _nothing_in_common(tables: Sequence[Table], stacks: list[list[int]], hints: list[str]) -> InputError:
