@@ -15,7 +15,7 @@ _FIELDS = ["column", "read_as", "unit", "missing", "at_limit", "role", "reason",
 
 
 def column_table(predictors: Predictors, id_columns: Sequence[str] = ()) -> pd.DataFrame:
-    """One row for each column. `id_columns` are the headers of the IDs that the user gave or named."""
+    """Return one row for each column. `id_columns` are the headers of the IDs that the user gave or named."""
     rows: list[dict[str, object]] = [
         {"column": name, "read_as": "not a predictor: IDs", "role": Role.ID.value, "reason": "It identifies the rows."}
         for name in id_columns
@@ -40,7 +40,7 @@ def column_table(predictors: Predictors, id_columns: Sequence[str] = ()) -> pd.D
 
 
 def roles_in_short(predictors: Predictors) -> Iterator[str]:
-    """A line for each role, which `train` prints before it fits."""
+    """Yield a line for each role, which `train` prints before it fits."""
     by_role = {role: [name for name, own in predictors.roles.items() if own.role is role] for role in Role}
     for name in by_role[Role.ID]:
         yield f"ID: {name}."
@@ -55,7 +55,7 @@ def roles_in_short(predictors: Predictors) -> Iterator[str]:
 
 
 def reading_notes(predictors: Predictors) -> Iterator[str]:
-    """What reading did to the values."""
+    """Yield notes on what reading did to the values."""
     if counts := [f"{name} ({count})" for name, count in predictors.at_limit.items() if count]:
         yield f"Results beyond a limit, such as <0.5, were read as the limit: {', '.join(counts)}."
     yield from predictors.notes

@@ -34,7 +34,7 @@ _RECORD_NUMBER = re.compile(r"[^.,]*\d{5,}[1-9]\D*")
 
 
 def columns_to_copy(manifest: Table, id_column: str | None) -> tuple[pd.DataFrame, list[str]]:
-    """The cells to copy, indexed by ID, and what to tell the user. `manifest` has one row for each patient.
+    """Return the cells to copy, indexed by ID, and what to tell the user. `manifest` has one row for each patient.
 
     Measurements from an earlier run are not copied, so that none can pass for one of this run. An ID column that is
     not headed ID is copied under its own header, so that tables with that header join on it.

@@ -176,7 +176,10 @@ def _names_patients(joined: Joined, column: str) -> bool:
 
 
 def refuse_unmarked_repeats(joined: Joined, ignored: Collection[str] = ()) -> None:
-    """Rows of one patient on both sides of a split would make any model look good."""
+    """Refuse a table that seems to hold several rows of one patient without saying so.
+
+    Rows of one patient on both sides of a split would make any model look good.
+    """
     for column in (column for column in joined.columns if column not in ignored):
         for holder in joined.cells[column] if _names_patients(joined, column) else ():
             pairs = {pair for pair in zip(holder.table.text(holder.column), holder.patients, strict=True) if pair[0]}

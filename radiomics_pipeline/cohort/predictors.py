@@ -42,7 +42,10 @@ class Predictors:
 
 
 def read_predictors(joined: Joined, roles: dict[str, ColumnRole], options: ColumnOptions, recipe: Recipe) -> Predictors:
-    """A column that cannot be read gets its `problem`, so that all such columns can be listed at once."""
+    """Read the columns whose roles make them predictors.
+
+    A column that cannot be read gets its `problem`, so that all such columns can be listed at once.
+    """
     predictors, edges = Predictors(Columns(joined.name), dict(roles)), edges_of(recipe)
     columns = predictors.columns
 

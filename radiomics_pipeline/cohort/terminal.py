@@ -16,7 +16,7 @@ _ROLE_WIDTH = len("left out")
 
 
 def column_lines(columns: pd.DataFrame) -> Iterator[str]:
-    """One entry for each column, except that features, and many columns left out for one reason, share one."""
+    """Yield one entry for each column, except that features, and many columns left out for one reason, share one."""
     entries: dict[tuple[str, str, str], list[str]] = {}
     alike = Counter(columns["reason"])
     for row in columns.to_dict("records"):

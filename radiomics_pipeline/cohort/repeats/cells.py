@@ -36,7 +36,7 @@ class Cells:
 
 
 def read_cells(inputs: Sequence[Input], values: Values, rows: Rows) -> Cells:
-    """These rows of every input."""
+    """Return these rows of every input."""
     codes = np.full((len(rows), len(inputs)), UNKNOWN, dtype=np.int32, order="F")
     ranks = np.zeros(codes.shape, dtype=np.float32, order="F")
     numbers = np.empty_like(ranks)
@@ -88,7 +88,7 @@ def equally_rounded(inputs: Sequence[Input], values: Values, rows: Rows) -> Valu
 
 
 def merged(groups: Rows, pairs: Pairs) -> Rows:
-    """The groups, joined wherever a pair spans two. Their numbers keep their order, and start from 0."""
+    """Return the groups, joined wherever a pair spans two. Their numbers keep their order, and start from 0."""
     if not len(pairs):
         return groups
     from scipy.sparse import coo_array
@@ -100,12 +100,12 @@ def merged(groups: Rows, pairs: Pairs) -> Rows:
 
 
 def nearly_all_repeat(groups: Rows) -> bool:
-    """Whether hardly any row is alone in its group."""
+    """Tell whether hardly any row is alone in its group."""
     return bool(np.mean(np.bincount(groups)[groups] > 1) >= _NEARLY_ALL)
 
 
 def neighbours_within(groups: Rows) -> Pairs:
-    """Each row with the next of its group, in the order of the groups."""
+    """Return each row with the next of its group, in the order of the groups."""
     order = np.argsort(groups, kind="stable")
     pairs = np.column_stack([order[:-1], order[1:]])
     return np.asarray(pairs[groups[pairs[:, 0]] == groups[pairs[:, 1]]])

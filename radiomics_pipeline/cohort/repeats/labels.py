@@ -32,7 +32,7 @@ class Label:
 
 
 def shared_labels(joined: Joined, rows: Rows, inputs: Collection[str]) -> Iterator[Label]:
-    """Every label that marks small groups of these rows."""
+    """Yield every label that marks small groups of these rows."""
     for column in joined.columns:
         if column not in inputs and column != SOURCE:
             yield from _column_label(joined, rows, column)

@@ -56,7 +56,7 @@ class _Clique:
 
 
 def near_copies(cells: Cells, groups: Rows) -> NearCopies:
-    """Search all rows. `groups` are the patients known so far."""
+    """Search all rows for near copies. `groups` are the patients known so far."""
     rows = comparable_rows(cells)
     if cells.measured.sum() < _FEWEST_COLUMNS or len(rows) < _FEWEST_ROWS:
         return NearCopies(NO_PAIRS, incomplete=False)

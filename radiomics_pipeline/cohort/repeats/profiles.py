@@ -9,7 +9,10 @@ _PATTERNS_THAT_FILL = 20
 
 
 def comparable_rows(cells: Cells) -> Rows:
-    """Rows that are mostly empty, or mostly filled with averages, look alike whoever they are."""
+    """Return the rows that hold enough measurements to be compared.
+
+    Rows that are mostly empty, or mostly filled with averages, look alike whoever they are.
+    """
     known = cells.codes[:, cells.measured] != UNKNOWN
     if known.shape[1] >= _FEWEST_TO_SEE_AVERAGES:
         values, ranks = cells.values[:, cells.measured], cells.ranks[:, cells.measured]
@@ -22,7 +25,7 @@ def comparable_rows(cells: Cells) -> Rows:
 
 
 def profiles(ranks: Points, patterns: int) -> Points:
-    """Rows of length 1, in which none of the strongest `patterns` outweighs the next.
+    """Return rows of length 1, in which none of the strongest `patterns` outweighs the next.
 
     Tumour size drives hundreds of features, and a scanner many more. Evened out, each counts once.
     """

@@ -40,13 +40,16 @@ class Evidence:
     fine: NDArray[np.bool_]  # of each column
 
     def compare(self, pairs: Pairs) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """For each pair and column, whether the cells agree, and whether they differ. Empty cells do neither."""
+        """Return, for each pair and column, whether the cells agree, and whether they differ.
+
+        Empty cells do neither.
+        """
         one, other = self.codes[pairs[:, 0]], self.codes[pairs[:, 1]]
         known = (one != UNKNOWN) & (other != UNKNOWN)
         return known & (one == other), known & (one != other)
 
     def log_odds(self, pairs: Pairs, constancy: Floats | float) -> Floats:
-        """The log likelihood ratio of one patient to two, if a patient's rows keep each value with this chance."""
+        """Return the log likelihood ratio of one patient to two, if a patient keeps each value with this chance."""
         agree, differ = self.compare(pairs)
         kept = np.broadcast_to(constancy, agree.shape[1])
         pair, column = np.nonzero(agree)
@@ -116,7 +119,7 @@ def _equal_pairs(codes: NDArray[np.int64]) -> float:
 
 
 def sharing_values(evidence: Evidence, groups: Rows) -> Pairs:
-    """Pairs of rows, not yet in one of these groups, that agree in too many rare values to be two patients."""
+    """Return pairs of rows, not yet in one of these groups, that agree in too many rare values to be two patients."""
     if len(evidence.columns) < 2 or not evidence.fine.any():
         return NO_PAIRS
     pairs = _candidates(evidence, groups)
@@ -180,7 +183,7 @@ def _beyond_chance(pairs: Pairs, log_odds: Floats, groups: Rows, by_chance: floa
 
 
 def doubled_rows(cells: Cells) -> Pairs:
-    """Identical rows of a coarse table, where too few rows are unique for them to be a sample of different patients.
+    """Return identical rows of a coarse table, if too few rows are unique for all to be different patients.
 
     Say that f(k) patterns occur k times. However the columns depend on one another, k f(k) / f(k - 1) rises with k in
     a sample. In a table that holds its patients twice or more, it falls steeply after the number of copies.

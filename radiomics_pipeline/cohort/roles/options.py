@@ -25,7 +25,7 @@ class ColumnOptions:
 
 
 def matching(table: ColumnLookup, patterns: Sequence[str], option: str) -> set[str]:
-    """The columns that these names or globs stand for. Each must stand for one at least."""
+    """Return the columns that these names or globs stand for. Each must stand for one at least."""
     columns: set[str] = set()
     for pattern in patterns:
         matches = [column for column in table.columns if fits(column, pattern)] if is_glob(table, pattern) else []
@@ -36,7 +36,7 @@ def matching(table: ColumnLookup, patterns: Sequence[str], option: str) -> set[s
 
 
 def is_glob(table: ColumnLookup, pattern: str) -> bool:
-    """A header may hold * or brackets itself."""
+    """Tell whether the pattern is a glob, and not a column's name. A header may hold * or brackets itself."""
     return pattern not in table.cells and bool(set(pattern) & set("*?["))
 
 

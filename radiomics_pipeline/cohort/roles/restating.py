@@ -12,7 +12,7 @@ _SETTLED, _MANY = 0.93, 0.6
 
 
 def how_it_restates(values: Floats, y: Floats, *, categorical: bool) -> str | None:
-    """The finding, as the end of a sentence that begins "It". None for an ordinary predictor.
+    """Return the finding, as the end of a sentence that begins "It". It is None for an ordinary predictor.
 
     A measurement is never judged here, however strong: only codes, counts, and one value that marks one outcome.
     """
@@ -38,7 +38,7 @@ def how_it_restates(values: Floats, y: Floats, *, categorical: bool) -> str | No
 
 
 def decides_the_outcome(values: Floats, y: Floats) -> bool:
-    """Whether a stage settles many patients' outcomes, as stage III does N+, and any stage below IV does M0."""
+    """Tell whether a stage settles many patients' outcomes, as stage III does N+, and any stage below IV does M0."""
     known = ~np.isnan(values) & ~np.isnan(y)
     values, event = values[known], y[known] == 1
     if not _enough(y[known]):

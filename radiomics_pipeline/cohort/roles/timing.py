@@ -31,7 +31,10 @@ class Timing(Enum):
 
 
 def timing_of(header: str, levels: Sequence[str], values: Floats | None) -> Timing:
-    """`header` includes any title above it. `levels` are the column's categories, and `values` its bare numbers."""
+    """Return when a column's values become known.
+
+    `header` includes any title above it. `levels` are the column's categories, and `values` its bare numbers.
+    """
     keys = [level_key(level) for level in levels]
     if _P_STAGE.search(header) or _most(keys, _P_LEVEL) or _is_p_stage_in_any_case(header, keys, values):
         return Timing.PATHOLOGY
@@ -86,7 +89,7 @@ def _tell_of(levels: Sequence[str], *topics: str) -> bool:
 
 
 def may_be_follow_up(header: str) -> bool:
-    """Whether the column would be the time to an outcome of death or recurrence, as TTP and Months would."""
+    """Tell whether the column would be the time to an outcome of death or recurrence, as TTP and Months would."""
     return says_only(header, "maybe follow up", "time unit") and mentions(header, "maybe follow up")
 
 
@@ -95,7 +98,7 @@ def _is_histology(header: str) -> bool:
 
 
 def is_prognosis(outcome: OutcomeLabels, headers: Sequence[str]) -> bool:
-    """Whether the outcome is death or recurrence, which come after the pathologist's report.
+    """Tell whether the outcome is death or recurrence, which come after the pathologist's report.
 
     A bare `status` is one where a time stands among the table's `headers`.
     """
@@ -106,12 +109,12 @@ def is_prognosis(outcome: OutcomeLabels, headers: Sequence[str]) -> bool:
 
 
 def is_stage(header: str, levels: Sequence[str]) -> bool:
-    """Whether the column is a T, N or M category or an overall stage."""
+    """Tell whether the column is a T, N or M category or an overall stage."""
     lettered = _most([level_key(level) for level in levels], re.compile(r"[tnm](?:is|[0-4][a-d]?)"))
     return lettered or words(header) in [("t",), ("n",), ("m",)] or mentions(header, "stage")
 
 
 def holds_spread(header: str, levels: Sequence[str]) -> bool:
-    """Whether such a stage is made from the nodes or the metastases, as the T category is not."""
+    """Tell whether such a stage is made from the nodes or the metastases, as the T category is not."""
     only_t = "t" in words(header) or _most([level_key(level) for level in levels], re.compile(r"t(?:is|[0-4][a-d]?)"))
     return is_stage(header, levels) and not only_t

@@ -40,7 +40,7 @@ class Cells:
 
 
 def cells_of(joined: Joined, column: str) -> Cells:
-    """The column as it was typed."""
+    """Return the column as it was typed."""
     holders = joined.cells[column]
     numbers = np.concatenate([exact_numbers(holder.table, holder.column) for holder in holders])
     gaps = np.flatnonzero(np.isnan(numbers))
@@ -58,13 +58,13 @@ def cells_of(joined: Joined, column: str) -> Cells:
 
 
 def codes_in_training(item: Input, cells: Cells) -> list[Code]:
-    """The codes in a clinical column that no model has seen yet."""
+    """Return the codes in a clinical column that no model has seen yet."""
     found = _among_numbers(item, cells) if cells.numeric else _among_words(cells)
     return [code for code in found if code.value not in cells.real | cells.ceilings]
 
 
 def codes_new_to_model(item: Input, cells: Cells) -> list[Code]:
-    """The codes in new patients' column that the model does not know of."""
+    """Return the codes in new patients' column that the model does not know of."""
     settled = {*item.codes, *item.real, *cells.real, *cells.ceilings, item.low, item.high}
     settled |= set(map(exact_number, item.levels))
     distinct = [value for value in np.unique(cells.numbers).tolist() if value not in settled]
@@ -87,7 +87,7 @@ def codes_new_to_model(item: Input, cells: Cells) -> list[Code]:
 
 
 def remedy(name: str, value: float) -> str:
-    """How to settle whether a number is a code."""
+    """Return the advice on how to settle whether a number is a code."""
     return (
         f'If it means unknown, give --missing "{name}={value:.10g}". '
         f'If it is a true value, give --missing "{name}!={value:.10g}".'

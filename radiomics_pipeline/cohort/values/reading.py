@@ -26,7 +26,9 @@ class InputValues:
 
 
 def read_values(joined: Joined, inputs: Sequence[Input], edges: Collection[float]) -> list[InputValues]:
-    """Each input's values, without its codes for unknown. `edges` are the limits of the recipe's bands and thresholds.
+    """Return each input's values, without its codes for unknown.
+
+    `edges` are the limits of the recipe's bands and thresholds.
 
     A number that may be a code or a value is refused. The outcome plays no part, and nothing is fitted.
     """

@@ -48,18 +48,18 @@ class Code:
 
 
 def is_nines(value: float) -> bool:
-    """Whether the number is 9, 99, 999.9 or the like, with either sign."""
+    """Tell whether the number is 9, 99, 999.9 or the like, with either sign."""
     return abs(value) in _NINES
 
 
 def looks_like_code(value: float) -> bool:
-    """Whether people write this number for unknown."""
+    """Tell whether people write this number for unknown."""
     small_negative = -9 <= value <= -1 and value % 1 == 0
     return small_negative or is_nines(value) or abs(value) in _NEAR_NINES
 
 
 def find_codes(values: Floats, *, never_zero: bool = False, marker: bool = False) -> list[Code]:
-    """The codes among a column's numbers.
+    """Return the codes among a column's numbers.
 
     `never_zero` says that nobody has none of the quantity, and `marker` that any high number may be its ceiling.
 

@@ -43,7 +43,7 @@ def level_key(cell: str) -> str:
 
 
 def missing_levels(keys: Collection[str]) -> set[str]:
-    """Which of these spell a missing value. Beside a plus, a minus is a result."""
+    """Return which of these spell a missing value. Beside a plus, a minus is a result."""
     signed = any(re.fullmatch(r"\d?\++|±", key) for key in keys)
     missing = {k for k in keys if (means_unknown(k) and not (signed and k == "-")) or _UNASSESSED.fullmatch(k)}
     # Beside yes and no, or beside stages, these can be nothing but HL7's words for unknown.
@@ -55,7 +55,7 @@ def missing_levels(keys: Collection[str]) -> set[str]:
 
 
 def find_levels(cells: Iterable[str]) -> tuple[tuple[str, ...], bool]:
-    """Each level as it is most often spelt, and whether their order means something."""
+    """Return each level as it is most often spelt, and whether their order means something."""
     counts = Counter(cells)
     missing = missing_levels({level_key(cell) for cell in counts})
     spelt = [cell for cell, _ in counts.most_common() if level_key(cell) not in missing]
@@ -67,7 +67,7 @@ def find_levels(cells: Iterable[str]) -> tuple[tuple[str, ...], bool]:
 
 
 def read_levels(table: Table, column: str, levels: Sequence[str], unknown: Collection[float] = ()) -> Floats:
-    """Each cell's position among the levels. `unknown` are the numbers that stand for none of them."""
+    """Return each cell's position among the levels. `unknown` are the numbers that stand for none of them."""
     cells = table.text(column)
     missing = missing_levels({level_key(cell) for cell in (*cells, *levels)})
     codes = {}
@@ -93,7 +93,10 @@ def _position(cell: str, levels: Sequence[str]) -> int | None:
 
 
 def level_meaning(levels: Iterable[str]) -> Callable[[str], str]:
-    """In a column of yes and no, Y means yes. In another it may be anything."""
+    """Return a function that gives a cell's meaning among these levels.
+
+    In a column of yes and no, Y means yes. In another it may be anything.
+    """
     keys = {level_key(level) for level in levels}
     pair = next((pair for pair in _PAIRS if keys <= pair[0] | pair[1]), ())
     sides = {key: str(side) for side, spellings in enumerate(pair) for key in spellings}

@@ -51,19 +51,19 @@ class DeclaredTable(Table):
 
 
 def emptied_numbers(table: Table, column: str) -> frozenset[float]:
-    """The numbers that --missing took out of this column."""
+    """Return the numbers that --missing took out of this column."""
     return table.emptied.get(column, frozenset()) if isinstance(table, DeclaredTable) else frozenset()
 
 
 def real_numbers(table: Table, column: str) -> frozenset[float]:
-    """The numbers that are values in this column, however much they look like codes."""
+    """Return the numbers that are values in this column, however much they look like codes."""
     return table.real.get(column, frozenset()) if isinstance(table, DeclaredTable) else frozenset()
 
 
 def without_codes(
     tables: Sequence[Table], codes: Sequence[str], id_column: str | None, *, features: Sequence[str] = ()
 ) -> list[Table]:
-    """Training tables, with the cells that --missing names empty. `features` are the patterns of --radiomics."""
+    """Return training tables, with the cells that --missing names empty. `features` are the patterns of --radiomics."""
     declared = _checked(tables, codes, id_column)
     return [_emptied(table, declared, id_column, features, None) if declared else table for table in tables]
 
@@ -71,7 +71,7 @@ def without_codes(
 def without_model_codes(
     tables: Sequence[Table], predictor: Predictor, codes: Sequence[str], id_column: str | None
 ) -> list[Table]:
-    """New patients' tables, with the cells that --missing names, now or in training, empty."""
+    """Return new patients' tables, with the cells that --missing names, now or in training, empty."""
     now, stored = _checked(tables, codes, id_column), [Declaration.parse(code) for code in predictor.missing]
     if not now and not stored:
         return list(tables)

@@ -31,7 +31,10 @@ class Numbers:
 
 
 def read_numbers(table: Table, column: str, unit: str | None = None, edges: Collection[float] = ()) -> Numbers:
-    """`unit` is the one that the values must be in, if any is known. If 5 is among `edges`, >5 is just over it."""
+    """Read a column as numbers, one for each row.
+
+    `unit` is the one that the values must be in, if any is known. If 5 is among `edges`, >5 is just over it.
+    """
     own = split_header(column)[1]
     if unit and own and not same_unit(unit, own):
         raise InputError(
@@ -62,7 +65,7 @@ def _refuse_points_that_may_group(table: Table, column: str) -> None:
 
 
 def plain_numbers(table: Table, column: str) -> Floats | None:
-    """The quick way, for a column of nothing but bare numbers and gaps."""
+    """Read a column of nothing but bare numbers and gaps quickly. Any other column gives None."""
     cells = table.cells[column]
     if pa.types.is_string(cells.type) and table.decimal_marks == {","}:
         if pc.any(pc.match_substring(cells, ".")).as_py():
@@ -81,7 +84,7 @@ def plain_numbers(table: Table, column: str) -> Floats | None:
 
 
 def exact_numbers(table: Table, column: str) -> Floats:
-    """The number in each cell, and NaN for text or a limit such as >999. Nothing is refused."""
+    """Return the number in each cell, and NaN for text or a limit such as >999. Nothing is refused."""
     if (plain := plain_numbers(table, column)) is not None:
         return plain
     cells, mark = table.text(column), "," if table.decimal_marks == {","} else "."

@@ -55,7 +55,7 @@ class Table(ColumnLookup):
         return decimal_marks(pa.chunked_array([cells[:rows] for cells in typed], pa.string()))
 
     def beside(self, ending: str) -> Path | None:
-        """The file that `extract` wrote next to this table, such as features.params.yaml for features.csv."""
+        """Return the file that `extract` wrote next to this table, such as features.params.yaml for features.csv."""
         path = self.folder / f"{self.stem}.{ending}"
         return path if self.stem and path.is_file() else None
 
@@ -68,7 +68,7 @@ class Table(ColumnLookup):
         return own if own and self.beside("params.yaml") else self.require(named, "Give --id the patients' column.")
 
     def ids(self, id_column: str | None = None, *, repeats: bool = False) -> list[str]:
-        """One ID a row, distinct unless `repeats`. Rows without one are named row-1, row-2 and so on."""
+        """Return one ID a row, distinct unless `repeats`. Rows without one are named row-1, row-2 and so on."""
         column = self.id_column(id_column)
         if column is None:
             return [f"{MADE_UP}{row}" for row in range(1, len(self) + 1)]
@@ -101,7 +101,7 @@ class Table(ColumnLookup):
 
 
 def is_made_up(case: str) -> bool:
-    """Whether this names a row that had no ID. It says nothing of who the patient is."""
+    """Tell whether this names a row that had no ID. It says nothing of who the patient is."""
     return bool(re.fullmatch(rf"{MADE_UP}\d+'*", case))
 
 

@@ -60,7 +60,10 @@ class ParsedNumber:
         return _OTHER[marks[-1]] if marks.count(marks[-1]) > 1 else marks[-1]
 
     def number(self, decimal_mark: str = ".") -> float | None:
-        """`decimal_mark` counts only if the digits are ambiguous. None if they are not grouped in threes."""
+        """Return the number that the digits stand for.
+
+        `decimal_mark` counts only if the digits are ambiguous. The result is None if they are not grouped in threes.
+        """
         return self._with_mark(decimal_mark) if self.ambiguous else self._sole_number
 
     @cached_property
@@ -77,7 +80,7 @@ class ParsedNumber:
 
 @lru_cache(maxsize=2**16)
 def means_unknown(cell: str) -> bool:
-    """Whether the cell is empty, or a sign or a word for unknown, however that is bracketed or spelt.
+    """Tell whether the cell is empty, or a sign or a word for unknown, however that is bracketed or spelt.
 
     >>> [means_unknown(cell) for cell in ("[Not Available]", "not_reported", "(-)", "none")]
     [True, True, False, False]
@@ -106,13 +109,13 @@ def _letters(key: str) -> str:
 
 
 def exact_number(cell: str, decimal_mark: str = ".") -> float | None:
-    """The cell's number, or None for text or a limit such as >999."""
+    """Return the cell's number, or None for text or a limit such as >999."""
     typed = parse_cell(cell)
     return None if typed is None or typed.side else typed.number(decimal_mark)
 
 
 def typed_counts(cells: Iterable[str]) -> Counter[str]:
-    """How often each cell occurs that would not be missing among numbers."""
+    """Return how often each cell occurs that would not be missing among numbers."""
     return Counter({cell: n for cell, n in Counter(cells).items() if not _is_missing_among_numbers(cell)})
 
 
@@ -124,7 +127,10 @@ def _is_missing_among_numbers(cell: str) -> bool:
 
 @lru_cache(maxsize=2**16)
 def parse_cell(cell: str) -> ParsedNumber | None:
-    """None unless the whole cell is a number, with at most a limit sign, a unit and a high or low flag."""
+    """Parse a cell.
+
+    The result is None unless the whole cell is a number, with at most a limit sign, a unit and a high or low flag.
+    """
     text = unicodedata.normalize("NFKC", re.sub("(?<=[0-9])(?=[⁰¹²³⁴-⁹])(?<![⁰¹²³⁴-⁹])", "^", cell))
     match = _CELL.fullmatch(text.replace("−", "-").replace("’", "'").strip())
     if not match:
@@ -138,7 +144,7 @@ def parse_cell(cell: str) -> ParsedNumber | None:
 
 
 def decimal_marks(cells: pa.ChunkedArray) -> frozenset[str]:
-    """The marks that some plain number among these cells uses beyond doubt."""
+    """Return the marks that some plain number among these cells uses beyond doubt."""
     patterns = {
         mark: rf"^\s*[-+]?(0\{mark}\d+|[\d\{other} ]+\{mark}(\d\d?|\d{{4,}}))\s*$" for mark, other in _OTHER.items()
     }

@@ -42,7 +42,9 @@ class _Unavailable(InputError):
 
 
 def derive(columns: Columns, recipe: Recipe, fetch: Callable[[str], None], wanted: Collection[str] = ()) -> None:
-    """`fetch(name)` adds a column that is no predictor, if the tables have it.
+    """Add the recipe's derived columns to `columns`.
+
+    `fetch(name)` adds a column that is no predictor, if the tables have it.
 
     Only the user's own formulas may fetch, and the extras that the user names, which are those in `wanted`.
     """
@@ -69,12 +71,12 @@ def derive(columns: Columns, recipe: Recipe, fetch: Callable[[str], None], wante
 
 
 def derived_names(recipe: Recipe) -> list[str]:
-    """The columns that the recipe derives where it can."""
+    """Return the columns that the recipe derives where it can."""
     return [*recipe.derived, *(name for extra in recipe.extras for name in _extras()[extra])]
 
 
 def edges_of(recipe: Recipe) -> set[float]:
-    """Every value at which one of the recipe's bands or thresholds changes."""
+    """Return every value at which one of the recipe's bands or thresholds changes."""
     extras = (derivation for extra in recipe.extras for derivation in _extras()[extra].values())
     return {edge for derivation in (*recipe.derived.values(), *extras) for edge in derivation.edges}
 

@@ -46,7 +46,7 @@ _PATH = re.compile(
 
 
 def describe(joined: Joined, column: str, declared: ColumnType | None = None) -> Input | str:
-    """The input that the column holds, or what it holds instead. `declared` is the recipe's word on it."""
+    """Return the input that the column holds, or what it holds instead. `declared` is the recipe's word on it."""
     if declared is not None:
         return _as_declared(joined, column, declared)
     labels = (holder.table.descriptions.get(holder.column) for holder in joined.cells[column])
@@ -65,7 +65,7 @@ def describe(joined: Joined, column: str, declared: ColumnType | None = None) ->
 
 
 def describe_named(joined: Joined, column: str) -> Input:
-    """The input in a column that the user names as a predictor, whatever its header or its cells suggest."""
+    """Return the input in a column that the user names as a predictor, whatever its header or its cells suggest."""
     item = Input(name=column) if numbers_in(joined, column) is not None else _from_text(joined, column)
     if isinstance(item, str):
         raise InputError(
@@ -76,13 +76,13 @@ def describe_named(joined: Joined, column: str) -> Input:
 
 
 def full_header(joined: Joined, column: str) -> str:
-    """The column's name, with the title above it and its label where a file has those."""
+    """Return the column's name, with the title above it and its label where a file has those."""
     table, own = joined.cells[column][0].table, joined.cells[column][0].column
     return " ".join(filter(None, [table.groups.get(own), column, table.descriptions.get(own)]))
 
 
 def numbers_in(joined: Joined, column: str) -> Floats | None:
-    """The cells of every row, if all are bare numbers or gaps."""
+    """Return the cells of every row, if all are bare numbers or gaps."""
     plain = [plain_numbers(holder.table, holder.column) for holder in joined.cells[column]]
     return None if any(values is None for values in plain) else np.concatenate(plain)  # type: ignore[arg-type]
 

@@ -27,7 +27,7 @@ _NEVER_TYPED = re.compile(
 
 
 def decode(name: str, content: bytes, encoding: str | None) -> str:
-    """The text of a file. Excel saves in its machine's code page, so that is tried right after UTF-8."""
+    """Return the text of a file. Excel saves in its machine's code page, so that is tried right after UTF-8."""
     # Our own tables carry UTF-8's mark, and are read together with tables that need --encoding.
     if (encoding and not content.startswith(codecs.BOM_UTF8)) or not content:
         return content.decode(encoding or "utf-8").removeprefix("\ufeff")

@@ -26,7 +26,7 @@ _MARKED_LINE = re.compile(r'(?:[ \t]*|"?#[^\r\n]*)(?:\r\n?|\n)')
 
 
 def read_delimited(name: str, content: bytes, encoding: str | None) -> Table:
-    """The table in a file's bytes, whichever separator it has."""
+    """Return the table in a file's bytes, whichever separator it has."""
     text, skipped = _without_comments(decode(name, content, encoding))
     lines = _first_lines(text)
     separator = _separator(lines)

@@ -36,12 +36,12 @@ class Header:
 
 
 def names_id(cell: str) -> bool:
-    """Whether a column of this name would hold IDs."""
+    """Tell whether a column of this name would hold IDs."""
     return header_key(cell) == "id" or numbers_patients(cell) or bool(_ID.search(cell))
 
 
 def count_comments(rows: Sequence[Row]) -> int:
-    """How many rows at the top are `#` comments. A header may begin with `#` too: then no other follows it."""
+    """Return how many rows at the top are `#` comments. A header may begin with `#` too: then no other follows it."""
     marked = len(list(takewhile(lambda row: next(filter(None, map(as_text, row)), "#")[0] == "#", rows)))
     head = _texts(rows[: marked + HEAD_ROWS]) if marked else []
     if not head or (marked < len(head) and _is_header(head[marked], head[marked + 1 :])):
@@ -56,7 +56,7 @@ def count_comments(rows: Sequence[Row]) -> int:
 
 
 def read_header(rows: Sequence[Row], merges: Merges | None = None) -> Header:
-    """The header under any titles: one row, group titles over names, or a row of codes and a row of labels."""
+    """Return the header under any titles: one row, group titles over names, or a row of codes and a row of labels."""
     head = _texts(rows[:HEAD_ROWS])
     if not head:
         return Header([])
@@ -77,7 +77,7 @@ def read_header(rows: Sequence[Row], merges: Merges | None = None) -> Header:
 
 
 def are_units(cells: Sequence[str]) -> bool:
-    """Whether a row holds units. In a row of data, a lone M or L is a sex or a side."""
+    """Tell whether a row holds units. In a row of data, a lone M or L is a sex or a side."""
     units = list(filter(None, map(_bare, cells)))
     known = [unit for unit in units if parse_unit(unit)]
     telling = any(len(unit) > 1 or unit == "%" for unit in known)
@@ -85,7 +85,7 @@ def are_units(cells: Sequence[str]) -> bool:
 
 
 def with_unit(title: str, cell: str) -> str:
-    """The title with the unit that the cell under it holds, if it holds one."""
+    """Return the title with the unit that the cell under it holds, if it holds one."""
     own, unit = split_header(title)[1], _bare(cell)
     return f"{title} ({unit})" if parse_unit(unit) and not (own and same_unit(own, unit)) else title
 

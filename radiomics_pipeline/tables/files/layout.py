@@ -21,7 +21,7 @@ _SUMMARY = re.compile(
 
 
 def from_rows(name: str, header: Header, rows: Sequence[Row], *, skipped: int = 0) -> Table:
-    """The table under the header of these rows, which follow `skipped` rows of comments."""
+    """Return the table under the header of these rows, which follow `skipped` rows of comments."""
     body = rows[header.end :]
     columns = [_column([row[slot] if slot < len(row) else None for row in body]) for slot in range(len(header.names))]
     return from_columns(name, header, columns, skipped=skipped)
@@ -35,7 +35,7 @@ def _column(cells: list[str | float | None]) -> pa.Array:
 
 
 def from_columns(name: str, header: Header, columns: Sequence[pa.Array], *, skipped: int = 0) -> Table:
-    """The table of the columns under a header, without the rows and columns that are no part of it."""
+    """Return the table of the columns under a header, without the rows and columns that are no part of it."""
     titles = [" ".join(title.split()) for title in header.names]
     from_slicer = has_features_in_rows(titles)
     cells, notes = {}, []
@@ -60,7 +60,7 @@ def from_columns(name: str, header: Header, columns: Sequence[pa.Array], *, skip
 
 
 def checked_table(table: Table) -> Table:
-    """The table without its empty rows, if any others remain."""
+    """Return the table without its empty rows, if any others remain."""
     table = _without_empty_rows(table)
     if not len(table):
         raise InputError(f"{table.name} holds no rows. It needs a header and one row for each patient.")

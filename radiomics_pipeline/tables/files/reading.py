@@ -23,7 +23,10 @@ _WORKBOOK = re.compile(r"(.*\.(?:xlsx|xlsm|xlsb|xls|ods))(?::(.+))?", re.IGNOREC
 
 
 def read_table(source: TableSource, *, encoding: str | None = None) -> Table:
-    """`FILE.xlsx:SHEET` chooses a sheet. `encoding` is for text that is refused as gibberish without it."""
+    """Read one table from a file or a DataFrame.
+
+    `FILE.xlsx:SHEET` chooses a sheet. `encoding` is for text that is refused as gibberish without it.
+    """
     if isinstance(source, pd.DataFrame):
         return _from_frame("the table", source)
     path, sheet = file_and_sheet(source)

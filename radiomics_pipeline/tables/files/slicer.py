@@ -22,12 +22,12 @@ _REMEDY = "Keep one column for each patient, and head it with the patient's ID."
 
 
 def has_features_in_rows(columns: Sequence[str]) -> bool:
-    """Whether these are the columns of Slicer's table."""
+    """Tell whether these are the columns of Slicer's table."""
     return set(_NAME_PARTS) <= {_part(column) for column in columns[:5]}
 
 
 def with_cases_in_rows(table: Table) -> Table:
-    """One row for each case, under PyRadiomics' names."""
+    """Return one row for each case, under PyRadiomics' names."""
     parts = {_part(column): column for column in table.columns}
     rows = zip(*(table.text(parts[part]) for part in _NAME_PARTS), strict=True)
     features = ["_".join(filter(None, row)) for row in rows]

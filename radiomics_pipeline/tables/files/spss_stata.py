@@ -39,7 +39,10 @@ _USUAL_CODE = re.compile(r"9+[6-9]|8{2,}|7{2,}|-\d+")
 
 
 def read_spss_or_stata(path: Path, encoding: str | None) -> Table:
-    """`encoding` counts only for files from before Unicode, which often state none, or a wrong one."""
+    """Read the table in an SPSS or Stata file.
+
+    `encoding` counts only for files from before Unicode, which often state none, or a wrong one.
+    """
     content = path.read_bytes()
     is_unicode = bool(_DECLARES_UTF8.search(content))
     variables, about = _read(path, content, None if is_unicode else encoding)

@@ -42,12 +42,12 @@ class _Sheet:
         return any(map(names_id, self.header.names)) or has_features_in_rows(self.header.names)
 
     def measures_much(self) -> bool:
-        """Whether it has too many rows of numbers to be a code list or a summary."""
+        """Tell whether it has too many rows of numbers to be a code list or a summary."""
         return sum(sum(isinstance(cell, float) for cell in row) > 1 for row in self.rows) >= _FEWEST_PATIENTS
 
 
 def read_workbook(path: Path, sheet: str | None) -> Table:
-    """The table on the named sheet, or on the only sheet of patients."""
+    """Return the table on the named sheet, or on the only sheet of patients."""
     with path.open("rb") as file, _refusing_damage(path):
         if zipfile.is_zipfile(path):
             _check_archive(path)

@@ -17,7 +17,7 @@ _FORMULA = re.compile(r"\s*(?![+-]+$|[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$)[
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Write at full precision. Text that would run as a formula gains a leading apostrophe.
+    """Write a CSV file at full precision. Text that would run as a formula gains a leading apostrophe.
 
     Excel reads a file as UTF-8 only if it has a byte order mark. A file of plain ASCII needs none, and gets none.
     """
@@ -34,7 +34,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 
 
 def texts_of(frame: pd.DataFrame) -> Iterator[str]:
-    """The headers run together, then likewise the cells of each column that does not hold numbers."""
+    """Yield the headers run together, then likewise the cells of each column that does not hold numbers."""
     yield "".join(map(str, frame.columns))
     for slot, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biuf":

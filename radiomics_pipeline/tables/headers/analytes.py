@@ -36,10 +36,10 @@ def analyte_of(column: str) -> str | None:
 
 
 def is_stage_for(column: str, wanted: str) -> bool:
-    """Whether the column is the tumour's stage, where a laboratory test is wanted."""
+    """Tell whether the column is the tumour's stage, where a laboratory test is wanted."""
     return split_header(column)[0] == _STAGE and analyte_of(wanted) is not None
 
 
 def could_be(column: str, analyte: str) -> bool:
-    """Whether the name, as a bare NEU does, leaves open if it is this count or a percentage."""
+    """Tell whether the name, as a bare NEU does, leaves open if it is this count or a percentage."""
     return analyte_of(column) is None and _vocabulary().get(f"{quantity_key(column)}#") == analyte

@@ -40,7 +40,7 @@ class ColumnLookup:
         return self._indices[likeness].get(key, [])
 
     def find(self, name: str) -> str | None:
-        """The column of this name, whatever its letter case, spacing or unit, or else of a synonym."""
+        """Return the column of this name, whatever its letter case, spacing or unit, or else of a synonym."""
         if name in self.cells:
             return name
         likely = ([c for c in self.alike(name, likeness) if not is_stage_for(c, name)] for likeness in _LIKENESSES)

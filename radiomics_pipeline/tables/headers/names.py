@@ -21,19 +21,22 @@ _LAST_PART = re.compile(r"(.+?)[\s,]*(?:[(\[]([^()\[\]]*)[)\]]|, ?([^,]+)|\s(\S*
 
 @lru_cache(maxsize=2**16)
 def spelling_key(text: str) -> str:
-    """Equal for spellings that differ only in letter case, spacing or character width."""
+    """Return a key that is equal for spellings that differ only in letter case, spacing or character width."""
     return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 @lru_cache(maxsize=2**16)
 def header_key(name: str) -> str:
-    """Also blind to brackets, hyphens and the like. `%`, `#`, `+` and `/` tell analytes apart, so they stay."""
+    """Return a key like `spelling_key` that is also blind to brackets, hyphens and the like.
+
+    `%`, `#`, `+` and `/` tell analytes apart, so they stay.
+    """
     return re.sub(r"[^\w%#+/<>=]|_", "", spelling_key(name)) or spelling_key(name)
 
 
 @lru_cache(maxsize=2**16)
 def split_header(name: str) -> tuple[str, str | None]:
-    """The quantity and its unit, without any reference range: "CEA (ng/mL) (0-5)" is CEA in ng/mL."""
+    """Return the quantity and its unit, without any reference range: "CEA (ng/mL) (0-5)" is CEA in ng/mL."""
     text = unicodedata.normalize("NFKC", re.sub("10(?=[⁰¹²³⁴-⁹])", "10^", name)).strip()
     unit = None
     while match := _LAST_PART.fullmatch(text):
@@ -46,14 +49,17 @@ def split_header(name: str) -> tuple[str, str | None]:
 
 
 def quantity_key(name: str) -> str:
-    """Equal for headers that differ only in unit or range. A percentage is a quantity of its own."""
+    """Return a key that is equal for headers that differ only in unit or range.
+
+    A percentage is a quantity of its own.
+    """
     quantity, unit = split_header(name)
     return header_key(quantity) + "%" * (unit == "%")
 
 
 @lru_cache(maxsize=2**16)
 def is_feature(name: str) -> bool:
-    """Whether PyRadiomics would give a feature this name."""
+    """Tell whether PyRadiomics would give a feature this name."""
     match = _FEATURE.search(name)
     if not match or is_diagnostic(name):
         return False
@@ -62,7 +68,7 @@ def is_feature(name: str) -> bool:
 
 
 def is_extracted(name: str) -> bool:
-    """Whether this is a feature's whole name, with its image type, as an extraction writes it."""
+    """Tell whether this is a feature's whole name, with its image type, as an extraction writes it."""
     return is_feature(name) and bool(_IMAGE_TYPE.search(name))
 
 
@@ -73,7 +79,7 @@ def is_diagnostic(name: str) -> bool:
 
 @lru_cache(maxsize=2**16)
 def is_identifying(name: str) -> bool:
-    """Whether such a column tells who the patient is."""
+    """Tell whether such a column tells who the patient is."""
     if is_feature(name):
         return False
     a_name = mentions(name, "name") and not mentions(name, "named thing")
@@ -82,14 +88,14 @@ def is_identifying(name: str) -> bool:
 
 @lru_cache(maxsize=2**16)
 def numbers_patients(name: str) -> bool:
-    """Whether such a column gives each patient a number, as PatientID and MRN do."""
+    """Tell whether such a column gives each patient a number, as PatientID and MRN do."""
     if says_only(name, "hospital number", "same patient"):
         return True
     return says_only(name, "patient", "number") and not (says_only(name, "patient") or says_only(name, "number"))
 
 
 def is_label(name: str) -> bool:
-    """Whether such a column numbers something, and measures nothing."""
+    """Tell whether such a column numbers something, and measures nothing."""
     # In "comorbidity index" the last word names a score.
     return numbers_patients(name) or (bool(_LABEL.search(name)) and not re.search(r"(?i).\W*index$", name))
 

@@ -19,7 +19,7 @@ _TERM = re.compile(r"(?:oma|itis|osis|emia|pathy|tomy|scopy|tion|ous|ive|ical|ul
 
 
 def looks_like_names(header: str, levels: Sequence[str]) -> bool:
-    """Whether a column's categories could be people. `levels` are its different texts."""
+    """Tell whether a column's categories could be people. `levels` are its different texts."""
     if any(_ADDRESS.search(level) for level in levels):
         return True
     # In Chinese, a doctor's team is their name and the word for a group.
@@ -40,7 +40,7 @@ def looks_like_names(header: str, levels: Sequence[str]) -> bool:
 
 
 def is_plain(text: str) -> bool:
-    """Whether the text is a code or a clinical term, and so nobody's name."""
+    """Tell whether the text is a code or a clinical term, and so nobody's name."""
     if any(character.isdigit() for character in text) and not re.search(r"[^\W\d_]{4}", text) and not is_chinese(text):
         return True
     if len(text) == 1 or not any(character.isalpha() for character in text):
@@ -64,7 +64,7 @@ def _is_full_name(text: str) -> bool:
 
 
 def codes_hold_names(codes: Sequence[str]) -> bool:
-    """Whether IDs are made of names, as Doe_Jane and doe-001 are. A word that many share is the study's own."""
+    """Tell whether IDs are made of names, as Doe_Jane and doe-001 are. A word that many share is the study's own."""
     spelt = [{word for word in words(code) if _could_be_a_name(word)} for code in dict.fromkeys(codes)]
     counts = Counter(word for own in spelt for word in own)
     if len(spelt) < _FEWEST_TO_SHARE:
@@ -80,7 +80,7 @@ def _could_be_a_name(word: str) -> bool:
 
 
 def private_words(paths: Sequence[str], ids: Sequence[str]) -> list[set[str]]:
-    """For each path, the words and long numbers that could identify somebody. `ids` are those of the same rows.
+    """Return, for each path, the words and long numbers that could identify somebody. `ids` are those of the same rows.
 
     A word is harmless if the row's ID holds it, if it is a usual word for a file, or if most patients' paths have it.
     """
@@ -100,7 +100,7 @@ def _tells(word: str) -> bool:
 
 
 def without_words(text: str, path: str, private: Collection[str]) -> str:
-    """The text with these words of a path blanked wherever it quotes that part of the path."""
+    """Return the text with these words of a path blanked wherever it quotes that part of the path."""
     for part in re.split(r"[\\/]", path):
         if hidden := sorted(set(words(part)).intersection(private), key=len, reverse=True):
             blanked = re.sub("|".join(map(re.escape, hidden)), "…", part, flags=re.IGNORECASE)

@@ -21,13 +21,13 @@ def _topics() -> dict[str, list[str]]:
 
 
 def phrases(topic: str) -> list[str]:
-    """The topic's list, as the file has it."""
+    """Return the topic's list, as the file has it."""
     return _topics()[topic]
 
 
 @lru_cache(maxsize=2**16)
 def words(text: str) -> tuple[str, ...]:
-    """The words of a text, in lower case.
+    """Return the words of a text, in lower case.
 
     >>> words("INFO_PatientName2")
     ('info', 'patient', 'name', '2')
@@ -41,12 +41,12 @@ def is_chinese(text: str) -> bool:
 
 
 def mentions(text: str, *topics: str) -> bool:
-    """Whether the text holds a phrase of any of these topics."""
+    """Tell whether the text holds a phrase of any of these topics."""
     return bool(_any_of(topics).search(" ".join(words(text))))
 
 
 def says_only(text: str, *topics: str) -> bool:
-    """Whether the text holds phrases of these topics and nothing else. They may run together, as in PATIENTID."""
+    """Tell whether the text holds phrases of these topics and nothing else. They may run together, as in PATIENTID."""
     return bool(_only(topics).fullmatch("".join(words(text))))
 
 

@@ -13,7 +13,10 @@ _REMEDY = "Tables with different columns join on their ID column: name it with -
 
 
 def with_ids(tables: Sequence[Table], id_column: str | None, *, repeats: bool = False) -> list[Table]:
-    """The tables, each with the ID column that was found for it. With `repeats`, a patient may have several rows."""
+    """Return the tables, each with the ID column that was found for it.
+
+    With `repeats`, a patient may have several rows.
+    """
     if id_column is not None or all(table.find(ID) for table in tables):
         return list(tables)
     candidates = [_candidates(table, repeats=repeats) for table in tables]
@@ -93,7 +96,7 @@ def require_ids(tables: Sequence[Table], id_column: str | None) -> None:
 
 
 def unnamed_rows_note(table: Table, id_column: str | None) -> list[str]:
-    """What to tell the user of outputs whose rows carry no ID."""
+    """Return what to tell the user of outputs whose rows carry no ID."""
     if table.id_column(id_column):
         return []
     return [

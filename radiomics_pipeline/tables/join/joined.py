@@ -67,7 +67,10 @@ class Joined(ColumnLookup):
         return found
 
     def read(self, column: str, item: Input, edges: Collection[float] = ()) -> Numbers:
-        """A patient's repeated numbers are averaged. Categories, and values in two tables, must agree."""
+        """Return one value of the input for each patient.
+
+        A patient's repeated numbers are averaged. Categories, and values in two tables, must agree.
+        """
         found, unit, at_limit = np.full(len(self.ids), np.nan), item.unit, 0
         parts = []
         for holder in self.cells[column]:
