@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.errors import Cancelled, InputError
 
 if TYPE_CHECKING:
     from radiomics_pipeline.commands.demo import demo
@@ -13,15 +13,22 @@ if TYPE_CHECKING:
     from radiomics_pipeline.commands.presets import presets
     from radiomics_pipeline.commands.train import train
     from radiomics_pipeline.commands.validate import validate
+    from radiomics_pipeline.runtime.events import FailedCase, Note, Progress, Stage
+    from radiomics_pipeline.runtime.run import Run
 
-__all__ = ["InputError", "demo", "extract", "inspect", "predict", "presets", "train", "validate"]
+__all__ = [
+    "Cancelled", "FailedCase", "InputError", "Note", "Progress", "Run", "Stage",
+    "demo", "extract", "inspect", "predict", "presets", "train", "validate",
+]  # fmt: skip
+_MODULES = {"Run": "runtime.run"} | dict.fromkeys(["FailedCase", "Note", "Progress", "Stage"], "runtime.events")
 
 
 def __getattr__(name: str) -> Any:
     """Each command loads its libraries when first used, so that none pays for another's."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.commands.{name}"), name)
+    module = _MODULES.get(name, f"commands.{name}")
+    return getattr(import_module(f"{__name__}.{module}"), name)
 
 
 def __dir__() -> list[str]:

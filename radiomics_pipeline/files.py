@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import yaml
 
-from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError, at_fault
 
 Shelf = Literal["params", "models"]
 MAX_SETTINGS_BYTES = 2**20
@@ -41,6 +41,11 @@ def shipped(shelf: Shelf) -> dict[str, Path]:
 
 def read_settings(name_or_file: str | os.PathLike[str], shelf: Shelf) -> dict[str, Any]:
     """The mapping in a shipped YAML file, or in the user's own."""
+    with at_fault("params" if shelf == "params" else "recipe"):
+        return _read_mapping(name_or_file, shelf)
+
+
+def _read_mapping(name_or_file: str | os.PathLike[str], shelf: Shelf) -> dict[str, Any]:
     known = shipped(shelf)
     path = known.get(str(name_or_file), Path(name_or_file))
     if not os.path.isfile(path):  # noqa: PTH113  # Path.is_file raises on a name that is too long

@@ -1,16 +1,20 @@
-"""What the public functions accept, brought to one form."""
+"""Opening what the options name: tables, recipes, models and folders."""
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from radiomics_pipeline.batch.manifest import InferredManifest
+from radiomics_pipeline.cohort.roles import ColumnOptions
+from radiomics_pipeline.commands.options.training import InspectOptions, TrainOptions
 from radiomics_pipeline.predictor import Predictor, load
-from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.tables import Table, TableSource, read_table
 from radiomics_pipeline.tables.cells.missing_codes import without_codes, without_model_codes
 from radiomics_pipeline.tables.cells.table import ID
@@ -18,25 +22,11 @@ from radiomics_pipeline.tables.files.reading import file_and_sheet
 from radiomics_pipeline.tables.join.identifiers import with_ids
 
 PathLike = str | os.PathLike[str]
-Tables = TableSource | Sequence[TableSource]
-Names = str | int | Sequence[str | int] | None
-_NOT_LISTS = (str, os.PathLike, pd.DataFrame, pd.Series, Mapping)
 
 
-def listed_tables(tables: Tables) -> list[TableSource]:
-    sources = [tables] if isinstance(tables, _NOT_LISTS) else list(tables)
-    if not sources:
-        raise InputError("No table was given. Name at least one file or DataFrame.")
-    for source in sources:
-        if not isinstance(source, str | os.PathLike | pd.DataFrame):
-            raise InputError(
-                f"A table is a path or a DataFrame, not a {type(source).__name__}. "
-                "For one patient, give pandas.DataFrame([values])."
-            )
-    return sources
-
-
+@at_fault("model_file")
 def opened_model(model_file: PathLike | Predictor) -> Predictor:
+    """Load the model from its file, unless it is one already."""
     if isinstance(model_file, Predictor):
         return model_file
     if not isinstance(model_file, str | os.PathLike):
@@ -46,14 +36,18 @@ def opened_model(model_file: PathLike | Predictor) -> Predictor:
     return load(model_file)
 
 
-def column_name(outcome: str) -> str:
-    if not isinstance(outcome, str | int):
-        raise InputError(f"The outcome is given as {type(outcome).__name__}. Put it in a table, and name its column.")
-    return str(outcome)
+def column_options(options: TrainOptions | InspectOptions) -> ColumnOptions:
+    """Gather the options that give columns their roles."""
+    given = {field.name: getattr(options, field.name) for field in fields(ColumnOptions)}
+    return ColumnOptions(**given | {"outcome": options.outcome or ""})
 
 
-def listed_names(names: Names) -> list[str]:
-    return [] if names is None else [str(name) for name in ([names] if isinstance(names, str | int | float) else names)]
+@at_fault("recipe")
+def loaded_recipe(recipe: PathLike | Mapping[str, Any] | Recipe, **changes: Any) -> Recipe:
+    """Load the recipe that was named or given, with the `changes` that `Recipe.load` takes."""
+    if not isinstance(recipe, str | os.PathLike | Mapping | Recipe):
+        raise InputError(f"The recipe is given as {type(recipe).__name__}. Give its name, its file or a dict.")
+    return Recipe.load(recipe.model_dump() if isinstance(recipe, Recipe) else recipe, **changes)
 
 
 def read_tables(
@@ -68,11 +62,14 @@ def read_tables(
 ) -> list[Table]:
     """The tables with their IDs found, and their codes for unknown emptied. A folder gives its manifest."""
     regions = predictor.extraction.regions if predictor and predictor.extraction else ()
-    tables = [_read_source(source, id_column, encoding, regions) for source in sources]
-    tables = with_ids(_with_like_folders(tables), id_column, repeats=repeats)
-    if predictor is not None:
-        return without_model_codes(tables, predictor, missing, id_column)
-    return without_codes(tables, missing, id_column, features=features)
+    with at_fault("tables"):
+        tables = [_read_source(source, id_column, encoding, regions) for source in sources]
+    with at_fault("tables" if id_column is None else "id"):
+        tables = with_ids(_with_like_folders(tables), id_column, repeats=repeats)
+    with at_fault("missing"):
+        if predictor is not None:
+            return without_model_codes(tables, predictor, missing, id_column)
+        return without_codes(tables, missing, id_column, features=features)
 
 
 def _read_source(source: TableSource, id_column: str | None, encoding: str | None, regions: Sequence[str]) -> Table:
@@ -98,12 +95,14 @@ def _with_like_folders(tables: list[Table]) -> list[Table]:
 
 
 def cache_folder(cache: PathLike | None, output_folder: PathLike | None) -> Path | None:
+    """Return the cache that was named, or else the usual one in the output's folder. Without either there is none."""
     if cache is not None:
         return Path(cache)
     return None if output_folder is None else Path(output_folder) / ".radiomics-cache"
 
 
 def protect_inputs(outputs: Sequence[Path], inputs: Sequence[TableSource]) -> None:
+    """Refuse if any of the outputs is one of the inputs."""
     for output in outputs:
         for source in inputs:
             if not isinstance(source, pd.DataFrame) and output.resolve() == file_and_sheet(source)[0].resolve():

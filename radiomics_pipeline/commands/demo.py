@@ -1,23 +1,32 @@
 """The `demo` command."""
 
-import os
 from collections.abc import Collection
-from pathlib import Path
 
 from radiomics_pipeline.batch.synthetic import COHORT_FILES, is_synthetic_file, write_synthetic_cohort
 from radiomics_pipeline.commands.arguments import cache_folder
+from radiomics_pipeline.commands.calling import command
+from radiomics_pipeline.commands.options.examples import DemoOptions
 from radiomics_pipeline.commands.outputs.earlier_study import earlier_outputs
 from radiomics_pipeline.commands.outputs.study_files import EVERY_TRAINING
 from radiomics_pipeline.commands.train import train
 from radiomics_pipeline.runtime.outputs import files_in, replacing_in
+from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.results import Results
 
 _COHORT = "synthetic-cohort"
 
 
-def demo(output: str | os.PathLike[str] = "radiomics-demo") -> Results:
-    """Write a synthetic cohort of CT scans, masks and blood tests to `output`/synthetic-cohort, and train on it."""
-    folder, cohort = Path(output), [f"{_COHORT}/{name}" for name in COHORT_FILES]
+@command(DemoOptions, positional=("output",))
+def demo(options: DemoOptions, run: Run) -> Results:
+    """Write a synthetic cohort of CT scans, masks and blood tests to `output`/synthetic-cohort, and train on it.
+
+    >>> from pathlib import Path
+    >>> demo("my-demo").synthetic
+    True
+    >>> Path("my-demo/report.html").is_file()
+    True
+    """
+    folder, cohort = options.output, [f"{_COHORT}/{name}" for name in COHORT_FILES]
 
     def earlier(successors: Collection[str]) -> set[str]:
         return earlier_outputs(folder, successors) | {name for name in cohort if is_synthetic_file(folder / name)}
@@ -25,8 +34,9 @@ def demo(output: str | os.PathLike[str] = "radiomics-demo") -> Results:
     with replacing_in(folder) as (change,):
         change.earlier = earlier(EVERY_TRAINING)
         change.check([*EVERY_TRAINING, *cohort])
+        run.begin("Writing the synthetic cohort")
         tables = write_synthetic_cohort(change.new / _COHORT)
         # The study's record leaves out the cohort, so a later `train` in this folder keeps it.
-        results = train(tables, outcome="LN", output=change.new, cache=cache_folder(None, folder))
+        results = train(tables, outcome="LN", output=change.new, cache=cache_folder(None, folder), run=run)
         change.earlier, change.main = earlier(files_in(change.new)), "model.zip"
     return results

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+from pydantic import ValidationError
 
 from radiomics_pipeline.batch.discover import read_folder
 from radiomics_pipeline.batch.extraction import extract_table
@@ -16,16 +17,19 @@ from radiomics_pipeline.batch.manifest import (
     unpaired_in,
 )
 from radiomics_pipeline.batch.protocols import (
-    DEFAULT_PRESET,
     ExtractionOptions,
     skipped_parameters,
     with_manifests_label,
 )
 from radiomics_pipeline.cohort.copying import columns_to_copy
-from radiomics_pipeline.commands.arguments import PathLike, cache_folder
+from radiomics_pipeline.commands.arguments import (
+    cache_folder,
+)
+from radiomics_pipeline.commands.calling import command
+from radiomics_pipeline.commands.options.extracting import ExtractOptions
 from radiomics_pipeline.commands.outputs.feature_files import claim_features, write_features, write_problems
 from radiomics_pipeline.recipe.regions import Rim
-from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import Table, TableSource, read_table
 from radiomics_pipeline.tables.join.identifiers import with_ids
@@ -33,6 +37,8 @@ from radiomics_pipeline.tables.join.identifiers import with_ids
 
 @dataclass(frozen=True)
 class ExtractResult:
+    """What `extract` measured, and what it could not."""
+
     features: pd.DataFrame  # as written: ID, the manifest's other columns, the features
     problems: dict[str, str]  # why a case has no row, by ID
     second_reader: pd.DataFrame | None  # ID and the features of Mask2
@@ -40,51 +46,45 @@ class ExtractResult:
     notes: tuple[str, ...] = ()  # whole sentences on the IDs, the phases, and what was passed over
 
 
-def extract(
-    manifest: TableSource,
-    output: PathLike | None = None,
-    *,
-    params: PathLike = DEFAULT_PRESET,
-    id: str | None = None,
-    label: str | int | None = None,
-    as_stored: bool = False,
-    engine: str | None = None,
-    any_units: bool = False,
-    rim: float | None = None,
-    rim_range: tuple[float, float] | None = None,
-    encoding: str | None = None,
-    cache: PathLike | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> ExtractResult:
+@command(ExtractOptions, positional=("manifest", "output"))
+def extract(options: ExtractOptions, run: Run) -> ExtractResult:
     """Measure every case of a folder, or of a manifest: a file or a DataFrame with the columns ID, Image and Mask.
 
-    `output` names a .csv file; the parameters, the quality page and any problems are written beside it. The other
-    arguments mean what the command line's options of the same names mean.
+    `output` names a .csv file; the parameters, the quality page and any problems are written beside it.
 
     A case that fails stops no other. If all fail, InputError is raised and an earlier table is left as it was.
+
+    >>> import nibabel as nib, numpy as np, pandas as pd
+    >>> scan = np.random.default_rng(0).integers(-100, 200, (12, 12, 12), dtype=np.int16)
+    >>> mask = np.pad(np.ones((6, 6, 6), np.uint8), 3)
+    >>> nib.save(nib.Nifti1Image(scan, np.eye(4)), "ct.nii")
+    >>> nib.save(nib.Nifti1Image(mask, np.eye(4)), "tumour.nii")
+    >>> manifest = pd.DataFrame({"ID": ["P1"], "Image": ["ct.nii"], "Mask": ["tumour.nii"]})
+    >>> extract(manifest, params="ct-107").features["original_shape_VoxelVolume"].tolist()
+    [216.0]
     """
-    protocol = ExtractionOptions(params, as_stored, engine, any_units, _rim(rim, rim_range)).protocol()
-    target = None if output is None else Path(output)
+    manifest, target, id_column, params = options.manifest, options.output, options.id, options.params
+    rim = _rim(options.rim, options.rim_range)
+    with at_fault("engine"):
+        request = ExtractionOptions(params, options.as_stored, options.engine, options.any_units, rim)
+    with at_fault("params"):
+        protocol = request.protocol()
     scans = None if isinstance(manifest, pd.DataFrame) or not Path(manifest).is_dir() else Path(manifest)
-    if scans:
-        if id is not None:
-            raise InputError(f"{scans} is a folder, whose IDs come from its names. Give --id only with a manifest.")
-        table = _labelled(read_folder(scans, target.parent if target else Path()), label)
-    else:
-        table = _labelled(with_ids([read_table(manifest, encoding=encoding)], id)[0], label)
-    outputs = target and claim_features(target, _inputs(manifest, table, id), table, Path(params), inferred=bool(scans))
-    patients = one_row_per_patient(table, id)
-    label = protocol.label if label is None else str(label)
+    run.begin("Finding the cases")
+    table = _labelled(_read_cases(options, scans), options.label)
+    inputs = _inputs(manifest, table, id_column) if target else []
+    outputs = target and claim_features(target, inputs, table, Path(params), inferred=bool(scans))
+    patients = one_row_per_patient(table, id_column)
+    label = protocol.label if options.label is None else options.label
     protocol = protocol.model_copy(update={"regions": region_names(table), "label": label})
     protocol = with_manifests_label(protocol, [table])
-    with Run(jobs, scheduler) as run:
-        folder = cache_folder(cache, target.parent if target else None)
-        found = extract_table(table, protocol, run=run, cache=folder, id_column=id, second_reader=True)
+    cache = cache_folder(options.cache, target.parent if target else None)
+    found = extract_table(table, protocol, run=run, cache=cache, id_column=id_column, second_reader=True)
 
     problems = found.problems | unpaired_in(table)
     found = replace(found, problems=problems)
     listed = [*problems.items(), *found.second_reader_problems.items()]
+    run.emit_failures(dict(listed))
     if not len(found.features):
         if outputs:
             write_problems(outputs, listed)
@@ -92,16 +92,30 @@ def extract(
         where = f" Every case is listed in {outputs.problems}." if outputs else ""
         hint = " --label NAME chooses for every case." if label is None and "Label column" in problem else ""
         raise InputError(f"No case of {table.name} could be measured. {case}: {problem}{hint}{where}")
-    copied, notes = columns_to_copy(patients, id)
+    copied, notes = columns_to_copy(patients, id_column)
     features = pd.concat([copied.loc[found.features.index], found.features], axis=1).reset_index(names="ID")
     if scans:
         # Exports often carry the patient's name in a file's name. The inferred manifest keeps the paths.
         features = features.drop(columns=features.columns.intersection(PATH_COLUMNS))
     second = None if found.second_reader is None else found.second_reader.reset_index()
     if outputs:
+        run.begin("Writing the features")
         write_features(outputs, features, found, protocol, listed)
     notes = [*(table.notes if scans else notes), *skipped_parameters(params)]
     return ExtractResult(features, problems, second, found.second_reader_problems, tuple(notes))
+
+
+@at_fault("manifest")
+def _read_cases(options: ExtractOptions, scans: Path | None) -> Table:
+    if scans is None:
+        table = read_table(options.manifest, encoding=options.encoding)
+        with at_fault("manifest" if options.id is None else "id"):
+            return with_ids([table], options.id)[0]
+    if options.id is not None:
+        raise InputError(
+            f"{scans} is a folder, whose IDs come from its names. Give --id only with a manifest.", option="id"
+        )
+    return read_folder(scans, options.output.parent if options.output else Path())
 
 
 def _rim(width: float | None, limits: tuple[float, float] | None) -> Rim | None:
@@ -109,18 +123,19 @@ def _rim(width: float | None, limits: tuple[float, float] | None) -> Rim | None:
         return None
     try:
         return Rim.model_validate({"width": width} | ({"hu_range": limits} if limits else {}))
-    except ValueError:
+    except ValidationError as error:
         raise InputError(
-            "Give --rim a width above 0 and up to 50 mm, and any --rim-range the lowest, then the highest HU to keep."
+            "Give --rim a width above 0 and up to 50 mm, and any --rim-range the lowest, then the highest HU to keep.",
+            option="rim" if error.errors()[0]["loc"][0] == "width" else "rim_range",
         ) from None
 
 
-def _labelled(table: Table, label: str | int | None) -> Table:
+def _labelled(table: Table, label: str | None) -> Table:
     if label is None:
         return table
     column = table.find("Label")
     cells = table.text(column) if column else [""] * len(table)
-    return table.with_columns({column or "Label": pa.array([cell or str(label) for cell in cells], pa.string())})
+    return table.with_columns({column or "Label": pa.array([cell or label for cell in cells], pa.string())})
 
 
 def _inputs(manifest: TableSource, table: Table, id_column: str | None) -> list[Path]:

@@ -1,20 +1,10 @@
 """The `validate` command."""
 
-from pathlib import Path
-
 from radiomics_pipeline.batch.gathering import gather_for_model, join_patients
 from radiomics_pipeline.cohort.roles import ColumnOptions
-from radiomics_pipeline.commands.arguments import (
-    Names,
-    PathLike,
-    Tables,
-    cache_folder,
-    column_name,
-    listed_names,
-    listed_tables,
-    opened_model,
-    read_tables,
-)
+from radiomics_pipeline.commands.arguments import cache_folder, opened_model, read_tables
+from radiomics_pipeline.commands.calling import command
+from radiomics_pipeline.commands.options.applying import ValidateOptions
 from radiomics_pipeline.commands.outputs.study_files import claim_validation, write_validation
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.runtime.run import Run
@@ -22,50 +12,49 @@ from radiomics_pipeline.study.apply.validate import check_request, validate_mode
 from radiomics_pipeline.study.results import Results
 
 
-def validate(
-    model_file: PathLike | Predictor,
-    tables: Tables,
-    *,
-    outcome: str,
-    output: PathLike | None = None,
-    id: str | None = None,
-    positive: Names = None,
-    negative: Names = None,
-    missing: Names = None,
-    patient: str | None = None,
-    subgroup: Names = None,
-    recalibrate: bool = False,
-    encoding: str | None = None,
-    any_units: bool = False,
-    cache: PathLike | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> Results:
+@command(ValidateOptions, positional=("model_file", "tables"))
+def validate(options: ValidateOptions, run: Run) -> Results:
     """Judge a saved model, unchanged, on new patients: the set `external` of the results.
 
     `tables` are those that `predict` takes, with the outcome. With `output`, the report is written to that folder.
-    With `recalibrate`, the results' `recalibrated` is the model with a new intercept and slope. The other arguments
-    mean what the command line's options of the same names mean.
+    With `recalibrate`, the results' `recalibrated` is the model with a new intercept and slope.
+
+    >>> import pandas as pd
+    >>> from radiomics_pipeline import train
+    >>> patients = pd.DataFrame({"ID": range(60), "Size": range(10, 70), "LN": [0, 0, 1] * 10 + [1, 1, 0] * 10})
+    >>> model = train(patients, outcome="LN", split="none", jobs=1).predictor
+    >>> others = pd.DataFrame({"ID": list("abcdefgh"), "Size": range(20, 60, 5), "LN": [0, 0, 0, 1, 0, 1, 1, 1]})
+    >>> metrics = validate(model, others, outcome="LN").metrics
+    >>> metrics.query("model == 'final' and metric == 'auc'")["value"].item()  # 15 of 16 pairs are in order
+    0.9375
     """
-    sources = listed_tables(tables)
-    inputs = sources if isinstance(model_file, Predictor) else [model_file, *sources]
-    predictor = opened_model(model_file)
-    roles = ColumnOptions(column_name(outcome), listed_names(positive), listed_names(negative), patient=patient)
-    subgroups = listed_names(subgroup)
-    repeats = predictor.average_repeats and patient is None
+    inputs = options.tables if isinstance(options.model_file, Predictor) else [options.model_file, *options.tables]
+    predictor = opened_model(options.model_file)
+    roles = ColumnOptions(options.outcome, options.positive, options.negative, patient=options.patient)
+    run.begin("Reading tables")
     read = read_tables(
-        sources, id, encoding=encoding, missing=listed_names(missing), predictor=predictor, repeats=repeats
+        options.tables,
+        options.id,
+        encoding=options.encoding,
+        missing=options.missing,
+        predictor=predictor,
+        repeats=predictor.average_repeats and options.patient is None,
     )
     # A mistyped option or an unusable folder should not wait for the extraction.
-    unmeasured = join_patients(read, id, repeats=predictor.average_repeats)
-    check_request(predictor, unmeasured, roles, subgroups, recalibrate=recalibrate)
-    if output is not None:
-        claim_validation(Path(output), inputs)
+    unmeasured = join_patients(read, options.id, repeats=predictor.average_repeats)
+    check_request(predictor, unmeasured, roles, options.subgroup, recalibrate=options.recalibrate)
+    if options.output is not None:
+        claim_validation(options.output, inputs)
 
-    with Run(jobs, scheduler) as run:
-        folder = cache_folder(cache, output)
-        gathered = gather_for_model(read, predictor, run=run, id_column=id, cache=folder, any_units=any_units)
-    results = validate_models(predictor, gathered, roles, subgroups, recalibrate=recalibrate)
-    if output is not None:
-        write_validation(results, Path(output), inputs)
+    cache = cache_folder(options.cache, options.output)
+    gathered = gather_for_model(
+        read, predictor, run=run, id_column=options.id, cache=cache, any_units=options.any_units
+    )
+    run.emit_failures(gathered.problems)
+    run.begin("Evaluating")
+    results = validate_models(predictor, gathered, roles, options.subgroup, recalibrate=options.recalibrate)
+    if options.output is not None:
+        run.begin("Writing the report")
+        # Starting workers would take longer than these few figures do.
+        write_validation(results, options.output, inputs, run.branch(jobs=1))
     return results

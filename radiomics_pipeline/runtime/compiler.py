@@ -13,7 +13,7 @@ from typing import Any
 import numba
 from numba.core import event
 
-from radiomics_pipeline.runtime.console import say
+from radiomics_pipeline.runtime.events import notify
 
 _IMPORT = re.compile(r"^(?:from (\.*)([\w.]*) )?import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -49,7 +49,7 @@ class _Announcer(event.Listener):
     def on_start(self, _: Any) -> None:
         if not self._announced:
             wait = "This happens once after installing, and takes up to a minute."
-            say(f"Compiling {self._subject}. {wait}")
+            notify(f"Compiling {self._subject}. {wait}")
         self._announced = True
 
     def on_end(self, _: Any) -> None:

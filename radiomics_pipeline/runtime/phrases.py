@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 
 def counted(count: object, noun: str) -> str:
+    """As in "1 patient" or "1,200 patients"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -16,4 +17,6 @@ def listed(names: Iterable[str]) -> str:
 def abridged(names: Iterable[str], most: int) -> str:
     """As in "a, b, c", or with too many, "a, b and 7 more"."""
     shown = list(names)
-    return ", ".join(shown[:most]) + f" and {len(shown) - most:,} more" * (len(shown) > most)
+    if len(shown) <= most:
+        return ", ".join(shown)
+    return f"{', '.join(shown[:most])} and {len(shown) - most:,} more"

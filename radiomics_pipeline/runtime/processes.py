@@ -13,7 +13,9 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
+
+from radiomics_pipeline.runtime.events import Note, current_listener
 
 ONE_THREAD = dict.fromkeys(
     [
@@ -35,40 +37,60 @@ class Crash:
 
 
 class Pool:
-    """Worker processes, started when a thread finds none idle."""
+    """Worker processes, started when a thread finds none idle.
+
+    Each job belongs to a named batch, which can be stopped without harm to any other.
+    """
 
     def __init__(self) -> None:
-        self.era = 0  # counts the stops: a job from before the last one is not started
-        self._lock = threading.Lock()
-        self._idle: list[Any] = []
-        self._started: list[Any] = []
+        self._lock = threading.RLock()
+        # Each worker, with the batch that it is working for, or None if it is idle.
+        self._workers: dict[Any, str | None] = {}
+        self._stopped: set[str] = set()
 
-    def run(self, job: bytes, era: int = 0) -> bytes | Crash:
+    def run(self, job: bytes, batch: str, on_note: Callable[[Note], object]) -> bytes | Crash:
+        """Wait for a worker's reply to a job from `pack`. The job's notices go to `on_note` as they come."""
         with self._lock:
-            if era != self.era:
+            if batch in self._stopped:
                 return Crash("was stopped")
-            self._idle = [process for process in self._idle if process.poll() is None]
-            if not self._idle:
-                self._idle.append(_start_worker())
-                self._started += self._idle
-            process = self._idle.pop()
+            idle = [process for process, owner in self._workers.items() if owner is None and process.poll() is None]
+            process: Any = idle[-1] if idle else _start_worker()
+            self._workers[process] = batch
         try:
             pickle.dump(job, process.stdin)
             process.stdin.flush()
-            reply: bytes = pickle.load(process.stdout)
+            while isinstance(reply := pickle.load(process.stdout), Note):
+                on_note(reply)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             status = process.wait()
-            _end(process)
+            with self._lock:
+                self._end([process])
             return Crash("was killed" if status == -9 else f"crashed with status {status}")
         with self._lock:
-            self._idle.append(process)
-        return reply
+            if process in self._workers:
+                self._workers[process] = None
+        return cast("bytes", reply)
 
-    def stop(self) -> None:
+    def stop(self, batch: str) -> None:
+        """End the batch's workers and the idle ones, and start no more of its jobs."""
         with self._lock:
-            self.era += 1
-            while self._started:
-                _end(self._started.pop())
+            self._stopped.add(batch)
+            self._end([process for process, owner in self._workers.items() if owner in (batch, None)])
+
+    def close(self) -> None:
+        """End every worker."""
+        with self._lock:
+            self._end(list(self._workers))
+
+    def _end(self, processes: list[Any]) -> None:
+        for process in processes:
+            process.kill()
+        for process in processes:
+            process.wait()
+            process.stdout.close()
+            with suppress(OSError):
+                process.stdin.close()
+            self._workers.pop(process, None)
 
 
 def _start_worker() -> "subprocess.Popen[bytes]":
@@ -83,20 +105,19 @@ def _start_worker() -> "subprocess.Popen[bytes]":
     )
 
 
-def _end(process: Any) -> None:
-    process.kill()
-    process.wait()
-    process.stdout.close()
-    with suppress(OSError):
-        process.stdin.close()
-
-
 def _serve() -> None:
     """A worker's life. It ends with its pipes, so it does not outlast a parent that was killed."""
     import cloudpickle
 
     with suppress(EOFError, OSError, pickle.UnpicklingError), os.fdopen(os.dup(1), "wb") as replies:
-        os.dup2(2, 1)  # what a library prints must not pass for a reply
+        # What a library prints must not pass for a reply.
+        os.dup2(2, 1)
+
+        def send(message: bytes | Note) -> None:
+            pickle.dump(message, replies)
+            replies.flush()
+
+        current_listener.set(send)
         while True:
             job = pickle.load(sys.stdin.buffer)
             try:
@@ -105,17 +126,18 @@ def _serve() -> None:
             except Exception as error:
                 error.add_note(f"In the worker:\n{traceback.format_exc()}")
                 reply = cloudpickle.dumps((None, error))
-            pickle.dump(reply, replies)
-            replies.flush()
+            send(reply)
 
 
 def pack(function: Callable[[Any], Any], item: Any) -> bytes:
+    """Turn the call `function(item)` into a job that can be sent to a worker."""
     import cloudpickle
 
     return bytes(cloudpickle.dumps((function, item)))
 
 
 def unpack(reply: bytes | Crash) -> Any:
+    """Return the result in a worker's reply, or raise the job's exception. A `Crash` is returned as it is."""
     if isinstance(reply, Crash):
         return reply
     result, error = pickle.loads(reply)

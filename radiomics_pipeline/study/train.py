@@ -41,9 +41,11 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     main, reruns = Trial(recipe, split), plan_reruns(cohort, recipe, hold_out=hold_out)
     fitted = cross_validate(cohort.sample, [main, *reruns.trials], run)
     validated = next(fitted)
+    run.check_cancelled()
     sets, choices = _choose_and_test(cohort, main, validated)
     others = [_choose_and_test(cohort, *rerun) for rerun in zip(reruns.trials, fitted, strict=True)]
 
+    run.begin("Evaluating")
     fit = validated.fit
     predictor = pack(fit, choices, sets, cohort, training, recipe)
     tables = evaluate(sets, choices)
@@ -53,6 +55,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     tables |= _repeat_tables(sets[0]) | _patient_tables(cohort, split, fit.limits)
     tables |= description.model_tables(validated, predictor, training)
     tables |= adequacy_tables(tables, training) | agreement_tables(training)
+    run.begin("Explaining")
     explanations, explained = explain_study(fit, predictor, cohort, split, seed=recipe.seed)
     observed = float(np.mean([training.outcome.concordance(risks[choices.final]).value for risks in validated.repeats]))
     checks = site_analysis(cohort.sample, placed, recipe, choices.final, run)

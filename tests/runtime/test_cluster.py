@@ -1,5 +1,6 @@
 import os
 import socket
+import threading
 import time
 
 import pandas as pd
@@ -7,7 +8,7 @@ import psutil
 import pytest
 from batch.manifests import QUICK, manifest
 
-from radiomics_pipeline import InputError, extract
+from radiomics_pipeline import Cancelled, InputError, extract
 from radiomics_pipeline.runtime.processes import Crash
 from radiomics_pipeline.runtime.run import Run
 
@@ -48,8 +49,26 @@ def test_a_dask_worker_killed_mid_run_costs_nothing(cluster):
 
 
 def test_an_address_where_nothing_answers(monkeypatch):
-    monkeypatch.setattr("radiomics_pipeline.runtime.run.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("radiomics_pipeline.runtime.cluster.CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="No Dask scheduler answers at"):
-            Run(scheduler=f"tcp://127.0.0.1:{reserved.getsockname()[1]}")
+            Run(scheduler=f"tcp://127.0.0.1:{reserved.getsockname()[1]}").__enter__()
+
+
+def test_cancelling_ends_the_jobs_under_way_and_spares_the_cluster(cluster, tmp_path):
+    def endless(_):
+        (tmp_path / str(os.getpid())).touch()
+        time.sleep(600)
+
+    def cancel_when_both_are_busy():
+        while len(list(tmp_path.iterdir())) < 2:
+            time.sleep(0.05)
+        run.cancel()
+
+    with Run(scheduler=cluster.scheduler_address) as run, pytest.raises(Cancelled):
+        threading.Thread(target=cancel_when_both_are_busy, daemon=True).start()
+        list(run.map(endless, range(6), description=""))
+    assert not any(psutil.pid_exists(int(path.name)) for path in tmp_path.iterdir())
+    with Run(scheduler=cluster.scheduler_address) as run:
+        assert list(run.map(abs, [-1, -2], description="")) == [1, 2]

@@ -9,6 +9,7 @@ import sys
 import pandas as pd
 import pytest
 
+from radiomics_pipeline.commands.progress import ConsoleProgress
 from radiomics_pipeline.runtime.console import say
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import read_table, write_csv
@@ -36,7 +37,7 @@ def test_only_a_table_beyond_ascii_has_a_byte_order_mark(tmp_path, column, cell,
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252", "cp437", "gbk"])
 def test_progress_fits_the_callers_stream(encoding, monkeypatch):
     monkeypatch.setattr(sys, "stderr", log := io.TextIOWrapper(io.BytesIO(), encoding))
-    assert list(Run(1).map(abs, [-1, -2], description="위")) == [1, 2]
+    assert list(Run(1, listener=ConsoleProgress()).map(abs, [-1, -2], description="위")) == [1, 2]
     say("slope −0.2")
     written = log.buffer.getvalue().decode(encoding)
     assert "\\uc704" in written and "2/2" in written and "slope -0.2" in written
@@ -50,7 +51,7 @@ class BrokenPipe(io.StringIO):
 @pytest.mark.parametrize("stream", [None, BrokenPipe()])
 def test_work_goes_on_without_a_stream(stream, monkeypatch):
     monkeypatch.setattr(sys, "stderr", stream)
-    assert list(Run(1).map(abs, [-1, -2], description="Signs")) == [1, 2]
+    assert list(Run(1, listener=ConsoleProgress()).map(abs, [-1, -2], description="Signs")) == [1, 2]
 
 
 def test_the_command_line_prints_any_text_in_a_narrow_code_page():

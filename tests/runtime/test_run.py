@@ -1,13 +1,17 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 
 import psutil
 import pytest
 from threadpoolctl import threadpool_info
 
-from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.commands.progress import ConsoleProgress
+from radiomics_pipeline.runtime.errors import Cancelled, InputError
+from radiomics_pipeline.runtime.events import Note, Progress, Stage, notify
+from radiomics_pipeline.runtime.outputs.lock import locked
 from radiomics_pipeline.runtime.processes import Crash
 from radiomics_pipeline.runtime.run import Run
 
@@ -18,7 +22,8 @@ def test_results_keep_the_order_of_the_items(jobs, capsys):
         time.sleep(0.2 * (number == 0))
         return number**2
 
-    assert list(Run(jobs).map(first_is_slowest, range(6), description="[Squares]")) == [0, 1, 4, 9, 16, 25]
+    run = Run(jobs, listener=ConsoleProgress())
+    assert list(run.map(first_is_slowest, range(6), description="[Squares]")) == [0, 1, 4, 9, 16, 25]
     printed = capsys.readouterr()
     assert "[Squares]" in printed.err and "6/6" in printed.err and not printed.out
 
@@ -97,4 +102,50 @@ def test_jobs_and_a_scheduler_are_refused_together():
 def test_a_scheduler_needs_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r"the dask extra.*pip install distributed"):
-        Run(scheduler="tcp://127.0.0.1:1")
+        Run(scheduler="tcp://127.0.0.1:1").__enter__()
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_events_reach_the_listener_in_order_and_in_the_callers_thread(jobs):
+    heard = []
+    with Run(jobs, listener=lambda event: heard.append((event, threading.current_thread()))) as run:
+        list(run.map(lambda number: number or notify("Compiling."), [0, 1], description="Work"))
+    events, threads = zip(*heard, strict=True)
+    assert set(threads) == {threading.current_thread()} and events.count(Note("Compiling.")) == 1
+    counts = [Progress("Work", done, 2) for done in range(3)]
+    assert [event for event in events if not isinstance(event, Note)] == [
+        *(Stage("Work"), *counts, Progress("Work", 2, 2, ended=True))
+    ]
+
+
+def test_a_notice_outside_any_run_is_printed(capsys):
+    with Run(1, listener=lambda _: None):
+        notify("Inside.")
+    notify("Outside.")
+    assert capsys.readouterr().err == "Outside.\n"
+
+
+def test_cancelling_ends_busy_workers_and_starts_no_more():
+    def endless(_):
+        notify(str(os.getpid()))
+        time.sleep(600)
+
+    def cancel_when_both_are_busy(event):
+        if isinstance(event, Note):
+            pids.append(int(event.text))
+            if len(pids) == 2:
+                threading.Thread(target=run.cancel).start()
+
+    pids, results = [], []
+    with Run(2, listener=cancel_when_both_are_busy) as run:
+        with pytest.raises(Cancelled):
+            results.extend(run.finish(endless, range(6), description=""))
+        assert not results and len(pids) == 2 and not any(map(psutil.pid_exists, pids))
+        with pytest.raises(Cancelled):
+            list(run.branch(1).map(abs, [1], description=""))
+
+
+def test_cancelling_ends_the_wait_for_a_folder(tmp_path):
+    run = Run(1, listener=lambda _: run.cancel())
+    with locked(tmp_path / "workspace"), run, pytest.raises(Cancelled), locked(tmp_path / "workspace"):
+        pytest.fail("The folder was held twice.")

@@ -15,7 +15,7 @@ from radiomics_pipeline.batch.measure.measurement import Measurement, Outcome
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.processes import Crash
-from radiomics_pipeline.runtime.run import Run, progress_bar
+from radiomics_pipeline.runtime.run import Run
 
 Outcomes = Generator[tuple[Entry, Sequence[Outcome]], None, None]
 _HASHING_THREADS = 4
@@ -23,17 +23,17 @@ _HASHING_THREADS = 4
 
 def run_entries(entries: list[Entry], protocol: Protocol, run: Run, cache: Cache | None) -> Outcomes:
     """Each entry with the outcomes of its masks, in the order of finishing."""
-    alone = len({entry.id for entry in entries}) == 1  # then no other patient is at stake in a crash
+    # A single patient is measured in this process, as no other is at stake in a crash.
+    alone = len({entry.id for entry in entries}) == 1
     missing = entries
     if cache:
         missing = []
         threads = ThreadPoolExecutor(_HASHING_THREADS)
         try:
-            with progress_bar(hidden=alone) as progress:
-                loaded = progress.track(
-                    threads.map(cache.load, entries), len(entries), description="Checking the cache"
-                )
-                for found, entry in zip(loaded, entries, strict=True):
+            with run.counting(None if alone else "Checking the cache", len(entries)) as advance:
+                for found, entry in zip(threads.map(cache.load, entries), entries, strict=True):
+                    run.check_cancelled()
+                    advance()
                     if len(found) == 1 + bool(entry.mask2):
                         yield entry, found
                     else:

@@ -13,7 +13,7 @@ from radiomics_pipeline.batch.quality.page import write_quality_page
 from radiomics_pipeline.batch.scanners import COLUMNS as SCANNER_COLUMNS
 from radiomics_pipeline.batch.scanners import scanner_table
 from radiomics_pipeline.recipe.protocol import Protocol
-from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.outputs import claiming, replacing_in
 from radiomics_pipeline.runtime.outputs.single import opening_text
 from radiomics_pipeline.tables import Table, read_table, write_csv
@@ -51,6 +51,7 @@ class FeatureFiles:
         return _same_file(self.params, self.given_params)
 
 
+@at_fault("output")
 def claim_features(output: Path, inputs: list[Path], table: Table, params: Path, *, inferred: bool) -> FeatureFiles:
     """Find out now, and not after an hour's work, whether the results of the manifest `table` can be written.
 

@@ -13,7 +13,7 @@ def inputs_template(predictor: Predictor) -> pd.DataFrame:
     needed = predictor.sources(name for model in predictor.models.values() for name in model.input_names)
     features = [item.name for item in needed if item.radiomic]
     if features and predictor.extraction is not None:
-        features = ["Image", "Mask", *["Region"] * bool(predictor.extraction.regions)]
+        features = ["Image", "Mask", "Region"] if predictor.extraction.regions else ["Image", "Mask"]
     return pd.DataFrame(columns=["ID", *(item.name for item in needed if not item.radiomic), *features])
 
 

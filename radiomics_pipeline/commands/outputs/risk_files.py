@@ -9,7 +9,7 @@ from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.commands.arguments import PathLike, protect_inputs
 from radiomics_pipeline.commands.outputs.earlier_study import is_our_pdf
 from radiomics_pipeline.predictor import Predictor
-from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.outputs import Replacement, claiming, replacing_in
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import TableSource, write_csv
@@ -17,6 +17,7 @@ from radiomics_pipeline.tables import TableSource, write_csv
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet")
 
 
+@at_fault("output")
 def claim_risks(output: Path, inputs: Sequence[TableSource]) -> None:
     """Find out now, and not after the extraction, whether the risks can be written."""
     if output.suffix.lower() in _NOT_CSV:
@@ -27,6 +28,7 @@ def claim_risks(output: Path, inputs: Sequence[TableSource]) -> None:
         change.check([output.name])
 
 
+@at_fault("sheets")
 def claim_sheets(folder: Path, ids: Sequence[str]) -> None:
     """Find out now, and not after the extraction, whether these patients' sheets can be written."""
     from radiomics_pipeline.report.nomogram.patient_sheet import file_names

@@ -12,7 +12,7 @@ from radiomics_pipeline.commands.outputs.earlier_study import earlier_outputs
 from radiomics_pipeline.commands.outputs.input_template import inputs_template
 from radiomics_pipeline.predictor import save
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.outputs import Replacement, claiming, files_in, replacing_in, write_record
 from radiomics_pipeline.runtime.outputs.single import opening_text
 from radiomics_pipeline.runtime.run import Run
@@ -32,6 +32,7 @@ EVERY_TRAINING = (
 _EVERY_VALIDATION = (*_EVERY_REPORT, "tables/shift.csv", "figures/roc-external.pdf", "figures/roc-external.png")
 
 
+@at_fault("output")
 def claim_study(output: Path, tables: Sequence[TableSource], source: object, recipe: Recipe) -> None:
     """Find out now, and not after the training, whether its files can be written. `source` is the recipe as given."""
     _require_folder(output)
@@ -69,6 +70,7 @@ def write_study(results: Results, output: Path, run: Run) -> None:
             change.earlier.add("recipe.yaml")
 
 
+@at_fault("output")
 def claim_validation(output: Path, inputs: Sequence[TableSource]) -> None:
     """Find out now, and not after the extraction, whether a validation's files can be written."""
     _require_folder(output)
@@ -78,13 +80,13 @@ def claim_validation(output: Path, inputs: Sequence[TableSource]) -> None:
         change.check(_EVERY_VALIDATION)
 
 
-def write_validation(results: Results, output: Path, inputs: Sequence[TableSource]) -> None:
+def write_validation(results: Results, output: Path, inputs: Sequence[TableSource], run: Run) -> None:
     """Replace the validation in `output` with this one."""
     from radiomics_pipeline.report import write_report
     from radiomics_pipeline.report.calculator.page import write_calculator
 
     with _replacing_study(output) as change:
-        write_report(results, change.new)
+        write_report(results, change.new, run)
         if results.recalibrated is not None:
             save(results.recalibrated, change.new / "model-recalibrated.zip")
             write_calculator(results.recalibrated, change.new / "calculator-recalibrated.html")

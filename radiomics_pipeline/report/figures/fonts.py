@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.text import Text
 
-from radiomics_pipeline.runtime.console import say
+from radiomics_pipeline.runtime.events import notify
 from radiomics_pipeline.runtime.phrases import abridged
 
 HOUSE_FONT = "DejaVu Sans"
@@ -61,7 +61,7 @@ def fonts_for(characters: str) -> Fonts:
 def mention_boxes(characters: set[str]) -> None:
     """Say in one sentence that these characters could not be drawn, if there are any."""
     if characters:
-        say(
+        notify(
             f"No installed font has {abridged(sorted(characters), _CHARACTERS_SHOWN)}, so the figures show boxes "
             "instead: install a font for that script, such as one of the free Noto fonts, and run again."
         )

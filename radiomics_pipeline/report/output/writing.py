@@ -34,7 +34,8 @@ def write_report(results: Results, folder: Path, run: Run | None = None) -> None
                 chart.save_pdf(folder / f"{chart.name}.pdf", whole_page=True)
         boxes = {character for chart in charts for character in fonts.boxes_in(chart.figure)}
     # A cluster's nodes may have neither this folder nor this machine's fonts.
-    local = run if run and not run.scheduler else Run(1)
+    run = run or Run(1)
+    local = run.branch(jobs=1) if run.scheduler else run
     saved = iter(list(local.map(partial(_save, figures, characters), charts, description="Drawing")))
     pictures = {section: list(islice(saved, len(own))) for section, own in drawn.items()}
     mention_boxes(boxes)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from radiomics_pipeline.runtime.console import say
+from radiomics_pipeline.runtime.events import check_cancelled, notify
 
 LOCK = "lock"
 _POLL_SECONDS = 0.1
@@ -20,8 +20,9 @@ def locked(workspace: Path) -> Iterator[None]:
     path, announced = workspace / LOCK, False
     while (descriptor := _acquire(path)) is None:
         if not announced:
-            say(f"Waiting for another run that is writing to {workspace.parent}.")
+            notify(f"Waiting for another run that is writing to {workspace.parent}.")
         announced = True
+        check_cancelled()
         time.sleep(_POLL_SECONDS)
     try:
         yield

@@ -18,8 +18,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from radiomics_pipeline.runtime.console import say
 from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.events import check_cancelled, notify
 from radiomics_pipeline.runtime.outputs.lock import LOCK, locked
 from radiomics_pipeline.runtime.outputs.record import RECORD, digest, files_in, stays_inside
 from radiomics_pipeline.runtime.outputs.single import replacing
@@ -119,7 +119,7 @@ def claiming(folder: Path) -> Iterator[Replacement]:
         with locked(folder / WORKSPACE):
             replacement = Replacement(folder)
             if (folder / WORKSPACE / _JOURNAL).exists():
-                say(f"A run was stopped while it replaced the files in {folder}. The earlier ones are put back.")
+                notify(f"A run was stopped while it replaced the files in {folder}. The earlier ones are put back.")
             replacement._tidy()
             try:
                 replacement.new.mkdir()
@@ -140,6 +140,8 @@ def replacing_in(*folders: Path) -> Iterator[list[Replacement]]:
         yield [changes[place] for place in places]
         for change in changes.values():
             change.check(files_in(change.new))
+        # This is the last moment at which a run can be cancelled.
+        check_cancelled()
         for change in changes.values():
             change._move(alone=len(changes) == 1)
         last.enter_context(_ignoring_ctrl_c())

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from radiomics_pipeline import InputError, inspect, train
+from radiomics_pipeline import InputError, Note, Run, inspect, train
 from radiomics_pipeline.cli import app
 
 N = 160
@@ -294,9 +294,11 @@ def test_a_formula_is_no_way_around_the_timing():
 
 def test_train_does_what_inspect_says_and_tells_it_first():
     table, told = cohort(Age=MEASURED, pT=SMALL, Surgeon=among("Qaanik", "Xolvar")), []
-    results = train(table, outcome="LN", recipe=QUICK, jobs=1, tell=told.append)
+    results = train(table, outcome="LN", recipe=QUICK, jobs=1, run=Run(listener=told.append))
     assert [item.name for item in results.predictor.inputs] == ["Size", "Age"]
-    assert {"Clinical predictors: Size, Age.", "Left out (pathology): pT."} <= set(told)
+    assert {"Clinical predictors: Size, Age.", "Left out (pathology): pT."} <= {
+        event.text for event in told if isinstance(event, Note)
+    }
     shown = ["column", "role", "read_as", "reason"]
     assert results.tables["columns"][shown].to_dict("records") == inspect(table, outcome="LN")[shown][1:].to_dict(
         "records"

@@ -1,0 +1,53 @@
+"""A command's arguments and options, built from its options class."""
+
+import inspect
+from typing import Annotated, Any
+
+import typer
+
+from radiomics_pipeline.cli.printing import ACTIONS
+from radiomics_pipeline.commands.options.applying import PredictOptions, ValidateOptions
+from radiomics_pipeline.commands.options.base import Options
+from radiomics_pipeline.commands.options.examples import DemoOptions, PresetsOptions
+from radiomics_pipeline.commands.options.extracting import ExtractOptions
+from radiomics_pipeline.commands.options.training import InspectOptions, TrainOptions
+
+_OPTIONS: dict[str, type[Options]] = {
+    "demo": DemoOptions,
+    "extract": ExtractOptions,
+    "inspect": InspectOptions,
+    "train": TrainOptions,
+    "predict": PredictOptions,
+    "validate": ValidateOptions,
+    "presets": PresetsOptions,
+}
+# A function returns its results, but on the command line those of these commands would be lost without -o.
+_NEED_OUTPUT = ("extract", "train", "validate")
+
+
+def with_options(name: str) -> Any:
+    """Return the named command, as Typer runs it, with a parameter for each field of its options class."""
+    options_class, action = _OPTIONS[name], ACTIONS[name]
+
+    def call(**values: Any) -> None:
+        action(options_class.checked({field: value for field, value in values.items() if value is not None}))
+
+    parameters = [
+        _parameter(options_class, item, required=item.name == "output" and name in _NEED_OUTPUT)
+        for item in options_class.parameters(positional=())
+    ]
+    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    single = typer.Typer(add_completion=False, rich_markup_mode=None)
+    single.command(name, help=action.__doc__)(call)
+    return typer.main.get_command(single)
+
+
+def _parameter(options_class: type[Options], field: inspect.Parameter, *, required: bool) -> inspect.Parameter:
+    shown, text = options_class.command_line(field.name), options_class.help(field.name)
+    if shown.argument:
+        declared = typer.Argument(metavar=shown.metavar, help=text)
+    else:
+        flags = filter(None, [f"--{field.name.replace('_', '-')}", shown.short])
+        declared = typer.Option(*flags, metavar=shown.metavar, help=text, min=shown.minimum, hidden=shown.hidden)
+    default = inspect.Parameter.empty if required else field.default
+    return field.replace(annotation=Annotated[shown.parsed_as or field.annotation, declared], default=default)

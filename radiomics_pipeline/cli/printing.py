@@ -1,0 +1,126 @@
+"""What each command prints, and its exit status. A function's docstring here is the command's line in the help."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+import radiomics_pipeline
+from radiomics_pipeline.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from radiomics_pipeline.commands.options.applying import PredictOptions, ValidateOptions
+    from radiomics_pipeline.commands.options.examples import DemoOptions, PresetsOptions
+    from radiomics_pipeline.commands.options.extracting import ExtractOptions
+    from radiomics_pipeline.commands.options.training import InspectOptions, TrainOptions
+    from radiomics_pipeline.study.results import Results
+
+SOME_CASES_FAILED = 1
+NOTHING_DONE = 2
+_CASES_SHOWN = 10
+
+
+def demo(options: DemoOptions) -> None:
+    """Run the whole pipeline on a synthetic cohort."""
+    _summarise(radiomics_pipeline.demo(options.output), options.output)
+
+
+def extract(options: ExtractOptions) -> None:
+    """Measure the radiomic features of every scan."""
+    output = _output_of(options)
+    result = radiomics_pipeline.extract(**dict(options))
+    done = len(result.features)
+    typer.echo(f"Measured {done} of {done + len(result.problems)} cases: {output}")
+    for note in result.notes:
+        typer.echo(note)
+    if options.manifest.is_dir():
+        typer.echo(f"Check the pairing, and that no ID is a patient's name: {output.with_suffix('.manifest.csv')}")
+    typer.echo(f"Check the masks: {output.with_suffix('.qc.html')}")
+    _report_problems(result.problems | result.second_reader_problems, any_done=done > 0)
+
+
+def inspect(options: InspectOptions) -> None:
+    """Show what train would do with each column, and with whom. Fits nothing."""
+    from radiomics_pipeline.cohort.terminal import column_lines
+
+    columns = radiomics_pipeline.inspect(**dict(options))
+    typer.echo("\n".join([*column_lines(columns), "", *columns.attrs["notes"]]))
+    for refusal in columns.attrs["refusals"]:
+        typer.echo(f"train would stop: {refusal}", err=True)
+    if columns.attrs["refusals"]:
+        raise typer.Exit(SOME_CASES_FAILED)
+
+
+def train(options: TrainOptions) -> None:
+    """Fit, cross-validate and test models; write the report, the nomogram and model.zip."""
+    from radiomics_pipeline.commands.progress import ConsoleProgress
+    from radiomics_pipeline.runtime.run import Run
+
+    with ConsoleProgress(on_summary=typer.echo) as progress:
+        results = radiomics_pipeline.train(**dict(options), run=Run(listener=progress))
+    _summarise(results, _output_of(options))
+
+
+def predict(options: PredictOptions) -> None:
+    """Give new patients' risks, from tables or straight from scans."""
+    output = options.output
+    if options.tables and output is None:
+        raise InputError(
+            "Missing option '--output' / '-o'. Name the CSV file to write, such as risks.csv.", option="output"
+        )
+    risks = radiomics_pipeline.predict(**dict(options))
+    failed = risks[risks["risk"].isna()]
+    done = len(risks) - len(failed)
+    typer.echo(f"Scored {done} of {len(risks)} patients with the {risks['model'].iloc[0]} model: {output}")
+    if risks["ID"].str.fullmatch(r"row-\d+").all():
+        typer.echo("No column is headed ID, so the rows are named row-1, row-2 and so on. --id names them by a column.")
+    noted = risks[risks["risk"].notna() & (risks["note"] != "")]
+    _list_cases(dict(zip(noted["ID"], noted["note"], strict=True)), err=False)
+    _report_problems(dict(zip(failed["ID"], failed["note"], strict=True)), any_done=done > 0)
+
+
+def validate(options: ValidateOptions) -> None:
+    """Judge a saved model, unchanged, on a new cohort of tables or scans."""
+    results = radiomics_pipeline.validate(**dict(options))
+    from radiomics_pipeline.report.output.terminal import validation_summary
+
+    typer.echo("\n".join(validation_summary(results, _output_of(options))))
+    _report_problems(results.problems, any_done=True)
+
+
+def presets(options: PresetsOptions) -> None:
+    """List the extraction presets and the recipes, or print one to edit."""
+    typer.echo(radiomics_pipeline.presets(options.name), nl=False)
+
+
+ACTIONS: dict[str, Callable[[Any], None]] = {
+    action.__name__: action for action in (demo, extract, inspect, train, predict, validate, presets)
+}
+
+
+def _output_of(options: ExtractOptions | TrainOptions | ValidateOptions) -> Path:
+    assert options.output is not None, "The parser requires -o of these commands."
+    return options.output
+
+
+def _summarise(results: Results, output: Path) -> None:
+    from radiomics_pipeline.report.output.terminal import training_summary
+
+    typer.echo("\n".join(training_summary(results, output)))
+    _report_problems(results.problems | results.second_reader_problems, any_done=True)
+
+
+def _list_cases(findings: Mapping[str, str], *, err: bool) -> None:
+    for case, finding in list(findings.items())[:_CASES_SHOWN]:
+        typer.echo(f"{case}: {finding}", err=err)
+    if len(findings) > _CASES_SHOWN:
+        typer.echo(f"... and {len(findings) - _CASES_SHOWN} more.", err=err)
+
+
+def _report_problems(problems: Mapping[str, str], *, any_done: bool) -> None:
+    _list_cases(problems, err=True)
+    if problems:
+        raise typer.Exit(SOME_CASES_FAILED if any_done else NOTHING_DONE)

@@ -1,0 +1,67 @@
+"""The options of `predict` and `validate`, which apply a saved model."""
+
+# Pydantic gives each instance its own copy of a default list.
+# ruff: noqa: RUF012
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from radiomics_pipeline.commands.options import fields
+from radiomics_pipeline.commands.options.base import CommandLine, Options
+
+
+class PredictOptions(Options):
+    """The options of `predict`."""
+
+    model_file: fields.ModelFile
+    tables: Annotated[
+        list[Any] | None,
+        fields.AS_TABLES,
+        Field(description=f"{fields.TABLES_HELP} With none, lists the columns needed."),
+        CommandLine("TABLE...", list[Path] | None, argument=True),
+    ] = None
+    output: fields.OutputTable = None
+    model: Annotated[str, Field(description="final or nomogram."), CommandLine("NAME")] = "final"
+    sheets: Annotated[
+        Path | None, fields.AS_PATH, Field(description="Also write a PDF page for each patient."), CommandLine("DIR")
+    ] = None
+    id: fields.Id = None
+    missing: fields.Missing = []
+    any_units: fields.AnyUnits = False
+    encoding: fields.Encoding = None
+    cache: fields.Cache = None
+    jobs: fields.Jobs = None
+    scheduler: fields.Scheduler = None
+
+
+class ValidateOptions(Options):
+    """The options of `validate`."""
+
+    model_file: fields.ModelFile
+    tables: fields.Tables
+    outcome: Annotated[
+        str, fields.AS_COLUMN_NAME, Field(description="The column of the true outcomes."), CommandLine("COLUMN")
+    ]
+    output: fields.OutputFolder = None
+    id: fields.Id = None
+    missing: fields.Missing = []
+    positive: Annotated[
+        fields.Names,
+        Field(description="The event."),
+        CommandLine("VALUE", otherwise="as in training, if that is clear"),
+    ] = []
+    negative: fields.Negative = []
+    patient: Annotated[str | None, Field(description="Marks the rows of one patient."), CommandLine("COLUMN")] = None
+    subgroup: Annotated[
+        fields.Names, Field(description="Results for each of its levels; repeatable."), CommandLine("COLUMN")
+    ] = []
+    recalibrate: Annotated[
+        bool, Field(description="Also write the model with its intercept and slope fitted here.")
+    ] = False
+    any_units: fields.AnyUnits = False
+    encoding: fields.Encoding = None
+    cache: fields.Cache = None
+    jobs: fields.Jobs = None
+    scheduler: fields.Scheduler = None

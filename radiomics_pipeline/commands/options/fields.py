@@ -1,0 +1,106 @@
+"""The kinds of value that options take, and the options that several commands share."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from radiomics_pipeline.commands.options.base import CommandLine
+from radiomics_pipeline.runtime.errors import InputError
+
+
+def _path_text(path: object) -> object:
+    return os.fspath(path) if isinstance(path, os.PathLike) else path
+
+
+def _listed_names(names: object) -> list[str]:
+    """One name may be given without a list, and a number stands for its text."""
+    if names is None:
+        return []
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return [str(names)]
+    return [str(name) for name in names]
+
+
+def _column_name(outcome: object) -> str | None:
+    if outcome is None:
+        return None
+    if not isinstance(outcome, str | int):
+        raise InputError(f"The outcome is given as {type(outcome).__name__}. Put it in a table, and name its column.")
+    return str(outcome)
+
+
+def _table(source: object) -> object:
+    import pandas as pd
+
+    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+        raise InputError(
+            f"A table is a path or a DataFrame, not a {type(source).__name__}. "
+            "For one patient, give pandas.DataFrame([values])."
+        )
+    return source
+
+
+def _listed_tables(tables: object) -> list[object] | None:
+    import pandas as pd
+
+    if tables is None:
+        return None
+    if isinstance(tables, str | pd.DataFrame | pd.Series | Mapping) or not isinstance(tables, Iterable):
+        return [_table(tables)]
+    if not (sources := [_table(source) for source in tables]):
+        raise InputError("No table was given. Name at least one file or DataFrame.")
+    return sources
+
+
+# Python callers may give more than these types say: any path-like object, a DataFrame, one name in place of a list.
+AS_PATH = BeforeValidator(_path_text)
+AS_COLUMN_NAME = BeforeValidator(_column_name)
+AS_TABLE = BeforeValidator(_table)
+AS_TABLES = BeforeValidator(_listed_tables)
+Names = Annotated[list[str], BeforeValidator(_listed_names)]
+
+TABLES_HELP = "Clinical values, features, manifests or folders of scans, joined on their IDs."
+PARAMS_HELP = "An extraction preset, or a PyRadiomics parameter file."
+
+Tables = Annotated[
+    list[Any], AS_TABLES, Field(description=TABLES_HELP), CommandLine("TABLE...", list[Path], argument=True)
+]
+ModelFile = Annotated[
+    Any, Field(description="The model.zip that train wrote."), CommandLine("MODEL", Path, argument=True)
+]
+OutputFolder = Annotated[
+    Path | None, AS_PATH, Field(description="The folder for the results."), CommandLine("DIR", short="-o")
+]
+OutputTable = Annotated[
+    Path | None, AS_PATH, Field(description="The CSV file to write."), CommandLine("FILE", short="-o")
+]
+Id = Annotated[
+    str | None, Field(description="Identifies the rows."), CommandLine("COLUMN", otherwise="ID, PatientID or the like")
+]
+Missing = Annotated[
+    Names, Field(description="A code that means unknown, such as 999 or Size=999; repeatable."), CommandLine("VALUE")
+]
+Negative = Annotated[
+    Names, Field(description="With over two outcome values, each that is no event."), CommandLine("VALUE")
+]
+AsStored = Annotated[bool, Field(description="Keep each file's own axes and number type, as PyRadiomics does.")]
+Engine = Annotated[str | None, Field(description="builtin or pyradiomics."), CommandLine("NAME", otherwise="builtin")]
+AnyUnits = Annotated[bool, Field(description="Accept scans that are not in Hounsfield units.")]
+Encoding = Annotated[
+    str | None, Field(description="Of text tables, if they are misread: gbk, shift_jis..."), CommandLine("NAME")
+]
+Cache = Annotated[
+    Path | None,
+    AS_PATH,
+    Field(description="Finished cases."),
+    CommandLine("DIR", otherwise=".radiomics-cache in the output's folder"),
+]
+Jobs = Annotated[
+    int | None, Field(description="Local workers."), CommandLine("N", otherwise="every usable core", minimum=1)
+]
+Scheduler = Annotated[
+    str | None, Field(description="A Dask scheduler, in place of local workers."), CommandLine("ADDRESS")
+]

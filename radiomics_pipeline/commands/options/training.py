@@ -1,0 +1,105 @@
+"""The options of `train`, and of `inspect`, which takes those that concern the tables."""
+
+# Pydantic gives each instance its own copy of a default list.
+# ruff: noqa: RUF012
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from radiomics_pipeline.commands.options import fields
+from radiomics_pipeline.commands.options.base import CommandLine, Options
+
+_OUTCOME = Field(description="The column to predict.")
+
+
+class _Study(Options):
+    tables: fields.Tables
+    outcome: Annotated[str | None, fields.AS_COLUMN_NAME, _OUTCOME, CommandLine("COLUMN")] = None
+    output: fields.OutputTable = None
+    # In Python, the recipe may also be a dict or a Recipe.
+    recipe: Annotated[Any, Field(description="The method."), CommandLine("NAME|FILE", str)] = "default"
+
+
+class _Scans(Options):
+    params: Annotated[
+        str | None,
+        fields.AS_PATH,
+        Field(description=fields.PARAMS_HELP),
+        CommandLine("NAME|FILE", otherwise="ct-1130"),
+    ] = None
+    as_stored: fields.AsStored = False
+    engine: fields.Engine = None
+    any_units: fields.AnyUnits = False
+
+
+class _Columns(Options):
+    id: fields.Id = None
+    missing: fields.Missing = []
+    positive: Annotated[
+        fields.Names,
+        Field(description="The event, unless the outcome is 1/0, yes/no or the like."),
+        CommandLine("VALUE"),
+    ] = []
+    negative: fields.Negative = []
+    radiomics: Annotated[
+        fields.Names,
+        Field(description="The rad-score's columns."),
+        CommandLine("GLOB", otherwise="the image features found"),
+    ] = []
+    predictors: Annotated[
+        fields.Names,
+        Field(description="The clinical predictors, and no others; repeatable, globs. Keeps what is left out."),
+        CommandLine("COLUMN"),
+    ] = []
+    ignore: Annotated[
+        fields.Names, Field(description="Not a predictor; repeatable, globs."), CommandLine("COLUMN")
+    ] = []
+    split: Annotated[
+        str | None,
+        Field(description="Rows marked 'train' train, others test. 'none' trains on everyone."),
+        CommandLine("COLUMN"),
+    ] = None
+    patient: Annotated[str | None, Field(description="Keeps each patient's rows together."), CommandLine("COLUMN")] = (
+        None
+    )
+    site: Annotated[
+        str | None,
+        Field(description="Each patient's hospital or scanner: results by site, and ComBat."),
+        CommandLine("COLUMN"),
+    ] = None
+
+
+# Pydantic lists the fields of the last base first, and the help follows its order.
+class InspectOptions(_Columns, _Study):
+    """The options of `inspect`."""
+
+    encoding: fields.Encoding = None
+    jobs: Annotated[
+        int | None,
+        Field(description="Has no effect. It lets a call of train be inspected as it stands."),
+        CommandLine(hidden=True),
+    ] = None
+
+
+class TrainOptions(_Columns, _Scans, _Study):
+    """The options of `train`."""
+
+    outcome: Annotated[str, fields.AS_COLUMN_NAME, _OUTCOME, CommandLine("COLUMN")] = Field()
+    output: fields.OutputFolder = None
+    permutations: Annotated[
+        int | None,
+        Field(description="Repeat the recipe on N shuffles of the outcome, for a p value."),
+        CommandLine("N"),
+    ] = None
+    seed: Annotated[
+        int | None, Field(description="In place of the recipe's seed.", ge=0, lt=2**31), CommandLine("N")
+    ] = None
+    thorough: Annotated[bool, Field(description="Add the recipe's repeats, fine grids and variants.")] = False
+    keep_rows: Annotated[
+        bool, Field(description="Let model.zip hold training rows, as kNN, SVM and KNN imputation need.")
+    ] = False
+    encoding: fields.Encoding = None
+    cache: fields.Cache = None
+    jobs: fields.Jobs = None
+    scheduler: fields.Scheduler = None
