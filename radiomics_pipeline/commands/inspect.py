@@ -22,8 +22,10 @@ def inspect(options: InspectOptions, run: Run) -> pd.DataFrame:
     `unit`, `missing` and `at_limit`. Its `attrs` hold two lists of sentences: `notes` on the patients and the values,
     and `refusals`, which say why `train` would stop.
 
-    >>> import pandas as pd
-    >>> patients = pd.DataFrame({"ID": range(60), "Size": range(10, 70), "LN": [0, 0, 1] * 10 + [1, 1, 0] * 10})
+    >>> import numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(0)
+    >>> size = rng.integers(10, 70, 80)
+    >>> patients = pd.DataFrame({"ID": range(80), "Size": size, "LN": rng.binomial(1, size / 80)})
     >>> inspect(patients, outcome="LN").set_index("column")["role"].to_dict()
     {'ID': 'id', 'Size': 'clinical', 'LN': 'outcome'}
     """

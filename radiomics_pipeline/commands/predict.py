@@ -23,9 +23,11 @@ def predict(options: PredictOptions, run: Run) -> pd.DataFrame:
     A patient who cannot be scored has an empty risk, and the reason in `note`. `sheets` names a folder for one PDF
     page a patient.
 
-    >>> import pandas as pd
+    >>> import numpy as np, pandas as pd
     >>> from radiomics_pipeline import train
-    >>> patients = pd.DataFrame({"ID": range(60), "Size": range(10, 70), "LN": [0, 0, 1] * 10 + [1, 1, 0] * 10})
+    >>> rng = np.random.default_rng(0)
+    >>> size = rng.integers(10, 70, 80)
+    >>> patients = pd.DataFrame({"ID": range(80), "Size": size, "LN": rng.binomial(1, size / 80)})
     >>> model = train(patients, outcome="LN", split="none", jobs=1).predictor
     >>> risks = predict(model, pd.DataFrame({"ID": ["small", "large"], "Size": [15, 65]}))
     >>> risks[["ID", "predicted"]].to_numpy().tolist()

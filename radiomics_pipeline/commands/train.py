@@ -28,8 +28,10 @@ def train(options: TrainOptions, run: Run) -> Results:
 
     The results hold `metrics`, `predictions`, every other table in `tables`, and the `predictor` that `predict` takes.
 
-    >>> import pandas as pd
-    >>> patients = pd.DataFrame({"ID": range(60), "Size": range(10, 70), "LN": [0, 0, 1] * 10 + [1, 1, 0] * 10})
+    >>> import numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(0)
+    >>> size = rng.integers(10, 70, 80)
+    >>> patients = pd.DataFrame({"ID": range(80), "Size": size, "LN": rng.binomial(1, size / 80)})
     >>> results = train(patients, outcome="LN", jobs=1)
     >>> [item.name for item in results.predictor.inputs], results.test_sets
     (['Size'], ('test',))

@@ -19,9 +19,11 @@ def validate(options: ValidateOptions, run: Run) -> Results:
     `tables` are those that `predict` takes, with the outcome. With `output`, the report is written to that folder.
     With `recalibrate`, the results' `recalibrated` is the model with a new intercept and slope.
 
-    >>> import pandas as pd
+    >>> import numpy as np, pandas as pd
     >>> from radiomics_pipeline import train
-    >>> patients = pd.DataFrame({"ID": range(60), "Size": range(10, 70), "LN": [0, 0, 1] * 10 + [1, 1, 0] * 10})
+    >>> rng = np.random.default_rng(0)
+    >>> size = rng.integers(10, 70, 80)
+    >>> patients = pd.DataFrame({"ID": range(80), "Size": size, "LN": rng.binomial(1, size / 80)})
     >>> model = train(patients, outcome="LN", split="none", jobs=1).predictor
     >>> others = pd.DataFrame({"ID": list("abcdefgh"), "Size": range(20, 60, 5), "LN": [0, 0, 0, 1, 0, 1, 1, 1]})
     >>> metrics = validate(model, others, outcome="LN").metrics
