@@ -27,15 +27,19 @@ def read_binary_column(
     holds = f"{joined.name}: the outcome {column} holds {listed}"
     for value in (*positive, *negative):
         if level_key(value) not in found:
-            raise InputError(f'{holds}, but not "{value}". Name one of its values.')
+            option = "positive" if value in positive else "negative"
+            raise InputError(f'{holds}, but not "{value}". Name one of its values.', option=option)
     if events & others:
-        raise InputError(f"{holds}. One value is named by both --positive and --negative. Name it once.")
+        raise InputError(
+            f"{holds}. One value is named by both --positive and --negative. Name it once.", option="negative"
+        )
     if others and not events and len(set(found) - others) == 1:
         events = set(found) - others
     if not events:
         if not set(found) <= YES | NO:
             raise InputError(
-                f"{holds}. Say with --positive which value is the event.{code_hint(column, found.values())}"
+                f"{holds}. Say with --positive which value is the event.{code_hint(column, found.values())}",
+                option="positive",
             )
         events = set(found) & (NO if others & YES else YES)
     # Where the named event is one spelling of yes or of no, the other spellings mean the same.
@@ -44,11 +48,12 @@ def read_binary_column(
             events, others = set(found) & same, set(found) & opposite
     rest = set(found) - events
     if not events or not rest:
-        raise InputError(f"{holds}. A model needs patients with the event and patients without it.")
+        raise InputError(f"{holds}. A model needs patients with the event and patients without it.", option="outcome")
     if len(rest) > 1 and rest != others:
         raise InputError(
             f"{holds}. With more than two values, name each: repeat --positive for the events and --negative for "
-            "the others, and leave unknown outcomes empty or name their code with --missing."
+            "the others, and leave unknown outcomes empty or name their code with --missing.",
+            option="positive",
         )
     yes, no = (", ".join(found[key] for key in sorted(side)) for side in (events, rest))
     outcomes = np.array([float(key in events) if key in found else np.nan for key in keys])

@@ -43,7 +43,7 @@ class Cohort:
 
 def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[Outcome, str | None, str | None]:
     """Return every row's outcome, and the columns of --split and --patient."""
-    column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.")
+    column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.", option="outcome")
     outcome = read_outcome(joined, column, positive=roles.positive, negative=roles.negative)
     split = optional_column(joined, None if roles.split == "none" else roles.split, "--split")
     return outcome, split, optional_column(joined, roles.patient, "--patient")
@@ -157,7 +157,11 @@ def is_synthetic(labels: pd.DataFrame) -> bool:
 
 
 def optional_column(joined: Joined, name: str | None, option: str) -> str | None:
-    return None if name is None else joined.require(name, f"Give {option} the name of a column.")
+    return (
+        None
+        if name is None
+        else joined.require(name, f"Give {option} the name of a column.", option=option.removeprefix("--"))
+    )
 
 
 def filled_cells(joined: Joined, column: str, rows: Rows) -> list[str]:

@@ -132,7 +132,7 @@ def test_whatever_else_is_in_the_way_is_refused(tmp_path, name):
 
 def test_a_second_run_waits_for_the_first(tmp_path, monkeypatch):
     waiting = threading.Event()
-    monkeypatch.setattr(lock, "say", lambda _: waiting.set())
+    monkeypatch.setattr(lock, "notify", lambda _: waiting.set())
     second = threading.Thread(target=replace, args=[tmp_path])
     with replacing_in(tmp_path) as (first,):
         fill(first.new, OLD)

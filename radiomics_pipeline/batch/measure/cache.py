@@ -49,7 +49,7 @@ class Cache:
             probe.unlink()
         except OSError as error:
             raise InputError(
-                f"The cache {folder} cannot be written ({error.strerror}). Give --cache another folder."
+                f"The cache {folder} cannot be written ({error.strerror}). Give --cache another folder.", option="cache"
             ) from None
         self._folder = folder
         self._method = _digest([_software(), protocol.model_dump(exclude={"regions"})])

@@ -55,7 +55,9 @@ def assign_roles(
     roles = _stated_roles(joined, options, recipe, outcome)
     judge = _Judge(joined, options, recipe, outcome)
     if named := [column for column in roles if roles[column].role == Role.OUTCOME and column in judge.named_exactly]:
-        raise InputError(f"--predictors names {named[0]}, which is the outcome. Name only what predicts it.")
+        raise InputError(
+            f"--predictors names {named[0]}, which is the outcome. Name only what predicts it.", option="predictors"
+        )
     roles |= {c: judge.clinical(c) for c in judge.named_exactly if c not in roles and not is_feature(c)}
     roles = _bookkeeping_roles(joined) | roles
     free = [column for column in joined.columns if column not in roles]
@@ -102,7 +104,7 @@ def _stated_roles(
     split = None if options.split == "none" else options.split
     for option, name in [("--split", split), ("--patient", options.patient), ("--site", options.site)]:
         if name is not None:
-            column = joined.require(name, f"Give {option} the name of a column.")
+            column = joined.require(name, f"Give {option} the name of a column.", option=option.removeprefix("--"))
             roles[column] = left_out(f"for {option}", f"{option} names it.")
     for column, holders in joined.cells.items():
         if any(holder.column == holder.table.found_id for holder in holders):

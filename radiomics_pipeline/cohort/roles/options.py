@@ -29,9 +29,8 @@ def matching(table: ColumnLookup, patterns: Sequence[str], option: str) -> set[s
     columns: set[str] = set()
     for pattern in patterns:
         matches = [column for column in table.columns if fits(column, pattern)] if is_glob(table, pattern) else []
-        columns.update(
-            matches or [table.require(pattern, f"Give {option} a column's name or a pattern that fits one.")]
-        )
+        remedy = f"Give {option} a column's name or a pattern that fits one."
+        columns.update(matches or [table.require(pattern, remedy, option=option.removeprefix("--"))])
     return columns
 
 

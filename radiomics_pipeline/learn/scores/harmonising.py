@@ -44,7 +44,9 @@ def learn_harmoniser(sample: Sample, settings: CombatSettings, *, exempt: set[st
 def _sites(sample: Sample, fewest: int) -> tuple[str, tuple[str, ...], tuple[int, ...]]:
     """The site's input, its levels, and those that these patients have."""
     if sample.site is None:
-        raise InputError("The recipe's `combat` needs each patient's site. Name that column with --site.")
+        raise InputError(
+            "The recipe's `combat` needs each patient's site. Name that column with --site.", option="site"
+        )
     levels = next(item.levels for item in sample.inputs if item.name == sample.site)
     codes = sample.values[sample.site].astype(int)
     present = tuple(np.unique(codes).tolist())

@@ -16,7 +16,7 @@ _VALUES_SHOWN = 8
 
 
 def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: OutcomeLabels) -> Outcome:
-    column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.")
+    column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.", option="outcome")
     cells = {level_key(cell): cell for cell in joined.text(column)}
     events, others = _keys(trained.positive), _keys(trained.negative)
     missing = missing_levels(cells) - events - others - set(map(level_key, [*roles.positive, *roles.negative]))
@@ -26,7 +26,8 @@ def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: OutcomeLabel
     if len(found) < 2:
         finding = f"{holds} only" if found else f"{holds}nothing"
         raise InputError(
-            f"{finding}. Validation needs patients with the event and without it; `predict` needs neither."
+            f"{finding}. Validation needs patients with the event and without it; `predict` needs neither.",
+            option="outcome",
         )
     positive: Sequence[str] = roles.positive
     negative: Sequence[str] = roles.negative
@@ -35,7 +36,8 @@ def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: OutcomeLabel
         if (keys := _event_keys(set(found), events, others, named)) is None:
             raise InputError(
                 f'{holds}, but in training the event was "{trained.positive}" and its absence "{trained.negative}". '
-                f"Say with --positive which value is that event here.{code_hint(column, found.values())}"
+                f"Say with --positive which value is that event here.{code_hint(column, found.values())}",
+                option="positive",
             )
         if keys & named:  # the user reverses the sense
             return Binary.read(joined, column, negative=negative)

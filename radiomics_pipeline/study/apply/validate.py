@@ -154,14 +154,18 @@ def _strata(
 
 def _levels(joined: Joined, names: Sequence[str]) -> Iterator[tuple[str, Mask]]:
     for name in names:
-        column = joined.require(name, "Give --subgroup the name of a column.")
+        column = joined.require(name, "Give --subgroup the name of a column.", option="subgroup")
         if is_identifying(column):
-            raise InputError(f"{column} identifies patients, whom no report names. Give --subgroup another column.")
+            raise InputError(
+                f"{column} identifies patients, whom no report names. Give --subgroup another column.",
+                option="subgroup",
+            )
         levels, _ = find_levels(joined.typed(column))
         if not 0 < len(levels) <= MOST_LEVELS:
             raise InputError(
                 f"{joined.name}: {column} has {len(levels)} different values, and --subgroup takes 1 to {MOST_LEVELS}. "
-                "Add a column that groups them."
+                "Add a column that groups them.",
+                option="subgroup",
             )
         codes = joined.read(column, Input(name=column, kind="categorical", levels=levels)).values
         yield from ((f"{column} = {level}", codes == code) for code, level in enumerate(levels))

@@ -65,7 +65,9 @@ class Table(ColumnLookup):
             return self.found_id or self.find(ID)
         # The tables that `extract` writes say ID, whatever the others call it.
         own = None if self.find(named) else self.find(ID)
-        return own if own and self.beside("params.yaml") else self.require(named, "Give --id the patients' column.")
+        if own and self.beside("params.yaml"):
+            return own
+        return self.require(named, "Give --id the patients' column.", option="id")
 
     def ids(self, id_column: str | None = None, *, repeats: bool = False) -> list[str]:
         """Return one ID a row, distinct unless `repeats`. Rows without one are named row-1, row-2 and so on."""

@@ -80,5 +80,6 @@ def _is_misspelt(run: str, surroundings: str) -> bool:
 def _gibberish(name: str) -> InputError:
     return InputError(
         f"{name} reads as gibberish: its text is in another encoding. Name that with --encoding (gbk or big5 for "
-        'Chinese, shift_jis for Japanese, cp1251 for Cyrillic, cp1252 for Western), or save it as "CSV UTF-8".'
+        'Chinese, shift_jis for Japanese, cp1251 for Cyrillic, cp1252 for Western), or save it as "CSV UTF-8".',
+        option="encoding",
     )

@@ -33,7 +33,9 @@ def read_table(source: TableSource, *, encoding: str | None = None) -> Table:
     try:
         table = _from_file(path, sheet, encoding)
     except (LookupError, UnicodeError) as error:
-        raise InputError(f"{path.name} cannot be read as {encoding} ({error}). Correct --encoding.") from None
+        raise InputError(
+            f"{path.name} cannot be read as {encoding} ({error}). Correct --encoding.", option="encoding"
+        ) from None
     except (OSError, EOFError, isal_zlib.error, csv.Error, pa.ArrowException) as error:  # type: ignore[misc]
         raise InputError(f"{path} cannot be read as a table: {error}. Check the path and the file.") from None
     stem = Path(re.sub(r"(?i)\.gz$", "", path.name)).stem

@@ -51,12 +51,12 @@ class ColumnLookup:
             )
         return found[0] if found else None
 
-    def require(self, name: str, remedy: str) -> str:
+    def require(self, name: str, remedy: str, *, option: str | None = None) -> str:
         """Return the column of this name, or raise InputError with the nearest names and the remedy."""
         column = self.find(name)
         if column is None:
             by_key = {spelling_key(column): column for column in self.cells}
             close = get_close_matches(spelling_key(name), by_key, n=3)
             hint = f" (nearest: {', '.join(by_key[key] for key in close)})" if close else ""
-            raise InputError(f'{self.name} has no column "{name}"{hint}. {remedy}')
+            raise InputError(f'{self.name} has no column "{name}"{hint}. {remedy}', option=option)
         return column
