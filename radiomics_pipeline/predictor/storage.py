@@ -31,8 +31,8 @@ _UNKNOWN_HERE = ("extra_forbidden", "union_tag_invalid", "literal_error")
 def save(predictor: Predictor, path: str | os.PathLike[str]) -> None:
     """Write the predictor in the present format. An existing file is replaced only once the new one is whole."""
     arrays: dict[str, np.ndarray] = {}
-    content = predictor.model_dump(mode="json", context=arrays, exclude_none=True)
-    description = {"format_version": FORMAT_VERSION, **content}
+    fields = predictor.model_dump(mode="json", context=arrays, exclude_none=True)
+    description = {"format_version": FORMAT_VERSION, **fields}
     members = {_DESCRIPTION: json.dumps(description, indent=1, ensure_ascii=False).encode()}
     for name, array in arrays.items():
         buffer = io.BytesIO()
