@@ -14,18 +14,21 @@ from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.stats.columns import constant_columns, standardise
 from radiomics_pipeline.stats.regression.logistic import aliased_columns
 
-# That of an even split. A rare level's own SD would let a handful of patients earn it a large coefficient.
+# Every 0/1 column is scaled by the SD that it would have if half the patients had its level. A rare level's own SD
+# would let a handful of patients earn it a large coefficient.
 _INDICATOR_DEVIATION = 0.5
 
 
 @dataclass(frozen=True)
 class Blend:
+    """A fitted blend, with the dense scores that it takes."""
+
     model: Model
     scores: list[RadScore]  # those that the model takes
 
 
 def fit_blend(sample: Sample, clinical: Sequence[Coding], settings: BlendSettings, *, seed: int) -> Blend:
-    """`clinical` holds the codings of the usable clinical variables."""
+    """Fit the blend. `clinical` holds the codings of the usable clinical variables."""
     codings = _without_aliased(clinical, sample)
     design = design_matrix(codings, sample.values, len(sample))
     _, means, deviations = standardise(design)
@@ -44,11 +47,16 @@ def fit_blend(sample: Sample, clinical: Sequence[Coding], settings: BlendSetting
     fit = outcome.regress_shrunk(z, cross_fitted, folds if codings else None)
     weights = fit.coefficients / deviations
     part = Linear(intercept=fit.intercept - means @ weights, weights=np.r_[[fit.slope] * len(scores), weights])
-    return Blend(Model(codings=(*(Coding(input=s.name, fill=0) for s in scores), *codings), part=part), scores)
+    link = outcome.link(fit.intercept + fit.centred_log_odds(z, cross_fitted))
+    score_codings = [Coding(input=score.name, fill=0) for score in scores]
+    return Blend(Model(codings=(*score_codings, *codings), part=part, link=link), scores)
 
 
 def _without_aliased(codings: Sequence[Coding], sample: Sample) -> list[Coding]:
-    """With more columns than patients, the later ones are aliased by their number alone, and only constants go."""
+    """Drop the codings that repeat earlier ones.
+
+    With more columns than patients, the later ones are aliased by their number alone, so only constants go.
+    """
     design = design_matrix(codings, sample.values, len(sample))
     wide = design.shape[1] >= len(np.unique(sample.groups))
     aliased = constant_columns(design) if wide else aliased_columns(design)

@@ -12,7 +12,7 @@ _FEWEST_VALUES_FOR_LOG = 10
 
 
 def learn_coding(item: Input, values: Floats, settings: ClinicalSettings) -> Coding | None:
-    """None if the input is mostly missing. The outcome plays no part."""
+    """Learn how one input becomes columns, or return None if it is mostly missing. The outcome plays no part."""
     known = values[~np.isnan(values)]
     if len(known) < (1 - settings.most_missing) * len(values):
         return None
@@ -25,7 +25,7 @@ def learn_coding(item: Input, values: Floats, settings: ClinicalSettings) -> Cod
 
 
 def for_learners(item: Input, coding: Coding, settings: ClinicalSettings) -> Coding:
-    """Trees gain from a column for every level, or from one column of ranks; they need no reference level."""
+    """Recode a category for trees, which gain from a column for every level, or from one column of ranks."""
     seen = tuple(level for level in range(len(item.levels)) if level not in coding.unseen)
     if len(seen) <= 2:
         return coding
@@ -34,7 +34,7 @@ def for_learners(item: Input, coding: Coding, settings: ClinicalSettings) -> Cod
 
 
 def learn_imputer(names: list[str], values: Values, settings: ClinicalSettings) -> NeighbourImputer | None:
-    """Over those of these continuous inputs that vary and are mostly present."""
+    """Learn KNN imputation over those of these continuous inputs that vary and are mostly present."""
     names = [name for name in names if np.isnan(values[name]).mean() <= settings.most_missing]
     names = [name for name in names if np.nanstd(values[name]) > 0]
     if not names:
@@ -50,6 +50,7 @@ def learn_imputer(names: list[str], values: Values, settings: ClinicalSettings) 
 
 
 def continuous_coding(name: str, values: Floats, *, logarithmic: bool) -> Coding:
+    """Code a measurement, with its median for gaps. The logarithm is taken only if no value is negative."""
     known = values[~np.isnan(values)]
     offset = None
     if logarithmic and known.min() >= 0 and known.max() > 0:

@@ -28,6 +28,8 @@ _VOLUMES = ("original_shape_voxelvolume", "original_shape_meshvolume", "original
 
 @dataclass
 class Fit:
+    """All that a recipe learned from one set of patients: the steps that prepare the inputs, and the models."""
+
     models: dict[str, Model] = field(default_factory=dict)  # simplest first
     regressions: dict[str, FittedRegression] = field(default_factory=dict)
     limits: Limits | None = None
@@ -43,23 +45,26 @@ class Fit:
     icc_filtered: bool = False  # features were filtered by their agreement between readings
 
     def values(self, sample: Sample) -> dict[str, Floats]:
-        """What the models take."""
+        """Return the patients' inputs and scores as the models take them, by name."""
         return prepare(sample.values, self.limits, self.imputer, self.harmoniser, sample.derived, self.rad_scores)
 
     def risks(self, sample: Sample) -> dict[str, Floats]:
+        """Return each model's risk for each row, from 0 to 1."""
         values = self.values(sample)
         return {name: model.risk(values, len(sample)) for name, model in self.models.items()}
 
     def unseen_levels(self, sample: Sample) -> Counter[str]:
-        """By input, how many of these patients have a level that no training patient had."""
+        """Count, for each input, the patients whose level no training patient had."""
         unseen = {coding.input: coding.unseen for model in self.models.values() for coding in model.codings}
         return Counter({n: int(np.isin(sample.values[n], levels).sum()) for n, levels in unseen.items() if levels})
 
     def add(self, name: str, fitted: FittedRegression) -> None:
+        """Add a regression to the models, under this name."""
         self.models[name], self.regressions[name] = fitted.model, fitted
 
 
 def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
+    """Fit every step and every model of the recipe on these patients."""
     limits = learn_limits(sample)
     fit, sample = Fit(limits=limits), within_limits(sample, limits)
     if recipe.clinical.imputation == "knn":
@@ -96,7 +101,8 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
         compared = compare_learners(sample, values, scores, clinical, recipe)
         fit.models |= compared.models
         fit.tables |= compared.tables
-        fit.unsavable = {name for name, model in compared.models.items() if model.part.needs_rows > recipe.keep_rows}
+        if not recipe.keep_rows:
+            fit.unsavable = {name for name, model in compared.models.items() if model.part.needs_rows}
         fit.selected += next(iter(compared.models.values())).input_names
     fit.selected = list(dict.fromkeys(fit.selected))
     return fit
@@ -119,7 +125,7 @@ def _fit_volume(fit: Fit, sample: Sample, values: Values) -> None:
 
 
 def _fit_clinical(fit: Fit, sample: Sample, values: Values, recipe: Recipe) -> list[Coding]:
-    """Returns the codings of all usable clinical variables."""
+    """Fit the clinical model, and return the codings of all usable clinical variables."""
     settings, outcome = recipe.clinical, sample.outcome
     learned = {i.name: learn_coding(i, values[i.name], settings) for i in sample.predictors if not i.radiomic}
     usable = [coding for coding in learned.values() if coding]

@@ -22,7 +22,7 @@ _MISTYPED_SIGNS = 0.01
 
 
 def learn_limits(sample: Sample) -> Limits:
-    """Of every continuous input with enough values. A derived column's come from its sources as limited."""
+    """Learn the limits of each continuous input. A derived column is computed from sources within theirs."""
     derived = {column.name for column in sample.derived}
     typed = [at for at, item in enumerate(sample.inputs) if not item.levels and item.name not in derived]
     limits = limits_of([sample.inputs[at] for at in typed], sample.x[:, typed])
@@ -36,7 +36,7 @@ def learn_limits(sample: Sample) -> Limits:
 
 
 def within_limits(sample: Sample, limits: Limits) -> Sample:
-    """The sample as every later step should see it, with its second readings limited alike."""
+    """Return the sample as every later step should see it, with its second readings limited alike."""
     names = [item.name for item in sample.inputs]
 
     def limited(x: Floats) -> Floats:
@@ -49,7 +49,7 @@ def within_limits(sample: Sample, limits: Limits) -> Sample:
 
 
 def limits_of(inputs: Sequence[Input], x: Floats) -> Limits:
-    """`x` has a column for each of these inputs. Those with few values, or with only one, get no limits."""
+    """Learn limits from `x`, which is [rows, inputs]. An input with few values, or only one, gets none."""
     first = _from_ends(inputs, x)
     columns = {item.name: column for item, column in zip(inputs, x.T, strict=True) if not item.radiomic}
     impossible = {name: np.isnan(held) & ~np.isnan(columns[name]) for name, held in first.changed(columns).items()}

@@ -23,7 +23,7 @@ _CONSTANT_TOLERANCE = 1e-10
 
 
 class RadScoreTransformer(TransformerMixin, BaseEstimator):
-    """Features in, one column out: LASSO log-odds, centred on the training patients.
+    """Turns features into one column: the LASSO's log-odds, centred on the training patients.
 
     `fit_transform` is not `fit(...).transform(...)`: it scores each patient with a rad-score that was fitted without
     them, so that the next step of a pipeline meets scores as good as those of new patients, and no better.
@@ -62,6 +62,11 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         return tags
 
     def fit(self, X: ArrayLike, y: ArrayLike | Outcome, groups: ArrayLike | None = None) -> Self:
+        """Screen the features and fit the LASSO.
+
+        `X` is [rows, features], with NaN for gaps. `y` holds two classes, of which the later is the event, or is an
+        `Outcome`. Rows with the same value in `groups` are one patient's, and stay in one fold.
+        """
         x, outcome, patients = self._validated(X, y, groups)
         usable = np.flatnonzero(np.isnan(x).mean(axis=0) <= self.most_missing)
         x, fills = _with_medians(x[:, usable])
@@ -90,11 +95,13 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
+        """Return the fitted score of each row, as [rows, 1]."""
         check_is_fitted(self)
         x = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
         return self.score_.score(x[:, self.support_])[:, None]
 
     def fit_transform(self, X: ArrayLike, y: ArrayLike | Outcome, groups: ArrayLike | None = None) -> Floats:
+        """Fit, and return as [rows, 1] each row's score from a fit that did not see that patient."""
         self.fit(X, y, groups)
         x, outcome, patients = self._validated(X, y, groups)
         scores = np.zeros((len(x), 1))
@@ -105,11 +112,12 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         return scores
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        """Return the name of the one output column."""
         check_is_fitted(self)
         return np.array([self.score_.name], dtype=object)
 
     def named_score(self, names: Sequence[str]) -> RadScore:
-        """The fitted score as plain data, given the names of the columns."""
+        """Return the fitted score as plain data, given the names of the columns."""
         return self.score_.model_copy(update={"features": tuple(names[column] for column in self.support_)})
 
     def _validated(
@@ -133,7 +141,7 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         return lasso.index_min if self.rule == "min" else lasso.index_1se
 
     def _screen(self, x: Floats, outcome: Outcome) -> dict[str, Rows]:
-        """The columns left after each screen."""
+        """Return the columns that are left after each screen, by its title."""
         title, statistic, p = outcome.screen(x, by_ranks=self.screen != "t-test")
         steps, kept = {}, np.arange(x.shape[1])
         if self.screen_p is not None:

@@ -17,6 +17,8 @@ _Affordable = Callable[[Sequence[Coding]], bool]
 
 @dataclass(frozen=True)
 class FittedRegression:
+    """A regression as a model that can be saved, and as the fit that its statistics come from."""
+
     model: Model
     fit: Regression
     aliased: tuple[tuple[str, int | None], ...]  # the inputs, or levels of them, that were dropped
@@ -27,12 +29,13 @@ class FittedRegression:
         return sum(coding.width for coding in self.model.codings)
 
     def weight(self, name: str) -> float:
-        """Of a continuous input; 0 if the model lacks it."""
+        """Return a continuous input's coefficient, or 0 if the model lacks it."""
         spans = dict(zip(self.model.input_names, column_spans(self.model.codings), strict=True))
         return float(self.fit.part.weights[spans[name]][0]) if name in spans else 0.0
 
 
 def fit_inputs(codings: Sequence[Coding], values: Values, outcome: Outcome) -> FittedRegression:
+    """Regress the outcome on these inputs, without any column that is constant or repeats earlier ones."""
     design = design_matrix(codings, values, len(outcome))
     aliased = aliased_columns(design)
     kept: list[Coding] = []
@@ -44,13 +47,17 @@ def fit_inputs(codings: Sequence[Coding], values: Values, outcome: Outcome) -> F
         lost = [level for level, gone in zip(coding.indicators, aliased[span], strict=False) if gone]
         dropped += [(coding.input, level) for level in lost]
         kept.append(coding.model_copy(update={"indicators": tuple(i for i in coding.indicators if i not in lost)}))
-    fit = outcome.regress(design[:, ~aliased])
-    return FittedRegression(Model(codings=tuple(kept), part=fit.part), fit, tuple(dropped))
+    design = design[:, ~aliased]
+    fit = outcome.regress(design)
+    part = fit.part
+    model = Model(codings=tuple(kept), part=part, link=outcome.link(part.score(design)))
+    return FittedRegression(model, fit, tuple(dropped))
 
 
 def choose_inputs(
     always: Sequence[Coding], candidates: Sequence[Coding], values: Values, outcome: Outcome, settings: ClinicalSettings
 ) -> list[Coding]:
+    """Return `always`, followed by as many of the candidates as the settings choose and the events can bear."""
     affordable = max(outcome.effective_size() / settings.events_per_coefficient, 1)
 
     def fits(chosen: Sequence[Coding]) -> bool:
@@ -86,7 +93,7 @@ def _forward_by_bic(
 def _independent(
     candidates: Sequence[Coding], values: Values, outcome: Outcome, fits: _Affordable, limit: float
 ) -> list[Coding]:
-    """Those significant alone, strongest first as far as the events allow; then the weakest go until all hold."""
+    """Take the inputs that are significant alone, strongest first, then drop the weakest until all are together."""
     empty = fit_inputs([], values, outcome)
     alone = [(_ratio_test(fit_inputs([coding], values, outcome), empty), coding) for coding in candidates]
     chosen: list[Coding] = []

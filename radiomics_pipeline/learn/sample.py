@@ -10,6 +10,8 @@ from radiomics_pipeline.predictor.record import Floats
 
 @dataclass(frozen=True)
 class Sample:
+    """The inputs and outcomes of some patients, who may have several rows each."""
+
     inputs: tuple[Input, ...]
     x: Floats  # [patients, inputs]; a category is its position among the levels, and NaN is missing
     outcome: Outcome
@@ -24,13 +26,16 @@ class Sample:
 
     @property
     def predictors(self) -> list[Input]:
+        """The inputs that a model may take."""
         return [item for item in self.inputs if item.name not in self.auxiliary]
 
     @cached_property
     def values(self) -> dict[str, Floats]:
+        """Each input's column of `x`, by its name."""
         return {item.name: self.x[:, column] for column, item in enumerate(self.inputs)}
 
     def take(self, rows: Rows | Mask) -> "Sample":
+        """Return the sample of these rows, in this order."""
         rereadings = None if self.rereadings is None else self.rereadings[rows]
         outcome = self.outcome.take(rows)
         return replace(self, x=self.x[rows], outcome=outcome, groups=self.groups[rows], rereadings=rereadings)

@@ -14,11 +14,18 @@ from radiomics_pipeline.outcomes.binary_column import read_binary_column
 from radiomics_pipeline.outcomes.endpoint import Endpoint
 from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows, Screened
 from radiomics_pipeline.predictor import Linear, OutcomeLabels
+from radiomics_pipeline.predictor.links import LogisticLink
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
 from radiomics_pipeline.stats.metrics import calibration, classification, roc
 from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
-from radiomics_pipeline.stats.regression.logistic import LogisticFit, OddsRatios, fit_logistic, odds_ratios
+from radiomics_pipeline.stats.regression.logistic import (
+    LogisticFit,
+    OddsRatios,
+    aliased_columns,
+    fit_logistic,
+    odds_ratios,
+)
 from radiomics_pipeline.stats.screening.univariate import mann_whitney, t_test
 from radiomics_pipeline.tables.join.joined import Joined
 
@@ -126,6 +133,18 @@ class Binary(Outcome):
 
         fit = fit_shrunk(z, score, self.y)
         return fit if folds is None else recalibrate(fit, z, score, self.y, folds)
+
+    def link(self, score: Floats) -> LogisticLink:
+        """Return the logistic link, which has nothing to learn: the score holds the intercept."""
+        return LogisticLink()
+
+    def recalibration(self, score: Floats) -> tuple[float, float]:
+        """Regress on log-odds. Those that run the wrong way are never turned round, but give way to the prevalence."""
+        if np.ptp(score) >= calibration.LEAST_SPAN and not aliased_columns(score[:, None]).any():
+            fit = fit_logistic(score[:, None], self.y)
+            if fit.coefficients[0] > 0:
+                return fit.intercept, float(fit.coefficients[0])
+        return float(np.log(self.y.mean() / (1 - self.y.mean()))), 0.0
 
     def null_prediction(self, count: int) -> Floats:
         """Return the prevalence for everyone."""

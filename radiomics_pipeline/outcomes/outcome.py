@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:  # Predicting needs none of the statistics, whose libraries are slow to load.
     from radiomics_pipeline.outcomes.endpoint import Endpoint
     from radiomics_pipeline.predictor import Linear, OutcomeLabels
+    from radiomics_pipeline.predictor.links import LogisticLink
     from radiomics_pipeline.predictor.record import Floats
     from radiomics_pipeline.stats.estimate import Estimate
     from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
@@ -153,6 +154,14 @@ class Outcome(ABC):
     @abstractmethod
     def regress_shrunk(self, z: Floats, score: Floats, folds: Rows | None) -> Shrunk:
         """Fit a cross-fitted score and shrunk, standardised columns `z`. With `folds`, recalibrate the fit on them."""
+
+    @abstractmethod
+    def link(self, score: Floats) -> LogisticLink:
+        """Return the link that turns a model's score into risks, given the score of each of these rows."""
+
+    @abstractmethod
+    def recalibration(self, score: Floats) -> tuple[float, float]:
+        """Return the intercept and slope that fit a score to these rows. The slope is never negative."""
 
     @abstractmethod
     def null_prediction(self, count: int) -> Floats:

@@ -27,6 +27,8 @@ from radiomics_pipeline.tables.join.joined import Joined
 
 @dataclass(frozen=True)
 class Cohort:
+    """The patients who can be analysed, with an account of every row and column of their tables."""
+
     ids: list[str]
     labels: pd.DataFrame  # how outputs name each patient
     sample: Sample
@@ -50,6 +52,7 @@ def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[Outcome, str | No
 
 
 def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -> Cohort:
+    """Read the outcome and the predictors, leave out the patients who lack either, and find who is who."""
     joined = gathered.joined
     outcome, split, patient = check_roles(joined, roles)
     if patient is None:
@@ -113,7 +116,7 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
 def follow_patients(
     gathered: JoinedTables, outcome: Outcome | None, *, featureless: ArrayLike, why: str = "every feature is empty"
 ) -> tuple[Rows, dict[str, pd.DataFrame]]:
-    """The patients to analyse, and tables that account for every other."""
+    """Return the rows to analyse, and tables that account for every other. `featureless` marks rows to leave out."""
     ids = gathered.joined.ids
     unknown = [] if outcome is None else np.flatnonzero(~outcome.known()).tolist()
     exclusions = {
@@ -138,7 +141,10 @@ def follow_patients(
 
 
 def sets_table(sets: Mapping[str, tuple[Outcome, Rows]]) -> pd.DataFrame:
-    """From each set's outcomes and the patient of each row. A patient with both kinds of row counts on both sides."""
+    """Count each set's patients and events, from its outcomes and the patient of each row.
+
+    A patient with both kinds of row counts on both sides.
+    """
     counts = [
         (name, *head_count(outcome, groups), len(outcome), len(np.unique(groups[~outcome.events()])))
         for name, (outcome, groups) in sets.items()
@@ -153,18 +159,19 @@ def head_count(outcome: Outcome, groups: Rows) -> tuple[int, int]:
 
 
 def is_synthetic(labels: pd.DataFrame) -> bool:
+    """Tell whether every ID marks its patient as synthetic."""
     return all(case.upper().startswith("SYNTHETIC") for case in labels["ID"])
 
 
 def optional_column(joined: Joined, name: str | None, option: str) -> str | None:
-    return (
-        None
-        if name is None
-        else joined.require(name, f"Give {option} the name of a column.", option=option.removeprefix("--"))
-    )
+    """Return the column that an option names, or None if the option was not given."""
+    if name is None:
+        return None
+    return joined.require(name, f"Give {option} the name of a column.", option=option.removeprefix("--"))
 
 
 def filled_cells(joined: Joined, column: str, rows: Rows) -> list[str]:
+    """Return the column's text in these rows, and refuse an empty cell."""
     cells = joined.text(column)
     for row in rows:
         if not cells[row]:

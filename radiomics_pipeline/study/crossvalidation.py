@@ -36,6 +36,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class CrossValidated:
+    """A trial's fit on its whole training set, and what its folds gave."""
+
     fit: Fit  # on every training patient
     folds: list[Rows]  # for each repeat, each training patient's fold
     repeats: list[dict[str, Floats]]  # for each repeat, the out-of-fold risks by model
@@ -61,7 +63,7 @@ class _Fold:
 
 
 def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterator[CrossValidated]:
-    """One result for each trial. All their fits form one queue."""
+    """Yield one result for each trial. All their fits form one queue for the workers."""
     plans = [_folds(sample, trial.split.train, trial.recipe) for trial in trials]
     jobs = []
     for trial, plan in zip(trials, plans, strict=True):
@@ -88,7 +90,7 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterato
 
 
 def out_of_fold(sample: Sample, recipe: Recipe, models: Sequence[str]) -> list[dict[str, Floats]]:
-    """The same cross-validation within one job: each repeat's risks, by model."""
+    """Run the same cross-validation within one job, and return each repeat's risks by model."""
     rows, repeats = np.arange(len(sample)), []
     for of in _folds(sample, rows, recipe):
         folds = [_run(_Job(sample, recipe, rows[of != k], rows[of == k])) for k in np.unique(of)]

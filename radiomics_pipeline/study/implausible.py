@@ -14,7 +14,10 @@ from radiomics_pipeline.runtime.phrases import abridged
 def implausible_notes(
     inputs: Iterable[Input], given: Values, rows: Rows, ids: Sequence[str], limits: Limits | None = None
 ) -> Iterator[str]:
-    """Of the clinical numbers in these rows, which `ids` name. Without `limits`, they are judged by each other."""
+    """Yield a note on the clinical numbers in these rows that lie far from the others. `ids` names the rows.
+
+    Without `limits`, the numbers are judged by each other.
+    """
     typed = [item for item in inputs if item.name in given and not (item.radiomic or item.levels)]
     if not typed:
         return

@@ -24,6 +24,8 @@ _IDS_SHOWN = 5
 
 @dataclass(frozen=True)
 class Inspection:
+    """What `train` would do with each column, and what it would say or refuse."""
+
     columns: pd.DataFrame
     notes: list[str]  # on the patients and the values, in whole sentences
     refusals: list[str]  # why `train` would stop
@@ -32,7 +34,7 @@ class Inspection:
 def inspect_tables(
     joined: Joined, id_columns: list[str], options: ColumnOptions, recipe: Recipe, *, scans: bool
 ) -> Inspection:
-    """With `scans`, features are yet to be measured, so the tables need hold no predictor."""
+    """Inspect the tables. With `scans`, features are yet to be measured, so the tables need hold no predictor."""
     if scans:  # it may name features that do not exist yet
         options = replace(options, radiomics=())
     outcome = check_roles(joined, options)[0] if options.outcome else None

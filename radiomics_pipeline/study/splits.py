@@ -18,11 +18,14 @@ FEWEST_EVENTS = 5
 
 @dataclass(frozen=True)
 class Split:
+    """The rows of the training set, and those of each test set by its name."""
+
     train: Rows  # in the order of their IDs, so that the order of a table's rows changes nothing
     tests: dict[str, Rows]
 
 
 def split_cohort(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Split:
+    """Split by the --split column or else, if `hold_out`, at random. Refuse too small a training set."""
     outcome, groups = cohort.sample.outcome, cohort.sample.groups
     if cohort.marks is not None:
         sets = _marked_sets(cohort, cohort.marks)

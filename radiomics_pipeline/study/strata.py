@@ -21,6 +21,8 @@ from radiomics_pipeline.tables.join.joined import Joined
 
 @dataclass
 class Strata:
+    """The subgroups' members and the comparators' values, for each analysed row."""
+
     members: dict[str, Mask] = field(default_factory=dict)  # by subgroup
     enriched: set[str] = field(default_factory=set)  # subgroups of some cases and all controls
     comparators: dict[str, Floats] = field(default_factory=dict)  # higher means the event; NaN is missing
@@ -28,7 +30,7 @@ class Strata:
 
 
 def read_strata(joined: Joined, columns: Columns, settings: Evaluation, outcome: Outcome, rows: Rows) -> Strata:
-    """For these `rows` of the tables. `outcome` holds every row."""
+    """Read the recipe's subgroups and comparators for these `rows` of the tables. `outcome` holds every row."""
     strata = Strata()
     everything = Columns(joined.name, dict.fromkeys([*joined.columns, *columns.cells], np.empty(0)))
 

@@ -34,6 +34,7 @@ from radiomics_pipeline.study.splits import Split, split_cohort
 
 
 def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True) -> Results:
+    """Run the recipe on the cohort. Without `hold_out` or a --split column, every patient trains."""
     split = split_cohort(cohort, recipe, hold_out=hold_out)
     training = cohort.sample.take(split.train)
     refuse_leaks(training, keep=cohort.known_beforehand)
@@ -67,13 +68,14 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
         notes += description.held_out_notes(name, cohort.sample.take(rows), fit)
     if cohort.strata.members and not split.tests:
         notes.append("Subgroups were not evaluated, since no patients were held out.")
+    endpoint = training.outcome.endpoints[0]
     return Results(
         predictor=predictor,
         recipe=recipe,
         compared=dict(choices.compared),
         test_sets=tuple(split.tests),
         tables=tables,
-        curves={(scored.name, model): curves_of(scored, model) for scored in sets for model in scored.risks},
+        curves={(scored.name, model): curves_of(scored, model, endpoint) for scored in sets for model in scored.risks},
         lasso=description.lasso_trace(fit),
         notes=(*notes, *reruns.notes, *checks.notes),
         problems=cohort.gathered.problems,
@@ -89,7 +91,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
 
 
 def _choose_and_test(cohort: Cohort, trial: Trial, validated: CrossValidated) -> tuple[list[PredictionSet], Choices]:
-    """The sets are cross-validation, then the test sets."""
+    """Return the sets, which are cross-validation and then the test sets, and the choices made on the first."""
     sample, recipe, fit = cohort.sample, trial.recipe, validated.fit
 
     def scored(name: str, rows: Rows) -> PredictionSet:
@@ -111,7 +113,10 @@ def _repeat_tables(scored: PredictionSet) -> dict[str, pd.DataFrame]:
         for repeat, (risks, folds) in enumerate(zip(scored.repeats, scored.folds, strict=True), start=1)
         for model, risk in risks.items()
     ]
-    return {"predictions-by-repeat": pd.concat(frames, ignore_index=True), "mean-roc": mean_roc_table(scored)}
+    return {
+        "predictions-by-repeat": pd.concat(frames, ignore_index=True),
+        "mean-roc": mean_roc_table(scored, scored.outcome.endpoints[0]),
+    }
 
 
 def _patient_tables(cohort: Cohort, split: Split, limits: Limits | None) -> dict[str, pd.DataFrame]:

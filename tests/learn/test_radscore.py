@@ -51,3 +51,9 @@ def test_the_holdout_is_stratified():
     y = np.repeat([1.0, 0.0], [100, 64])
     held = stratified_holdout(y, np.arange(164), 0.3, 0)
     assert (held.sum(), y[held].sum()) == (49, 30)
+
+
+def test_a_holdout_takes_its_share_of_each_of_several_strata():
+    strata = np.repeat([0, 1, 2, 3], [50, 30, 10, 20])
+    held = stratified_holdout(strata, np.arange(len(strata)), 0.3, 0)
+    assert np.bincount(strata[held]).tolist() == [15, 9, 3, 6]

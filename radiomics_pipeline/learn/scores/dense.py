@@ -26,7 +26,10 @@ _APPROACH = np.geomspace(3, 1, 8)
 def fit_dense_score(
     names: Sequence[str], x: Floats, outcome: Outcome, folds: Rows, settings: BlendSettings, *, patients: int
 ) -> tuple[RadScore, Floats] | None:
-    """The score, and each row's score by weights fitted without its fold. None if no feature is usable."""
+    """Return the score, and each row's score from weights fitted without its fold.
+
+    `x` is [rows, features], with NaN for gaps. The result is None if no feature is usable.
+    """
     usable = np.flatnonzero(np.isnan(x).mean(axis=0) <= settings.most_missing)
     if not len(usable):
         return None

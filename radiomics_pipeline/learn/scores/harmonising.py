@@ -15,12 +15,13 @@ _FEWEST_IN_A_FOLD = 3
 
 
 def check_sites(training: Sample, recipe: Recipe) -> None:
+    """Refuse a recipe with ComBat if the sites are unknown, or one of them has too few training patients."""
     if recipe.combat:
         _sites(training, recipe.combat.fewest_patients)
 
 
 def learn_harmoniser(sample: Sample, settings: CombatSettings, *, exempt: set[str]) -> Harmoniser | None:
-    """None if no feature varies within every site."""
+    """Learn ComBat for the features that are not `exempt`. Return None if none varies within every site."""
     site, levels, present = _sites(sample, _FEWEST_IN_A_FOLD)
     names = [item.name for item in sample.predictors if item.radiomic and item.name not in exempt]
     if not names:
@@ -42,7 +43,7 @@ def learn_harmoniser(sample: Sample, settings: CombatSettings, *, exempt: set[st
 
 
 def _sites(sample: Sample, fewest: int) -> tuple[str, tuple[str, ...], tuple[int, ...]]:
-    """The site's input, its levels, and those that these patients have."""
+    """Return the name of the site's input, its levels, and those that these patients have."""
     if sample.site is None:
         raise InputError(
             "The recipe's `combat` needs each patient's site. Name that column with --site.", option="site"

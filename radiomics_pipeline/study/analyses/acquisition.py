@@ -13,7 +13,7 @@ NOT_STATED = "not stated"
 
 
 def scanner_tables(scanners: pd.DataFrame | None, sets: Mapping[str, Sequence[str]]) -> dict[str, pd.DataFrame]:
-    """For each value of each fact, the patients of each set whose scans have it. `sets` holds their IDs."""
+    """Count the patients of each set by maker, kernel and so on. `sets` holds each set's IDs."""
     if scanners is None:
         return {}
     members = pd.DataFrame([(case, name) for name, ids in sets.items() for case in ids], columns=["ID", "set"])
@@ -27,7 +27,7 @@ def scanner_tables(scanners: pd.DataFrame | None, sets: Mapping[str, Sequence[st
 
 
 def agreement_tables(training: Sample) -> dict[str, pd.DataFrame]:
-    """Each feature's ICC in the training patients who were read more than once."""
+    """Tabulate each feature's ICC in the training patients who were read more than once."""
     if training.rereadings is None:
         return {}
     columns = np.flatnonzero(~np.isnan(training.rereadings).all(axis=(0, 1)))

@@ -16,7 +16,7 @@ Drawn = tuple[object, ...] | str  # a row of results, or why the recipe refused 
 
 
 def run_draws(draw: Draw, count: int, run: Run, *, seed: int, description: str) -> list[Drawn]:
-    """A draw's random numbers follow from the seed and its own number, whichever worker it falls to."""
+    """Run `count` draws. Each one's random numbers follow from the seed and its own number, on any worker."""
     batches = np.array_split(np.arange(count), min(count, _MOST_JOBS))
     done = run.map(partial(_run, draw, seed), [batch.tolist() for batch in batches], description=description)
     return [drawn for batch in done for drawn in batch]

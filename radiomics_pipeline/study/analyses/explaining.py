@@ -24,7 +24,7 @@ _STACK, _RIVALS = "stacking", ("logistic", "random-forest")
 def explain_study(
     fit: Fit, predictor: Predictor, cohort: Cohort, split: Split, *, seed: int
 ) -> tuple[Explanations | None, dict[str, pd.DataFrame]]:
-    """On the first test set, or else on the training patients. A model without inputs has nothing to explain."""
+    """Explain the main models that have inputs, on the first test set or else on the training patients."""
     pair = _RIVALS if all(name in fit.models for name in _RIVALS) else (predictor.final, NOMOGRAM)
     wanted = [name for name in (predictor.final, *pair, _STACK) if name in fit.models]
     models = {name: fit.models[name] for name in wanted if fit.models[name].codings}

@@ -43,7 +43,7 @@ def refuse_leaks(training: Sample, *, keep: Collection[str]) -> None:
 
 
 def too_good_cautions(training: Sample, tables: Mapping[str, pd.DataFrame]) -> list[str]:
-    """One caution that names the columns behind a model too good to be true, or none. `tables` are the study's."""
+    """Return a caution that names the columns behind a model too good to be true, if there is one."""
     metrics = tables["metrics"]
     aucs = metrics[(metrics["metric"] == "auc") & (metrics["set"] == CV) & (metrics["model"] != FINAL)]
     model, reached = aucs.nlargest(1, "value")[["model", "value"]].iloc[0]

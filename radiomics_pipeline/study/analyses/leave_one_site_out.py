@@ -27,7 +27,10 @@ from radiomics_pipeline.study.splits import FEWEST_EVENTS
 def site_analysis(
     sample: Sample, sets: Sequence[tuple[PredictionSet, Rows]], recipe: Recipe, final: str, run: Run
 ) -> Analysis:
-    """The sets are cross-validation, then the test sets, each with its rows in the sample."""
+    """Give the results by site, and with each training site left out in turn.
+
+    The sets are cross-validation, then the test sets, each with its rows in the sample.
+    """
     if sample.site is None:
         return Analysis()
     if any(scored.name == SITE_LEFT_OUT for scored, _ in sets):
@@ -76,7 +79,7 @@ def _leave_each_out(
 def _leave_out(
     training: Sample, sites: Rows, names: Sequence[str], recipe: Recipe, models: Sequence[str], site: int
 ) -> tuple[str, dict[str, Floats]] | str:
-    """The model that the other sites make final and this site's risks, or why there are none."""
+    """Return the model that the other sites make final and this site's risks, or why there are none."""
     held = training.take(sites == site)
     # A patient who was also seen elsewhere must not be learned from.
     others = training.take(~np.isin(training.groups, held.groups))

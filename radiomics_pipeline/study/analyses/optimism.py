@@ -19,6 +19,7 @@ from radiomics_pipeline.study.results import Analysis
 
 
 def correct_optimism(training: Sample, recipe: Recipe, fit: Fit, run: Run) -> Analysis:
+    """Correct the nomogram's AUC in its own training set, by refitting it on the recipe's bootstrap draws."""
     if not (count := recipe.evaluation.optimism_draws):
         return Analysis()
     alone = recipe.model_copy(update={"blend": None, "learners": LearnerSettings(), "final": NOMOGRAM})
@@ -49,7 +50,7 @@ def correct_optimism(training: Sample, recipe: Recipe, fit: Fit, run: Run) -> An
 
 
 def resampled(sample: Sample, rng: np.random.Generator) -> Sample:
-    """Patients are drawn whole. Copies keep their group, so that no inner fold is scored on a patient it learned."""
+    """Draw whole patients with replacement. Copies keep their group, so that they fall in the same fold."""
     _, first, patient = np.unique(sample.groups, return_index=True, return_inverse=True)
     copies = np.bincount(rng.integers(len(first), size=len(first)), minlength=len(first))
     # By first row, since groups may be numbered in the order of the user's table.

@@ -22,7 +22,7 @@ _TIE = 1e-12
 
 
 def permutation_test(training: Sample, recipe: Recipe, fit: Fit, observed: float, run: Run) -> Analysis:
-    """`observed` is the cross-validated AUC of the final model."""
+    """Compare `observed`, the final model's cross-validated AUC, with the recipe's on shuffled outcomes."""
     if not (count := recipe.evaluation.permutations):
         return Analysis()
     draw = partial(_shuffled_study, training, recipe, list(fit.models), fit.unsavable)
@@ -48,7 +48,7 @@ def permutation_test(training: Sample, recipe: Recipe, fit: Fit, observed: float
 
 
 def shuffled_outcomes(sample: Sample, rng: np.random.Generator) -> Outcome:
-    """Patients swap outcomes whole, and only with others of their site."""
+    """Return the outcomes after patients have swapped them whole, and only with others of their site."""
     taken_from = np.empty(len(sample), dtype=np.intp)
     for patients in _exchangeable(sample):
         for rows, donor in zip(patients, rng.permutation(len(patients)), strict=True):
@@ -57,7 +57,10 @@ def shuffled_outcomes(sample: Sample, rng: np.random.Generator) -> Outcome:
 
 
 def _exchangeable(sample: Sample) -> list[list[Rows]]:
-    """Where outcomes differ within patients, they fit only a patient with as many rows."""
+    """Return the classes of patients who may swap outcomes. Each patient is an array of rows.
+
+    Where outcomes differ within patients, they fit only a patient with as many rows.
+    """
     sites = np.zeros(len(sample)) if sample.site is None else sample.values[sample.site]
     order = np.argsort(sample.groups, kind="stable")
     patients = np.split(order, np.flatnonzero(np.diff(sample.groups[order])) + 1)

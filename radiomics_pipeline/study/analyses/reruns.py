@@ -18,18 +18,21 @@ _UNCHANGED = "(the recipe)"
 
 @dataclass
 class Reruns:
+    """The further trials of a study: one for each split seed, and one for each variant."""
+
     seeds: dict[int, Trial] = field(default_factory=dict)
     variants: dict[str, Trial] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     @property
     def trials(self) -> list[Trial]:
+        """The seeds' trials, then the variants'."""
         return [*self.seeds.values(), *self.variants.values()]
 
     def tables(
         self, outcomes: Sequence[tuple[list[PredictionSet], Choices]], main: pd.DataFrame, final: str
     ) -> dict[str, pd.DataFrame]:
-        """`outcomes` follow `trials`. `main` and `final` are the metrics and the final model of the study itself."""
+        """Tabulate the `outcomes` of the `trials`. `main` and `final` are the study's own metrics and final model."""
         metrics = [metrics_table(sets, choices).assign(final=choices.final) for sets, choices in outcomes]
         tables, count = {}, len(self.seeds)
         if self.seeds:
@@ -44,6 +47,7 @@ class Reruns:
 
 
 def plan_reruns(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Reruns:
+    """Plan the recipe's repeated splits and variants, with a note for those that a fixed split rules out."""
     reruns, drawn = Reruns(), hold_out and cohort.marks is None
 
     def trial(changed: Recipe, key: str) -> Trial:
@@ -67,6 +71,7 @@ def plan_reruns(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Reruns:
 
 
 def summarise_splits(splits: pd.DataFrame) -> pd.DataFrame:
+    """Return each metric's mean and SD over the splits on which it is defined."""
     values = splits.groupby(["model", "set", "metric"], sort=False)["value"]
     return values.agg(mean="mean", sd="std", splits="count").reset_index()
 

@@ -25,7 +25,7 @@ class NewCode:
 
 
 def read_new_input(predictor: Predictor, item: Input, joined: Joined, column: str, edges: Collection[float]) -> Floats:
-    """One value for each patient. What may be a code is missing, and what is declared true is never impossible."""
+    """Read one value for each patient. A possible code is missing, and a value declared true is never impossible."""
     if item.radiomic:
         return joined.read(column, item, edges).values
     cells = cells_of(joined, column)
@@ -37,7 +37,7 @@ def read_new_input(predictor: Predictor, item: Input, joined: Joined, column: st
 
 
 def new_codes(predictor: Predictor, names: Iterable[str], joined: Joined) -> Iterator[NewCode]:
-    """In these inputs of the model."""
+    """Yield the codes that the model never met, in its inputs of these names."""
     site = predictor.harmoniser.site if predictor.harmoniser else None
     for item in (predictor.by_name[name] for name in names if name != site):
         if not item.radiomic:
@@ -46,7 +46,7 @@ def new_codes(predictor: Predictor, names: Iterable[str], joined: Joined) -> Ite
 
 
 def new_code_notes(predictor: Predictor, names: Iterable[str], joined: Joined) -> Iterator[str]:
-    """For a cohort. A doubtful code is refused, since leaving its patients out would change the figures too."""
+    """Yield a note on each new code. A doubtful one is refused, as leaving its patients out changes the figures."""
     for found in new_codes(predictor, names, joined):
         having = f"{found.code.value:.10g} ({counted(len(found.patients), 'patient')})"
         if not found.code.sure:
@@ -58,7 +58,7 @@ def new_code_notes(predictor: Predictor, names: Iterable[str], joined: Joined) -
 
 
 def impossible_values(predictor: Predictor, given: Values) -> Iterator[tuple[int, str]]:
-    """Each patient with a value that the model's limits call impossible, and the reason for giving no risk."""
+    """Yield the row of each value that the model's limits call impossible, and the reason for giving no risk."""
     sources = {column.name: column.of for column in predictor.derived}
     for name, held in (predictor.limits.changed(given) if predictor.limits else {}).items():
         item = predictor.by_name[name]

@@ -24,7 +24,7 @@ _LISTING = "`radiomics-pipeline predict MODEL`, with no table, lists the columns
 
 
 def score_patients(predictor: Predictor, name: str, gathered: JoinedTables, *, withhold: bool = True) -> pd.DataFrame:
-    """Each patient's risk and note. Unless `withhold`, an impossible value is imputed, as in a study's test set."""
+    """Tabulate each patient's risk and note. Unless `withhold`, an impossible value is imputed, as in a test set."""
     joined, ids = gathered.joined, gathered.joined.ids
     name = _serving_model(predictor, name, joined)
     model = predictor.model(name)
@@ -72,7 +72,10 @@ def _serving_model(predictor: Predictor, name: str, table: Joined) -> str:
 
 
 def read_inputs(predictor: Predictor, model: Model, table: Joined) -> dict[str, Floats]:
-    """A rad-score comes from its features where the table has them all, and otherwise from a column of its own."""
+    """Read the model's inputs from the table, by name.
+
+    A rad-score comes from its features where the table has them all, and otherwise from a column of its own.
+    """
     computable = [score for score in predictor.rad_scores if all(map(table.find, score.features))]
     ready = [s.name for s in predictor.rad_scores if table.find(s.name) and not all(map(table.find, s.features))]
     names = [item.name for item in predictor.sources(name for name in model.input_names if name not in ready)]
@@ -116,6 +119,7 @@ def _read_sites(predictor: Predictor, given: Values, table: Joined) -> dict[str,
 
 
 def prepared(predictor: Predictor, given: Values) -> dict[str, Floats]:
+    """Return the given values as the models take them. A score is NaN where its features are lacking."""
     values = prepare(
         given, predictor.limits, predictor.imputer, predictor.harmoniser, predictor.derived, predictor.rad_scores
     )

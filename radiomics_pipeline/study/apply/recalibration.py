@@ -14,8 +14,6 @@ from radiomics_pipeline.predictor.parts import logistic
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.updating import log_odds_to_update, updated
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.stats.metrics.calibration import LEAST_SPAN
-from radiomics_pipeline.stats.regression.logistic import aliased_columns, fit_logistic
 from radiomics_pipeline.study.cohort import head_count
 from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, measure
 from radiomics_pipeline.study.evaluate.performance import performance_of
@@ -28,6 +26,7 @@ _AFFECTED = ("brier", "log_loss", "calibration_slope", "calibration_intercept")
 
 
 def check_enough(outcome: Outcome, groups: Rows) -> None:
+    """Refuse a cohort that is too small to cross-validate a recalibration."""
     if (rarer := rarer_outcome_count(outcome.strata(), groups)) < FOLDS:
         raise InputError(
             f"--recalibrate needs at least {FOLDS} patients with the event and {FOLDS} without it, and the rarer "
@@ -36,18 +35,18 @@ def check_enough(outcome: Outcome, groups: Rows) -> None:
 
 
 def recalibrated(predictor: Predictor, scored: PredictionSet) -> tuple[Predictor, dict[str, pd.DataFrame]]:
+    """Return the predictor with each model's intercept and slope fitted again, and the tables on that update."""
     check_enough(scored.outcome, scored.groups)
-    y = scored.outcome.as_binary()
     folds = stratified_folds(scored.outcome.strata(), scored.groups, FOLDS, scored.seed)
     models, performance, updates, metrics, predictions = {}, {}, [], [], []
     for name, model in predictor.models.items():
         log_odds = log_odds_to_update(model.part, scored.risks[name])
-        intercept, slope = _fit(log_odds, y)
+        intercept, slope = scored.outcome.recalibration(log_odds)
         models[name] = updated(model, intercept, slope)
         if slope > 0:  # The order and the calls are then unchanged, so the figures before the update still hold.
             performance[name] = performance_of(scored, name, model.cutoff)
         updates.append((name, intercept, slope, model.cutoff, models[name].cutoff))
-        risk = _out_of_fold(log_odds, y, folds)
+        risk = _out_of_fold(log_odds, scored.outcome, folds)
         found = measure(replace(scored, repeats=[{name: risk}], rankings=frozenset(), cross_validated=True), name, None)
         metrics += [(name, CV, metric, *found[metric]) for metric in _AFFECTED]
         predictions.append(scored.labels.assign(fold=folds + 1, model=name, **scored.outcome.as_columns(), risk=risk))
@@ -66,19 +65,10 @@ def recalibrated(predictor: Predictor, scored: PredictionSet) -> tuple[Predictor
     }
 
 
-def _fit(log_odds: Floats, y: Floats) -> tuple[float, float]:
-    """The intercept and slope. Risks that run the wrong way are never turned round: they give way to the prevalence."""
-    if np.ptp(log_odds) >= LEAST_SPAN and not aliased_columns(log_odds[:, None]).any():
-        fit = fit_logistic(log_odds[:, None], y)
-        if fit.coefficients[0] > 0:
-            return fit.intercept, float(fit.coefficients[0])
-    return float(np.log(y.mean() / (1 - y.mean()))), 0.0
-
-
-def _out_of_fold(log_odds: Floats, y: Floats, folds: Rows) -> Floats:
-    risk = np.empty(len(y))
+def _out_of_fold(log_odds: Floats, outcome: Outcome, folds: Rows) -> Floats:
+    risk = np.empty(len(outcome))
     for fold in np.unique(folds):
         held = folds == fold
-        intercept, slope = _fit(log_odds[~held], y[~held])
+        intercept, slope = outcome.take(~held).recalibration(log_odds[~held])
         risk[held] = logistic(intercept + slope * log_odds[held])
     return risk

@@ -16,6 +16,7 @@ _VALUES_SHOWN = 8
 
 
 def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: OutcomeLabels) -> Outcome:
+    """Read the outcome so that the event means what it did in training. Refuse a coding that may be reversed."""
     column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.", option="outcome")
     cells = {level_key(cell): cell for cell in joined.text(column)}
     events, others = _keys(trained.positive), _keys(trained.negative)

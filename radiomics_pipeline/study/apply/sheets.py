@@ -15,6 +15,8 @@ from radiomics_pipeline.study.apply.predict import prepared, read_inputs
 
 @dataclass(frozen=True)
 class Patient:
+    """One patient's risk, with the values and effects behind it."""
+
     id: str
     model: str
     risk: float  # NaN if there is none; the note says why
@@ -27,7 +29,7 @@ class Patient:
 
 
 def describe_patients(predictor: Predictor, risks: pd.DataFrame, gathered: JoinedTables) -> list[Patient]:
-    """`risks` is what `score_patients` gave."""
+    """Gather what each patient's sheet shows. `risks` is the table that `score_patients` gave."""
     model, joined = risks["model"].iloc[0], gathered.joined
     given = read_inputs(predictor, predictor.model(model), joined)
     with suppress(InputError):  # the sheet then says that the nomogram's inputs are lacking

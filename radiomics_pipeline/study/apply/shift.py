@@ -1,7 +1,7 @@
 """How a new cohort's inputs differ from the summaries that a model keeps of its training patients."""
 
 from collections.abc import Iterator
-from math import isnan, nan, sqrt
+from math import copysign, inf, isnan, nan, sqrt
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ _COLUMNS = ["input", "role", "level", "training_mean", "training_sd", "mean", "s
 
 
 def shift_table(predictor: Predictor, values: Values) -> pd.DataFrame:
-    """A row for each measurement and each level of a category, whose mean is its share. Gaps count as missing."""
+    """Compare each measurement and each level of a category with training. A level's mean is its share."""
     taken = {name for model in predictor.models.values() for name in model.input_names}
     scores, rows = {score.name for score in predictor.rad_scores}, []
     for item in predictor.inputs:
@@ -50,7 +50,7 @@ def _differences(item: Input, then: Summary, now: Summary) -> Iterator[tuple[str
 def _standardised(difference: float, spread: float) -> float:
     if spread or isnan(difference):
         return difference / (spread or 1)
-    return difference and difference * np.inf
+    return copysign(inf, difference) if difference else 0.0
 
 
 def _share_outside(item: Input, known: np.ndarray) -> float:

@@ -51,7 +51,7 @@ MOST_LEVELS = 30
 def check_request(
     predictor: Predictor, joined: Joined, roles: ColumnOptions, subgroups: Sequence[str], *, recalibrate: bool
 ) -> None:
-    """What can be refused before any scan is measured."""
+    """Refuse whatever can be refused before any scan is measured."""
     outcome = read_new_outcome(joined, roles, predictor.outcome)
     if optional_column(joined, roles.patient, "--patient") is None:
         refuse_unmarked_repeats(joined)
@@ -64,6 +64,7 @@ def check_request(
 def validate_models(
     predictor: Predictor, gathered: JoinedTables, roles: ColumnOptions, subgroups: Sequence[str], *, recalibrate: bool
 ) -> Results:
+    """Measure the nomogram and the final model in a new cohort, and recalibrate them if that is asked for."""
     joined, names = gathered.joined, tuple(dict.fromkeys([NOMOGRAM, predictor.final]))
     outcome = read_new_outcome(joined, roles, predictor.outcome)
     risks = {name: score_patients(predictor, name, gathered, withhold=False)["risk"].to_numpy(float) for name in names}
@@ -116,7 +117,7 @@ def validate_models(
         compared=compared,
         test_sets=(EXTERNAL,),
         tables={name: table for name, table in tables.items() if len(table) or name == "left-out"},
-        curves={(EXTERNAL, name): curves_of(scored, name) for name in names},
+        curves={(EXTERNAL, name): curves_of(scored, name, outcome.endpoints[0]) for name in names},
         lasso=None,
         notes=(*joined.notes, *gathered.notes(ids), *implausible, *patients.notes, *_notes(predictor, outcome.labels)),
         problems=gathered.problems,

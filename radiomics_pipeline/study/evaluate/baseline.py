@@ -15,7 +15,7 @@ MOST_VARIABLES = 200
 
 
 def baseline_table(inputs: Sequence[Input], values: Values, groups: Mapping[str, Rows]) -> pd.DataFrame:
-    """One row for a measurement, and one for each level of a category. The groups' cells are text, ready to print."""
+    """Tabulate each measurement and each level of a category by group. The cells are text, ready to print."""
     titles = [f"{name} (n = {len(rows)})" for name, rows in groups.items()]
     listed = []
     for item in inputs[:MOST_VARIABLES]:

@@ -19,7 +19,7 @@ STRICT_LEVEL = 0.005
 
 
 def predicting_models(sets: Sequence[PredictionSet], choices: Choices) -> frozenset[str]:
-    """Of the final model and the nomogram, those shown to beat chance. The sets are `cv`, then the test sets."""
+    """Return which of the final model and the nomogram beat chance. The sets are `cv`, then the test sets."""
     validated, *tests = sets
     levels = {NOMOGRAM: STRICT_LEVEL, choices.final: LEVEL}
     if tests and not _lead(validated, choices.final)[0] > 0:
@@ -31,7 +31,7 @@ def predicting_models(sets: Sequence[PredictionSet], choices: Choices) -> frozen
 
 
 def _p(sets: Sequence[PredictionSet], model: str) -> float:
-    """One-sided, for the mean AUC of the sets. One test of them all gives no lucky set a verdict of its own."""
+    """Return the one-sided p of the sets' mean AUC. One test of them all gives no lucky set a verdict of its own."""
     judged = [
         scored
         for scored in sets
@@ -48,7 +48,7 @@ def _p(sets: Sequence[PredictionSet], model: str) -> float:
 
 
 def _lead(scored: PredictionSet, model: str) -> tuple[float, float]:
-    """The AUC less 0.5, and its standard error: the means over the repeats."""
+    """Return the AUC less 0.5 and its standard error, each as the mean over the repeats."""
     each = [scored.outcome.lead_over_chance(risks[model], groups=scored.clusters) for risks in scored.repeats]
     lead, error = np.mean(each, axis=0)
     return lead, error * ERROR_FACTOR if scored.cross_validated else error

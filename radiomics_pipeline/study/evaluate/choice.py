@@ -21,6 +21,7 @@ from radiomics_pipeline.study.model_roles import HARD_VOTE, describe_models
 
 
 def check_final(fit: Fit, recipe: Recipe) -> None:
+    """Refuse a recipe whose `final` was not fitted, or cannot be saved."""
     if recipe.final is not None and recipe.final not in fit.models:
         raise InputError(
             f"The recipe names {recipe.final} as final, but these tables give only {', '.join(fit.models)}. "
@@ -34,6 +35,7 @@ def check_final(fit: Fit, recipe: Recipe) -> None:
 
 
 def choose(folds: PredictionSet, fit: Fit, recipe: Recipe) -> Choices:
+    """Choose the final model, the best learner and each model's cut-off, from the out-of-fold risks."""
     risks = {model: np.array([repeat[model] for repeat in folds.repeats]) for model in folds.risks}
     learners = [model for model in risks if model in get_args(LearnerName)]
     y = folds.outcome.as_binary()
@@ -52,13 +54,13 @@ def choose(folds: PredictionSet, fit: Fit, recipe: Recipe) -> Choices:
 def final_model(
     outcome: Outcome, groups: Rows | None, repeats: Sequence[Mapping[str, Floats]], unsavable: Collection[str]
 ) -> str:
-    """The model that a study would choose from these out-of-fold risks."""
+    """Return the model that a study would choose from these out-of-fold risks."""
     eligible = [model for model in repeats[0] if model != HARD_VOTE and model not in unsavable]
     return choose_final(outcome, {model: np.array([risks[model] for risks in repeats]) for model in eligible}, groups)
 
 
 def choose_final(outcome: Outcome, risks: Mapping[str, Floats], groups: Rows | None = None) -> str:
-    """The first, so the simplest, model whose log loss is within one standard error of the best.
+    """Return the first, and so the simplest, model whose loss is within one standard error of the best.
 
     The error is that of the difference between the two, since both are scored on the same patients. Each model's
     risks are [repeats, patients], and a patient's loss is the mean over the repeats.

@@ -15,19 +15,21 @@ _RATES = np.arange(101) / 100
 _PATIENTS_PER_CALIBRATION_POINT = 15
 
 
-def curves_of(scored: PredictionSet, model: str) -> Curves:
-    """Stacking the repeats averages their counts at each threshold. Calibration's limits need each patient once."""
-    y, risk = (
-        np.tile(scored.outcome.as_binary(), len(scored.repeats)),
-        np.concatenate([risks[model] for risks in scored.repeats]),
-    )
+def curves_of(scored: PredictionSet, model: str, endpoint: str) -> Curves:
+    """Return one model's curves for one of the outcome's endpoints.
+
+    The repeats are stacked, which averages their counts at each threshold. The calibration curve is the first repeat's,
+    since its limits need each patient once.
+    """
+    reached, repeats = scored.outcome.at(endpoint).unweighted(), scored.risks_at(endpoint, model)
+    y, risk = np.tile(reached, len(repeats)), np.concatenate(repeats)
     curve = roc.roc_curve(y, risk)
     rates = pd.DataFrame({"false_positive_rate": 1 - curve.specificity[::-1], "sensitivity": curve.sensitivity[::-1]})
     precision = pd.DataFrame(precision_recall_curve(y, risk)._asdict())
     if model in scored.rankings:
         return Curves(rates, precision, None, None)
-    groups = int(np.clip(len(scored.outcome.as_binary()) // _PATIENTS_PER_CALIBRATION_POINT, 2, 10))
-    points = calibration.calibration_points(scored.outcome.as_binary(), scored.risks[model], groups=groups)
+    groups = int(np.clip(len(reached) // _PATIENTS_PER_CALIBRATION_POINT, 2, 10))
+    points = calibration.calibration_points(reached, repeats[0], groups=groups)
     shares = zip(points.observed, points.lower, points.upper, strict=True)
     _, lower, upper = np.transpose([scored.summary([Estimate(*share)], 0, 1) for share in shares])
     points = points._replace(lower=lower, upper=upper)
@@ -40,11 +42,14 @@ def curves_of(scored: PredictionSet, model: str) -> Curves:
     )
 
 
-def mean_roc_table(scored: PredictionSet) -> pd.DataFrame:
-    """The mean of the folds' curves, in a band of one SD."""
+def mean_roc_table(scored: PredictionSet, endpoint: str) -> pd.DataFrame:
+    """Return the mean of the folds' ROC curves for one endpoint, in a band of one SD."""
     frames = []
     for model in scored.risks:
-        folds = [(held.as_binary(), risk) for held, risk in scored.by_fold(model)]
+        folds = [
+            (held.at(endpoint).unweighted(), held.risk_at(endpoint, prediction))
+            for held, prediction in scored.by_fold(model)
+        ]
         heights = pd.DataFrame([roc.sensitivity_at(y, risk, _RATES) for y, risk in folds if np.ptp(y)])
         mean, sd = heights.mean(), heights.std()
         band = {"sensitivity": mean, "lower": (mean - sd).clip(0, 1), "upper": (mean + sd).clip(0, 1)}

@@ -22,6 +22,7 @@ _THRESHOLDS = np.arange(1, 20) / 20
 
 
 def evaluate(sets: Sequence[PredictionSet], choices: Choices) -> dict[str, pd.DataFrame]:
+    """Return the tables of performance of every model in every set, by their file names."""
     return {
         "metrics": metrics_table(sets, choices),
         "predictions": _predictions_table(sets, choices),
@@ -34,7 +35,10 @@ def evaluate(sets: Sequence[PredictionSet], choices: Choices) -> dict[str, pd.Da
 
 
 def measure(scored: PredictionSet, model: str, cutoff: float | None) -> dict[str, Estimate]:
-    """Every metric. Each repeat is measured alone, since averaged risks would be an ensemble that nobody saves."""
+    """Return every metric of one model, by name.
+
+    Each repeat is measured alone, since averaged risks would be an ensemble that nobody saves.
+    """
     is_risk = model not in scored.rankings
     each = [
         scored.outcome.metrics(risks[model], scored.bootstrap, groups=scored.clusters, cutoff=cutoff, is_risk=is_risk)
@@ -47,11 +51,12 @@ def measure(scored: PredictionSet, model: str, cutoff: float | None) -> dict[str
 
 
 def range_of(metric: str) -> tuple[float, float]:
-    """The least and the most that a metric can be."""
+    """Return the least and the most that a metric can be."""
     return _RANGES.get(metric, (0, 1))
 
 
 def metrics_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
+    """Tabulate each metric with its 95% limits, by model and set."""
     rows = []
     for scored in sets:
         measured = {model: measure(scored, model, choices.cutoffs[model]) for model in scored.risks}
@@ -63,6 +68,7 @@ def metrics_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFra
 
 
 def confusion_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
+    """Tabulate the right and wrong calls at each model's cut-off, with their chi-square test."""
     rows = []
     for scored in sets:
         for shown, name, model in choices.listings(scored):
@@ -98,10 +104,13 @@ def _hosmer_lemeshow_table(sets: Sequence[PredictionSet], choices: Choices) -> p
 def _net_benefit_table(sets: Sequence[PredictionSet]) -> pd.DataFrame:
     rows = []
     for scored in sets:
-        y, curves = scored.outcome.as_binary(), {}
+        endpoint = scored.outcome.endpoints[0]
+        y, curves = scored.outcome.at(endpoint).unweighted(), {}
         for model in scored.risks:
             if model not in scored.rankings:
-                each = [net_benefits(y, risks[model], _THRESHOLDS, scored.bootstrap) for risks in scored.repeats]
+                each = [
+                    net_benefits(y, risk, _THRESHOLDS, scored.bootstrap) for risk in scored.risks_at(endpoint, model)
+                ]
                 curves[model] = [scored.summary(repeats, most=1) for repeats in zip(*each, strict=True)]
         curves["treat-all"] = net_benefits(y, np.ones(len(y)), _THRESHOLDS, scored.bootstrap)
         for model, curve in curves.items():

@@ -38,33 +38,39 @@ class PredictionSet:
 
     @property
     def risks(self) -> Risks:
+        """Each model's risks in the first repeat."""
         return self.repeats[0]
 
     @cached_property
     def clusters(self) -> Rows | None:
-        """The groups, if any patient has several rows."""
+        """The groups if any patient has several rows, and otherwise None."""
         return self.groups if len(np.unique(self.groups)) < len(self.groups) else None
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
+        """The resamples of patients that all of this set's bootstrap intervals share."""
         return Bootstrap(self.groups, draws=self.draws, seed=self.seed)
 
     def summary(self, repeats: Iterable[Estimate], least: float = -inf, most: float = inf) -> Estimate:
-        """A figure from its estimate in each repeat. In cross-validation, its interval allows for the dependence.
+        """Average a figure's estimates over the repeats. In cross-validation, the interval allows for the dependence.
 
         `least` and `most` bound the values that the figure can take.
         """
         mean = Estimate(*np.mean(list(repeats), axis=0).tolist())
         return widened(mean, least, most) if self.cross_validated else mean
 
+    def risks_at(self, endpoint: str, model: str) -> list[Floats]:
+        """Return the model's risks of one of the outcome's endpoints, in each repeat."""
+        return [self.outcome.risk_at(endpoint, risks[model]) for risks in self.repeats]
+
     def by_fold(self, model: str) -> Iterator[tuple[Outcome, Floats]]:
-        """The outcomes and risks of each fold of each repeat."""
+        """Yield the outcomes and the model's risks in each fold of each repeat."""
         for risks, folds in zip(self.repeats, self.folds, strict=True):
             for fold in np.unique(folds):
                 yield self.outcome.take(folds == fold), risks[model][folds == fold]
 
     def take(self, rows: Mask, model: str) -> "PredictionSet":
-        """Some of the patients, under one of the models."""
+        """Return some of the patients, under one of the models."""
         return replace(
             self,
             labels=self.labels[rows],
@@ -86,10 +92,11 @@ class Choices:
     compared: Mapping[str, ComparedModel] = field(default_factory=dict)  # each model's role, simplest first
 
     def listings(self, scored: PredictionSet) -> Iterator[tuple[str, str, str]]:
-        """The model's name as listed, the set's name as listed, and the model."""
+        """Yield, for each model that a table lists: its name there, the set's name there, and the model itself."""
         yield FINAL, self.final_set(scored), self.final
         for model in scored.risks:
             yield model, scored.name, model
 
     def final_set(self, scored: PredictionSet) -> str:
+        """Return the set's name for the final model, which says so if that model was chosen on these same folds."""
         return CV_SELECTED if scored.name == CV and self.final_was_chosen else scored.name

@@ -21,7 +21,7 @@ MOST_NAMED = 8
 
 
 def by_site(sets: Sequence[tuple[PredictionSet, Rows]], names: Sequence[str]) -> Analysis:
-    """Each set comes with each row's site, as a position among `names`."""
+    """Tabulate performance in each site and within sites. A set comes with each row's position among `names`."""
     each = [row for scored, sites in sets for row in _each_site(scored, sites, names)]
     pooled = [row for scored, sites in sets for row in _pooled(scored, sites)]
     counts, gain = ["patients", "events"], ["from_sites", "from_sites_lower", "from_sites_upper"]
@@ -58,7 +58,7 @@ def _pooled(scored: PredictionSet, sites: Rows) -> Iterator[tuple[object, ...]]:
 
 
 def _strata(scored: PredictionSet, sites: Rows) -> list[Rows]:
-    """For each repeat. In cross-validation, a pair also shares a fold.
+    """Return, for each repeat, the strata within which pairs are compared: a site and, in cross-validation, a fold.
 
     A fold with more of a site's events is scored by a model that saw fewer. Across folds, a model that knows only the
     site would rank that site's patients worse than chance.
@@ -81,4 +81,5 @@ def _notes(table: pd.DataFrame) -> Iterator[str]:
 
 
 def with_final(scored: PredictionSet, final: str) -> PredictionSet:
+    """Return the set with the final model's risks also listed under the name `final`."""
     return replace(scored, repeats=[{FINAL: risks[final], **risks} for risks in scored.repeats])

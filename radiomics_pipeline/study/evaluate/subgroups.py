@@ -22,7 +22,7 @@ _COUNTS = ["patients", "events"]
 def strata_tables(
     sets: Sequence[tuple[PredictionSet, Rows]], strata: Strata, choices: Choices
 ) -> dict[str, pd.DataFrame]:
-    """Each set comes with its rows in the strata. Tables without a row are left out."""
+    """Tabulate the subgroups and comparators that have patients. Each set comes with its rows in the strata."""
     subgroups = [row for scored, rows in sets if scored.name != CV for row in _subgroups(scored, rows, strata, choices)]
     metrics, differences = [], []
     for scored, rows in sets:

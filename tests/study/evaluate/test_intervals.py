@@ -79,7 +79,8 @@ def test_every_cross_validated_interval_is_wider_about_the_same_value():
     def tables(patients):
         found = evaluate([patients], choices) | by_site([(patients, np.arange(400) % 2)], ["A", "B"]).tables
         found["net-benefit"] = found["net-benefit"].query("model != 'treat-all'")
-        points = curves_of(patients, "nomogram").calibration.rename(columns={"observed": "value"})
+        curves = curves_of(patients, "nomogram", patients.outcome.endpoints[0])
+        points = curves.calibration.rename(columns={"observed": "value"})
         return found | {"points": points.query("0.3 < value < 0.7")}
 
     ours, usual = tables(validated), tables(replace(validated, cross_validated=False))
