@@ -15,6 +15,8 @@ _MOST_UNFOLDED = 16
 
 @dataclass(frozen=True)
 class ReportTable:
+    """A table as the page and the Word file show it. Every cell is finished text."""
+
     caption: str
     header: list[str]
     rows: list[list[str]]
@@ -24,11 +26,14 @@ class ReportTable:
 
     @property
     def folded(self) -> bool:
+        """Whether the page shows only its title until that is clicked."""
         return self.secondary or len(self.rows) > _MOST_UNFOLDED
 
 
 @dataclass(frozen=True)
 class Prose:
+    """Paragraphs, a list of bullets, or the lines of a formula."""
+
     lines: list[str]
     form: Literal["paragraphs", "bullets", "formula"] = "paragraphs"
 
@@ -45,7 +50,7 @@ def listing(
     note: str = "",
     secondary: bool = False,
 ) -> ReportTable:
-    """A row for each of the table's. `texts` and `numbers` give the columns, by heading."""
+    """Show a DataFrame row by row. `texts` and `numbers` give the columns, by heading."""
     columns = {**texts, **numbers}
     rows = [
         [cell(row) if callable(cell) else "" if pd.isna(row[cell]) else str(row[cell]) for cell in columns.values()]

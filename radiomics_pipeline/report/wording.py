@@ -39,6 +39,7 @@ METRICS = {
 
 
 def number(value: float, decimals: int = 2) -> str:
+    """Write a number with a true minus sign, or a dash if it is undefined."""
     if math.isnan(value):
         return UNDEFINED
     text = f"{value:z.{decimals}f}" if abs(value) < 1e5 else f"{value:.2g}"
@@ -46,12 +47,13 @@ def number(value: float, decimals: int = 2) -> str:
 
 
 def interval(estimate: Interval, decimals: int = 2, *, prefix: str = "") -> str:
+    """Write a value and its limits as "0.80 (0.70 to 0.90)", or the value alone if it has no limits."""
     value, lower, upper = (number(part, decimals) for part in estimate)
     return value if UNDEFINED in (value, lower, upper) else f"{value} ({prefix}{lower} to {upper})"
 
 
 def ratio_interval(estimate: Interval) -> str:
-    """With enough digits to tell a ratio from 0, and from 1 as that for one cubic millimetre needs."""
+    """Write a ratio and its limits, with enough digits to tell it from 0, and from 1 even for one cubic millimetre."""
     distance = max(abs(part - 1) for part in estimate)
     near_one = 1 - math.floor(math.log10(distance)) if 0 < distance < 0.1 else 2
     value, lower, upper = (f"{part:.2g}" if part < 0.1 else number(part, near_one) for part in estimate)
@@ -59,22 +61,25 @@ def ratio_interval(estimate: Interval) -> str:
 
 
 def p_value(p: float) -> str:
+    """Write a p value for a table, as "0.012" or "< 0.001"."""
     if 0.0495 <= p < 0.05:  # rounded up, it would contradict its verdict
         return "< 0.05"
     return "< 0.001" if p < 0.001 else number(p, 3)
 
 
 def p_statement(p: float) -> str:
+    """Write a p value for a sentence, as "p = 0.012" or "p < 0.001"."""
     text = p_value(p)
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
 def percent(share: float) -> str:
+    """Write a share between 0 and 1 as a percentage with three significant digits."""
     return f"{100 * share:.3g}%"
 
 
 def set_name(name: str) -> str:
-    """To follow "in" or "on"."""
+    """Name a set of patients in words that can follow "in" or "on"."""
     known = {
         CV: "cross-validation",
         CV_SELECTED: "cross-validation, choices included",
@@ -87,22 +92,25 @@ def set_name(name: str) -> str:
 
 
 def set_heading(name: str) -> str:
+    """Name a set of patients for a heading or a table's cell."""
     text = set_name(name).removeprefix("the ")
     return text[0].upper() + text[1:]
 
 
 def input_name(item: Input) -> str:
+    """Name an input for readers. A user's column keeps its own name."""
     if item.radiomic and item.name.startswith(f"{RAD_SCORE}_"):
         return f"Rad-score, {item.name.removeprefix(f'{RAD_SCORE}_')}"
     return {RAD_SCORE: "Rad-score", DENSE_SCORE: "Dense score"}.get(item.name, item.name)
 
 
 def event_name(outcome: OutcomeLabels) -> str:
+    """Name the event by its column and value, as "LN = 1"."""
     return f"{outcome.name} = {outcome.positive}"
 
 
 def metric(results: Results, model: str, patients: str, name: str) -> Interval:
-    """One row of the metrics table, for the set `patients`."""
+    """Return a metric's value and 95% limits in the set `patients`, all NaN if the results lack it."""
     table = results.metrics
     rows = table[(table["model"] == model) & (table["set"] == patients) & (table["metric"] == name)]
     value, lower, upper = rows[["value", "lower", "upper"]].iloc[0] if len(rows) else [math.nan] * 3
@@ -110,44 +118,49 @@ def metric(results: Results, model: str, patients: str, name: str) -> Interval:
 
 
 def set_size(results: Results, name: str) -> str:
+    """Write the size of a set, as "150 patients, 63 events"."""
     row = results.tables["sets"].set_index("set").loc["train" if name in (CV, CV_SELECTED) else name]
     rows = f", in {row['rows']:,} rows" if "rows" in row else ""
     return f"{counted(row['patients'], 'patient')}, {counted(row['events'], 'event')}{rows}"
 
 
 def input_names(results: Results, model: str) -> list[str]:
+    """Return the names of a saved model's inputs, as readers see them."""
     return [input_name(results.predictor.by_name[name]) for name in results.predictor.model(model).input_names]
 
 
 def evaluated_sets(results: Results) -> tuple[str, ...]:
-    """The test sets, then cross-validation if the run trained."""
+    """Return the test sets, then cross-validation if the run trained."""
     return (*results.test_sets, CV) if (results.metrics["set"] == CV).any() else results.test_sets
 
 
 def judged(results: Results) -> tuple[str, ...]:
-    """The sets that verdicts rest on."""
+    """Return the sets that verdicts rest on: the test sets, or else cross-validation."""
     return results.test_sets or (CV,)
 
 
 def listed_as(name: str) -> tuple[str, ...]:
-    """The names that a set's rows have in the tables."""
+    """Return the names that a set's rows have in the tables."""
     return (CV, CV_SELECTED) if name == CV else (name,)
 
 
 def row_set(row: Row) -> str:
+    """Write the cell for a row's set."""
     return set_heading(row["set"])
 
 
 def row_p(row: Row) -> str:
+    """Write the cell for a row's p value."""
     return p_value(row["p"])
 
 
 def row_interval(row: Row, column: str, decimals: int) -> str:
+    """Write the cell for a row's `column`, with its limits `lower` and `upper`."""
     return interval((row[column], row["lower"], row["upper"]), decimals)
 
 
 def rarer_count(results: Results, name: str) -> int:
-    """Events, or non-events if they are fewer."""
+    """Return the number of events in a set, or of non-events if they are fewer."""
     (row,) = results.tables["sets"].query("set == @name").to_dict("records")
     return int(min(row["events"], row.get("non_events", row["patients"] - row["events"])))
 

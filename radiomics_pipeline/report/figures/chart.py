@@ -30,6 +30,8 @@ class Picture:
 
 @dataclass(frozen=True)
 class Chart:
+    """A figure that is drawn but not yet saved."""
+
     name: str  # of its files
     description: str
     figure: Figure
@@ -37,6 +39,7 @@ class Chart:
     printable: bool = False  # its whole page is also saved beside the report
 
     def save(self, folder: Path) -> Picture:
+        """Save the figure as PDF and PNG in the folder, and return a smaller picture for the page."""
         self.save_pdf(folder / f"{self.name}.pdf")
         png = folder / f"{self.name}.png"
         self.figure.savefig(png, dpi=DPI, bbox_inches=self.crop, pil_kwargs={"compress_level": 3})
@@ -49,6 +52,7 @@ class Chart:
         return Picture(self.description, page.getvalue(), inches)
 
     def save_pdf(self, path: Path, *, whole_page: bool = False) -> None:
+        """Save the figure as a vector PDF, cropped unless `whole_page` is set."""
         metadata = {"Title": self.description, "CreationDate": None}
         self.figure.savefig(path, bbox_inches=None if whole_page else self.crop, metadata=metadata)
 
@@ -62,10 +66,14 @@ def framed(
     width: float = WIDTH,
     plot_height: float = PLOT_HEIGHT,
 ) -> tuple[Figure, Axes]:
-    """Axes under a title, with room below for a legend. The margins are known, so no trial drawing is needed."""
+    """Return axes under a title, with room below for a legend. Sizes are in points.
+
+    The margins are known, so no trial drawing is needed.
+    """
     lines = wrap(title, width - 2 * RIGHT, TITLE_SIZE, bold=True)
     bottom = BOTTOM + LEGEND_ROW * legend_rows
-    height = bottom + plot_height + LEADING * TITLE_SIZE * (len(lines) + synthetic) + 16
+    title_rows = len(lines) + 1 if synthetic else len(lines)
+    height = bottom + plot_height + LEADING * TITLE_SIZE * title_rows + 16
     figure = Figure(figsize=(width / 72, height / 72))
     for row, line in enumerate(lines):
         y = 1 - (14 + LEADING * TITLE_SIZE * row) / height
@@ -81,12 +89,12 @@ def framed(
 
 
 def add_legend(figure: Figure, *, columns: int = 1) -> None:
-    """Below the axes, where it can hide no curve."""
+    """Put the legend below the axes, where it can hide no curve."""
     figure.legend(loc="lower left", bbox_to_anchor=(RIGHT / WIDTH, 0), borderaxespad=0.2, ncols=columns)
 
 
 def file_suffixes(sets: tuple[str, ...]) -> dict[str, str]:
-    """Users name the sets, so the names may be unfit for a file, or differ only in letter case."""
+    """Return each set's part of a file name. Users' names may be unfit for one, or differ only in letter case."""
     suffixes = {CV: CV}
     for name in sets:
         suffix = stem = re.sub(r"\W+", "-", name.lower())[:40].strip("-") or "set"

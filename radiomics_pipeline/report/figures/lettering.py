@@ -14,6 +14,7 @@ LEADING = 1.35
 
 
 def text_width(text: str, size: float, *, bold: bool = False) -> float:
+    """Return the width of one line of text at this font size, in points."""
     return size * _unit_width(text, bold, tuple(rcParams["font.family"]))
 
 
@@ -24,7 +25,7 @@ def _unit_width(text: str, bold: bool, families: tuple[str, ...]) -> float:
 
 
 def wrap(text: str, width: float, size: float, *, bold: bool = False) -> list[str]:
-    """Lines no wider than `width`, broken between words or parts of a feature's name where that is enough."""
+    """Return lines no wider than `width`, broken between words or parts of a name where that is enough."""
 
     def fits(line: str) -> bool:
         return text_width(line.rstrip(), size, bold=bold) <= width
@@ -42,7 +43,7 @@ def wrap(text: str, width: float, size: float, *, bold: bool = False) -> list[st
 
 
 def spread(wanted: Sequence[float], widths: Sequence[float], left: float, right: float) -> list[float]:
-    """Centres for labels in a row, in order, as near to where they are wanted as they can be without overlap."""
+    """Return centres for labels in a row, in order, as near to where they are wanted as overlap allows."""
     offsets = np.cumsum(widths) - np.divide(widths, 2)
     # Labels that touch move as one run, which starts at the mean of where each would have it start.
     runs: list[list[float]] = []

@@ -37,10 +37,12 @@ class Sheet:
 
     @property
     def right(self) -> float:
+        """The position of the right margin, in points."""
         return A4_WIDTH * self.zoom - MARGIN
 
     @property
     def room(self) -> float:
+        """The height left above the bottom margin, in points. It is negative once the sheet overflows."""
         return A4_HEIGHT * self.zoom - MARGIN - self.y
 
     def write(
@@ -54,18 +56,22 @@ class Sheet:
         colour: str = INK,
         align: str = "left",
     ) -> None:
+        """Place lines of text at `x`, from `top` down, without moving `y`."""
         for row, line in enumerate(lines):
             self.words.append(_Words(x, top + size * (1 + LEADING * row), line, size, bold, colour, align))
 
     def paragraph(self, text: str, size: float, *, bold: bool = False, colour: str = INK) -> None:
+        """Add text across the sheet's width, and move `y` below it."""
         lines = wrap(text, self.right - MARGIN, size, bold=bold)
         self.write(lines, MARGIN, self.y, size, bold=bold, colour=colour)
         self.y += size * (LEADING * len(lines) + 0.3)
 
     def stroke(self, *points: Point, colour: str = INK, width: float = 0.6) -> None:
+        """Add a line through the points."""
         self.strokes.append((list(points), colour, width))
 
     def figure(self) -> Figure:
+        """Draw everything that was added on one A4 page."""
         figure = Figure(figsize=(A4_WIDTH / 72, A4_HEIGHT / 72))
         to_page = Affine2D().scale(1 / (A4_WIDTH * self.zoom), -1 / (A4_HEIGHT * self.zoom)).translate(0, 1)
         transform = to_page + figure.transFigure

@@ -42,6 +42,7 @@ Label = tuple[Mark, list[str], float]
 
 
 def nomogram_chart(results: Results) -> Chart:
+    """Draw the nomogram on one A4 page, smaller if that is needed to fit it."""
     nomogram, zoom = nomogram_of(results.predictor), 1.0
     while (tight := _lay_out(results, nomogram, zoom, LEAST_GAP)).room < 0:
         zoom *= 1.08
@@ -81,7 +82,7 @@ def _lay_out(results: Results, nomogram: Nomogram, zoom: float, gap: float) -> S
 
 
 def draw_scales(sheet: Sheet, nomogram: Nomogram, gap: float, *, path: Sequence[float] = ()) -> None:
-    """`path` holds a patient's points on each axis, to be marked."""
+    """Draw every scale on the sheet, `gap` apart. `path` holds a patient's points on each axis, to be marked."""
     length = sheet.right - OVERHANG - ORIGIN
     points = points_ruler(length)
     top = _draw_ruler(sheet, points, gap, bold=True)
@@ -108,10 +109,8 @@ def _draw_points_table(sheet: Sheet, nomogram: Nomogram, gap: float) -> None:
         for axis in nomogram.axes
         if not axis.input.levels
     ]
-    risks = nomogram.table_risks
-    rows += [("Risk, and its total", [f"{risk:.0%}" for risk in risks], nomogram.total_points(risks))] * bool(
-        len(risks)
-    )
+    if len(risks := nomogram.table_risks):
+        rows.append(("Risk, and its total", [f"{risk:.0%}" for risk in risks], nomogram.total_points(risks)))
     sheet.y += gap + 4
     sheet.paragraph("Points table: each value, and its points in bold", 9, bold=True)
     left = ORIGIN - OVERHANG

@@ -30,7 +30,7 @@ NAME_WIDTH, BAR_WIDTH, BAR_HEIGHT = 190, 110, 6
 
 
 def write_sheets(predictor: Predictor, patients: Sequence[Patient], folder: Path, run: Run) -> None:
-    """One PDF for each patient. They are saved here, as a cluster's nodes may not have the folder."""
+    """Write one PDF for each patient. They are saved here, as a cluster's nodes may not have the folder."""
     of_model = unusual_characters([predictor.model_dump_json(context={})])
     drawn = run.map(partial(_draw, predictor, of_model), patients, description="Drawing sheets")
     all_boxes: set[str] = set()
@@ -62,6 +62,7 @@ def _draw(predictor: Predictor, characters: str, patient: Patient) -> tuple[byte
 
 
 def patient_figure(predictor: Predictor, patient: Patient) -> Figure:
+    """Draw one patient's sheet on one A4 page, smaller if that is needed to fit it."""
     zoom = 1.0
     while (laid_out := _lay_out(predictor, patient, zoom))[0].room < 0:
         zoom *= 1.08

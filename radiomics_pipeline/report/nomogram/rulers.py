@@ -25,12 +25,16 @@ Place = Callable[[Floats], Floats]
 
 @dataclass(frozen=True)
 class Mark:
+    """A labelled tick on a scale."""
+
     position: float  # from the left end of the Points scale
     label: str
 
 
 @dataclass(frozen=True)
 class Ruler:
+    """One scale: its name, its two ends, its labelled ticks and the positions of its minor ticks."""
+
     name: str
     start: float
     end: float
@@ -39,10 +43,13 @@ class Ruler:
 
 
 def points_ruler(length: float) -> Ruler:
+    """Return the top scale, on which each input's points are read."""
     return _even_ruler("Points", 0, WIDEST_AXIS, lambda points: points * length / WIDEST_AXIS)
 
 
 def input_ruler(axis: Axis, length: float) -> Ruler:
+    """Return one input's scale. `length` is that of the Points scale."""
+
     def place(values: Floats) -> Floats:
         return axis.points(values) * length / WIDEST_AXIS
 
@@ -65,7 +72,7 @@ def input_ruler(axis: Axis, length: float) -> Ruler:
 
 
 def total_range(nomogram: Nomogram) -> tuple[float, float]:
-    """The totals that the last two scales span."""
+    """Return the lowest and highest total that the last two scales span."""
     low, high = np.clip(nomogram.total_points(RISK_LIMITS), 0, nomogram.most_points)
     if high <= low:
         low, high = 0, nomogram.most_points or WIDEST_AXIS
@@ -74,7 +81,7 @@ def total_range(nomogram: Nomogram) -> tuple[float, float]:
 
 
 def outcome_rulers(nomogram: Nomogram, length: float) -> tuple[Ruler, Ruler]:
-    """Total points, and under them the risk."""
+    """Return the scale of total points, and that of the risk, which goes under it."""
     low, high = total_range(nomogram)
 
     def place_total(totals: Floats) -> Floats:
@@ -122,6 +129,7 @@ def _logarithmic_ruler(name: str, low: float, high: float, place: Place) -> Rule
 
 
 def plain(value: float) -> str:
+    """Write a value for a tick, with no trailing zeros and a true minus sign."""
     text = f"{value:z,.12g}" if abs(value) < 1e7 else np.format_float_scientific(value, precision=11, trim="-")
     return text.replace("-", "−")
 
@@ -143,6 +151,7 @@ def _roomy(candidates: list[Mark]) -> list[Mark]:
 
 
 def label_room(label: str) -> float:
+    """Return the width that a tick's label needs, with the gap to its neighbour."""
     return text_width(label, LABEL_SIZE) + LABEL_GAP
 
 

@@ -13,6 +13,7 @@ from radiomics_pipeline.study.results import Results
 def render_page(
     results: Results, contents: Mapping[Section, Sequence[Block]], pictures: Mapping[Section, Sequence[Picture]]
 ) -> str:
+    """Return the page's HTML. A section with neither blocks nor pictures is left out."""
     templates = templates_of(__package__)
     templates.tests["listing"] = lambda block: isinstance(block, ReportTable)
     return templates.get_template("report.html").render(

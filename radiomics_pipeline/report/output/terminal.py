@@ -15,6 +15,7 @@ _CELL = len("0.000 (0.000-0.000)")
 
 
 def training_summary(results: Results, output: Path) -> Iterator[str]:
+    """Yield the lines that end a training run: the AUCs, the chief verdicts, the notes and the report's path."""
     yield "AUC (95% interval), on synthetic data" if results.synthetic else "AUC (95% interval)"
     yield from _auc_table(results)
     yield from (f"Caution: {caution}" for caution in results.cautions)
@@ -26,6 +27,7 @@ def training_summary(results: Results, output: Path) -> Iterator[str]:
 
 
 def validation_summary(results: Results, output: Path) -> Iterator[str]:
+    """Yield the lines that end a validation: its findings, the notes and the paths of its files."""
     if results.synthetic:
         yield "On synthetic data."
     for heading, sentences in findings(results).items():

@@ -20,6 +20,7 @@ _TEXT_WIDTH = 14_570  # in twentieths of a point
 
 
 def write_tables(listings: Sequence[ReportTable], path: Path, *, preface: str) -> None:
+    """Write the tables, numbered as in the page, under one paragraph of preface."""
     document = Document()
     document.core_properties.author = document.core_properties.comments = ""
     page = document.sections[0]

@@ -30,7 +30,6 @@ _SPOKES = {
 # With fewer, a bootstrap's interval is too narrow to bear a verdict.
 _FEWEST_EVENTS = 10
 _POLICIES = {"treat-none": "treating none", "treat-all": "treating all"}
-
 _CUTOFFS = {"youden": "maximised Youden's index on the out-of-fold risks", "prevalence": "was the training prevalence"}
 
 

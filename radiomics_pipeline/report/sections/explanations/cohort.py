@@ -41,6 +41,7 @@ _MOST_OF_IT = 0.9
 
 
 def bar_plot(heading: Heading, shown: Shown) -> Figure:
+    """Draw each input's mean absolute Shapley value, the largest first."""
     found = shown.explanation
     own, labels, _ = leading_rows(found.shapley, shown.names, MOST_ROWS)
     sizes = [*found.importance[own], np.delete(found.importance, own).sum()][: len(labels)]
@@ -54,7 +55,7 @@ def bar_plot(heading: Heading, shown: Shown) -> Figure:
 
 
 def beeswarm_plot(heading: Heading, models: Sequence[Shown]) -> Figure:
-    """Several models share their rows and their axis."""
+    """Draw a dot for each patient's Shapley value of each input. Several models share their rows and their axis."""
     sizes: dict[str, float] = {}
     for shown in models:
         for name, size in zip(shown.names, shown.explanation.importance, strict=True):
@@ -64,7 +65,7 @@ def beeswarm_plot(heading: Heading, models: Sequence[Shown]) -> Figure:
     highs = {n: levels[1] for s in models for n, levels in zip(s.names, s.levels, strict=True) if len(levels) == 2}
     labels = [f"{name} (high: {highs[name]})" if name in highs else name for name in names]
     several = len(models) > 1
-    figure, panels = row_frame(heading, labels, panels=len(models), above=12 * several, keyed=True)
+    figure, panels = row_frame(heading, labels, panels=len(models), above=12 if several else 0, keyed=True)
     low = min(0, *(shown.explanation.shapley.min() for shown in models))
     high = max(0, *(shown.explanation.shapley.max() for shown in models))
     for axes, shown in zip(panels, models, strict=True):
@@ -112,6 +113,7 @@ def _piled(bins: Floats) -> Floats:
 
 
 def decision_plot(heading: Heading, shown: Shown) -> Figure:
+    """Draw each patient's path from the base to their prediction, one input at a time."""
     found = shown.explanation
     _, labels, effects = leading_rows(found.shapley, shown.names, MOST_ROWS)
     figure, (axes,) = row_frame(heading, labels, keyed=True)
@@ -128,6 +130,7 @@ def decision_plot(heading: Heading, shown: Shown) -> Figure:
 
 
 def cumulative_plot(heading: Heading, shown: Shown) -> Figure:
+    """Draw the share of the total importance that the leading inputs reach."""
     importance = shown.explanation.importance[shown.explanation.ranking]
     reached = 100 * np.r_[0, importance.cumsum()] / importance.sum()
     needed = int(np.searchsorted(reached, 100 * _MOST_OF_IT))
@@ -143,7 +146,7 @@ def cumulative_plot(heading: Heading, shown: Shown) -> Figure:
 
 
 def interaction_plot(heading: Heading, found: Interactions, names: Sequence[str], scale: str) -> Figure:
-    """Columns go by the rows' numbers, so that no name need be slanted."""
+    """Draw two heat maps of the pairs of inputs. Columns go by the rows' numbers, so no name is slanted."""
     labels, count = [folded(f"{name} ({at})") for at, name in enumerate(names, start=1)], len(names)
     left = widest(labels) + MARGIN + 6
     width = min(WIDE, left + 2 * max(150, 26 * count) + GAP + MARGIN)

@@ -24,6 +24,8 @@ _LABEL_WIDTH, _MOST_LINES, _AXIS_ROOM, _KEY_ROOM = 135, 3, 34, 20
 
 @dataclass(frozen=True)
 class Heading:
+    """The text above a figure."""
+
     title: str
     note: str
     synthetic: bool
@@ -50,15 +52,21 @@ def folded(label: str, width: float = _LABEL_WIDTH, most_lines: int = _MOST_LINE
 
 
 def widest(labels: Sequence[str]) -> float:
+    """Return the width of the longest line of any label, in points."""
     return max((text_width(line, LABEL_SIZE) for label in labels for line in label.split("\n")), default=0)
 
 
 def row_height(labels: Sequence[str]) -> float:
+    """Return the height of a row that fits the label with the most lines, in points."""
     return max(15, 5 + 1.2 * LABEL_SIZE * max(label.count("\n") + 1 for label in labels))
 
 
 def leading_rows(shapley: np.ndarray, names: Sequence[str], most: int) -> tuple[np.ndarray, list[str], np.ndarray]:
-    """The positions of the inputs that get a row; the rows' labels; and their values, with any others summed last."""
+    """Pick at most `most` rows from Shapley values of shape [patients, inputs].
+
+    Returns the positions of the inputs that get a row, the rows' labels, and their values of shape [patients, rows],
+    with any other inputs summed last.
+    """
     order = np.argsort(-np.abs(shapley).mean(axis=0), kind="stable")
     if len(order) <= most:
         return order, [names[at] for at in order], shapley[:, order]
@@ -77,11 +85,12 @@ def frame(
     above: float = 0,
     below: float = _AXIS_ROOM,
 ) -> tuple[Figure, list[Axes]]:
-    """Panels of this height side by side, under a title and a note."""
+    """Return panels of this height side by side, under a title and a note."""
     room = width - 2 * MARGIN
     lines = [(line, TITLE_SIZE, "bold", INK) for line in wrap(heading.title, room, TITLE_SIZE, bold=True)]
     lines += [(line, NOTE_SIZE, "normal", GREY) for line in wrap(heading.note, room, NOTE_SIZE)]
-    lines += [("Synthetic data", 8, "normal", WARNING)] * heading.synthetic
+    if heading.synthetic:
+        lines.append(("Synthetic data", 8, "normal", WARNING))
     depths = 4 + LEADING * np.cumsum([size for _, size, _, _ in lines])
     total = below + height + above + depths[-1] + 10
     figure = Figure(figsize=(width / 72, total / 72))
@@ -99,7 +108,7 @@ def frame(
 def row_frame(
     heading: Heading, labels: Sequence[str], *, panels: int = 1, above: float = 0, keyed: bool = False
 ) -> tuple[Figure, list[Axes]]:
-    """Row 0 is at the top."""
+    """Return panels with a row for each label, the first at the top. `keyed` leaves room for a colour key."""
     labels = [folded(label) for label in labels]
     figure, made = frame(
         heading,
@@ -108,7 +117,7 @@ def row_frame(
         width=NARROW if panels == 1 else WIDE,
         panels=panels,
         above=above,
-        below=_AXIS_ROOM + _KEY_ROOM * keyed,
+        below=_AXIS_ROOM + _KEY_ROOM if keyed else _AXIS_ROOM,
     )
     for axes in made:
         axes.set(ylim=(len(labels) - 0.4, -0.6), yticks=[])
@@ -118,14 +127,14 @@ def row_frame(
 
 
 def label_rows(axes: Axes, labels: Sequence[str]) -> None:
-    """As plain text, which draws several times as fast as ticks."""
+    """Label the rows with plain text, which draws several times as fast as ticks."""
     for row, label in enumerate(labels):
         beside = {"xycoords": axes.get_yaxis_transform(), "xytext": (-5, 0), "textcoords": "offset points"}
         axes.annotate(label, (0, row), ha="right", va="center", size=LABEL_SIZE, **beside)  # type: ignore[arg-type]
 
 
 def add_key(figure: Figure, low: str, high: str, colours: Colormap = LOW_TO_HIGH) -> None:
-    """A strip of colour at the foot of a `keyed` frame."""
+    """Add a strip of colour at the foot of a `keyed` frame."""
     width, height = figure.get_size_inches() * 72
     strip = figure.add_axes((0.5 - 30 / width, 8 / height, 60 / width, 6 / height))
     strip.pcolormesh([np.linspace(0, 1, 24)], cmap=colours)
@@ -135,6 +144,7 @@ def add_key(figure: Figure, low: str, high: str, colours: Colormap = LOW_TO_HIGH
 
 
 def points_wide(axes: Axes) -> float:
+    """Return the width of the axes, in points."""
     return axes.bbox.width * 72 / axes.figure.dpi
 
 

@@ -31,6 +31,7 @@ _FORCE_HEIGHT = 98
 
 
 def waterfall_plot(heading: Heading, shown: Shown, patient: int) -> Figure:
+    """Draw the steps from the base to one prediction. `patient` is a row of the explanation."""
     found = shown.explanation
     _, labels, (effects,) = leading_rows(found.shapley[[patient]], _with_values(shown, patient), _WATERFALL_ROWS)
     figure, (axes,) = row_frame(heading, [_outcome(shown, patient), *labels, f"Base: {number(found.base)}"])
