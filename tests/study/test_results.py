@@ -10,6 +10,7 @@ import pytest
 from cohorts import signal_cohort
 
 from radiomics_pipeline import train
+from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.study.evaluate.comparisons import comparisons_table
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.model_roles import ComparedModel, ModelRole, describe_models
@@ -67,8 +68,10 @@ def test_comparisons_go_by_roles_whatever_the_names():
         "mine": ComparedModel(ModelRole.LEARNER, comparator="plain"),
         "jury": ComparedModel(ModelRole.VOTE),
     }
-    rng, y = np.random.default_rng(0), np.arange(40) % 2.0
-    scored = PredictionSet("test", pd.DataFrame(), y, np.arange(40), [{name: rng.random(40) for name in compared}])
+    rng, outcome = np.random.default_rng(0), Binary(np.arange(40) % 2.0)
+    scored = PredictionSet(
+        "test", pd.DataFrame(), outcome, np.arange(40), [{name: rng.random(40) for name in compared}]
+    )
     table = comparisons_table([scored], Choices("mine", False, best_learner="plain", compared=compared))
     assert table[["question", "model", "against"]].to_numpy().tolist() == [
         ["added value", "mine", "plain"],
