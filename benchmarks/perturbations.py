@@ -17,7 +17,7 @@ from radiomics_pipeline.batch.extraction import extract_table
 from radiomics_pipeline.batch.manifest import Entry
 from radiomics_pipeline.batch.measure.cases import measure_entry
 from radiomics_pipeline.batch.protocols import ExtractionOptions, perturbations_of
-from radiomics_pipeline.features import Parameters
+from radiomics_pipeline.features.sources.registry import sources_of
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.stats.screening.agreement import icc
@@ -34,7 +34,7 @@ def seconds(entry, protocol):
     times = []
     for _ in range(4):
         start = time.process_time()
-        [outcome] = measure_entry(entry, protocol, Parameters.from_mapping(protocol.parameters))
+        [outcome] = measure_entry(entry, protocol, sources_of(protocol))
         times.append(time.process_time() - start)
         assert np.isfinite(outcome.perturbed).all()
     return np.median(times[1:])

@@ -17,7 +17,7 @@ from radiomics_pipeline.batch.measure import preview
 from radiomics_pipeline.batch.measure.cases import measure_entry
 from radiomics_pipeline.batch.protocols import ExtractionOptions
 from radiomics_pipeline.batch.quality.page import write_quality_page
-from radiomics_pipeline.features import Parameters
+from radiomics_pipeline.features.sources.registry import sources_of
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import read_table
 
@@ -47,9 +47,9 @@ def seconds(entries, folder):
     cache = folder / ".radiomics-cache"
     found = extract_table(read_table(manifest), protocol, run=Run(1), cache=cache, second_reader=True)
     SPENT.clear()
-    parameters = Parameters.from_mapping(protocol.parameters)
+    sources = sources_of(protocol)
     for entry in entries:
-        measure_entry(entry, protocol, parameters)
+        measure_entry(entry, protocol, sources)
     timed(write_quality_page)(found, [], folder / "timed.html")
     return whole, sum(SPENT)
 

@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from radiomics_pipeline import features
 from radiomics_pipeline.batch.manifest import private_paths, read_manifest
 from radiomics_pipeline.batch.measure.cache import Cache
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.measure.measurement import Preview, SecondOutline
 from radiomics_pipeline.batch.measure.running import run_entries
+from radiomics_pipeline.features.sources.registry import feature_origins, sources_of
 from radiomics_pipeline.recipe.protocol import Protocol
-from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import Table
 from radiomics_pipeline.tables.headers.names import spelling_key
@@ -38,10 +37,10 @@ class Extraction:
 class _Reading:
     """One reader's values, filled in place so that a large cohort is held once."""
 
-    def __init__(self, ids: list[str], protocol: Protocol, names: list[str]) -> None:
+    def __init__(self, ids: list[str], protocol: Protocol, columns: list[str]) -> None:
         self._rows = {case: row for row, case in enumerate(ids)}
         self._regions = protocol.regions or ("",)
-        self._columns = [prefix + name for prefix in protocol.prefixes for name in names]
+        self._columns = columns
         self._values = np.full((len(ids), len(self._regions), len(self._columns) // len(self._regions)), np.nan)
         self.failures: dict[Place, str] = {}
 
@@ -73,25 +72,28 @@ def extract_table(
     id_column: str | None = None,
     second_reader: bool = False,
 ) -> Extraction:
-    """Measure the protocol's regions; rows of any other region are passed over."""
-    if protocol.engine == "pyradiomics":
-        features.require_pyradiomics()
+    """Measure the protocol's regions with its sources. Rows of any other region are passed over."""
+    for source in sources_of(protocol):
+        source.check_installed()
+    columns = list(feature_origins(protocol))
     regions = protocol.regions or ("",)
-    if twice := [prefix for prefix in protocol.prefixes if protocol.prefixes.count(prefix) > 1]:
-        raise InputError(f'The region "{twice[0][:-1]}" has the name of another region\'s rim. Rename it.')
     spelt = {spelling_key(region): region for region in regions}
     rows = read_manifest(table, id_column)
     ids = list(dict.fromkeys(entry.id for entry in rows))
     entries = [
-        replace(entry, region=spelt[key], mask2=entry.mask2 if second_reader and not protocol.perturbations else None)
+        replace(
+            entry,
+            region=spelt[key],
+            label=entry.label or protocol.label,
+            mask2=entry.mask2 if second_reader and not protocol.perturbations else None,
+        )
         for entry in rows
         if (key := spelling_key(entry.region)) in spelt
     ]
-    names = list(features.feature_names(features.Parameters.from_mapping(protocol.parameters)))
     read_twice = list(dict.fromkeys(entry.id for entry in entries if entry.mask2))
-    first, second = _Reading(ids, protocol, names), _Reading(read_twice, protocol, names)
-    count = protocol.perturbations.limits["count"] if protocol.perturbations else 0
-    perturbed = [_Reading(ids, protocol, names) for _ in range(count)]
+    first, second = _Reading(ids, protocol, columns), _Reading(read_twice, protocol, columns)
+    count = protocol.perturbations.count if protocol.perturbations else 0
+    perturbed = [_Reading(ids, protocol, columns) for _ in range(count)]
     absent = {(case, region) for case in ids for region in regions} - {(entry.id, entry.region) for entry in entries}
     first.failures |= dict.fromkeys(absent, "the manifest has no row for it. Add one, or check the name's spelling.")
 

@@ -15,9 +15,11 @@ from radiomics_pipeline.batch.resolve_protocol import model_protocol, regions_in
 from radiomics_pipeline.batch.scanners import scanner_table
 from radiomics_pipeline.batch.side_files import SideFiles
 from radiomics_pipeline.batch.unrecorded import refuse_contradictions
+from radiomics_pipeline.features.sources.registry import feature_origins
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.recipe.protocol import PerturbationProtocol, Protocol
+from radiomics_pipeline.recipe.protocol import Origin, Protocol
+from radiomics_pipeline.recipe.regions import SeededPerturbations
 from radiomics_pipeline.runtime.phrases import abridged, counted
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import Table
@@ -39,6 +41,7 @@ class JoinedTables:
     perturbed: list[pd.DataFrame] = field(default_factory=list)  # the features under each perturbation, by ID
     doubts: tuple[str, ...] = ()  # whether all features were measured alike
     scanners: pd.DataFrame | None = None  # ID, region and what each scan's file states
+    origins: dict[str, Origin] = field(default_factory=dict)  # by column, of the features that are on record
 
     def rereadings(self, ids: list[str], columns: list[str]) -> Floats | None:
         """[patients, readings, columns]: the perturbations if there are any, and otherwise Mask2."""
@@ -79,7 +82,7 @@ def gather_for_training(
     cache: Path | None = None,
     repeats: bool = False,
     second_reader: bool = False,
-    perturbations: PerturbationProtocol | None = None,
+    perturbations: SeededPerturbations | None = None,
 ) -> JoinedTables:
     protocol = training_protocol(tables, request, perturbations)
     if protocol is None:
@@ -117,6 +120,7 @@ def _extract_and_join(
     join_patients(tables, id_column, repeats=repeats)  # IDs that do not match should not wait for the extraction
     filled, problems, second_problems, readings = list(tables), {}, {}, {}
     previews, perturbed, scanners = {}, {}, {}
+    origins = feature_origins(protocol)
     for at, table in enumerate(tables):
         if is_manifest(table):
             from radiomics_pipeline.batch.extraction import extract_table  # a study from tables needs no reader
@@ -134,7 +138,7 @@ def _extract_and_join(
             recorded = SideFiles(table, id_column)
             scanners[at] = recorded.scanners()
             if second_reader:
-                readings[at], second_problems[at] = recorded.second_reader(), recorded.second_reader_problems()
+                readings[at], second_problems[at] = recorded.second_reader(origins), recorded.second_reader_problems()
     joined = join(filled, id_column, repeats=repeats)
 
     def by_patient(by_table: dict[int, dict[str, str]]) -> dict[str, str]:
@@ -159,4 +163,4 @@ def _extract_and_join(
     failed, failed_again = by_patient(problems), by_patient(second_problems)
     stated = [frame.assign(ID=frame["ID"].map(joined.renamed[at])) for at, frame in scanners.items() if len(frame)]
     doubts, facts = tuple(unchecked(tables)), pd.concat(stated, ignore_index=True) if stated else None
-    return JoinedTables(joined, failed, protocol, second, failed_again, pictures, notes, again, doubts, facts)
+    return JoinedTables(joined, failed, protocol, second, failed_again, pictures, notes, again, doubts, facts, origins)

@@ -1,6 +1,5 @@
 """Protocols from options and from parameter files, back to those files, and compared."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,20 +8,19 @@ from typing import get_args
 
 import yaml
 
+from radiomics_pipeline.batch.further_settings import read_further_settings, without_mark, write_further_settings
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.features.parameters.differences import differing_settings
 from radiomics_pipeline.features.parameters.skipped import without_skipped
 from radiomics_pipeline.files import read_settings, shipped
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.recipe.protocol import Engine, PerturbationProtocol, Protocol, RimProtocol
-from radiomics_pipeline.recipe.regions import Rim
+from radiomics_pipeline.recipe.protocol import Engine, Protocol
+from radiomics_pipeline.recipe.regions import Rim, SeededPerturbations
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.outputs.single import opening_text
 from radiomics_pipeline.tables import Table
 
 DEFAULT_PRESET = "ct-1130"
-# What PyRadiomics has no setting for goes in a comment, so that it can still read the file.
-_MARK = b"# radiomics-pipeline: "
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,7 @@ class ExtractionOptions:
         if recorded and self.params is not None:
             own = read_protocol(self.params)
             base = recorded.model_copy(update={key: getattr(own, key) for key in own.model_dump(exclude_defaults=True)})
-        options = {"as_stored": self.as_stored, "engine": self.engine, "any_units": self.any_units}
-        if self.rim:
-            base = base.model_copy(update={"rim": RimProtocol(**self.rim.model_dump())})
+        options = {"as_stored": self.as_stored, "engine": self.engine, "any_units": self.any_units, "rim": self.rim}
         return base.model_copy(update={name: value for name, value in options.items() if value})
 
 
@@ -59,22 +55,24 @@ def with_manifests_label(protocol: Protocol, manifests: Sequence[Table]) -> Prot
     return protocol
 
 
-def perturbations_of(recipe: Recipe) -> PerturbationProtocol | None:
+def perturbations_of(recipe: Recipe) -> SeededPerturbations | None:
+    """The recipe's perturbations, if it asks for any, with its seed."""
     limits = recipe.perturbations
-    return PerturbationProtocol(seed=recipe.seed, limits=limits.model_dump()) if limits else None
+    return SeededPerturbations(seed=recipe.seed, **limits.model_dump()) if limits else None
 
 
 def read_protocol(name_or_file: str | os.PathLike[str]) -> Protocol:
+    """The protocol of a preset or a parameter file, with any further settings that `extract` recorded for it."""
     parameters = Parameters.from_mapping(read_settings(name_or_file, "params")).to_mapping()
     path = shipped("params").get(str(name_or_file), Path(name_or_file))
-    lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
-    options = next((line.removeprefix(_MARK) for line in lines if line.startswith(_MARK)), b"{}")
     try:
-        return Protocol(parameters=parameters, perturbations=None, **json.loads(options))
+        return Protocol(parameters=parameters, perturbations=None, **read_further_settings(path))
+    except InputError:
+        raise
     except (TypeError, ValueError, RecursionError):
         raise InputError(
-            f'{path.name}: the line that begins "{_MARK.decode().strip()}" cannot be understood. '
-            "Extract again, or upgrade radiomics-pipeline if a later version wrote it."
+            f'{path.name}: the settings behind the line that begins "# radiomics-pipeline:" cannot be understood. '
+            "Extract again, or upgrade radiomics-pipeline if a later version wrote them."
         ) from None
 
 
@@ -87,16 +85,19 @@ def skipped_parameters(name_or_file: str | os.PathLike[str] | None) -> list[str]
 
 
 def write_protocol(protocol: Protocol, path: Path, own_text: bytes | None = None) -> None:
-    """`own_text` is that of a user's own file, which holds these parameters already."""
-    text = _without_options(own_text or yaml.safe_dump(protocol.parameters, sort_keys=False).encode())
-    if options := protocol.model_dump(exclude={"parameters"}, exclude_defaults=True):
-        text = text.rstrip(b"\n") + b"\n" + _MARK + json.dumps(options).encode() + b"\n"
+    """Write the parameter file and, only if there is more to record, the further settings beside it.
+
+    `own_text` is that of a user's own file, which holds these parameters already.
+    """
+    text = without_mark(own_text or yaml.safe_dump(protocol.parameters, sort_keys=False).encode())
+    if settings := protocol.model_dump(mode="json", exclude={"parameters"}, exclude_defaults=True):
+        text = text.rstrip(b"\n") + b"\n" + write_further_settings(settings, path)
     path.write_bytes(text)
 
 
 def is_written_protocol(path: Path) -> bool:
     """Whether a file is laid out exactly as `write_protocol` does it, without a user's comments or spacing."""
-    text = _without_options(opening_text(path).encode())
+    text = without_mark(opening_text(path).encode())
     try:
         settings = read_settings(path, "params")
     except InputError:
@@ -105,16 +106,17 @@ def is_written_protocol(path: Path) -> bool:
     return list(settings) == sections and text == yaml.safe_dump(settings, sort_keys=False).encode()
 
 
-def _without_options(text: bytes) -> bytes:
-    return b"".join(line for line in text.splitlines(keepends=True) if not line.startswith(_MARK))
-
-
 def check_same_features(recorded: Mapping[str, Protocol], wanted: Protocol, whose: str) -> None:
     """Features of one name differ with the settings behind them, and nothing in their values shows it."""
     for name, theirs in recorded.items():
         differing = differing_settings(*(Parameters.from_mapping(one.parameters) for one in (theirs, wanted)))
-        differing += ["--as-stored"] * (theirs.as_stored != wanted.as_stored)
-        differing += ["--engine"] * (theirs.engine != wanted.engine)
+        if theirs.as_stored != wanted.as_stored:
+            differing.append("--as-stored")
+        if theirs.engine != wanted.engine:
+            differing.append("--engine")
+        for source, settings in wanted.added_sources.items():
+            if theirs.added_sources.get(source) != settings:
+                differing.append(f'the source "{source}"')
         if differing:
             raise InputError(
                 f"{name} was extracted with other parameters than those of {whose}: they differ in "

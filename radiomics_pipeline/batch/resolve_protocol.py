@@ -10,9 +10,10 @@ from radiomics_pipeline.batch.protocols import (
     read_protocol,
     with_manifests_label,
 )
-from radiomics_pipeline.features import Parameters, feature_names
+from radiomics_pipeline.features.sources.registry import feature_origins
 from radiomics_pipeline.predictor import Predictor
-from radiomics_pipeline.recipe.protocol import RIM_PREFIX, PerturbationProtocol, Protocol
+from radiomics_pipeline.recipe.protocol import RIM_PREFIX, Origin, Protocol
+from radiomics_pipeline.recipe.regions import SeededPerturbations
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import listed
 from radiomics_pipeline.tables import Table
@@ -20,7 +21,7 @@ from radiomics_pipeline.tables.headers.names import is_feature, spelling_key
 
 
 def training_protocol(
-    tables: Sequence[Table], request: ExtractionOptions, perturbations: PerturbationProtocol | None
+    tables: Sequence[Table], request: ExtractionOptions, perturbations: SeededPerturbations | None
 ) -> Protocol | None:
     """None if there are no scans, and no record of how any features were measured."""
     recorded = _recorded_protocols(tables)
@@ -38,7 +39,8 @@ def training_protocol(
         return None
     protocol = request.protocol(next(iter(recorded.values()), None))
     rim = protocol.rim or next((theirs.rim for theirs in recorded.values() if theirs.rim), None)
-    protocol = protocol.model_copy(update={"rim": rim})
+    added = {name: own for one in (*recorded.values(), protocol) for name, own in one.added_sources.items()}
+    protocol = protocol.model_copy(update={"rim": rim, "added_sources": added})
     check_same_features(recorded, protocol, "this run")
     named = [*(theirs.regions for theirs in recorded.values()), *map(region_names, manifests)] or [protocol.regions]
     if any(named) and not all(named):
@@ -72,6 +74,12 @@ def model_protocol(tables: Sequence[Table], predictor: Predictor, *, any_units: 
     return None
 
 
+def recorded_origins(tables: Sequence[Table]) -> dict[str, Origin]:
+    """By column, the origin of every feature that is recorded beside one of these tables."""
+    protocols = _recorded_protocols(tables).values()
+    return {name: origin for protocol in protocols for name, origin in feature_origins(protocol).items()}
+
+
 def unchecked(tables: Sequence[Table]) -> Iterator[str]:
     """What a study should say where it cannot tell that all features were measured alike."""
     recorded = _recorded_protocols(tables)
@@ -103,8 +111,7 @@ def _check_measurable(tables: Sequence[Table], protocol: Protocol, features: lis
     """A DataFrame carries no record of its regions or its rim."""
     if not _must_measure(tables, features):
         return
-    names = feature_names(Parameters.from_mapping(protocol.parameters))
-    measured = {spelling_key(prefix + name) for prefix in protocol.prefixes for name in names}
+    measured = set(map(spelling_key, feature_origins(protocol)))
     if lacking := [name for name in features if is_feature(name) and spelling_key(name) not in measured]:
         raise InputError(
             f"The model needs {lacking[0]}, which the parameters stored in it do not give. Give a table of the "

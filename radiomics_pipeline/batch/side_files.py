@@ -1,5 +1,7 @@
 """What `extract` wrote beside a table of features."""
 
+from collections.abc import Container
+
 import pandas as pd
 
 from radiomics_pipeline.batch.scanners import COLUMNS
@@ -16,11 +18,12 @@ class SideFiles:
         written = table.find("ID")
         self._ids = dict(zip(table.text(written), table.ids(id_column, repeats=True), strict=True)) if written else {}
 
-    def second_reader(self) -> pd.DataFrame | None:
-        """The features of Mask2, indexed by ID."""
+    def second_reader(self, recorded: Container[str]) -> pd.DataFrame | None:
+        """The features of Mask2, indexed by ID: the `recorded` columns, and any others with PyRadiomics' names."""
         if (second := self._read("reader2.csv")) is None:
             return None
-        values = {name: read_numbers(second, name).values for name in filter(is_feature, second.columns)}
+        names = [name for name in second.columns if name in recorded or is_feature(name)]
+        values = {name: read_numbers(second, name).values for name in names}
         frame = pd.DataFrame(values, pd.Index(second.ids(), name="ID", dtype="str"))
         return frame[frame.index.isin(self._ids)].rename(index=self._ids)
 

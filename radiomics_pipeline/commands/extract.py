@@ -71,10 +71,11 @@ def extract(options: ExtractOptions, run: Run) -> ExtractResult:
         protocol = request.protocol()
     scans = None if isinstance(manifest, pd.DataFrame) or not Path(manifest).is_dir() else Path(manifest)
     run.begin("Finding the cases")
-    table = _labelled(_read_cases(options, scans), options.label)
+    table = _read_cases(options, scans)
+    shown = _showing_label(table, options.label)
     inputs = _inputs(manifest, table, id_column) if target else []
-    outputs = target and claim_features(target, inputs, table, Path(params), inferred=bool(scans))
-    patients = one_row_per_patient(table, id_column)
+    outputs = target and claim_features(target, inputs, shown, Path(params), inferred=bool(scans))
+    patients = one_row_per_patient(shown, id_column)
     label = protocol.label if options.label is None else options.label
     protocol = protocol.model_copy(update={"regions": region_names(table), "label": label})
     protocol = with_manifests_label(protocol, [table])
@@ -93,6 +94,7 @@ def extract(options: ExtractOptions, run: Run) -> ExtractResult:
         hint = " --label NAME chooses for every case." if label is None and "Label column" in problem else ""
         raise InputError(f"No case of {table.name} could be measured. {case}: {problem}{hint}{where}")
     copied, notes = columns_to_copy(patients, id_column)
+    copied = copied.drop(columns=found.features.columns, errors="ignore")  # an earlier run's, of any source
     features = pd.concat([copied.loc[found.features.index], found.features], axis=1).reset_index(names="ID")
     if scans:
         # Exports often carry the patient's name in a file's name. The inferred manifest keeps the paths.
@@ -130,7 +132,8 @@ def _rim(width: float | None, limits: tuple[float, float] | None) -> Rim | None:
         ) from None
 
 
-def _labelled(table: Table, label: str | None) -> Table:
+def _showing_label(table: Table, label: str | None) -> Table:
+    """The manifest as the outputs show it, with --label in its empty cells. Measuring takes the protocol's label."""
     if label is None:
         return table
     column = table.find("Label")

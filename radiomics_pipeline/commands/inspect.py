@@ -4,6 +4,7 @@ import pandas as pd
 
 from radiomics_pipeline.batch.gathering import join_patients
 from radiomics_pipeline.batch.manifest import is_manifest
+from radiomics_pipeline.batch.resolve_protocol import recorded_origins
 from radiomics_pipeline.commands.arguments import column_options, loaded_recipe, protect_inputs, read_tables
 from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.training import InspectOptions
@@ -48,7 +49,7 @@ def inspect(options: InspectOptions, run: Run) -> pd.DataFrame:
     id_columns = list(dict.fromkeys(filter(None, (table.id_column(options.id) for table in read))))
     joined = join_patients(read, options.id, repeats=repeats)
     run.begin("Checking the cohort")
-    found = inspect_tables(joined, id_columns, roles, recipe, scans=any(map(is_manifest, read)))
+    found = inspect_tables(joined, id_columns, roles, recipe, recorded_origins(read), scans=any(map(is_manifest, read)))
     run.check_cancelled()
     columns = found.columns[["column", "role", "read_as", "reason", "values", "unit", "missing", "at_limit"]]
     if output is not None:

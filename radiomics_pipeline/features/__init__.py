@@ -7,7 +7,7 @@ from radiomics_pipeline.features.parameters.checking import Parameters
 from radiomics_pipeline.features.parameters.names import feature_names
 
 if TYPE_CHECKING:
-    from radiomics_pipeline.features.sources.builtin import extract_features
+    from radiomics_pipeline.features.extraction import extract_features
     from radiomics_pipeline.features.sources.pyradiomics import extract_with_pyradiomics, require_pyradiomics
 
 __all__ = [
@@ -20,7 +20,7 @@ __all__ = [
 
 # These bring in heavy libraries.
 _LATE = {
-    "extract_features": "sources.builtin",
+    "extract_features": "extraction",
     "extract_with_pyradiomics": "sources.pyradiomics",
     "require_pyradiomics": "sources.pyradiomics",
 }

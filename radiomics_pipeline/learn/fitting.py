@@ -13,7 +13,8 @@ from radiomics_pipeline.learn.radscore import RadScoreTransformer
 from radiomics_pipeline.learn.regression import FittedRegression, choose_inputs, fit_inputs
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.learn.scores.harmonising import learn_harmoniser
-from radiomics_pipeline.learn.scores.regions import FEWEST_READ_TWICE, by_region, disputed_features, fit_region_score
+from radiomics_pipeline.learn.scores.regions import FEWEST_READ_TWICE, by_origin, disputed_features, fit_region_score
+from radiomics_pipeline.learn.scores.volume import tumour_volume
 from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor import NOMOGRAM, Coding, Model, RadScore, Values
 from radiomics_pipeline.predictor.record import Floats
@@ -22,8 +23,6 @@ from radiomics_pipeline.predictor.steps.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.steps.limits import Limits
 from radiomics_pipeline.predictor.steps.preparing import prepare
 from radiomics_pipeline.recipe import Recipe
-
-_VOLUMES = ("original_shape_voxelvolume", "original_shape_meshvolume", "original_shape_volume")
 
 
 @dataclass
@@ -71,7 +70,7 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
         _learn_imputer(fit, sample, recipe)
     if recipe.combat:
         # Volumes, and the sources of derived columns, are typed and printed in their own units.
-        exempt = {item.name for item in sample.inputs if item.name.lower().endswith(_VOLUMES)}
+        exempt = {item.name for item in sample.inputs if item.volume}
         exempt.update(*(column.of for column in sample.derived))
         fit.harmoniser = learn_harmoniser(sample, recipe.combat, exempt=exempt)
     values = fit.values(sample)
@@ -118,8 +117,7 @@ def _learn_imputer(fit: Fit, sample: Sample, recipe: Recipe) -> None:
 
 
 def _fit_volume(fit: Fit, sample: Sample, values: Values) -> None:
-    named = (i.name for ending in _VOLUMES for i in sample.predictors if i.radiomic and i.name.lower().endswith(ending))
-    if name := next(named, None):
+    if name := tumour_volume(sample.predictors):
         codings = [] if np.isnan(values[name]).all() else [continuous_coding(name, values[name], logarithmic=True)]
         fit.add("volume", fit_inputs(codings, values, sample.outcome))
 
@@ -154,10 +152,8 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
                 f"{readings} were used: {len(found):,} of {len(features):,} features have an ICC of {limit:g} or "
                 "less in the training set, and were left out. tables/icc.csv lists each feature's."
             )
-    regions = [
-        fit_region_score(region, [name for name in own if name not in disputed], sample, values, recipe)
-        for region, own in by_region(features).items()
-    ]
+    inputs = [item for item in sample.predictors if item.radiomic]
+    regions = [fit_region_score(group, disputed, sample, values, recipe) for group in by_origin(inputs)]
     fit.transformer, useful = regions[0].transformer, list[Coding]()
     for region in regions:
         values[region.name] = region.cross_fitted
@@ -176,8 +172,9 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
     fit.tables["funnel"] = pd.DataFrame(funnel.items(), columns=["step", "features"])
     if len(regions) > 1:
         titles = [region.title for region in regions]
+        kind = "region" if len({item.source for item in inputs}) == 1 else "source and region"
         fit.notes.append(
-            f"Each region has its own rad-score: {', '.join(titles)}. The funnel adds them up, and the LASSO's plots "
+            f"Each {kind} has its own rad-score: {', '.join(titles)}. The funnel adds them up, and the LASSO's plots "
             f"are those of {titles[0]}."
         )
     return replace(sample, auxiliary=sample.auxiliary | disputed)

@@ -6,8 +6,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import PositiveFloat, model_validator
 
-from radiomics_pipeline.predictor.origins import VolumeKind
 from radiomics_pipeline.predictor.record import Floats, Record
+from radiomics_pipeline.recipe.protocol import VolumeKind
 
 # One number a patient for each input, by name. A category is its position in `Input.levels`; NaN is missing.
 Values = Mapping[str, Floats]

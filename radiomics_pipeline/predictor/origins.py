@@ -1,12 +1,11 @@
-"""Where a feature comes from: its source and its region. Names are read only where nothing records that."""
+"""Guessing a feature's source and region from its name, where nothing records them."""
 
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
-RADIOMICS = "radiomics"  # the source of the features that PyRadiomics defines, whichever engine computed them
+from radiomics_pipeline.recipe.protocol import RADIOMICS, Origin, VolumeKind
+
 OTHER = "other"  # the source of outside features whose names share no first word
-VolumeKind = Literal["voxel", "mesh", "unspecified"]  # how a volume was measured, in the order of preference
 
 # R turns the hyphens of these names into dots, and other programs into underscores.
 _PYRADIOMICS_NAME = re.compile(
@@ -21,20 +20,13 @@ _VOLUME_ENDINGS: dict[str, VolumeKind] = {
 _FEWEST_FOR_A_SOURCE = 10
 
 
-class Origin(NamedTuple):
-    """What is known of a feature besides its values. The fields are those of the same names in `Input`."""
-
-    source: str
-    region: str = ""
-    volume: VolumeKind | None = None
-
-
-def guess_origins(names: Sequence[str]) -> dict[str, Origin]:
+def guess_origins(names: Sequence[str], *, beside_recorded: bool = False) -> dict[str, Origin]:
     """The origin of each of these features, by its name, for tables and model files that do not record it.
 
     PyRadiomics' names are of the source "radiomics", and what stands before them is their region. All other names make
     one further source, called by the word with which they all begin, or else "other". A few stray names among the
-    features of a single region count as that region's.
+    features of a single region count as that region's, unless they stand `beside_recorded` features, which are known
+    to be all that their source gave.
 
     >>> [origin[:2] for origin in guess_origins(["original_glcm_Id", "rim_original_glcm_Id", "deep_1"]).values()]
     [('radiomics', ''), ('radiomics', 'rim'), ('deep', '')]
@@ -42,7 +34,7 @@ def guess_origins(names: Sequence[str]) -> dict[str, Origin]:
     regions = {name: match[1] or "" for name in names if (match := _PYRADIOMICS_NAME.fullmatch(name))}
     others = [name for name in names if name not in regions]
     distinct = set(regions.values())
-    if len(distinct) == 1 and _are_strays(others):
+    if len(distinct) == 1 and not beside_recorded and _are_strays(others):
         source, region = RADIOMICS, distinct.pop()
     else:
         source, region = _first_word(others) or OTHER, ""

@@ -58,7 +58,8 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
     if patient is None:
         refuse_unmarked_repeats(joined, matching(joined, roles.ignore, "--ignore"))
     site = optional_column(joined, roles.site, "--site")
-    predictors = read_predictors(joined, assign_roles(joined, roles, recipe, outcome), roles, recipe)
+    assigned = assign_roles(joined, roles, recipe, outcome, gathered.origins)
+    predictors = read_predictors(joined, assigned, roles, recipe)
     predictors.require_usable()
     columns = predictors.columns
     if site:
@@ -87,7 +88,7 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
     labels = joined.labels.iloc[rows].reset_index(drop=True)
     notes = [*joined.notes, *gathered.notes(ids), *reading_notes(predictors), *patients.notes]
     notes += implausible_notes(typed, columns.cells, rows, ids)
-    measured = set(filter(is_extracted, columns.cells)) if gathered.extraction else set()
+    measured = {*gathered.origins, *filter(is_extracted, columns.cells)} if gathered.extraction else set()
     return Cohort(
         ids=ids,
         labels=labels,

@@ -12,6 +12,7 @@ from radiomics_pipeline.cohort.predictors import read_predictors
 from radiomics_pipeline.cohort.roles import ColumnOptions, assign_roles
 from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.recipe.protocol import Origin
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged, counted
 from radiomics_pipeline.study.analyses.leaks import refuse_leaks
@@ -32,14 +33,20 @@ class Inspection:
 
 
 def inspect_tables(
-    joined: Joined, id_columns: list[str], options: ColumnOptions, recipe: Recipe, *, scans: bool
+    joined: Joined,
+    id_columns: list[str],
+    options: ColumnOptions,
+    recipe: Recipe,
+    origins: dict[str, Origin],
+    *,
+    scans: bool,
 ) -> Inspection:
     """Inspect the tables. With `scans`, features are yet to be measured, so the tables need hold no predictor."""
     if scans:  # it may name features that do not exist yet
         options = replace(options, radiomics=())
     outcome = check_roles(joined, options)[0] if options.outcome else None
-    predictors = read_predictors(joined, assign_roles(joined, options, recipe, outcome), options, recipe)
-    gathered = JoinedTables(joined, {}, None)
+    predictors = read_predictors(joined, assign_roles(joined, options, recipe, outcome, origins), options, recipe)
+    gathered = JoinedTables(joined, {}, None, origins=origins)
     notes = [*_patients(gathered, outcome)]
     refusals = [role.problem for role in predictors.roles.values() if role.problem]
     read = [*joined.notes, *predictors.notes]

@@ -62,7 +62,7 @@ def test_any_exception_becomes_a_problem(folder, monkeypatch, error, message):
             raise error
         return real(volume, region, parameters)
 
-    monkeypatch.setattr(features, "extract_features", fails_on_b)
+    monkeypatch.setattr("radiomics_pipeline.features.extraction.extract_features", fails_on_b)
     with pytest.raises(InputError, match=f"could be measured. b: .*{message}"):
         extract(manifest(folder, "b,scans/b.nii.gz,scans/mask.nii.gz"), **QUICK)
 

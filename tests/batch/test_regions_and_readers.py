@@ -59,7 +59,7 @@ def test_a_failed_second_mask_does_not_cost_the_first(folder):
     [(case, problem)] = pd.read_csv(folder / "f.problems.csv").itertuples(index=False)
     assert case == "A" and problem.startswith("Mask2: the mask empty.nii.gz")
 
-    how = {"workers": Run(1), "id_column": None, "cache": folder / ".radiomics-cache"}
+    how = {"run": Run(1), "id_column": None, "cache": folder / ".radiomics-cache"}
     for table in map(read_table, (path, folder / "f.csv")):
         assert gather_for_training([table], ExtractionOptions("ct-107"), **how).second_reader is None
         second = gather_for_training([table], ExtractionOptions("ct-107"), **how, second_reader=True).second_reader

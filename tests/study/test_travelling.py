@@ -7,7 +7,6 @@ from cohorts import feature_names, metric, risks, signal_cohort
 
 from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.batch.synthetic import write_synthetic_cohort
-from radiomics_pipeline.learn.scores.regions import by_region
 from radiomics_pipeline.stats.combat import fit_combat
 
 FEATURES = feature_names(30)
@@ -102,12 +101,6 @@ def test_a_small_or_missing_site_is_refused(tmp_path):
         fit(table, tmp_path, split="none")
     with pytest.raises(InputError, match="--site"):
         train(table, outcome="LN", recipe=tmp_path / "mine.yaml", jobs=1)
-
-
-def test_regions_are_told_by_their_prefix():
-    names = ["original_glcm_Id", "log-sigma-1-0-mm-3D_glcm_Id", "rim_wavelet-LLH_glcm_Id", "a_b_rim_original_shape_X"]
-    assert by_region(names) == {"": names[:2], "rim": names[2:3], "a_b_rim": names[3:]}
-    assert by_region([*names, "feature 7"]) == {"": [*names, "feature 7"]}
 
 
 def test_each_region_has_its_own_score(tmp_path):

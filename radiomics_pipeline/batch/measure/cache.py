@@ -18,14 +18,12 @@ from xxhash import xxh3_128
 import segmentation_io
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.measure.measurement import Measurement, Preview, SecondOutline
+from radiomics_pipeline.features.sources.registry import sources_of
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.outputs.single import replacing
 
-_LIBRARIES = (
-    *("imagecodecs", "nibabel", "numba", "numpy", "pydicom", "pyradiomics", "pyradiomics-bhklab", "pywavelets"),
-    *("scikit-image", "scipy", "simpleitk"),
-)
+_LIBRARIES = ("imagecodecs", "nibabel", "numba", "numpy", "pydicom", "pywavelets", "scikit-image", "scipy", "simpleitk")
 _CHECKSUM_BYTES = 16
 _HEADER = TypeAdapter(
     tuple[int, Preview | SecondOutline],
@@ -34,7 +32,7 @@ _HEADER = TypeAdapter(
 
 
 @dataclass(frozen=True, slots=True)
-class _Source:
+class _Files:
     content: str  # a digest of every file behind a path
     state: str  # and one of their sizes and times just before that was taken
 
@@ -52,15 +50,17 @@ class Cache:
                 f"The cache {folder} cannot be written ({error.strerror}). Give --cache another folder.", option="cache"
             ) from None
         self._folder = folder
-        self._method = _digest([_software(), protocol.model_dump(exclude={"regions"})])
-        self._sources: dict[Path, _Source | None] = {}
+        # The sources' fingerprints stand for their settings, and each entry has its own region and label.
+        others = protocol.model_dump(exclude={"engine", "parameters", "added_sources", "regions", "label"})
+        self._method = _digest([_software(), [source.fingerprint() for source in sources_of(protocol)], others])
+        self._files: dict[Path, _Files | None] = {}
         self._companions: dict[Path, list[str]] = {}
 
     def load(self, entry: Entry) -> list[Measurement]:
         """What is known of the entry's masks, in order."""
         for path in _paths(entry):
-            if path not in self._sources:
-                self._sources[path] = self._survey(path)
+            if path not in self._files:
+                self._files[path] = self._survey(path)
         found = []
         for key in self._keys(entry):
             try:
@@ -73,7 +73,7 @@ class Cache:
         """After `load`. Nothing is kept if a file has changed since, as it is not known which content was measured."""
         with suppress(OSError):  # a full disk costs the cache, not the run
             for path in _paths(entry):
-                if (source := self._sources[path]) and source.state != _state(path, self._companions[path]):
+                if (files := self._files[path]) and files.state != _state(path, self._companions[path]):
                     return
             for key, measurement in zip(self._keys(entry), measurements, strict=False):
                 with replacing(self._folder / key) as scratch:
@@ -83,20 +83,20 @@ class Cache:
         """Mask2's key covers Mask too, which may have chosen the series."""
         parts, keys = [self._method, entry.label, entry.series], []
         for path in (entry.image, entry.mask, entry.mask2):
-            if path is None or (source := self._sources[path]) is None:
+            if path is None or (files := self._files[path]) is None:
                 break
-            parts.append(source.content)
+            parts.append(files.content)
             keys.append(_digest(parts))
         return keys[1:]
 
-    def _survey(self, path: Path) -> _Source | None:
+    def _survey(self, path: Path) -> _Files | None:
         try:
             files = segmentation_io.source_files(path)
             self._companions[path] = [] if path.is_dir() else [str(file) for file in files if file != path]
             state = _state(path, self._companions[path])
             # A file's name says nothing but its format; within a folder, the layout can tell series apart.
             roles = [str(f.relative_to(path)) if path in f.parents else [f == path, f.suffix] for f in files]
-            return _Source(_digest([roles, [_hash_file(file) for file in files]]), state) if files else None
+            return _Files(_digest([roles, [_hash_file(file) for file in files]]), state) if files else None
         except Exception:  # the worker will meet the same fault, and explain it
             return None
 

@@ -1,27 +1,30 @@
 """The work on one row of a manifest, as a worker does it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline import features
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.measure.measurement import CUT_RIM, Measurement, Outcome
-from radiomics_pipeline.recipe.protocol import Protocol, RimProtocol
+from radiomics_pipeline.batch.measure.windows import around, margin_for, window_for
+from radiomics_pipeline.features import Parameters
+from radiomics_pipeline.features.sources.base import FeatureSource
+from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.recipe.regions import Rim
 from radiomics_pipeline.runtime.errors import InputError
 from segmentation_io import Case, MaskSource, Region, ScanError, Volume, read_case
 from segmentation_io.volume import Spacing
 
-_LEAST_MARGIN = (0, 22, 22)  # voxels [z, y, x]; another margin could move the features' last digits
+Sources = Sequence[FeatureSource]
 
 
-def measure_entry(entry: Entry, protocol: Protocol, parameters: features.Parameters) -> list[Outcome]:
+def measure_entry(entry: Entry, protocol: Protocol, sources: Sources) -> list[Outcome]:
     """The outcome of Mask and, unless that failed, of any Mask2. The scan is read once for both."""
     try:
-        case = _read(entry, protocol, parameters)
+        case = _read(entry, protocol, sources)
     except Exception as error:  # whatever one case raises, the others go on
         if entry.mask2 is None:
             return [_explain(error)]
@@ -30,11 +33,11 @@ def measure_entry(entry: Entry, protocol: Protocol, parameters: features.Paramet
         outcomes: list[Outcome] = []
         for region in case.regions:
             try:
-                outcomes.append(_measure(case, region, protocol, parameters))
+                outcomes.append(_measure(case, region, protocol, sources))
             except Exception as error:
                 return [*outcomes, _explain(error)]
         return outcomes
-    [first] = measure_entry(replace(entry, mask2=None), protocol, parameters)
+    [first] = measure_entry(replace(entry, mask2=None), protocol, sources)
     return [first] if isinstance(first, str) else [first, problem]
 
 
@@ -47,12 +50,12 @@ def _explain(error: Exception) -> str:
     return f"extraction failed unexpectedly ({finding}). Check that the files open in a viewer; if so, report this."
 
 
-def _read(entry: Entry, protocol: Protocol, parameters: features.Parameters) -> Case:
+def _read(entry: Entry, protocol: Protocol, sources: Sources) -> Case:
     if entry.image is None or entry.mask is None:
         raise InputError(f"the {'Mask' if entry.image else 'Image'} cell is empty. Give the file's path.")
-    label, voxel_value = entry.label or protocol.label, parameters.setting("label")
-    masks = [MaskSource(path, label, voxel_value) for path in (entry.mask, entry.mask2) if path]
-    margin = partial(_margin_with_context, protocol=protocol, parameters=parameters)
+    parameters = Parameters.from_mapping(protocol.parameters)
+    masks = [MaskSource(path, entry.label, parameters.setting("label")) for path in (entry.mask, entry.mask2) if path]
+    margin = partial(_margin_with_context, protocol=protocol, sources=sources)
     case = read_case(entry.image, masks, margin=margin, series=entry.series, as_stored=protocol.as_stored)
     if case.not_hounsfield and not (protocol.any_units or parameters.setting("normalize")):
         raise InputError(
@@ -67,78 +70,53 @@ def _read(entry: Entry, protocol: Protocol, parameters: features.Parameters) -> 
     return case
 
 
-def _margin(
-    spacing: Spacing, protocol: Protocol, parameters: features.Parameters, beyond: float = 0
-) -> list[int] | None:
-    """The voxels to keep around a mask, if what is measured reaches `beyond` mm past it."""
-    from radiomics_pipeline.features.prepare.outlines import reach
-
-    needed = None if protocol.engine == "pyradiomics" else parameters.margin(spacing)
-    if needed is None:
-        return None
-    # A perturbation's growth and the rim around it each round up to whole voxels.
-    extra = reach(beyond, spacing) + 1 if beyond else 0
-    return (np.maximum(needed, _LEAST_MARGIN) + extra).tolist()
-
-
-def _margin_with_context(spacing: Spacing, protocol: Protocol, parameters: features.Parameters) -> list[int] | None:
+def _margin_with_context(spacing: Spacing, protocol: Protocol, sources: Sources) -> list[int] | None:
     """The voxels to read around a mask: those that are measured, and those that the quality page shows."""
     from radiomics_pipeline.batch.measure.preview import context_margin
 
-    measured = _margin(spacing, protocol, parameters, protocol.beyond_mask)
+    measured = margin_for(sources, spacing, protocol.beyond_mask)
     return None if measured is None else np.maximum(measured, context_margin(spacing)).tolist()
 
 
-def _measure(case: Case, region: Region, protocol: Protocol, parameters: features.Parameters) -> Measurement:
+def _measure(case: Case, region: Region, protocol: Protocol, sources: Sources) -> Measurement:
     from radiomics_pipeline.batch.measure.preview import compare_readers, make_preview
 
     spacing = case.volume.spacing
-    values = _values(_around(case.volume, region, _margin(spacing, protocol, parameters)), region, parameters, protocol)
+    values = _values(case.volume, region, sources)
     perturbed, beyond = None, 0.0
     if protocol.rim or protocol.perturbations:
-        wider = _around(case.volume, region, _margin(spacing, protocol, parameters, protocol.beyond_mask))
+        wider = around(case.volume, region, margin_for(sources, spacing, protocol.beyond_mask))
         if protocol.rim:
-            of_rim, beyond = _measure_rim(wider, region, protocol.rim, protocol, parameters)
+            of_rim, beyond = _measure_rim(wider, region, protocol.rim, sources)
             values = np.concatenate([values, of_rim])
         if protocol.perturbations:
             from radiomics_pipeline.batch.measure.perturbing import measure_perturbed
 
-            perturbed = measure_perturbed(wider, region, protocol, parameters, partial(_values, protocol=protocol))
+            perturbed = measure_perturbed(wider, region, protocol, sources)
     if perturbed is None:
         perturbed = np.empty((0, len(values)))
     if region is not case.regions[0]:
         return Measurement(values, compare_readers(case.volume, case.regions[0], region), perturbed)
-    shown = _around(case.volume, region, _margin_with_context(spacing, protocol, parameters))
+    shown = around(case.volume, region, _margin_with_context(spacing, protocol, sources))
     preview = make_preview(case, shown, region, protocol)
     if beyond:
         preview = replace(preview, notes=[*preview.notes, CUT_RIM.format(beyond)], rim_beyond_scan=beyond)
     return Measurement(values, preview, perturbed)
 
 
-def _measure_rim(
-    volume: Volume, region: Region, rim: RimProtocol, protocol: Protocol, parameters: features.Parameters
-) -> tuple[NDArray[np.float64], float]:
+def _measure_rim(volume: Volume, region: Region, rim: Rim, sources: Sources) -> tuple[NDArray[np.float64], float]:
     from radiomics_pipeline.features.prepare.outlines import Outline
 
     try:
         ring, beyond = Outline(region, volume).rim(rim.width, rim.hu_range)
-        around = _around(volume, ring, _margin(volume.spacing, protocol, parameters))
-        return _values(around, ring, parameters, protocol), float(beyond)
+        return _values(volume, ring, sources), float(beyond)
     except InputError as error:
         raise InputError(f"the rim cannot be measured: {error}") from None
 
 
-def _values(volume: Volume, region: Region, parameters: features.Parameters, protocol: Protocol) -> NDArray[np.float64]:
-    engine = features.extract_with_pyradiomics if protocol.engine == "pyradiomics" else features.extract_features
-    found = engine(volume, region, parameters)
-    return np.array([found[name] for name in features.feature_names(parameters)], float)
-
-
-def _around(volume: Volume, region: Region, margin: list[int] | None) -> Volume:
-    """What would have been read for this mask alone, so that a second mask cannot move the first one's last digit."""
-    if margin is None:
-        return volume
-    start = np.subtract(region.start, volume.start)
-    low, high = np.maximum(start - margin, 0), start + region.inside.shape + margin
-    z, y, x = (low + volume.start).tolist()
-    return replace(volume, voxels=np.ascontiguousarray(volume.voxels[tuple(map(slice, low, high))]), start=(z, y, x))
+def _values(volume: Volume, region: Region, sources: Sources) -> NDArray[np.float64]:
+    values: list[float] = []
+    for source in sources:
+        found = source.measure(window_for(source, volume, region), region)
+        values += [found[name] for name in source.columns()]
+    return np.array(values, float)

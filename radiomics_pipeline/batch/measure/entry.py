@@ -11,7 +11,7 @@ class Entry:
     id: str
     image: Path | None
     mask: Path | None
-    label: str | None = None
+    label: str | None = None  # the row's own, or else the protocol's
     series: str | None = None
     mask2: Path | None = None
     region: str = ""

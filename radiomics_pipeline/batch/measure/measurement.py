@@ -77,7 +77,7 @@ class Preview:
 
 @dataclass(frozen=True)
 class Measurement:
-    values: NDArray[np.float64]  # in the order of `feature_names`: the mask's, then any rim's
+    values: NDArray[np.float64]  # in the order of the sources' columns: the mask's, then any rim's
     preview: Preview | SecondOutline  # of Mask, or of Mask2
     perturbed: NDArray[np.float64]  # [perturbations, values]
 

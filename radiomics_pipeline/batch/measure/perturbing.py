@@ -1,39 +1,61 @@
 """One mask's features under each of the protocol's perturbations."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.features import Parameters, feature_names
+from radiomics_pipeline.batch.measure.windows import window_for
+from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.features.prepare.outlines import Outline, reach
 from radiomics_pipeline.features.prepare.perturbation import Perturbation, Perturber
+from radiomics_pipeline.features.sources.base import FeatureSource
+from radiomics_pipeline.features.sources.builtin import BuiltinEngine
 from radiomics_pipeline.recipe.protocol import Protocol
-from radiomics_pipeline.recipe.regions import Perturbations
 from radiomics_pipeline.runtime.errors import InputError
 from segmentation_io import Region, Volume
 
-Measure = Callable[[Volume, Region, Parameters], NDArray[np.float64]]
-
 
 def measure_perturbed(
-    volume: Volume, region: Region, protocol: Protocol, parameters: Parameters, measure: Measure
+    volume: Volume, region: Region, protocol: Protocol, sources: Sequence[FeatureSource]
 ) -> NDArray[np.float64]:
-    """[perturbations, features of the mask and then of any rim]; NaN for a region that a perturbation spoils."""
+    """Shape [perturbations, features of the mask and then of any rim]; NaN for a region that a perturbation spoils."""
     assert protocol.perturbations
-    limits, rim = Perturbations(**protocol.perturbations.limits), protocol.rim
-    beyond = reach(protocol.beyond_mask, volume.spacing) + 1
-    perturber = Perturber(volume, region, parameters, beyond=beyond, direct=protocol.engine == "builtin")
+    limits, rim = protocol.perturbations, protocol.rim
+    readers = [_PerturbedSource(source, volume, region, protocol) for source in sources]
     outline = Outline(region, volume)
-    values = np.full((limits.count, 2 if rim else 1, len(feature_names(parameters))), np.nan)
+    values = np.full((limits.count, 2 if rim else 1, sum(len(reader.names) for reader in readers)), np.nan)
     for number, row in enumerate(values):
-        change = Perturbation.draw(limits, seed=protocol.perturbations.seed, number=number)
+        change = Perturbation.draw(limits, seed=limits.seed, number=number)
         redrawn = change.redraw(outline)
         with suppress(InputError, MemoryError):
-            row[0] = measure(*perturber.apply(change, redrawn))
+            row[0] = np.concatenate([reader.measure(change, redrawn) for reader in readers])
         if rim:
             with suppress(InputError, MemoryError):
                 ring, _ = Outline(redrawn, volume).rim(rim.width, rim.hu_range)
-                row[1] = measure(*perturber.apply(change, ring))
+                row[1] = np.concatenate([reader.measure(change, ring) for reader in readers])
     return values.reshape(limits.count, -1)
+
+
+class _PerturbedSource:
+    """One source, with its own window on the scan. The amounts of a perturbation are the same for every source."""
+
+    def __init__(self, source: FeatureSource, volume: Volume, region: Region, protocol: Protocol) -> None:
+        self._source, self._parameters = source, Parameters.from_mapping(protocol.parameters)
+        self.names = list(source.columns())
+        self._perturber = Perturber(
+            window_for(source, volume, region, beyond=protocol.beyond_mask),
+            region,
+            self._parameters,
+            beyond=reach(protocol.beyond_mask, volume.spacing) + 1,
+            direct=isinstance(source, BuiltinEngine),
+            least_margin=source.margin(volume.spacing) or (0, 0, 0),
+        )
+
+    def measure(self, change: Perturbation, region: Region) -> list[float]:
+        volume, region, parameters = self._perturber.apply(change, region)
+        # Other parameters come back when the volume is already on the grid to which the built-in engine resamples.
+        source = self._source if parameters is self._parameters else BuiltinEngine(parameters.to_mapping())
+        found = source.measure(volume, region)
+        return [found[name] for name in self.names]

@@ -13,6 +13,7 @@ from radiomics_pipeline.batch.measure.compiling import compile_engine
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.measure.measurement import Measurement, Outcome
 from radiomics_pipeline.features import Parameters
+from radiomics_pipeline.features.sources.registry import sources_of
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.processes import Crash
 from radiomics_pipeline.runtime.run import Run
@@ -49,7 +50,7 @@ def run_entries(entries: list[Entry], protocol: Protocol, run: Run, cache: Cache
 
 def _warm_up(parameters: Parameters | None) -> None:
     """One worker compiles the engine, and the others load its libraries meanwhile."""
-    import_module("radiomics_pipeline.features.sources.builtin")
+    import_module("radiomics_pipeline.features.extraction")
     if parameters is not None:
         compile_engine(parameters)
 
@@ -59,7 +60,7 @@ def _measure(entries: list[Entry], protocol: Protocol, run: Run, *, here: bool) 
     if entries and protocol.engine == "builtin":
         others = 0 if here or run.scheduler else min(run.local_count, len(entries)) - 1
         list(run.finish(_warm_up, [parameters, *[None] * others], description=None, here=here))
-    job = partial(measure_entry, protocol=protocol, parameters=parameters)
+    job = partial(measure_entry, protocol=protocol, sources=sources_of(protocol))
     suspects: list[tuple[Entry, Crash]] = []
     with closing(run.finish(job, entries, description="Extracting features", here=here)) as finished:
         for position, result in finished:

@@ -1,7 +1,7 @@
 """The one place that decides what each column is. Nothing is a predictor for want of a reason against it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from radiomics_pipeline.cohort.roles.features import is_setting, outside_features
@@ -18,7 +18,9 @@ from radiomics_pipeline.cohort.roles.timing import (
 )
 from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor import Input
+from radiomics_pipeline.predictor.origins import guess_origins
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.recipe.protocol import Origin
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables.columns import kinds
 from radiomics_pipeline.tables.columns.deriving import derived_names
@@ -49,34 +51,49 @@ _SETTING = left_out("extraction details", "It records how the features were extr
 
 
 def assign_roles(
-    joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: Outcome | None
+    joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: Outcome | None, recorded: Mapping[str, Origin]
 ) -> dict[str, ColumnRole]:
-    """The role of each of the tables' columns, in their order. `outcome` holds every row of the tables."""
+    """The role of each of the tables' columns, in their order.
+
+    `outcome` holds every row of the tables. `recorded` holds the origins of the features whose extraction is on record.
+    Any other feature is recognised by its name and its values, and its origin is guessed.
+    """
     roles = _stated_roles(joined, options, recipe, outcome)
     judge = _Judge(joined, options, recipe, outcome)
     if named := [column for column in roles if roles[column].role == Role.OUTCOME and column in judge.named_exactly]:
         raise InputError(
             f"--predictors names {named[0]}, which is the outcome. Name only what predicts it.", option="predictors"
         )
-    roles |= {c: judge.clinical(c) for c in judge.named_exactly if c not in roles and not is_feature(c)}
+    known = {column for column in joined.columns if column in recorded or is_feature(column)}
+    roles |= {column: judge.clinical(column) for column in judge.named_exactly - known if column not in roles}
     roles = _bookkeeping_roles(joined) | roles
     free = [column for column in joined.columns if column not in roles]
-    features = outside_features(joined, free)
-    settings = set(filter(is_setting, free)) - set(features) if features else set()
-    features |= dict.fromkeys(filter(is_feature, free), "Its name is that of an image feature.")
+    features = outside_features(joined, free, known)
+    settings = set(filter(is_setting, free)) - set(features) - known if features else set()
+    for column in known:
+        features[column] = "Its name is that of an image feature." if is_feature(column) else "`extract` measured it."
     chosen = matching(joined, options.radiomics, "--radiomics")
     for column in free:
         if column in settings:
             roles[column] = _SETTING
         elif column in chosen:
-            roles[column] = judge.feature(column, "--radiomics names it.")
+            roles[column] = judge.feature(column, "--radiomics names it.", certain=column in known)
         elif column in features and chosen:
             roles[column] = left_out("other image features", "It is an image feature that --radiomics does not name.")
         elif column in features:
-            roles[column] = judge.feature(column, features[column])
+            roles[column] = judge.feature(column, features[column], certain=column in known)
         else:
             roles[column] = judge.clinical(column)
-    return {column: roles[column] for column in joined.columns}
+    return _with_origins({column: roles[column] for column in joined.columns}, recorded)
+
+
+def _with_origins(roles: dict[str, ColumnRole], recorded: Mapping[str, Origin]) -> dict[str, ColumnRole]:
+    """Give each feature's input its source and its region."""
+    features = [column for column, role in roles.items() if role.role is Role.FEATURE]
+    outside = [column for column in features if column not in recorded]
+    origins = {**recorded, **guess_origins(outside, beside_recorded=len(outside) < len(features))}
+    inputs = {column: Input(name=column, radiomic=True, **origins[column]._asdict()) for column in features}
+    return roles | {column: replace(roles[column], input=item) for column, item in inputs.items()}
 
 
 def _bookkeeping_roles(joined: Joined) -> dict[str, ColumnRole]:
@@ -129,9 +146,9 @@ class _Judge:
         remedy = "Correct the recipe's `types`."
         self._declared = {joined.require(name, remedy): kind for name, kind in recipe.tables.types.items()}
 
-    def feature(self, column: str, reason: str) -> ColumnRole:
-        """A glob such as * may take in columns that are plainly something else."""
-        if not is_feature(column):
+    def feature(self, column: str, reason: str, *, certain: bool) -> ColumnRole:
+        """Unless it is `certain` to be a feature, a glob such as * may have taken in what is plainly something else."""
+        if not certain:
             holds, numbers = kinds.excluded_by_name(column), kinds.numbers_in(self._joined, column)
             # One of the GLCM's features is called Id, but no label has fractions.
             if holds and not (holds == kinds.LABELS and numbers is not None and (numbers % 1 > 0).any()):
@@ -139,7 +156,7 @@ class _Judge:
             if too_late := self._too_late(timing_of(column, (), numbers)):
                 return too_late
         vouched = column in self._kept or column in self.named_exactly
-        return ColumnRole(Role.FEATURE, "continuous", reason, Input(name=column, radiomic=True), named=vouched)
+        return ColumnRole(Role.FEATURE, "continuous", reason, named=vouched)
 
     def clinical(self, column: str) -> ColumnRole:
         if self._only_named and column not in self._named:

@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.tables.columns.kinds import numbers_in
 from radiomics_pipeline.tables.headers.analytes import analyte_of
-from radiomics_pipeline.tables.headers.names import is_feature
 from radiomics_pipeline.tables.headers.vocabulary import mentions, says_only, words
 from radiomics_pipeline.tables.join.joined import Joined
 
@@ -20,9 +19,9 @@ _TYPED_DIGITS = 4
 _SETTING = re.compile(r"(?:INFO|PARAMS|CHECK)_.*|(?:image|img_data|id)_[a-z_]+")
 
 
-def outside_features(joined: Joined, columns: Sequence[str]) -> dict[str, str]:
-    """Of these columns, those that hold image features under other names, each with the reason."""
-    others = [column for column in columns if not is_feature(column)]
+def outside_features(joined: Joined, columns: Sequence[str], known: Container[str]) -> dict[str, str]:
+    """Of these columns, those that hold image features besides the `known` ones, each with the reason."""
+    others = [column for column in columns if column not in known]
     numbers = {column: values for column in others if (values := numbers_in(joined, column)) is not None}
     tagged = [column for column in others if len(words(column)) > 1 and says_only(words(column)[0], "feature tag")]
     named = [column for column in others if mentions(column, "feature family")]
@@ -43,7 +42,7 @@ def outside_features(joined: Joined, columns: Sequence[str]) -> dict[str, str]:
         if series and _is_computed(numbers[column]):
             found[column] = f"It is one of {stems[stem]:,} numbered columns that a program computed."
 
-    places = [place for place, column in enumerate(columns) if column in found or is_feature(column)]
+    places = [place for place, column in enumerate(columns) if column in found or column in known]
     if len(places) >= _FEWEST_FOR_COMPANY:
         among = set(columns[places[0] : places[-1]])
         for column in set(computed) - set(found):

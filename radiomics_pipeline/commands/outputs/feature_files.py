@@ -1,6 +1,7 @@
 """The files that `extract` writes."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.batch.extraction import Extraction
-from radiomics_pipeline.batch.protocols import is_written_protocol, write_protocol
+from radiomics_pipeline.batch.further_settings import further_settings_file, is_further_settings
+from radiomics_pipeline.batch.protocols import is_written_protocol, read_protocol, write_protocol
 from radiomics_pipeline.batch.quality.page import write_quality_page
 from radiomics_pipeline.batch.scanners import COLUMNS as SCANNER_COLUMNS
 from radiomics_pipeline.batch.scanners import scanner_table
+from radiomics_pipeline.features.sources.registry import feature_origins
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.outputs import claiming, replacing_in
@@ -46,6 +49,11 @@ class FeatureFiles:
     inferred: pd.DataFrame | None  # the manifest of a folder of scans
 
     @property
+    def further_settings(self) -> Path:
+        """The file of what a parameter file cannot hold. It is written only if there is any."""
+        return further_settings_file(self.params)
+
+    @property
     def keeps_params(self) -> bool:
         """Whether `--params` names the very file that records the parameters. Its text then stays."""
         return _same_file(self.params, self.given_params)
@@ -65,7 +73,7 @@ def claim_features(output: Path, inputs: list[Path], table: Table, params: Path,
     outputs = FeatureFiles(
         output, params_file, problems, second_reader, quality, manifest, agreement, scanners, params, frame
     )
-    certain = [output, params_file, quality]
+    certain = [output, params_file, outputs.further_settings, quality]
     if table.find("Mask2"):
         certain += [second_reader, agreement]
     if inferred:
@@ -132,25 +140,29 @@ def _earlier_files(outputs: FeatureFiles) -> set[str]:
     ours = {
         outputs.features: True,
         outputs.params: outputs.keeps_params or is_written_protocol(outputs.params),
+        outputs.further_settings: is_further_settings(outputs.further_settings),
         outputs.problems: opening_text(outputs.problems).startswith("ID,problem\n"),
         outputs.agreement: opening_text(outputs.agreement).startswith("feature,icc,lower,upper,patients\n"),
         outputs.scanners: opening_text(outputs.scanners).startswith(",".join(SCANNER_COLUMNS) + "\n"),
         outputs.quality: bool(re.search("default-src 'none'.*\n<title>Mask check<", opening_text(outputs.quality))),
     }
-    ours[outputs.second_reader] = _is_second_reading(outputs.second_reader)
+    ours[outputs.second_reader] = _is_second_reading(outputs.second_reader, outputs.params)
     if outputs.inferred is not None:
         finished = [path for path in (outputs.quality, outputs.problems) if ours[path]]
         ours[outputs.manifest] = _is_inferred_manifest(outputs.manifest, outputs.inferred, finished)
     return {path.name for path, recognised in ours.items() if recognised}
 
 
-def _is_second_reading(path: Path) -> bool:
+def _is_second_reading(path: Path, params: Path) -> bool:
     """It holds IDs and features alone, and has no parameters of its own, as a table that `-o` named would."""
     # The last name may have been cut short.
     first, *others = opening_text(path).partition("\n")[0].split(",")
     names = [name.strip('"') for name in others[:-1] or others]
-    measured = bool(names) and all(is_feature(name) or is_diagnostic(name) for name in names)
-    return first == "ID" and measured and not path.with_suffix(".params.yaml").exists()
+    unfamiliar = {name for name in names if not (is_feature(name) or is_diagnostic(name))}
+    if unfamiliar:
+        with suppress(InputError):
+            unfamiliar.difference_update(feature_origins(read_protocol(params)))
+    return first == "ID" and bool(names) and not unfamiliar and not path.with_suffix(".params.yaml").exists()
 
 
 def _is_inferred_manifest(path: Path, inferred: pd.DataFrame, finished: list[Path]) -> bool:

@@ -53,22 +53,38 @@ class Perturbation:
 
 
 class Perturber:
-    """Holds what all perturbations of one volume share. Regions may reach `beyond` voxels past `region`."""
+    """Holds what all perturbations of one volume share.
+
+    Regions may reach `beyond` voxels [z, y, x] past `region`. Around each, the scan is perturbed as far as `parameters`
+    look, and for at least `least_margin` voxels. With `direct`, it may go straight to the grid that they resample to.
+    """
 
     def __init__(
-        self, volume: Volume, region: Region, parameters: Parameters, *, beyond: NDArray[np.intp], direct: bool
+        self,
+        volume: Volume,
+        region: Region,
+        parameters: Parameters,
+        *,
+        beyond: NDArray[np.intp],
+        direct: bool,
+        least_margin: tuple[int, int, int] = (0, 0, 0),
     ) -> None:
         self._volume, self._region, self._parameters = volume, region, parameters
+        self._least_margin = least_margin
         # Going straight to the grid that is measured interpolates once, as the unperturbed reading does.
         spline = parameters.resamples and parameters.setting("interpolator") == "sitkBSpline"
         self._direct = direct and spline and not parameters.normalizes
         self._pad = _SURROUNDINGS if parameters.crop_pad is None else parameters.crop_pad
         start = np.subtract(region.start, volume.start)
-        margin = beyond + (parameters.margin(volume.spacing) or _SURROUNDINGS + _SPARE)
+        margin = beyond + self._margin(_SURROUNDINGS + _SPARE)
         low = np.maximum(start - margin, 0)
         self._window = volume.voxels[tuple(map(slice, low, start + region.inside.shape + margin))]
         self._start = low + volume.start
         self._centre = np.add(region.start, np.subtract(region.inside.shape, 1) / 2)
+
+    def _margin(self, for_whole_scan: int) -> NDArray[np.intp]:
+        """The voxels [z, y, x] that matter around a region; `for_whole_scan` stands in where the filters see all."""
+        return np.maximum(self._parameters.margin(self._volume.spacing) or for_whole_scan, self._least_margin)
 
     @cached_property
     def _coefficients(self) -> NDArray[np.float32]:
@@ -92,7 +108,7 @@ class Perturber:
         if direct:
             grid = resampling.grid_positions(volume, frame, measured, pad=self._pad)
         else:
-            margin = np.add(parameters.margin(volume.spacing) or _SURROUNDINGS, 1)
+            margin = self._margin(_SURROUNDINGS) + 1
             low = np.maximum(frame.start - margin, volume.start)
             high = np.minimum(margin + frame.start + frame.inside.shape, np.add(volume.start, volume.voxels.shape))
             grid = [np.arange(*ends, dtype=float) for ends in zip(low, high, strict=True)]
@@ -118,7 +134,7 @@ class Perturber:
 
     def _covers(self, region: Region) -> bool:
         """Whether the volume holds all that the engine reads around a region that has turned."""
-        volume, margin = self._volume, np.array(self._parameters.margin(self._volume.spacing))
+        volume, margin = self._volume, self._margin(_SURROUNDINGS)
         low = np.maximum(region.start - margin, 0)
         high = np.minimum(margin + region.start + region.inside.shape, volume.scan_shape)
         return bool((low >= volume.start).all() and (high - volume.start <= volume.voxels.shape).all())

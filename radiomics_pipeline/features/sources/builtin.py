@@ -1,54 +1,18 @@
-"""From a volume and a region to every feature that the parameters ask for."""
+"""The built-in engine as a source of features."""
 
-import math
-from collections.abc import Iterator, Sequence
-from functools import cache, partial
-
-import numpy as np
-from numpy.typing import NDArray
-
-from radiomics_pipeline.features.families.intensity import IntensityFeatures
-from radiomics_pipeline.features.families.lattice import Lattice
-from radiomics_pipeline.features.families.shape import shape_2d_features, shape_features
-from radiomics_pipeline.features.filters.images import images
-from radiomics_pipeline.features.parameters.checking import Parameters
-from radiomics_pipeline.features.parameters.names import column_groups, columns
-from radiomics_pipeline.features.prepare.resampling import Patch, make_patch
-from radiomics_pipeline.features.prepare.resegmentation import check_extent, resegment
-from radiomics_pipeline.runtime.errors import InputError
-from segmentation_io.volume import Region, Volume
+from radiomics_pipeline.features.sources.engine import RadiomicsEngine
+from segmentation_io.volume import Region, Spacing, Volume
 
 
-def extract_features(volume: Volume, region: Region, parameters: Parameters) -> dict[str, float]:
-    """Finite values under `feature_names(parameters)`, or an InputError if the region cannot be measured."""
-    with np.errstate(invalid="ignore", over="ignore"):  # what is not finite is refused where it matters
-        patch = make_patch(volume, region, parameters)
-        check_extent(patch, parameters)
-        patch, outline = resegment(patch, parameters)
-        found = {(image, name): values for image, name, values in _measure(patch, outline, parameters)}
-    features: dict[str, float] = {}
-    for group in column_groups(parameters):
-        values = found[group.image, group.feature_class]
-        features |= {name: float(values[place]) for name, place in columns(parameters, group).items()}
-    for name, value in features.items():
-        if not math.isfinite(value):
-            raise InputError(
-                f"{name} is not defined for this region of {np.count_nonzero(patch.inside):,} voxels. "
-                "Check the mask and the scan's values."
-            )
-    return features
+class BuiltinEngine(RadiomicsEngine):
+    """PyRadiomics' features from our own kernels, which read only the surroundings of a region."""
 
+    def margin(self, spacing: Spacing) -> tuple[int, int, int] | None:
+        """As far as the resampling and the filters see, in voxels [z, y, x]; None if they see the whole scan."""
+        return self.parameters.margin(spacing)
 
-def _measure(
-    patch: Patch, outline: NDArray[np.bool_], parameters: Parameters
-) -> Iterator[tuple[str, str, Sequence[float]]]:
-    if "shape" in parameters.feature_classes:
-        yield "original", "shape", shape_features(outline, patch.spacing)
-    if "shape2D" in parameters.feature_classes:
-        yield "original", "shape2D", shape_2d_features(outline, patch.spacing, parameters.setting("force2Ddimension"))
-    lattices = cache(partial(Lattice, patch.inside))
-    for image_type in parameters.measured_images:
-        intensity_features = IntensityFeatures(patch, parameters, image_type, lattices)
-        for name, image in images(patch, parameters, image_type):
-            for feature_class, values in intensity_features(image).items():
-                yield name, feature_class, values
+    def measure(self, volume: Volume, region: Region) -> dict[str, float]:
+        """Finite values of all the features."""
+        from radiomics_pipeline.features.extraction import extract_features  # it loads numba
+
+        return extract_features(volume, region, self.parameters)

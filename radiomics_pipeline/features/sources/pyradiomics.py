@@ -3,14 +3,38 @@
 import logging
 import math
 import warnings
+from importlib import metadata
 from typing import Any
 
 import numpy as np
 
 from radiomics_pipeline.features.parameters.checking import Parameters
 from radiomics_pipeline.features.parameters.names import feature_names
+from radiomics_pipeline.features.sources.engine import RadiomicsEngine
 from radiomics_pipeline.runtime.errors import InputError
-from segmentation_io.volume import Region, Volume
+from segmentation_io.volume import Region, Spacing, Volume
+
+_DISTRIBUTIONS = ("pyradiomics", "pyradiomics-bhklab")
+
+
+class PyRadiomicsEngine(RadiomicsEngine):
+    """PyRadiomics itself, for those who must be able to say that they used it."""
+
+    def margin(self, spacing: Spacing) -> None:
+        """It is given the whole scan, as it would be without us."""
+
+    def fingerprint(self) -> str:
+        """The parameters, and the version of PyRadiomics."""
+        versions = [found.version for name in _DISTRIBUTIONS for found in metadata.distributions(name=name)]
+        return " ".join([super().fingerprint(), *versions])
+
+    def measure(self, volume: Volume, region: Region) -> dict[str, float]:
+        """The values of all the features. Those of the LoG images that PyRadiomics drops are NaN."""
+        return extract_with_pyradiomics(volume, region, self.parameters)
+
+    def check_installed(self) -> None:
+        """Refuse to start without PyRadiomics."""
+        require_pyradiomics()
 
 
 def require_pyradiomics() -> None:

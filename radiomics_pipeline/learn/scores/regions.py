@@ -1,47 +1,71 @@
-"""Each region's rad-score, after the filter on agreement between readings."""
+"""The rad-score of each source and region, after the filter on agreement between readings."""
 
-import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from radiomics_pipeline.learn.radscore import RadScoreTransformer
 from radiomics_pipeline.learn.sample import Sample
-from radiomics_pipeline.predictor import RAD_SCORE, RadScore, Values
+from radiomics_pipeline.predictor import RAD_SCORE, Input, RadScore, Values
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.recipe.protocol import RADIOMICS
 from radiomics_pipeline.stats.screening.agreement import icc
 
 FEWEST_READ_TWICE = 5
-_PREFIXED = re.compile(
-    r"(?:(.+?)_)??(?:original|wavelet\d*-\w+?|log-sigma-[\w-]+?|square|squareroot|logarithm|exponential|gradient)"
-    r"_[A-Za-z0-9]+_\w+"
-)
+
+
+@dataclass(frozen=True)
+class FeatureGroup:
+    """The features of one source and one region."""
+
+    name: str  # of their score, such as rad_score or rad_score_rim
+    title: str  # such as "tumour", "rim" or "deep"
+    features: list[str]
 
 
 @dataclass(frozen=True)
 class RegionScore:
+    """The rad-score of one group of features."""
+
     name: str  # of the score
-    title: str  # of the region
-    cross_fitted: Floats
+    title: str  # of the group
+    cross_fitted: Floats  # [patients], each from a fit without that patient
     score: RadScore | None  # None if the LASSO kept nothing
     transformer: RadScoreTransformer
 
 
-def by_region(features: Sequence[str]) -> dict[str, list[str]]:
-    """By the prefix of their names, such as `rim`. Features that are named otherwise make one region."""
-    regions = defaultdict(list)
-    for name in features:
-        if not (match := _PREFIXED.fullmatch(name)):
-            return {"": list(features)}
-        regions[match[1] or ""].append(name)
-    return dict(regions) if len(regions) > 1 else {"": list(features)}
+def by_origin(features: Sequence[Input]) -> list[FeatureGroup]:
+    """One group for each pair of source and region, in the order first met.
+
+    A score's name says only what tells it from the others: its region if its source has several, and its source unless
+    that is the only one, or is PyRadiomics' features. So a further source renames none of the scores of those.
+    """
+    members = defaultdict(list)
+    for item in features:
+        members[item.source, item.region].append(item.name)
+    region_counts = Counter(source for source, _ in members)
+    groups: dict[tuple[str | None, str], FeatureGroup] = {}
+    # PyRadiomics' features are named first, in case an outside source is called like one of their regions.
+    for source, region in sorted(members, key=lambda origin: origin[0] != RADIOMICS):
+        parts = [source] if source and source != RADIOMICS and len(region_counts) > 1 else []
+        if region and region_counts[source] > 1:
+            parts.append(region)
+        unnamed = "tumour" if region_counts[source] > 1 or len(members) == 1 else RADIOMICS
+        while ("_".join(parts) or unnamed) in {group.title for group in groups.values()}:
+            parts.append("features")
+        name, title = "_".join([RAD_SCORE, *parts]), "_".join(parts) or unnamed
+        groups[source, region] = FeatureGroup(name, title, members[source, region])
+    return [groups[origin] for origin in members]
 
 
-def fit_region_score(region: str, features: list[str], sample: Sample, values: Values, recipe: Recipe) -> RegionScore:
-    name = f"{RAD_SCORE}_{region}" if region else RAD_SCORE
+def fit_region_score(
+    group: FeatureGroup, disputed: Container[str], sample: Sample, values: Values, recipe: Recipe
+) -> RegionScore:
+    """Fit the group's rad-score to the sample's patients, without the `disputed` features."""
+    name, features = group.name, [feature for feature in group.features if feature not in disputed]
     transformer = RadScoreTransformer(
         **recipe.rad_score.model_dump(exclude={"icc_above", "icc_if_read_twice"}), random_state=recipe.seed
     )
@@ -49,7 +73,7 @@ def fit_region_score(region: str, features: list[str], sample: Sample, values: V
     x = np.column_stack([values[feature] for feature in features] or [np.zeros(len(sample))])
     cross_fitted = transformer.fit_transform(x, sample.outcome, sample.groups)[:, 0]
     score = transformer.named_score(features).model_copy(update={"name": name}) if len(transformer.support_) else None
-    return RegionScore(name, region or "tumour", cross_fitted, score, transformer)
+    return RegionScore(name, group.title, cross_fitted, score, transformer)
 
 
 def disputed_features(sample: Sample, limit: float) -> set[str] | None:

@@ -9,7 +9,7 @@ from radiomics_pipeline.batch.measure.cases import measure_entry
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.protocols import ExtractionOptions
 from radiomics_pipeline.batch.synthetic import save_synthetic
-from radiomics_pipeline.features import Parameters
+from radiomics_pipeline.features.sources.registry import sources_of
 from radiomics_pipeline.recipe.regions import Rim
 
 MARKUP = "<script>alert(1)</script>"
@@ -64,10 +64,10 @@ def test_reading_more_for_the_page_moves_no_feature(tmp_path, monkeypatch, param
         save_synthetic(voxels, (0.8, 0.4, 0.4), tmp_path / f"{name}.nii")
     entry = Entry("A", tmp_path / "scan.nii", tmp_path / "mask.nii", None, None, None, "")
     protocol = ExtractionOptions(params, rim=Rim()).protocol()
-    parameters = Parameters.from_mapping(protocol.parameters)
-    [wide] = measure_entry(entry, protocol, parameters)
+    sources = sources_of(protocol)
+    [wide] = measure_entry(entry, protocol, sources)
     monkeypatch.setattr(preview, "context_margin", lambda spacing: [0, 0, 0])
-    [narrow] = measure_entry(entry, protocol, parameters)
+    [narrow] = measure_entry(entry, protocol, sources)
     assert wide.values.tobytes() == narrow.values.tobytes()
 
 

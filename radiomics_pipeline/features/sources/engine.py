@@ -1,0 +1,28 @@
+"""What the two engines share: both compute PyRadiomics' features, as a parameter file asks."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from radiomics_pipeline.features.parameters.checking import Parameters
+from radiomics_pipeline.features.parameters.names import feature_names
+from radiomics_pipeline.features.sources.base import FeatureSource
+from radiomics_pipeline.recipe.protocol import RADIOMICS, Origin, VolumeKind
+
+_VOLUMES: dict[str, VolumeKind] = {"original_shape_VoxelVolume": "voxel", "original_shape_MeshVolume": "mesh"}
+
+
+class RadiomicsEngine(FeatureSource):
+    """A source whose settings are the mapping in a PyRadiomics parameter file."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        super().__init__(settings)
+        self.parameters = Parameters.from_mapping(settings)
+
+    def columns(self) -> dict[str, Origin]:
+        """PyRadiomics' names, in its order."""
+        return {name: Origin(RADIOMICS, volume=_VOLUMES.get(name)) for name in feature_names(self.parameters)}
+
+    def fingerprint(self) -> str:
+        """The engine, and the parameters in their order, which is that of the columns."""
+        return json.dumps([type(self).__name__, self.parameters.to_mapping()])
