@@ -37,6 +37,8 @@ Margin = Callable[[Spacing], ArrayLike | None]
 
 @dataclass(frozen=True)
 class Case:
+    """A scan and its masks on one grid, ready to be measured."""
+
     volume: Volume
     regions: tuple[Region, ...]  # one for each mask, in order
     notes: tuple[str, ...]  # what was done to bring them to one grid

@@ -18,6 +18,8 @@ Drawing = TypeVar("Drawing")
 
 @dataclass(frozen=True)
 class Segment:
+    """One named structure of a mask. Its number is its label value, or its number in the file."""
+
     number: int
     name: str
     layer: int = 0
@@ -52,6 +54,7 @@ def require_meant(sole: Segment, segments: Sequence[Segment]) -> None:
 
 
 def listed(things: Sequence[object], limit: int = MAX_LISTED) -> str:
+    """The things as "a, b and c", with those beyond the limit counted."""
     names = [str(thing) for thing in things]
     if len(names) > limit:
         names[limit:] = [f"{len(names) - limit} more"]

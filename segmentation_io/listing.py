@@ -11,6 +11,8 @@ from segmentation_io.provenance import Provenance
 
 @dataclass(frozen=True)
 class SeriesListing:
+    """One CT series or phase of a folder."""
+
     name: str  # what `read_case` takes as `series`, and the manifest in its Series column
     description: str  # without the patient's name, ID or dates; it may be empty
     slices: int

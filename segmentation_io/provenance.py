@@ -13,6 +13,8 @@ OTHER_FRAME = (
 
 @dataclass(frozen=True)
 class Provenance:
+    """A patient ID with the UIDs of frames of reference, series and slices."""
+
     patient: str = field(default="", repr=False)
     frames: frozenset[str] = field(default=frozenset(), repr=False)
     series: frozenset[str] = field(default=frozenset(), repr=False)
@@ -24,6 +26,7 @@ class Provenance:
         return cls(patient.casefold(), *(frozenset(filter(None, uids)) for uids in (frames, series, instances)))
 
     def cites(self, scan: "Provenance") -> bool:
+        """Whether this mask names the scan's series or any of its slices."""
         return bool(self.instances & scan.instances or self.series & scan.series)
 
     def has_other_frame(self, scan: "Provenance") -> bool:

@@ -18,6 +18,8 @@ from segmentation_io.volume import as_index
 
 @dataclass(frozen=True)
 class Scan:
+    """A scan whose headers have been read, and of which any box can then be read."""
+
     image: StoredImage
     grid: Grid
     stack: Stack | None = None  # where the slices truly lie, unless the file holds a rectangular grid
@@ -32,6 +34,7 @@ class Scan:
 
     @classmethod
     def of_file(cls, image: VoxelFile, grid: Grid) -> "Scan":
+        """The scan in a NIfTI, NRRD or MetaImage file. A sheared grid is read as a gantry tilt."""
         if not grid.is_sheared:
             return cls(image, grid)
         # A tilted gantry leaves each slice square, and shears the axis along which they follow one another.
@@ -51,6 +54,7 @@ class Scan:
 
     @property
     def nearest_slices(self) -> NDArray[np.intp]:
+        """For each slice of the grid, the index of the acquired slice that lies nearest."""
         return self.stack.nearest_slices if self.stack else np.arange(self.grid.shape[0])
 
     def read(self, box: Box) -> tuple[NDArray[Any], Survey]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Scanner:
+    """The maker, model, tube voltage in kV, kernel and slice thickness. What is not stated is None."""
+
     maker: str | None = None
     model: str | None = None
     kvp: float | None = None

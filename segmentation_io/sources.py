@@ -13,6 +13,8 @@ DETACHED_HEADERS = (".mhd", ".mha", ".nhdr", ".nrrd", ".hdr")
 
 
 class Identity(NamedTuple):
+    """A patient's name and record number, and the study's UID."""
+
     name: str
     record: str
     study: str
@@ -65,6 +67,7 @@ def source_files(path: str | os.PathLike[str]) -> list[Path]:
 
 
 def sole_mask(folder: Path) -> Path:
+    """The one mask file in a folder. None, or several, are refused."""
     masks = [file for file in files_under(folder) if identify(file) in ("image", "dicom-mask")]
     if len(masks) != 1:
         raise ScanError(

@@ -36,6 +36,7 @@ def bounding_box(mask: NDArray[np.bool_]) -> tuple[slice, ...]:
 
 
 def as_index(values: ArrayLike) -> Index:
+    """Three whole numbers [z, y, x] as Python's own integers."""
     z, y, x = (int(value) for value in np.asarray(values))
     return z, y, x
 

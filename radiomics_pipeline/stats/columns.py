@@ -23,6 +23,7 @@ def binary(y: np.ndarray) -> np.ndarray:
 
 
 def constant_columns(x: np.ndarray) -> np.ndarray:
+    """For each column, whether its values differ by no more than rounding error."""
     least, most = x.min(axis=0), x.max(axis=0)
     return most - least <= ROUNDING * np.maximum(np.abs(least), np.abs(most))
 

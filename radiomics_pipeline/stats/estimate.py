@@ -15,6 +15,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def normal(cls, value: float, standard_error: float) -> "Estimate":
+        """The value with limits 1.96 standard errors to either side."""
         return cls(float(value), float(value - Z95 * standard_error), float(value + Z95 * standard_error))
 
     def within(self, least: float, most: float) -> "Estimate":

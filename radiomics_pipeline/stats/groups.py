@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
+from statsmodels.stats.diagnostic import lilliefors
 
 _FEWEST_EXPECTED = 5
 
 
 class Comparison(NamedTuple):
+    """The name of the test that was used, its p, and the standardised difference between the groups."""
+
     test: str
     p: float
     smd: float  # standardised difference; over more than two groups, the mean of the pairs'
@@ -21,16 +24,14 @@ UNTESTABLE = Comparison("", nan, nan)
 
 
 def looks_normal(values: np.ndarray) -> bool:
-    """Kolmogorov-Smirnov at 0.05, with Lilliefors' limit since the mean and SD are estimated (Stephens, 1974)."""
-    n = len(values)
-    if n < 5 or np.ptp(values) == 0:
+    """Whether the values pass Lilliefors' test at 0.05: Kolmogorov and Smirnov's, for an estimated mean and SD."""
+    if len(values) < 5 or np.ptp(values) == 0:
         return False
-    expected = stats.norm.cdf(np.sort(values - values.mean()) / values.std(ddof=1))
-    distance = np.abs(expected - (np.arange(n) + 0.5) / n).max() + 0.5 / n
-    return bool(distance * (np.sqrt(n) - 0.01 + 0.85 / np.sqrt(n)) < 0.895)
+    return bool(lilliefors(values, pvalmethod="approx")[1] > 0.05)
 
 
 def compare_numbers(groups: Sequence[np.ndarray], *, normal: bool) -> Comparison:
+    """Compare measurements by a t-test or ANOVA if they are `normal`, and otherwise by their ranks."""
     groups = [group for group in groups if len(group) > 1]
     if len(groups) < 2 or np.ptp(np.concatenate(groups)) == 0:
         return UNTESTABLE

@@ -14,10 +14,13 @@ from segmentation_io.provenance import Provenance
 
 @dataclass(frozen=True)
 class Candidate:
+    """One of a folder's series or phases, from which the scan is chosen."""
+
     name: str  # "3", or "3 phase 2" where several stacks share a number
     slices: list[Slice]
 
     def answers_to(self, wanted: str) -> bool:
+        """Whether a manifest's Series cell means this stack, by its name, number, description or UID."""
         first = self.slices[0]
         phase = self.name.removeprefix(first.series_number)
         names = (self.name, phase, first.series, first.series_number, first.description, self.description)
@@ -31,6 +34,7 @@ class Candidate:
 
     @property
     def title(self) -> str:
+        """Its name and description, as messages give them."""
         return f"{self.name} ({self.description})" if self.description else self.name
 
     def __str__(self) -> str:
@@ -39,6 +43,7 @@ class Candidate:
 
 
 def provenance(stack: list[Slice]) -> Provenance:
+    """Whose slices these are, and by which UIDs a mask may cite them."""
     first = stack[0]
     return Provenance.of(first.patient, [first.frame_of_reference], [first.series], [part.instance for part in stack])
 

@@ -70,6 +70,7 @@ def _is_pixels(tag: BaseTag, vr: str | None, length: int) -> bool:
 
 
 def read_whole(path: Path) -> Dataset:
+    """The file's header and pixel data, with or without a preamble."""
     with _BoundedFile(path) as file:
         dataset = pydicom.dcmread(file, force=True)
     if not dataset.file_meta.get("TransferSyntaxUID"):
@@ -104,11 +105,13 @@ def words(dataset: Dataset, keyword: str) -> str:
 
 
 def numbers(dataset: Dataset, keyword: str) -> Vector:
+    """All of an attribute's numbers, written with either decimal mark. There are none if it is absent."""
     values = text(dataset, keyword)
     return np.array(values.replace(",", ".").split("\\") if values else [], float)
 
 
 def number(dataset: Dataset, keyword: str, default: float) -> float:
+    """An attribute's first number, or the default if it is absent or empty."""
     value = text(dataset, keyword).partition("\\")[0]
     return float(value.replace(",", ".")) if value else default
 
@@ -122,11 +125,13 @@ def short(dataset: Dataset, keyword: str) -> int:
 
 
 def has_value(dataset: Dataset, keyword: str) -> bool:
+    """Whether the attribute is present and not empty. Its value is not read."""
     element = dataset.get_item(_tag(keyword), keep_deferred=True)
     return element is not None and element.value not in (None, b"", "")
 
 
 def storage_class(dataset: Dataset) -> str:
+    """The kind of object that the file holds, from its SOP class."""
     stated, announced = text(dataset, "SOPClassUID"), text(dataset.file_meta, "MediaStorageSOPClassUID")
     if announced.startswith(stated):  # empty, or cut short
         stated = announced
@@ -134,10 +139,12 @@ def storage_class(dataset: Dataset) -> str:
 
 
 def modality(dataset: Dataset) -> str:
+    """The modality that the SOP class implies, or else the one that the header states."""
     return MODALITY_OF_CLASS.get(storage_class(dataset)) or text(dataset, "Modality")
 
 
 def is_capture(dataset: Dataset) -> bool:
+    """Whether the file is a secondary capture, such as a screenshot or a dose report."""
     return storage_class(dataset).partition(".")[0] == "7"
 
 

@@ -18,6 +18,8 @@ UNDEFINED_LENGTH = 0xFFFFFFFF
 
 
 class DicomMask:
+    """A SEG or RTSTRUCT file, which can give any one of its structures as a region."""
+
     def __init__(self, path: Path) -> None:
         with files.refusing_damage():
             dataset = files.read_whole(path)

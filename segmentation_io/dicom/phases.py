@@ -30,6 +30,7 @@ def stacks(slices: list[Slice]) -> list[list[Slice]]:
 
 
 def has_repeats(stack: list[Slice]) -> bool:
+    """Whether two of the slices lie at one position."""
     return len(_by_position(stack)) < len(stack)
 
 

@@ -21,6 +21,7 @@ def has_lossy_stream(dataset: Dataset, frame: int) -> bool:
 
 
 def decode(dataset: Dataset, frame: int) -> NDArray[Any]:
+    """One frame's stored values as [rows, columns], before any slope and intercept."""
     syntax = dataset.file_meta.TransferSyntaxUID
     shape = dataset.Rows, dataset.Columns
     if syntax.startswith(JPEG_FAMILY):

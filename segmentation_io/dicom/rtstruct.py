@@ -18,10 +18,13 @@ from segmentation_io.volume import Region
 
 @dataclass(frozen=True)
 class StructureSet:
+    """An RTSTRUCT's named structures, each a set of contours in mm."""
+
     dataset: Dataset
 
     @property
     def provenance(self) -> Provenance:
+        """The patient, frames of reference, series and slices that the mask says it was drawn on."""
         frames = items(self.dataset, "ReferencedFrameOfReferenceSequence")
         series = [
             one for frame in frames for one in items(frame, "RTReferencedStudySequence", "RTReferencedSeriesSequence")

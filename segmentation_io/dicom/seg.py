@@ -26,10 +26,13 @@ GEOMETRY = {
 
 @dataclass(frozen=True)
 class Segmentation:
+    """A SEG's named segments, each a set of frames."""
+
     dataset: Dataset
 
     @property
     def provenance(self) -> Provenance:
+        """The patient, frames of reference, series and slices that the mask says it was drawn on."""
         dataset = self.dataset
         sources = items(dataset, "PerFrameFunctionalGroupsSequence", "DerivationImageSequence", "SourceImageSequence")
         sources = sources or items(dataset, "ReferencedSeriesSequence", "ReferencedInstanceSequence")

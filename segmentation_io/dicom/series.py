@@ -35,6 +35,8 @@ LOSSY = "has been through lossy compression, which changes texture. Export the o
 
 @dataclass(frozen=True)
 class SeriesVoxels:
+    """The values of a sorted series, decoded one slice at a time."""
+
     slices: list[Slice]
 
     @property
@@ -51,6 +53,7 @@ class SeriesVoxels:
         return np.dtype(next(k for k in kinds if np.iinfo(k).min <= min(ends) and max(ends) <= np.iinfo(k).max))
 
     def slabs(self, wanted: slice | None = None) -> Iterator[tuple[int, NDArray[Any]]]:
+        """Each slice's index with its rescaled values [1, y, x]. Slices outside `wanted` may be left out."""
         reader, whole = SliceReader(), self._is_whole
         # With a fractional slope, only all the slices can tell whether the values are whole numbers.
         indices = range(len(self.slices))[wanted if wanted and whole else slice(None)]
@@ -77,6 +80,7 @@ class SeriesVoxels:
 
 
 def open_series(path: Path, series: str | None, masks: Sequence[Provenance]) -> Scan:
+    """The scan in a folder or a multi-frame file. Of several, `series` chooses, or else the `masks` do."""
     found, damaged = find_slices(files_under(path))
     if not found:
         _refuse_empty(path, damaged=any(one.is_slice for one in damaged))

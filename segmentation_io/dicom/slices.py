@@ -25,6 +25,8 @@ MAX_FILES = 50_000
 
 @dataclass(frozen=True, eq=False)
 class Slice:
+    """One frame of one file: where it lies, in mm, and how its stored values are to be read."""
+
     path: Path
     frame: int
     position: Vector
@@ -60,11 +62,13 @@ class Damaged:
     instance: str = ""
 
     def may_be_lost_from(self, stack: list[Slice]) -> bool:
+        """Whether this damaged file could be a slice that the stack now lacks."""
         has_copy = bool(self.instance) and any(part.instance.startswith(self.instance) for part in stack)
         return stack[0].series.startswith(self.series) and not has_copy
 
 
 def find_slices(paths: list[Path]) -> tuple[list[Slice], list[Damaged]]:
+    """The slices of scans among these files, and the files that are damaged."""
     if len(paths) > MAX_FILES:
         raise ScanError(f"holds {len(paths):,} files; the limit is {MAX_FILES:,}. Give the folder of one study.")
     slices, damaged = [], []
@@ -203,15 +207,18 @@ class SliceReader:
 
 
 def rescaled_range(part: Slice) -> list[float]:
+    """The two ends of what the slice's bits can hold, after its slope and intercept."""
     return [value * part.slope + part.intercept for value in part.stored_range]
 
 
 def rescaled_padding(part: Slice) -> tuple[float, float]:
+    """The lowest and highest padding value, after the slice's slope and intercept."""
     ends = [value * part.slope + part.intercept for value in part.padding]
     return min(ends), max(ends)
 
 
 def rescaled_type(part: Slice) -> type[Any]:
+    """The number type that holds the slice's rescaled values exactly."""
     whole = float(part.slope).is_integer() and float(part.intercept).is_integer()
     return np.int32 if whole and max(map(abs, [*rescaled_range(part), part.intercept])) < 2**30 else np.float64
 

@@ -19,6 +19,7 @@ TYPES = {
 
 
 def open_metaimage(path: Path) -> VoxelFile:
+    """Read the file's header. The voxels are read only when they are asked for."""
     fields, offset = _read_header(path)
     if not _is_true(fields.get("BinaryData", "True")):
         raise ScanError("holds its voxels as text. Save it again as binary data.")

@@ -37,6 +37,7 @@ MM_PER_UNIT = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "um": 0.001, "µm": 
 
 
 def open_nrrd(path: Path) -> VoxelFile:
+    """Read the file's header. The voxels are read only when they are asked for."""
     fields, offset = _read_header(path)
     if fields["encoding"].lower() not in ENCODINGS:
         raise ScanError("holds its voxels as text. Save it with raw or gzip encoding.")

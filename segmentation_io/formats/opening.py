@@ -19,6 +19,7 @@ BARE_DICOM = re.compile(rb"[\x02\x08]\0[\0-\x20]\0|\0\x08\0[\0-\x20][A-Z]{2}")
 
 
 def is_dicom(path: Path) -> bool:
+    """Whether the file is DICOM, by its content and whatever its name."""
     try:
         if not path.is_file():
             return False

@@ -55,10 +55,12 @@ class VoxelFile:
 
     @property
     def itk_type(self) -> np.dtype[Any]:
+        """The number type that SimpleITK would give these voxels."""
         native = self.dtype.newbyteorder("=")
         return native if (self.slope, self.intercept) == (1, 0) or native.kind == "f" else np.dtype(np.float32)
 
     def slabs(self, wanted: slice | None = None) -> Iterator[tuple[int, NDArray[Any]]]:
+        """Runs of whole slices [z, y, x], each with the index of its first. Those outside `wanted` may be left out."""
         depth, height, width = self.grids[0].shape
         per_voxel, layer = (self.layers, self.layer) if self.layers_interleaved else (1, 0)
         slice_bytes = height * width * per_voxel * self.dtype.itemsize
@@ -146,6 +148,7 @@ class _ZlibStream:
 
 
 def require_one_volume(count: int) -> None:
+    """Refuse a file that holds several values for each voxel."""
     if count != 1:
         raise ScanError(
             f"holds {count} values per voxel (phases, colours or layers). Save the one that you want as a 3D image."

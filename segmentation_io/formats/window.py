@@ -25,6 +25,7 @@ class Survey:
         self.slices = 0  # how many have been seen
 
     def add(self, slab: NDArray[Any]) -> None:
+        """Take in the next run of slices."""
         self.slices += len(slab)
         self._sample.add(slab)
         self._eight_bit = slab.dtype.itemsize == 1
@@ -79,6 +80,7 @@ def values_in(volume: Volume, region: Region) -> NDArray[Any]:
 
 
 def converted(window: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """The values as a contiguous array of this type, clipped to its range if that is of integers."""
     if window.dtype.kind == "f" and dtype.kind in "iu":
         window = window.clip(np.iinfo(dtype).min, np.iinfo(dtype).max)  # interpolation overshoots
     return np.ascontiguousarray(window, dtype)

@@ -50,6 +50,7 @@ def agreeing_grids(scan: tuple[Grid, ...], mask: tuple[Grid, ...]) -> tuple[tupl
 
 
 def same_lattice(scan: Grid, mask: Grid) -> bool:
+    """Whether the mask's voxel centres fall on the scan's, in any order and direction of the axes."""
     turned = Reorientation.nearest(mask, scan.directions).grid(mask)
     return _shift_onto(scan, turned, (0, 0, 0), turned.shape) is not None
 

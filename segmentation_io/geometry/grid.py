@@ -30,6 +30,8 @@ def corners(low: ArrayLike, high: ArrayLike) -> Vector:
 
 @dataclass(frozen=True)
 class Grid:
+    """A rectangular lattice of voxels in the patient. Lengths are in mm."""
+
     shape: Index
     steps: Vector  # row i is the move in the patient for one voxel along axis i
     origin: Vector  # the centre of voxel [0, 0, 0]
@@ -78,14 +80,17 @@ class Grid:
 
     @property
     def is_sheared(self) -> bool:
+        """Whether the axes are not at right angles, as under a tilted gantry."""
         return self.skew > MAX_SKEW_DEGREES
 
     @property
     def directions(self) -> Vector:
+        """The unit vector of each axis, as rows."""
         return self.steps / np.linalg.norm(self.steps, axis=1, keepdims=True)
 
     @property
     def voxel_ml(self) -> float:
+        """The volume of one voxel, in mL."""
         return float(np.prod(self.spacing)) / 1000
 
     @property
@@ -120,13 +125,16 @@ class Reorientation:
 
     @classmethod
     def to_lps(cls, grid: Grid) -> "Reorientation":
+        """The swaps and flips that bring the grid's axes nearest to left, posterior and superior."""
         return cls.nearest(grid, np.eye(3)[::-1])
 
     @property
     def changes_anything(self) -> bool:
+        """Whether any axis is swapped or flipped."""
         return self.order != (0, 1, 2) or any(self.flipped)
 
     def grid(self, old: Grid) -> Grid:
+        """The same lattice, described by the new axes."""
         order, flipped = list(self.order), np.array(self.flipped)
         shape, steps = np.array(old.shape)[order], old.steps[order]
         z, y, x = (old.spacing[axis] for axis in order)
@@ -134,9 +142,11 @@ class Reorientation:
         return Grid(as_index(shape), np.where(flipped[:, None], -steps, steps), origin, (z, y, x), old.placed)
 
     def array(self, old: NDArray[Any]) -> NDArray[Any]:
+        """A view of the array along the new axes."""
         return np.flip(old.transpose(self.order), tuple(np.flatnonzero(self.flipped)))
 
     def region(self, region: Region, old: Grid) -> Region:
+        """The same region, indexed along the new axes. `old` is the grid that it lies on now."""
         start, size, shape = np.array([region.start, region.inside.shape, old.shape])[:, list(self.order)]
         inside = np.ascontiguousarray(self.array(region.inside))
         return Region(inside, as_index(np.where(self.flipped, shape - start - size, start)))

@@ -18,12 +18,15 @@ SPLINE_REACH = 16  # pixels beyond which a cubic spline feels nothing
 
 
 def normal_of(steps: Vector) -> Vector:
+    """The unit vector at right angles to a slice, from the steps to its next row and its next column."""
     normal = np.cross(steps[1], steps[0])
     return normal / (np.linalg.norm(normal) or 1)
 
 
 @dataclass(frozen=True)
 class Stack:
+    """Parallel slices, with where each lies in the rectangular grid that holds them all."""
+
     grid: Grid
     places: Vector  # where each slice's first pixel lies in the grid, in voxels [z, y, x]; z rises
     shape: tuple[int, int]  # of one slice
@@ -59,14 +62,17 @@ class Stack:
 
     @property
     def heights(self) -> Vector:
+        """Where each slice lies along the grid's first axis, in voxels."""
         return self.places[:, 0]
 
     @property
     def is_tilted(self) -> bool:
+        """Whether the slices are shifted sideways against one another."""
         return bool(self.places[:, 1:].any())
 
     @property
     def is_regular(self) -> bool:
+        """Whether the slices are the grid's own, so that nothing has to be interpolated."""
         return not self.is_tilted and np.array_equal(self.heights, np.arange(self.grid.shape[0]))
 
     @property
@@ -76,6 +82,7 @@ class Stack:
 
     @property
     def notes(self) -> list[str]:
+        """Sentences on any tilt, uneven spacing or gap that had to be corrected."""
         notes = []
         if self.is_tilted:
             rise, *drift = (self.places[-1] - self.places[0]) * self.grid.spacing

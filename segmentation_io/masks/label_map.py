@@ -26,6 +26,8 @@ from segmentation_io.volume import Region
 
 @dataclass(frozen=True)
 class LabelMap:
+    """A file of labelled voxels, with the grid on which it is taken to lie."""
+
     file: VoxelFile
     grid: Grid
     provenance: Provenance = field(default_factory=Provenance)

@@ -25,12 +25,15 @@ Draw = Callable[[list[int], NDArray[np.intp], tuple[int, int]], NDArray[np.bool_
 
 @dataclass(frozen=True)
 class Picture:
+    """One frame of a mask, with its place in the patient in mm."""
+
     inside: NDArray[np.bool_]
     position: Vector  # of pixel [0, 0]
     steps: Vector  # to the next row and the next column
 
     @property
     def outline(self) -> Vector:
+        """The picture's four corners in the patient, as rows."""
         ends = np.array(list(product(*((-0.5, size - 0.5) for size in self.inside.shape))))
         return self.position + ends @ self.steps
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from statsmodels.stats.diagnostic import lilliefors
+from scipy.stats import kstest, zscore
 
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.stats.groups import chi_square, compare_counts, compare_numbers, looks_normal
@@ -42,9 +42,9 @@ def test_two_groups_match_r(data):
 def test_normality_follows_lilliefors():
     rng = np.random.default_rng(0)
     samples = [rng.gamma(rng.uniform(2, 30), size=rng.integers(20, 300)) for _ in range(200)]
-    judged = [
-        (looks_normal(x), p > 0.05) for x in samples if abs((p := lilliefors(x, pvalmethod="approx")[1]) - 0.05) > 0.005
-    ]
+    # Stephens (1974): the modified distance passes 0.895 in 5% of normal samples.
+    distances = [kstest(zscore(x, ddof=1), "norm")[0] * (len(x) ** 0.5 - 0.01 + 0.85 / len(x) ** 0.5) for x in samples]
+    judged = [(looks_normal(x), d < 0.895) for x, d in zip(samples, distances, strict=True) if abs(d - 0.895) > 0.02]
     assert all(ours == theirs for ours, theirs in judged)
     assert {ours for ours, _ in judged} == {True, False}
 

@@ -22,6 +22,7 @@ class Pair:
     series: str = ""  # where the image is a folder of several
 
     def path(self, role: str) -> str:
+        """The path of the member with this role, or an empty text if there is none."""
         return next((str(item.path) for item in self.members if item.role == role), "")
 
     def name(self, *, with_phase: bool) -> tuple[str, ...]:

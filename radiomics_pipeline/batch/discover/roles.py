@@ -92,6 +92,7 @@ def _role_and_case(text: str) -> tuple[Role, tuple[str, ...]]:
 
 
 def is_later_channel(path: PurePosixPath) -> bool:
+    """Whether this is one of nnU-Net's further channels, such as P1_0001."""
     return _is_nnunet_scan(path) and not stem(path).endswith("_0000")
 
 
@@ -100,6 +101,7 @@ def _is_nnunet_scan(path: PurePosixPath) -> bool:
 
 
 def stem(path: PurePosixPath) -> str:
+    """The file's name without its format's extension."""
     return _EXTENSION.sub("", path.name)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import chdtrc, expit, logit, stdtrit
 
 from radiomics_pipeline.stats.columns import binary, finite
-from radiomics_pipeline.stats.estimate import UNDEFINED, Z95, Estimate
+from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
 from radiomics_pipeline.stats.metrics.variance import error_of_means, error_of_sum
 from radiomics_pipeline.stats.regression.logistic import fit_logistic
 
@@ -31,16 +31,20 @@ class CalibrationPoints(NamedTuple):
 
 
 class HosmerLemeshow(NamedTuple):
+    """The test's statistic, its degrees of freedom and its p."""
+
     chi_square: float
     df: int
     p: float
 
 
 def brier_score(y: np.ndarray, risk: np.ndarray, *, groups: np.ndarray | None = None) -> Estimate:
+    """The mean squared difference between outcome and risk. Lower is better."""
     return _mean((binary(y) - finite(risk)) ** 2, groups).within(0, 1)
 
 
 def log_loss(y: np.ndarray, risk: np.ndarray, *, groups: np.ndarray | None = None) -> Estimate:
+    """The mean negative log-likelihood of the outcomes, in nats. Lower is better."""
     return _mean(np.logaddexp(0, (1 - 2 * binary(y)) * _log_odds(risk)), groups).within(0, inf)
 
 
@@ -94,10 +98,11 @@ def hosmer_lemeshow(y: np.ndarray, risk: np.ndarray) -> HosmerLemeshow:
 
 def wilson_limits(share: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The 95% limits of a share observed among `count` patients."""
-    extra = Z95**2 / count
-    centre = (share + extra / 2) / (1 + extra)
-    reach = np.sqrt(extra * share * (1 - share) + extra**2 / 4) / (1 + extra)
-    return np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1)
+    from statsmodels.stats.proportion import proportion_confint
+
+    lower, upper = proportion_confint(share * count, count, method="wilson")
+    # Rounding must not leave a share of 0 or 1 outside its own limits.
+    return np.clip(lower, 0, share), np.clip(upper, share, 1)
 
 
 def _log_odds(risk: np.ndarray) -> np.ndarray:

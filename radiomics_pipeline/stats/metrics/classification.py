@@ -41,6 +41,7 @@ def cutoff_metrics(y: np.ndarray, called: np.ndarray, bootstrap: Bootstrap, *, c
 
 
 def precision_recall_curve(y: np.ndarray, score: np.ndarray) -> PrecisionRecall:
+    """Recall and precision at each distinct score."""
     true, called = (counts[0] for counts in _running_counts(y, score, np.ones((1, len(y)))))
     return PrecisionRecall(true / (true[-1] or np.nan), true / called)
 

@@ -3,9 +3,9 @@
 from math import nan
 
 import numpy as np
-from scipy.stats import rankdata
 
 from radiomics_pipeline.stats.estimate import Estimate
+from radiomics_pipeline.stats.metrics.roc import placements
 from radiomics_pipeline.stats.metrics.variance import error_of_sum
 
 # With fewer patients of one outcome, the interval is far too narrow too often.
@@ -36,10 +36,8 @@ def _concordance(
     event, right, pairs = y == 1, np.zeros(len(y)), np.zeros(len(y))
     for stratum in np.unique(strata):
         rows = np.flatnonzero(strata == stratum)
-        cases, controls, ranks = rows[event[rows]], rows[~event[rows]], rankdata(score[rows])
-        pairs[cases], pairs[controls] = len(controls), len(cases)
-        right[cases] = ranks[event[rows]] - rankdata(score[cases])
-        right[controls] = len(cases) - (ranks[~event[rows]] - rankdata(score[controls]))
+        pairs[rows] = np.where(event[rows], np.sum(~event[rows]), np.sum(event[rows]))
+        right[rows] = np.nan_to_num(placements(y[rows], score[rows])) * pairs[rows]
     total = pairs[event].sum() or nan
     value = right[event].sum() / total
     influence = (right - value * pairs) / total

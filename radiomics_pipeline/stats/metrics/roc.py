@@ -20,6 +20,8 @@ class RocCurve(NamedTuple):
 
 
 class AucComparison(NamedTuple):
+    """A difference between two AUCs, with its two-sided p."""
+
     difference: Estimate
     p: float
 
@@ -35,17 +37,23 @@ def roc_curve(y: np.ndarray, score: np.ndarray) -> RocCurve:
     return RocCurve(thresholds, 1 - missed / (len(cases) or nan), cleared / (len(controls) or nan))
 
 
+def area(y: np.ndarray, score: np.ndarray) -> float:
+    """The area under the curve alone, which is quicker without its interval. NaN if a class is absent."""
+    cases, controls = _by_class(y, score)
+    return float(_share_below(controls, cases).mean()) if len(cases) else nan
+
+
 def auc(y: np.ndarray, score: np.ndarray, *, groups: np.ndarray | None = None) -> Estimate:
     """The area under the curve, with DeLong's interval. The limits need two patients of each class.
 
     `groups` numbers the patient of each row, where patients have several.
     """
-    return Estimate.normal(*_mean_and_error(y, _placements(y, score), groups)).within(0, 1)
+    return Estimate.normal(*_mean_and_error(y, placements(y, score), groups)).within(0, 1)
 
 
 def delong_test(y: np.ndarray, a: np.ndarray, b: np.ndarray, *, groups: np.ndarray | None = None) -> AucComparison:
     """The AUC of `a` minus that of `b` on the same patients, with a two-sided p."""
-    difference, error = _mean_and_error(y, _placements(y, a) - _placements(y, b), groups)
+    difference, error = _mean_and_error(y, placements(y, a) - placements(y, b), groups)
     p = float(difference == 0) if error == 0 else float(2 * ndtr(-abs(difference) / error))
     return AucComparison(Estimate.normal(difference, error).within(-1, 1), p)
 
@@ -55,7 +63,7 @@ def lead_over_chance(y: np.ndarray, score: np.ndarray, *, groups: np.ndarray | N
 
     DeLong's alone shrinks as a few events happen to rank high, and so calls luck significant too often.
     """
-    value, error = _mean_and_error(y, _placements(y, score), groups)
+    value, error = _mean_and_error(y, placements(y, score), groups)
     cases, controls = _by_class(y, score)
     by_chance = np.sqrt(_share_below(score, score).var(ddof=1) * len(y) / (len(cases) * len(controls) or nan))
     return value - 0.5, max(error, float(by_chance))
@@ -96,7 +104,7 @@ def _by_class(y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return score[event], score[~event]
 
 
-def _placements(y: np.ndarray, score: np.ndarray) -> np.ndarray:
+def placements(y: np.ndarray, score: np.ndarray) -> np.ndarray:
     """For each row, the share of the other class that it is ranked correctly against."""
     cases, controls = _by_class(y, score)
     return np.where(binary(y) == 1, _share_below(controls, score), 1 - _share_below(cases, score))
@@ -110,8 +118,8 @@ def _share_below(others: np.ndarray, scores: np.ndarray) -> np.ndarray:
     )
 
 
-def _mean_and_error(y: np.ndarray, placements: np.ndarray, groups: np.ndarray | None) -> tuple[float, float]:
+def _mean_and_error(y: np.ndarray, shares: np.ndarray, groups: np.ndarray | None) -> tuple[float, float]:
     event = binary(y) == 1
     if event.all() or not event.any():
         return nan, nan
-    return float(placements[event].mean()), error_of_means(placements, event, groups)
+    return float(shares[event].mean()), error_of_means(shares, event, groups)

@@ -4,6 +4,7 @@ from math import nan
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
+from statsmodels.stats.multitest import multipletests
 
 from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
 from radiomics_pipeline.stats.metrics.roc import AucComparison
@@ -31,8 +32,8 @@ def corrected_t_test(differences: np.ndarray, *, folds: int) -> AucComparison:
 
 def holm(p: np.ndarray) -> np.ndarray:
     """Holm's adjusted p values. A test that could not be made (NaN) does not count."""
-    p = np.asarray(p, dtype=float)
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    adjusted = np.full(len(p), nan)
-    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    adjusted = np.array(p, dtype=float)
+    made = ~np.isnan(adjusted)
+    if np.count_nonzero(made) > 1:
+        adjusted[made] = multipletests(adjusted[made], method="holm")[1]
     return adjusted

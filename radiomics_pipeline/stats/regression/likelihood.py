@@ -17,6 +17,7 @@ LEAST_WEIGHT = 1e-100
 
 
 def log_likelihood(design: np.ndarray, y: np.ndarray, beta: np.ndarray, *, firth: bool = False) -> float:
+    """The log-likelihood at the coefficients `beta`, with Firth's penalty if that is asked for."""
     eta = design @ beta
     value = log_expit((2 * y - 1) * eta).sum()
     if firth:

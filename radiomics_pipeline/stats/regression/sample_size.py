@@ -9,6 +9,8 @@ _MODEST_FIT = 0.15
 
 
 class PatientsNeeded(NamedTuple):
+    """The patients needed under each of the three criteria."""
+
     shrinkage: int  # for coefficients that need shrinking by at most 10%
     optimism: int  # for an apparent Nagelkerke R² within 0.05 of the adjusted one
     overall_risk: int  # for the prevalence to within 0.05
@@ -26,6 +28,8 @@ def expected_r_squared(log_loss: float, prevalence: float) -> float:
 
 
 def patients_needed(*, parameters: int, prevalence: float, r_squared: float) -> PatientsNeeded:
+    """The sample sizes for so many candidate parameters, where `r_squared` is Cox and Snell's."""
+
     def for_shrinkage(factor: float) -> int:
         return ceil(parameters / ((factor - 1) * log(1 - r_squared / factor)))
 

@@ -21,11 +21,14 @@ TOLERANCE = 1e-4
 
 @dataclass(frozen=True)
 class Shrunk:
+    """A fitted model: a coefficient for each standardised column, and the slope of one ready score."""
+
     intercept: float
     coefficients: np.ndarray
     slope: float
 
     def centred_log_odds(self, z: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """Each row's log-odds without the intercept. `z` is [rows, columns]."""
         return z @ self.coefficients + self.slope * score
 
 

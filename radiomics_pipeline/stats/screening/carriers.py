@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from radiomics_pipeline.stats.columns import standardise
-from radiomics_pipeline.stats.metrics.roc import auc
+from radiomics_pipeline.stats.metrics.roc import area
 
 _MOST_ADDED = 3
 # A standardised column with less variance than this left, beside those already taken, repeats them.
@@ -37,4 +37,4 @@ def carrying_columns(x: np.ndarray, y: np.ndarray, *, first: Sequence[int], targ
 
 
 def _joint_auc(z: np.ndarray, y: np.ndarray) -> float:
-    return auc(y, z @ np.linalg.lstsq(z, y - y.mean())[0]).value
+    return area(y, z @ np.linalg.lstsq(z, y - y.mean())[0])

@@ -10,9 +10,8 @@ from radiomics_pipeline.predictor import FINAL, Input
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged, listed
-from radiomics_pipeline.stats.metrics.roc import luckiest_auc
+from radiomics_pipeline.stats.metrics.roc import area, luckiest_auc
 from radiomics_pipeline.stats.screening.carriers import carrying_columns
-from radiomics_pipeline.stats.screening.univariate import ranks
 from radiomics_pipeline.study.results import CV
 
 LEAKING_AUC = 0.995
@@ -93,9 +92,7 @@ def _single_aucs(x: Floats, y: Floats) -> Floats:
     """Each column's own AUC, in whichever direction is higher."""
     known, event = ~np.isnan(x), y == 1
     cases, controls = known[event].sum(axis=0), known[~event].sum(axis=0)
-    ranked = ranks(np.where(known, x, np.inf)) * known
-    with np.errstate(invalid="ignore", divide="ignore"):
-        auc = (ranked[event].sum(axis=0) - cases * (cases + 1) / 2) / (cases * controls)
+    auc = np.array([area(y[rows], column[rows]) for column, rows in zip(x.T, known.T, strict=True)])
     # A column that few patients have can separate them by chance.
     judged = (2 * cases >= event.sum()) & (2 * controls >= (~event).sum())
     return np.where(judged, np.maximum(auc, 1 - auc), 0)

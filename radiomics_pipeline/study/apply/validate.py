@@ -17,7 +17,7 @@ from radiomics_pipeline.predictor.parts import HardVote
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.learners import LearnerName
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.stats.metrics.usefulness import net_benefits
+from radiomics_pipeline.stats.metrics.decision import net_benefits
 from radiomics_pipeline.study.analyses.acquisition import scanner_tables
 from radiomics_pipeline.study.apply import recalibration
 from radiomics_pipeline.study.apply.new_inputs import new_code_notes

@@ -9,8 +9,8 @@ import pandas as pd
 
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM
 from radiomics_pipeline.stats.metrics import roc
+from radiomics_pipeline.stats.metrics.reclassification import idi, nri
 from radiomics_pipeline.stats.metrics.significance import corrected_t_test, holm
-from radiomics_pipeline.stats.metrics.usefulness import idi, nri
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.model_roles import ModelRole, models_with
 from radiomics_pipeline.study.results import ADDED_VALUE, ENSEMBLES

@@ -9,8 +9,8 @@ import pandas as pd
 from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.groups import chi_square
 from radiomics_pipeline.stats.metrics import calibration, classification
+from radiomics_pipeline.stats.metrics.decision import net_benefits
 from radiomics_pipeline.stats.metrics.dependence import chi_square_p, reaching_chance
-from radiomics_pipeline.stats.metrics.usefulness import net_benefits
 from radiomics_pipeline.study.evaluate.comparisons import comparisons_table, reclassification_table
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.results import CV, CV_SELECTED

@@ -41,5 +41,6 @@ def header_tells_of_loss(header: Dataset, path: Path) -> bool:
 
 
 def stream_is_lossy(stream: bytes) -> bool:
+    """Whether a frame's JPEG, JPEG-LS or JPEG 2000 stream shows that it has lost information."""
     header = read_stream_header(stream)
     return header.lossy or (header.codec == "jpeg2k" and is_truncated(stream))

@@ -12,6 +12,8 @@ FRAME_MARKERS = {*range(0xC0, 0xD0), SOF55} - {0xC4, 0xC8, 0xCC}
 
 @dataclass(frozen=True)
 class StreamHeader:
+    """What a compressed frame says of itself, which may differ from its DICOM header."""
+
     codec: str  # "jpeg", "jpegls" or "jpeg2k"
     shape: tuple[int, int]
     bits: int
@@ -19,6 +21,7 @@ class StreamHeader:
 
 
 def read_stream_header(stream: bytes) -> StreamHeader:
+    """The header of a JPEG, JPEG-LS or JPEG 2000 stream. No pixel is decoded."""
     if not stream.startswith(START_OF_JPEG):
         found, _ = segments(stream, stream.index(START_OF_JPEG_2000) + 2, SOD)
         right, bottom, left, top = struct.unpack_from(">4I", found[SIZ], 2)

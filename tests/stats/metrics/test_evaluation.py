@@ -5,14 +5,15 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import logit
+from scipy.stats import binomtest
 from sklearn import metrics
-from statsmodels.stats.multitest import multipletests
 
 from radiomics_pipeline.stats.metrics import calibration, classification
 from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
+from radiomics_pipeline.stats.metrics.decision import net_benefits
+from radiomics_pipeline.stats.metrics.reclassification import idi, nri
 from radiomics_pipeline.stats.metrics.roc import auc, delong_test, sensitivity_at
 from radiomics_pipeline.stats.metrics.significance import corrected_t_test, holm
-from radiomics_pipeline.stats.metrics.usefulness import idi, net_benefits, nri
 from radiomics_pipeline.study.analyses.reruns import summarise_splits
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -93,7 +94,7 @@ def test_the_bootstrap_agrees_with_scipys(risks):
 def test_the_published_screening_figures():
     found = at_cutoff(*from_counts([439, 106, 57, 278]))
     assert [round(found[name].value, 3) for name in ("sensitivity", "specificity")] == [0.830, 0.806]
-    assert_allclose(found["sensitivity"][1:], sm.stats.proportion_confint(278, 335, method="wilson"))
+    assert_allclose(found["sensitivity"][1:], binomtest(278, 335).proportion_ci(method="wilson"))
 
 
 def test_the_published_means_over_five_splits():
@@ -134,9 +135,9 @@ def test_clustered_calibration_matches_statsmodels(risks):
     assert_allclose(calibration.calibration_in_the_large(y, risk, groups=groups)[1:], shift.conf_int()[0])
 
 
-def test_holm_matches_statsmodels():
+def test_holm_by_hand():
     p = np.array([0.03, 0.001, 0.6, 0.02, 0.02, 0.9])
-    assert_allclose(holm(np.r_[np.nan, p]), [np.nan, *multipletests(p, method="holm")[1]])
+    assert_allclose(holm(np.r_[np.nan, p]), [np.nan, 0.1, 0.006, 1, 0.1, 0.1, 1])
 
 
 def test_the_corrected_t_is_students_with_a_wider_error():

@@ -4,6 +4,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import logit
+from scipy.stats import binomtest
 from sklearn import metrics
 
 from radiomics_pipeline.stats.metrics import calibration
@@ -59,7 +60,11 @@ def test_calibration_groups_give_the_hosmer_lemeshow_statistic(from_r):
     predicted, observed, lower, upper, patients = calibration.calibration_points(table.y, table.p_full)
     statistic = (patients * (observed - predicted) ** 2 / (predicted * (1 - predicted))).sum()
     assert statistic == pytest.approx(11.93993, abs=1e-5)
-    assert_allclose([lower, upper], sm.stats.proportion_confint(observed * patients, patients, method="wilson"))
+    limits = [
+        binomtest(round(share * n), n).proportion_ci(method="wilson")
+        for share, n in zip(observed, patients, strict=True)
+    ]
+    assert_allclose(np.c_[lower, upper], limits, atol=1e-12)
 
 
 def test_net_benefit_matches_r(from_r, external):

@@ -1,10 +1,9 @@
-"""What a model adds: reclassification over another (Pencina and others, 2008 and 2011), and net benefit."""
+"""How one model reclassifies patients against another (Pencina and others, 2008 and 2011)."""
 
 import numpy as np
 
 from radiomics_pipeline.stats.columns import binary, finite
 from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
-from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
 from radiomics_pipeline.stats.metrics.variance import error_of_means
 
 
@@ -16,13 +15,6 @@ def nri(y: np.ndarray, new: np.ndarray, old: np.ndarray, *, groups: np.ndarray |
 def idi(y: np.ndarray, new: np.ndarray, old: np.ndarray, *, groups: np.ndarray | None = None) -> Estimate:
     """How much further apart the mean risks of events and non-events lie."""
     return _gain(y, finite(new) - finite(old), groups, ddof=1).within(-2, 2)
-
-
-def net_benefits(y: np.ndarray, risk: np.ndarray, thresholds: np.ndarray, bootstrap: Bootstrap) -> list[Estimate]:
-    """Points of the decision curve, with intervals."""
-    worth = np.where(binary(y)[:, None] == 1, 1, -thresholds / (1 - thresholds))
-    gains = (finite(risk)[:, None] >= thresholds) * worth
-    return bootstrap.estimates(lambda weights: weights @ gains / weights.sum(axis=1, keepdims=True))
 
 
 def _gain(y: np.ndarray, change: np.ndarray, groups: np.ndarray | None, *, ddof: int) -> Estimate:
