@@ -3,11 +3,11 @@
 import numpy as np
 
 from radiomics_pipeline.learn.learners.scaled import ridge_logistic
+from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.predictor.parts import Calibrated, HardVote, Linear, Member, Part, Single, SoftVote, Stack
 from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.learners import EnsembleName
-from radiomics_pipeline.stats.regression.logistic import fit_logistic
 
 # The members' risks are nearly collinear. A ridge penalty draws their weights together.
 STACKING_C = 0.2
@@ -17,11 +17,9 @@ SAME_RISK = 1e-6
 
 def recalibrate(part: Single, out_of_fold: Floats, y: Floats) -> Calibrated:
     """A learner that ranks unseen patients no better than chance is left with the prevalence."""
-    if np.ptp(out_of_fold) > SAME_RISK:
-        fit = fit_logistic(bounded_log_odds(out_of_fold)[:, None], y)
-        if fit.coefficients[0] > 0:
-            return Calibrated(part=part, intercept=fit.intercept, slope=fit.coefficients[0])
-    return Calibrated(part=part, intercept=np.log(y.mean() / (1 - y.mean())), slope=0)
+    log_odds = bounded_log_odds(out_of_fold) if np.ptp(out_of_fold) > SAME_RISK else np.zeros(len(y))
+    intercept, slope = Binary(y).recalibration(log_odds)
+    return Calibrated(part=part, intercept=intercept, slope=slope)
 
 
 def combine(name: EnsembleName, members: dict[str, Member], out_of_fold: Floats, y: Floats) -> Part:
