@@ -10,9 +10,8 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count, stratified_folds
-from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.outcomes.binary import Binary
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor import RadScore
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.regression.lasso import LassoCV

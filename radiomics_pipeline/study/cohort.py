@@ -12,9 +12,9 @@ from radiomics_pipeline.cohort.account import column_table, reading_notes, timin
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.cohort.predictors import Predictors, read_predictors
 from radiomics_pipeline.cohort.roles import ColumnOptions, Role, assign_roles, matching
-from radiomics_pipeline.learn.sample import Rows, Sample
+from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.outcomes.kinds import read_outcome
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError

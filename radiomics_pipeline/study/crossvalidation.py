@@ -10,8 +10,8 @@ import numpy as np
 
 from radiomics_pipeline.learn.fitting import Fit, fit_recipe
 from radiomics_pipeline.learn.folds import stratified_folds
-from radiomics_pipeline.learn.sample import Rows, Sample
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.run import Run

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from radiomics_pipeline.learn.limits import limits_of
-from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.outcomes.outcome import Rows
 from radiomics_pipeline.predictor import Input, Values
 from radiomics_pipeline.predictor.steps.limits import Limits
 from radiomics_pipeline.runtime.phrases import abridged

@@ -6,7 +6,7 @@ import numpy as np
 
 from radiomics_pipeline.cohort.patients import TRAIN
 from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_holdout
-from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.outcomes.outcome import Rows
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.cohort import Cohort

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from radiomics_pipeline.learn.sample import Mask, Rows
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.design import Evaluation, Subgroup

@@ -5,8 +5,8 @@ import pandas as pd
 
 from radiomics_pipeline.cohort.patients import TRAIN
 from radiomics_pipeline.learn.limits import within_limits
-from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.learn.scores.harmonising import check_sites
+from radiomics_pipeline.outcomes.outcome import Rows
 from radiomics_pipeline.predictor.steps.limits import Limits
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.run import Run

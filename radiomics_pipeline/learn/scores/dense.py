@@ -8,8 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import solve
 
-from radiomics_pipeline.learn.sample import Rows
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE, RadScore, places
 from radiomics_pipeline.recipe.blend import BlendSettings

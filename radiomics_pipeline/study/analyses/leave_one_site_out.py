@@ -9,7 +9,8 @@ import pandas as pd
 
 from radiomics_pipeline.learn.fitting import fit_recipe
 from radiomics_pipeline.learn.folds import rarer_outcome_count
-from radiomics_pipeline.learn.sample import Rows, Sample
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.outcomes.outcome import Rows
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe

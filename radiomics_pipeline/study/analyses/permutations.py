@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.learn.fitting import Fit
-from radiomics_pipeline.learn.sample import Rows, Sample
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.analyses.draws import run_draws

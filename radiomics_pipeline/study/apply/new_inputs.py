@@ -7,7 +7,7 @@ import numpy as np
 
 from radiomics_pipeline.cohort.values.codes import Cells, cells_of, codes_new_to_model, remedy
 from radiomics_pipeline.cohort.values.spikes import Code
-from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.outcomes.outcome import Rows
 from radiomics_pipeline.predictor import Input, Predictor, Values
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_folds
-from radiomics_pipeline.learn.sample import Rows
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.predictor.model import Recalibration
 from radiomics_pipeline.predictor.parts import logistic

@@ -9,8 +9,7 @@ import pandas as pd
 from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.cohort.roles import ColumnOptions
-from radiomics_pipeline.learn.sample import Mask, Rows
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
 from radiomics_pipeline.predictor import NOMOGRAM, Input, OutcomeLabels, Predictor, Values
 from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.parts import HardVote

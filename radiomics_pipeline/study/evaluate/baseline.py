@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from radiomics_pipeline.learn.sample import Rows
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor import Input, Values
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.groups import Comparison, compare_counts, compare_numbers, looks_normal

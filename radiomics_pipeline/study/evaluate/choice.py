@@ -6,8 +6,7 @@ from typing import get_args
 import numpy as np
 
 from radiomics_pipeline.learn.fitting import Fit
-from radiomics_pipeline.learn.sample import Rows
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.predictor.parts.combined import HardVote
 from radiomics_pipeline.predictor.record import Floats

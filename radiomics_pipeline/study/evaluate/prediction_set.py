@@ -8,8 +8,7 @@ from math import inf
 import numpy as np
 import pandas as pd
 
-from radiomics_pipeline.learn.sample import Mask, Rows
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.estimate import Estimate

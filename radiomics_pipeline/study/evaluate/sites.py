@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from radiomics_pipeline.learn.sample import Rows
 from radiomics_pipeline.outcomes.binary import RISK_METRICS
+from radiomics_pipeline.outcomes.outcome import Rows
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.stats.estimate import UNDEFINED

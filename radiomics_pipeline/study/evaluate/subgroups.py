@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from radiomics_pipeline.learn.sample import Rows
+from radiomics_pipeline.outcomes.outcome import Rows
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.study.evaluate.comparisons import DIFFERENCE, auc_tests, with_holm
