@@ -22,6 +22,7 @@ from radiomics_pipeline.tables import read_table
 from segmentation_io import MaskSource, read_case
 
 MODELS = Path(__file__).parents[1] / "predictor" / "format-1"
+NEW_MODELS = MODELS.with_name("format-2")
 TABLE = pd.DataFrame(
     {
         "ID": [f"P{row}" for row in range(30)],
@@ -120,17 +121,17 @@ def _settings(shelf, name, read, folder):
     return Sample(path, partial(read, path), [], [damage.any_bytes, damage.wrong_yaml_type])
 
 
-def risks(model, name):
-    found = predict(model, MODELS / f"{name}-patients.csv.gz", jobs=1)
+def risks(model, patients):
+    found = predict(model, patients, jobs=1)
     assert (found["risk"].between(0, 1) | (found["risk"].isna() & (found["note"] != ""))).all()
     return found["risk"].fillna(-1).tolist()
 
 
-def _model(name, folder):
+def _model(model, patients, folder):
     path = folder / "model.zip"
-    path.write_bytes((MODELS / f"{name}.zip").read_bytes())
+    path.write_bytes(model.read_bytes())
     checked = [damage.any_bytes, damage.move_member]
-    return Sample(path, partial(risks, path, name), checked, [damage.within_member, *[damage.wrong_json_type] * 3])
+    return Sample(path, partial(risks, path, patients), checked, [damage.within_member, *[damage.wrong_json_type] * 3])
 
 
 SAMPLES = {
@@ -145,7 +146,9 @@ SAMPLES = {
     **{suffix: partial(_spss_or_stata, suffix) for suffix in ("sav", "zsav", "dta")},
     **{name: partial(_settings, "models", name, Recipe.load) for name in ("default", "stage-catboost", "egc-kan")},
     "parameters": partial(_settings, "params", "ct-1130", read_protocol),
-    **{name: partial(_model, name) for name in ("demo", "stack")},
+    "demo": partial(_model, MODELS / "demo.zip", MODELS / "demo-patients.csv.gz"),
+    "stack": partial(_model, MODELS / "stack.zip", MODELS / "stack-patients.csv.gz"),
+    "blend": partial(_model, NEW_MODELS / "blend.zip", NEW_MODELS / "patients.csv"),
 }
 MEASURED = {
     f"measured-{name}": partial(_measured, SAMPLES[name])
