@@ -7,6 +7,7 @@ import pandas as pd
 import psutil
 import pytest
 from batch.manifests import QUICK, manifest
+from scans.phantom import IMAGE, MASK, save
 
 from radiomics_pipeline import Cancelled, InputError, extract
 from radiomics_pipeline.runtime.processes import Crash
@@ -23,8 +24,10 @@ def cluster():
         yield started
 
 
-def test_a_cluster_gives_the_same_features(cluster, folder):
-    path = manifest(folder, *(f"{name},scans/{name}.nii.gz,scans/mask.nii.gz" for name in ("a", "gone", "b")))
+def test_a_cluster_gives_the_same_features(cluster, tmp_path):
+    for name, voxels in {"a": IMAGE, "b": IMAGE + 100, "mask": MASK * 255}.items():
+        save(voxels, tmp_path / f"{name}.nii.gz")
+    path = manifest(tmp_path, *(f"{name},{name}.nii.gz,mask.nii.gz" for name in ("a", "gone", "b")))
     there, here = extract(path, params="ct-107", scheduler=cluster.scheduler_address), extract(path, **QUICK)
     pd.testing.assert_frame_equal(there.features, here.features, check_exact=True)
     assert there.problems == here.problems and list(there.problems) == ["gone"]
