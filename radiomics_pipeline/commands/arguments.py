@@ -72,6 +72,18 @@ def read_tables(
         return without_codes(tables, missing, id_column, features=features)
 
 
+def read_study_tables(options: TrainOptions | InspectOptions, recipe: Recipe) -> list[Table]:
+    """Read the tables that `train` learns from. `inspect` must see them in just the same way."""
+    return read_tables(
+        options.tables,
+        options.id,
+        encoding=options.encoding,
+        missing=options.missing,
+        features=options.radiomics,
+        repeats=recipe.tables.repeated == "average" and options.patient is None,
+    )
+
+
 def _read_source(source: TableSource, id_column: str | None, encoding: str | None, regions: Sequence[str]) -> Table:
     if isinstance(source, pd.DataFrame) or not Path(source).is_dir():
         return read_table(source, encoding=encoding)

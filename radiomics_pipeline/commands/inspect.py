@@ -5,7 +5,7 @@ import pandas as pd
 from radiomics_pipeline.batch.gathering import join_patients
 from radiomics_pipeline.batch.manifest import is_manifest
 from radiomics_pipeline.batch.resolve_protocol import recorded_origins
-from radiomics_pipeline.commands.arguments import column_options, loaded_recipe, protect_inputs, read_tables
+from radiomics_pipeline.commands.arguments import column_options, loaded_recipe, protect_inputs, read_study_tables
 from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.training import InspectOptions
 from radiomics_pipeline.runtime.errors import InputError, at_fault
@@ -38,14 +38,7 @@ def inspect(options: InspectOptions, run: Run) -> pd.DataFrame:
                 raise InputError(f"The output {output} does not end in .csv. Name a file such as columns.csv.")
             protect_inputs([output], options.tables)
     run.begin("Reading tables")
-    read = read_tables(
-        options.tables,
-        options.id,
-        encoding=options.encoding,
-        missing=roles.missing,
-        features=roles.radiomics,
-        repeats=repeats and options.patient is None,
-    )
+    read = read_study_tables(options, recipe)
     id_columns = list(dict.fromkeys(filter(None, (table.id_column(options.id) for table in read))))
     joined = join_patients(read, options.id, repeats=repeats)
     run.begin("Checking the cohort")

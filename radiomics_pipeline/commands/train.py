@@ -3,7 +3,7 @@
 from radiomics_pipeline.batch.gathering import gather_for_training, join_patients
 from radiomics_pipeline.batch.protocols import ExtractionOptions, perturbations_of, skipped_parameters
 from radiomics_pipeline.cohort.account import roles_in_short
-from radiomics_pipeline.commands.arguments import cache_folder, column_options, loaded_recipe, read_tables
+from radiomics_pipeline.commands.arguments import cache_folder, column_options, loaded_recipe, read_study_tables
 from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.training import TrainOptions
 from radiomics_pipeline.commands.outputs.study_files import claim_study, write_study
@@ -41,14 +41,7 @@ def train(options: TrainOptions, run: Run) -> Results:
         request = ExtractionOptions(options.params, options.as_stored, options.engine, options.any_units, recipe.rim)
     repeats = recipe.tables.repeated == "average"
     run.begin("Reading tables")
-    read = read_tables(
-        options.tables,
-        options.id,
-        encoding=options.encoding,
-        missing=roles.missing,
-        features=roles.radiomics,
-        repeats=repeats and options.patient is None,
-    )
+    read = read_study_tables(options, recipe)
     # A mistyped option or an unusable folder should not wait for the extraction.
     check_roles(join_patients(read, options.id, repeats=repeats), roles)
     if options.output is not None:
