@@ -26,6 +26,8 @@ Place = tuple[str, str]  # an ID and a region's name
 
 @dataclass(frozen=True)
 class Extraction:
+    """All that measuring one manifest gave: the features, the failures, and what the quality page shows."""
+
     features: pd.DataFrame  # the patients that worked, indexed by ID, in the manifest's order
     problems: dict[str, str]  # the others: why, by ID
     second_reader: pd.DataFrame | None  # of those that worked, the ones whose Mask2 did too

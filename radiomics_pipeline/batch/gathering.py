@@ -31,6 +31,8 @@ _IDS_SHOWN = 5
 
 @dataclass(frozen=True)
 class JoinedTables:
+    """A command's tables as one, with their scans measured, and what is known of how that went."""
+
     joined: Joined
     problems: dict[str, str]  # by ID, why its scan gave no features
     extraction: Protocol | None  # how the features were measured, if known
@@ -84,6 +86,7 @@ def gather_for_training(
     second_reader: bool = False,
     perturbations: SeededPerturbations | None = None,
 ) -> JoinedTables:
+    """Join a study's tables, measuring any scans by the one protocol that their records and `request` settle."""
     protocol = training_protocol(tables, request, perturbations)
     if protocol is None:
         return JoinedTables(join(tables, id_column, repeats=repeats), {}, None)
@@ -100,6 +103,7 @@ def gather_for_model(
     cache: Path | None = None,
     any_units: bool = False,
 ) -> JoinedTables:
+    """Join new patients' tables, measuring any scans as the model's were. Features measured otherwise are refused."""
     protocol, repeats = model_protocol(tables, predictor, any_units=any_units), predictor.average_repeats
     if protocol is None:
         return JoinedTables(join_patients(tables, id_column, repeats=repeats), {}, None)

@@ -45,6 +45,7 @@ def holds_features(table: Table) -> bool:
 
 
 def read_manifest(table: Table, id_column: str | None = None) -> list[Entry]:
+    """One entry for each row, with absolute paths. No scan is opened."""
     folder = table.folder.absolute()  # a worker may have started in another folder
     for name in ("Image", "Mask"):
         table.require(name, "A manifest needs the columns ID, Image and Mask.")

@@ -38,6 +38,7 @@ class ExtractionOptions:
             raise InputError(f'There is no engine "{self.engine}". Choose {" or ".join(get_args(Engine))}.')
 
     def protocol(self, recorded: Protocol | None = None) -> Protocol:
+        """The `recorded` protocol, or else the default preset, overruled by whatever the user has said."""
         base = recorded or read_protocol(self.params or DEFAULT_PRESET)
         if recorded and self.params is not None:
             own = read_protocol(self.params)

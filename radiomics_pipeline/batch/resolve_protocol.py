@@ -170,5 +170,6 @@ def _check_regions(tables: Sequence[Table], protocol: Protocol, measured: list[s
 
 
 def regions_in(table: Table, protocol: Protocol) -> tuple[str, ...]:
+    """Those of the protocol's regions that this manifest has rows for, as the protocol spells them."""
     own = set(map(spelling_key, region_names(table)))
     return tuple(region for region in protocol.regions if spelling_key(region) in own)

@@ -7,12 +7,14 @@ from numpy.typing import NDArray
 
 
 def as_image(voxels: NDArray, spacing: Sequence[float]) -> sitk.Image:
+    """An ITK image of voxels [z, y, x], with their spacing [z, y, x] in mm."""
     image = sitk.GetImageFromArray(voxels)
     image.SetSpacing([float(step) for step in spacing[::-1]])
     return image
 
 
 def gradient_magnitude(voxels: NDArray, spacing: Sequence[float], *, use_spacing: bool) -> NDArray:
+    """The gradient's length at each voxel [z, y, x]: per mm with `use_spacing`, and otherwise per voxel."""
     return sitk.GetArrayFromImage(sitk.GradientMagnitude(as_image(voxels, spacing), use_spacing))
 
 

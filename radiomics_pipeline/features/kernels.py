@@ -16,4 +16,5 @@ summing_kernel = compiler(fastmath={"reassoc", "contract", "nsz"})
 
 @kernel
 def entropy_term(p: float) -> float:
+    """What a probability adds to an entropy, in bits, with PyRadiomics' epsilon."""
     return -p * math.log2(p + EPSILON) if p > 0 else 0.0

@@ -38,6 +38,8 @@ class _Files:
 
 
 class Cache:
+    """A folder of finished measurements, as one protocol sees it. Several runs may share the folder."""
+
     def __init__(self, folder: Path, protocol: Protocol) -> None:
         try:
             folder.mkdir(parents=True, exist_ok=True)

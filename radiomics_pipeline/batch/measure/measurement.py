@@ -77,6 +77,8 @@ class Preview:
 
 @dataclass(frozen=True)
 class Measurement:
+    """One mask's features, and what the quality page shows of it."""
+
     values: NDArray[np.float64]  # in the order of the sources' columns: the mask's, then any rim's
     preview: Preview | SecondOutline  # of Mask, or of Mask2
     perturbed: NDArray[np.float64]  # [perturbations, values]

@@ -66,6 +66,7 @@ class Card:
 
     @property
     def title(self) -> str:
+        """The ID, followed by the region if it has a name."""
         return f"{self.id} · {self.region}" if self.region else self.id
 
     @property

@@ -54,6 +54,7 @@ def _matrices(lattice: Lattice, grid: NDArray, top: int, counted: list[bool]) ->
 def general_glcm(
     lattice: Lattice, grid: NDArray, top: int, weights: NDArray | None, *, flat: bool, symmetric: bool
 ) -> Sequence[float]:
+    """The GLCM features where the matrices are weighted or not symmetric. `top` is the highest grey level."""
     by_direction = (
         (direction, pairs.T + pairs if symmetric else pairs.T)
         for direction, pairs, _ in _matrices(lattice, grid, top, lattice.has_pairs)
@@ -67,6 +68,7 @@ def general_glcm(
 
 
 def weighted_glrlm(lattice: Lattice, grid: NDArray, top: int, weights: NDArray) -> Sequence[float]:
+    """The GLRLM features of one matrix: the sum of the directions' matrices, by `weights` [directions]."""
     merged = np.zeros((top + 1, max(lattice.shape)))
     for direction, _, runs in _matrices(lattice, grid, top, lattice.has_lines):
         merged += weights[direction] * runs

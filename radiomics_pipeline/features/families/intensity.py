@@ -24,6 +24,7 @@ class IntensityFeatures:
         self.texture = Texture(patch, parameters, image_type, lattices)
 
     def __call__(self, values: NDArray) -> ByClass:
+        """The first-order and texture features, by class, of one image's values [voxels] inside the region."""
         setting = self.setting
         values = finite(values)
         ordered = np.sort(values)

@@ -9,6 +9,7 @@ FLAT_COARSENESS = 1e6  # stands for infinity, as in PyRadiomics
 
 @kernel
 def ngtdm_features(histogram: NDArray, s: NDArray, voxels: int) -> tuple[float, ...]:
+    """The NGTDM features. By grey level, `histogram` counts voxels and `s` sums their differences from neighbours."""
     present = 0
     difference = weighted_difference = spread = imbalance = complexity = strength = 0.0
     for i in range(len(histogram)):

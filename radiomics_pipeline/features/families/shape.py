@@ -11,6 +11,7 @@ from radiomics_pipeline.runtime.errors import InputError
 
 
 def shape_features(inside: NDArray[np.bool_], spacing: tuple[float, ...]) -> tuple[float, ...]:
+    """The 3D shape features of a mask [z, y, x], in the catalogue's order. `spacing` and all lengths are in mm."""
     padded = np.zeros(np.add(inside.shape, 2), np.float32)
     padded[1:-1, 1:-1, 1:-1] = inside
     vertices, triangles, _, _ = marching_cubes(padded, 0.5, method="lorensen")

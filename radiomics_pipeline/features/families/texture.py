@@ -46,6 +46,7 @@ class Texture:
         return InputError(f"no two voxels of the region {apart}{where}, so it has no texture. Check the mask.")
 
     def __call__(self, levels: NDArray, histogram: NDArray) -> ByClass:
+        """The texture features, by class, from the region's grey levels [voxels] and the count of each level."""
         top = len(histogram) - 1
         found: ByClass = {}
         for lattice, classes in self.classes.items():

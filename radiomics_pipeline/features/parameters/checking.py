@@ -27,6 +27,7 @@ class Parameters:
 
     @classmethod
     def from_mapping(cls, mapping: Mapping[str, Any]) -> Self:
+        """Check the content of a parameter file. An InputError names whatever is not supported."""
         sections = _section(mapping, "the top level", ("imageType", "featureClass", "setting", "voxelSetting"))
         sections, _ = without_skipped(sections)
         image_types = _section(sections.get("imageType"), "imageType", IMAGE_SETTINGS) or {"Original": {}}
@@ -41,6 +42,7 @@ class Parameters:
         return parameters
 
     def to_mapping(self) -> dict[str, Any]:
+        """A copy in the layout of a parameter file, which `from_mapping` and PyRadiomics both read."""
         return {
             "imageType": copy.deepcopy(self.image_types),
             "featureClass": {name: list(chosen) for name, chosen in self.feature_classes.items()},
@@ -63,10 +65,12 @@ class Parameters:
 
     @property
     def normalizes(self) -> bool:
+        """Whether the scan is normalised, and that matters to some feature."""
         return self.setting("normalize") and bool(self.measured_images or self.setting("resegmentRange"))
 
     @property
     def resamples(self) -> bool:
+        """Whether the scan is resampled, which takes both a spacing and an interpolator."""
         return self.setting("resampledPixelSpacing") is not None and self.setting("interpolator") is not None
 
     @property

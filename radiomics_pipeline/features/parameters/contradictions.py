@@ -21,6 +21,8 @@ _FEWEST_TO_RULE_OUT_THIN_REGIONS = 3
 
 
 class Contradiction(NamedTuple):
+    """A setting that cannot have given a table's values, and the evidence."""
+
     setting: str
     row: int  # the first that shows it
     finding: str

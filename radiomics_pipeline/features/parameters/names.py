@@ -24,6 +24,7 @@ def _all_features(feature_class: str) -> tuple[str, ...]:
 
 
 def chosen_features(parameters: Parameters, feature_class: str) -> tuple[str, ...]:
+    """The class's features that the parameters list, or else all that are not deprecated."""
     return parameters.feature_classes[feature_class] or _all_features(feature_class)
 
 
@@ -40,10 +41,12 @@ def _columns(group: Group, features: tuple[str, ...]) -> dict[str, int]:
 
 
 def log_name(sigma: float) -> str:
+    """The name of the Laplacian of Gaussian at `sigma` mm, such as log-sigma-1-0-mm-3D."""
     return f"log-sigma-{str(sigma).replace('.', '-')}-mm-3D"
 
 
 def wavelet_name(level: int, band: str) -> str:
+    """The name of a wavelet band, such as wavelet-LLH at level 1 and wavelet2-LLH at level 2."""
     return f"wavelet{level if level > 1 else ''}-{band}"
 
 

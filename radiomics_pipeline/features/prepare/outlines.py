@@ -64,6 +64,7 @@ class Outline:
 
 
 def cropped(mask: Mask, start: NDArray[np.intp]) -> Region:
+    """The region of a mask [z, y, x] whose first voxel lies at `start` in the scan, cut to its bounding box."""
     box = bounding_box(mask) if mask.any() else (slice(0, 1),) * 3
     return Region(np.ascontiguousarray(mask[box]), as_index(start + [part.start for part in box]))
 

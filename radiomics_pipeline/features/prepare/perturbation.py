@@ -23,6 +23,8 @@ _SPARE = 8  # voxels, over which the influence of the window's edge on the splin
 
 @dataclass(frozen=True)
 class Perturbation:
+    """One change of a scan and its outline: a shift, a turn, growth or shrinkage, and added noise."""
+
     shift: NDArray[np.float64]  # voxels [z, y, x]
     angle: float  # radians
     growth: float  # mm

@@ -34,12 +34,14 @@ class Patch:
         return self.rescale(self.voxels[self.box][self.inside])
 
     def box_within(self, window: Box) -> Box:
+        """The region's box, counted from the start of `window`, which is a box in the same voxels."""
         return tuple(
             slice(own.start - cut.start, own.stop - cut.start) for own, cut in zip(self.box, window, strict=True)
         )
 
 
 def make_patch(volume: Volume, region: Region, parameters: Parameters) -> Patch:
+    """The region and as much of its surroundings as the filters see, resampled if the parameters ask for it."""
     if not region.inside.any():
         raise InputError("the region is empty. Check the mask and its label.")
     rescale: Rescale = np.asarray
@@ -93,6 +95,7 @@ def _check_size(shape: NDArray) -> None:
 
 
 def nearest(positions: NDArray) -> NDArray[np.intp]:
+    """The nearest index to each fractional one. Halfway rounds up, as in ITK."""
     return np.floor(positions + (0.5 + HALFWAY_TOLERANCE)).astype(np.intp)
 
 

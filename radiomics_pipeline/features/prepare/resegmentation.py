@@ -12,6 +12,7 @@ from segmentation_io.volume import bounding_box
 
 
 def check_extent(patch: Patch, parameters: Parameters, *, resegmented: bool = False) -> None:
+    """Refuse a region that is a single voxel, or falls short of minimumROIDimensions or minimumROISize."""
     count, dimensions = np.count_nonzero(patch.inside), sum(side > 1 for side in patch.inside.shape)
     needed, too_few = parameters.setting("minimumROIDimensions"), parameters.setting("minimumROISize")
     region = f"at {' x '.join(f'{step:.3g}' for step in patch.spacing[::-1])} mm the region"

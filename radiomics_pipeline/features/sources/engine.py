@@ -21,7 +21,8 @@ class RadiomicsEngine(FeatureSource):
 
     def columns(self) -> dict[str, Origin]:
         """PyRadiomics' names, in its order."""
-        return {name: Origin(RADIOMICS, volume=_VOLUMES.get(name)) for name in feature_names(self.parameters)}
+        columns = dict.fromkeys(feature_names(self.parameters), Origin(RADIOMICS))
+        return columns | {name: Origin(RADIOMICS, volume=kind) for name, kind in _VOLUMES.items() if name in columns}
 
     def fingerprint(self) -> str:
         """The engine, and the parameters in their order, which is that of the columns."""

@@ -38,6 +38,7 @@ class PyRadiomicsEngine(RadiomicsEngine):
 
 
 def require_pyradiomics() -> None:
+    """Import PyRadiomics and silence its log, or raise an InputError that says how to install it."""
     try:
         import radiomics.featureextractor  # noqa: F401
     except ImportError as error:
