@@ -134,7 +134,7 @@ def test_a_table_and_its_side_files_change_together(scans, tmp_path, monkeypatch
         measure(scans, out, label=1)
     assert contents(out) == before
     measure(scans, out, label=1)
-    assert set(contents(out)) == {"f.csv", "f.params.yaml", "f.qc.html", "f.manifest.csv"}
+    assert set(contents(out)) == {"f.csv", "f.params.yaml", "f.extraction.json", "f.qc.html", "f.manifest.csv"}
 
 
 @pytest.mark.parametrize(
