@@ -20,13 +20,12 @@ _VOLUME_ENDINGS: dict[str, VolumeKind] = {
 _FEWEST_FOR_A_SOURCE = 10
 
 
-def guess_origins(names: Sequence[str], *, beside_recorded: bool = False) -> dict[str, Origin]:
+def guess_origins(names: Sequence[str], *, separate: bool = False) -> dict[str, Origin]:
     """The origin of each of these features, by its name, for tables and model files that do not record it.
 
     PyRadiomics' names are of the source "radiomics", and what stands before them is their region. All other names make
-    one further source, called by the word with which they all begin, or else "other". A few stray names among the
-    features of a single region count as that region's, unless they stand `beside_recorded` features, which are known
-    to be all that their source gave.
+    one further source, called by the word with which they all begin, or else "other". Under ten such names beside the
+    features of a single region count as that region's, unless they are known to be `separate`.
 
     >>> [origin[:2] for origin in guess_origins(["original_glcm_Id", "rim_original_glcm_Id", "deep_1"]).values()]
     [('radiomics', ''), ('radiomics', 'rim'), ('deep', '')]
@@ -34,7 +33,7 @@ def guess_origins(names: Sequence[str], *, beside_recorded: bool = False) -> dic
     regions = {name: match[1] or "" for name in names if (match := _PYRADIOMICS_NAME.fullmatch(name))}
     others = [name for name in names if name not in regions]
     distinct = set(regions.values())
-    if len(distinct) == 1 and not beside_recorded and _are_strays(others):
+    if len(distinct) == 1 and not separate and len(others) < _FEWEST_FOR_A_SOURCE:
         source, region = RADIOMICS, distinct.pop()
     else:
         source, region = _first_word(others) or OTHER, ""
@@ -42,11 +41,6 @@ def guess_origins(names: Sequence[str], *, beside_recorded: bool = False) -> dic
         name: Origin(RADIOMICS if name in regions else source, regions.get(name, region), _volume_kind(name))
         for name in names
     }
-
-
-def _are_strays(names: Sequence[str]) -> bool:
-    """Whether these are too few, and too unlike one another, to be the output of a program."""
-    return len(names) < 2 or (len(names) < _FEWEST_FOR_A_SOURCE and not _first_word(names))
 
 
 def _first_word(names: Sequence[str]) -> str:

@@ -84,14 +84,18 @@ def assign_roles(
             roles[column] = judge.feature(column, features[column], certain=column in known)
         else:
             roles[column] = judge.clinical(column)
-    return _with_origins({column: roles[column] for column in joined.columns}, recorded)
+    return _with_origins({column: roles[column] for column in joined.columns}, recorded, options)
 
 
-def _with_origins(roles: dict[str, ColumnRole], recorded: Mapping[str, Origin]) -> dict[str, ColumnRole]:
+def _with_origins(
+    roles: dict[str, ColumnRole], recorded: Mapping[str, Origin], options: ColumnOptions
+) -> dict[str, ColumnRole]:
     """Give each feature's input its source and its region."""
     features = [column for column, role in roles.items() if role.role is Role.FEATURE]
     outside = [column for column in features if column not in recorded]
-    origins = {**recorded, **guess_origins(outside, beside_recorded=len(outside) < len(features))}
+    # A record lists all that its sources gave, and a user who gives several patterns has several kinds in mind.
+    separate = len(outside) < len(features) or len(options.radiomics) > 1
+    origins = {**recorded, **guess_origins(outside, separate=separate)}
     inputs = {column: Input(name=column, radiomic=True, **origins[column]._asdict()) for column in features}
     return roles | {column: replace(roles[column], input=item) for column, item in inputs.items()}
 

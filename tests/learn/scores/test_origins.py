@@ -12,7 +12,7 @@ from radiomics_pipeline.predictor.origins import guess_origins
 
 TUMOUR = ["original_glcm_Id", "log-sigma-1-0-mm-3D_glcm_Id"]
 RIM = ["rim_wavelet-LLH_glcm_Id"]
-DEEP = ["deep_1", "deep_2"]
+DEEP = [f"deep_{number}" for number in range(10)]
 
 
 def inputs(names, **how):
@@ -34,12 +34,16 @@ def scores(names, **how):
         {"rad_score_deep": DEEP, "rad_score": ["CT_original_glcm_Id"]},
         {"rad_score": DEEP},
         {"rad_score": RIM},
-        {"rad_score": [*TUMOUR, "Fractal", "Compactness"]},
+        {"rad_score": [*TUMOUR, "Fractal", "logit_0", "logit_1"]},
         {"rad_score": [*TUMOUR, "wavelet.LLH_glcm_Id", "wavelet.HHH_glcm_Id", "log.sigma.1.0.mm.3D_glcm_Id"]},
     ],
 )
 def test_scores_of_a_table_without_a_record(expected):
     assert scores([name for names in expected.values() for name in names]) == expected
+
+
+def test_a_stray_that_is_known_to_be_separate_gets_its_own_score():
+    assert scores([*TUMOUR, "deep_1"], separate=True) == {"rad_score": TUMOUR, "rad_score_deep": ["deep_1"]}
 
 
 def test_the_real_tables_keep_their_scores(data):
@@ -56,9 +60,9 @@ def test_the_comparator_is_the_volume_of_a_mask_and_not_of_its_rim():
 
 def test_two_globs_give_a_score_each():
     rng, y = np.random.default_rng(0), np.arange(120) % 2
-    table = pd.DataFrame({name: rng.normal(size=120) + y for name in (*TUMOUR[:1], *DEEP)}).assign(LN=y)
+    table = pd.DataFrame({name: rng.normal(size=120) + y for name in (*TUMOUR[:1], *DEEP[:2])}).assign(LN=y)
     results = train(table, outcome="LN", radiomics=["deep_*", "original_*"], recipe={"final": "nomogram"}, jobs=1)
     assert {score.name: set(score.features) for score in results.predictor.rad_scores} == {
         "rad_score": {"original_glcm_Id"},
-        "rad_score_deep": set(DEEP),
+        "rad_score_deep": set(DEEP[:2]),
     }
