@@ -14,11 +14,10 @@ from threadpoolctl import threadpool_limits
 
 from radiomics_pipeline.explain import explain_model, summarise
 from radiomics_pipeline.learn.folds import stratified_folds
-from radiomics_pipeline.learn.learners.catalogue import LEARNERS
 from radiomics_pipeline.learn.learners.combining import combine, recalibrate
-from radiomics_pipeline.learn.learners.trained import Training
+from radiomics_pipeline.learn.learners.learner import Training, fit_learner
 from radiomics_pipeline.predictor import Coding, Model
-from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
+from radiomics_pipeline.recipe.learner_registry import LEARNERS
 
 MEMBERS = ("random-forest", "gbdt", "xgboost", "lightgbm", "adaboost", "catboost")
 # The background's twelve groups are then equal, so that KernelSHAP needs no weights.
@@ -32,20 +31,20 @@ def fit_stack(x, y):
     trained, members, corrected = {}, {}, []
 
     def fit(name, rows):
-        return LEARNERS[name].fit(Training(x[rows], y[rows], np.zeros(INPUTS, bool), 0), {})
+        return fit_learner(LEARNERS[name], Training(x[rows], y[rows], np.zeros(INPUTS, bool), 0), {})
 
     for name in MEMBERS:
         risks = np.empty(len(y))
         for fold in range(3):
-            risks[folds == fold] = fit(name, folds != fold).risk(x[folds == fold])
+            risks[folds == fold] = fit(name, folds != fold).score(x[folds == fold])
         trained[name] = fit(name, slice(None))
-        members[name] = recalibrate(trained[name].checked_part(x), risks, y)
+        members[name] = recalibrate(trained[name].checked_export(x), risks, y)
         corrected.append(members[name].corrected(risks))
     stack = combine("stacking", members, np.column_stack(corrected), y)
 
     def native(rows):
-        risks = np.column_stack([members[name].corrected(trained[name].risk(rows)) for name in MEMBERS])
-        return stack.meta.risk(bounded_log_odds(risks))
+        risks = [members[name].corrected(trained[name].score(rows)) for name in MEMBERS]
+        return expit(stack.score_from(risks))
 
     return stack, native
 

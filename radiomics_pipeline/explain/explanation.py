@@ -10,7 +10,6 @@ from radiomics_pipeline.predictor import Linear, Model, Predictor, Values
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
 from radiomics_pipeline.predictor.parts import Stack, logistic
-from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
 
@@ -77,8 +76,8 @@ def explain_learners(model: Model, background: Background, values: Values, count
     stack = model.part
     if not isinstance(stack, Stack):
         raise TypeError(f"Only a stack has learners to explain, and this is of kind {stack.kind}.")
-    risks = stack.member_risks(design_matrix(model.codings, values, count))
+    risks = np.column_stack(stack.member_risks(design_matrix(model.codings, values, count)))
     rows = design_matrix(model.codings, background.values, len(background.weights))
-    centre = background.weights @ bounded_log_odds(stack.member_risks(rows))
-    shapley = (bounded_log_odds(risks) - centre) * stack.meta.weights
+    centre = background.weights @ stack.meta_inputs(np.column_stack(stack.member_risks(rows)))
+    shapley = (stack.meta_inputs(risks) - centre) * stack.meta.weights
     return Explanation(tuple(stack.members), risks, shapley, float(stack.meta.score(centre)))

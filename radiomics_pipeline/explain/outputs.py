@@ -19,11 +19,12 @@ from radiomics_pipeline.predictor.parts import (
     Stack,
     Trees,
 )
-from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
+from radiomics_pipeline.predictor.parts.base import logit
 from radiomics_pipeline.predictor.record import Floats
 
-# Votes, neighbours and bare forests give risks of 0 and 1, which have no log-odds.
+# Votes, neighbours and bare forests give risks of 0 and 1, whose log-odds are infinite.
 SMALLEST_RISK = 1e-6
+_LARGEST_LOG_ODDS = np.log((1 - SMALLEST_RISK) / SMALLEST_RISK)
 _LARGEST_EXPONENT = 700
 
 
@@ -40,17 +41,12 @@ def log_odds(part: Part, outputs: Sequence[Floats]) -> Floats:
     if sums_log_odds(part):
         return outputs[0]
     if isinstance(part, Calibrated):
-        return _recalibrated(part, outputs[0])
+        return part.score_from(_risk(part.part, outputs[0]))
     risks = [_risk(member, output) for member, output in zip(_members(part), outputs, strict=True)]
-    if isinstance(part, Stack):
-        terms = (weight * bounded_log_odds(risk) for weight, risk in zip(part.meta.weights, risks, strict=True))
-        return np.add(part.meta.intercept, sum(terms))
-    votes = np.greater(risks, part.threshold) if isinstance(part, HardVote) else risks
-    risk = np.mean(votes, axis=0)
-    if isinstance(part, HardVote | SoftVote) and part.correction is not None:
-        return part.correction.score(bounded_log_odds(risk)[..., None])
-    risk = risk.clip(SMALLEST_RISK, 1 - SMALLEST_RISK)
-    return np.log(risk / (1 - risk))
+    if isinstance(part, Stack) or (isinstance(part, HardVote | SoftVote) and part.correction is not None):
+        return part.score_from(risks)
+    score = part.score_from(risks) if isinstance(part, HardVote | SoftVote) else logit(risks[0])
+    return score.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
 
 
 def effort(single: Single) -> float:
@@ -68,13 +64,9 @@ def _members(part: Part) -> list[Member]:
     return list(part.members.values()) if isinstance(part, HardVote | SoftVote | Stack) else [part]
 
 
-def _recalibrated(member: Calibrated, output: Floats) -> Floats:
-    return member.intercept + member.slope * bounded_log_odds(_risk(member.part, output))
-
-
 def _risk(member: Member, output: Floats) -> Floats:
     if isinstance(member, Calibrated):
-        output = _recalibrated(member, output)
+        output = log_odds(member, [output])
     elif not sums_log_odds(member):
         return output.clip(0, 1)
     # Several times as fast as the predictor's own logistic, and most of an explanation's time is spent here.

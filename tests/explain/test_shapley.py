@@ -9,13 +9,12 @@ import pytest
 from scipy.special import expit, logit
 
 from radiomics_pipeline.explain import explain_learners, explain_model, game, interactions, summarise
-from radiomics_pipeline.learn.learners.catalogue import LEARNERS
-from radiomics_pipeline.learn.learners.trained import Training
+from radiomics_pipeline.learn.learners.learner import Training, fit_learner
 from radiomics_pipeline.predictor import Coding, Input, Linear, Model
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.inputs import design_matrix
 from radiomics_pipeline.predictor.parts import Calibrated, HardVote, SoftVote, Stack
-from radiomics_pipeline.recipe.learners import OPTIONS
+from radiomics_pipeline.recipe.learner_registry import LEARNERS
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -48,8 +47,8 @@ def part(name, width=5):
         return SoftVote(members=members) if name == "soft-vote" else HardVote(members=members, threshold=0.5)
     codings, values, y = cohort(width)
     x = design_matrix(codings, values, len(y))
-    options = {key: 20 for key in ("n_estimators", "iterations") if key in OPTIONS[name]}
-    return LEARNERS[name].fit(Training(x, y, np.arange(x.shape[1]) < 3, 0), options).checked_part(x)
+    options = {key: 20 for key in ("n_estimators", "iterations") if key in LEARNERS[name].options}
+    return fit_learner(LEARNERS[name], Training(x, y, np.arange(x.shape[1]) < 3, 0), options).checked_export(x)
 
 
 def case(name, width=5):

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 from radiomics_pipeline.learn.learners import fit_learners
 from radiomics_pipeline.predictor import Coding, Input, Model, OutcomeLabels, Predictor, load, save
 from radiomics_pipeline.predictor.parts import Trees
-from radiomics_pipeline.recipe.learners import OPTIONS, LearnerSettings
+from radiomics_pipeline.recipe.learner_registry import LEARNERS
+from radiomics_pipeline.recipe.learners import LearnerSettings
 from radiomics_pipeline.runtime.errors import InputError
 
 X = np.random.default_rng(0).normal(size=(90, 2))
@@ -27,8 +28,8 @@ TREE = {
 
 @pytest.fixture(scope="module")
 def parts():
-    options = {name: {"n_estimators": 5} for name, known in OPTIONS.items() if "n_estimators" in known}
-    settings = LearnerSettings(use=list(OPTIONS), options=options, ensembles=["hard-vote", "soft-vote", "stacking"])
+    options = {name: {"n_estimators": 5} for name, learner in LEARNERS.items() if "n_estimators" in learner.options}
+    settings = LearnerSettings(use=list(LEARNERS), options=options, ensembles=["hard-vote", "soft-vote", "stacking"])
     rows, y = np.arange(len(X)), (X.sum(axis=1) > 0).astype(float)
     return fit_learners(X, y, rows % 2, settings, seed=0, groups=rows, categorical=np.zeros(2, bool)).parts
 

@@ -1,12 +1,14 @@
 """XGBoost, LightGBM and CatBoost, each through its own interface and on one thread."""
 
 import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+from radiomics_pipeline.learn.learners.learner import FittedLearner, Options, Training
 from radiomics_pipeline.learn.learners.nodes import Bins, Nodes
-from radiomics_pipeline.learn.learners.trained import Options, Trained, Training
 from radiomics_pipeline.predictor.parts.trees import LEAF, Trees
 from radiomics_pipeline.predictor.record import Floats
 
@@ -26,11 +28,11 @@ def xgboost_booster(bins: Bins, x: Floats, y: Floats, options: Options, seed: in
     return train(fixed | chosen, xgboost_matrix(bins, x, y), rounds)
 
 
-def xgboost(training: Training, options: Options) -> Trained:
+def xgboost(training: Training, options: Options) -> FittedLearner:
     bins, prevalence = Bins(training.x), training.y.mean()
     booster = xgboost_booster(bins, training.x, training.y, options, training.seed)
 
-    def convert() -> Trees:
+    def export() -> Trees:
         trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
         return bins.part([_xgboost_nodes(tree) for tree in trees], "log-odds", np.log(prevalence / (1 - prevalence)))
 
@@ -38,7 +40,7 @@ def xgboost(training: Training, options: Options) -> Trained:
         gain = booster.get_score(importance_type="total_gain")
         return np.array([gain.get(f"f{column}", 0.0) for column in range(len(bins.edges))])
 
-    return Trained(lambda x: booster.predict(xgboost_matrix(bins, x)).astype(float), convert, gains)
+    return FittedLearner(lambda x: booster.predict(xgboost_matrix(bins, x)).astype(float), export, gains)
 
 
 def _xgboost_nodes(tree: dict[str, Any]) -> Nodes:
@@ -48,7 +50,7 @@ def _xgboost_nodes(tree: dict[str, Any]) -> Nodes:
     return Nodes(column, np.ceil(conditions) - 1, left, right, conditions)
 
 
-def lightgbm(training: Training, options: Options) -> Trained:
+def lightgbm(training: Training, options: Options) -> FittedLearner:
     from lightgbm import Dataset, train
 
     bins, chosen = Bins(training.x), dict(options)
@@ -56,7 +58,7 @@ def lightgbm(training: Training, options: Options) -> Trained:
     fixed = {"objective": "binary", "num_threads": 1, "verbosity": -1, "seed": training.seed, "subsample_freq": 1}
     fixed |= {"deterministic": True, "force_col_wise": True, "min_data_in_bin": 1, "feature_pre_filter": False}
     booster = train(fixed | chosen, Dataset(bins.apply(training.x), training.y), rounds)
-    return Trained(
+    return FittedLearner(
         lambda x: np.asarray(booster.predict(bins.apply(x), num_threads=1)),
         lambda: bins.part(
             [_lightgbm_nodes(t["tree_structure"]) for t in booster.dump_model()["tree_info"]], "log-odds"
@@ -76,7 +78,7 @@ def _lightgbm_nodes(root: dict[str, Any]) -> Nodes:
     return Nodes(*map(np.array, zip(*rows, strict=True)))
 
 
-def catboost(training: Training, options: Options) -> Trained:
+def catboost(training: Training, options: Options) -> FittedLearner:
     from catboost import CatBoost, Pool
 
     bins = Bins(training.x)
@@ -85,7 +87,7 @@ def catboost(training: Training, options: Options) -> Trained:
     fixed |= {"random_seed": training.seed, "boost_from_average": True, "leaf_estimation_iterations": 1}
     booster = CatBoost(fixed | {"bootstrap_type": "Bayesian"} | options)
     booster.fit(Pool(bins.apply(training.x), training.y, thread_count=1))
-    return Trained(
+    return FittedLearner(
         lambda x: booster.predict(bins.apply(x), prediction_type="Probability", thread_count=1)[:, 1],
         lambda: _catboost_part(booster, bins),
         lambda: booster.get_feature_importance(type="PredictionValuesChange", thread_count=1),
@@ -93,23 +95,20 @@ def catboost(training: Training, options: Options) -> Trained:
 
 
 def _catboost_part(booster: Any, bins: Bins) -> Trees:
-    """CatBoost tells its splits only to a file, so they are found by raising one column at a time, bin by bin.
+    # CatBoost exports only to a file. It has seen nothing but bin numbers, so the file holds no patient's value.
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "catboost.json")
+        booster.save_model(str(path), format="json")
+        model = json.loads(path.read_bytes())
+    scale, (intercept,) = model["scale_and_bias"]
+    return bins.part([_catboost_nodes(tree, scale) for tree in model["oblivious_trees"]], "log-odds", intercept)
 
-    Each level of a tree has one split, which sets one bit of the leaf's number.
-    """
-    column = np.concatenate([np.full(len(edges), at) for at, edges in enumerate(bins.edges)])
-    last_bin = np.concatenate([np.arange(len(edges)) for edges in bins.edges])
-    probes = np.zeros((len(column), len(bins.edges)), dtype=np.float32)
-    probes[np.arange(len(column)), column] = last_bin + 1
-    reached = booster.calc_leaf_indexes(probes, thread_count=1).astype(np.int32)
-    scale, intercept = booster.get_scale_and_bias()
-    leaves = np.split(scale * booster.get_leaf_values(), np.cumsum(booster.get_tree_leaf_counts(), dtype=int)[:-1])
-    trees = []
-    for numbers, values in zip(reached.T, leaves, strict=True):
-        bits = np.arange(len(values).bit_length() - 1)[::-1]
-        first_probe = ((numbers[:, None] >> bits) & 1).argmax(axis=0)
-        probe = np.pad(np.repeat(first_probe, 2 ** np.arange(len(bits))), (0, len(values)))
-        node, splits = np.arange(len(probe)), len(values) - 1
-        left = np.where(node < splits, 2 * node + 1, LEAF)
-        trees.append(Nodes(column[probe], last_bin[probe], left, left + 1, np.r_[np.zeros(splits), values]))
-    return bins.part(trees, "log-odds", intercept)
+
+def _catboost_nodes(tree: dict[str, Any], scale: float) -> Nodes:
+    """All the nodes of one level share a split. The last split sets the highest bit of a leaf's number."""
+    rows = []
+    for level, split in enumerate(reversed(tree["splits"] or [])):
+        for node in range(2**level - 1, 2 ** (level + 1) - 1):
+            rows.append((split["float_feature_index"], split["border"], 2 * node + 1, 2 * node + 2, 0.0))
+    rows += [(LEAF, 0.0, LEAF, LEAF, scale * value) for value in tree["leaf_values"]]
+    return Nodes(*map(np.array, zip(*rows, strict=True)))

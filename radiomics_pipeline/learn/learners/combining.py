@@ -29,5 +29,5 @@ def combine(name: EnsembleName, members: dict[str, Member], out_of_fold: Floats,
         return HardVote(members=members, threshold=y.mean() + SAME_RISK)
     if name == "soft-vote":
         return SoftVote(members=members)
-    meta = ridge_logistic(STACKING_C).fit(bounded_log_odds(out_of_fold), y)
+    meta = ridge_logistic(STACKING_C).fit(Stack.meta_inputs(out_of_fold), y)
     return Stack(members=members, meta=Linear(intercept=meta.intercept_[0], weights=meta.coef_[0]))

@@ -5,46 +5,46 @@ from typing import Any
 
 import numpy as np
 
+from radiomics_pipeline.learn.learners.learner import FittedLearner, Options, Training, constant
 from radiomics_pipeline.learn.learners.nodes import Bins, Nodes
-from radiomics_pipeline.learn.learners.trained import Options, Trained, Training, constant
 from radiomics_pipeline.predictor.parts import Trees
 from radiomics_pipeline.predictor.record import Floats
 
 
-def decision_tree(training: Training, options: Options) -> Trained:
+def decision_tree(training: Training, options: Options) -> FittedLearner:
     from sklearn.tree import DecisionTreeClassifier
 
     return _fit(DecisionTreeClassifier(**options), training, lambda tree, bins: _averaged([tree], bins))
 
 
-def random_forest(training: Training, options: Options) -> Trained:
+def random_forest(training: Training, options: Options) -> FittedLearner:
     from sklearn.ensemble import RandomForestClassifier
 
     return _fit(RandomForestClassifier(**options), training, lambda forest, bins: _averaged(forest.estimators_, bins))
 
 
-def extra_trees(training: Training, options: Options) -> Trained:
+def extra_trees(training: Training, options: Options) -> FittedLearner:
     from sklearn.ensemble import ExtraTreesClassifier
 
     return _fit(ExtraTreesClassifier(**options), training, lambda forest, bins: _averaged(forest.estimators_, bins))
 
 
-def gbdt(training: Training, options: Options) -> Trained:
+def gbdt(training: Training, options: Options) -> FittedLearner:
     from sklearn.ensemble import GradientBoostingClassifier
 
-    def convert(booster: Any, bins: Bins) -> Trees:
+    def export(booster: Any, bins: Bins) -> Trees:
         trees = [_nodes(tree, booster.learning_rate * tree.tree_.value[:, 0, 0]) for tree in booster.estimators_[:, 0]]
         without, with_event = booster.init_.class_prior_
         return bins.part(trees, "log-odds", float(np.log(with_event / without)))
 
-    return _fit(GradientBoostingClassifier(**options), training, convert)
+    return _fit(GradientBoostingClassifier(**options), training, export)
 
 
-def adaboost(training: Training, options: Options) -> Trained:
+def adaboost(training: Training, options: Options) -> FittedLearner:
     from sklearn.ensemble import AdaBoostClassifier
     from sklearn.tree import DecisionTreeClassifier
 
-    def convert(booster: Any, bins: Bins) -> Trees:
+    def export(booster: Any, bins: Bins) -> Trees:
         says = 2 * booster.estimator_weights_ / booster.estimator_weights_.sum()
         votes = (np.where(tree.tree_.value[:, 0].argmax(axis=1), 1, -1) for tree in booster.estimators_)
         trees = [_nodes(tree, say * vote) for tree, say, vote in zip(booster.estimators_, says, votes, strict=False)]
@@ -53,19 +53,19 @@ def adaboost(training: Training, options: Options) -> Trained:
     stump = DecisionTreeClassifier(max_depth=options["max_depth"])
     booster = AdaBoostClassifier(stump, n_estimators=options["n_estimators"], learning_rate=options["learning_rate"])
     try:
-        return _fit(booster, training, convert)
+        return _fit(booster, training, export)
     except ValueError as error:
         if "worse than random" not in str(error):
             raise
         return constant(training.y.mean(), training.x.shape[1])
 
 
-def _fit(estimator: Any, training: Training, convert: Callable[[Any, Bins], Trees]) -> Trained:
+def _fit(estimator: Any, training: Training, export: Callable[[Any, Bins], Trees]) -> FittedLearner:
     bins = Bins(training.x)
     estimator.set_params(random_state=training.seed).fit(bins.apply(training.x), training.y)
-    return Trained(
+    return FittedLearner(
         lambda x: estimator.predict_proba(bins.apply(x))[:, 1],
-        lambda: convert(estimator, bins),
+        lambda: export(estimator, bins),
         lambda: estimator.feature_importances_,
     )
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from radiomics_pipeline.learn.learners.boosters import xgboost_booster, xgboost_matrix
-from radiomics_pipeline.learn.learners.catalogue import has_nothing_to_learn
 from radiomics_pipeline.learn.learners.fitting import SEED_LIMIT
+from radiomics_pipeline.learn.learners.learner import has_nothing_to_learn
 from radiomics_pipeline.learn.learners.nodes import Bins
 from radiomics_pipeline.predictor.record import Floats
 

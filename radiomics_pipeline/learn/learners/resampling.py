@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from radiomics_pipeline.learn.learners.catalogue import has_nothing_to_learn
+from radiomics_pipeline.learn.learners.learner import Training, has_nothing_to_learn
 from radiomics_pipeline.learn.learners.scaled import learn_scaling
-from radiomics_pipeline.learn.learners.trained import Training
 from radiomics_pipeline.learn.sample import Mask
 from radiomics_pipeline.predictor.record import Floats
 

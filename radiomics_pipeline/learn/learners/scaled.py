@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from radiomics_pipeline.learn.learners.trained import Options, Trained, Training
+from radiomics_pipeline.learn.learners.learner import FittedLearner, Options, Training
 from radiomics_pipeline.predictor.parts import Kernel, Layer, Layers, Linear, Neighbours, Scaling, Splines, logistic
 
 
@@ -24,22 +24,22 @@ def ridge_logistic(c: float) -> Any:
     return model.set_params(**({"alpha": 1 / c} if "alpha" in model.get_params() else {"C": c}))
 
 
-def logistic_regression(training: Training, options: Options) -> Trained:
+def logistic_regression(training: Training, options: Options) -> FittedLearner:
     model = ridge_logistic(options["C"])
     scaling = _fit(model, training)
     weights = model.coef_[0] / scaling.scale
     part = Linear(intercept=model.intercept_[0] - weights @ scaling.centre, weights=weights)
-    return Trained(lambda x: model.predict_proba(scaling.apply(x))[:, 1], lambda: part)
+    return FittedLearner(lambda x: model.predict_proba(scaling.apply(x))[:, 1], lambda: part)
 
 
-def knn(training: Training, options: Options) -> Trained:
+def knn(training: Training, options: Options) -> FittedLearner:
     scaling = learn_scaling(training)
     count = min(options["n_neighbors"], max(len(training.y) // 2, 1))
     part = Neighbours(scaling=scaling, rows=scaling.apply(training.x), outcomes=training.y, count=count)
-    return Trained(part.risk, lambda: part)
+    return FittedLearner(part.risk, lambda: part)
 
 
-def svm(training: Training, options: Options) -> Trained:
+def svm(training: Training, options: Options) -> FittedLearner:
     from sklearn.svm import SVC
 
     gamma = options.get("gamma") or 1 / learn_scaling(training).apply(training.x).var(axis=0).sum()
@@ -48,28 +48,28 @@ def svm(training: Training, options: Options) -> Trained:
     scaling = _fit(model, training)
     rows, weights = model.support_vectors_, model.dual_coef_[0]
     part = Kernel(scaling=scaling, rows=rows, weights=weights, gamma=gamma, intercept=model.intercept_[0])
-    return Trained(lambda x: logistic(model.decision_function(scaling.apply(x))), lambda: part)
+    return FittedLearner(lambda x: logistic(model.decision_function(scaling.apply(x))), lambda: part)
 
 
-def mlp(training: Training, options: Options) -> Trained:
+def mlp(training: Training, options: Options) -> FittedLearner:
     from sklearn.neural_network import MLPClassifier
 
     chosen = dict(options)
     model = MLPClassifier((chosen.pop("hidden"),), solver="lbfgs", random_state=training.seed, **chosen)
     scaling = _fit(model, training)
     layers = tuple(Layer(weights=w, biases=b) for w, b in zip(model.coefs_, model.intercepts_, strict=True))
-    return Trained(
+    return FittedLearner(
         lambda x: model.predict_proba(scaling.apply(x))[:, 1], lambda: Layers(scaling=scaling, layers=layers)
     )
 
 
-def kan(training: Training, options: Options) -> Trained:
+def kan(training: Training, options: Options) -> FittedLearner:
     from radiomics_pipeline.learn.learners.kan import KANClassifier
 
     model = KANClassifier(**options, random_state=training.seed)
     scaling = _fit(model, training)
     part = Splines(scaling=scaling, layers=model.layers_)
-    return Trained(lambda x: model.predict_proba(scaling.apply(x))[:, 1], lambda: part)
+    return FittedLearner(lambda x: model.predict_proba(scaling.apply(x))[:, 1], lambda: part)
 
 
 def _fit(model: Any, training: Training) -> Scaling:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from radiomics_pipeline.learn.learners.catalogue import Learner
-from radiomics_pipeline.learn.learners.trained import Options, Training
+from radiomics_pipeline.learn.learners.learner import Options, Training, fit_learner
 from radiomics_pipeline.learn.sample import Mask
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.recipe.learner_registry import Learner
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Fold:
     held_out_x: Floats  # in the training rows' columns
 
     def risks(self, learner: Learner, options: Options) -> Floats:
-        return learner.fit(self.training, options).risk(self.held_out_x)
+        return fit_learner(learner, self.training, options).score(self.held_out_x)
 
 
 def out_of_fold_risks(learner: Learner, options: Options, folds: Sequence[Fold]) -> Floats:

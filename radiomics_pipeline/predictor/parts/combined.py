@@ -1,6 +1,7 @@
 """Parts made of parts: recalibration, votes and stacking."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -37,12 +38,13 @@ class Calibrated(BasePart):
         return self.part.accepts(width)
 
     def score(self, design: Floats) -> Floats:
-        return self._corrected_score(self.part.risk(design))
+        return self.score_from(self.part.risk(design))
 
     def corrected(self, risk: Floats) -> Floats:
-        return logistic(self._corrected_score(risk))
+        return logistic(self.score_from(risk))
 
-    def _corrected_score(self, risk: Floats) -> Floats:
+    def score_from(self, risk: Floats) -> Floats:
+        """Return the recalibrated log-odds for the inner part's risks, which may have any shape."""
         return self.intercept + self.slope * bounded_log_odds(risk)
 
 
@@ -59,24 +61,31 @@ class _Ensemble(BasePart):
     def accepts(self, width: int) -> bool:
         return all(member.accepts(width) for member in self.members.values())
 
-    def member_risks(self, design: Floats) -> Floats:
-        """Shape [patients, members]."""
-        return np.column_stack([member.risk(design) for member in self.members.values()])
+    def score(self, design: Floats) -> Floats:
+        return self.score_from(self.member_risks(design))
+
+    @abstractmethod
+    def score_from(self, risks: Sequence[Floats]) -> Floats:
+        """Return the ensemble's log-odds. `risks` has an array for each member, all of one shape."""
+
+    def member_risks(self, design: Floats) -> list[Floats]:
+        """Return each member's risks, of shape [patients], in the order of `members`."""
+        return [member.risk(design) for member in self.members.values()]
 
 
 class _Vote(_Ensemble):
     correction: Linear | None = None  # from recalibration on a new cohort, over the tally's bounded log-odds
 
     @abstractmethod
-    def tally(self, risks: Floats) -> Floats:
-        """`risks` has the members on its last axis."""
+    def tally(self, risks: Sequence[Floats]) -> Floats:
+        """Count the vote, as a number from 0 to 1. `risks` has an array for each member, all of one shape."""
 
     def accepts(self, width: int) -> bool:
         return super().accepts(width) and (self.correction is None or self.correction.accepts(1))
 
-    def score(self, design: Floats) -> Floats:
-        tally = self.tally(self.member_risks(design))
-        return logit(tally) if self.correction is None else self.correction.score(bounded_log_odds(tally)[:, None])
+    def score_from(self, risks: Sequence[Floats]) -> Floats:
+        tally = self.tally(risks)
+        return logit(tally) if self.correction is None else self.correction.score(bounded_log_odds(tally)[..., None])
 
 
 class HardVote(_Vote):
@@ -90,15 +99,15 @@ class HardVote(_Vote):
         """The least share that wins the vote. A tie loses."""
         return (len(self.members) // 2 + 1) / len(self.members)
 
-    def tally(self, risks: Floats) -> Floats:
-        return (risks > self.threshold).mean(axis=-1)
+    def tally(self, risks: Sequence[Floats]) -> Floats:
+        return np.greater(risks, self.threshold).mean(axis=0)
 
 
 class SoftVote(_Vote):
     kind: Literal["soft-vote"] = "soft-vote"
 
-    def tally(self, risks: Floats) -> Floats:
-        return risks.mean(axis=-1)
+    def tally(self, risks: Sequence[Floats]) -> Floats:
+        return np.mean(risks, axis=0)
 
 
 class Stack(_Ensemble):
@@ -108,8 +117,15 @@ class Stack(_Ensemble):
     def accepts(self, width: int) -> bool:
         return super().accepts(width) and self.meta.accepts(len(self.members))
 
-    def score(self, design: Floats) -> Floats:
-        return self.meta.score(bounded_log_odds(self.member_risks(design)))
+    def score_from(self, risks: Sequence[Floats]) -> Floats:
+        """Return the stack's log-odds. `risks` has an array for each member, all of one shape."""
+        terms = (weight * self.meta_inputs(risk) for weight, risk in zip(self.meta.weights, risks, strict=True))
+        return np.add(self.meta.intercept, sum(terms))
+
+    @staticmethod
+    def meta_inputs(risks: Floats) -> Floats:
+        """Return what the meta-learner sees of its members' risks, in the same shape."""
+        return bounded_log_odds(risks)
 
 
 Part = Annotated[Member | HardVote | SoftVote | Stack, Field(discriminator="kind")]

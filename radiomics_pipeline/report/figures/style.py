@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib
 
+from radiomics_pipeline.recipe.learner_registry import LEARNERS
 from radiomics_pipeline.report.figures.fonts import Fonts, fonts_for
 
 INK, GREY, FAINT, WARNING = "#1a1a1a", "#666666", "#dddddd", "#a33b00"
@@ -26,28 +27,16 @@ _MODEL_LINES = {
     "stacking": (INK, "-"),
     "soft-vote": ("#882255", "--"),
     "hard-vote": ("#777777", "-."),
-    "logistic": (SKY, "-"),
-    "decision-tree": ("#8c564b", ":"),
-    "knn": ("#aa4499", ":"),
-    "svm": ("#6699cc", "-."),
-    "kan": ("#7b3294", "-."),
-    "mlp": ("#ee6677", ":"),
-    "adaboost": ("#999933", "--"),
-    "extra-trees": ("#44aa99", ":"),
-    "random-forest": ("#117733", "-"),
-    "gbdt": ("#c9a800", "-"),
-    "xgboost": ("#332288", "--"),
-    "lightgbm": ("#00a5c8", "--"),
-    "catboost": ("#cc3311", "-"),
 }
 _REGION_COLOURS = ("#661100", "#aa4466", "#44aa99", "#888888", "#6644aa")
 
 
 def model_line(model: str) -> dict[str, Any]:
     """A model looks the same in every figure of every run."""
-    # One region's rad-score takes its look from its name.
+    line = LEARNERS[model].line if model in LEARNERS else _MODEL_LINES.get(model)
+    # Any other model, such as one region's rad-score, takes its look from its name.
     number = zlib.crc32(model.encode())
-    colour, dashes = _MODEL_LINES.get(model) or (_REGION_COLOURS[number % 5], (0, (1 + number % 4, 1, 1, 1)))
+    colour, dashes = line or (_REGION_COLOURS[number % 5], (0, (1 + number % 4, 1, 1, 1)))
     # Dashes lie on top, so that two models with one curve both show.
     return {"color": colour, "linestyle": dashes, "zorder": 2 if dashes == "-" else 2.5}
 

@@ -4,13 +4,12 @@ import platform
 from collections.abc import Iterator
 from importlib import metadata
 
+from radiomics_pipeline.recipe.learner_registry import LEARNERS
 from radiomics_pipeline.report.blocks import Prose
 from radiomics_pipeline.report.contents import sections
 from radiomics_pipeline.report.section import MethodsStep, Section
 from radiomics_pipeline.runtime.phrases import listed
 from radiomics_pipeline.study.results import Results
-
-_BOOSTERS = {"xgboost": ("xgboost", "xgboost-cpu"), "lightgbm": ("lightgbm",), "catboost": ("catboost",)}
 
 
 def methods(results: Results) -> Iterator[Prose]:
@@ -20,7 +19,8 @@ def methods(results: Results) -> Iterator[Prose]:
 
 
 def _software(results: Results) -> Iterator[str]:
-    names = ["numpy", "scipy", "scikit-learn", *(name for model in results.models for name in _BOOSTERS.get(model, ()))]
+    packages = [name for model in results.models if model in LEARNERS for name in LEARNERS[model].packages]
+    names = dict.fromkeys(["numpy", "scipy", "scikit-learn", *packages])
     versions = [f"{name} {found.version}" for name in names for found in [*metadata.distributions(name=name)][:1]]
     yield (
         f"The analysis used radiomics-pipeline {metadata.version('radiomics-pipeline')} on Python "

@@ -1,7 +1,6 @@
 """Saved models, unchanged, on a new cohort."""
 
 from collections.abc import Iterator, Sequence
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from radiomics_pipeline.predictor import NOMOGRAM, Input, OutcomeLabels, Predict
 from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.parts import HardVote
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.recipe.learners import LearnerName
+from radiomics_pipeline.recipe.learner_registry import LEARNERS
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.stats.metrics.decision import net_benefits
 from radiomics_pipeline.study.analyses.acquisition import scanner_tables
@@ -80,7 +79,7 @@ def validate_models(
             f"Restore those left out; the first is {case}: {reason}"
         )
     # A model file records no roles. Of the models that it can hold, only the regions' scores have names of their own.
-    compared = describe_models(names, region_scores=set(names) - set(get_args(LearnerName)))
+    compared = describe_models(names, region_scores=set(names) - set(LEARNERS))
     cutoffs = {name: predictor.models[name].cutoff for name in names}
     choices = Choices(predictor.final, False, cutoffs, compared=compared)
     given = {k: v for name in names for k, v in read_inputs(predictor, predictor.models[name], joined).items()}

@@ -1,7 +1,6 @@
 """The final model and the cut-offs, chosen from out-of-fold risks alone."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import get_args
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.predictor.parts.combined import HardVote
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.recipe.learners import LearnerName
+from radiomics_pipeline.recipe.learner_registry import LEARNERS
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.stats.metrics.roc import youden_cutoff
 from radiomics_pipeline.stats.metrics.variance import error_of_means
@@ -36,7 +35,7 @@ def check_final(fit: Fit, recipe: Recipe) -> None:
 def choose(folds: PredictionSet, fit: Fit, recipe: Recipe) -> Choices:
     """Choose the final model, the best learner and each model's cut-off, from the out-of-fold risks."""
     risks = {model: np.array([repeat[model] for repeat in folds.repeats]) for model in folds.risks}
-    learners = [model for model in risks if model in get_args(LearnerName)]
+    learners = [model for model in risks if model in LEARNERS]
     y = folds.outcome.as_binary()
     cutoffs = {model: _cutoff(y, repeats, recipe.evaluation.cutoff) for model, repeats in risks.items()}
     # Out-of-fold shares are rounded, and must still reach the majority.

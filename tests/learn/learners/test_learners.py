@@ -1,35 +1,39 @@
 import subprocess
 import sys
+from importlib.metadata import distributions
 
 import numpy as np
 import pytest
+from matplotlib.colors import is_color_like
 from pydantic import TypeAdapter, ValidationError
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import PredefinedSplit
-from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.learn.learners import fit_learners, quick_risks, shap_importance
-from radiomics_pipeline.learn.learners.catalogue import LEARNERS
 from radiomics_pipeline.learn.learners.combining import STACKING_C, recalibrate
-from radiomics_pipeline.learn.learners.resampling import agrees_with_neighbours, resample, smote
+from radiomics_pipeline.learn.learners.learner import FittedLearner, Training, constant, fit_learner
+from radiomics_pipeline.learn.learners.resampling import resample, smote
 from radiomics_pipeline.learn.learners.scaled import ridge_logistic
-from radiomics_pipeline.learn.learners.trained import Trained, Training, constant
 from radiomics_pipeline.predictor.parts import Part
-from radiomics_pipeline.recipe.learners import OPTIONS, LearnerSettings
+from radiomics_pipeline.recipe.learner_registry import LEARNERS
+from radiomics_pipeline.recipe.learners import LearnerSettings
+from radiomics_pipeline.recipe.schema import SIMPLE_MODELS
+from radiomics_pipeline.report.figures.style import model_line
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 NAMES = list(LEARNERS)
-TREES = [name for name in NAMES if LEARNERS[name].has_trees]
+TREES = [name for name in NAMES if LEARNERS[name].has_importances]
 ENSEMBLES = ["hard-vote", "soft-vote", "stacking"]
 CATEGORICAL = np.arange(7) >= 5
-SMALL = {name: {"n_estimators": 10} for name in NAMES if "n_estimators" in OPTIONS[name]}
+SMALL = {name: {"n_estimators": 10} for name in NAMES if "n_estimators" in LEARNERS[name].options}
 SMALL["catboost"] = {"iterations": 15}
 
 
@@ -54,8 +58,8 @@ def fit(x, y, *, seed=0, select=None, **settings):
 def test_each_learner_learns_and_its_part_predicts_the_same(name, capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (x, y), (new, new_y) = cohort(300), cohort(400, seed=1)
-    trained = LEARNERS[name].fit(Training(x, y, CATEGORICAL, 0), {})
-    part = TypeAdapter(Part).validate_json(trained.checked_part(x).model_dump_json())
+    trained = fit_learner(LEARNERS[name], Training(x, y, CATEGORICAL, 0), {})
+    part = TypeAdapter(Part).validate_json(trained.checked_export(x).model_dump_json())
     assert roc_auc_score(new_y, part.risk(new)) > 0.72
     assert part.needs_rows == (name in ("knn", "svm"))
     rows = [new, 100 * new, -100 * new]
@@ -67,22 +71,43 @@ def test_each_learner_learns_and_its_part_predicts_the_same(name, capfd, tmp_pat
             rows.append(np.resize(new, (len(column), x.shape[1])))
             rows[-1][np.arange(len(column)), column] = value
     rows = np.vstack(rows)
-    np.testing.assert_allclose(part.risk(rows), trained.risk(rows), atol=1e-6 if name == "xgboost" else 1e-9, rtol=0)
+    np.testing.assert_allclose(part.risk(rows), trained.score(rows), atol=1e-6 if name == "xgboost" else 1e-9, rtol=0)
     assert capfd.readouterr() == ("", "")
     assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("name", NAMES)
+def test_each_entry_is_true_of_its_learner(name):
+    learner, (x, y) = LEARNERS[name], cohort()
+    assert "binary" in learner.outcomes
+    assert name not in (*SIMPLE_MODELS, "blend", *ENSEMBLES)
+    assert is_color_like(model_line(name)["color"])
+    assert [other for other in NAMES if model_line(other) == model_line(name)] == [name]
+    assert not learner.packages or any(list(distributions(name=package)) for package in learner.packages)
+    for options in [learner.defaults, *({key: value} for key, values in learner.space.items() for value in values)]:
+        assert LearnerSettings(use=[name], options={name: options}).options[name] == options
+
+    given = Training(x.copy(), y.copy(), CATEGORICAL, 0)
+    trained = fit_learner(learner, given, SMALL.get(name, {}))
+    scores = trained.score(x)
+    np.testing.assert_array_equal(np.c_[given.x, given.y], np.c_[x, y])
+    assert scores.shape == y.shape and 0 <= scores.min() < scores.max() <= 1
+    np.testing.assert_allclose(trained.score(x[:1]), scores[:1], atol=1e-12)
+    assert (trained.importances is not None) == learner.has_importances
+    if learner.has_importances:
+        assert trained.importances().shape == (7,) and trained.importances().min() == 0
+
+
+@pytest.mark.parametrize("name", NAMES)
 def test_every_option_reaches_its_learner(name):
     x, y = cohort()
-    assert set(LEARNERS[name].defaults) | set(LEARNERS[name].space) <= set(OPTIONS[name])
     training, base = Training(x, y, CATEGORICAL, 0), SMALL.get(name, {})
-    before = LEARNERS[name].fit(training, base).risk(x)
-    for key, kind in OPTIONS[name].items():
-        value = 2 if kind.__origin__ is int else 0.2 if key == "colsample_bytree" else 0.75
-        trained = LEARNERS[name].fit(training, base | {key: value})
-        assert not np.array_equal(trained.checked_part(x).risk(x), before), key
-        assert not np.array_equal(trained.risk(x), before), key
+    before = fit_learner(LEARNERS[name], training, base).score(x)
+    for key, option in LEARNERS[name].options.items():
+        value = 2 if option.values.__origin__ is int else 0.2 if key == "colsample_bytree" else 0.75
+        trained = fit_learner(LEARNERS[name], training, base | {key: value})
+        assert not np.array_equal(trained.checked_export(x).risk(x), before), key
+        assert not np.array_equal(trained.score(x), before), key
 
 
 def test_the_ridge_penalty_is_the_same_in_every_scikit_learn():
@@ -94,14 +119,16 @@ def test_the_ridge_penalty_is_the_same_in_every_scikit_learn():
 
 def test_a_part_that_differs_from_its_learner_is_refused():
     with pytest.raises(RuntimeError, match="does not predict as the learner"):
-        Trained(constant(0.3, 1).risk, constant(0.4, 1).convert).checked_part(np.zeros((2, 1)))
+        FittedLearner(constant(0.3, 1).score, constant(0.4, 1).export).checked_export(np.zeros((2, 1)))
 
 
 def test_neighbours_equal_scikit_learn_and_ties_ignore_row_order():
     (x, y), (new, _) = cohort(), cohort(seed=1)
 
     def risks(x, y, new):
-        return LEARNERS["knn"].fit(Training(x, y, np.zeros(x.shape[1], bool), 0), {"n_neighbors": 7}).risk(new)
+        return fit_learner(LEARNERS["knn"], Training(x, y, np.zeros(x.shape[1], bool), 0), {"n_neighbors": 7}).score(
+            new
+        )
 
     reference = make_pipeline(StandardScaler(), KNeighborsClassifier(7)).fit(x[:, :4], y)
     np.testing.assert_allclose(risks(x[:, :4], y, new[:, :4]), reference.predict_proba(new[:, :4])[:, 1])
@@ -117,11 +144,11 @@ class Recalibrated(ClassifierMixin, BaseEstimator):
 
     def fit(self, x, y):
         self.classes_ = np.unique(y)
-        self.trained_ = LEARNERS[self.name].fit(Training(x, y * 1.0, CATEGORICAL, 0), SMALL.get(self.name, {}))
+        self.trained_ = fit_learner(LEARNERS[self.name], Training(x, y * 1.0, CATEGORICAL, 0), SMALL.get(self.name, {}))
         return self
 
     def predict_proba(self, x):
-        risk = expit(self.intercept + self.slope * squeezed_logit(self.trained_.risk(x)))
+        risk = expit(self.intercept + self.slope * squeezed_logit(self.trained_.score(x)))
         return np.column_stack([1 - risk, risk])
 
     def predict(self, x):
@@ -152,7 +179,7 @@ def test_ensembles_equal_those_of_scikit_learn():
 
 def test_recalibration_is_a_logistic_fit_and_never_reverses_the_order():
     x, y = cohort()
-    risks, part = expit(4e9 * x[:, 0]), constant(0.5, 1).convert()
+    risks, part = expit(4e9 * x[:, 0]), constant(0.5, 1).export()
     reference = ridge_logistic(1e12).fit(squeezed_logit(risks)[:, None], y)
     calibrated = recalibrate(part, risks, y)
     assert (calibrated.intercept, calibrated.slope) == pytest.approx((*reference.intercept_, *reference.coef_[0]), 1e-5)
@@ -189,11 +216,16 @@ def test_smote_balances_between_real_rows_and_keeps_categories_whole():
     assert resample(Training(x, y, CATEGORICAL, 0), "weighted").y.mean() == 0.5
 
 
-def test_editing_keeps_the_rows_whose_three_neighbours_agree():
-    x, y = cohort()
-    x = StandardScaler().fit_transform(x[:, :4])
-    nearest = NearestNeighbors(n_neighbors=4).fit(x).kneighbors(x)[1]
-    np.testing.assert_array_equal(agrees_with_neighbours(x, y), [len(set(y[rows])) == 1 for rows in nearest])
+def test_editing_drops_the_rows_worked_out_by_hand():
+    # There are 15 rows of each outcome, so SMOTE adds none. The controls lie at 0 to 13, the events at 100 to 113,
+    # and one stray of each lies beyond the other outcome's rows.
+    controls, events = [*range(14), 115.5], [*range(100, 114), -3.5]
+    x, y = np.array([*controls, *events])[:, None], np.repeat([0.0, 1.0], 15)
+    edited = resample(Training(x, y, np.zeros(1, bool), 0), "smoteenn")
+    # Both strays go. So does 113: the stray is its third nearest, after 112 and 111, and one dissenter is enough.
+    # 0 stays, because its stray is only the fourth nearest, after 1, 2 and 3.
+    assert edited.x[edited.y == 0, 0].tolist() == list(range(14))
+    assert edited.x[edited.y == 1, 0].tolist() == list(range(100, 113))
 
 
 def test_editing_that_would_empty_an_outcome_is_skipped():
@@ -272,6 +304,8 @@ def test_the_quick_learner_finds_the_true_inputs():
     ("settings", "message"),
     [
         ({"options": {"catboost": {"dept": 3}}}, "catboost.dept is not an option. Choose from iterations"),
+        ({"use": ["xgbost"]}, "xgbost is not a learner. Choose from logistic, decision-tree"),
+        ({"options": {"xgbost": {"max_depth": 3}}}, "xgbost is not a learner"),
         ({"options": {"svm": {"C": -1}}}, "svm.C is -1. Input should be greater than 0"),
         ({"options": {"svm": {"C": float("nan")}}}, "svm.C is nan"),
         ({"use": ["svm", "svm"], "ensembles": ["stacking"]}, "`ensembles` needs two or more learners"),
@@ -280,6 +314,13 @@ def test_the_quick_learner_finds_the_true_inputs():
 def test_bad_settings_are_refused_by_key(settings, message):
     with pytest.raises(ValidationError, match=message):
         LearnerSettings(**settings)
+
+
+def test_loading_a_recipe_imports_no_fitting_code():
+    script = "import sys, radiomics_pipeline.recipe as r; r.Recipe.load('stage-catboost'); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "radiomics_pipeline.recipe.learner_registry" in modules
+    assert not {"radiomics_pipeline.learn", "catboost", "sklearn", "scipy", "numba", "pandas"} & set(modules)
 
 
 def test_no_learner_library_is_imported_before_it_is_used():
