@@ -29,10 +29,12 @@ class Explanation:
 
     @property
     def risk(self) -> Floats:
+        """Each patient's risk, from the base value and the Shapley values."""
         return logistic(self.base + self.shapley.sum(axis=1))
 
     @property
     def importance(self) -> Floats:
+        """Each input's mean absolute Shapley value, in log-odds."""
         return np.abs(self.shapley).mean(axis=0)
 
     @property
@@ -49,6 +51,7 @@ def explain(predictor: Predictor, model_name: str, values: Values, count: int) -
 
 
 def explain_model(model: Model, background: Background, values: Values, count: int) -> Explanation:
+    """The Shapley values of the model's inputs for `count` patients, against the background."""
     names, players = tuple(model.input_names), len(model.codings)
     given = np.column_stack([np.empty((count, 0)), *(values[name] for name in names)])
     design, shapley = design_matrix(model.codings, values, count), np.zeros((count, players))

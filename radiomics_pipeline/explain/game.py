@@ -21,6 +21,7 @@ _SEED = 0
 
 
 def most_exact_players(model: Model) -> int:
+    """The most inputs for which every coalition can be afforded. Beyond that, coalitions are sampled."""
     return max(_ALWAYS_EXACT, int(np.log2(_AFFORDABLE / _effort(model))))
 
 

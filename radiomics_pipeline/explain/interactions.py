@@ -19,6 +19,8 @@ _NO_EFFECT = 1e-9
 
 @dataclass(frozen=True)
 class Interactions:
+    """How each pair of a model's inputs acts together."""
+
     inputs: tuple[str, ...]
     values: Floats  # [patients, inputs, inputs]: half of a pair's effect on either side, and main effects between
     friedman_h: Floats  # [inputs, inputs]; 0 for a pair that merely adds up

@@ -29,10 +29,12 @@ _LARGEST_EXPONENT = 700
 
 
 def singles(part: Part) -> list[Single]:
+    """The single learners within a part, without their recalibration."""
     return [member.part if isinstance(member, Calibrated) else member for member in _members(part)]
 
 
 def sums_log_odds(part: Part) -> bool:
+    """Whether the part's log-odds are a plain sum over its terms or its trees."""
     return isinstance(part, Linear) or (isinstance(part, Trees) and part.output == "log-odds")
 
 

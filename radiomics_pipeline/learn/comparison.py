@@ -19,6 +19,8 @@ from radiomics_pipeline.recipe import Recipe
 
 @dataclass(frozen=True)
 class Compared:
+    """The recipe's learners and ensembles as models, with the tables that describe their fitting."""
+
     models: dict[str, Model]
     tables: dict[str, pd.DataFrame]
 

@@ -30,6 +30,7 @@ class InputSelector:
     _funnels: dict[bytes, dict[str, list[int]]] = field(default_factory=dict)
 
     def __call__(self, rows: Mask) -> Rows:
+        """The columns of the inputs that these rows select."""
         return self._columns(self._ranked(rows)[: self.count])
 
     def choose_count(self, folds: Rows) -> pd.DataFrame | None:

@@ -6,6 +6,8 @@ from radiomics_pipeline.recipe.settings import Folds, Settings, Share
 
 
 class BlendSettings(Settings):
+    """The penalties and folds of the blend."""
+
     folds: Folds = 5
     most_missing: Share = 0.3
     ridge: PositiveFloat = 1.0  # the penalty, as a multiple of the number of features

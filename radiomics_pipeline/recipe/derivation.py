@@ -12,6 +12,7 @@ _OPERAND_COUNTS = {"ratio": 2, "log": 1, "bands": 1, "threshold": 1}
 
 
 def check_operands(operation: Operation, operands: Sequence[str], edges: Sequence[float]) -> None:
+    """Raise ValueError unless the operation has the columns and limits that it needs."""
     needed = _OPERAND_COUNTS.get(operation)
     if len(operands) != (needed or max(len(operands), 2)):
         raise ValueError(f"{operation} takes {needed or 'two or more'} column(s)")
@@ -22,6 +23,8 @@ def check_operands(operation: Operation, operands: Sequence[str], edges: Sequenc
 
 
 class Derivation(Settings):
+    """The formula of one derived column. Exactly one operation is given."""
+
     ratio: tuple[str, ...] | None = None
     sum: tuple[str, ...] | None = None
     mean: tuple[str, ...] | None = None
@@ -49,13 +52,16 @@ class Derivation(Settings):
 
     @property
     def operation(self) -> Operation:
+        """Which operation the formula uses."""
         return next(name for name in get_args(Operation) if getattr(self, name) is not None)
 
     @property
     def sources(self) -> tuple[str, ...]:
+        """The names of the columns that it is computed from."""
         named = getattr(self, self.operation)
         return (named,) if isinstance(named, str) else named
 
     @property
     def edges(self) -> tuple[float, ...]:
+        """The limits of its bands or its threshold."""
         return self.at if isinstance(self.at, tuple) else (self.at,)

@@ -12,6 +12,8 @@ Level = Annotated[str, BeforeValidator(lambda value: ("no", "yes")[value] if isi
 
 
 class Design(Settings):
+    """How the patients are split into sets and folds."""
+
     test_share: Share = 0.3
     validation_share: Share | None = None  # of all patients
     folds: Folds = 5
@@ -28,12 +30,16 @@ class Design(Settings):
 
 
 class Subgroup(Settings):
+    """The patients who have one of these values in a column."""
+
     column: str
     values: Annotated[tuple[Level, ...], Field(min_length=1)]
     against_all_controls: bool = False  # the column describes cases only, as a stage does
 
 
 class Evaluation(Settings):
+    """The cut-off, the numbers of resamples, and the subgroups and comparators to report."""
+
     cutoff: Literal["youden", "prevalence"] | Share = "youden"
     bootstraps: Annotated[int, Field(ge=100, le=20_000)] = 1000
     permutations: Annotated[int, Field(ge=0, le=100_000)] = 0  # each repeats the whole cross-validation

@@ -29,6 +29,8 @@ _DEEPEST_EXTENSION = 10
 
 
 class Recipe(Settings):
+    """A whole method, from the tables to the final model. docs/recipes.md describes each setting."""
+
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     tables: TableSettings = TableSettings()
     derived: dict[str, Derivation] = Field(default_factory=dict)
@@ -78,6 +80,7 @@ class Recipe(Settings):
 
     @classmethod
     def from_mapping(cls, settings: Mapping[str, Any], *, source: str) -> "Recipe":
+        """The recipe with these settings. An error's message begins with `source`."""
         try:
             return cls.model_validate(settings)
         except ValidationError as error:
@@ -85,6 +88,7 @@ class Recipe(Settings):
             raise InputError(f"{source}: {findings}. docs/recipes.md lists the keys.") from None
 
     def variant(self, name: str) -> "Recipe":
+        """This recipe with the changes of one of its `variants`."""
         if fixed := {"tables", "derived", "extras", "rim", "perturbations", "variants"} & set(self.variants[name]):
             raise InputError(f"variants.{name} changes {min(fixed)}, which all variants share. Remove it.")
         settings = _merged(self.model_dump(exclude={"variants"}), self.variants[name])

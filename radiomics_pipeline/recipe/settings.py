@@ -10,6 +10,8 @@ Folds = Annotated[int, Field(ge=2, le=20)]
 
 
 class Settings(BaseModel):
+    """One section of settings, which cannot be changed and refuses unknown keys."""
+
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
     )

@@ -11,18 +11,24 @@ ColumnType = Literal["continuous", "ordered", "categorical"] | Annotated[tuple[s
 
 
 class TableSettings(Settings):
+    """How the tables are read."""
+
     repeated: Literal["refuse", "average"] = "refuse"
     types: dict[str, ColumnType] = Field(default_factory=dict)
     keep: tuple[str, ...] = ()  # predictors that may all but equal the outcome
 
 
 class CombatSettings(Settings):
+    """How features are harmonised across sites."""
+
     fewest_patients: Annotated[int, Field(ge=5)] = 10  # at a site
     reference: str | None = None  # the site that the others are brought to; by default, their mean
     new_sites: Literal["refuse", "estimate"] = "refuse"
 
 
 class RadScoreSettings(Settings):
+    """The screens and the LASSO that turn features into a rad-score."""
+
     most_missing: Share = 0.3
     icc_above: Share | None = None
     icc_if_read_twice: Share | None = None  # the same, but a cohort without any second reading gets no note
@@ -42,6 +48,8 @@ class RadScoreSettings(Settings):
 
 
 class ClinicalSettings(Settings):
+    """How clinical variables are imputed, coded and chosen."""
+
     most_missing: Share = 0.5
     imputation: Literal["median", "knn"] = "median"
     neighbours: Count = 5

@@ -14,12 +14,14 @@ from radiomics_pipeline.predictor.record import Floats
 
 
 def xgboost_matrix(bins: Bins, x: Floats, y: Floats | None = None) -> Any:
+    """The rows [patients, columns] as XGBoost takes them, with each value replaced by its bin."""
     from xgboost import DMatrix
 
     return DMatrix(bins.apply(x), y, nthread=1)
 
 
 def xgboost_booster(bins: Bins, x: Floats, y: Floats, options: Options, seed: int) -> Any:
+    """XGBoost's own booster, trained on one thread and starting from the prevalence."""
     from xgboost import train
 
     fixed = {"objective": "binary:logistic", "base_score": y.mean(), "nthread": 1, "verbosity": 0, "seed": seed}
@@ -29,6 +31,7 @@ def xgboost_booster(bins: Bins, x: Floats, y: Floats, options: Options, seed: in
 
 
 def xgboost(training: Training, options: Options) -> FittedLearner:
+    """Fit XGBoost's boosted trees."""
     bins, prevalence = Bins(training.x), training.y.mean()
     booster = xgboost_booster(bins, training.x, training.y, options, training.seed)
 
@@ -51,6 +54,7 @@ def _xgboost_nodes(tree: dict[str, Any]) -> Nodes:
 
 
 def lightgbm(training: Training, options: Options) -> FittedLearner:
+    """Fit LightGBM's boosted trees."""
     from lightgbm import Dataset, train
 
     bins, chosen = Bins(training.x), dict(options)
@@ -79,6 +83,7 @@ def _lightgbm_nodes(root: dict[str, Any]) -> Nodes:
 
 
 def catboost(training: Training, options: Options) -> FittedLearner:
+    """Fit CatBoost's boosted trees."""
     from catboost import CatBoost, Pool
 
     bins = Bins(training.x)

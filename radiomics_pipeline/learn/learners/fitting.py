@@ -30,6 +30,8 @@ SEED_LIMIT = 2**31  # LightGBM has the lowest limit of all the libraries.
 
 @dataclass(frozen=True)
 class LearnerParts:
+    """The fitted learners and ensembles, by name."""
+
     columns: Rows  # every part takes these columns of x
     parts: dict[str, Part] = field(default_factory=dict)  # simplest first
     importances: dict[str, Floats] = field(default_factory=dict)  # shares of 1, or all 0 without a split

@@ -12,24 +12,28 @@ from radiomics_pipeline.predictor.record import Floats
 
 
 def decision_tree(training: Training, options: Options) -> FittedLearner:
+    """Fit one decision tree."""
     from sklearn.tree import DecisionTreeClassifier
 
     return _fit(DecisionTreeClassifier(**options), training, lambda tree, bins: _averaged([tree], bins))
 
 
 def random_forest(training: Training, options: Options) -> FittedLearner:
+    """Fit a random forest, whose risk is the mean of its trees'."""
     from sklearn.ensemble import RandomForestClassifier
 
     return _fit(RandomForestClassifier(**options), training, lambda forest, bins: _averaged(forest.estimators_, bins))
 
 
 def extra_trees(training: Training, options: Options) -> FittedLearner:
+    """Fit a forest of extremely randomised trees."""
     from sklearn.ensemble import ExtraTreesClassifier
 
     return _fit(ExtraTreesClassifier(**options), training, lambda forest, bins: _averaged(forest.estimators_, bins))
 
 
 def gbdt(training: Training, options: Options) -> FittedLearner:
+    """Fit scikit-learn's gradient-boosted trees."""
     from sklearn.ensemble import GradientBoostingClassifier
 
     def export(booster: Any, bins: Bins) -> Trees:
@@ -41,6 +45,7 @@ def gbdt(training: Training, options: Options) -> FittedLearner:
 
 
 def adaboost(training: Training, options: Options) -> FittedLearner:
+    """Fit AdaBoost on shallow trees."""
     from sklearn.ensemble import AdaBoostClassifier
     from sklearn.tree import DecisionTreeClassifier
 

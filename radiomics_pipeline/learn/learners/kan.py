@@ -45,6 +45,7 @@ class KANClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Train on X [patients, columns] and two classes of y."""
         x, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
         if type_of_target(labels) != "binary":
@@ -66,15 +67,18 @@ class KANClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
+        """The log-odds of the second class, for each row."""
         check_is_fitted(self)
         inner, outer = self.layers_
         return outer.apply(inner.apply(validate_data(self, X, dtype=np.float64, reset=False)))[:, 0]
 
     def predict_proba(self, X: ArrayLike) -> Floats:
+        """The probability of each class, as [patients, 2]."""
         log_odds = self.decision_function(X)
         return logistic(np.column_stack([-log_odds, log_odds]))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The likelier class of each row."""
         event = self.decision_function(X) > 0
         return self.classes_[event.astype(int)]
 

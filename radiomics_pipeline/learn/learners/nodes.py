@@ -28,15 +28,19 @@ class Nodes(NamedTuple):
 
 
 class Bins:
+    """The edges at which each column's training values are cut into bins."""
+
     def __init__(self, x: Floats) -> None:
         count = int(np.clip(len(x) // ROWS_A_BIN, FEWEST_BINS, MOST_BINS))
         self.edges = [_edges(values, count) for values in x.T]
 
     def apply(self, x: Floats) -> NDArray[np.float32]:
+        """Each value's bin number, in the shape of x."""
         numbers = [np.searchsorted(edges, values) for edges, values in zip(self.edges, x.T, strict=True)]
         return np.column_stack(numbers).astype(np.float32)
 
     def part(self, trees: Sequence[Nodes], output: Literal["risk", "log-odds"], intercept: float = 0) -> Trees:
+        """These trees as a saved model's part, whose splits are on the values themselves."""
         sizes = [len(tree.left) for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
         column, last_bin, left, right, value = (np.concatenate(arrays) for arrays in zip(*trees, strict=True))

@@ -21,6 +21,7 @@ def shap_importance(x: Floats, y: Floats, *, seed: int) -> Floats:
 
 
 def quick_risks(x: Floats, y: Floats, x_new: Floats, *, seed: int) -> Floats:
+    """The risks of the rows `x_new`, from a small XGBoost model of x and y."""
     if has_nothing_to_learn(x, y) or not len(x_new):
         return np.full(len(x_new), y.mean())
     bins = Bins(x)

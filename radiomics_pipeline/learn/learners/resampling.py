@@ -15,6 +15,7 @@ FEWEST_AFTER_EDITING = 10
 
 
 def resample(training: Training, method: str | None) -> Training:
+    """The training rows with their outcomes balanced by this method. None leaves them as they are."""
     if method is None or not np.ptp(training.y):
         return training
     # Without a column that varies, there are no neighbours to speak of.

@@ -17,6 +17,7 @@ def learn_scaling(training: Training) -> Scaling:
 
 
 def ridge_logistic(c: float) -> Any:
+    """An unfitted logistic regression with an L2 penalty of 1 / c."""
     from sklearn.linear_model import LogisticRegression
 
     model = LogisticRegression(tol=1e-8, max_iter=1000)
@@ -25,6 +26,7 @@ def ridge_logistic(c: float) -> Any:
 
 
 def logistic_regression(training: Training, options: Options) -> FittedLearner:
+    """Fit a logistic regression with a ridge penalty."""
     model = ridge_logistic(options["C"])
     scaling = _fit(model, training)
     weights = model.coef_[0] / scaling.scale
@@ -33,6 +35,7 @@ def logistic_regression(training: Training, options: Options) -> FittedLearner:
 
 
 def knn(training: Training, options: Options) -> FittedLearner:
+    """Keep the standardised training rows, whose nearest give a patient's risk."""
     scaling = learn_scaling(training)
     count = min(options["n_neighbors"], max(len(training.y) // 2, 1))
     part = Neighbours(scaling=scaling, rows=scaling.apply(training.x), outcomes=training.y, count=count)
@@ -40,6 +43,7 @@ def knn(training: Training, options: Options) -> FittedLearner:
 
 
 def svm(training: Training, options: Options) -> FittedLearner:
+    """Fit a support vector machine with a radial kernel."""
     from sklearn.svm import SVC
 
     gamma = options.get("gamma") or 1 / learn_scaling(training).apply(training.x).var(axis=0).sum()
@@ -52,6 +56,7 @@ def svm(training: Training, options: Options) -> FittedLearner:
 
 
 def mlp(training: Training, options: Options) -> FittedLearner:
+    """Fit a multilayer perceptron."""
     from sklearn.neural_network import MLPClassifier
 
     chosen = dict(options)
@@ -64,6 +69,7 @@ def mlp(training: Training, options: Options) -> FittedLearner:
 
 
 def kan(training: Training, options: Options) -> FittedLearner:
+    """Fit a Kolmogorov-Arnold network."""
     from radiomics_pipeline.learn.learners.kan import KANClassifier
 
     model = KANClassifier(**options, random_state=training.seed)

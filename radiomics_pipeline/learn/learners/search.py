@@ -14,15 +14,19 @@ from radiomics_pipeline.recipe.learner_registry import Learner
 
 @dataclass(frozen=True)
 class Fold:
+    """One fold of the training set: the rows to fit, and those that are held out."""
+
     training: Training  # after selection and resampling
     held_out: Mask
     held_out_x: Floats  # in the training rows' columns
 
     def risks(self, learner: Learner, options: Options) -> Floats:
+        """The held-out rows' risks, from the learner as fitted on this fold."""
         return fit_learner(learner, self.training, options).score(self.held_out_x)
 
 
 def out_of_fold_risks(learner: Learner, options: Options, folds: Sequence[Fold]) -> Floats:
+    """Each row's risk from the learner as fitted without that row's fold."""
     risks = np.empty(len(folds[0].held_out))
     for fold in folds:
         risks[fold.held_out] = fold.risks(learner, options)

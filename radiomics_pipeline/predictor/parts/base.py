@@ -12,6 +12,7 @@ _BLOCK_CELLS = 2**18
 
 
 def logistic(log_odds: Floats) -> Floats:
+    """The risks at these log-odds. It does not overflow at either end."""
     return np.exp(-np.logaddexp(0, -log_odds))
 
 
@@ -28,6 +29,8 @@ def in_blocks(compute: Callable[[Floats], Floats], design: Floats, cells_a_row: 
 
 
 class BasePart(Record):
+    """A fitted function from a design matrix to one score for each patient."""
+
     @abstractmethod
     def score(self, design: Floats) -> Floats:
         """Return one score for each row of `design`, which has shape [patients, width].
@@ -50,23 +53,31 @@ class BasePart(Record):
 
 
 class Linear(BasePart):
+    """An intercept plus a weight for each column, in log-odds."""
+
     kind: Literal["linear"] = "linear"
     intercept: float
     weights: Array
 
     def accepts(self, width: int) -> bool:
+        """Whether the arrays are whole, and fit an input of so many columns."""
         return self.weights.shape == (width,)
 
     def score(self, design: Floats) -> Floats:
+        """The log-odds of each row of `design`, which is [patients, width]."""
         return self.intercept + design @ self.weights
 
 
 class Scaling(Record):
+    """The centre and scale by which each column is standardised."""
+
     centre: Array
     scale: Array
 
     def accepts(self, width: int) -> bool:
+        """Whether the arrays are whole, and fit an input of so many columns."""
         return self.centre.shape == self.scale.shape == (width,) and bool((self.scale > 0).all())
 
     def apply(self, design: Floats) -> Floats:
+        """The standardised columns, in the shape of `design`."""
         return (design - self.centre) / self.scale

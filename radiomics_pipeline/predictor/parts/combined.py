@@ -25,6 +25,8 @@ def bounded_log_odds(risk: Floats) -> Floats:
 
 
 class Calibrated(BasePart):
+    """A single learner whose log-odds get a new intercept and slope."""
+
     kind: Literal["calibrated"] = "calibrated"
     part: Annotated[Single, Field(discriminator="kind")]
     intercept: float
@@ -32,15 +34,19 @@ class Calibrated(BasePart):
 
     @property
     def needs_rows(self) -> bool:
+        """Whether the part holds training patients' rows."""
         return self.part.needs_rows
 
     def accepts(self, width: int) -> bool:
+        """Whether the arrays are whole, and fit an input of so many columns."""
         return self.part.accepts(width)
 
     def score(self, design: Floats) -> Floats:
+        """The log-odds of each row of `design`, which is [patients, width]."""
         return self.score_from(self.part.risk(design))
 
     def corrected(self, risk: Floats) -> Floats:
+        """The recalibrated risks, from the learner's own."""
         return logistic(self.score_from(risk))
 
     def score_from(self, risk: Floats) -> Floats:
@@ -100,21 +106,28 @@ class HardVote(_Vote):
         return (len(self.members) // 2 + 1) / len(self.members)
 
     def tally(self, risks: Sequence[Floats]) -> Floats:
+        """Each patient's vote, from the members' risks."""
         return np.greater(risks, self.threshold).mean(axis=0)
 
 
 class SoftVote(_Vote):
+    """The mean of the members' risks."""
+
     kind: Literal["soft-vote"] = "soft-vote"
 
     def tally(self, risks: Sequence[Floats]) -> Floats:
+        """Each patient's vote, from the members' risks."""
         return np.mean(risks, axis=0)
 
 
 class Stack(_Ensemble):
+    """A logistic regression on the members' log-odds."""
+
     kind: Literal["stack"] = "stack"
     meta: Linear  # over the members' bounded log-odds
 
     def accepts(self, width: int) -> bool:
+        """Whether the arrays are whole, and fit an input of so many columns."""
         return super().accepts(width) and self.meta.accepts(len(self.members))
 
     def score_from(self, risks: Sequence[Floats]) -> Floats:

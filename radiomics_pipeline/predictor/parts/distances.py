@@ -43,13 +43,16 @@ class Neighbours(_ByDistance):
     count: PositiveInt
 
     def accepts(self, width: int) -> bool:
+        """Whether the arrays are whole, and fit an input of so many columns."""
         binary = bool(np.isin(self.outcomes, (0, 1)).all())
         return self._holds_one_for_each_row(self.outcomes, width) and self.count <= len(self.rows) and binary
 
     def score(self, design: Floats) -> Floats:
+        """The log-odds of each row of `design`, which is [patients, width]."""
         return logit(self.risk(design))
 
     def risk(self, design: Floats) -> Floats:
+        """The risk of each row of `design`, which is [patients, width]."""
         return self._output(design)
 
     def _output_at(self, squared_distances: Floats) -> Floats:
@@ -67,9 +70,11 @@ class Kernel(_ByDistance):
     intercept: float
 
     def accepts(self, width: int) -> bool:
+        """Whether the arrays are whole, and fit an input of so many columns."""
         return self._holds_one_for_each_row(self.weights, width)
 
     def score(self, design: Floats) -> Floats:
+        """The log-odds of each row of `design`, which is [patients, width]."""
         return self._output(design)
 
     def _output_at(self, squared_distances: Floats) -> Floats:

@@ -14,6 +14,7 @@ SPLINE_DEGREE = 3
 
 
 def knot_spacing(splines: int) -> float:
+    """The distance between knots, for so many B-splines across the grid."""
     return 2 * GRID_REACH / (splines - SPLINE_DEGREE)
 
 
@@ -31,27 +32,35 @@ def edge_basis(x: Floats, splines: int) -> Floats:
 
 
 class Layer(Record):
+    """A fully connected layer, before its activation."""
+
     weights: Array  # [inputs, outputs]
     biases: Array
 
     def accepts(self, width: int) -> bool:
+        """Whether the arrays are whole, and fit an input of so many columns."""
         return self.biases.ndim == 1 and self.weights.shape == (width, self.biases.size)
 
     def apply(self, x: Floats) -> Floats:
+        """The layer's outputs [patients, outputs] for x [patients, inputs]."""
         return x @ self.weights + self.biases
 
 
 class SplineLayer(Record):
+    """A layer of a Kolmogorov-Arnold network, in which each edge is a SiLU plus B-splines."""
+
     weights: Array  # [inputs, 1 + splines, outputs], over `edge_basis`
     biases: Array
 
     def accepts(self, width: int) -> bool:
+        """Whether the arrays are whole, and fit an input of so many columns."""
         if self.weights.ndim != 3 or self.biases.ndim != 1:
             return False
         inputs, functions, outputs = self.weights.shape
         return (inputs, outputs) == (width, self.biases.size) and functions - 1 > SPLINE_DEGREE
 
     def apply(self, x: Floats) -> Floats:
+        """The layer's outputs [patients, outputs] for x [patients, inputs]."""
         return np.tensordot(edge_basis(x, self.weights.shape[1] - 1), self.weights, 2) + self.biases
 
 
@@ -68,9 +77,11 @@ class Layers(BasePart):
     layers: tuple[Layer, ...]
 
     def accepts(self, width: int) -> bool:
+        """Whether the arrays are whole, and fit an input of so many columns."""
         return self.scaling.accepts(width) and _lead_to_one_output(self.layers, width)
 
     def score(self, design: Floats) -> Floats:
+        """The log-odds of each row of `design`, which is [patients, width]."""
         x = self.scaling.apply(design)
         for layer in self.layers[:-1]:
             x = np.maximum(layer.apply(x), 0)
@@ -85,9 +96,11 @@ class Splines(BasePart):
     layers: tuple[SplineLayer, ...]
 
     def accepts(self, width: int) -> bool:
+        """Whether the arrays are whole, and fit an input of so many columns."""
         return self.scaling.accepts(width) and _lead_to_one_output(self.layers, width)
 
     def score(self, design: Floats) -> Floats:
+        """The log-odds of each row of `design`, which is [patients, width]."""
         return in_blocks(self._log_odds, self.scaling.apply(design), self.layers[0].weights[..., 0].size)
 
     def _log_odds(self, x: Floats) -> Floats:

@@ -24,6 +24,7 @@ class Trees(BasePart):
     value: Array  # 0 except at leaves
 
     def accepts(self, width: int) -> bool:
+        """Whether the arrays are whole, and fit an input of so many columns."""
         nodes = (self.column, self.left, self.right, self.threshold, self.value)
         if self.roots.ndim != 1 or not self.roots.size or any(array.shape != (self.value.size,) for array in nodes):
             return False
@@ -37,9 +38,11 @@ class Trees(BasePart):
         )
 
     def score(self, design: Floats) -> Floats:
+        """The log-odds of each row of `design`, which is [patients, width]."""
         return self._total(design) if self.output == "log-odds" else logit(self.risk(design))
 
     def risk(self, design: Floats) -> Floats:
+        """The risk of each row of `design`, which is [patients, width]."""
         return super().risk(design) if self.output == "log-odds" else np.clip(self._total(design), 0, 1)
 
     def _total(self, design: Floats) -> Floats:
