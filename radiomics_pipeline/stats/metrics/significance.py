@@ -1,5 +1,6 @@
 """Tests for folds that share training patients, and for several comparisons at once."""
 
+import gc
 from math import nan
 
 import numpy as np
@@ -35,5 +36,10 @@ def holm(p: np.ndarray) -> np.ndarray:
     adjusted = np.array(p, dtype=float)
     made = ~np.isnan(adjusted)
     if np.count_nonzero(made) > 1:
-        adjusted[made] = multipletests(adjusted[made], method="holm")[1]
+        # Statsmodels collects garbage at each call, which takes 0.1 s unless the existing objects are exempt.
+        gc.freeze()
+        try:
+            adjusted[made] = multipletests(adjusted[made], method="holm")[1]
+        finally:
+            gc.unfreeze()
     return adjusted
