@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from radiomics_pipeline.commands.options.base import Options
 from radiomics_pipeline.commands.progress import ConsoleProgress
+from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.run import Run
 
 CommandOptions = TypeVar("CommandOptions", bound=Options)
@@ -36,6 +37,8 @@ def command(
             except TypeError as error:
                 raise TypeError(f"{work.__name__}() {error}") from None
             given: Run | None = values.pop("run", None)
+            if not isinstance(given, Run | None):
+                raise InputError("The option run takes a Run, such as Run(listener=print).", option="run")
             options = options_class.checked(values)
             jobs, scheduler = getattr(options, "jobs", None), getattr(options, "scheduler", None)
             with ConsoleProgress() as progress, (given or Run(listener=progress)).branch(jobs, scheduler) as run:

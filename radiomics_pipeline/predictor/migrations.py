@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from pydantic_core import to_json
+from pydantic import TypeAdapter
 
 from radiomics_pipeline.predictor.fingerprint import short_hash
 from radiomics_pipeline.predictor.origins import guess_origins
@@ -97,7 +97,7 @@ def format_1_fingerprint(description: Description, arrays: Mapping[str, np.ndarr
         return {name: hashed(name, value) for name, value in record.items() if (name, value) not in defaults.items()}
 
     content = {key: value for key, value in description.items() if key not in ("trained", "evaluation")}
-    return short_hash(to_json(hashed_record("predictor", content)))
+    return short_hash(TypeAdapter(Any).dump_json(hashed_record("predictor", content)))
 
 
 def _part_defaults(kind: str | None) -> Description:

@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from cohorts import signal_cohort
 from typer.testing import CliRunner
 
@@ -17,6 +18,8 @@ from radiomics_pipeline import InputError, extract, predict, train, validate
 from radiomics_pipeline.cli import app
 from radiomics_pipeline.commands.options.extracting import ExtractOptions
 from radiomics_pipeline.commands.options.training import InspectOptions, TrainOptions
+from radiomics_pipeline.commands.outputs.study_files import claim_study
+from radiomics_pipeline.recipe import Recipe
 
 POSITIONAL = {
     "demo": ["output"],
@@ -102,7 +105,7 @@ def option_at_fault(function, *arguments, **options):
     [
         *[(name, "absent") for name in ("outcome", "recipe", "engine", "id", "split", "patient", "site", "tables")],
         *[(name, "absent") for name in ("ignore", "predictors", "radiomics", "positive", "negative", "params")],
-        *[("jobs", 0), ("jobs", "many"), ("seed", -1), ("permutations", -1), ("recipe", None), ("tables", [])],
+        *[("jobs", 0), ("jobs", "many"), ("seed", -1), ("permutations", -1), ("recipe", 5), ("tables", [])],
         *[("output", __file__), ("outcome", None)],
     ],
 )
@@ -124,3 +127,24 @@ def test_applying_a_model_names_the_option_at_fault(cohort, model):
     assert option_at_fault(predict, model, cohort, model="absent") == "model"
     assert option_at_fault(validate, model, cohort, outcome="absent") == "outcome"
     assert option_at_fault(validate, model, cohort, outcome="LN", subgroup="absent") == "subgroup"
+
+
+def test_none_takes_the_default_and_slips_are_named():
+    table = signal_cohort(patients=60, features=3)
+    assert len(radiomics_pipeline.inspect(table, outcome="LN", recipe=None, missing=None)) == table.shape[1]
+    for option, value in [("missing", {"Age": 60}), ("run", print)]:
+        with pytest.raises(radiomics_pipeline.InputError) as refusal:
+            radiomics_pipeline.inspect(table, **{option: value})
+        assert refusal.value.option == option
+
+
+def test_a_study_is_repeated_from_a_record_that_lacks_newer_keys(tmp_path):
+    recipe, record = Recipe.load("opm-nomogram"), tmp_path / "recipe.yaml"
+    settings = recipe.model_dump(mode="json")
+    del settings["rad_score"]["icc_if_read_twice"]
+    text = yaml.safe_dump(settings, sort_keys=False)
+    record.write_text(text)
+    claim_study(tmp_path, [], record, recipe)
+    record.write_text(f"# My own notes.\n{text}")
+    with pytest.raises(radiomics_pipeline.InputError, match="would be overwritten"):
+        claim_study(tmp_path, [], record, recipe)

@@ -32,8 +32,10 @@ class Options(BaseModel):
     @classmethod
     def checked(cls, values: dict[str, Any]) -> Self:
         """Validate the values. The first that cannot be used raises an InputError whose `option` names it."""
+        # A caller that passes on what it was not given passes None.
+        given = {name: value for name, value in values.items() if value is not None or name not in cls._optional()}
         try:
-            return cls.model_validate(values)
+            return cls.model_validate(given)
         except ValidationError as error:
             finding = error.errors()[0]
         option = str(finding["loc"][0])
@@ -43,6 +45,10 @@ class Options(BaseModel):
             raise InputError(f"The option {option} is missing. Give it a value.", option=option)
         # The value itself is not shown, as it may be a table of patients.
         raise InputError(f"The option {option} cannot be used as given. {finding['msg']}.", option=option)
+
+    @classmethod
+    def _optional(cls) -> set[str]:
+        return {name for name, field in cls.model_fields.items() if not field.is_required()}
 
     @classmethod
     def parameters(cls, positional: tuple[str, ...]) -> list[inspect.Parameter]:

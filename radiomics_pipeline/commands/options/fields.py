@@ -19,6 +19,8 @@ def _listed_names(names: object) -> list[str]:
     """One name may be given without a list, and a number stands for its text."""
     if names is None:
         return []
+    if isinstance(names, Mapping):
+        raise InputError('Names and values are given as a list, not a dict: such as ["Age", "Size"] or ["Size=999"].')
     if isinstance(names, str) or not isinstance(names, Iterable):
         return [str(names)]
     return [str(name) for name in names]
@@ -38,7 +40,7 @@ def _table(source: object) -> object:
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
         raise InputError(
             f"A table is a path or a DataFrame, not a {type(source).__name__}. "
-            "For one patient, give pandas.DataFrame([values])."
+            "Name one file or folder here or, for one patient, give pandas.DataFrame([values])."
         )
     return source
 

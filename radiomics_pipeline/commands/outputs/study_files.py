@@ -10,6 +10,7 @@ import yaml
 from radiomics_pipeline.commands.arguments import protect_inputs
 from radiomics_pipeline.commands.outputs.earlier_study import earlier_outputs
 from radiomics_pipeline.commands.outputs.input_template import inputs_template
+from radiomics_pipeline.files import read_settings
 from radiomics_pipeline.predictor import save
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError, at_fault
@@ -47,12 +48,17 @@ def claim_study(output: Path, tables: Sequence[TableSource], source: object, rec
         change.check(EVERY_TRAINING)
 
 
-def _as_yaml(recipe: Recipe) -> str:
-    return yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+def _as_yaml(settings: object) -> str:
+    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
 
 
 def _holds_recipe(folder: Path, recipe: Recipe) -> bool:
-    return opening_text(folder / "recipe.yaml") == _as_yaml(recipe)
+    """Whether recipe.yaml says what this recipe does, without a user's comments. Older releases wrote fewer keys."""
+    path = folder / "recipe.yaml"
+    try:
+        return opening_text(path) == _as_yaml(read_settings(path, "models")) and Recipe.load(path) == recipe
+    except InputError:
+        return False
 
 
 def write_study(results: Results, output: Path, run: Run) -> None:
@@ -62,7 +68,7 @@ def write_study(results: Results, output: Path, run: Run) -> None:
 
     with _replacing_study(output) as change:
         save(results.predictor, change.new / "model.zip")
-        (change.new / "recipe.yaml").write_text(_as_yaml(results.trained_by), encoding="utf-8")
+        (change.new / "recipe.yaml").write_text(_as_yaml(results.trained_by.model_dump(mode="json")), encoding="utf-8")
         write_csv(inputs_template(results.predictor), change.new / "inputs-template.csv")
         write_calculator(results.predictor, change.new / "calculator.html")
         write_report(results, change.new, run)
