@@ -84,6 +84,8 @@ def analyze(array, path, endianness="<", **fields):
 
 @pytest.mark.parametrize("endianness", "<>")
 def test_analyze_reads_as_simpleitk_reads_it(tmp_path, endianness):
+    # ITK warns that the format is old, which on Windows opens a window of its own.
+    sitk.ProcessObject.SetGlobalWarningDisplay(False)
     image, mask = analyze(IMAGE, tmp_path / "ct.img", endianness), analyze(MASK, tmp_path / "mask.hdr")
     case = read(tmp_path, image, mask)
     assert case.volume.spacing == pytest.approx(SPACING[::-1])
