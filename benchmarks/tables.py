@@ -12,8 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from radiomics_pipeline.study.predictors import read_predictors
 
+from radiomics_pipeline.cohort.predictors import read_predictors
+from radiomics_pipeline.cohort.roles import ColumnOptions, assign_roles
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.tables import read_table, write_csv
 from radiomics_pipeline.tables.cells import categories, values
@@ -40,7 +41,8 @@ def write_table(path, rows):
 def ours(path):
     for cached in (names.spelling_key, names.header_key, names.split_header, categories.level_key, values.parse_cell):
         cached.cache_clear()
-    read_predictors(join([read_table(path)]), Recipe(), radiomics=(), ignore=(), reserved=())
+    joined, options, recipe = join([read_table(path)]), ColumnOptions(outcome=""), Recipe()
+    read_predictors(joined, assign_roles(joined, options, recipe, None, {}), options, recipe).require_usable()
 
 
 def best_seconds(read, path, repeats):
