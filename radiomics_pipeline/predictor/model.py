@@ -19,6 +19,7 @@ from radiomics_pipeline.predictor.steps.harmoniser import Harmoniser
 from radiomics_pipeline.predictor.steps.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.steps.limits import Limits
 from radiomics_pipeline.predictor.steps.radscore import RadScore
+from radiomics_pipeline.recipe.about import About
 from radiomics_pipeline.recipe.design import Evaluation
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError
@@ -76,6 +77,7 @@ class Predictor(Record):
     """All that model.zip holds: the inputs, the steps that prepare them, and the models that take them."""
 
     outcome: OutcomeLabels
+    about: About | None = None
     inputs: tuple[Input, ...]  # clinical columns, derived ones, features and rad-scores
     average_repeats: bool = False  # whether a patient may have several rows in a table
     missing: tuple[str, ...] = ()  # what --missing said in training

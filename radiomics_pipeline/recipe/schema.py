@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from radiomics_pipeline.files import read_settings, shipped
+from radiomics_pipeline.recipe.about import About
 from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.recipe.derivation import Derivation
 from radiomics_pipeline.recipe.design import Design, Evaluation
@@ -31,6 +32,7 @@ _DEEPEST_EXTENSION = 10
 class Recipe(Settings):
     """A whole method, from the tables to the final model. docs/recipes.md describes each setting."""
 
+    about: About | None = None
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     tables: TableSettings = TableSettings()
     derived: dict[str, Derivation] = Field(default_factory=dict)
