@@ -60,7 +60,7 @@ def predict(options: PredictOptions, run: Run) -> pd.DataFrame:
         read, predictor, run=run, id_column=options.id, cache=cache, any_units=options.any_units
     )
     run.begin("Scoring")
-    risks = score_patients(predictor, options.model, gathered)
+    risks = score_patients(predictor, options.model, gathered, extrapolate=options.extrapolate)
     failed = risks[risks["risk"].isna()]
     run.emit_failures(dict(zip(failed["ID"], failed["note"], strict=True)))
     write_risks(risks, output, options.sheets, predictor, gathered, run)

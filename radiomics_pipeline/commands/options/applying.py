@@ -11,6 +11,8 @@ from pydantic import Field
 from radiomics_pipeline.commands.options import fields
 from radiomics_pipeline.commands.options.base import CommandLine, Options
 
+Extrapolate = Annotated[bool, Field(description="Also score patients who are unlike any in training.")]
+
 
 class PredictOptions(Options):
     """The options of `predict`."""
@@ -29,6 +31,7 @@ class PredictOptions(Options):
     ] = None
     id: fields.Id = None
     missing: fields.Missing = []
+    extrapolate: Extrapolate = False
     any_units: fields.AnyUnits = False
     encoding: fields.Encoding = None
     cache: fields.Cache = None
@@ -60,6 +63,7 @@ class ValidateOptions(Options):
     recalibrate: Annotated[
         bool, Field(description="Also write the model with its intercept and slope fitted here.")
     ] = False
+    extrapolate: Extrapolate = False
     any_units: fields.AnyUnits = False
     encoding: fields.Encoding = None
     cache: fields.Cache = None

@@ -16,6 +16,10 @@ from radiomics_pipeline.tables.cells.categories import level_key
 from radiomics_pipeline.tables.join.joined import Joined
 from radiomics_pipeline.tables.join.matching import SOURCE
 
+# The column that says why a patient has no risk, and its values. It is empty for a patient who has one.
+WITHHELD = "withheld"
+BAD_INPUT = "bad-input"
+UNLIKE_TRAINING = "unlike-training"
 # Rounding must not put a training patient outside the training range.
 _RANGE_TOLERANCE = 1e-9
 _NAMES_SHOWN = 20
@@ -23,8 +27,14 @@ _HELD = "counted as the most extreme value that the model trusts"
 _LISTING = "`radiomics-pipeline predict MODEL`, with no table, lists the columns."
 
 
-def score_patients(predictor: Predictor, name: str, gathered: JoinedTables, *, withhold: bool = True) -> pd.DataFrame:
-    """Tabulate each patient's risk and note. Unless `withhold`, an impossible value is imputed, as in a test set."""
+def score_patients(
+    predictor: Predictor, name: str, gathered: JoinedTables, *, withhold: bool = True, extrapolate: bool = False
+) -> pd.DataFrame:
+    """Tabulate each patient's risk and note. The column `withheld` is BAD_INPUT or UNLIKE_TRAINING where no risk is.
+
+    Unless `withhold`, an impossible value is imputed, as in a test set. With `extrapolate`, patients who are unlike
+    the training set are scored.
+    """
     joined, ids = gathered.joined, gathered.joined.ids
     name = _serving_model(predictor, name, joined)
     model = predictor.model(name)
@@ -46,6 +56,9 @@ def score_patients(predictor: Predictor, name: str, gathered: JoinedTables, *, w
     ]
     refusals = (doubts if withhold else {}) | _unmeasured(predictor, model, values, ids)
     refusals |= joined.unmatched | gathered.problems
+    unlike: dict[str, str] = {}  # By ID, why a patient is far outside the range that the model knows.
+    causes = dict.fromkeys(() if extrapolate else unlike, UNLIKE_TRAINING) | dict.fromkeys(refusals, BAD_INPUT)
+    refusals = ({} if extrapolate else unlike) | refusals
     refused = np.array([case in refusals for case in ids])
     scores = {score.name: values[score.name] for score in predictor.rad_scores if score.name in values}
     columns = {
@@ -56,7 +69,7 @@ def score_patients(predictor: Predictor, name: str, gathered: JoinedTables, *, w
         "note": [refusals.get(case, note) for case, note in zip(ids, notes, strict=True)],
         "model": name,
     }
-    return pd.DataFrame(columns | scores).join(joined.labels.drop(columns="ID"))
+    return pd.DataFrame(columns | scores | {WITHHELD: [causes.get(case, "") for case in ids]}).join(joined.labels.drop(columns="ID"))
 
 
 def _serving_model(predictor: Predictor, name: str, table: Joined) -> str:
