@@ -14,6 +14,7 @@ from radiomics_pipeline.predictor.parts import Linear
 from radiomics_pipeline.predictor.record import Floats
 
 WIDEST_AXIS = 100.0
+MOST_AXES = 12
 _TABLE_COLUMNS = 9
 _TABLE_RISKS = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -98,10 +99,17 @@ class Nomogram:
         return (self.link.score_at(risk) - self.score_at_zero) * self.points_per_score
 
 
-def nomogram_of(predictor: Predictor) -> Nomogram:
-    """Return the scales of the predictor's nomogram. The widest spans 100 points."""
-    model = predictor.model(NOMOGRAM)
-    assert isinstance(model.part, Linear)  # Every predictor checks this.
+def printed_model(predictor: Predictor) -> str:
+    """Name the model that the printed page draws: the final one if it fits on a page, and otherwise the nomogram."""
+    final = predictor.model(predictor.final)
+    return predictor.final if isinstance(final.part, Linear) and len(final.codings) <= MOST_AXES else NOMOGRAM
+
+
+def nomogram_of(predictor: Predictor, name: str = NOMOGRAM) -> Nomogram:
+    """Return the scales of a saved model, which must be linear. The widest spans 100 points."""
+    model = predictor.model(name)
+    if not isinstance(model.part, Linear):
+        raise ValueError(f"the model {name} is not linear, so it has no scales of points")
     inputs = [predictor.by_name[name] for name in model.input_names]
     weights = [model.part.weights[span] for span in column_spans(model.codings)]
     terms = list(zip(inputs, model.codings, weights, strict=True))
