@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -13,12 +13,13 @@ from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_ma
 from radiomics_pipeline.predictor.links import LogisticLink
 from radiomics_pipeline.predictor.parts import Linear, Part
 from radiomics_pipeline.predictor.performance import Performance
-from radiomics_pipeline.predictor.record import Floats, Record
+from radiomics_pipeline.predictor.record import Array, Floats, Record
 from radiomics_pipeline.predictor.steps.derived import Derived
 from radiomics_pipeline.predictor.steps.harmoniser import Harmoniser
 from radiomics_pipeline.predictor.steps.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.steps.limits import Limits
 from radiomics_pipeline.predictor.steps.radscore import RadScore
+from radiomics_pipeline.predictor.uncertainty import INTERVAL_ERRORS, is_covariance, score_errors
 from radiomics_pipeline.recipe.about import About
 from radiomics_pipeline.recipe.design import Evaluation
 from radiomics_pipeline.recipe.protocol import Protocol
@@ -52,11 +53,20 @@ class Model(Record):
     part: Part
     link: LogisticLink = Field(default_factory=LogisticLink)
     cutoff: float = Field(default=0.5, ge=0, le=1)  # A risk at or above it predicts the event.
+    covariance: Array | None = None  # of a linear part's intercept and weights, in that order
 
     @model_validator(mode="after")
     def _check_width(self) -> Self:
         if not self.part.accepts(sum(coding.width for coding in self.codings)):
             raise ValueError("a model's weights or trees are damaged, or do not fit its inputs")
+        return self
+
+    @model_validator(mode="after")
+    def _check_covariance(self) -> Self:
+        if self.covariance is not None and not (
+            isinstance(self.part, Linear) and is_covariance(self.covariance, len(self.part.weights) + 1)
+        ):
+            raise ValueError("a model's covariance is damaged, or does not fit its weights")
         return self
 
     @property
@@ -71,6 +81,14 @@ class Model(Record):
     def risk(self, values: Values, count: int) -> Floats:
         """Return the risk of each of `count` patients, from 0 to 1."""
         return self.link.risk(self.score(values, count))
+
+    def risk_interval(self, values: Values, count: int) -> tuple[Floats, Floats] | None:
+        """Return the lower and upper ends of each patient's 95% interval, or None if the model allows none."""
+        if self.covariance is None:
+            return None
+        design = design_matrix(self.codings, values, count)
+        score, reach = self.part.score(design), INTERVAL_ERRORS * score_errors(self.covariance, design)
+        return self.link.risk(score - reach), self.link.risk(score + reach)
 
 
 class Predictor(Record):
@@ -145,7 +163,9 @@ class Predictor(Record):
 
     def _content_hash(self) -> str:
         # Defaults are left out, so that a new optional key changes no existing model's fingerprint.
-        return short_hash(self.model_dump_json(exclude=_NOT_IN_FINGERPRINT, exclude_defaults=True).encode())
+        # A covariance changes no risk, so it is left out too.
+        left_out: dict[str, Any] = dict.fromkeys(_NOT_IN_FINGERPRINT, True) | {"models": {"__all__": {"covariance"}}}
+        return short_hash(self.model_dump_json(exclude=left_out, exclude_defaults=True).encode())
 
     def model(self, name: str) -> Model:
         """Return the saved model of this name. The name "final" stands for the chosen one."""
