@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.fingerprint import FormerFingerprint, short_hash
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
+from radiomics_pipeline.predictor.known import KnownRange
 from radiomics_pipeline.predictor.links import LogisticLink
 from radiomics_pipeline.predictor.parts import Linear, Part
 from radiomics_pipeline.predictor.performance import Performance
@@ -27,7 +28,7 @@ from radiomics_pipeline.runtime.errors import InputError
 
 FINAL = "final"
 NOMOGRAM = "nomogram"
-_NOT_IN_FINGERPRINT = {"trained", "evaluation", "performance", "former_fingerprint"}
+_NOT_IN_FINGERPRINT = {"trained", "evaluation", "performance", "known", "former_fingerprint"}
 
 
 class OutcomeLabels(Record):
@@ -115,6 +116,7 @@ class Predictor(Record):
     evaluation: Evaluation = Field(default_factory=Evaluation)  # the recipe's subgroups and comparators
     recalibration: Recalibration | None = None
     performance: dict[str, Performance] | None = None  # By model. Format 1 did not record it.
+    known: KnownRange | None = None  # Far outside it, a patient gets no risk. Earlier releases did not record it.
     former_fingerprint: FormerFingerprint | None = None
 
     @model_validator(mode="after")

@@ -15,6 +15,7 @@ from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.cohort import Cohort, head_count, is_synthetic
 from radiomics_pipeline.study.evaluate.performance import performance_of
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
+from radiomics_pipeline.study.known_range import learn_known_range
 
 
 def pack(
@@ -38,7 +39,7 @@ def pack(
     known = training.values | limited(training.values, fit.limits)
     inputs = [*(Input(name=score.name, radiomic=True) for score in scores), *training.inputs]
     patients, events = head_count(training.outcome, training.groups)
-    return Predictor(
+    predictor = Predictor(
         outcome=training.outcome.labels,
         about=recipe.about,
         inputs=tuple(_described(item, values[item.name], known.get(item.name)) for item in inputs if item.name in used),
@@ -60,6 +61,8 @@ def pack(
         trained=datetime.date.today(),
         synthetic=is_synthetic(cohort.labels),
     )
+    given = known | {score.name: values[score.name] for score in scores}
+    return predictor.model_copy(update={"known": learn_known_range(predictor, given)})
 
 
 def _described(item: Input, values: Floats, given: Floats | None) -> Input:
