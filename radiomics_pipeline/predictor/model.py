@@ -28,7 +28,7 @@ from radiomics_pipeline.runtime.errors import InputError
 
 FINAL = "final"
 NOMOGRAM = "nomogram"
-_NOT_IN_FINGERPRINT = {"trained", "evaluation", "performance", "known", "former_fingerprint"}
+_NOT_IN_FINGERPRINT = {"about", "trained", "evaluation", "performance", "known", "former_fingerprint"}
 
 
 class OutcomeLabels(Record):

@@ -21,3 +21,6 @@ class Performance(Record):
     patients: PositiveInt
     events: NonNegativeInt
     metrics: dict[str, Measurement]  # By their names in metrics.csv. One that the set leaves undefined is absent.
+    beats_chance: bool | None = None  # The study's verdict, which rests on all of its test sets.
+    # Of a model other than the final one: the patients whom the two put on opposite sides of their cut-offs.
+    opposite_to_final: NonNegativeInt | None = None

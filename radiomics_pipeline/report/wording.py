@@ -78,6 +78,11 @@ def percent(share: float) -> str:
     return f"{100 * share:.3g}%"
 
 
+def risk_percent(risk: float) -> str:
+    """Write a patient's risk as "37.2%". No risk is written as impossible or as certain."""
+    return "under 0.1%" if risk < 0.001 else "over 99.9%" if risk > 0.999 else f"{100 * risk:.1f}%"
+
+
 def set_name(name: str) -> str:
     """Name a set of patients in words that can follow "in" or "on"."""
     known = {
@@ -102,6 +107,16 @@ def input_name(item: Input) -> str:
     if item.radiomic and item.name.startswith(f"{RAD_SCORE}_"):
         return f"Rad-score, {item.name.removeprefix(f'{RAD_SCORE}_')}"
     return {RAD_SCORE: "Rad-score", DENSE_SCORE: "Dense score"}.get(item.name, item.name)
+
+
+def score_name(item: Input) -> str | None:
+    """Name an imaging score for a clinic, as "Imaging score, rim". Any other input gives None."""
+    for score in (RAD_SCORE, DENSE_SCORE):
+        if item.name == score:
+            return "Imaging score"
+        if item.radiomic and item.source is None and item.name.startswith(f"{score}_"):
+            return f"Imaging score, {item.name.removeprefix(f'{score}_').replace('_', ' ')}"
+    return None
 
 
 def event_name(outcome: OutcomeLabels) -> str:

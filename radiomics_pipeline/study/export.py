@@ -52,7 +52,7 @@ def pack(
         rad_scores=tuple(scores),
         models=models,
         final=final,
-        performance={name: performance_of(measured_in, name, cutoffs[name]) for name in kept},
+        performance=performance_of(measured_in, {name: cutoffs[name] for name in kept}, final, predicting),
         background=summarise(models.values(), training.inputs, values, training.groups),
         extraction=cohort.gathered.extraction,
         evaluation=recipe.evaluation,

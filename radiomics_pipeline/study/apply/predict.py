@@ -69,7 +69,9 @@ def score_patients(
         "note": [refusals.get(case, note) for case, note in zip(ids, notes, strict=True)],
         "model": name,
     }
-    return pd.DataFrame(columns | scores | {WITHHELD: [causes.get(case, "") for case in ids]}).join(joined.labels.drop(columns="ID"))
+    return pd.DataFrame(columns | scores | {WITHHELD: [causes.get(case, "") for case in ids]}).join(
+        joined.labels.drop(columns="ID")
+    )
 
 
 def _serving_model(predictor: Predictor, name: str, table: Joined) -> str:

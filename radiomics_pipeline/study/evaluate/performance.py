@@ -1,6 +1,9 @@
 """The metrics that a saved model carries with it."""
 
+from collections.abc import Collection, Mapping
 from math import isfinite
+
+import numpy as np
 
 from radiomics_pipeline.predictor.performance import Measurement, Performance
 from radiomics_pipeline.stats.estimate import Estimate
@@ -11,17 +14,34 @@ from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
 _STORED_METRICS = ("auc", "sensitivity", "specificity", "ppv", "npv")
 
 
-def performance_of(scored: PredictionSet, model: str, cutoff: float) -> Performance:
-    """Measure one model in one set of patients. The figures are those of metrics.csv."""
-    found = measure(scored, model, cutoff)
+def performance_of(
+    scored: PredictionSet, cutoffs: Mapping[str, float], final: str, predicting: Collection[str] | None = None
+) -> dict[str, Performance]:
+    """Measure each model that has a cut-off in one set of patients. The figures are those of metrics.csv.
+
+    `predicting` names the models that beat chance, if the study has judged that.
+    """
     patients, events = head_count(scored.outcome, scored.groups)
-    return Performance(
-        set=scored.name,
-        cross_validated=scored.cross_validated,
-        patients=patients,
-        events=events,
-        metrics={name: _measurement(found[name]) for name in _STORED_METRICS if isfinite(found[name].value)},
-    )
+    measured = {}
+    for model, cutoff in cutoffs.items():
+        found = measure(scored, model, cutoff)
+        compared = model != final and final in cutoffs
+        measured[model] = Performance(
+            set=scored.name,
+            cross_validated=scored.cross_validated,
+            patients=patients,
+            events=events,
+            metrics={name: _measurement(found[name]) for name in _STORED_METRICS if isfinite(found[name].value)},
+            beats_chance=None if predicting is None else model in predicting,
+            opposite_to_final=_on_opposite_sides(scored, cutoffs, model, final) if compared else None,
+        )
+    return measured
+
+
+def _on_opposite_sides(scored: PredictionSet, cutoffs: Mapping[str, float], one: str, other: str) -> int:
+    """Count the patients with any row that reaches the cut-off of just one of the two models."""
+    differs = (scored.risks[one] >= cutoffs[one]) != (scored.risks[other] >= cutoffs[other])
+    return len(np.unique(scored.groups[differs]))
 
 
 def _measurement(estimate: Estimate) -> Measurement:
