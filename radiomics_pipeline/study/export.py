@@ -13,6 +13,7 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.preparing import limited
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.cohort import Cohort, head_count, is_synthetic
+from radiomics_pipeline.study.evaluate.chance import predicting_models
 from radiomics_pipeline.study.evaluate.performance import performance_of
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.known_range import learn_known_range
@@ -38,6 +39,7 @@ def pack(
     values = fit.values(training)
     known = training.values | limited(training.values, fit.limits)
     inputs = [*(Input(name=score.name, radiomic=True) for score in scores), *training.inputs]
+    predicting = predicting_models(sets, choices)
     patients, events = head_count(training.outcome, training.groups)
     predictor = Predictor(
         outcome=training.outcome.labels,

@@ -37,13 +37,13 @@ def recalibrated(predictor: Predictor, scored: PredictionSet) -> tuple[Predictor
     """Return the predictor with each model's intercept and slope fitted again, and the tables on that update."""
     check_enough(scored.outcome, scored.groups)
     folds = stratified_folds(scored.outcome.strata(), scored.groups, FOLDS, scored.seed)
-    models, performance, updates, metrics, predictions = {}, {}, [], [], []
+    models, still_valid, updates, metrics, predictions = {}, {}, [], [], []
     for name, model in predictor.models.items():
         log_odds = log_odds_to_update(model.part, scored.risks[name])
         intercept, slope = scored.outcome.recalibration(log_odds)
         models[name] = updated(model, intercept, slope)
         if slope > 0:  # The order and the calls are then unchanged, so the figures before the update still hold.
-            performance[name] = performance_of(scored, name, model.cutoff)
+            still_valid[name] = model.cutoff
         updates.append((name, intercept, slope, model.cutoff, models[name].cutoff))
         risk = _out_of_fold(log_odds, scored.outcome, folds)
         found = measure(replace(scored, repeats=[{name: risk}], rankings=frozenset(), cross_validated=True), name, None)
@@ -54,7 +54,7 @@ def recalibrated(predictor: Predictor, scored: PredictionSet) -> tuple[Predictor
     changes = {
         "models": models,
         "recalibration": record,
-        "performance": performance or None,
+        "performance": performance_of(scored, still_valid, predictor.final) or None,
         "former_fingerprint": None,
     }
     return predictor.model_copy(update=changes), {
