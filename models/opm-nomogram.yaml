@@ -12,6 +12,7 @@ clinical:
 selection: {start: nomogram}
 learners:
   use: [logistic, random-forest, svm, xgboost, lightgbm]  # ours: the last three
+final: nomogram
 thorough:
   design: {repeats: 10}
   evaluation: {optimism_draws: 200}

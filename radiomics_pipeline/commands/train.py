@@ -24,6 +24,7 @@ def train(options: TrainOptions, run: Run) -> Results:
     a folder of scans counts as its manifest.
     `outcome` names a column. `recipe` is a shipped recipe's name, a YAML file, a dict of what such a file holds, or
     the `recipe` of earlier results. With `output`, the report, the nomogram and `model.zip` are written to that folder.
+    `final` names the model to save for the clinic, in place of the recipe's.
     A summary of the columns' roles goes to the listener of `run` before anything is fitted.
 
     The results hold `metrics`, `predictions`, every other table in `tables`, and the `predictor` that `predict` takes.
@@ -73,6 +74,9 @@ def _recipe(options: TrainOptions) -> Recipe:
     recipe = loaded_recipe(
         options.recipe, thorough=options.thorough, seed=options.seed, keep_rows=options.keep_rows or None
     )
+    if options.final is not None:
+        with at_fault("final"):
+            recipe = Recipe.from_mapping(recipe.model_dump() | {"final": options.final}, source="--final")
     if options.permutations is None:
         return recipe
     settings = recipe.model_dump()

@@ -119,7 +119,13 @@ def _with_ancestors(name_or_file: Source, depth: int = 0) -> dict[str, Any]:
 def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """Sections merge key by key. Anything else, and an empty section, replaces what was there."""
     nested = {key for key, new in changes.items() if new and all(isinstance(x, Mapping) for x in (new, base.get(key)))}
-    return {**base, **changes, **{key: _merged(base[key], changes[key]) for key in nested}}
+    merged = {**base, **changes, **{key: _merged(base[key], changes[key]) for key in nested}}
+    # Changes that take the stack away cannot mean to save it, so the final model is then chosen.
+    if base.get("final") == "stacking" and "final" not in changes and isinstance(merged.get("learners"), Mapping):
+        ensembles = merged["learners"].get("ensembles", ())
+        if isinstance(ensembles, list | tuple) and "stacking" not in ensembles:
+            merged["final"] = None
+    return merged
 
 
 def _finding(error: Mapping[str, Any]) -> str:

@@ -87,6 +87,11 @@ class TrainOptions(_Columns, _Scans, _Study):
 
     outcome: Annotated[str, fields.AS_COLUMN_NAME, _OUTCOME, CommandLine("COLUMN")] = Field()
     output: fields.OutputFolder = None
+    final: Annotated[
+        str | None,
+        Field(description="The model to save for the clinic, such as nomogram."),
+        CommandLine("MODEL", otherwise="the recipe's"),
+    ] = None
     permutations: Annotated[
         int | None,
         Field(description="Repeat the recipe on N shuffles of the outcome, for a p value."),

@@ -22,13 +22,13 @@ def check_final(fit: Fit, recipe: Recipe) -> None:
     """Refuse a recipe whose `final` was not fitted, or cannot be saved."""
     if recipe.final is not None and recipe.final not in fit.models:
         raise InputError(
-            f"The recipe names {recipe.final} as final, but these tables give only {', '.join(fit.models)}. "
-            "Name one of those."
+            f"The run names {recipe.final} as final, but these tables give only {', '.join(fit.models)}. "
+            "Name one of those with --final."
         )
     if recipe.final in fit.unsavable:
         raise InputError(
-            f"The recipe names {recipe.final} as final, which predicts from the training patients' own rows. "
-            "Let the saved model hold them with --keep-rows, or name another model."
+            f"The run names {recipe.final} as final, which predicts from the training patients' own rows. "
+            "Let the saved model hold them with --keep-rows, or name another model with --final."
         )
 
 
