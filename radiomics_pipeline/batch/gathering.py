@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from radiomics_pipeline.batch.manifest import is_manifest, one_row_per_patient, unpaired_in
 from radiomics_pipeline.batch.measure.measurement import CUT_RIM
+from radiomics_pipeline.batch.outlines import outline_table
 from radiomics_pipeline.batch.protocols import ExtractionOptions
 from radiomics_pipeline.batch.resolve_protocol import model_protocol, regions_in, training_protocol, unchecked
 from radiomics_pipeline.batch.scanners import scanner_table
@@ -44,6 +45,7 @@ class JoinedTables:
     doubts: tuple[str, ...] = ()  # whether all features were measured alike
     scanners: pd.DataFrame | None = None  # ID, region and what each scan's file states
     origins: dict[str, Origin] = field(default_factory=dict)  # by column, of the features that are on record
+    outlines: pd.DataFrame | None = None  # ID, region, and each outline's slices, their spacing and the phase
 
     def rereadings(self, ids: list[str], columns: list[str]) -> Floats | None:
         """[patients, readings, columns]: the perturbations if there are any, and otherwise Mask2."""
@@ -123,7 +125,7 @@ def _extract_and_join(
 ) -> JoinedTables:
     join_patients(tables, id_column, repeats=repeats)  # IDs that do not match should not wait for the extraction
     filled, problems, second_problems, readings = list(tables), {}, {}, {}
-    previews, perturbed, scanners = {}, {}, {}
+    previews, perturbed, scanners, outlines = {}, {}, {}, {}
     origins = feature_origins(protocol)
     for at, table in enumerate(tables):
         if is_manifest(table):
@@ -135,12 +137,13 @@ def _extract_and_join(
             problems[at], second_problems[at] = found.problems | unpaired_in(table), found.second_reader_problems
             readings[at], previews[at] = found.second_reader, found.previews
             perturbed[at], scanners[at] = found.perturbed, scanner_table(found.previews)
+            outlines[at] = outline_table(found.previews)
             features = found.features.reindex(patients.ids(id_column))
             columns = zip(features.columns, features.to_numpy(dtype=float).T, strict=True)
             filled[at] = patients.with_columns({name: pa.array(values, from_pandas=True) for name, values in columns})
         elif table.beside("params.yaml"):
             recorded = SideFiles(table, id_column)
-            scanners[at] = recorded.scanners()
+            scanners[at], outlines[at] = recorded.scanners(), recorded.outlines()
             if second_reader:
                 readings[at], second_problems[at] = recorded.second_reader(origins), recorded.second_reader_problems()
     joined = join(filled, id_column, repeats=repeats)
@@ -151,6 +154,10 @@ def _extract_and_join(
     def as_one(by_table: dict[int, pd.DataFrame]) -> pd.DataFrame:
         frames = [frame.rename(index=joined.renamed[at]) for at, frame in by_table.items()]
         return pd.concat(frames).groupby(level=0).first()
+
+    def stacked(by_table: dict[int, pd.DataFrame]) -> pd.DataFrame | None:
+        frames = [frame.assign(ID=frame["ID"].map(joined.renamed[at])) for at, frame in by_table.items() if len(frame)]
+        return pd.concat(frames, ignore_index=True) if frames else None
 
     read_twice = {at: frame for at, frame in readings.items() if frame is not None}
     second = as_one(read_twice) if read_twice else None
@@ -165,6 +172,18 @@ def _extract_and_join(
     notes = {patient: CUT_RIM.format(share) for patient, share in cut.items() if share}
     protocol = protocol.model_copy(update={"perturbations": None})
     failed, failed_again = by_patient(problems), by_patient(second_problems)
-    stated = [frame.assign(ID=frame["ID"].map(joined.renamed[at])) for at, frame in scanners.items() if len(frame)]
-    doubts, facts = tuple(unchecked(tables)), pd.concat(stated, ignore_index=True) if stated else None
-    return JoinedTables(joined, failed, protocol, second, failed_again, pictures, notes, again, doubts, facts, origins)
+    doubts, facts = tuple(unchecked(tables)), stacked(scanners)
+    return JoinedTables(
+        joined,
+        failed,
+        protocol,
+        second,
+        failed_again,
+        pictures,
+        notes,
+        again,
+        doubts,
+        facts,
+        origins,
+        stacked(outlines),
+    )

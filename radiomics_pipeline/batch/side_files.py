@@ -4,6 +4,7 @@ from collections.abc import Container
 
 import pandas as pd
 
+from radiomics_pipeline.batch.outlines import COLUMNS as OUTLINE_COLUMNS
 from radiomics_pipeline.batch.scanners import COLUMNS
 from radiomics_pipeline.tables import Table, read_table
 from radiomics_pipeline.tables.cells.numbers import read_numbers
@@ -35,6 +36,10 @@ class SideFiles:
     def scanners(self) -> pd.DataFrame:
         """As `scanner_table` gave it."""
         return self._texts("scanners.csv", COLUMNS)
+
+    def outlines(self) -> pd.DataFrame:
+        """As `outline_table` gave it."""
+        return self._texts("outlines.csv", OUTLINE_COLUMNS)
 
     def _read(self, ending: str) -> Table | None:
         path = self._table.beside(ending)

@@ -11,9 +11,7 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.limits import NO_LIMIT, Limits
 from radiomics_pipeline.predictor.steps.preparing import prepare
 from radiomics_pipeline.stats.screening.strays import bulk_of, ends_of
-from radiomics_pipeline.tables.headers.analytes import analyte_of
-from radiomics_pipeline.tables.headers.names import split_header
-from radiomics_pipeline.tables.headers.vocabulary import phrases
+from radiomics_pipeline.tables.headers.analytes import is_tumour_marker
 
 _FEWEST_VALUES = 12
 # Any patient's value may be this many times the largest in training.
@@ -88,8 +86,7 @@ def _from_ends(inputs: Sequence[Input], x: Floats) -> Limits:
         least = np.maximum(np.minimum(under, np.minimum(low * _POSSIBLE_FACTOR, low / _POSSIBLE_FACTOR)), by_sign)
     # A feature is computed, not typed, so none of its values is impossible.
     # One patient's tumour marker can be a thousand times that of all others.
-    markers = {analyte_of(name) or name for name in phrases("tumour marker")}
-    marker = np.array([not i.radiomic and (analyte_of(i.name) or split_header(i.name)[0]) in markers for i in inputs])
+    marker = np.array([not i.radiomic and is_tumour_marker(i.name) for i in inputs])
     least, most = np.where(clinical, least, -NO_LIMIT), np.where(clinical & ~marker, most, NO_LIMIT)
     floor, cap = np.where(strays_below, low, np.maximum(under, least)), np.where(strays_above, high, over)
     varying = high > low

@@ -16,11 +16,18 @@ from radiomics_pipeline.study.cohort import Cohort, head_count, is_synthetic
 from radiomics_pipeline.study.evaluate.chance import predicting_models
 from radiomics_pipeline.study.evaluate.performance import performance_of
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
-from radiomics_pipeline.study.known_range import learn_known_range
+from radiomics_pipeline.study.known.learning import learn_known_range
+from radiomics_pipeline.study.known.outlines import ScanFacts
 
 
 def pack(
-    fit: Fit, choices: Choices, sets: Sequence[PredictionSet], cohort: Cohort, training: Sample, recipe: Recipe
+    fit: Fit,
+    choices: Choices,
+    sets: Sequence[PredictionSet],
+    cohort: Cohort,
+    training: Sample,
+    recipe: Recipe,
+    scans: ScanFacts,
 ) -> Predictor:
     """Return the final model and the nomogram, with the inputs and the steps that they need.
 
@@ -63,8 +70,7 @@ def pack(
         trained=datetime.date.today(),
         synthetic=is_synthetic(cohort.labels),
     )
-    given = known | {score.name: values[score.name] for score in scores}
-    return predictor.model_copy(update={"known": learn_known_range(predictor, given)})
+    return predictor.model_copy(update={"known": learn_known_range(predictor, training, values, scans)})
 
 
 def _described(item: Input, values: Floats, given: Floats | None) -> Input:

@@ -29,6 +29,7 @@ from radiomics_pipeline.study.evaluate.metrics import evaluate
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.evaluate.subgroups import strata_tables
 from radiomics_pipeline.study.export import pack
+from radiomics_pipeline.study.known.held_out import scan_facts, withheld_notes
 from radiomics_pipeline.study.results import CV, Results
 from radiomics_pipeline.study.splits import Split, split_cohort
 
@@ -48,7 +49,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
 
     run.begin("Evaluating")
     fit = validated.fit
-    predictor = pack(fit, choices, sets, cohort, training, recipe)
+    predictor = pack(fit, choices, sets, cohort, training, recipe, scan_facts(cohort, split.train))
     tables = evaluate(sets, choices)
     tables |= reruns.tables(others, tables["metrics"], choices.final)
     placed = list(zip(sets, [split.train, *split.tests.values()], strict=True))
@@ -66,6 +67,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     notes = [*cohort.notes, *description.fitting_notes(validated, training, folds_asked=recipe.design.folds)]
     for name, rows in split.tests.items():
         notes += description.held_out_notes(name, cohort.sample.take(rows), fit)
+        notes += withheld_notes(name, predictor, cohort, rows)
     if cohort.strata.members and not split.tests:
         notes.append("Subgroups were not evaluated, since no patients were held out.")
     endpoint = training.outcome.endpoints[0]

@@ -10,6 +10,8 @@ import pandas as pd
 
 from radiomics_pipeline.batch.extraction import Extraction
 from radiomics_pipeline.batch.further_settings import further_settings_file, is_further_settings
+from radiomics_pipeline.batch.outlines import COLUMNS as OUTLINE_COLUMNS
+from radiomics_pipeline.batch.outlines import outline_table
 from radiomics_pipeline.batch.protocols import is_written_protocol, read_protocol, write_protocol
 from radiomics_pipeline.batch.quality.page import write_quality_page
 from radiomics_pipeline.batch.scanners import COLUMNS as SCANNER_COLUMNS
@@ -54,6 +56,11 @@ class FeatureFiles:
         return further_settings_file(self.params)
 
     @property
+    def outlines(self) -> Path:
+        """The file of each outline's slices, their spacing and the phase."""
+        return self.features.with_suffix(".outlines.csv")
+
+    @property
     def keeps_params(self) -> bool:
         """Whether `--params` names the very file that records the parameters. Its text then stays."""
         return _same_file(self.params, self.given_params)
@@ -73,7 +80,7 @@ def claim_features(output: Path, inputs: list[Path], table: Table, params: Path,
     outputs = FeatureFiles(
         output, params_file, problems, second_reader, quality, manifest, agreement, scanners, params, frame
     )
-    certain = [output, params_file, outputs.further_settings, quality]
+    certain = [output, params_file, outputs.further_settings, quality, outputs.outlines]
     if table.find("Mask2"):
         certain += [second_reader, agreement]
     if inferred:
@@ -113,6 +120,7 @@ def write_features(
         outputs.second_reader: None if found.second_reader is None else found.second_reader.reset_index(),
         outputs.agreement: _agreement(found),
         outputs.scanners: scanner_table(found.previews),
+        outputs.outlines: outline_table(found.previews),
         outputs.features: features,
     }
     with replacing_in(outputs.features.parent) as (change,):
@@ -144,6 +152,7 @@ def _earlier_files(outputs: FeatureFiles) -> set[str]:
         outputs.problems: opening_text(outputs.problems).startswith("ID,problem\n"),
         outputs.agreement: opening_text(outputs.agreement).startswith("feature,icc,lower,upper,patients\n"),
         outputs.scanners: opening_text(outputs.scanners).startswith(",".join(SCANNER_COLUMNS) + "\n"),
+        outputs.outlines: opening_text(outputs.outlines).startswith(",".join(OUTLINE_COLUMNS) + "\n"),
         outputs.quality: bool(re.search("default-src 'none'.*\n<title>Mask check<", opening_text(outputs.quality))),
     }
     ours[outputs.second_reader] = _is_second_reading(outputs.second_reader, outputs.params)

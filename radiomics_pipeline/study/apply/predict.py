@@ -12,6 +12,7 @@ from radiomics_pipeline.predictor.steps.preparing import limited, prepare
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.study.apply.new_inputs import impossible_values, new_codes, read_new_input
+from radiomics_pipeline.study.apply.unlike import unlike_patients
 from radiomics_pipeline.tables.cells.categories import level_key
 from radiomics_pipeline.tables.join.joined import Joined
 from radiomics_pipeline.tables.join.matching import SOURCE
@@ -51,12 +52,13 @@ def score_patients(
             notes[row] = "; ".join(filter(None, [f"{cell} was read as unknown", notes[row]]))
             if not found.code.sure:
                 doubts[ids[row]] = f"{cell} may be a code. {remedy(found.name, found.code.value)}"
+    unlike = unlike_patients(predictor, name, gathered, given, values)
     notes = [
-        "; ".join(filter(None, [gathered.scan_notes.get(case), note])) for case, note in zip(ids, notes, strict=True)
+        "; ".join(filter(None, [unlike.get(case), gathered.scan_notes.get(case), note]))
+        for case, note in zip(ids, notes, strict=True)
     ]
     refusals = (doubts if withhold else {}) | _unmeasured(predictor, model, values, ids)
     refusals |= joined.unmatched | gathered.problems
-    unlike: dict[str, str] = {}  # By ID, why a patient is far outside the range that the model knows.
     causes = dict.fromkeys(() if extrapolate else unlike, UNLIKE_TRAINING) | dict.fromkeys(refusals, BAD_INPUT)
     refusals = ({} if extrapolate else unlike) | refusals
     refused = np.array([case in refusals for case in ids])

@@ -8,6 +8,7 @@ import yaml
 
 from radiomics_pipeline.tables.headers.names import header_key, quantity_key, split_header
 from radiomics_pipeline.tables.headers.units import counts_cells, same_unit
+from radiomics_pipeline.tables.headers.vocabulary import phrases
 
 _STAGE = "pT"  # not the prothrombin time
 
@@ -33,6 +34,12 @@ def analyte_of(column: str) -> str | None:
     # A name with its abbreviation in brackets.
     meanings = {known.get(header_key(part)) for part in re.split(r"[()]", quantity) if part.strip()}
     return meanings.pop() if len(meanings) == 1 else None
+
+
+def is_tumour_marker(column: str) -> bool:
+    """Tell whether the header names a tumour marker, whose true values span several powers of ten."""
+    markers = {analyte_of(name) or name for name in phrases("tumour marker")}
+    return (analyte_of(column) or split_header(column)[0]) in markers
 
 
 def is_stage_for(column: str, wanted: str) -> bool:

@@ -1,0 +1,35 @@
+"""The patients of a table who are far outside the range that a model knows."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from radiomics_pipeline.batch.gathering import JoinedTables
+from radiomics_pipeline.cohort.values.codes import cells_of
+from radiomics_pipeline.predictor import Input, Predictor, Values
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.study.known.outlines import ScanFacts
+from radiomics_pipeline.study.known.reasons import outlines_behind, unlike_training
+
+
+def unlike_patients(
+    predictor: Predictor, name: str, gathered: JoinedTables, given: Values, values: Values
+) -> dict[str, str]:
+    """Return the reasons by ID. Features that the model does not weigh are looked at too, where the table has them."""
+    if predictor.known is None:
+        return {}
+    joined, columns = gathered.joined, dict(given)
+    for outline in outlines_behind(predictor, name).values():
+        for feature in outline.features:
+            if feature not in columns and (column := joined.find(feature)):
+                with suppress(InputError):  # A column that the model does not need must not stop the batch.
+                    columns[feature] = joined.read(column, Input(name=feature, radiomic=True)).values
+    for typed, bounds in predictor.known.bounds.items():
+        if typed in given and bounds.low is not None and not predictor.by_name[typed].radiomic:
+            # What the user says is true, with --missing, is held to the model's limits and scored.
+            cells = cells_of(joined, joined.require(typed, ""))
+            vouched = cells.patients[np.isin(cells.numbers, [*cells.real, *predictor.by_name[typed].real])]
+            columns[typed] = given[typed].copy()
+            columns[typed][vouched] = np.maximum(given[typed][vouched], bounds.low)
+    found = unlike_training(predictor, name, columns, values, ScanFacts(gathered.outlines, joined.ids))
+    return {joined.ids[row]: reason for row, reason in found.items()}

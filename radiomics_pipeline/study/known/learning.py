@@ -1,0 +1,64 @@
+"""Learning from the training patients what a model knows. The outcome plays no part."""
+
+import re
+
+import numpy as np
+
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.predictor import Input, Model, Predictor, Values
+from radiomics_pipeline.predictor.known import Bounds, Gaps, KnownRange
+from radiomics_pipeline.predictor.model import ingredients, lineage
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.predictor.steps.preparing import limited
+from radiomics_pipeline.study.known.outlines import FEWEST_VALUES, ScanFacts, learn_outlines
+from radiomics_pipeline.tables.headers.analytes import is_tumour_marker
+
+_AGE = re.compile(r"(?<![a-z])age(?![a-z])|年龄", re.IGNORECASE)
+_ADULT, _SHARE_OF_YOUNGEST, _OLDEST_MEDIAN = 18, 0.7, 100
+# Where the 10th centile is under this share of the median, a tiny value is ordinary.
+_CLEAR_OF_ZERO = 0.3
+_USUAL_GAPS = 0.995
+
+
+def learn_known_range(predictor: Predictor, training: Sample, values: Values, scans: ScanFacts) -> KnownRange:
+    """Learn the range of the training patients. `values` are theirs as the models take them."""
+    scores = {score.name: values[score.name] for score in predictor.rad_scores}
+    given = training.values | limited(training.values, predictor.limits) | scores
+    derived = {column.name for column in predictor.derived}
+    typed = [item for item in predictor.inputs if not (item.radiomic or item.levels or item.name in derived)]
+    bounds = {name: _score_bounds(score) for name, score in scores.items()}
+    bounds |= {item.name: _typed_bounds(item, given[item.name]) for item in typed}
+    return KnownRange(
+        bounds={name: found for name, found in bounds.items() if found},
+        gaps={name: _gaps(predictor, model, given) for name, model in predictor.models.items() if model.codings},
+        outlines=learn_outlines(predictor, training, scans),
+    )
+
+
+def _score_bounds(values: Floats) -> Bounds | None:
+    """A score may lie as far beyond its range as that range is wide."""
+    known = values[~np.isnan(values)]
+    if len(known) < FEWEST_VALUES or not (width := float(np.ptp(known))):
+        return None
+    return Bounds(low=known.min() - width, high=known.max() + width)
+
+
+def _typed_bounds(item: Input, values: Floats) -> Bounds | None:
+    """A lower bound, for what `Limits` would merely hold at its floor. They already refuse what is far too high."""
+    known = values[~np.isnan(values)]
+    if len(known) < FEWEST_VALUES or known.min() <= 0 or is_tumour_marker(item.name):
+        return None
+    smallest, small, median = np.quantile(known, [0, 0.1, 0.5]).tolist()
+    if _AGE.search(item.name) and _ADULT < median < _OLDEST_MEDIAN:
+        return Bounds(low=min(_ADULT, _SHARE_OF_YOUNGEST * smallest))
+    if not _CLEAR_OF_ZERO <= small / median < 1:
+        return None
+    return Bounds(low=smallest * min(1 / 3, (small / median) ** 2))
+
+
+def _gaps(predictor: Predictor, model: Model, given: Values) -> Gaps:
+    """Two thirds of the inputs may be missing, and more if that was usual in training, but never all."""
+    made_of = ingredients(predictor.derived, ())
+    inputs = tuple(name for name in lineage(model.input_names, made_of) if name not in made_of)
+    usual = np.quantile(Gaps(inputs=inputs, most=0).count(given), _USUAL_GAPS, method="higher")
+    return Gaps(inputs=inputs, most=min(max(2 * len(inputs) // 3, int(usual)), len(inputs) - 1))

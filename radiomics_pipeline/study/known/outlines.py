@@ -1,0 +1,163 @@
+"""Learning what the training patients' outlines were like, whichever of their features a model weighs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.predictor import Input, Predictor, Values
+from radiomics_pipeline.predictor.known import Extent, KnownOutline, Profile, Quantity, outline_of
+from radiomics_pipeline.predictor.record import Floats
+
+FEWEST_VALUES = 12
+_PROFILE_FEATURES = 128
+_LEAST_UNUSUAL_SHARE = 0.3
+_FOLDS = 10
+_PHASE_STATED = 0.9
+_CUBIC_MM_OF_A_SPECK = 10
+
+
+@dataclass(frozen=True)
+class ScanFacts:
+    """Some patients' rows of `outline_table`, if their scans are on record."""
+
+    table: pd.DataFrame | None
+    ids: Sequence[str]
+
+    def text(self, region: str, column: str) -> list[str]:
+        """Return each patient's cell, which is empty where it is unknown."""
+        if self.table is None:
+            return [""] * len(self.ids)
+        rows = self.table[self.table["region"] == region]
+        cells = dict(zip(rows["ID"], rows[column], strict=True))
+        return [cells.get(case, "") for case in self.ids]
+
+    def numbers(self, region: str, column: str) -> Floats:
+        """Return each patient's number, which is NaN where it is unknown."""
+        return pd.to_numeric(pd.Series(self.text(region, column)), errors="coerce").to_numpy(float)
+
+
+def harmonised(predictor: Predictor, given: Values) -> dict[str, Floats]:
+    """Return the features after any ComBat, but not held to their limits, which would hide how wild they are."""
+    harmoniser = predictor.harmoniser
+    return {**given, **(harmoniser.adjust(given) if harmoniser and harmoniser.site in given else {})}
+
+
+def learn_outlines(predictor: Predictor, training: Sample, scans: ScanFacts) -> dict[str, KnownOutline]:
+    """Learn each region that the saved models take a feature from."""
+    scores = {score.name for score in predictor.rad_scores}
+    regions = {outline_of(item.region) for item in predictor.inputs if item.radiomic and item.name not in scores}
+    features = [item for item in training.inputs if item.radiomic]
+    if predictor.harmoniser:  # The model can free only its own features of their site's effect.
+        features = [item for item in features if item.volume or item.name in predictor.by_name]
+    values, found = harmonised(predictor, training.values), {}
+    for region in sorted(regions):
+        own = [item for item in features if outline_of(item.region) == region]
+        stated = list(filter(None, scans.text(region, "phase")))
+        found[region] = KnownOutline(
+            extents=_extents(predictor, region, own, values, scans),
+            profile=_profile(_sampled(predictor, own), values),
+            phases=tuple(sorted(set(stated))) if len(stated) >= _PHASE_STATED * len(training) else (),
+        )
+    return found
+
+
+def _extents(
+    predictor: Predictor, region: str, features: list[Input], values: Values, scans: ScanFacts
+) -> dict[Quantity, Extent]:
+    inside = sorted((item for item in features if item.region == region), key=lambda item: item.name)
+
+    def named(ending: str) -> str | None:
+        return next((item.name for item in inside if item.name.lower().endswith(ending)), None)
+
+    protocol = predictor.extraction
+    hounsfield = protocol and not (protocol.any_units or protocol.parameters.get("setting", {}).get("normalize"))
+    rules: list[tuple[Quantity, str | None, Callable[[Floats], tuple[float | None, float | None] | None]]] = [
+        ("volume", next((item.name for item in inside if item.volume), None), _volume_bounds),
+        ("mean_hu", named("original_firstorder_mean"), _hu_bounds)
+        if hounsfield
+        else ("mean_intensity", named("original_firstorder_mean"), _intensity_bounds),
+        ("slices", None, _slices_bounds),
+        ("flatness", named("original_shape_flatness"), _flatness_bounds),
+        ("slice_spacing", None, _spacing_bounds),
+    ]
+    extents = {}
+    for quantity, feature, rule in rules:
+        column = values[feature] if feature else scans.numbers(region, quantity)
+        # What is known of only some of the patients says nothing of the others' scans.
+        known = column[~np.isnan(column)]
+        if len(known) >= max(FEWEST_VALUES, 0.8 * len(column)) and (ends := rule(known)):
+            low, high = ends
+            extents[quantity] = Extent(low=low, high=high, smallest=known.min(), largest=known.max(), feature=feature)
+    return extents
+
+
+def _margin(values: Floats) -> float:
+    """How far beyond the range a like patient may lie: one SD with 40 patients, and less with more."""
+    return float(2.5 * values.std() / len(values) ** 0.25)
+
+
+def _volume_bounds(volumes: Floats) -> tuple[float, float] | None:
+    if volumes.min() < 0 or np.median(volumes) < _CUBIC_MM_OF_A_SPECK:  # The column was standardised or rescaled.
+        return None
+    factor = np.exp(_margin(np.log(volumes[volumes > 0])))
+    return volumes.min() / np.clip(factor, 4, 8), volumes.max() * np.clip(factor, 3, 6)
+
+
+def _hu_bounds(means: Floats) -> tuple[float, float]:
+    """Enhancement alone moves a tumour by some tens of HU. Fat lies over 100 HU below soft tissue."""
+    margin = max(50, _margin(means))
+    return means.min() - min(margin, 100), means.max() + 2 * margin
+
+
+def _intensity_bounds(means: Floats) -> tuple[float, float] | None:
+    """The units are not on record, but may well be HU."""
+    margin = max(50, 2 * _margin(means))
+    return means.min() - margin, means.max() + 2 * margin
+
+
+def _slices_bounds(slices: Floats) -> tuple[float, None] | None:
+    """One slice is no surprise where some outlines had one, or many had two."""
+    return (2, None) if slices.min() > 1 and np.quantile(slices, 0.1) > 2 else None
+
+
+def _flatness_bounds(flatness: Floats) -> tuple[float, None] | None:
+    return (flatness.min() / 2, None) if flatness.min() > 0 and flatness.max() <= 1 else None
+
+
+def _spacing_bounds(spacings: Floats) -> tuple[None, float]:
+    return None, max(1.75 * spacings.max(), spacings.max() + 2)
+
+
+def _sampled(predictor: Predictor, features: list[Input]) -> list[str]:
+    """Features of every family, and those of the sparse scores, which may be all that a user's table holds."""
+    names = sorted(item.name for item in features)
+    weighed = {name for score in predictor.rad_scores if not score.knots for name in score.features}
+    spread = set(np.linspace(0, len(names) - 1, _PROFILE_FEATURES).round().astype(int).tolist())
+    return [name for at, name in enumerate(names) if at in spread or name in weighed]
+
+
+def _profile(names: list[str], values: Values) -> Profile | None:
+    """The share that may be unusual is set by training patients who were held out from the ranges."""
+    names = [name for name in names if np.count_nonzero(~np.isnan(values[name])) >= FEWEST_VALUES]
+    if not names:
+        return None
+    x = np.column_stack([values[name] for name in names])
+    x = x[np.lexsort(x.T)]  # The folds must not depend on the order of the rows.
+    folds, shares = np.arange(len(x)) % _FOLDS, []
+    for fold in range(_FOLDS):
+        unusual, given = _usual_ranges(names, x[folds != fold], 1).count(x[folds == fold])
+        shares += (unusual / np.maximum(given, 1)).tolist()
+    return _usual_ranges(names, x, float(np.clip(1.25 * np.quantile(shares, 0.99), _LEAST_UNUSUAL_SHARE, 0.6)))
+
+
+def _usual_ranges(names: list[str], x: Floats, most: float) -> Profile:
+    """Each range passes the 1st and the 99th centile by half of their distance from the median."""
+    ordered, last = np.sort(x, axis=0), np.maximum((~np.isnan(x)).sum(axis=0) - 1, 0)
+    tail = np.round(0.01 * last).astype(int)
+    low, median, high = np.nan_to_num(ordered[np.array([tail, last // 2, last - tail]), np.arange(len(names))])
+    slack = 1e-6 * np.abs(median)  # Rounding must not make a constant feature unusual.
+    ends = {"low": low - (median - low) / 2 - slack, "high": high + (high - median) / 2 + slack}
+    return Profile(features=tuple(names), most=most, **ends)
