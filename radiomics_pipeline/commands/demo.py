@@ -14,6 +14,13 @@ from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.results import Results
 
 _COHORT = "synthetic-cohort"
+_ABOUT = {
+    "outcome": "cancer in the lymph nodes (synthetic)",
+    "population": "synthetic patients with a stomach tumour, and no real patient",
+    "scan": "a synthetic contrast-enhanced CT of the stomach, in slices of 2.5 or 3 mm",
+    "labels": {"cT": "Clinical T stage"},
+    "units": {"Age": "years"},
+}
 
 
 @command(DemoOptions, positional=("output",))
@@ -37,6 +44,7 @@ def demo(options: DemoOptions, run: Run) -> Results:
         run.begin("Writing the synthetic cohort")
         tables = write_synthetic_cohort(change.new / _COHORT)
         # The study's record leaves out the cohort, so a later `train` in this folder keeps it.
-        results = train(tables, outcome="LN", output=change.new, cache=cache_folder(None, folder), run=run)
+        cache = cache_folder(None, folder)
+        results = train(tables, outcome="LN", recipe={"about": _ABOUT}, output=change.new, cache=cache, run=run)
         change.earlier, change.main = earlier(files_in(change.new)), "model.zip"
     return results

@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass, field
 
-from radiomics_pipeline.predictor import FINAL, NOMOGRAM, Predictor
+from radiomics_pipeline.predictor import FINAL, NOMOGRAM, Model, Predictor
 from radiomics_pipeline.predictor.performance import Performance
 from radiomics_pipeline.recipe.about import About
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.track_record import performance_text, warning_text
 from radiomics_pipeline.runtime.phrases import counted
+from radiomics_pipeline.tables.headers.names import split_header
 
 # Pairs of values that say no more than "it happened" and "it did not".
 _YES = {"1", "1.0", "true", "yes", "y", "positive", "pos", "present", "+", "是", "有", "阳性"}
@@ -44,6 +45,10 @@ class ModelDescription:
         given = (self._predictor.about or About()).units.get(input_name)
         return given or self._predictor.by_name[input_name].unit or ""
 
+    def label_has_unit(self, input_name: str) -> bool:
+        """Tell whether the label already ends in a unit, as a header such as "CEA (ng/mL)" does."""
+        return split_header(self.label(input_name))[1] is not None
+
     def result(self, risk: float, interval: tuple[float, float] | None = None) -> str:
         """Write one patient's risk, its 95% interval if there is one, and its side of the cut-off."""
         shown, cutoff = wording.risk_percent(risk), wording.risk_percent(self.cutoff)
@@ -65,7 +70,7 @@ def describe(predictor: Predictor, model_name: str = FINAL) -> ModelDescription:
         population=_population(about),
         scan=_scan(predictor, name),
         performance=performance_text(predictor, measured),
-        meaning=_meaning(model.cutoff),
+        meaning=_meaning(model),
         provenance=_provenance(predictor, name),
         stand_in=None if name == predictor.final else _stand_in(predictor, name, measured),
         warning=warning_text(model, measured),
@@ -111,10 +116,12 @@ def _scan(predictor: Predictor, name: str) -> str:
     return "It takes measurements from a scan. Its makers did not record the phase or the protocol."
 
 
-def _meaning(cutoff: float) -> str:
+def _meaning(model: Model) -> str:
+    """No example is given as a percentage, which a reader could take for the patient's own risk."""
+    interval = "The interval shows how uncertain that estimate is. " if model.covariance is not None else ""
     return (
-        "A risk of 30% means that about 30 of 100 such patients are expected to have the outcome. "
-        f"The cut-off of {wording.risk_percent(cutoff)} is where the study divided higher from lower risk. "
+        f"The risk is how many of 100 such patients are expected to have the outcome. {interval}"
+        f"The cut-off of {wording.risk_percent(model.cutoff)} is where the study divided higher from lower risk. "
         "It is not a diagnosis or a rule for treatment, and a risk below it does not rule the outcome out."
     )
 

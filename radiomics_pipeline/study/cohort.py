@@ -17,7 +17,9 @@ from radiomics_pipeline.outcomes.kinds import read_outcome
 from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.recipe.about import About
 from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.study.about import resolve_about
 from radiomics_pipeline.study.implausible import implausible_notes
 from radiomics_pipeline.study.strata import Strata, read_strata
 from radiomics_pipeline.tables.cells.categories import find_levels
@@ -40,6 +42,7 @@ class Cohort:
     predictors: Predictors
     missing: tuple[str, ...] = ()  # the codes that the user says mean unknown
     known_beforehand: frozenset[str] = frozenset()  # the columns that the user vouches for, or that we measured
+    about: About | None = None  # the recipe's, by the columns' own names
     cautions: tuple[str, ...] = ()  # whole sentences on predictors that may not be known in time
 
 
@@ -110,6 +113,7 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
         predictors=predictors,
         missing=tuple(roles.missing),
         known_beforehand=frozenset(name for name, role in predictors.roles.items() if role.named or name in measured),
+        about=resolve_about(recipe.about, joined, columns),
         cautions=tuple(timing_cautions(predictors)),
     )
 

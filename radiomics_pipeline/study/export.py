@@ -50,7 +50,7 @@ def pack(
     patients, events = head_count(training.outcome, training.groups)
     predictor = Predictor(
         outcome=training.outcome.labels,
-        about=recipe.about,
+        about=cohort.about,
         inputs=tuple(_described(item, values[item.name], known.get(item.name)) for item in inputs if item.name in used),
         average_repeats=recipe.tables.repeated == "average",
         missing=cohort.missing,

@@ -60,9 +60,11 @@ class Sheet:
         for row, line in enumerate(lines):
             self.words.append(_Words(x, top + size * (1 + LEADING * row), line, size, bold, colour, align))
 
-    def paragraph(self, text: str, size: float, *, bold: bool = False, colour: str = INK) -> None:
-        """Add text across the sheet's width, and move `y` below it."""
-        lines = wrap(text, self.right - MARGIN, size, bold=bold)
+    def paragraph(
+        self, text: str, size: float, *, bold: bool = False, colour: str = INK, width: float | None = None
+    ) -> None:
+        """Add text across the sheet, or `width` points of it, and move `y` below it."""
+        lines = wrap(text, width or self.right - MARGIN, size, bold=bold)
         self.write(lines, MARGIN, self.y, size, bold=bold, colour=colour)
         self.y += size * (LEADING * len(lines) + 0.3)
 

@@ -12,6 +12,10 @@ from radiomics_pipeline.report.wording import judged, metric
 from radiomics_pipeline.study.results import CV, Results
 
 _CELL = len("0.000 (0.000-0.000)")
+_ABOUT = (
+    "For a clinic: add `about` to a recipe, and the calculator, nomogram and sheets will say in your words what is "
+    "predicted, for whom and from which scan. See docs/clinic.md."
+)
 
 
 def training_summary(results: Results, output: Path) -> Iterator[str]:
@@ -23,6 +27,8 @@ def training_summary(results: Results, output: Path) -> Iterator[str]:
         for sentence in (*ensemble_verdict(results, name), *split_verdict(results, name), *site_verdict(results, name)):
             yield f"{name}: {sentence}"
     yield from (f"train: {sentence}" for sentence in findings(results).get(TRAINING_CHECKS, []))
+    if results.predictor.about is None:
+        yield _ABOUT
     yield from _closing(results, output)
 
 

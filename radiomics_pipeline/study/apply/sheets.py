@@ -1,6 +1,5 @@
 """All that one patient's sheet shows."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +7,20 @@ import pandas as pd
 
 from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.explain import explain
-from radiomics_pipeline.predictor import NOMOGRAM, Predictor
-from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.predictor import Model, Predictor, Values
+from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.study.apply.predict import prepared, read_inputs
+from radiomics_pipeline.tables.join.joined import Joined
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One input of one patient, from the table to the model. A category's number is its position among the levels."""
+
+    typed: tuple[str, ...]  # The patient's different cells. A computed input has none.
+    given: float  # NaN if the cell is empty or cannot be read.
+    used: float  # After limits and filling. It is NaN only for a gap that enters through a derived input.
+    filled: bool  # Whether `used` stands in for a value that the model lacks or cannot take.
 
 
 @dataclass(frozen=True)
@@ -20,9 +30,9 @@ class Patient:
     id: str
     model: str
     risk: float  # NaN if there is none; the note says why
+    interval: tuple[float, float] | None
     note: str
-    values: dict[str, float]  # of the inputs, as given
-    used: dict[str, float]  # the same as the models take them, with a stray held to its limit
+    entries: dict[str, Entry]  # the model's inputs, then the clinical columns that those are computed from
     effects: dict[str, float]  # Shapley values
     scale: str
     pictures: dict[str, bytes]  # by region, a JPEG of its largest slice
@@ -30,31 +40,53 @@ class Patient:
 
 def describe_patients(predictor: Predictor, risks: pd.DataFrame, gathered: JoinedTables) -> list[Patient]:
     """Gather what each patient's sheet shows. `risks` is the table that `score_patients` gave."""
-    model, joined = risks["model"].iloc[0], gathered.joined
-    given = read_inputs(predictor, predictor.model(model), joined)
-    with suppress(InputError):  # the sheet then says that the nomogram's inputs are lacking
-        given |= read_inputs(predictor, predictor.model(NOMOGRAM), joined)
+    name, joined = risks["model"].iloc[0], gathered.joined
+    model = predictor.model(name)
+    given = read_inputs(predictor, model, joined)
     values = prepared(predictor, given)
     scored = np.flatnonzero(risks["risk"].notna()).tolist()
-    explained = explain(predictor, model, {name: column[scored] for name, column in values.items()}, len(scored))
+    of_scored = {key: column[scored] for key, column in values.items()}
+    explained = explain(predictor, name, of_scored, len(scored))
     effects = {
         row: dict(zip(explained.inputs, own.tolist(), strict=True))
         for row, own in zip(scored, explained.shapley, strict=True)
     }
-    shown = {name for one in predictor.models.values() for name in one.input_names}
-    shown |= {item.name for item in predictor.sources(shown) if not item.radiomic}
-    columns = {name: column for name, column in (values | given).items() if name in shown}
+    ends = model.risk_interval(of_scored, len(scored))
+    intervals = {row: (float(ends[0][k]), float(ends[1][k])) for k, row in enumerate(scored)} if ends else {}
+    behind = lineage(model.input_names, ingredients(predictor.derived, predictor.rad_scores))
+    shown = [*model.input_names, *(key for key in behind if not predictor.by_name[key].radiomic and key in values)]
+    entries = {key: _entries(predictor, model, key, joined, given, values) for key in dict.fromkeys(shown)}
     return [
         Patient(
             id=case,
-            model=model,
+            model=name,
             risk=float(risk),
+            interval=intervals.get(row),
             note=note,
-            values={name: float(column[row]) for name, column in columns.items()},
-            used={name: float(values[name][row]) for name in columns},
+            entries={key: column[row] for key, column in entries.items()},
             effects=effects.get(row, {}),
             scale=explained.scale,
             pictures=gathered.pictures.get(case, {}),
         )
         for row, (case, risk, note) in enumerate(zip(joined.ids, risks["risk"], risks["note"], strict=True))
     ]
+
+
+def _entries(
+    predictor: Predictor, model: Model, name: str, joined: Joined, given: Values, values: Values
+) -> list[Entry]:
+    """One input's entry for each patient."""
+    used, read = values[name], given.get(name, values[name])
+    filled = np.isnan(read) & ~np.isnan(used)
+    for coding in model.codings:
+        if coding.input == name:
+            gaps = coding.imputed(used)
+            used, filled = np.where(gaps, coding.fill, used), filled | gaps
+    typed: list[dict[str, None]] = [{} for _ in joined.ids]
+    if name in given and not predictor.by_name[name].radiomic and (column := joined.find(name)):
+        rows = np.concatenate([source.patients for source in joined.cells[column]]).tolist()
+        for row, cell in zip(rows, joined.typed(column), strict=True):
+            if cell:
+                typed[row][cell] = None
+    columns = map(tuple, typed), read.tolist(), used.tolist(), filled.tolist()
+    return [Entry(*fields) for fields in zip(*columns, strict=True)]
