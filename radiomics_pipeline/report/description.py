@@ -108,7 +108,9 @@ def _population(about: About) -> str:
 
 
 def _scan(predictor: Predictor, name: str) -> str:
-    scanned = any(item.radiomic for item in predictor.sources(predictor.model(name).input_names))
+    scanned = any(
+        item.radiomic or wording.score_name(item) for item in predictor.sources(predictor.model(name).input_names)
+    )
     if predictor.about and predictor.about.scan:
         return _sentence(f"The scan: {predictor.about.scan}")
     if not scanned:

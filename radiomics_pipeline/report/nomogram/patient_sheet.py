@@ -138,7 +138,7 @@ def _draw_result(sheet: Sheet, description: ModelDescription, patient: Patient) 
     paragraph = partial(sheet.paragraph, width=width)
     paragraph(f"Patient {patient.id}", 12, bold=True)
     if np.isnan(patient.risk):
-        paragraph("No risk can be given for this patient. That does not mean a low risk.", 12, colour=WARNING)
+        paragraph("No risk can be given. This does not mean a low risk.", 12, bold=True, colour=WARNING)
         paragraph(f"Reason: {patient.note}", 9.5)
         return
     paragraph(description.result(patient.risk, patient.interval), 12, bold=True)
@@ -155,11 +155,13 @@ def _draw_values(sheet: Sheet, predictor: Predictor, description: ModelDescripti
         unit = "" if description.label_has_unit(name) else description.unit(name)
         return description.label(name), entry_text(predictor.by_name[name], patient.entries[name], unit, scored=scored)
 
-    if not patient.entries:
+    # A score from an outline that the model cannot judge must not be copied into the calculator.
+    names = [name for name in patient.entries if scored or not predictor.by_name[name].radiomic]
+    if not names:
         return
     _heading(sheet, "The values used, and what drove the risk" if scored else "The values given")
     ranked = sorted(patient.effects, key=lambda name: -abs(patient.effects[name]))
-    listed = (ranked or list(patient.entries))[:MOST_ROWS]
+    listed = (ranked or names)[:MOST_ROWS]
     rows = [(*row(name), patient.effects.get(name)) for name in listed]
     if rest := ranked[MOST_ROWS:]:
         rows.append((counted(len(rest), "other input"), "see below", sum(patient.effects[name] for name in rest)))
@@ -171,7 +173,7 @@ def _draw_values(sheet: Sheet, predictor: Predictor, description: ModelDescripti
             colour=GREY,
         )
     # A learner can take hundreds of features, whose values tell a reader nothing.
-    others = [predictor.by_name[name] for name in patient.entries if name not in listed]
+    others = [predictor.by_name[name] for name in names if name not in listed]
     named = [": ".join(row(item.name)) for item in others if not item.radiomic or wording.score_name(item)]
     if features := len(others) - len(named):
         named.append(f"{counted(features, 'measurement')} from the scan")
