@@ -10,12 +10,14 @@ import pandas as pd
 from radiomics_pipeline.learn.coding import continuous_coding, learn_coding, learn_imputer
 from radiomics_pipeline.learn.limits import learn_limits, within_limits
 from radiomics_pipeline.learn.radscore import RadScoreTransformer
+from radiomics_pipeline.learn.readable import fit_readable
+from radiomics_pipeline.learn.redundancy import restated_stages
 from radiomics_pipeline.learn.regression import FittedRegression, choose_inputs, fit_inputs
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.learn.scores.harmonising import learn_harmoniser
 from radiomics_pipeline.learn.scores.regions import FEWEST_READ_TWICE, by_origin, disputed_features, fit_region_score
 from radiomics_pipeline.learn.scores.volume import tumour_volume
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.learn.stages import stage_sizes
 from radiomics_pipeline.predictor import NOMOGRAM, Coding, Model, RadScore, Values
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.harmoniser import Harmoniser
@@ -80,7 +82,7 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
     if any(item.radiomic for item in sample.predictors):
         sample = _fit_rad_scores(fit, sample, values, recipe)
         scores = list(fit.models["rad-score"].codings)
-    _fit_nomogram(fit, scores, clinical, values, sample.outcome, recipe)
+    _fit_nomogram(fit, scores, clinical, values, sample, recipe)
     fit.selected += fit.models[NOMOGRAM].input_names
 
     if recipe.blend:
@@ -124,13 +126,16 @@ def _fit_volume(fit: Fit, sample: Sample, values: Values) -> None:
 
 def _fit_clinical(fit: Fit, sample: Sample, values: Values, recipe: Recipe) -> list[Coding]:
     """Fit the clinical model, and return the codings of all usable clinical variables."""
-    settings, outcome = recipe.clinical, sample.outcome
+    settings = recipe.clinical
     learned = {i.name: learn_coding(i, values[i.name], settings) for i in sample.predictors if not i.radiomic}
     usable = [coding for coding in learned.values() if coding]
     if sparse := [name for name, coding in learned.items() if not coding]:
         fit.notes.append(f"Left out as over {settings.most_missing:.0%} missing: {', '.join(sparse)}.")
+    restated = restated_stages(usable, stage_sizes(sample.predictors), values)
+    fit.notes += [f'"{name}" was left out, as "{kept}" states the same stage.' for name, kept in restated.items()]
+    usable = [coding for coding in usable if coding.input not in restated]
     if learned:
-        fit.add("clinical", fit_inputs(choose_inputs([], usable, values, outcome, settings), values, outcome))
+        fit.add("clinical", _with_positive_scores([], usable, values, sample, recipe))
     return usable
 
 
@@ -161,13 +166,13 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
         if region.score:
             fit.rad_scores.append(region.score)
             fit.selected += region.score.features
-        alone = _with_positive_scores([Coding(input=region.name, fill=0)], [], values, sample.outcome, recipe)
+        alone = _with_positive_scores([Coding(input=region.name, fill=0)], [], values, sample, recipe)
         useful += alone.model.codings
         if len(regions) > 1:
             model = f"rad-score {region.title}"
             fit.add(model, alone)
             fit.region_models.append(model)
-    fit.add("rad-score", _with_positive_scores(useful, [], values, sample.outcome, recipe))
+    fit.add("rad-score", _with_positive_scores(useful, [], values, sample, recipe))
     funnel["LASSO"] = funnel.pop("LASSO")  # last, even if the first region had nothing to screen
     fit.tables["funnel"] = pd.DataFrame(funnel.items(), columns=["step", "features"])
     if len(regions) > 1:
@@ -181,21 +186,23 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
 
 
 def _with_positive_scores(
-    scores: Sequence[Coding], clinical: Sequence[Coding], values: Values, outcome: Outcome, recipe: Recipe
+    scores: Sequence[Coding], clinical: Sequence[Coding], values: Values, sample: Sample, recipe: Recipe
 ) -> FittedRegression:
     """A score that points the wrong way is noise. The worst goes, and the rest are fitted again."""
-    fitted = fit_inputs(choose_inputs(scores, clinical, values, outcome, recipe.clinical), values, outcome)
+    chosen = choose_inputs(scores, clinical, values, sample.outcome, recipe.clinical)
+    stages = stage_sizes(sample.inputs)
+    fitted = fit_readable(chosen, stages, values, sample.outcome, keep=[score.input for score in scores])
     worst = min(scores, key=lambda score: fitted.weight(score.input), default=None)
     if worst is None or fitted.weight(worst.input) > 0:
         return fitted
-    return _with_positive_scores([score for score in scores if score is not worst], clinical, values, outcome, recipe)
+    return _with_positive_scores([score for score in scores if score is not worst], clinical, values, sample, recipe)
 
 
 def _fit_nomogram(
-    fit: Fit, scores: list[Coding], clinical: list[Coding], values: Values, outcome: Outcome, recipe: Recipe
+    fit: Fit, scores: list[Coding], clinical: list[Coding], values: Values, sample: Sample, recipe: Recipe
 ) -> None:
     nomogram = None if scores else fit.regressions.get("clinical")
-    nomogram = nomogram or _with_positive_scores(scores, clinical, values, outcome, recipe)
+    nomogram = nomogram or _with_positive_scores(scores, clinical, values, sample, recipe)
     if "rad-score" in fit.models and not any(score in nomogram.model.codings for score in scores):
         finding = (
             "The rad-score had no positive coefficient in patients that it had not seen"

@@ -1,18 +1,19 @@
 """Regressions over whole inputs: a category's columns enter and leave together."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtrc
 
+from radiomics_pipeline.learn.stages import Terms
 from radiomics_pipeline.outcomes.outcome import Outcome, Regression
-from radiomics_pipeline.predictor import Coding, Model, Values
-from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
+from radiomics_pipeline.predictor import Coding, Linear, Model, Values
 from radiomics_pipeline.recipe import ClinicalSettings
 from radiomics_pipeline.stats.regression.logistic import aliased_columns
 
 _Affordable = Callable[[Sequence[Coding]], bool]
+_Dropped = tuple[tuple[str, int | None], ...]  # inputs, or levels of them
 
 
 @dataclass(frozen=True)
@@ -21,37 +22,51 @@ class FittedRegression:
 
     model: Model
     fit: Regression
-    aliased: tuple[tuple[str, int | None], ...]  # the inputs, or levels of them, that were dropped
+    terms: Terms  # the columns of `fit`
+    aliased: _Dropped
+    flat: tuple[str, ...] = ()  # the stages that were dropped as all their levels were pooled
+    opposed: tuple[str, ...] = ()  # the inputs that were dropped as they only undid another
 
     @property
     def width(self) -> int:
         """The number of coefficients, apart from the intercept."""
-        return sum(coding.width for coding in self.model.codings)
+        return len(self.fit.part.weights)
 
     def weight(self, name: str) -> float:
         """Return a continuous input's coefficient, or 0 if the model lacks it."""
-        spans = dict(zip(self.model.input_names, column_spans(self.model.codings), strict=True))
+        spans = dict(zip(self.model.input_names, self.terms.spans, strict=True))
         return float(self.fit.part.weights[spans[name]][0]) if name in spans else 0.0
+
+    def bic(self, rows: int) -> float:
+        """Return the Bayesian information criterion, given the number of rows that were fitted."""
+        return float(np.log(rows) * self.width - 2 * self.fit.log_likelihood)
 
 
 def fit_inputs(codings: Sequence[Coding], values: Values, outcome: Outcome) -> FittedRegression:
     """Regress the outcome on these inputs, without any column that is constant or repeats earlier ones."""
-    design = design_matrix(codings, values, len(outcome))
-    aliased = aliased_columns(design)
-    kept: list[Coding] = []
+    terms, aliased = without_aliased(Terms(tuple(codings), {}), values, len(outcome))
+    return as_fitted(terms, outcome.regress(terms.design(values, len(outcome))), values, outcome, aliased)
+
+
+def without_aliased(terms: Terms, values: Values, count: int) -> tuple[Terms, _Dropped]:
+    """Return the terms without the columns that are constant or repeat earlier ones, and what was dropped."""
+    # A stage that loses a step pools two neighbours, and so keeps its order.
+    aliased = aliased_columns(replace(terms, as_steps=True).design(values, count))
     dropped: list[tuple[str, int | None]] = []
-    for coding, span in zip(codings, column_spans(codings), strict=True):
+    for coding, span in zip(terms.codings, terms.spans, strict=True):
         if aliased[span].all():
             dropped.append((coding.input, None))
-            continue
-        lost = [level for level, gone in zip(coding.indicators, aliased[span], strict=False) if gone]
-        dropped += [(coding.input, level) for level in lost]
-        kept.append(coding.model_copy(update={"indicators": tuple(i for i in coding.indicators if i not in lost)}))
-    design = design[:, ~aliased]
-    fit = outcome.regress(design)
+        elif coding.input not in terms.stages:
+            dropped += [(coding.input, at) for at, gone in zip(coding.indicators, aliased[span], strict=False) if gone]
+    return terms.without(aliased), tuple(dropped)
+
+
+def as_fitted(terms: Terms, fit: Regression, values: Values, outcome: Outcome, aliased: _Dropped) -> FittedRegression:
+    """Return a fit of these terms together with the model that saves it."""
     part = fit.part
-    model = Model(codings=tuple(kept), part=part, link=outcome.link(part.score(design)))
-    return FittedRegression(model, fit, tuple(dropped))
+    link = outcome.link(part.score(terms.design(values, len(outcome))))
+    saved = Linear(intercept=part.intercept, weights=terms.saved_weights(part.weights))
+    return FittedRegression(Model(codings=terms.codings, part=saved, link=link), fit, terms, aliased)
 
 
 def choose_inputs(
@@ -77,8 +92,7 @@ def _forward_by_bic(
     always: Sequence[Coding], candidates: Sequence[Coding], values: Values, outcome: Outcome, fits: _Affordable
 ) -> list[Coding]:
     def bic(codings: Sequence[Coding]) -> float:
-        fitted = fit_inputs([*always, *codings], values, outcome)
-        return float(np.log(len(outcome)) * fitted.width - 2 * fitted.fit.log_likelihood)
+        return fit_inputs([*always, *codings], values, outcome).bic(len(outcome))
 
     chosen: list[Coding] = []
     best = bic(chosen)

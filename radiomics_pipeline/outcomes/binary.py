@@ -123,8 +123,12 @@ class Binary(Outcome):
             x, self.y, folds, screen=lambda x, y: screen(x, replace(self, y=y)), stop_early=True
         )
 
-    def regress(self, x: Floats) -> LogisticRegression:
-        """Fit a logistic regression, with Firth's correction if the classes are separated."""
+    def regress(self, x: Floats, ridge: Floats | None = None) -> LogisticRegression:
+        """Fit a logistic regression. Without `ridge`, it takes Firth's correction if the classes are separated."""
+        if ridge is not None:
+            from radiomics_pipeline.stats.regression.shrinkage import fit_ridge
+
+            return LogisticRegression(fit_ridge(x, self.y, ridge), x, self.y, shrunk=True)
         return LogisticRegression(fit_logistic(x, self.y), x, self.y)
 
     def regress_shrunk(self, z: Floats, score: Floats, folds: Rows | None) -> Shrunk:
@@ -195,6 +199,7 @@ class LogisticRegression:
     fit: LogisticFit
     x: Floats
     y: Floats
+    shrunk: bool = False
 
     @property
     def part(self) -> Linear:

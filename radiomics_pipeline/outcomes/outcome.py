@@ -35,7 +35,7 @@ class Screened(NamedTuple):
 
 
 class Regression(Protocol):
-    """An unpenalised fit of an outcome on some columns."""
+    """A fit of an outcome on some columns."""
 
     @property
     def part(self) -> Linear:
@@ -48,6 +48,10 @@ class Regression(Protocol):
     @property
     def firth(self) -> bool:
         """Whether the data were separated, so that Firth's correction was needed."""
+
+    @property
+    def shrunk(self) -> bool:
+        """Whether the fit had a ridge penalty."""
 
     def ratios(self) -> OddsRatios:
         """Return the effect of one unit of each column as a ratio, with 95% limits and p."""
@@ -148,8 +152,11 @@ class Outcome(ABC):
         """Choose lambda over these folds. `screen` gives the columns to use, and sees no held-out row."""
 
     @abstractmethod
-    def regress(self, x: Floats) -> Regression:
-        """Fit the kind's own regression. `x` may have no columns, but no aliased ones."""
+    def regress(self, x: Floats, ridge: Floats | None = None) -> Regression:
+        """Fit the kind's own regression. `x` may have no columns, but no aliased ones.
+
+        `ridge` holds a positive penalty for each column: the precision of a normal prior on its coefficient.
+        """
 
     @abstractmethod
     def regress_shrunk(self, z: Floats, score: Floats, folds: Rows | None) -> Shrunk:

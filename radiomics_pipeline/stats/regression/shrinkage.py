@@ -6,6 +6,9 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import erfcx, expit, logit
 
+from radiomics_pipeline.stats.regression.likelihood import log_likelihood
+from radiomics_pipeline.stats.regression.logistic import LogisticFit
+
 # The prior is Student's t: weak columns shrink together as in ridge, and a few strong ones escape as in the LASSO.
 FREEDOM = 3.0
 # The prior's scale is learned, starting from this variance of the log-odds, shared among the columns.
@@ -71,9 +74,32 @@ def recalibrate(fit: Shrunk, z: np.ndarray, score: np.ndarray, y: np.ndarray, fo
     return Shrunk(intercept, factor * fit.coefficients, factor * fit.slope)
 
 
+def fit_ridge(x: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> LogisticFit:
+    """The posterior mode and covariance under normal priors about 0, whose precisions are the positive `penalties`."""
+    means, scales = x.mean(axis=0), np.sqrt(penalties)
+    design = np.column_stack([np.ones(len(y)), (x - means) / scales])
+    variances = np.r_[INTERCEPT_VARIANCE, np.ones(len(scales))]
+    beta = np.r_[logit(y.mean()), np.zeros(len(scales))]
+    for _ in range(MOST_STEPS):
+        earlier = beta
+        beta, _ = _step(design, y, np.zeros(len(y)), beta, variances)
+        if np.abs(design @ (beta - earlier)).max() < TOLERANCE:
+            break
+    unscale = np.diag(np.r_[1, 1 / scales])
+    unscale[0, 1:] = -means / scales
+    original = unscale @ beta
+    covariance = unscale @ _posterior_covariance(design, expit(design @ beta), variances) @ unscale.T
+    return LogisticFit(float(original[0]), original[1:], covariance, log_likelihood(design, y, beta), firth=False)
+
+
 def positive_mean(mean: float, deviation: float) -> float:
     """The mean of a normal distribution's part above 0."""
     return float(mean + deviation * np.sqrt(2 / np.pi) / erfcx(-mean / deviation / np.sqrt(2)))
+
+
+def _posterior_covariance(design: np.ndarray, risk: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    weighted = design * np.sqrt(risk * (1 - risk))[:, None]
+    return np.linalg.inv(weighted.T @ weighted + np.diag(1 / variances))
 
 
 def _step(
@@ -86,8 +112,7 @@ def _step(
         return float(np.sum(np.logaddexp(0, eta) - y * eta) + np.sum(trial**2 / variances) / 2)
 
     risk = expit(offset + design @ beta)
-    weighted = design * np.sqrt(risk * (1 - risk))[:, None]
-    covariance = np.linalg.inv(weighted.T @ weighted + np.diag(1 / variances))
+    covariance = _posterior_covariance(design, risk, variances)
     step = covariance @ (design.T @ (y - risk) - beta / variances)
     before = loss(beta)
     while loss(beta + step) > before:

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.learn.fitting import Fit
+from radiomics_pipeline.learn.regression import FittedRegression
 from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.learn.stages import Stage
 from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, Predictor
 from radiomics_pipeline.predictor.points import nomogram_of
 from radiomics_pipeline.stats.estimate import Estimate
@@ -20,7 +22,11 @@ def model_tables(validated: CrossValidated, predictor: Predictor, training: Samp
     """Return the tables of what was fitted on the whole training set, and of how often the folds kept each input."""
     fit = validated.fit
     nomogram = fit.regressions[NOMOGRAM]
-    terms = [term for coding in nomogram.model.codings for term in _terms(predictor.by_name[coding.input], coding)]
+    terms = [
+        term
+        for coding in nomogram.model.codings
+        for term in _terms(predictor.by_name[coding.input], coding, nomogram.terms.stages.get(coding.input))
+    ]
     odds = pd.DataFrame({"term": terms, **nomogram.fit.ratios()._asdict()})
     tables = {"odds-ratios": odds.rename(columns={"estimate": "odds_ratio"})}
     tables["nomogram-points"] = pd.DataFrame(nomogram_of(predictor).table(), columns=["input", "value", "points"])
@@ -72,6 +78,7 @@ def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: i
         )
     if used_firth(fit):
         notes.append("Some inputs separate the outcomes perfectly, so the nomogram is fitted with Firth's correction.")
+    notes += _nomogram_notes(nomogram, training)
     if aliased := [
         name if level is None else f"{name}: {inputs[name].levels[level]}" for name, level in nomogram.aliased
     ]:
@@ -114,7 +121,34 @@ def _selection_frequency(validated: CrossValidated) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["input", "folds", "share", "selected"])
 
 
-def _terms(item: Input, coding: Coding) -> list[str]:
+def _nomogram_notes(nomogram: FittedRegression, training: Sample) -> Iterator[str]:
+    if nomogram.fit.shrunk:
+        yield (
+            "An input nearly separates the outcomes, or has a very long tail, so the nomogram's weights were shrunk "
+            "until its risk scale can be read. Its odds ratios and their intervals are drawn towards 1."
+        )
+    for item in training.inputs:
+        stage = nomogram.terms.stages.get(item.name)
+        if stage and (pooled := [_spelt(item, run) for run in stage.runs if len(run) > 1]):
+            yield (
+                f"In the nomogram, {item.name} acts in one direction. Levels that broke its order, or that training "
+                f"could not tell apart, share their points: {'; '.join(pooled)}. The odds ratios' intervals and p "
+                "values take that pooling as given."
+            )
+    if nomogram.flat:
+        yield f"Left out of the nomogram, as they kept no trend beside the other inputs: {', '.join(nomogram.flat)}."
+    if nomogram.opposed:
+        yield f"Left out of the nomogram, as they only undid a closely related input: {', '.join(nomogram.opposed)}."
+
+
+def _spelt(item: Input, run: range) -> str:
+    return " or ".join(item.levels[level] for level in run)
+
+
+def _terms(item: Input, coding: Coding, stage: Stage | None) -> list[str]:
+    if stage:
+        lowest, *higher = (_spelt(item, run) for run in stage.runs)
+        return [f"{item.name}: {levels} against {lowest}" for levels in higher]
     if coding.indicators:
         apart = {*coding.indicators, *coding.unseen}
         reference = " or ".join(level for code, level in enumerate(item.levels) if code not in apart)

@@ -115,6 +115,13 @@ node: [node, nodal, ln, lnm, lymph, n stage, n category, n status, pn, ypn, 淋�
 counted: [positive, pos, metastatic, metastas*, involved, ratio, 阳性, 转移]
 spread: [metasta*, mets, opm, peritoneal, stage, staging, tnm, 转移, 分期]
 stage: [stage, staging, tnm, ajcc, uicc, substage, t category, n category, m category, 分期]
+grade: [grade, grading, differentiat*, ecog, asa, performance, 分级, 分化]
+# Risk need not rise or fall with the number of a type, or from band to band.
+named type: [borrmann, borrman, bormann, siewert, lauren, paris, bismuth, billroth]
+type or band: [
+  type, subtype, morpholog*, macroscopic, gross, pattern, location, site, region, zone, segment, group, arm, hospital,
+  centre, center, age, bmi, weight, band, quartile, tertile, 分型, 类型, 部位, 年龄, 体重,
+]
 histology: [
   histolog*, type, subtype, grade, grading, differentiation, lauren, signet, srcc, her 2, ki 67,
   类型, 分型, 分级, 分化, 组织学, 印戒,

@@ -1,0 +1,73 @@
+"""The regression behind a nomogram: its stages are in order, no two inputs undo each other, and a ruler can read it."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from radiomics_pipeline.learn.redundancy import opposed_pairs
+from radiomics_pipeline.learn.regression import FittedRegression, as_fitted, without_aliased
+from radiomics_pipeline.learn.stages import Terms, in_order, terms_of
+from radiomics_pipeline.outcomes.outcome import Outcome, Regression
+from radiomics_pipeline.predictor import Coding, Values
+from radiomics_pipeline.predictor.record import Floats
+
+# In log-odds. With 100 points for the widest axis, the risks from 10% to 90% then span at least 25 points.
+WIDEST_EFFECT = 17.5
+# The ridge penalties to try, on the squared length of each axis. The first is too weak to matter.
+_PENALTIES = 1e-4 * 1.3 ** np.arange(80)
+
+
+def fit_readable(
+    codings: Sequence[Coding], stages: Mapping[str, int], values: Values, outcome: Outcome, *, keep: Collection[str]
+) -> FittedRegression:
+    """Regress the outcome on these inputs. `stages` counts each stage's levels, and no rival displaces `keep`."""
+    fitted = _fit_in_order(codings, stages, values, outcome)
+    effects = _effects(fitted.terms, fitted.terms.design(values, len(outcome)), fitted.fit)
+    names = fitted.model.input_names
+    opposed = {names[at] for pair in opposed_pairs(effects) for at in pair} - set(keep)
+    rests = {name: [coding for coding in codings if coding.input != name] for name in names if name in opposed}
+    bics = {name: _fit_in_order(rest, stages, values, outcome).bic(len(outcome)) for name, rest in rests.items()}
+    # The difference between two measurements can be the very thing that predicts. Such a pair stays.
+    if not bics or min(bics.values()) > fitted.bic(len(outcome)):
+        return fitted
+    weakest = min(bics, key=bics.__getitem__)
+    simpler = fit_readable(rests[weakest], stages, values, outcome, keep=keep)
+    return replace(simpler, opposed=(weakest, *simpler.opposed))
+
+
+def _fit_in_order(
+    codings: Sequence[Coding], stages: Mapping[str, int], values: Values, outcome: Outcome
+) -> FittedRegression:
+    def regress(terms: Terms) -> Regression:
+        return _regress_within_reach(terms, terms.design(values, len(outcome)), outcome)
+
+    free, aliased = without_aliased(terms_of(codings, stages, values, outcome), values, len(outcome))
+    terms = in_order(free, lambda terms: regress(terms).part.weights)
+    fitted = as_fitted(terms, regress(terms), values, outcome, aliased)
+    return replace(fitted, flat=tuple(name for name in free.stages if name not in terms.stages))
+
+
+def _regress_within_reach(terms: Terms, design: Floats, outcome: Outcome) -> Regression:
+    """The ordinary fit or, if an axis would be too long, the one with the least ridge penalty that shortens it enough.
+
+    The penalty is on the axes' lengths, so it falls on a nearly separating or long-tailed input and spares the others.
+    """
+
+    def readable(fit: Regression) -> bool:
+        return bool(np.ptp(_effects(terms, design, fit), axis=0).max(initial=0) <= WIDEST_EFFECT)
+
+    if readable(fit := outcome.regress(design)):
+        return fit
+    squared_ranges = np.ptp(design, axis=0) ** 2
+    first = bisect_left(
+        _PENALTIES, True, key=lambda penalty: readable(outcome.regress(design, penalty * squared_ranges))
+    )
+    return outcome.regress(design, _PENALTIES[first] * squared_ranges)
+
+
+def _effects(terms: Terms, design: Floats, fit: Regression) -> Floats:
+    """Each input's part of each row's score, as [rows, inputs]."""
+    weights = fit.part.weights
+    return np.column_stack([design[:, :0], *(design[:, span] @ weights[span] for span in terms.spans)])
