@@ -1,6 +1,5 @@
 """The regression behind a nomogram: its stages are in order, no two inputs undo each other, and a ruler can read it."""
 
-from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -15,8 +14,10 @@ from radiomics_pipeline.predictor.record import Floats
 
 # In log-odds. With 100 points for the widest axis, the risks from 10% to 90% then span at least 25 points.
 WIDEST_EFFECT = 17.5
-# The ridge penalties to try, on the squared length of each axis. The first is too weak to matter.
-_PENALTIES = 1e-4 * 1.3 ** np.arange(80)
+# Axes that are longer than this together are a sign of near-separation too, though each is short enough.
+_LONGEST_TOTAL = 40.0
+# The ridge penalties to try. The first expects an axis of about 5 log-odds, and moves no weight that the data fix.
+_PENALTIES = 5.0**-2 * 1.2 ** np.arange(100)
 
 
 def fit_readable(
@@ -50,21 +51,22 @@ def _fit_in_order(
 
 
 def _regress_within_reach(terms: Terms, design: Floats, outcome: Outcome) -> Regression:
-    """The ordinary fit or, if an axis would be too long, the one with the least ridge penalty that shortens it enough.
+    """The ordinary fit or, if its axes would be too long, one with a ridge penalty that shortens them enough.
 
     The penalty is on the axes' lengths, so it falls on a nearly separating or long-tailed input and spares the others.
     """
 
-    def readable(fit: Regression) -> bool:
-        return bool(np.ptp(_effects(terms, design, fit), axis=0).max(initial=0) <= WIDEST_EFFECT)
+    def lengths(fit: Regression) -> Floats:
+        return np.ptp(_effects(terms, design, fit), axis=0)
 
-    if readable(fit := outcome.regress(design)):
+    fit = outcome.regress(design)
+    if (axes := lengths(fit)).max(initial=0) <= WIDEST_EFFECT and axes.sum() <= _LONGEST_TOTAL:
         return fit
-    squared_ranges = np.ptp(design, axis=0) ** 2
-    first = bisect_left(
-        _PENALTIES, True, key=lambda penalty: readable(outcome.regress(design, penalty * squared_ranges))
-    )
-    return outcome.regress(design, _PENALTIES[first] * squared_ranges)
+    for penalty in _PENALTIES:
+        fit = outcome.regress(design, penalty * np.ptp(design, axis=0) ** 2)
+        if lengths(fit).max() <= WIDEST_EFFECT:
+            break
+    return fit
 
 
 def _effects(terms: Terms, design: Floats, fit: Regression) -> Floats:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -30,7 +31,14 @@ _UNASSESSED = re.compile(r"(?:y?[cpru]|y)?[tnmg]x")
 _SCALES = [
     ["- 0 negative 阴性", "± +- +/- trace 弱阳性", "+ 1+", "++ 2+", "+++ 3+", "++++ 4+"],
     ["none absent 无", "low mild 低 轻 轻度", "medium intermediate moderate 中 中度", "high severe 高 重 重度"],
-    ["well 高分化", "moderate moderately 中分化", "poor poorly 低分化"],
+    [
+        "well 高分化 welldifferentiated well-differentiated",
+        "well-moderate welltomoderate welltomoderatelydifferentiated 高中分化 高-中分化 中高分化 中-高分化",
+        "moderate moderately 中分化 moderatelydifferentiated moderately-differentiated",
+        "moderate-poor moderatetopoor moderatelytopoorlydifferentiated 中低分化 中-低分化 低-中分化",
+        "poor poorly 低分化 poorlydifferentiated poorly-differentiated",
+        "undifferentiated 未分化",
+    ],
 ]
 
 
@@ -146,7 +154,24 @@ def level_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
     stages = {key: match for key in keys if (match := _STAGE.fullmatch(key))}
     if len(stages) == len(keys):
         return {key: (int(m[1]) if m[1].isdigit() else _ROMAN.index(m[1]), m[2]) for key, m in stages.items()}
-    return band_ranks(keys)
+    return band_ranks(keys) or _joined_ranks(keys)
+
+
+def _joined_ranks(keys: Collection[str]) -> dict[str, tuple[float, str]] | None:
+    """Rank levels such as T1-2, T3 and T4a, or ECOG 0 and ECOG 1, by their first stage, unless two of them overlap."""
+    ends = {key: re.split("[-/~]", re.sub("^(?:ecog(?:ps)?|ps|asa|trg)-?", "", key)) for key in keys}
+    if all(parts == [key] for key, parts in ends.items()):
+        return None
+    for parts in ends.values():
+        if first := _TNM.fullmatch(parts[0]):  # the 2 of T1-2 is T2
+            parts[1:] = [first[1] + part if part[:1].isdigit() else part for part in parts[1:]]
+    single = {part for parts in ends.values() for part in parts}
+    # Bare numbers with dashes may be dates or codes.
+    if all(key[:1].isdigit() for key in keys) or not (ranks := level_ranks(single)):
+        return None
+    spans = sorted(sorted(ranks[part] for part in parts) for parts in ends.values())
+    apart = all(lower[-1] < higher[0] for lower, higher in pairwise(spans))
+    return {key: ranks[parts[0]] for key, parts in ends.items()} if apart else None
 
 
 def band_ranks(keys: Iterable[str]) -> dict[str, tuple[float, str]] | None:
