@@ -1,15 +1,17 @@
 """The model that selects nothing: a dense score and every clinical variable, all shrunk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count, stratified_folds
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.learn.scores.dense import fit_dense_score
+from radiomics_pipeline.learn.stages import Terms, in_order, stage_sizes, terms_of
 from radiomics_pipeline.predictor import Coding, Linear, Model, RadScore
 from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
+from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.stats.columns import constant_columns, standardise
 from radiomics_pipeline.stats.regression.logistic import aliased_columns
@@ -29,11 +31,7 @@ class Blend:
 
 def fit_blend(sample: Sample, clinical: Sequence[Coding], settings: BlendSettings, *, seed: int) -> Blend:
     """Fit the blend. `clinical` holds the codings of the usable clinical variables."""
-    codings = _without_aliased(clinical, sample)
-    design = design_matrix(codings, sample.values, len(sample))
-    _, means, deviations = standardise(design)
-    deviations[np.isin(design, (0, 1)).all(axis=0)] = _INDICATOR_DEVIATION
-    z, outcome = (design - means) / deviations, sample.outcome
+    outcome = sample.outcome
 
     scores, cross_fitted, folds = [], np.zeros(len(sample)), None
     if rarer_outcome_count(outcome.strata(), sample.groups) >= FEWEST_TO_FOLD:
@@ -43,13 +41,29 @@ def fit_blend(sample: Sample, clinical: Sequence[Coding], settings: BlendSetting
             if dense := fit_dense_score(names, x, outcome, folds, settings, patients=len(np.unique(sample.groups))):
                 scores, cross_fitted = [dense[0]], dense[1]
 
+    free = terms_of(_without_aliased(clinical, sample), stage_sizes(sample.inputs), sample.values, outcome)
+    terms = in_order(
+        replace(free, as_steps=True),
+        lambda terms: outcome.regress_shrunk(_scaled(terms, sample)[0], cross_fitted, None).coefficients,
+    )
+    codings, (z, means, deviations) = terms.codings, _scaled(terms, sample)
+
     # Without clinical variables, fitting the score's slope is a recalibration already.
     fit = outcome.regress_shrunk(z, cross_fitted, folds if codings else None)
     weights = fit.coefficients / deviations
-    part = Linear(intercept=fit.intercept - means @ weights, weights=np.r_[[fit.slope] * len(scores), weights])
+    saved = np.r_[[fit.slope] * len(scores), terms.saved_weights(weights)]
+    part = Linear(intercept=fit.intercept - means @ weights, weights=saved)
     link = outcome.link(fit.intercept + fit.centred_log_odds(z, cross_fitted))
     score_codings = [Coding(input=score.name, fill=0) for score in scores]
     return Blend(Model(codings=(*score_codings, *codings), part=part, link=link), scores)
+
+
+def _scaled(terms: Terms, sample: Sample) -> tuple[Floats, Floats, Floats]:
+    """The clinical columns on one scale, with the means and deviations that put them there."""
+    design = terms.design(sample.values, len(sample))
+    _, means, deviations = standardise(design)
+    deviations[np.isin(design, (0, 1)).all(axis=0)] = _INDICATOR_DEVIATION
+    return (design - means) / deviations, means, deviations
 
 
 def _without_aliased(codings: Sequence[Coding], sample: Sample) -> list[Coding]:

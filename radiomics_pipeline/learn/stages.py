@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from radiomics_pipeline.outcomes.outcome import Mask, Outcome
 from radiomics_pipeline.predictor import Coding, Input, Values
@@ -57,6 +58,14 @@ class Terms:
     def saved_weights(self, fitted: Floats) -> Floats:
         """Return a weight for each of the codings' columns, from those of the fitted columns."""
         return self._membership() @ fitted if self.stages else fitted
+
+    def saved_covariance(self, fitted: Floats | None) -> Floats | None:
+        """Return the covariance of the saved weights. Leading rows, such as the intercept's, stay as they are."""
+        if fitted is None or not self.stages:
+            return fitted
+        membership = self._membership()
+        spread = block_diag(np.eye(len(fitted) - membership.shape[1]), membership)
+        return spread @ fitted @ spread.T
 
     def without(self, columns: Mask) -> "Terms":
         """Return the terms without these fitted columns. An input that has none left goes."""
