@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.cohort.values.spikes import Code, find_codes, is_nines, looks_like_code
+from radiomics_pipeline.cohort.values.spikes import LONE_CODES, Code, find_codes, is_nines, looks_like_code
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.tables.cells.categories import find_levels, level_key
@@ -84,6 +84,14 @@ def codes_new_to_model(item: Input, cells: Cells) -> list[Code]:
         if (value < item.low or value > item.high) and (alone := _beyond_range(item, item.low, item.high, value)):
             found[value] = alone if alone.sure else found.get(value, alone)
     return [code for value, code in found.items() if value not in settled]
+
+
+def codes_beyond_range(item: Input) -> list[Code]:
+    """Return every number that `codes_new_to_model` would call a code, if it were the only patient's."""
+    if item.low is None or item.high is None:
+        return []
+    outside = (value for value in LONE_CODES if not item.low <= value <= item.high and value not in item.real)
+    return [code for value in outside if (code := _beyond_range(item, item.low, item.high, value))]
 
 
 def remedy(name: str, value: float) -> str:

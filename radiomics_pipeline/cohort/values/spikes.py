@@ -19,6 +19,8 @@ _NEAR_NINES = frozenset(
         "6" * (more + 2),
     )
 )
+# Every number that can be taken for a code without the rest of its column.
+LONE_CODES = tuple(sorted({0.0, -1.0, *(sign * value for value in _NINES | _NEAR_NINES for sign in (-1, 1))}))
 # Registries number their reasons for having no value, as in SEER's 989 to 999 for a size.
 _FAMILY = re.compile(r"9[5-9]|9+[89]\d")
 _FEWEST_OTHERS = 5

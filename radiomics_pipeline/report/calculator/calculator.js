@@ -1,29 +1,18 @@
-// The form and the result.
+// The form. A result is shown only beside the very entries that gave it.
 
-const { inputs, models } = JSON.parse(document.getElementById("predictor").textContent);
+const page = JSON.parse(byId("predictor").textContent);
+const { inputs, model } = page;
 const form = document.querySelector("form");
-const byId = (id) => document.getElementById(id);
-const chosenModel = () => models[form.elements.model.value];
+const fields = [...form.querySelectorAll(".field")].map((field) => Number(field.dataset.input));
+let calculatedFrom = null;
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+/** Text beside a ticked box can only come from a browser's autofill, and is refused as no number. */
+function typed(index) {
+  const text = byId(`entry-${index}`).value;
+  return byId(`skip-${index}`)?.checked ? `${NOT_DONE} ${text}`.trim() : text;
 }
 
-const withMinus = (text) => text.replace("-", "−");
-const signed = (value, decimals) =>
-  Number(value.toFixed(decimals)) ? withMinus((value > 0 ? "+" : "") + value.toFixed(decimals)) : (0).toFixed(decimals);
-
-function percent(share, decimals = 1) {
-  const step = 10 ** -decimals;
-  if (100 * share < step) return `< ${step.toFixed(decimals)}%`;
-  return 100 * share > 100 - step ? `> ${(100 - step).toFixed(decimals)}%` : `${(100 * share).toFixed(decimals)}%`;
-}
-
-function shownValue({ levels, unit }, value) {
-  return levels.length ? levels[value] : `${withMinus(String(Number(value.toPrecision(6))))} ${unit ?? ""}`.trim();
-}
+const allTyped = () => JSON.stringify(fields.map(typed));
 
 function annotate(index, text, kind) {
   if (inputs[index].derived) return;
@@ -31,95 +20,121 @@ function annotate(index, text, kind) {
   byId(`entry-${index}`).setAttribute("aria-invalid", kind === "problem");
 }
 
-function withdrawResult() {
-  byId("answer").replaceChildren();
-  byId("effects").hidden = true;
+/** Paper gets the entries as text, because a box would cut a long one short. */
+function copyForPrint() {
+  for (const index of fields) {
+    const text = typed(index).trim();
+    const chosen = inputs[index].choices.find(([value]) => String(value) === text);
+    byId(`printed-${index}`).textContent = chosen ? chosen[1] : text;
+  }
 }
 
-function showFields() {
+function withdrawResult() {
+  calculatedFrom = null;
+  byId("answer").replaceChildren();
+  byId("effects").hidden = true;
+  for (const note of form.querySelectorAll(".note.caution")) note.textContent = "";
+}
+
+function withdrawIfStale() {
+  if (calculatedFrom !== null && calculatedFrom !== allTyped()) withdrawResult();
+}
+
+function newPatient() {
+  form.reset();
   withdrawResult();
-  for (const field of form.querySelectorAll(".field")) {
-    const index = Number(field.dataset.input);
-    field.hidden = !chosenModel().needs.includes(index);
-    annotate(index, "", "");
-  }
+  for (const index of fields) annotate(index, "", "");
+}
+
+function markNotDone(index) {
+  const box = byId(`skip-${index}`);
+  if (box) box.checked = true;
+  byId(`entry-${index}`).value = box ? "" : NOT_DONE;
+}
+
+function showRefusal(heading, ...reasons) {
+  byId("answer").append(element("div", { className: "refusal" }, element("p", { className: "problem" }, heading), ...reasons));
+  byId("answer").scrollIntoView({ block: "nearest" });
+}
+
+function linkTo(index) {
+  const onclick = (event) => (event.preventDefault(), byId(`entry-${index}`).focus());
+  return element("a", { href: `#entry-${index}`, onclick }, inputs[index].label);
 }
 
 function showProblems(problems) {
-  const items = problems.map(({ index, problem }) => {
-    annotate(index, problem, "problem");
-    const link = element("a", { href: `#entry-${index}` }, inputs[index].label);
-    return element("li", {}, link, `: ${problem}`);
-  });
-  const heading = `Not calculated: ${items.length} ${items.length === 1 ? "entry needs" : "entries need"} attention.`;
-  byId("answer").append(element("p", { className: "problem" }, heading), element("ul", { id: "problems" }, ...items));
+  for (const { index, problem } of problems) annotate(index, problem, "problem");
+  const empty = problems.filter((one) => one.empty).map(({ index }) => index);
+  const items = problems.filter((one) => !one.empty).map(({ index, problem }) => element("li", {}, linkTo(index), `: ${problem}`));
+  if (empty.length) items.push(element("li", {}, "Still empty: ", ...empty.flatMap((index) => [", ", linkTo(index)]).slice(1), "."));
+  const optional = empty.filter((index) => !inputs[index].required);
+  const onclick = () => (optional.forEach(markNotDone), form.querySelector("[type=submit]").focus(), calculate());
+  showRefusal(
+    `No risk: ${problems.length} ${problems.length === 1 ? "entry needs" : "entries need"} attention.`,
+    element("ul", { id: "problems" }, ...items),
+    optional.length > 1 ? element("button", { className: "screen", onclick }, `Mark these ${optional.length} as not done`) : "",
+  );
   byId(`entry-${problems[0].index}`).focus();
 }
 
-function showRisk(model, risk, cautions) {
-  // Enough decimals that a risk near the cut-off is seen to lie on its side.
-  let decimals = 1;
-  while (decimals < 4 && percent(risk, decimals) === percent(model.cutoff, decimals)) decimals++;
-  const [side, verdict] = risk >= model.cutoff ? ["At or above", model.above] : ["Below", model.below];
-  const items = cautions.map(({ index, caution }) => {
+function cautionsView(patient) {
+  const items = cautionsFor(page, patient).map(({ index, caution }) => {
     annotate(index, caution, "caution");
     return element("li", {}, `${inputs[index].label}: ${caution}`);
   });
-  byId("answer").append(
-    element("p", {}, model.caption),
-    element("data", { id: "risk", value: risk }, percent(risk, decimals)),
-    element("p", { id: "verdict" }, `${side} the cut-off of ${percent(model.cutoff, decimals)}: predicts ${verdict}.`),
-    element("ul", { id: "cautions", className: "caution" }, ...items),
-  );
-}
-
-function showEffects(model, entered, values) {
-  const { effects, base, exact } = shapleyValues(model, values);
-  const widest = Math.max(...effects.map(Math.abs)) || 1;
-  const ranked = model.codings.map(({ input }, i) => [input, effects[i]]);
-  const rows = ranked.sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).map(([input, effect]) => {
-    const bar = element("span", { className: effect > 0 ? "raises" : "lowers" });
-    bar.style.width = `${(50 * Math.abs(effect)) / widest}%`;
-    return element(
-      "tr",
-      {},
-      element("th", { scope: "row" }, inputs[input].label),
-      element("td", {}, shownValue(inputs[input], entered[input])),
-      element("td", { className: "number" }, element("data", { value: effect }, signed(effect, 2))),
-      element("td", { className: "bar", ariaHidden: "true" }, bar),
-    );
-  });
-  byId("effects").querySelector("tbody").replaceChildren(...rows);
-  Object.assign(byId("base"), { value: base, textContent: signed(base, 2) });
-  byId("total").textContent = signed(base + sum(effects), 2);
-  byId("sampled").hidden = exact;
-  byId("effects").hidden = !rows.length;
+  const gaps = fields.filter((index) => Number.isNaN(patient.entries[index].value)).map((index) => inputs[index].label);
+  if (gaps.length) {
+    items.unshift(element("li", {}, `Not done: ${gaps.join(", ")}. The study’s typical value stands in, so the risk is less certain than shown.`));
+  }
+  return element("ul", { id: "cautions" }, ...items);
 }
 
 function calculate() {
-  showFields();
-  const model = chosenModel();
-  const { entered, values, problems } = readPatient(inputs, model, (index) => byId(`entry-${index}`).value);
-  if (problems.length) return showProblems(problems);
-  const risk = riskOf(model, designRow(model.codings, values));
-  if (Number.isNaN(risk)) {
-    return byId("answer").append(element("p", { className: "problem" }, "Not calculated: an entry is too large."));
-  }
-  showRisk(model, risk, cautionsFor(inputs, model, entered, values));
-  if (model.background.length) showEffects(model, entered, values);
+  withdrawResult();
+  for (const index of fields) annotate(index, "", "");
+  calculatedFrom = allTyped();
+  const patient = readPatient(page, typed);
+  if (patient.problems.length) return showProblems(patient.problems);
+  const tooMany = tooManyGaps(page, patient);
+  if (tooMany) return showRefusal("No risk: too little is known.", element("p", {}, tooMany));
+  const row = designRow(model.codings, patient.values);
+  const risk = riskOf(model, row);
+  if (Number.isNaN(risk)) return showRefusal("No risk: an entry is too large.");
+  const view = riskView({ caption: model.caption, risk, interval: intervalOf(model, row), cutoff: model.cutoff });
+  byId("answer").append(view, cautionsView(patient));
+  if (model.background.length) showEffects(page, patient);
   byId("answer").scrollIntoView({ block: "nearest" });
+}
+
+function onEdit({ target }) {
+  const index = Number(target.closest(".field").dataset.input);
+  const box = byId(`skip-${index}`);
+  if (target === box && box.checked) markNotDone(index);
+  else if (box && byId(`entry-${index}`).value) box.checked = false;
+  withdrawResult();
+  annotate(index, "", "");
 }
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   calculate();
 });
-form.addEventListener("input", ({ target }) => {
-  if (target.name === "model") return showFields();
-  withdrawResult();
-  annotate(Number(target.closest(".field").dataset.input), "", "");
+// Browsers differ in whether Enter submits from a select or a checkbox.
+form.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing || !event.target.closest(".field")) return;
+  event.preventDefault();
+  calculate();
 });
-// The fields return to their defaults only after this event.
-form.addEventListener("reset", () => setTimeout(showFields));
-window.addEventListener("pageshow", showFields);
-showFields();
+form.addEventListener("input", onEdit);
+// Autofill and extensions may change a field without any event.
+setInterval(withdrawIfStale, 200);
+byId("new-patient").addEventListener("click", () => {
+  newPatient();
+  if (fields.length) byId(`entry-${fields[0]}`).focus();
+});
+byId("show-all").addEventListener("click", () => (byId("effects").className = ""));
+window.addEventListener("beforeprint", () => (withdrawIfStale(), copyForPrint()));
+matchMedia("print").addEventListener("change", copyForPrint);
+// After Back or a reload, a browser may put the last patient's entries back.
+window.addEventListener("pagehide", newPatient);
+window.addEventListener("pageshow", newPatient);

@@ -1,4 +1,4 @@
-// The twin of predictor/inputs.py, predictor/parts and predictor/links.py.
+// The twin of predictor/inputs.py, predictor/parts, predictor/links.py and predictor/uncertainty.py.
 
 const LEAF = -1;
 const RISK_MARGIN = 0.005;
@@ -17,7 +17,7 @@ function boundedLogOdds(risk) {
 function designRow(codings, values) {
   const row = { columns: [], plain: [] };
   for (const { input, fill, indicators, unseen, log_offset } of codings) {
-    const value = unseen.includes(values[input]) ? fill : values[input];
+    const value = Number.isNaN(values[input]) || unseen.includes(values[input]) ? fill : values[input];
     for (const plain of indicators.length ? indicators.map((level) => Number(level === value)) : [value]) {
       row.plain.push(plain);
       row.columns.push(log_offset === null ? plain : Math.log(Math.max(plain, 0) + log_offset));
@@ -107,3 +107,12 @@ function scoreOf(part, row) {
 const LINKS = { logistic };
 
 const riskOf = ({ part, link }, row) => LINKS[link.kind](scoreOf(part, row));
+
+/** The ends of the risk's 95% interval, or null if the model allows none. */
+function intervalOf({ part, link, covariance, errors }, row) {
+  if (!covariance) return null;
+  const x = [1, ...row.columns];
+  const variance = sum(covariance.map((weights, i) => x[i] * weightedSum({ intercept: 0, weights }, x)));
+  const reach = errors * Math.sqrt(Math.max(variance, 0));
+  return [-reach, reach].map((step) => LINKS[link.kind](scoreOf(part, row) + step));
+}

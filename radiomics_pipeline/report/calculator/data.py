@@ -1,99 +1,64 @@
 """What the calculator holds of a predictor. Inputs go by position, so that no user's name becomes a key in a script."""
 
 from collections.abc import Sequence
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
 import numpy as np
 
-from radiomics_pipeline.predictor import FINAL, NOMOGRAM, Coding, Input, Predictor
+from radiomics_pipeline.predictor import FINAL, NOMOGRAM, Coding, Predictor
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.parts import Calibrated, HardVote, Part, SoftVote, Stack, Trees
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.report import wording
-from radiomics_pipeline.tables.headers.names import split_header
+from radiomics_pipeline.predictor.uncertainty import INTERVAL_ERRORS
+from radiomics_pipeline.report.calculator.fields import field_data
+from radiomics_pipeline.report.description import ModelDescription
+from radiomics_pipeline.tables.cells.values import MISSING
 
 _LARGEST = np.finfo(float).max
 
 
-def why_left_out(predictor: Predictor) -> str | None:
-    """Return the end of a sentence that says what keeps the final model out of the page, if anything does."""
+def held_model(predictor: Predictor) -> str:
+    """Name the page's model: the final one, unless it needs training rows or only counts votes."""
     part = predictor.model(FINAL).part
-    if part.needs_rows:
-        return "needs the training patients’ rows, which a file for sharing must not hold."
-    return "counts votes, and their share is no risk." if isinstance(part, HardVote) and not part.correction else None
+    counts_votes = isinstance(part, HardVote) and not part.correction
+    return NOMOGRAM if part.needs_rows or counts_votes else predictor.final
 
 
-def page_data(predictor: Predictor) -> dict[str, Any]:
-    """Return the inputs and the models as the page's script reads them, ready to be written as JSON."""
-    held = [NOMOGRAM] if why_left_out(predictor) else list(dict.fromkeys([predictor.final, NOMOGRAM]))
-    needed = _needs(predictor, [name for model in held for name in predictor.model(model).input_names])
-    names = [item.name for item in predictor.inputs if item.name in needed]
+def page_data(predictor: Predictor, name: str, description: ModelDescription) -> dict[str, Any]:
+    """Return the inputs and the model of this name as the page's script reads them, ready to be written as JSON."""
+    needs = _needs(predictor, predictor.model(name).input_names)
+    names = [item.name for item in predictor.inputs if item.name in needs]
     return {
-        "inputs": [_input(predictor, predictor.by_name[name], names) for name in names],
-        "models": [_model(predictor, name, names) for name in held],
+        "inputs": [field_data(predictor, predictor.by_name[one], names, description) for one in names],
+        "model": _model(predictor, name, names) | {"needs": list(map(names.index, needs)), "caption": description.title},
+        "edges": sorted({edge for column in predictor.derived for edge in column.edges}),
+        "unknown": sorted(MISSING),
     }
 
 
 def _needs(predictor: Predictor, names: Sequence[str]) -> list[str]:
-    """Scores are typed and gaps are refused, so neither the scores' features nor the imputer's columns are needed."""
-    return lineage(names, ingredients(predictor.derived, ()))
-
-
-def _input(predictor: Predictor, item: Input, names: list[str]) -> dict[str, Any]:
-    label = wording.input_name(item)
-    unit = None if split_header(item.name)[1] else item.unit
-    score = any(score.name == item.name for score in predictor.rad_scores)
-    derived = next((column for column in predictor.derived if column.name == item.name), None)
-    return item.model_dump(include={"name", "levels", "radiomic", "low", "high"}) | {
-        "label": label,
-        "unit": unit,
-        "heading": f"{label} ({unit})" if unit else label,
-        "range": _range(item),
-        "limits": predictor.limits.of(item.name) if predictor.limits else None,
-        "codes": item.codes,
-        "score": score,
-        "signed": score or item.low is None or item.low < 0,
-        "yes_or_no": item.zero_or_one
-        or any(column.operation == "any" and item.name in column.of for column in predictor.derived),
-        "derived": derived and derived.model_dump(exclude={"name"}) | {"of": list(map(names.index, derived.of))},
-    }
-
-
-def _range(item: Input) -> str | None:
-    """Rounded inwards, so that no value within the printed range is flagged as outside it."""
-    if item.low is None or item.high is None:
-        return None
-    for digits in range(4, 13):
-        low, high = _rounded(item.low, digits, ROUND_CEILING), _rounded(item.high, digits, ROUND_FLOOR)
-        if high - low >= 0.99 * (item.high - item.low):
-            break
-    return f"{low:z.12g} to {high:z.12g}".replace("-", "−")
-
-
-def _rounded(value: float, digits: int, rounding: str) -> float:
-    whole_digits = len(f"{abs(value):.0f}")
-    return float(Context(max(digits, whole_digits), rounding).plus(Decimal(f"{value:.12g}")))
+    """Each input after those that it depends on. Scores are typed, so their features are not needed."""
+    made_of = ingredients(predictor.derived, ())
+    if harmoniser := predictor.harmoniser:
+        made_of |= dict.fromkeys(harmoniser.features, (harmoniser.site,))
+    return lineage(names, made_of)
 
 
 def _model(predictor: Predictor, name: str, names: list[str]) -> dict[str, Any]:
-    model, outcome = predictor.model(name), predictor.outcome
-    title = f"{name} (the final model)" if name == predictor.final else name
-    needs = _needs(predictor, model.input_names)
-    typed = [item for item in names if item in needs and item not in ingredients(predictor.derived, ())]
-    return {
-        "title": title,
-        "caption": f"Risk of {wording.event_name(outcome)}, by {title}",
-        "above": wording.event_name(outcome),
-        "below": f"{outcome.name} = {outcome.negative}",
-        "link": model.link.model_dump(),
-        "cutoff": model.cutoff,
-        "needs": [names.index(item) for item in dict.fromkeys([*typed, *needs])],
+    model = predictor.model(name)
+    return model.model_dump(include={"link", "cutoff", "covariance"}) | {
+        "errors": INTERVAL_ERRORS,
+        "gaps": _gaps(predictor, name, names),
         "codings": [coding.model_dump() | {"input": names.index(coding.input)} for coding in model.codings],
         "part": _part(model.part, [coding for coding in model.codings for _ in range(coding.width)]),
         "background": _background(predictor.background, model.input_names, names) if predictor.background else [],
     }
+
+
+def _gaps(predictor: Predictor, name: str, names: list[str]) -> dict[str, Any] | None:
+    gaps = predictor.known.gaps.get(name) if predictor.known else None
+    return gaps and {"inputs": list(map(names.index, gaps.inputs)), "most": gaps.most}
 
 
 def _background(background: Background, taken: list[str], names: list[str]) -> list[dict[str, Any]]:

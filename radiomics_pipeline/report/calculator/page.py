@@ -1,4 +1,4 @@
-"""calculator.html: the saved models as a form, in one file that asks the network for nothing."""
+"""calculator.html: the saved model as a form, in one file that asks the network for nothing."""
 
 import hashlib
 from base64 import b64encode
@@ -7,25 +7,28 @@ from pathlib import Path
 
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.report import wording
-from radiomics_pipeline.report.calculator.data import page_data, why_left_out
-from radiomics_pipeline.runtime.phrases import counted
+from radiomics_pipeline.report.calculator.data import held_model, page_data
+from radiomics_pipeline.report.description import describe
 from radiomics_pipeline.runtime.templates import templates_of
 
-_SCRIPTS = ("calculator_entries.js", "calculator_evaluator.js", "calculator_effects.js", "calculator.js")
+_SCRIPTS = (
+    *(f"calculator_{part}.js" for part in ("entries", "patient", "evaluator", "effects", "result")),
+    "calculator.js",
+)
 
 
 def write_calculator(predictor: Predictor, path: Path) -> None:
-    """Write the predictor's calculator to `path`, with its script, style and models inside it."""
+    """Write the predictor's calculator to `path`, with its script, style and model inside it."""
     templates = templates_of(__package__)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters["digest"] = _digest
+    name = held_model(predictor)
+    description = describe(predictor, name)
     page = templates.get_template("calculator.html").render(
         predictor=predictor,
         wording=wording,
-        counted=counted,
-        event=wording.event_name(predictor.outcome),
-        left_out=why_left_out(predictor),
-        data=page_data(predictor),
+        about=description,
+        data=page_data(predictor, name, description),
         style=_source("calculator.css"),
         script="\n".join(map(_source, _SCRIPTS)),
     )

@@ -1,0 +1,90 @@
+"""One input as a field of the calculator: its words, its choices, and all that decides how an entry is read."""
+
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from radiomics_pipeline.cohort.values.codes import codes_beyond_range
+from radiomics_pipeline.predictor import Input, Predictor
+from radiomics_pipeline.report.description import ModelDescription
+from radiomics_pipeline.tables.cells.missing_codes import (
+    Declaration,
+    emptied_numbers,
+    real_numbers,
+    without_model_codes,
+)
+from radiomics_pipeline.tables.cells.table import Table
+
+
+def field_data(predictor: Predictor, item: Input, names: list[str], description: ModelDescription) -> dict[str, Any]:
+    """Return what the page needs to know of an input. It refers to others by their position in `names`."""
+    score = any(score.name == item.name for score in predictor.rad_scores)
+    derived = next((column for column in predictor.derived if column.name == item.name), None)
+    bounds = predictor.known.bounds.get(item.name) if predictor.known else None
+    site = predictor.harmoniser is not None and predictor.harmoniser.site == item.name
+    return (
+        item.model_dump(include={"name", "levels", "radiomic", "low", "high"})
+        | _codes(predictor, item)
+        | {
+            "label": description.label(item.name),
+            "unit": description.unit(item.name),
+            "range": _range(item),
+            "choices": _choices(predictor, item),
+            "score": score,
+            "required": item.radiomic or site,
+            "signed": score or item.low is None or item.low < 0,
+            "limits": predictor.limits.of(item.name) if predictor.limits else None,
+            "known": bounds and bounds.model_dump(),
+            "neighbours": predictor.imputer is not None and item.name in predictor.imputer.inputs,
+            "combat": _combat(predictor, item, names),
+            "derived": derived and derived.model_dump(exclude={"name"}) | {"of": list(map(names.index, derived.of))},
+        }
+    )
+
+
+def _choices(predictor: Predictor, item: Input) -> list[tuple[int, str]]:
+    """Each option's value and text. Nothing says that a 1 means yes, so a 0/1 column keeps its numbers."""
+    if (harmoniser := predictor.harmoniser) and harmoniser.site == item.name:
+        return [(level, harmoniser.levels[level]) for level in harmoniser.fitted]
+    in_any = any(column.operation == "any" and item.name in column.of for column in predictor.derived)
+    return list(enumerate(item.levels or (("0", "1") if item.zero_or_one or in_any else ())))
+
+
+def _codes(predictor: Predictor, item: Input) -> dict[str, list[float]]:
+    """The numbers that `predict` reads as unknown, doubts, or was told are true, in a table of one patient."""
+    if item.radiomic or item.levels:
+        return {"codes": [], "doubtful": [], "real": []}
+    declared = [code.value for code in map(Declaration.parse, predictor.missing)]
+    table = Table("", {item.name: pa.array(declared, pa.string())}, np.arange(len(declared)))
+    (table,) = without_model_codes([table], predictor, (), None)
+    real, found = real_numbers(table, item.name), codes_beyond_range(item)
+    sure = {*item.codes, *emptied_numbers(table, item.name), *(code.value for code in found if code.sure)}
+    doubtful = {code.value for code in found} - sure
+    return {"codes": sorted(sure - real), "doubtful": sorted(doubtful - real), "real": sorted(real)}
+
+
+def _combat(predictor: Predictor, item: Input, names: list[str]) -> dict[str, Any] | None:
+    """A feature that is typed, such as the volume, is harmonised as it is in a table."""
+    own = predictor.harmoniser.keeping([item.name]) if predictor.harmoniser else None
+    if own is None:
+        return None
+    sites = dict(zip(own.fitted, np.hstack([own.site_centres, own.site_spreads]).tolist(), strict=True))
+    return {"site": names.index(own.site), "centre": own.centre.item(), "spread": own.spread.item(), "sites": sites}
+
+
+def _range(item: Input) -> str | None:
+    """Rounded inwards, so that no value within the printed range is flagged as outside it."""
+    if item.low is None or item.high is None:
+        return None
+    for digits in range(4, 13):
+        low, high = _rounded(item.low, digits, ROUND_CEILING), _rounded(item.high, digits, ROUND_FLOOR)
+        if high - low >= 0.99 * (item.high - item.low):
+            break
+    return f"{low:z.12g} to {high:z.12g}".replace("-", "−")
+
+
+def _rounded(value: float, digits: int, rounding: str) -> float:
+    whole_digits = len(f"{abs(value):.0f}")
+    return float(Context(max(digits, whole_digits), rounding).plus(Decimal(f"{value:.12g}")))
