@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from browser.calculators import DERIVED, cohort, trained
 from browser.pages import Visit
 from conftest import unavailable
 from playwright.sync_api import sync_playwright
@@ -35,3 +36,8 @@ def calculator(visit, tmp_path):
         return visit.open(tmp_path / "calculator.html")
 
     return open_calculator
+
+
+@pytest.fixture(scope="package")
+def blend(tmp_path_factory):
+    return trained(tmp_path_factory.mktemp("blend"), cohort(), extends="default", derived=DERIVED)

@@ -2,23 +2,33 @@
 
 import pandas as pd
 
-_FILL_IN = """(patients) => patients.map((patient) => {
-  for (const field of document.querySelectorAll(".field:not([hidden])")) {
-    const label = field.querySelector("label");
-    const [entry, text] = [label.control, patient[label.textContent]];
-    entry.value = entry.options ? [...entry.options].find((option) => option.text === text).value : text;
-    entry.dispatchEvent(new Event("input", { bubbles: true }));
-  }
-  document.querySelector("button[type=submit]").click();
-  const rows = [...document.querySelectorAll("#effects:not([hidden]) tbody tr")];
-  return {
-    risk: Number(document.querySelector("#risk")?.value),
-    answer: document.querySelector("#answer").textContent,
-    base: Number(document.querySelector("#base").value),
-    effects: Object.fromEntries(rows.map((row) => [row.cells[0].textContent, Number(row.querySelector("data").value)])),
-  };
-})"""
-LABELS = {"rad_score": "Rad-score", "dense_score": "Dense score"}
+_FILL_IN = """(patients) => {
+  const { inputs } = JSON.parse(document.querySelector("#predictor").textContent);
+  const nameOf = (label) => inputs.find((input) => input.label === label).name;
+  const same = (one, other) => one.toLowerCase() === other.toLowerCase() || parseFloat(one) === Number(other);
+  return patients.map((patient) => {
+    for (const field of document.querySelectorAll(".field")) {
+      const [entry, skip] = [field.querySelector("label").control, field.querySelector(".skip input")];
+      const text = patient[inputs[field.dataset.input].name];
+      if (entry.options) entry.value = [...entry.options].find((o) => same(o.text, text ?? "Not done or not known")).value;
+      else entry.value = text ?? "";
+      entry.dispatchEvent(new Event("input", { bubbles: true }));
+      if (skip && skip.checked !== (text === null)) skip.click();
+    }
+    document.querySelector("button[type=submit]").click();
+    const rows = [...document.querySelectorAll("#effects:not([hidden]) tbody tr")];
+    const [lower, upper] = document.querySelectorAll("#interval data");
+    const effects = rows.map((row) => [nameOf(row.cells[0].textContent), Number(row.querySelector("data").value)]);
+    return {
+      risk: Number(document.querySelector("#risk")?.value),
+      lower: Number(lower?.value),
+      upper: Number(upper?.value),
+      answer: document.querySelector("#answer").textContent,
+      base: Number(document.querySelector("#base").value),
+      effects: Object.fromEntries(effects),
+    };
+  });
+}"""
 
 
 class Visit:
@@ -40,12 +50,10 @@ class Visit:
         self.page.goto(self.address)
         return self
 
-    def choose(self, model):
-        self.page.get_by_role("radio", name=model).check()
-
     def fill_in(self, patients):
-        """What the calculator shows for each row."""
+        """What the calculator shows for each row. A missing cell is marked as not done."""
         typed = [
-            {LABELS.get(name, name): str(cell) for name, cell in row.items()} for row in patients.to_dict("records")
+            {name: None if pd.isna(cell) else str(cell) for name, cell in row.items()}
+            for row in patients.to_dict("records")
         ]
         return pd.DataFrame(self.page.evaluate(_FILL_IN, typed))

@@ -15,8 +15,8 @@ from radiomics_pipeline.runtime.outputs.single import opening_text
 # What only our files hold near their start.
 _SIGNATURES = {
     "report.html": r"(?s)content=\"default-src 'none'.*<title>Predicting ",
-    "calculator.html": r"(?s)content=\"default-src 'none'.*<title>Risk of ",
-    "calculator-recalibrated.html": r"(?s)content=\"default-src 'none'.*<title>Risk of ",
+    "calculator.html": r"(?s)content=\"default-src 'none'.*<title>Risk (of|that) ",
+    "calculator-recalibrated.html": r"(?s)content=\"default-src 'none'.*<title>Risk (of|that) ",
     "tables/metrics.csv": r"^model,set,metric,value,lower,upper",
 }
 _MODELS = ("model.zip", "model-recalibrated.zip")

@@ -71,8 +71,8 @@ function readPatient(page, typed) {
 
 /** Why so many entries are not done that there is no risk, if they are. */
 function tooManyGaps({ model: { gaps } }, { entries }) {
-  const count = gaps ? gaps.inputs.filter((index) => Number.isNaN(entries[index].value)).length : 0;
-  if (!gaps || count <= gaps.most) return null;
+  const count = gaps.inputs.filter((index) => Number.isNaN(entries[index].value)).length;
+  if (count <= gaps.most) return null;
   if (count === gaps.inputs.length) return "Every entry is marked as not done, so nothing is known of this patient.";
   return `${count} of the ${gaps.inputs.length} entries are marked as not done. The model can do without ${gaps.most} at most.`;
 }

@@ -15,8 +15,8 @@ const signed = (value, decimals) =>
 
 // The twin of `risk_percent` in report/wording.py.
 function percent(share) {
-  if (share < 0.001) return "< 0.1%";
-  return share > 0.999 ? "> 99.9%" : `${(100 * share).toFixed(1)}%`;
+  if (share < 0.001) return "under 0.1%";
+  return share > 0.999 ? "over 99.9%" : `${(100 * share).toFixed(1)}%`;
 }
 
 /** One risk, with its interval if it has one, against its cut-off. An outcome with several risks calls this for each. */

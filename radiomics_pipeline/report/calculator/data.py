@@ -31,7 +31,8 @@ def page_data(predictor: Predictor, name: str, description: ModelDescription) ->
     names = [item.name for item in predictor.inputs if item.name in needs]
     return {
         "inputs": [field_data(predictor, predictor.by_name[one], names, description) for one in names],
-        "model": _model(predictor, name, names) | {"needs": list(map(names.index, needs)), "caption": description.title},
+        "model": _model(predictor, name, names)
+        | {"needs": list(map(names.index, needs)), "caption": description.title},
         "edges": sorted({edge for column in predictor.derived for edge in column.edges}),
         "unknown": sorted(MISSING),
     }
@@ -56,9 +57,13 @@ def _model(predictor: Predictor, name: str, names: list[str]) -> dict[str, Any]:
     }
 
 
-def _gaps(predictor: Predictor, name: str, names: list[str]) -> dict[str, Any] | None:
-    gaps = predictor.known.gaps.get(name) if predictor.known else None
-    return gaps and {"inputs": list(map(names.index, gaps.inputs)), "most": gaps.most}
+def _gaps(predictor: Predictor, name: str, names: list[str]) -> dict[str, Any]:
+    """A model that recorded no range still needs one entry at least."""
+    if gaps := predictor.known and predictor.known.gaps.get(name):
+        return {"inputs": list(map(names.index, gaps.inputs)), "most": gaps.most}
+    derived = ingredients(predictor.derived, ())
+    typed = [at for at, one in enumerate(names) if one not in derived]
+    return {"inputs": typed, "most": max(len(typed) - 1, 0)}
 
 
 def _background(background: Background, taken: list[str], names: list[str]) -> list[dict[str, Any]]:
