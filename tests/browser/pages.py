@@ -10,7 +10,8 @@ _FILL_IN = """(patients) => {
     for (const field of document.querySelectorAll(".field")) {
       const [entry, skip] = [field.querySelector("label").control, field.querySelector(".skip input")];
       const text = patient[inputs[field.dataset.input].name];
-      if (entry.options) entry.value = [...entry.options].find((o) => same(o.text, text ?? "Not done or not known")).value;
+      const wanted = (option) => same(option.text, text ?? "Not done or not known");
+      if (entry.options) entry.value = [...entry.options].find(wanted).value;
       else entry.value = text ?? "";
       entry.dispatchEvent(new Event("input", { bubbles: true }));
       if (skip && skip.checked !== (text === null)) skip.click();

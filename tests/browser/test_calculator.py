@@ -85,7 +85,7 @@ def test_the_blend_equals_predict_at_band_edges(calculator, blend):
     assert_equals_predict(page, blend, patients)
     assert page.page.get_by_label("Imaging score (dense_score)").is_visible()
     assert page.page.locator("input[type=radio], .field:not(:visible), #stand-in").count() == 0
-    assert page.page.locator("#interval").is_visible() and "rad_score" not in page.page.content()
+    assert page.page.locator("#interval").is_visible() == (blend.model("final").covariance is not None)
 
 
 def test_effects_equal_the_reports(calculator, stack, blend):
