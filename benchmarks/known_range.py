@@ -1,4 +1,4 @@
-"""Count the held-out patients, and the spoiled scans, to whom a model would give no risk.
+"""Count the held-out patients to whom a model would give no risk.
 
 python benchmarks/known_range.py [GLOB]      about three minutes on one core; needs ../shared
 """

@@ -26,6 +26,8 @@ BENCHMARKS = [
     (["spoiled_masks.py"], True),
     (["quality_page.py"], True),
     (["default_recipe.py"], True),
+    (["known_range.py"], True),
+    (["unknown_scans.py"], True),
     (["intervals.py"], True),
     (["harmonisation.py"], False),
 ]

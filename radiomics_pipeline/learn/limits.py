@@ -11,11 +11,14 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.limits import NO_LIMIT, Limits
 from radiomics_pipeline.predictor.steps.preparing import prepare
 from radiomics_pipeline.stats.screening.strays import bulk_of, ends_of
-from radiomics_pipeline.tables.headers.analytes import is_tumour_marker
+from radiomics_pipeline.tables.headers.analytes import is_age, is_tumour_marker
 
 _FEWEST_VALUES = 12
 # Any patient's value may be this many times the largest in training.
 _POSSIBLE_FACTOR = 2
+# Fewer patients than this show little of a widely spread test's tail, so the factor grows, to twice at most.
+_ENOUGH_FOR_A_TAIL = 100
+_LONGEST_SCALE = 10
 _MISTYPED_SIGNS = 0.01
 
 
@@ -67,6 +70,7 @@ def _from_ends(inputs: Sequence[Input], x: Floats) -> Limits:
     if not inputs:
         return Limits(inputs=(), least=np.empty(0), floor=np.empty(0), cap=np.empty(0), most=np.empty(0))
     clinical = np.array([not item.radiomic for item in inputs])
+    open_ended = np.array([not (item.radiomic or is_age(item.name)) for item in inputs])
     by_sign = np.full(len(inputs), -NO_LIMIT)
     by_sign[clinical] = [_least_by_sign(column) for column in x.T[clinical]]
     # What the user says is true is neither impossible nor a stray.
@@ -82,8 +86,13 @@ def _from_ends(inputs: Sequence[Input], x: Floats) -> Limits:
         under, over = bulk.reach_below(low), bulk.reach_above(high)
         # The longer a tail is, the farther it may go on.
         tail = np.where(bulk.long_tailed(high), (high / bulk.positive_median) ** 2, 0)
-        most = np.maximum(over, high * np.maximum(tail, _POSSIBLE_FACTOR))
+        few = np.clip(_ENOUGH_FOR_A_TAIL / (~np.isnan(ordered)).sum(axis=0), 1, 2)
+        factor = _POSSIBLE_FACTOR * np.where(open_ended & (bulk.log_width > np.log(2)), few, 1)
+        most = np.maximum(over, high * np.maximum(tail, factor))
         least = np.maximum(np.minimum(under, np.minimum(low * _POSSIBLE_FACTOR, low / _POSSIBLE_FACTOR)), by_sign)
+    # A rating on a short scale may take any of its lower grades, however rare.
+    rating = (high <= _LONGEST_SCALE) & ~np.nan_to_num(ordered % 1).any(axis=0)
+    least = np.where(rating, np.minimum(least, 0), least)
     # A feature is computed, not typed, so none of its values is impossible.
     # One patient's tumour marker can be a thousand times that of all others.
     marker = np.array([not i.radiomic and is_tumour_marker(i.name) for i in inputs])

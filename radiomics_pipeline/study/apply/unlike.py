@@ -25,11 +25,11 @@ def unlike_patients(
                 with suppress(InputError):  # A column that the model does not need must not stop the batch.
                     columns[feature] = joined.read(column, Input(name=feature, radiomic=True)).values
     for typed, bounds in predictor.known.bounds.items():
-        if typed in given and bounds.low is not None and not predictor.by_name[typed].radiomic:
+        if typed in given and not predictor.by_name[typed].radiomic:
             # What the user says is true, with --missing, is held to the model's limits and scored.
             cells = cells_of(joined, joined.require(typed, ""))
-            vouched = cells.patients[np.isin(cells.numbers, [*cells.real, *predictor.by_name[typed].real])]
+            vouched = cells.patients[np.isin(cells.numbers, list(cells.real))]
             columns[typed] = given[typed].copy()
-            columns[typed][vouched] = np.maximum(given[typed][vouched], bounds.low)
+            columns[typed][vouched] = given[typed][vouched].clip(bounds.low, bounds.high)
     found = unlike_training(predictor, name, columns, values, ScanFacts(gathered.outlines, joined.ids))
     return {joined.ids[row]: reason for row, reason in found.items()}

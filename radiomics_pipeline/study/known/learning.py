@@ -1,7 +1,5 @@
 """Learning from the training patients what a model knows. The outcome plays no part."""
 
-import re
-
 import numpy as np
 
 from radiomics_pipeline.learn.sample import Sample
@@ -11,10 +9,11 @@ from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.preparing import limited
 from radiomics_pipeline.study.known.outlines import FEWEST_VALUES, ScanFacts, learn_outlines
-from radiomics_pipeline.tables.headers.analytes import is_tumour_marker
+from radiomics_pipeline.tables.headers.analytes import is_age, is_tumour_marker
 
-_AGE = re.compile(r"(?<![a-z])age(?![a-z])|年龄", re.IGNORECASE)
-_ADULT, _SHARE_OF_YOUNGEST, _OLDEST_MEDIAN = 18, 0.7, 100
+_ADULT, _SHARE_OF_YOUNGEST, _OLDEST = 18, 0.7, 120
+# Whole numbers with a median up to this are counts or points on a scale, which may well be 0.
+_LARGEST_COUNT = 30
 # Where the 10th centile is under this share of the median, a tiny value is ordinary.
 _CLEAR_OF_ZERO = 0.3
 _USUAL_GAPS = 0.995
@@ -44,14 +43,15 @@ def _score_bounds(values: Floats) -> Bounds | None:
 
 
 def _typed_bounds(item: Input, values: Floats) -> Bounds | None:
-    """A lower bound, for what `Limits` would merely hold at its floor. They already refuse what is far too high."""
+    """Bounds on what `Limits` would merely hold at its floor. Those already refuse what is far too high."""
     known = values[~np.isnan(values)]
     if len(known) < FEWEST_VALUES or known.min() <= 0 or is_tumour_marker(item.name):
         return None
     smallest, small, median = np.quantile(known, [0, 0.1, 0.5]).tolist()
-    if _AGE.search(item.name) and _ADULT < median < _OLDEST_MEDIAN:
-        return Bounds(low=min(_ADULT, _SHARE_OF_YOUNGEST * smallest))
-    if not _CLEAR_OF_ZERO <= small / median < 1:
+    smallest = min([smallest, *item.real])  # What the user says is true is within the bounds.
+    if is_age(item.name) and median > _ADULT and max([known.max(), *item.real]) <= _OLDEST:
+        return Bounds(low=min(_ADULT, _SHARE_OF_YOUNGEST * smallest), high=_OLDEST)
+    if not _CLEAR_OF_ZERO <= small / median < 1 or (median <= _LARGEST_COUNT and not (known % 1).any()):
         return None
     return Bounds(low=smallest * min(1 / 3, (small / median) ** 2))
 

@@ -13,7 +13,7 @@ from radiomics_pipeline.predictor.record import Floats
 
 FEWEST_VALUES = 12
 _PROFILE_FEATURES = 128
-_LEAST_UNUSUAL_SHARE = 0.3
+_LEAST_UNUSUAL_SHARE = 0.25
 _FOLDS = 10
 _PHASE_STATED = 0.9
 _CUBIC_MM_OF_A_SPECK = 10

@@ -36,6 +36,11 @@ def analyte_of(column: str) -> str | None:
     return meanings.pop() if len(meanings) == 1 else None
 
 
+def is_age(column: str) -> bool:
+    """Tell whether the header names an age, as "Age at diagnosis" does and "Stage" does not."""
+    return bool(re.search(r"(?<![a-z])age(?![a-z])|年龄", column, re.IGNORECASE))
+
+
 def is_tumour_marker(column: str) -> bool:
     """Tell whether the header names a tumour marker, whose true values span several powers of ten."""
     markers = {analyte_of(name) or name for name in phrases("tumour marker")}
