@@ -84,6 +84,11 @@ def test_features_that_the_model_does_not_weigh_are_judged_but_not_demanded(stud
     assert predict(predictor, patients(5, 1)[["ID", *needed]], model="nomogram")["risk"].notna().all()
 
 
+def test_a_bad_cell_in_such_a_feature_hides_no_other_patient(study):
+    table = patients(3, 1).drop(columns="LN").assign(**{VOLUME: ["failed", "141000", "5000"]})
+    assert predict(study.predictor, table, model="nomogram")["risk"].isna().tolist() == [False, True, False]
+
+
 def test_like_patients_are_scored(study):
     assert predict(study.predictor, patients(500, 1).drop(columns="LN"))["risk"].isna().mean() <= 0.02
 

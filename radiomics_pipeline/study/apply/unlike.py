@@ -1,15 +1,15 @@
 """The patients of a table who are far outside the range that a model knows."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.values.codes import cells_of
 from radiomics_pipeline.predictor import Input, Predictor, Values
+from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.known.outlines import ScanFacts
 from radiomics_pipeline.study.known.reasons import outlines_behind, unlike_training
+from radiomics_pipeline.tables.join.joined import Joined
 
 
 def unlike_patients(
@@ -22,8 +22,7 @@ def unlike_patients(
     for outline in outlines_behind(predictor, name).values():
         for feature in outline.features:
             if feature not in columns and (column := joined.find(feature)):
-                with suppress(InputError):  # A column that the model does not need must not stop the batch.
-                    columns[feature] = joined.read(column, Input(name=feature, radiomic=True)).values
+                columns[feature] = _read_leniently(joined, column)
     for typed, bounds in predictor.known.bounds.items():
         if typed in given and not predictor.by_name[typed].radiomic:
             # What the user says is true, with --missing, is held to the model's limits and scored.
@@ -33,3 +32,13 @@ def unlike_patients(
             columns[typed][vouched] = given[typed][vouched].clip(bounds.low, bounds.high)
     found = unlike_training(predictor, name, columns, values, ScanFacts(gathered.outlines, joined.ids))
     return {joined.ids[row]: reason for row, reason in found.items()}
+
+
+def _read_leniently(joined: Joined, column: str) -> Floats:
+    """A bad cell of a feature that the model does not need stops nobody, and the other patients are still judged."""
+    try:
+        return joined.read(column, Input(name=column, radiomic=True)).values
+    except InputError:
+        cells, values = cells_of(joined, column), np.full(len(joined.ids), np.nan)
+        values[cells.patients] = cells.numbers
+        return values

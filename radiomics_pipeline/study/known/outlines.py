@@ -87,7 +87,7 @@ def _extents(
     for quantity, feature, rule in rules:
         column = values[feature] if feature else scans.numbers(region, quantity)
         # What is known of only some of the patients says nothing of the others' scans.
-        known = column[~np.isnan(column)]
+        known = np.sort(column[~np.isnan(column)])
         if len(known) >= max(FEWEST_VALUES, 0.8 * len(column)) and (ends := rule(known)):
             low, high = ends
             extents[quantity] = Extent(low=low, high=high, smallest=known.min(), largest=known.max(), feature=feature)
