@@ -1,6 +1,7 @@
 """Measuring and arranging text in a figure. Lengths are in points."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -33,13 +34,16 @@ def wrap(text: str, width: float, size: float, *, bold: bool = False) -> list[st
     text = " ".join(text.split())
     if fits(text):
         return [text]
-    lines = [""]
-    for word in re.split(r"(?<=[ _/-])|(?<=[a-z]{2})(?=[A-Z][a-z])", text):
-        for piece in [word] if fits(word) else word:
-            if lines[-1] and not fits(lines[-1] + piece):
-                lines.append("")
-            lines[-1] += piece
-    return [line.strip() for line in lines]
+    words = re.split(r"(?<=[ _/-])|(?<=[a-z]{2})(?=[A-Z][a-z])", text)
+    pieces = [piece for word in words for piece in ([word] if fits(word) else word)]
+    lines = []
+    while pieces:
+        # Measuring is slow, so each line's end is found by bisection. A line takes at least one piece.
+        counts = range(2, len(pieces) + 1)
+        taken = 1 + bisect_left(counts, True, key=lambda count: not fits("".join(pieces[:count])))
+        lines.append("".join(pieces[:taken]).strip())
+        del pieces[:taken]
+    return lines
 
 
 def spread(wanted: Sequence[float], widths: Sequence[float], left: float, right: float) -> list[float]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -80,7 +81,8 @@ def patient_figure(predictor: Predictor, description: ModelDescription, patient:
     drawable = printed_model(predictor) == patient.model or patient.model == NOMOGRAM
     zoom, rulers = 1.0, drawable and 0 < len(patient.effects) <= MOST_AXES
     while (laid_out := _lay_out(predictor, description, patient, zoom, rulers=rulers))[0].room < 0:
-        zoom *= 1.06
+        # A larger sheet is both longer and wider, so its room for words grows with the square of the zoom.
+        zoom *= max(1.05, math.sqrt(1 - laid_out[0].room / (A4_HEIGHT * zoom)))
         if rulers and zoom > MOST_ZOOM_WITH_RULERS:
             zoom, rulers = 1.0, False
     sheet, picture_top = laid_out

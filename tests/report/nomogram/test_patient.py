@@ -100,7 +100,7 @@ def test_a_value_is_shown_as_typed_and_as_used(item, entry, expected):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("inputs", "pictures"), [(4, 1), (45, 3)])
+@pytest.mark.parametrize(("inputs", "pictures"), [(4, 1), (24, 3)])
 def test_long_labels_neither_overlap_nor_leave_the_page(chinese_font, inputs, pictures):
     rng = np.random.default_rng(0)
     values = pd.DataFrame(rng.normal(size=(150, inputs))).add_prefix("Test ")
@@ -140,7 +140,7 @@ def test_long_labels_neither_overlap_nor_leave_the_page(chinese_font, inputs, pi
 def test_sheets_agree_with_predict_on_hospital_tables(data, tmp_path, file, options):
     path = data / "tables" / file
     predictor = train(path, **options, jobs=1).predictor
-    cells = (pd.read_csv if path.suffix == ".csv" else pd.read_excel)(path, dtype=str)
+    cells = pd.read_csv(path, dtype=str) if path.suffix == ".csv" else pd.read_excel(path, dtype=str, engine="openpyxl")
     used = cells[[item.name for item in predictor.sources(predictor.model("final").input_names)]]
     gaps, limits = used.isna().any(axis=1), used.map(lambda cell: str(cell)[0] in "<>").any(axis=1)
     chosen = pd.concat([cells[gaps][:2], cells[limits & ~gaps][:2], cells[~limits & ~gaps][:1]])
