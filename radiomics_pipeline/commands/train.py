@@ -6,13 +6,16 @@ from radiomics_pipeline.cohort.account import roles_in_short
 from radiomics_pipeline.commands.arguments import cache_folder, column_options, loaded_recipe, read_study_tables
 from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.training import TrainOptions
+from radiomics_pipeline.commands.outputs.record_file import remember
 from radiomics_pipeline.commands.outputs.study_files import claim_study, write_study
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import at_fault
 from radiomics_pipeline.runtime.events import Note
 from radiomics_pipeline.runtime.run import Run
+from radiomics_pipeline.study.apply.patient_record import record_patients
 from radiomics_pipeline.study.cohort import build_cohort, check_roles
 from radiomics_pipeline.study.results import Results
+from radiomics_pipeline.study.splits import split_cohort
 from radiomics_pipeline.study.train import run_study
 
 
@@ -64,6 +67,8 @@ def train(options: TrainOptions, run: Run) -> Results:
     for line in [*roles_in_short(cohort.predictors), *skipped_parameters(options.params)]:
         run.emit(Note(line, "summary"))
     results = run_study(cohort, recipe, run=run, hold_out=options.split != "none")
+    split = split_cohort(cohort, recipe, hold_out=options.split != "none")
+    remember(results.predictor, record_patients(cohort, split.train, results.predictor))
     if options.output is not None:
         run.begin("Writing the report")
         write_study(results, options.output, run)

@@ -1,10 +1,14 @@
 """The `validate` command."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from radiomics_pipeline.batch.gathering import gather_for_model, join_patients
 from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.commands.arguments import cache_folder, opened_model, read_tables
 from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.applying import ValidateOptions
+from radiomics_pipeline.commands.outputs.record_file import find_record, remember
 from radiomics_pipeline.commands.outputs.study_files import claim_validation, write_validation
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.runtime.run import Run
@@ -17,6 +21,7 @@ def validate(options: ValidateOptions, run: Run) -> Results:
     """Judge a saved model, unchanged, on new patients: the set `external` of the results.
 
     `tables` are those that `predict` takes, with the outcome. With `output`, the report is written to that folder.
+    The study's training patients are left out, and a set of its own test patients is named `held-out`.
     With `recalibrate`, the results' `recalibrated` is the model with a new intercept and slope.
 
     >>> import numpy as np, pandas as pd
@@ -54,7 +59,18 @@ def validate(options: ValidateOptions, run: Run) -> Results:
     )
     run.emit_failures(gathered.problems)
     run.begin("Evaluating")
-    results = validate_models(predictor, gathered, roles, options.subgroup, recalibrate=options.recalibrate)
+    record = find_record(predictor, None if isinstance(options.model_file, Predictor) else Path(options.model_file))
+    results = validate_models(
+        predictor,
+        gathered,
+        roles,
+        options.subgroup,
+        record=record,
+        recalibrate=options.recalibrate,
+        extrapolate=options.extrapolate,
+    )
+    if record is not None and results.recalibrated is not None:
+        remember(results.recalibrated, replace(record, fingerprint=results.recalibrated.fingerprint))
     if options.output is not None:
         run.begin("Writing the report")
         # Starting workers would take longer than these few figures do.

@@ -11,6 +11,7 @@ from radiomics_pipeline.recipe.protocol import VolumeKind
 
 # One number a patient for each input, by name. A category is its position in `Input.levels`; NaN is missing.
 Values = Mapping[str, Floats]
+_FEWEST_VALUES_FOR_QUARTILES = 10
 
 
 class Summary(Record):
@@ -20,6 +21,7 @@ class Summary(Record):
     mean: float | None = None
     sd: float | None = None
     shares: tuple[float, ...] = ()  # of each level, among those who have one
+    quartiles: tuple[float, float, float] | None = None  # of a measurement with many different values
 
 
 def summary_of(values: Floats, levels: int) -> Summary:
@@ -29,7 +31,11 @@ def summary_of(values: Floats, levels: int) -> Summary:
         return Summary(missing=missing)
     if levels:
         return Summary(missing=missing, shares=tuple(float(np.mean(known == level)) for level in range(levels)))
-    return Summary(missing=missing, mean=float(known.mean()), sd=float(known.std(ddof=1)))
+    lower, median, upper = np.quantile(known, [0.25, 0.5, 0.75]).tolist()
+    # The quartiles of a few different values move in jumps, and so say little.
+    smooth = lower < median < upper and len(np.unique(known)) >= _FEWEST_VALUES_FOR_QUARTILES
+    quartiles = (lower, median, upper) if smooth else None
+    return Summary(missing=missing, mean=float(known.mean()), sd=float(known.std(ddof=1)), quartiles=quartiles)
 
 
 def with_gaps(prepared: Floats, given: Floats | None) -> Floats:

@@ -3,8 +3,10 @@
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE
 from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE
 from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.blocks import ReportTable
 from radiomics_pipeline.report.contents import sections
 from radiomics_pipeline.report.section import Aspect, Concern
+from radiomics_pipeline.report.sections.validation import transport
 from radiomics_pipeline.report.wording import metric
 from radiomics_pipeline.runtime.phrases import listed
 from radiomics_pipeline.study.model_roles import ModelRole
@@ -17,11 +19,7 @@ _SCORES = {RAD_SCORE: "the rad-score", DENSE_SCORE: "a dense score of the radiom
 def headline(results: Results) -> str:
     """Return the report's first sentences. They say that a model predicts only if it is in `results.predicting`."""
     predictor = results.predictor
-    names = [_SCORES.get(name, name) for name in predictor.model(FINAL).input_names]
-    if results.compared[predictor.final].role is ModelRole.VOLUME and names:
-        names = ["the tumour's volume alone"]
-    if len(names) > _MOST_NAMED:
-        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other inputs"]
+    names = _final_inputs(results)
     event, final = wording.event_name(predictor.outcome), predictor.final
     nothing = f"Nothing was found to predict {event}"
     if NOMOGRAM in results.predicting:
@@ -30,7 +28,7 @@ def headline(results: Results) -> str:
         return f"{nothing}: the final model gives every patient the same risk."
     model = "nomogram" if final == NOMOGRAM else f"{final} model"
     if results.recipe is None:
-        return f"The saved final model is the {model}, on {listed(names)}."
+        return transport.verdict(results)
     promising = [name for name in wording.evaluated_sets(results) if _beats_chance(results, name)]
     if final in results.predicting:
         found = [f"The final model is the {model}. It predicts {event} from {listed(names)}."]
@@ -54,12 +52,20 @@ def headline(results: Results) -> str:
 def choice(results: Results) -> str:
     """Return the sentence on how the final model came to be final."""
     if CV not in wording.evaluated_sets(results):
-        return "It was trained earlier, and is applied here as it was saved."
+        inputs = listed(_final_inputs(results) or ["no input"])
+        return f"The model ({results.predictor.final}, on {inputs}) is applied here as it was saved."
     if results.trained_by.final is not None:
         return "The recipe named it as final."
     return (
         "Cross-validation chose it: it is the simplest model whose log loss is within one standard error of the best."
     )
+
+
+def opening(results: Results) -> tuple[list[str], ReportTable | None]:
+    """Return what follows a validation's headline: who its patients are, and its figures beside the stored ones."""
+    if results.validated is None:
+        return [], None
+    return list(transport.who_counts(results)), transport.transport_listing(results)
 
 
 def findings(results: Results) -> dict[str, list[str]]:
@@ -80,6 +86,16 @@ def cautions(results: Results) -> list[str]:
         section.cautions[concern] for concern in Concern for section in sections() if concern in section.cautions
     ]
     return [*results.cautions, *(sentence for say in speakers for sentence in say(results))]
+
+
+def _final_inputs(results: Results) -> list[str]:
+    predictor = results.predictor
+    names = [_SCORES.get(name, name) for name in predictor.model(FINAL).input_names]
+    if results.compared[predictor.final].role is ModelRole.VOLUME and names:
+        names = ["the tumour's volume alone"]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other inputs"]
+    return names
 
 
 def _qualifications(results: Results) -> list[str]:

@@ -17,6 +17,7 @@ TOPICS = [
     "evaluation.sites",
     "evaluation.checks",
     "evaluation.subgroups",
+    "validation.transport",
     "validation.shift",
     "validation.recalibration",
     "evaluation.reruns",

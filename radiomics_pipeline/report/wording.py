@@ -90,6 +90,7 @@ def set_name(name: str) -> str:
         CV_SELECTED: "cross-validation, choices included",
         "train": "the training set",
         "external": "the external set",
+        "held-out": "the study's held-out set",
         "test": "the test set",
         "validation": "the validation set",
     }

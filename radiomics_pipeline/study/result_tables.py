@@ -175,8 +175,17 @@ RESULT_TABLES = {
         "The interaction of each pair of inputs, in log-odds and as Friedman's H.",
     ),
     # Validation.
+    "transport": ResultTable(
+        "metric value lower upper stored stored_lower stored_upper change change_lower change_upper",
+        "The final model's figures here, those that its file stores, and the change.",
+    ),
+    "range-metrics": ResultTable(
+        "selection patients events metric value lower upper",
+        "The final model without (`within-range`) and with (`all`) the patients far outside its known range.",
+    ),
     "shift": ResultTable(
-        "input role level training_mean training_sd mean sd shift marked training_missing missing outside_range",
+        "input role level training_mean training_sd mean sd shift marked training_missing missing outside_range "
+        "training_median median robust_shift ratio",
         "Each input, score and feature, in training and here. A level's mean is its share.",
     ),
     "net-benefit-at-cutoff": ResultTable(

@@ -14,6 +14,7 @@ from radiomics_pipeline.study.result_tables import check_tables
 
 CV = "cv"
 EXTERNAL = "external"  # the patients of a validation
+HELD_OUT = "held-out"  # those of a validation, if the study itself had held them out
 # Cross-validated figures that include a choice made on the same folds: the final model, or a cut-off.
 CV_SELECTED = "cv-selected"
 # Training patients, each scored by the recipe as fitted on the other sites.
@@ -72,6 +73,21 @@ class Explanations:
 
 
 @dataclass(frozen=True)
+class Validated:
+    """Who the patients of a validation turned out to be."""
+
+    checked: bool  # against the record of the study's patients
+    trained: int  # these trained the model, and are left out
+    held_out: int  # the study tested the model on these
+    by_count: bool  # some of either were known only as one of several equal rows
+    coarse: bool  # the rows are too coarse for a few of the study's patients to show
+    outside: int  # of the others, those far outside the range that the model knows
+    within: int
+    with_outside: bool  # the main figures include them
+    too_few_within: bool  # for figures of their own
+
+
+@dataclass(frozen=True)
 class Results:
     """What a training run or a validation found. `RESULT_TABLES` declares each of the `tables` and its columns."""
 
@@ -88,6 +104,7 @@ class Results:
     split_at_random: bool = False  # and not by a column
     explanations: Explanations | None = None
     recalibrated: Predictor | None = None
+    validated: Validated | None = None  # set by a validation
     second_reader_problems: dict[str, str] = field(default_factory=dict)  # by ID, why its Mask2 gave no features
     synthetic_patients: bool = False  # those of a validation
     cautions: tuple[str, ...] = ()  # whole sentences on what may make the figures wrong, the gravest first

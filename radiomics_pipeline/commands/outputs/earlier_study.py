@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from radiomics_pipeline.commands.outputs.record_file import RECALIBRATED_RECORD_FILE, RECORD_FILE, read_record_file
 from radiomics_pipeline.runtime.outputs import RECORD, read_record
 from radiomics_pipeline.runtime.outputs.single import opening_text
 
@@ -28,7 +29,7 @@ _TABLES = """
     correlations sample-size shap-importance shap-values learner-funnel top-k importances tuned shap-stack interactions
     predictions-by-repeat mean-roc splits splits-summary splits-confusion variants subgroups comparators permutations
     permutation-test optimism sites within-sites predictions-site-left-out comparator-metrics shift
-    net-benefit-at-cutoff recalibration recalibration-metrics recalibration-predictions
+    net-benefit-at-cutoff recalibration recalibration-metrics recalibration-predictions transport range-metrics
 """
 _FIGURES = """
     nomogram funnel learner-funnel lasso-deviance lasso-path correlations top-k importances selection-frequency mean-roc
@@ -49,18 +50,19 @@ def earlier_outputs(folder: Path, successors: Collection[str] = ()) -> set[str]:
         return {RECORD, *(name for name, unchanged in recorded.items() if unchanged)}
     found = _matching(folder, _SIGNATURES)
     models = {name for name in _MODELS if _is_model(folder / name)}
-    found |= models
+    found |= models | {name for name in (RECORD_FILE, RECALIBRATED_RECORD_FILE) if read_record_file(folder / name)}
     if not found & {"report.html", "tables/metrics.csv"}:
         # A model or a calculator without its study was put here to be used, and stays unless it has a successor.
         return found & set(successors)
     if (folder / "tables/shift.csv").is_file():
         # So was one beside a validation, which writes neither.
-        found -= {"model.zip", "calculator.html"} - set(successors)
+        found -= {"model.zip", "calculator.html", RECORD_FILE} - set(successors)
     tables = {f"tables/{name}.csv" for name in _TABLES.split()} | {"tables/tables.docx"}
     tables |= {name for name in successors if name.startswith("tables/")}
     found |= {name for name in tables - _SIGNATURES.keys() if (folder / name).is_file()}
     found |= _matching(folder, _LIKENESSES)
-    for name in {"nomogram.pdf", *successors, *(f"figures/{name}.pdf" for name in _figure_names(folder, found))}:
+    printed = ("nomogram.pdf", "nomogram-recalibrated.pdf")
+    for name in {*printed, *successors, *(f"figures/{name}.pdf" for name in _figure_names(folder, found))}:
         if name.endswith(".pdf") and is_our_pdf(folder / name):
             found.add(name)
             if name.startswith("figures/") and (folder / name).with_suffix(".png").is_file():

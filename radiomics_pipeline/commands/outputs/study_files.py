@@ -10,6 +10,12 @@ import yaml
 from radiomics_pipeline.commands.arguments import protect_inputs
 from radiomics_pipeline.commands.outputs.earlier_study import earlier_outputs
 from radiomics_pipeline.commands.outputs.input_template import inputs_template
+from radiomics_pipeline.commands.outputs.record_file import (
+    RECALIBRATED_RECORD_FILE,
+    RECORD_FILE,
+    find_record,
+    write_record_file,
+)
 from radiomics_pipeline.files import read_settings
 from radiomics_pipeline.predictor import save
 from radiomics_pipeline.recipe import Recipe
@@ -27,6 +33,7 @@ _EVERY_REPORT = (
 )
 EVERY_TRAINING = (
     *(*_EVERY_REPORT, "model.zip", "recipe.yaml", "inputs-template.csv", "calculator.html", "nomogram.pdf"),
+    RECORD_FILE,
     *(f"tables/{name}.csv" for name in ("columns", "odds-ratios", "nomogram-points", "baseline-by-outcome")),
     *(f"figures/{name}.{kind}" for name in ("nomogram", "roc-cv", "calibration-cv") for kind in ("pdf", "png")),
 )
@@ -68,6 +75,7 @@ def write_study(results: Results, output: Path, run: Run) -> None:
 
     with _replacing_study(output) as change:
         save(results.predictor, change.new / "model.zip")
+        write_record_file(find_record(results.predictor, None), change.new / RECORD_FILE)
         (change.new / "recipe.yaml").write_text(_as_yaml(results.trained_by.model_dump(mode="json")), encoding="utf-8")
         write_csv(inputs_template(results.predictor), change.new / "inputs-template.csv")
         write_calculator(results.predictor, change.new / "calculator.html")
@@ -90,12 +98,15 @@ def write_validation(results: Results, output: Path, inputs: Sequence[TableSourc
     """Replace the validation in `output` with this one."""
     from radiomics_pipeline.report import write_report
     from radiomics_pipeline.report.calculator.page import write_calculator
+    from radiomics_pipeline.report.nomogram.printed_page import write_nomogram
 
     with _replacing_study(output) as change:
         write_report(results, change.new, run)
         if results.recalibrated is not None:
             save(results.recalibrated, change.new / "model-recalibrated.zip")
             write_calculator(results.recalibrated, change.new / "calculator-recalibrated.html")
+            write_nomogram(results.recalibrated, change.new / "nomogram-recalibrated.pdf")
+            write_record_file(find_record(results.recalibrated, None), change.new / RECALIBRATED_RECORD_FILE)
         change.earlier = earlier_outputs(output, files_in(change.new))
         _protect_training_and_inputs(change, inputs)
 

@@ -21,6 +21,7 @@ def render_page(
         wording=wording,
         event=wording.event_name(results.predictor.outcome),
         headline=answer.headline(results),
+        opening=answer.opening(results),
         choice=answer.choice(results),
         findings=answer.findings(results),
         cautions=answer.cautions(results),

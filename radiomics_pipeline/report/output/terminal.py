@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from radiomics_pipeline.report.answer import findings
+from radiomics_pipeline.report.answer import findings, headline, opening
 from radiomics_pipeline.report.section import TRAINING_CHECKS
 from radiomics_pipeline.report.sections.evaluation.comparisons import ensemble_verdict
 from radiomics_pipeline.report.sections.evaluation.reruns import split_verdict
@@ -36,6 +36,14 @@ def validation_summary(results: Results, output: Path) -> Iterator[str]:
     """Yield the lines that end a validation: its findings, the notes and the paths of its files."""
     if results.synthetic:
         yield "On synthetic data."
+    yield headline(results)
+    sentences, table = opening(results)
+    yield from sentences
+    if table is not None:
+        rows = [table.header, *table.rows]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        yield from ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        yield f"  {table.note}"
     for heading, sentences in findings(results).items():
         yield "\n  ".join([heading, *sentences])
     if results.recalibrated is not None:

@@ -118,8 +118,6 @@ def _testing_cautions(results: Results) -> Iterator[str]:
             "Unless the test patients come from another hospital or period, this is internal validation, and the model "
             "may do worse elsewhere."
         )
-    if results.recipe is None:
-        yield "The model holds no patient's ID: these figures are external only if none of them trained it."
 
 
 def _methods(results: Results) -> Iterator[str]:

@@ -9,19 +9,23 @@ from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
-from radiomics_pipeline.predictor import NOMOGRAM, Input, OutcomeLabels, Predictor, Values
+from radiomics_pipeline.predictor import Input, OutcomeLabels, Predictor, Values
 from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.parts import HardVote
-from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.learner_registry import LEARNERS
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.stats.metrics.decision import net_benefits
 from radiomics_pipeline.study.analyses.acquisition import scanner_tables
 from radiomics_pipeline.study.apply import recalibration
+from radiomics_pipeline.study.apply.cohort_scores import CohortScores, score_cohort
 from radiomics_pipeline.study.apply.new_inputs import new_code_notes
-from radiomics_pipeline.study.apply.predict import prepared, read_inputs, score_patients
+from radiomics_pipeline.study.apply.own_patients import find_own_patients
+from radiomics_pipeline.study.apply.patient_record import PatientRecord
+from radiomics_pipeline.study.apply.predict import prepared
 from radiomics_pipeline.study.apply.recoding import read_new_outcome
+from radiomics_pipeline.study.apply.selection import Selection, select_patients, with_exclusions
 from radiomics_pipeline.study.apply.shift import shift_table
+from radiomics_pipeline.study.apply.transport import range_table, transport_table
 from radiomics_pipeline.study.cohort import (
     filled_cells,
     follow_patients,
@@ -60,51 +64,68 @@ def check_request(
 
 
 def validate_models(
-    predictor: Predictor, gathered: JoinedTables, roles: ColumnOptions, subgroups: Sequence[str], *, recalibrate: bool
+    predictor: Predictor,
+    gathered: JoinedTables,
+    roles: ColumnOptions,
+    subgroups: Sequence[str],
+    *,
+    record: PatientRecord | None = None,
+    recalibrate: bool = False,
+    extrapolate: bool = False,
 ) -> Results:
-    """Measure the nomogram and the final model in a new cohort, and recalibrate them if that is asked for."""
-    joined, names = gathered.joined, tuple(dict.fromkeys([NOMOGRAM, predictor.final]))
+    """Measure the final model and the nomogram in a new cohort, and recalibrate them if that is asked for.
+
+    `record` is that of the study's own patients, without which they cannot be noticed.
+    """
+    joined = gathered.joined
     outcome = read_new_outcome(joined, roles, predictor.outcome)
-    risks = {name: score_patients(predictor, name, gathered, withhold=False)["risk"].to_numpy(float) for name in names}
-    rows, tables = follow_patients(
-        gathered,
-        outcome,
-        featureless=np.isnan(list(risks.values())).any(axis=0),
-        why="the features behind a score are empty",
-    )
-    if np.ptp(outcome.take(rows).strata()) == 0:
-        case, reason = tables["left-out"].iloc[0]
-        raise InputError(
-            f"The {len(rows)} patients who can be scored all have the same outcome, and validation needs both. "
-            f"Restore those left out; the first is {case}: {reason}"
-        )
+    scores = score_cohort(predictor, gathered, need_both=recalibrate)
+    names, given = tuple(scores.risks), scores.given
+    scorable, tables = _scorable(gathered, outcome, scores)
+    own = record and find_own_patients(record, predictor, joined, given, outcome.as_binary(), scorable)
+    chosen = select_patients(scorable, outcome, own, scores.outside, extrapolate=extrapolate)
+    rows, everyone = chosen.rows, chosen.everyone
+    tables = with_exclusions(tables, chosen.exclusions, joined.ids)
     # A model file records no roles. Of the models that it can hold, only the regions' scores have names of their own.
     compared = describe_models(names, region_scores=set(names) - set(LEARNERS))
     cutoffs = {name: predictor.models[name].cutoff for name in names}
     choices = Choices(predictor.final, False, cutoffs, compared=compared)
-    given = {k: v for name in names for k, v in read_inputs(predictor, predictor.models[name], joined).items()}
     values = prepared(predictor, given)
     patient = optional_column(joined, roles.patient, "--patient")
     typed = [item for item in predictor.inputs if item.name in given]
-    marks = filled_cells(joined, patient, rows) if patient else None
-    patients = find_patients(joined, rows, typed, given, marks, outcome=outcome.as_binary())
-    scored = _scored(predictor, joined, patients.groups, risks, outcome, rows)
-    # Sites that are new to the model have no level in it.
-    site = predictor.harmoniser.site if predictor.harmoniser else None
-    seen = {name: with_gaps(column, given.get(name))[rows] for name, column in values.items() if name != site}
-    strata = _strata(predictor, joined, values, subgroups, outcome, rows)
+    marks = filled_cells(joined, patient, everyone) if patient else None
+    patients = find_patients(joined, everyone, typed, given, marks, outcome=outcome.as_binary())
+    votes = (name for name, m in predictor.models.items() if isinstance(m.part, HardVote) and not m.part.correction)
+    rankings = frozenset(votes)
 
+    def set_of(some: Rows) -> PredictionSet:
+        return PredictionSet(
+            chosen.name,
+            joined.labels.iloc[some].reset_index(drop=True),
+            outcome.take(some),
+            np.unique(patients.groups[np.isin(everyone, some)], return_inverse=True)[1],
+            [{name: risk[some] for name, risk in scores.risks.items()}],
+            rankings=rankings,
+            draws=predictor.evaluation.bootstraps,
+        )
+
+    scored = set_of(rows)
+    strata = _strata(predictor, joined, values, subgroups, outcome, rows)
     tables |= evaluate([scored], choices) | strata_tables([(scored, np.arange(len(rows)))], strata, choices)
-    tables |= _patient_tables(predictor, scored.outcome, seen)
-    tables["sets"] = sets_table({EXTERNAL: (scored.outcome, scored.groups)})
+    tables["transport"] = transport_table(predictor, tables["metrics"], independent=chosen.name == EXTERNAL)
+    if chosen.facts.outside:
+        sides = {"within-range": set_of(chosen.within), "all": set_of(everyone)}
+        tables["range-metrics"] = range_table(predictor, sides)
+    tables |= _patient_tables(predictor, scored.outcome, values, given, chosen)
+    tables["sets"] = sets_table({chosen.name: (scored.outcome, scored.groups)})
     tables["net-benefit-at-cutoff"] = _benefit_table(scored, choices)
     if strata.skipped:
         tables["skipped"] = pd.DataFrame(strata.skipped, columns=["column", "reason"])
     ids = [joined.ids[row] for row in rows]
-    tables |= scanner_tables(gathered.scanners, {EXTERNAL: ids})
-    implausible = [*new_code_notes(predictor, given, joined)]
+    tables |= scanner_tables(gathered.scanners, {chosen.name: ids})
+    notes = [*joined.notes, *gathered.notes(ids), *scores.notes, *new_code_notes(predictor, given, joined)]
     if predictor.limits:
-        implausible += implausible_notes(predictor.inputs, given, rows, ids, predictor.limits)
+        notes += implausible_notes(predictor.inputs, given, rows, ids, predictor.limits)
     update = None
     if recalibrate:
         update, found = recalibration.recalibrated(predictor, scored)
@@ -113,30 +134,33 @@ def validate_models(
         predictor=predictor,
         recipe=None,
         compared=compared,
-        test_sets=(EXTERNAL,),
+        test_sets=(chosen.name,),
         tables={name: table for name, table in tables.items() if len(table) or name == "left-out"},
-        curves={(EXTERNAL, name): curves_of(scored, name, outcome.endpoints[0]) for name in names},
+        curves={(chosen.name, name): curves_of(scored, name, outcome.endpoints[0]) for name in names},
         lasso=None,
-        notes=(*joined.notes, *gathered.notes(ids), *implausible, *patients.notes, *_notes(predictor, outcome.labels)),
+        notes=(*notes, *patients.notes, *_notes(predictor, outcome.labels)),
         problems=gathered.problems,
         recalibrated=update,
+        validated=chosen.facts,
         synthetic_patients=is_synthetic(scored.labels),
     )
 
 
-def _scored(
-    predictor: Predictor, joined: Joined, groups: Rows, risks: dict[str, Floats], outcome: Outcome, rows: Rows
-) -> PredictionSet:
-    votes = (name for name, m in predictor.models.items() if isinstance(m.part, HardVote) and not m.part.correction)
-    return PredictionSet(
-        EXTERNAL,
-        joined.labels.iloc[rows].reset_index(drop=True),
-        outcome.take(rows),
-        groups,
-        [{name: risk[rows] for name, risk in risks.items()}],
-        rankings=frozenset(votes),
-        draws=predictor.evaluation.bootstraps,
+def _scorable(gathered: JoinedTables, outcome: Outcome, scores: CohortScores) -> tuple[Rows, dict[str, pd.DataFrame]]:
+    """The rows with an outcome and a risk, and the account of the others."""
+    rows, tables = follow_patients(
+        gathered, outcome, featureless=scores.featureless, why="the features behind a score are empty"
     )
+    unusable = {row: scores.unusable[row] for row in rows.tolist() if row in scores.unusable}
+    tables = with_exclusions(tables, {"Unusable values": unusable}, gathered.joined.ids)
+    rows = np.setdiff1d(rows, list(unusable)).astype(np.intp)
+    if len(np.unique(outcome.take(rows).strata())) < 2:
+        case, reason = tables["left-out"].iloc[0]
+        raise InputError(
+            f"The {len(rows)} patients who can be scored all have the same outcome, and validation needs both. "
+            f"Restore those left out; the first is {case}: {reason}"
+        )
+    return rows, tables
 
 
 def _strata(
@@ -171,11 +195,19 @@ def _levels(joined: Joined, names: Sequence[str]) -> Iterator[tuple[str, Mask]]:
         yield f"{column} is missing", np.isnan(codes)
 
 
-def _patient_tables(predictor: Predictor, outcome: Outcome, values: Values) -> dict[str, pd.DataFrame]:
-    clinical = [item for item in predictor.inputs if not item.radiomic and item.name in values]
+def _patient_tables(
+    predictor: Predictor, outcome: Outcome, values: Values, given: Values, chosen: Selection
+) -> dict[str, pd.DataFrame]:
+    # Sites that are new to the model have no level in it.
+    site = predictor.harmoniser.site if predictor.harmoniser else None
+    seen = {name: with_gaps(column, given.get(name)) for name, column in values.items() if name != site}
+    clinical = [item for item in predictor.inputs if not item.radiomic and item.name in seen]
+    analysed = {name: column[chosen.rows] for name, column in seen.items()}
+    # The shift is what explains the patients outside the known range, so it includes them.
+    compared = ({name: column[chosen.everyone] for name, column in side.items()} for side in (seen, given))
     return {
-        "baseline-by-outcome": baseline_table(clinical, values, rows_by_outcome(outcome)),
-        "shift": shift_table(predictor, values),
+        "baseline-by-outcome": baseline_table(clinical, analysed, rows_by_outcome(outcome)),
+        "shift": shift_table(predictor, *compared),
     }
 
 

@@ -96,7 +96,7 @@ def _added_value(results: Results, name: str) -> list[str]:
     """The final model, then the nomogram, against the simple models."""
     final, sentences = results.predictor.final, []
     asked = [row for row in _comparisons(results, name) if row["question"] == ADDED_VALUE]
-    for model in dict.fromkeys([final, NOMOGRAM]):
+    for model in dict.fromkeys([final, NOMOGRAM if NOMOGRAM in results.compared else final]):
         subject = "the nomogram" if model == NOMOGRAM else "the final model"
         described, inputs = results.compared[model], results.predictor.model(model).input_names
         radiomic = (

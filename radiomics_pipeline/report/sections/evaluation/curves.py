@@ -143,11 +143,9 @@ def _verdict(results: Results, name: str) -> list[str]:
     return [_calibration(results, name)] if results.predictor.model(FINAL).codings else []
 
 
-def _calibration(results: Results, name: str) -> str:
-    slope, shift = (
-        metric(results, results.predictor.final, name, figure)
-        for figure in ("calibration_slope", "calibration_intercept")
-    )
+def calibration_faults(results: Results, name: str) -> list[str]:
+    """Return what the intervals show the final model's risks to be in this set, such as "too extreme"."""
+    slope, shift = _slope_and_intercept(results, name)
     faults = {
         "too high on average": shift[2] < 0,
         "too low on average": shift[1] > 0,
@@ -155,8 +153,17 @@ def _calibration(results: Results, name: str) -> str:
         "too extreme": 0 <= slope[2] < 1,
         "too close to the average": slope[1] > 1,
     }
+    return [fault for fault, shown in faults.items() if shown]
+
+
+def _slope_and_intercept(results: Results, name: str) -> list[wording.Interval]:
+    return [metric(results, results.predictor.final, name, f"calibration_{part}") for part in ("slope", "intercept")]
+
+
+def _calibration(results: Results, name: str) -> str:
+    slope, shift = _slope_and_intercept(results, name)
     figures = f"calibration slope {interval(slope)}, ideally 1; intercept {interval(shift)}, ideally 0"
-    if found := [fault for fault, shown in faults.items() if shown]:
+    if found := calibration_faults(results, name):
         return f"Its risks are {' and '.join(found)}: {figures}."
     if math.isnan(slope[0]):
         return "Its calibration cannot be judged on these patients."

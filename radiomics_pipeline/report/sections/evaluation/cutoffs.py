@@ -15,7 +15,7 @@ from radiomics_pipeline.report.figures.style import BLUE, FAINT, GREY, INK, VERM
 from radiomics_pipeline.report.metric_columns import CALLS, CONFUSION, model_column
 from radiomics_pipeline.report.section import MethodsStep, Section
 from radiomics_pipeline.report.wording import percent, row_interval, row_set
-from radiomics_pipeline.study.results import EXTERNAL, Results
+from radiomics_pipeline.study.results import Results
 
 _OUTCOMES = (("No event", BLUE), ("Event", VERMILION))
 _SPOKES = {
@@ -153,7 +153,8 @@ def _at_cutoff(results: Results) -> Iterator[str]:
     if results.recipe is not None:
         return
     sensitivity, specificity = (
-        wording.interval(wording.metric(results, FINAL, EXTERNAL, name)) for name in ("sensitivity", "specificity")
+        wording.interval(wording.metric(results, FINAL, results.test_sets[0], name))
+        for name in ("sensitivity", "specificity")
     )
     cutoff = percent(results.predictor.model(FINAL).cutoff)
     yield f"At {cutoff}, the final model's sensitivity is {sensitivity} and its specificity {specificity}."

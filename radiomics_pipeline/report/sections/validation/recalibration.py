@@ -15,7 +15,6 @@ from radiomics_pipeline.report.wording import (
 )
 from radiomics_pipeline.runtime.phrases import counted
 from radiomics_pipeline.study.results import (
-    EXTERNAL,
     Results,
 )
 
@@ -25,8 +24,8 @@ def recalibration_listings(results: Results) -> Iterator[ReportTable | Prose]:
     if results.recalibrated is None:
         return
     yield Prose([
-        f"model-recalibrated.zip (fingerprint {results.recalibrated.fingerprint}) and calculator-recalibrated.html "
-        "hold the updated models. Every other section describes the models as they were saved."
+        f"model-recalibrated.zip (fingerprint {results.recalibrated.fingerprint}), calculator-recalibrated.html "
+        "and nomogram-recalibrated.pdf hold the updated models. Every other section describes the models as saved."
     ])  # fmt: skip
     numbers: dict[str, Cell] = {
         "Intercept": lambda row: number(row["intercept"], 3),
@@ -62,7 +61,7 @@ def _update(results: Results) -> Iterator[str]:
                 f"{number(row['slope'])}. It ranks as before, and its cut-off becomes {percent(row['new_cutoff'])}."
             )
     (brier,) = (row for row in wording.final_rows(results, "recalibration-metrics") if row["metric"] == "brier")
-    before = wording.metric(results, FINAL, EXTERNAL, "brier")[0]
+    before = wording.metric(results, FINAL, results.test_sets[0], "brier")[0]
     change = f"In cross-validation the update's Brier score is {number(brier['value'], 3)}"
     if math.isnan(before):
         yield f"{change}."
@@ -72,7 +71,9 @@ def _update(results: Results) -> Iterator[str]:
 
 
 def _as_saved(results: Results, row: Row) -> str:
-    return wording.interval(wording.metric(results, row["model"], EXTERNAL, row["metric"]), METRICS[row["metric"]][1])
+    return wording.interval(
+        wording.metric(results, row["model"], results.test_sets[0], row["metric"]), METRICS[row["metric"]][1]
+    )
 
 
 def _methods(results: Results) -> Iterator[str]:

@@ -21,6 +21,9 @@ from radiomics_pipeline.study.results import (
 _MOST_NAMED, _MOST_FEATURES = 5, 20
 # A share of the patients that is worth a sentence.
 _MANY = 0.2
+# Patients seldom differ by this factor between hospitals, and units often do.
+_UNIT_RATIO = 4
+_NEAR_A_POWER = 0.15  # of ten, in its logarithm
 
 
 def shift_listings(results: Results) -> Iterator[ReportTable]:
@@ -31,13 +34,15 @@ def shift_listings(results: Results) -> Iterator[ReportTable]:
     numbers: dict[str, Cell] = {
         "Training": lambda row: _summary(row, "training_mean", "training_sd"),
         "Here": lambda row: _summary(row, "mean", "sd"),
-        "Shift": lambda row: number(row["shift"]) + (" *" if row["marked"] else ""),
+        "Median in training": lambda row: _figure(row["training_median"]),
+        "Median here": lambda row: _figure(row["median"]),
+        "Shift": lambda row: number(_larger_shift(row)) + (" *" if row["marked"] else ""),
         "Missing in training": lambda row: _share(row["training_missing"]),
         "Missing here": lambda row: _share(row["missing"]),
         "Outside the training range": lambda row: _share(row["outside_range"]),
     }
     note = "Mean (SD), or a level's share. The shift is in training SDs, and for a share in pooled SDs. "
-    note += "* Half an SD or more, and beyond chance."
+    note += "Where the shift of the quartiles or of the logarithms is larger, that is shown. * Half an SD or more, and beyond chance."
     features = _by_shift(table[table["role"] == "feature"])
     yield listing(table[table["role"] != "feature"], "The inputs, in training and here", texts, numbers, note=note)
     caption = "The scores' features"
@@ -66,6 +71,10 @@ def _shifts(results: Results) -> Iterator[str]:
         yield f"These inputs differ markedly: {abridged((_change(results, row) for row in marked), _MOST_NAMED)}."
     elif len(inputs):
         yield "No input has clearly shifted by half a standard deviation or more."
+    rescaled = [row for row in marked if row["ratio"] >= _UNIT_RATIO or row["ratio"] <= 1 / _UNIT_RATIO]
+    if rescaled:
+        named = abridged((_rescaling(results, row) for row in rescaled), _MOST_NAMED)
+        yield f"Check the unit of {named}. If it differs from the study's, convert the column and validate again."
     if count := int(features["marked"].sum()):
         yield (
             f"Of the {counted(len(features), 'radiomic feature')} behind the scores, {count:,} shifted markedly. "
@@ -81,7 +90,20 @@ def _shifts(results: Results) -> Iterator[str]:
 
 
 def _by_shift(table: pd.DataFrame) -> pd.DataFrame:
-    return table.sort_values("shift", key=abs, ascending=False, kind="stable")
+    sizes = table[["shift", "robust_shift"]].abs().max(axis=1)
+    return table.loc[sizes.sort_values(ascending=False, kind="stable").index]
+
+
+def _larger_shift(row: Row) -> float:
+    robust = row["robust_shift"]
+    return float(row["shift"] if math.isnan(robust) or abs(row["shift"]) >= abs(robust) else robust)
+
+
+def _rescaling(results: Results, row: Row) -> str:
+    factor, side = (row["ratio"], "larger") if row["ratio"] > 1 else (1 / row["ratio"], "smaller")
+    power = round(math.log10(factor))
+    hint = f", as if by a factor of {10**power:,}" if abs(math.log10(factor) - power) < _NEAR_A_POWER else ""
+    return f"{_name(results, row)} (about {float(f'{factor:.2g}'):,.10g} times {side} than in training{hint})"
 
 
 def _name(results: Results, row: Row) -> str:
@@ -90,6 +112,8 @@ def _name(results: Results, row: Row) -> str:
 
 
 def _change(results: Results, row: Row) -> str:
+    if not math.isnan(row["training_median"]):
+        return f"{_name(results, row)} (median {_figure(row['median'])}, was {_figure(row['training_median'])})"
     show, kind = (_share, "") if row["level"] else (_figure, "mean ")
     return f"{_name(results, row)} ({kind}{show(row['mean'])}, was {show(row['training_mean'])})"
 

@@ -1,0 +1,45 @@
+"""A saved model's figures in a new cohort: beside those that it stores, and with and without unusual patients."""
+
+from collections.abc import Mapping
+from math import hypot, nan
+
+import numpy as np
+import pandas as pd
+
+from radiomics_pipeline.predictor import FINAL, Predictor
+from radiomics_pipeline.study.cohort import head_count
+from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, measure
+from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
+
+_METRICS = ("auc", "calibration_slope", "calibration_intercept", "sensitivity", "specificity", "ppv", "npv")
+_STORED = ["stored", "stored_lower", "stored_upper"]
+_CHANGE = ["change", "change_lower", "change_upper"]
+
+
+def transport_table(predictor: Predictor, metrics: pd.DataFrame, *, independent: bool) -> pd.DataFrame:
+    """Set the final model's `metrics` beside the stored ones. Only `independent` patients give a change.
+
+    The change's interval combines the two intervals, by Zou's recovery of variances.
+    """
+    performance = (predictor.performance or {}).get(predictor.final)
+    here = metrics[metrics["model"] == FINAL].set_index("metric")[ESTIMATE].reindex(_METRICS)
+    rows = []
+    for metric, value, lower, upper in here.itertuples():
+        found = performance.metrics.get(metric) if performance else None
+        stored = [found.value, found.lower, found.upper] if found else [None] * 3
+        was, least, most = (nan if figure is None else figure for figure in stored)
+        change = value - was if independent else nan
+        limits = change - hypot(value - lower, most - was), change + hypot(upper - value, was - least)
+        rows.append((metric, value, lower, upper, was, least, most, change, *limits))
+    return pd.DataFrame(rows, columns=["metric", *ESTIMATE, *_STORED, *_CHANGE])
+
+
+def range_table(predictor: Predictor, sets: Mapping[str, PredictionSet]) -> pd.DataFrame:
+    """Measure the final model in each of these selections of patients that has both outcomes."""
+    rows = []
+    for name, scored in sets.items():
+        if len(np.unique(scored.outcome.strata())) > 1:
+            counts = head_count(scored.outcome, scored.groups)
+            found = measure(scored, predictor.final, predictor.model(FINAL).cutoff)
+            rows += [(name, *counts, metric, *estimate) for metric, estimate in found.items()]
+    return pd.DataFrame(rows, columns=["selection", "patients", "events", "metric", *ESTIMATE])
