@@ -10,12 +10,13 @@ from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.predictor.model import Recalibration
 from radiomics_pipeline.predictor.parts import logistic
+from radiomics_pipeline.predictor.performance import Performance
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.updating import log_odds_to_update, updated
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.cohort import head_count
 from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, measure
-from radiomics_pipeline.study.evaluate.performance import performance_of
+from radiomics_pipeline.study.evaluate.performance import CALIBRATION_METRICS, performance_of
 from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
 from radiomics_pipeline.study.results import CV
 
@@ -54,7 +55,7 @@ def recalibrated(predictor: Predictor, scored: PredictionSet) -> tuple[Predictor
     changes = {
         "models": models,
         "recalibration": record,
-        "performance": performance_of(scored, still_valid, predictor.final) or None,
+        "performance": _performance(scored, still_valid, predictor.final) or None,
         "former_fingerprint": None,
     }
     return predictor.model_copy(update=changes), {
@@ -62,6 +63,15 @@ def recalibrated(predictor: Predictor, scored: PredictionSet) -> tuple[Predictor
         "recalibration-metrics": pd.DataFrame(metrics, columns=["model", "set", "metric", *ESTIMATE]),
         "recalibration-predictions": pd.concat(predictions, ignore_index=True),
     }
+
+
+def _performance(scored: PredictionSet, cutoffs: dict[str, float], final: str) -> dict[str, Performance]:
+    """Calibration is left out: that before the update no longer holds, and that after it is perfect by construction."""
+    kept = {}
+    for name, found in performance_of(scored, cutoffs, final).items():
+        metrics = {key: figure for key, figure in found.metrics.items() if key not in CALIBRATION_METRICS}
+        kept[name] = found.model_copy(update={"metrics": metrics})
+    return kept
 
 
 def _out_of_fold(log_odds: Floats, outcome: Outcome, folds: Rows) -> Floats:

@@ -82,7 +82,7 @@ def with_exclusions(
 
 
 def _rarer_count(outcome: Outcome, rows: Rows) -> int:
-    events = int(outcome.events()[rows].sum())
+    events = int(outcome.take(rows).events().sum())
     return min(events, len(rows) - events)
 
 

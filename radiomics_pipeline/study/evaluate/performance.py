@@ -11,7 +11,8 @@ from radiomics_pipeline.study.cohort import head_count
 from radiomics_pipeline.study.evaluate.metrics import measure
 from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
 
-_STORED_METRICS = ("auc", "sensitivity", "specificity", "ppv", "npv")
+CALIBRATION_METRICS = ("calibration_slope", "calibration_intercept")
+_STORED_METRICS = ("auc", "sensitivity", "specificity", "ppv", "npv", *CALIBRATION_METRICS)
 
 
 def performance_of(

@@ -156,7 +156,7 @@ def calibration_faults(results: Results, name: str) -> list[str]:
     return [fault for fault, shown in faults.items() if shown]
 
 
-def _slope_and_intercept(results: Results, name: str) -> list[wording.Interval]:
+def _slope_and_intercept(results: Results, name: str) -> list[tuple[float, float, float]]:
     return [metric(results, results.predictor.final, name, f"calibration_{part}") for part in ("slope", "intercept")]
 
 

@@ -60,6 +60,8 @@ def _update(results: Results) -> Iterator[str]:
                 f"The final model was updated with intercept {number(row['intercept'])} and slope "
                 f"{number(row['slope'])}. It ranks as before, and its cut-off becomes {percent(row['new_cutoff'])}."
             )
+    if results.validated and results.validated.with_outside:
+        yield "The update leaves the model's known range as it was, so patients outside it still need --extrapolate."
     (brier,) = (row for row in wording.final_rows(results, "recalibration-metrics") if row["metric"] == "brier")
     before = wording.metric(results, FINAL, results.test_sets[0], "brier")[0]
     change = f"In cross-validation the update's Brier score is {number(brier['value'], 3)}"

@@ -42,7 +42,8 @@ def shift_listings(results: Results) -> Iterator[ReportTable]:
         "Outside the training range": lambda row: _share(row["outside_range"]),
     }
     note = "Mean (SD), or a level's share. The shift is in training SDs, and for a share in pooled SDs. "
-    note += "Where the shift of the quartiles or of the logarithms is larger, that is shown. * Half an SD or more, and beyond chance."
+    note += "Where the shift of the quartiles or of the logarithms is larger, that is shown. "
+    note += "* Half an SD or more, and beyond chance."
     features = _by_shift(table[table["role"] == "feature"])
     yield listing(table[table["role"] != "feature"], "The inputs, in training and here", texts, numbers, note=note)
     caption = "The scores' features"

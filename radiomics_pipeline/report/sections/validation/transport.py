@@ -76,8 +76,8 @@ def transport_listing(results: Results) -> ReportTable:
                 for line, row in zip(cells, rows, strict=True):
                     line.append(interval((row[key], row[f"{key}_lower"], row[f"{key}_upper"])))
     notes.append(
-        f"Brackets hold 95% CIs. The slope is ideally 1, and the intercept 0. The last four measures are at the cut-off "
-        f"of {wording.percent(predictor.model(FINAL).cutoff)}; PPV and NPV also change with the event rate."
+        "Brackets hold 95% CIs. The slope is ideally 1, and the intercept 0. The last four measures are at the "
+        f"cut-off of {wording.percent(predictor.model(FINAL).cutoff)}; PPV and NPV also change with the event rate."
     )
     return ReportTable("How the model travelled", header, cells, note=" ".join(notes))
 
