@@ -110,6 +110,7 @@ class Results:
     cautions: tuple[str, ...] = ()  # whole sentences on what may make the figures wrong, the gravest first
     predicting: frozenset[str] = frozenset()  # of the final model and the nomogram, those shown to beat chance
     firth_corrected: bool = False  # the nomogram was fitted with Firth's correction
+    nomogram_shrunk: bool = False  # or with a ridge penalty, under near-separation
     icc_filtered: bool = False  # features were first filtered by their agreement between readings
 
     def __post_init__(self) -> None:

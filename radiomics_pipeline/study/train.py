@@ -88,6 +88,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
         cautions=(*too_good_cautions(training, tables), *cohort.cautions),
         predicting=predicting_models(sets, choices),
         firth_corrected=description.used_firth(fit),
+        nomogram_shrunk=description.used_ridge(fit),
         icc_filtered=fit.icc_filtered,
     )
 

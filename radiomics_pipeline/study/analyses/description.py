@@ -65,6 +65,11 @@ def used_firth(fit: Fit) -> bool:
     return bool(fit.regressions[NOMOGRAM].fit.firth)
 
 
+def used_ridge(fit: Fit) -> bool:
+    """Return whether the nomogram needed a ridge penalty."""
+    return fit.regressions[NOMOGRAM].fit.shrunk
+
+
 def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: int) -> list[str]:
     """Return sentences on anything unusual in the fitting. `folds_asked` is the recipe's number of folds."""
     fit, inputs = validated.fit, {item.name: item for item in training.inputs}
