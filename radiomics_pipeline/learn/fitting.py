@@ -10,7 +10,7 @@ import pandas as pd
 from radiomics_pipeline.learn.coding import continuous_coding, learn_coding, learn_imputer
 from radiomics_pipeline.learn.limits import learn_limits, within_limits
 from radiomics_pipeline.learn.radscore import RadScoreTransformer
-from radiomics_pipeline.learn.readable import fit_readable
+from radiomics_pipeline.learn.readable import fit_readable, flattened
 from radiomics_pipeline.learn.redundancy import restated_stages
 from radiomics_pipeline.learn.regression import FittedRegression, choose_inputs, fit_inputs
 from radiomics_pipeline.learn.sample import Sample
@@ -96,6 +96,13 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
             fit.models["clinical-blend"] = fit_blend(without, clinical, recipe.blend, seed=recipe.seed).model
         fit.models["blend"] = blend.model
         fit.rad_scores += blend.scores
+        scored = prepare(values, None, None, None, (), blend.scores)
+        if flatter := flattened(blend.model, scored, sample.outcome):
+            fit.models["blend"] = flatter
+            fit.notes.append(
+                "An input nearly separates the outcomes, or has a very long tail, so the blend's weights were scaled "
+                "down until its printed risk scale can be read. Its risks are less extreme than the data suggest."
+            )
     if recipe.learners.use:
         from radiomics_pipeline.learn.comparison import compare_learners
 

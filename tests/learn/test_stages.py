@@ -112,10 +112,22 @@ def test_only_a_nearly_separated_fit_is_shrunk(slope, shrunk):
     rng = np.random.default_rng(0)
     x = rng.normal(size=200)
     y = rng.random(200) < expit(slope * x)
-    nomogram = fitted([Input(name="a")], [x], y).regressions["nomogram"]
+    fit = fitted([Input(name="a")], [x], y)
+    nomogram = fit.regressions["nomogram"]
+    assert 100 * 2 * logit(0.9) / (fit.models["blend"].part.weights[0] * np.ptp(x)) >= 25
+    assert fit.models["blend"].risk({"a": x}, 200).mean() == pytest.approx(y.mean(), abs=1e-4)
     assert nomogram.fit.shrunk == shrunk
     assert 100 * 2 * logit(0.9) / (nomogram.weight("a") * np.ptp(x)) >= 25
     assert np.isfinite(nomogram.fit.ratios()).all()
+
+
+def test_a_steep_effect_that_many_patients_prove_is_not_shrunk():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=1000)
+    y = rng.random(1000) < expit(4 * x)
+    fit, reference = fitted([Input(name="a")], [x], y), LogisticRegression(C=np.inf, tol=1e-10).fit(x[:, None], y)
+    assert fit.models["nomogram"].part.weights == pytest.approx(reference.coef_[0], rel=1e-5)
+    assert fit.models["blend"].part.weights == pytest.approx(reference.coef_[0], rel=0.05)
 
 
 def test_the_ridge_fit_equals_scikit_learns():
