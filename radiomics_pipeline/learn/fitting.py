@@ -43,6 +43,7 @@ class Fit:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # such as importances and tuned settings
     notes: list[str] = field(default_factory=list)
     region_models: list[str] = field(default_factory=list)  # the models that each hold one region's rad-score
+    unseen: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by input, the levels that no patient had
     icc_filtered: bool = False  # features were filtered by their agreement between readings
 
     def values(self, sample: Sample) -> dict[str, Floats]:
@@ -56,7 +57,7 @@ class Fit:
 
     def unseen_levels(self, sample: Sample) -> Counter[str]:
         """Count, for each input, the patients whose level no training patient had."""
-        unseen = {coding.input: coding.unseen for model in self.models.values() for coding in model.codings}
+        unseen = {name: self.unseen.get(name, ()) for model in self.models.values() for name in model.input_names}
         return Counter({n: int(np.isin(sample.values[n], levels).sum()) for n, levels in unseen.items() if levels})
 
     def add(self, name: str, fitted: FittedRegression) -> None:
@@ -136,6 +137,7 @@ def _fit_clinical(fit: Fit, sample: Sample, values: Values, recipe: Recipe) -> l
     settings = recipe.clinical
     learned = {i.name: learn_coding(i, values[i.name], settings) for i in sample.predictors if not i.radiomic}
     usable = [coding for coding in learned.values() if coding]
+    fit.unseen = {coding.input: coding.unseen for coding in usable}
     if sparse := [name for name, coding in learned.items() if not coding]:
         fit.notes.append(f"Left out as over {settings.most_missing:.0%} missing: {', '.join(sparse)}.")
     restated = restated_stages(usable, stage_sizes(sample.predictors), values)

@@ -17,6 +17,8 @@ from radiomics_pipeline.stats.metrics.dependence import reaching_chance, widened
 from radiomics_pipeline.study.crossvalidation import CrossValidated
 from radiomics_pipeline.study.results import LassoTrace
 
+_IMPUTED = "were imputed (in a regression, a stage counts as its neighbour)"
+
 
 def model_tables(validated: CrossValidated, predictor: Predictor, training: Sample) -> dict[str, pd.DataFrame]:
     """Return the tables of what was fitted on the whole training set, and of how often the folds kept each input."""
@@ -90,7 +92,7 @@ def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: i
         notes.append(f"Dropped as constant, or as a combination of other inputs: {', '.join(aliased)}.")
     if validated.unseen:
         counts = ", ".join(f"{name} ({count})" for name, count in validated.unseen.items())
-        notes.append(f"Held-out patients whose category was absent from their training fold were imputed: {counts}.")
+        notes.append(f"Held-out patients whose category was absent from their training fold {_IMPUTED}: {counts}.")
     if len(set(training.groups)) < len(training):
         notes.append(
             "Some patients have several rows. The metrics' intervals allow for that; the choice of features and "
@@ -104,7 +106,7 @@ def held_out_notes(name: str, tested: Sample, fit: Fit) -> Iterator[str]:
     """Yield sentences on the values that had to be imputed in the test set `name`."""
     if unseen := +fit.unseen_levels(tested):
         counts = ", ".join(f"{column} ({count})" for column, count in unseen.items())
-        yield f'In the set "{name}", patients whose category no training patient had were imputed: {counts}.'
+        yield f'In the set "{name}", patients whose category no training patient had {_IMPUTED}: {counts}.'
     if fit.rad_scores and (count := np.any([s.lacks(tested.values) for s in fit.rad_scores], axis=0).sum()):
         yield (
             f'In the set "{name}", {count:,} of {len(tested):,} patients lack most of the features behind a score. '
