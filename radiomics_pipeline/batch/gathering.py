@@ -1,8 +1,9 @@
 """Tables of any kind to one joined table, extracting features from those that list scans."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,9 @@ from radiomics_pipeline.tables import Table
 from radiomics_pipeline.tables.join.joined import Joined
 from radiomics_pipeline.tables.join.matching import join
 
+if TYPE_CHECKING:
+    from radiomics_pipeline.batch.extraction import Extraction
+
 _IDS_SHOWN = 5
 
 
@@ -46,6 +50,8 @@ class JoinedTables:
     scanners: pd.DataFrame | None = None  # ID, region and what each scan's file states
     origins: dict[str, Origin] = field(default_factory=dict)  # by column, of the features that are on record
     outlines: pd.DataFrame | None = None  # ID, region, and each outline's slices, their spacing and the phase
+    repeated: dict[str, str] = field(default_factory=dict)  # by the ID of a new patient, where it stood twice
+    extractions: "dict[int, Extraction]" = field(default_factory=dict)  # of new patients' manifests, by position
 
     def rereadings(self, ids: list[str], columns: list[str]) -> Floats | None:
         """[patients, readings, columns]: the perturbations if there are any, and otherwise Mask2."""
@@ -110,7 +116,11 @@ def gather_for_model(
     if protocol is None:
         return JoinedTables(join_patients(tables, id_column, repeats=repeats), {}, None)
     refuse_contradictions(tables, protocol, "the model")
-    return _extract_and_join(tables, protocol, run, id_column, cache, repeats=repeats, second_reader=False)
+    kept: dict[int, Extraction] = {}
+    gathered = _extract_and_join(
+        tables, protocol, run, id_column, cache, repeats=repeats, second_reader=False, kept=kept
+    )
+    return replace(gathered, extractions=kept)
 
 
 def _extract_and_join(
@@ -122,7 +132,9 @@ def _extract_and_join(
     *,
     repeats: bool,
     second_reader: bool,
+    kept: "dict[int, Extraction] | None" = None,
 ) -> JoinedTables:
+    """Each manifest's extraction is put into `kept`. A study has no use for it, and spares the memory."""
     join_patients(tables, id_column, repeats=repeats)  # IDs that do not match should not wait for the extraction
     filled, problems, second_problems, readings = list(tables), {}, {}, {}
     previews, perturbed, scanners, outlines = {}, {}, {}, {}
@@ -134,6 +146,8 @@ def _extract_and_join(
             patients = one_row_per_patient(table, id_column)
             own = protocol.model_copy(update={"regions": regions_in(table, protocol)})
             found = extract_table(table, own, run=run, cache=cache, id_column=id_column, second_reader=second_reader)
+            if kept is not None:
+                kept[at] = found
             problems[at], second_problems[at] = found.problems | unpaired_in(table), found.second_reader_problems
             readings[at], previews[at] = found.second_reader, found.previews
             perturbed[at], scanners[at] = found.perturbed, scanner_table(found.previews)

@@ -72,14 +72,28 @@ def predict(options: PredictOptions) -> None:
             "Missing option '--output' / '-o'. Name the CSV file to write, such as risks.csv.", option="output"
         )
     risks = radiomics_pipeline.predict(**dict(options))
-    failed = risks[risks["risk"].isna()]
-    done = len(risks) - len(failed)
-    typer.echo(f"Scored {done} of {len(risks)} patients with the {risks['model'].iloc[0]} model: {output}")
+    from radiomics_pipeline.study.apply.predict import UNLIKE_TRAINING, WITHHELD
+
+    failed, scored = risks[risks[WITHHELD] != ""], risks[risks[WITHHELD] == ""]
+    counts, remark = f"{len(scored)} of {len(risks)} patients", risks.attrs.get("remark", "")
+    if scores := risks.attrs.get("scores"):
+        typer.echo(f"Scored the scans of {counts}: {output}")
+        shown = [", ".join(f"{name} {row[name]:.3f}" for name in scores) for _, row in scored.iterrows()]
+        _list_cases(dict(zip(scored["ID"], shown, strict=True)), err=False)
+    else:
+        typer.echo(f"Scored {counts} with the {risks['model'].iloc[0]} model: {output}")
+    if remark:
+        typer.echo(f"{remark[0].upper()}{remark[1:]}.")
+    if page := risks.attrs.get("quality_page"):
+        typer.echo(f"Check the masks: {page}")
     if risks["ID"].str.fullmatch(r"row-\d+").all():
         typer.echo("No column is headed ID, so the rows are named row-1, row-2 and so on. --id names them by a column.")
-    noted = risks[risks["risk"].notna() & (risks["note"] != "")]
-    _list_cases(dict(zip(noted["ID"], noted["note"], strict=True)), err=False)
-    _report_problems(dict(zip(failed["ID"], failed["note"], strict=True)), any_done=done > 0)
+    # What holds for every patient has been said once.
+    notes = scored["note"].str.removesuffix(remark).str.removesuffix("; ") if remark else scored["note"]
+    _list_cases({case: note for case, note in zip(scored["ID"], notes, strict=True) if note}, err=False)
+    # To find a patient unlike the training set is a result, even if there is no other patient.
+    done = len(scored) > 0 or bool((failed[WITHHELD] == UNLIKE_TRAINING).any())
+    _report_problems(dict(zip(failed["ID"], failed["note"], strict=True)), any_done=done)
 
 
 def validate(options: ValidateOptions) -> None:

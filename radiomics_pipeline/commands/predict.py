@@ -2,26 +2,36 @@
 
 import pandas as pd
 
-from radiomics_pipeline.batch.gathering import gather_for_model, join_patients
-from radiomics_pipeline.commands.arguments import cache_folder, opened_model, read_tables
+from radiomics_pipeline.batch.gathering import join_patients
+from radiomics_pipeline.batch.manifest import is_manifest
+from radiomics_pipeline.commands.arguments import cache_folder, opened_model
 from radiomics_pipeline.commands.calling import command
+from radiomics_pipeline.commands.new_patients import measure_new_patients, read_new_patients
 from radiomics_pipeline.commands.options.applying import PredictOptions
 from radiomics_pipeline.commands.outputs.input_template import describe_inputs
-from radiomics_pipeline.commands.outputs.risk_files import claim_risks, claim_sheets, write_risks
-from radiomics_pipeline.predictor import Predictor
+from radiomics_pipeline.commands.outputs.risk_files import (
+    claim_quality_page,
+    claim_risks,
+    claim_sheets,
+    quality_page,
+    write_risks,
+)
+from radiomics_pipeline.predictor import FINAL, Predictor
 from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.run import Run
-from radiomics_pipeline.study.apply.predict import score_patients
+from radiomics_pipeline.study.apply.predict import WITHHELD, score_patients, scores_taken, serving_model, stand_in_note
+from radiomics_pipeline.study.apply.scan_scores import handover_note, holds_scans_alone, score_scans
 
 
 @command(PredictOptions, positional=("model_file", "tables", "output"))
 def predict(options: PredictOptions, run: Run) -> pd.DataFrame:
-    """Each patient's risk under a saved model: `ID`, `rad_score`, `risk`, `predicted`, `note` and `model`.
+    """Each patient's risk under a saved model: `ID`, `rad_score`, `risk`, `predicted`, `note`, `model` and more.
 
     `tables` are paths or DataFrames with the model's inputs. Scans (a folder, or `Image` and `Mask`) may take the place
     of its features, and are measured as the model's were. Without `tables`, the InputError lists the columns.
-    A patient who cannot be scored has an empty risk, and the reason in `note`. `sheets` names a folder for one PDF
-    page a patient.
+    `risk_lower` and `risk_upper` are the 95% interval, where the model allows one. A patient who cannot be scored has
+    an empty risk, the reason in `note`, and its kind in `withheld`. Scans without any clinical column give their
+    scores alone. `sheets` names a folder for one PDF page a patient.
 
     >>> import numpy as np, pandas as pd
     >>> from radiomics_pipeline import train
@@ -42,26 +52,36 @@ def predict(options: PredictOptions, run: Run) -> pd.DataFrame:
             f"patient and these columns:\n{describe_inputs(predictor, options.model)}",
             option="tables",
         )
+    inputs = tables if isinstance(options.model_file, Predictor) else [options.model_file, *tables]
     if output is not None:
-        claim_risks(output, tables if isinstance(options.model_file, Predictor) else [options.model_file, *tables])
+        claim_risks(output, inputs)
     run.begin("Reading tables")
-    read = read_tables(
-        tables,
-        options.id,
-        encoding=options.encoding,
-        missing=options.missing,
-        predictor=predictor,
-        repeats=predictor.average_repeats,
-    )
+    # An ID that stands twice must not hide the column of the IDs.
+    patients = read_new_patients(options, predictor, repeats=True)
+    if output is not None and predictor.extraction is not None and any(map(is_manifest, patients.tables)):
+        claim_quality_page(output, inputs)
     if options.sheets is not None:
-        claim_sheets(options.sheets, join_patients(read, options.id, repeats=predictor.average_repeats).ids)
+        claim_sheets(options.sheets, join_patients(patients.tables, options.id, repeats=predictor.average_repeats).ids)
     cache = cache_folder(options.cache, None if output is None else output.parent)
-    gathered = gather_for_model(
-        read, predictor, run=run, id_column=options.id, cache=cache, any_units=options.any_units
-    )
+    gathered = measure_new_patients(patients, options, predictor, run, cache)
     run.begin("Scoring")
-    risks = score_patients(predictor, options.model, gathered, extrapolate=options.extrapolate)
-    failed = risks[risks["risk"].isna()]
+    name = serving_model(predictor, options.model, gathered.joined)
+    if holds_scans_alone(predictor, name, gathered.joined):
+        if options.sheets is not None:
+            raise InputError(
+                "A sheet shows a risk, and these tables have none of the model's clinical columns. "
+                "Add those, or leave out --sheets to get the scores alone.",
+                option="sheets",
+            )
+        risks = score_scans(predictor, name, gathered, extrapolate=options.extrapolate)
+        risks.attrs.update(scores=scores_taken(predictor, name), remark=handover_note(predictor, name))
+    else:
+        risks = score_patients(predictor, options.model, gathered, extrapolate=options.extrapolate)
+        if options.model == FINAL and name != predictor.final:
+            risks.attrs["remark"] = stand_in_note(predictor)
+    failed = risks[risks[WITHHELD] != ""]
     run.emit_failures(dict(zip(failed["ID"], failed["note"], strict=True)))
     write_risks(risks, output, options.sheets, predictor, gathered, run)
+    if output is not None and gathered.extractions:
+        risks.attrs["quality_page"] = str(quality_page(output))
     return risks

@@ -3,10 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from radiomics_pipeline.batch.gathering import gather_for_model, join_patients
+from radiomics_pipeline.batch.gathering import join_patients
 from radiomics_pipeline.cohort.roles import ColumnOptions
-from radiomics_pipeline.commands.arguments import cache_folder, opened_model, read_tables
+from radiomics_pipeline.commands.arguments import cache_folder, opened_model
 from radiomics_pipeline.commands.calling import command
+from radiomics_pipeline.commands.new_patients import measure_new_patients, read_new_patients
 from radiomics_pipeline.commands.options.applying import ValidateOptions
 from radiomics_pipeline.commands.outputs.record_file import find_record, remember
 from radiomics_pipeline.commands.outputs.study_files import claim_validation, write_validation
@@ -39,24 +40,15 @@ def validate(options: ValidateOptions, run: Run) -> Results:
     predictor = opened_model(options.model_file)
     roles = ColumnOptions(options.outcome, options.positive, options.negative, patient=options.patient)
     run.begin("Reading tables")
-    read = read_tables(
-        options.tables,
-        options.id,
-        encoding=options.encoding,
-        missing=options.missing,
-        predictor=predictor,
-        repeats=predictor.average_repeats and options.patient is None,
-    )
+    patients = read_new_patients(options, predictor, repeats=options.patient is None)
     # A mistyped option or an unusable folder should not wait for the extraction.
-    unmeasured = join_patients(read, options.id, repeats=predictor.average_repeats)
+    unmeasured = join_patients(patients.tables, options.id, repeats=predictor.average_repeats)
     check_request(predictor, unmeasured, roles, options.subgroup, recalibrate=options.recalibrate)
     if options.output is not None:
         claim_validation(options.output, inputs)
 
     cache = cache_folder(options.cache, options.output)
-    gathered = gather_for_model(
-        read, predictor, run=run, id_column=options.id, cache=cache, any_units=options.any_units
-    )
+    gathered = measure_new_patients(patients, options, predictor, run, cache)
     run.emit_failures(gathered.problems)
     run.begin("Evaluating")
     record = find_record(predictor, None if isinstance(options.model_file, Predictor) else Path(options.model_file))

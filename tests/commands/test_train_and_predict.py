@@ -134,7 +134,8 @@ def test_exit_statuses(run, tmp_path):
     folder, table, _ = run
     model, output = folder / "out/model.zip", tmp_path / "risks.csv"
     assert command("predict", model, folder / "cohort.csv", "-o", output).returncode == 0
-    assert list(pd.read_csv(output)) == ["ID", "rad_score", "risk", "predicted", "note", "model", "dense_score"]
+    released = ["ID", "rad_score", "risk", "predicted", "note", "model", "dense_score"]
+    assert list(pd.read_csv(output)) == [*released, "risk_lower", "risk_upper", "withheld"]
 
     patients = table.copy()
     patients.loc[0, patients.filter(like="original").columns] = np.nan

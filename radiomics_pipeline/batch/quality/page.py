@@ -1,7 +1,7 @@
 """features.qc.html: every mask on its scan, the doubtful ones first, in one file that asks the network for nothing."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
@@ -16,8 +16,13 @@ from radiomics_pipeline.runtime.templates import templates_of
 _PACKAGE = "radiomics_pipeline.batch.quality"
 
 
-def write_quality_page(extraction: Extraction, problems: Sequence[tuple[str, str]], path: Path) -> None:
-    """`problems` are IDs with their reasons. That of a patient who was measured cost only the second reading."""
+def write_quality_page(
+    extraction: Extraction, problems: Sequence[tuple[str, str]], path: Path, withheld: Mapping[str, str] | None = None
+) -> None:
+    """`problems` are IDs with their reasons. That of a patient who was measured cost only the second reading.
+
+    `withheld` gives, by ID, why a model gave a measured patient no risk. Those patients come first.
+    """
     templates = templates_of(_PACKAGE)
     templates.filters["figure"] = lambda value: f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     templates.filters["patients"] = lambda count: f"{count:,} patient{'' if count == 1 else 's'}"
@@ -25,6 +30,10 @@ def write_quality_page(extraction: Extraction, problems: Sequence[tuple[str, str
     rows = extraction.features.to_numpy()
     digests = [xxh3_128(part.tobytes()).digest() for row in rows for part in np.split(row, len(regions))]
     cards = review(extraction.previews, digests)
+    for card in cards:
+        if withheld and card.id in withheld:
+            card.flags.append(f"No risk: {withheld[card.id]}")
+            card.doubt = np.inf
     measured = set(extraction.features.index)
     notes = dict.fromkeys(note for card in cards for note in card.preview.notes)
     script = files(_PACKAGE).joinpath("page.js").read_text(encoding="utf-8")

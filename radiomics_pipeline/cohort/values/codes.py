@@ -1,6 +1,6 @@
 """Which numbers of a column mean unknown, in a study's tables and in those of new patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,8 +63,13 @@ def codes_in_training(item: Input, cells: Cells) -> list[Code]:
     return [code for code in found if code.value not in cells.real | cells.ceilings]
 
 
-def codes_new_to_model(item: Input, cells: Cells) -> list[Code]:
-    """Return the codes in new patients' column that the model does not know of."""
+def codes_of_lone_patients(item: Input, cells: Cells) -> list[Code]:
+    """Return the codes that `codes_new_to_model` would find if each patient came alone."""
+    return codes_new_to_model(item, replace(cells, ceilings=frozenset()), heaps=False)
+
+
+def codes_new_to_model(item: Input, cells: Cells, *, heaps: bool = True) -> list[Code]:
+    """Return the codes in new patients' column that the model does not know of. `heaps` are evidence, too."""
     settled = {*item.codes, *item.real, *cells.real, *cells.ceilings, item.low, item.high}
     settled |= set(map(exact_number, item.levels))
     distinct = [value for value in np.unique(cells.numbers).tolist() if value not in settled]
@@ -73,7 +78,7 @@ def codes_new_to_model(item: Input, cells: Cells) -> list[Code]:
     if item.low is None or item.high is None:
         return []
     found = {}
-    if np.count_nonzero(~np.isnan(cells.numbers)) >= _FEWEST_TO_SPEAK:
+    if heaps and np.count_nonzero(~np.isnan(cells.numbers)) >= _FEWEST_TO_SPEAK:
         for code in _among_numbers(item, cells):
             heaped = np.count_nonzero(cells.numbers == code.value) >= _FEWEST_IN_A_HEAP
             if not item.low <= code.value <= item.high:

@@ -32,6 +32,7 @@ class PredictOptions(Options):
     id: fields.Id = None
     missing: fields.Missing = []
     extrapolate: Extrapolate = False
+    label: fields.Label = None
     any_units: fields.AnyUnits = False
     encoding: fields.Encoding = None
     cache: fields.Cache = None
@@ -64,6 +65,7 @@ class ValidateOptions(Options):
         bool, Field(description="Also write the model with its intercept and slope fitted here.")
     ] = False
     extrapolate: Extrapolate = False
+    label: fields.Label = None
     any_units: fields.AnyUnits = False
     encoding: fields.Encoding = None
     cache: fields.Cache = None

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from radiomics_pipeline.commands.options import fields
 from radiomics_pipeline.commands.options.base import CommandLine, Options
@@ -21,12 +21,7 @@ class ExtractOptions(Options):
     output: fields.OutputTable = None
     params: Annotated[str, fields.AS_PATH, Field(description=fields.PARAMS_HELP), CommandLine("NAME|FILE")] = "ct-1130"
     id: fields.Id = None
-    label: Annotated[
-        str | None,
-        BeforeValidator(lambda label: None if label is None else str(label)),
-        Field(description="The structure to measure, such as GTV or 1, where no Label says."),
-        CommandLine("NAME"),
-    ] = None
+    label: fields.Label = None
     as_stored: fields.AsStored = False
     engine: fields.Engine = None
     any_units: fields.AnyUnits = False

@@ -106,3 +106,9 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, Field(description="A Dask scheduler, in place of local workers."), CommandLine("ADDRESS")
 ]
+Label = Annotated[
+    str | None,
+    BeforeValidator(lambda label: None if label is None else str(label)),
+    Field(description="The structure to measure, such as GTV or 1, where no Label says."),
+    CommandLine("NAME"),
+]

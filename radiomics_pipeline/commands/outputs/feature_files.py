@@ -14,6 +14,7 @@ from radiomics_pipeline.batch.outlines import COLUMNS as OUTLINE_COLUMNS
 from radiomics_pipeline.batch.outlines import outline_table
 from radiomics_pipeline.batch.protocols import is_written_protocol, read_protocol, write_protocol
 from radiomics_pipeline.batch.quality.page import write_quality_page
+from radiomics_pipeline.batch.quality.recognising import is_quality_page
 from radiomics_pipeline.batch.scanners import COLUMNS as SCANNER_COLUMNS
 from radiomics_pipeline.batch.scanners import scanner_table
 from radiomics_pipeline.features.sources.registry import feature_origins
@@ -153,7 +154,7 @@ def _earlier_files(outputs: FeatureFiles) -> set[str]:
         outputs.agreement: opening_text(outputs.agreement).startswith("feature,icc,lower,upper,patients\n"),
         outputs.scanners: opening_text(outputs.scanners).startswith(",".join(SCANNER_COLUMNS) + "\n"),
         outputs.outlines: opening_text(outputs.outlines).startswith(",".join(OUTLINE_COLUMNS) + "\n"),
-        outputs.quality: bool(re.search("default-src 'none'.*\n<title>Mask check<", opening_text(outputs.quality))),
+        outputs.quality: is_quality_page(outputs.quality),
     }
     ours[outputs.second_reader] = _is_second_reading(outputs.second_reader, outputs.params)
     if outputs.inferred is not None:

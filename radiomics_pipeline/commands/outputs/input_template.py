@@ -2,15 +2,16 @@
 
 import pandas as pd
 
-from radiomics_pipeline.predictor import Input, Predictor
+from radiomics_pipeline.predictor import FINAL, Input, Predictor
 from radiomics_pipeline.runtime.phrases import abridged
+from radiomics_pipeline.study.apply.predict import scores_taken
 
 _FEATURES_SHOWN = 3
 
 
 def inputs_template(predictor: Predictor) -> pd.DataFrame:
-    """An empty table with the columns that `predict` needs."""
-    needed = predictor.sources(name for model in predictor.models.values() for name in model.input_names)
+    """An empty table with the columns that `predict` needs for the final model."""
+    needed = predictor.sources(predictor.model(FINAL).input_names)
     features = [item.name for item in needed if item.radiomic]
     if features and predictor.extraction is not None:
         features = ["Image", "Mask", "Region"] if predictor.extraction.regions else ["Image", "Mask"]
@@ -29,6 +30,8 @@ def describe_inputs(predictor: Predictor, model: str) -> str:
         columns["Mask"] = "its tumour mask; if that holds several structures, name one in a column Label"
         if predictor.extraction.regions:
             columns["Region"] = f"a row for each of: {', '.join(predictor.extraction.regions)}"
+    for score in scores_taken(predictor, model):
+        columns[score] = "or, in place of what the scan gives, this score as predict wrote it"
     width = max(map(len, columns))
     return "\n".join(f"  {name:{width}}  {values}" for name, values in columns.items())
 

@@ -6,12 +6,14 @@ from pathlib import Path
 import pandas as pd
 
 from radiomics_pipeline.batch.gathering import JoinedTables
+from radiomics_pipeline.batch.quality.recognising import is_quality_page
 from radiomics_pipeline.commands.arguments import PathLike, protect_inputs
 from radiomics_pipeline.commands.outputs.earlier_study import is_our_pdf
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.outputs import Replacement, claiming, replacing_in
 from radiomics_pipeline.runtime.run import Run
+from radiomics_pipeline.study.apply.predict import UNLIKE_TRAINING, WITHHELD
 from radiomics_pipeline.tables import TableSource, write_csv
 
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet")
@@ -26,6 +28,37 @@ def claim_risks(output: Path, inputs: Sequence[TableSource]) -> None:
     with claiming(output.parent) as change:
         change.earlier = {output.name}
         change.check([output.name])
+
+
+def quality_page(output: PathLike) -> Path:
+    """Return where the quality page of these risks lies."""
+    return Path(output).with_suffix(".qc.html")
+
+
+@at_fault("output")
+def claim_quality_page(output: Path, inputs: Sequence[TableSource]) -> None:
+    """Find out now, and not after the extraction, whether the quality page can be written."""
+    protect_inputs([quality_page(output)], inputs)
+    with claiming(output.parent) as change:
+        change.earlier = _earlier_page(output)
+        change.check([quality_page(output).name])
+
+
+def _earlier_page(output: PathLike) -> set[str]:
+    """A page with parameters beside it is that of `extract`, and belongs to its table of features."""
+    page = quality_page(output)
+    ours = is_quality_page(page) and not Path(output).with_suffix(".params.yaml").exists()
+    return {page.name} if ours else set()
+
+
+def _write_quality_page(risks: pd.DataFrame, gathered: JoinedTables, path: Path) -> None:
+    from radiomics_pipeline.batch.quality.merging import merged
+    from radiomics_pipeline.batch.quality.page import write_quality_page
+
+    found = merged(gathered.extractions, gathered.joined.renamed)
+    unlike = zip(gathered.joined.ids, risks["note"], risks[WITHHELD] == UNLIKE_TRAINING, strict=True)
+    reasons = {case: note for case, note, withheld in unlike if withheld}
+    write_quality_page(found, list(gathered.problems.items()), path, withheld=reasons)
 
 
 @at_fault("sheets")
@@ -45,15 +78,17 @@ def write_risks(
     gathered: JoinedTables,
     run: Run,
 ) -> None:
-    """Replace the table of risks and these patients' sheets together. Other patients' sheets stay."""
+    """Replace the table of risks, its quality page and these patients' sheets together. Other patients' sheets stay."""
     folders = [] if output is None else [Path(output).parent]
     if sheets is not None:
         folders.append(Path(sheets))
     with replacing_in(*folders) as changes:
         if output is not None:
             table, name = changes[0], Path(output).name
-            table.earlier, table.main = {name}, name
+            table.earlier, table.main = {name, *_earlier_page(output)}, name
             write_csv(risks, table.new / name)
+            if gathered.extractions:
+                _write_quality_page(risks, gathered, table.new / quality_page(output).name)
         if sheets is not None:
             from radiomics_pipeline.report.nomogram.patient_sheet import file_names, write_sheets
             from radiomics_pipeline.study.apply.sheets import describe_patients

@@ -82,7 +82,7 @@ def read_levels(table: Table, column: str, levels: Sequence[str], unknown: Colle
     for cell in dict.fromkeys(cells):
         if (level_key(cell) in missing or (unknown and exact_number(cell) in unknown)) and cell not in levels:
             codes[cell] = np.nan
-        elif (position := _position(cell, levels)) is not None:
+        elif (position := level_position(cell, levels)) is not None:
             codes[cell] = float(position)
         else:
             raise InputError(
@@ -92,8 +92,9 @@ def read_levels(table: Table, column: str, levels: Sequence[str], unknown: Colle
     return np.array([codes[cell] for cell in cells])
 
 
-def _position(cell: str, levels: Sequence[str]) -> int | None:
-    """Its own spelling comes first, since a recipe may keep apart what would otherwise be one level."""
+def level_position(cell: str, levels: Sequence[str]) -> int | None:
+    """Return the cell's position among the levels, or None if it is none of them."""
+    # Its own spelling comes first, since a recipe may keep apart what would otherwise be one level.
     for meaning in (level_key, level_meaning(levels), level_meaning([*levels, cell])):
         if meaning(cell) in (meanings := list(map(meaning, levels))):
             return meanings.index(meaning(cell))

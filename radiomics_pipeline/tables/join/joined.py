@@ -19,7 +19,13 @@ from radiomics_pipeline.tables.headers.names import is_identifying
 
 # Two exports of one value may round it differently in the last digits.
 _AGREEMENT = 1e-6
-_MOST_FRACTION, _USUAL_PERCENTAGE = 1.5, 10
+MOST_FRACTION, USUAL_PERCENTAGE = 1.5, 10
+
+
+class Disagreement(InputError):
+    """One patient's cells in a column contradict each other. `patient` is the position among the IDs."""
+
+    patient = 0
 
 
 @dataclass(frozen=True)
@@ -109,10 +115,12 @@ class Joined(ColumnLookup):
 
     def _disagreement(self, column: str, patient: int) -> InputError:
         places = [place for holder in self.cells[column] for place in holder.quote(patient)]
-        return InputError(
+        error = Disagreement(
             f"{self.ids[patient]}: {places[0]} differs from {places[-1]}. Correct one or, if the columns mean "
             "different things, rename one."
         )
+        error.patient = int(patient)
+        return error
 
 
 def _refuse_fractions(item: Input, parts: list[tuple[ColumnSource, Numbers]]) -> None:
@@ -121,12 +129,12 @@ def _refuse_fractions(item: Input, parts: list[tuple[ColumnSource, Numbers]]) ->
     means = [values.mean() for *_, values in known if len(values)] + [(item.summary and item.summary.mean) or 0]
     for holder, read, values in known:
         where = f"{holder.table.name}, column {holder.column}"
-        fractions = (values % 1).any() and np.median(values) <= 1 and values.max() <= _MOST_FRACTION
-        if fractions and not read.signed and max(means) >= _USUAL_PERCENTAGE:
+        fractions = (values % 1).any() and np.median(values) <= 1 and values.max() <= MOST_FRACTION
+        if fractions and not read.signed and max(means) >= USUAL_PERCENTAGE:
             raise InputError(
                 f"{where}: the values look like fractions of 1, where % is expected. Write them with the per cent sign."
             )
-        if item.unit is None and item.high is not None and item.high <= _MOST_FRACTION < values.max(initial=0) / 2:
+        if item.unit is None and item.high is not None and item.high <= MOST_FRACTION < values.max(initial=0) / 2:
             raise InputError(
                 f"{where}: the values are in %, but the model learned from fractions of 1. Give them as fractions."
             )
