@@ -10,9 +10,9 @@ from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.preparing import prepare
 from radiomics_pipeline.runtime.phrases import listed
-from radiomics_pipeline.study.apply.cautions import before_limits, cautions
-from radiomics_pipeline.study.apply.new_inputs import impossible_values
+from radiomics_pipeline.study.apply.reading.cautions import before_limits, cautions
 from radiomics_pipeline.study.apply.reading.inputs import Reading, needed_columns, read_patients
+from radiomics_pipeline.study.apply.reading.new_inputs import impossible_values
 from radiomics_pipeline.study.apply.unlike import unlike_patients
 from radiomics_pipeline.tables.join.joined import Joined
 

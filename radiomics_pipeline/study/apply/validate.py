@@ -18,11 +18,11 @@ from radiomics_pipeline.stats.metrics.decision import net_benefits
 from radiomics_pipeline.study.analyses.acquisition import scanner_tables
 from radiomics_pipeline.study.apply import recalibration
 from radiomics_pipeline.study.apply.cohort_scores import CohortScores, score_cohort
-from radiomics_pipeline.study.apply.new_inputs import new_code_notes
 from radiomics_pipeline.study.apply.own_patients import find_own_patients
 from radiomics_pipeline.study.apply.patient_record import PatientRecord
 from radiomics_pipeline.study.apply.predict import prepared
-from radiomics_pipeline.study.apply.recoding import read_new_outcome
+from radiomics_pipeline.study.apply.reading.new_inputs import new_code_notes
+from radiomics_pipeline.study.apply.reading.recoding import read_new_outcome
 from radiomics_pipeline.study.apply.selection import Selection, select_patients, with_exclusions
 from radiomics_pipeline.study.apply.shift import shift_table
 from radiomics_pipeline.study.apply.transport import range_table, transport_table

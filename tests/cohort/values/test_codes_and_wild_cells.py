@@ -147,8 +147,8 @@ def test_a_doubtful_code_in_new_patients_gives_no_risk(clean):
     table = with_cells(cohort(2), "Age", [99] * 20)
     assert predict(clean, table)["risk"].isna().tolist() == [True] * 20 + [False] * 140
     assert predict(clean, table.head(1))["risk"].notna().all()
-    with pytest.raises(InputError, match="--missing"):
-        validate(clean, table, outcome="LN")
+    left_out = validate(clean, table, outcome="LN").tables["left-out"]
+    assert left_out["reason"].str.contains("Age 99 may be a code").sum() == 20
 
 
 @pytest.mark.parametrize("wild", [191953, 450, -45])

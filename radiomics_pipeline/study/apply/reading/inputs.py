@@ -10,8 +10,8 @@ from radiomics_pipeline.predictor import Input, Model, Predictor
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged
-from radiomics_pipeline.study.apply.new_inputs import NewCode, new_codes, read_new_input
 from radiomics_pipeline.study.apply.reading.cells import CellReader, Findings, is_whole_column, quoted
+from radiomics_pipeline.study.apply.reading.new_inputs import NewCode, new_codes, read_new_input
 from radiomics_pipeline.tables.cells.categories import level_key
 from radiomics_pipeline.tables.join.joined import Disagreement, Joined
 from radiomics_pipeline.tables.join.matching import SOURCE
