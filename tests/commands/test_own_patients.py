@@ -99,7 +99,8 @@ def test_a_model_that_fails_here_is_said_to(study, others):
 
 @pytest.mark.parametrize("count", [10, 150])
 def test_figures_are_given_with_and_without_patients_outside_the_range(study, others, count):
-    others.loc[: count - 1, others.columns.str.startswith("original")] += 30
+    others.loc[: count - 1, others.columns.str.startswith("original")] = 1e3
+    others.loc[: count - 1, "Age"] = np.nan
     withheld = predict(study.model, others, jobs=1)["risk"].isna()
     assert withheld[:count].all()
     results, everyone = run(study.model, others), run(study.model, others, extrapolate=True)
@@ -143,6 +144,19 @@ def test_the_files_of_a_study_and_of_its_recalibration(others, tmp_path):
     assert "How the model travelled" in (tmp_path / "v/report.html").read_text(encoding="utf-8")
     with pytest.raises(InputError, match="trained the model"):
         run(tmp_path / "v/model-recalibrated.zip", table)
+
+
+@pytest.mark.slow
+def test_scans_that_two_hospitals_outlined_differently(data):
+    def table(name):
+        read = pd.read_csv(data / f"tables/lung-six-centres/{name}.csv.gz").dropna(subset=["id", "surv2yr"])
+        return read.filter(regex="^id$|surv2yr|ImageHash|^original_(shape|first)").rename(columns={"surv2yr": "LN"})
+
+    own, sharing, other = map(table, ["Moffitt", "M-SPORE", "Radboud"])
+    model = fit(own, split="none").predictor
+    shared = sharing["general_info_ImageHash"].isin(own["general_info_ImageHash"].dropna()).sum()
+    assert run(model, sharing).validated.trained == shared > 20
+    assert run(model, other).validated.trained == 0
 
 
 def test_the_final_model_is_judged_without_the_nomograms_inputs(study, others):

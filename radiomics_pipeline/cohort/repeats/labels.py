@@ -18,7 +18,7 @@ _PART = re.compile(r"\d+|[^\W\d_]+")
 _MOST_PARTS = 6
 # Dates and measurements are shared by strangers who are alike for that very reason.
 _NO_LABEL = re.compile(r"-?\d*[.,]\d+(?:e-?\d+)?|\d{1,4}([-/.])\d\d?\1\d{1,4}(?:[ t].*)?|[(\[{].*")
-_IMAGE_HASH = re.compile(r"image(?:-original)?_?hash$", re.IGNORECASE)
+IMAGE_HASH = re.compile(r"image(?:-original)?_?hash$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def shared_labels(joined: Joined, rows: Rows, inputs: Collection[str]) -> Iterat
 
 
 def _column_label(joined: Joined, rows: Rows, column: str) -> Iterator[Label]:
-    scan = spelling_key(column) == "image" or bool(is_diagnostic(column) and _IMAGE_HASH.search(column))
+    scan = spelling_key(column) == "image" or bool(is_diagnostic(column) and IMAGE_HASH.search(column))
     if not scan and (is_feature(column) or is_diagnostic(column) or is_date(column)):
         return
     cells = np.full(len(joined.ids), "", dtype=object)

@@ -14,7 +14,7 @@ from radiomics_pipeline.study.apply.patient_record import PatientRecord, Recorde
 
 RECORD_FILE, RECALIBRATED_RECORD_FILE = "patient-digests.npz", "patient-digests-recalibrated.npz"
 _FORMAT = 1
-_OF_ROWS = ("ids", "outcomes", "patients", "trained")
+_OF_ROWS = ("ids", "outcomes", "patients", "trained", "scans")
 # By the predictor's identity. The record is no part of the predictor, so it can never be saved with it.
 _IN_MEMORY: dict[int, PatientRecord] = {}
 

@@ -4,6 +4,7 @@ Rich rows are known one by one, by Fellegi and Sunter's record linkage. Coarse r
 known only together: when far more are equal than two samples of one population would have.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import log, sqrt
@@ -54,7 +55,7 @@ def find_own_patients(
     blocks = [[c for c in columns if c.recorded.radiomic == kind] for kind in (False, True)]
     # New outlines change every feature, and leave the clinical values; another clinical table does the reverse.
     searches = [_best_matches(block, record.patients) for block in ([columns, *blocks] if all(blocks) else [columns])]
-    twins = np.full(len(rows), NOBODY)
+    twins = _same_scans(record, patient_record.scan_digests(joined)[:, rows])
     _accept(twins, searches, len(record.ids))
     finest = [(c.study[c.precision.max()], c.new[c.precision.max()]) for c in columns]
     finest.append((record.outcomes, patient_record.outcome_digests(events[rows])))
@@ -66,6 +67,18 @@ def find_own_patients(
     trained[rows[found]], held_out[rows[found]] = record.trained[twins[found]], ~record.trained[twins[found]]
     attainable = max(np.median(search.attainable) for search in searches)
     return OwnPatients(trained, held_out, by_count, bool(attainable < log(_ODDS * len(record.ids) * len(rows))))
+
+
+def _same_scans(record: PatientRecord, scans: NDArray[np.uint64]) -> Rows:
+    """One image is one patient, however it was outlined. An image that several patients share says nothing."""
+    having = defaultdict(list)
+    for (_, row), scan in np.ndenumerate(record.scans):
+        having[scan].append(row)
+    twins = np.full(scans.shape[1], NOBODY)
+    for (_, row), scan in np.ndenumerate(scans):
+        if scan != EMPTY and len(set(record.patients[having[scan]])) == 1:
+            twins[row] = having[scan][0]
+    return twins
 
 
 def _shared_columns(

@@ -3,6 +3,8 @@
 A number is digested at several precisions, so that a rounded copy still agrees with it at one of them.
 """
 
+import hashlib
+import re
 import zlib
 from dataclasses import dataclass
 from math import log10
@@ -11,6 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from radiomics_pipeline.cohort.repeats.labels import IMAGE_HASH
 from radiomics_pipeline.outcomes.outcome import Rows
 from radiomics_pipeline.predictor import Input, Predictor
 from radiomics_pipeline.predictor.record import Floats
@@ -24,6 +27,7 @@ EMPTY = 0  # the digest of an empty cell
 
 _MOST_OF_A_KIND = 40  # of clinical columns, and of features
 _PRECISIONS = 4
+_HASH = re.compile(r"[0-9a-f]{16,}")
 _FEWEST_VALUES_OF_A_MEASUREMENT = 10
 
 
@@ -50,6 +54,7 @@ class PatientRecord:
     outcomes: Digests
     patients: Rows  # rows of one patient share a number
     trained: NDArray[np.bool_]  # otherwise held out
+    scans: NDArray[np.uint64]  # [columns of image hashes, rows]
 
 
 def record_patients(cohort: Cohort, train: Rows, predictor: Predictor) -> PatientRecord:
@@ -71,7 +76,8 @@ def record_patients(cohort: Cohort, train: Rows, predictor: Predictor) -> Patien
         digests.append(np.array([digest(values[rows], places, item.name) for places in decimals]))
     outcomes = outcome_digests(cohort.sample.outcome.as_binary())[order]
     patients = pd.factorize(cohort.sample.groups[order])[0]
-    return PatientRecord(predictor.fingerprint, columns, digests, ids[order], outcomes, patients, np.isin(order, train))
+    trained, scans = np.isin(order, train), scan_digests(joined)[:, rows]
+    return PatientRecord(predictor.fingerprint, columns, digests, ids[order], outcomes, patients, trained, scans)
 
 
 def read_column(joined: Joined, predictor: Predictor, name: str, unit: str | None, *, text: bool) -> Floats | None:
@@ -103,6 +109,18 @@ def id_digests(ids: list[str]) -> Digests:
 def outcome_digests(events: Floats) -> Digests:
     """Digest the patients' outcomes."""
     return digest(np.asarray(events, dtype=float), 0, "outcome")
+
+
+def scan_digests(joined: Joined) -> NDArray[np.uint64]:
+    """Digest the columns in which PyRadiomics gives a hash of each image, as [columns, rows]."""
+    columns = [joined.cells[name] for name in joined.columns if IMAGE_HASH.search(name)]
+    found = np.full((len(columns), len(joined.ids)), EMPTY, dtype=np.uint64)
+    for digests, holders in zip(found, columns, strict=True):
+        for holder in holders:
+            for row, cell in zip(holder.patients, holder.table.text(holder.column), strict=True):
+                if _HASH.fullmatch(cell):
+                    digests[row] = int.from_bytes(hashlib.blake2b(cell.encode(), digest_size=8).digest(), "big")
+    return found
 
 
 def is_rounded(values: Floats, decimals: int) -> NDArray[np.bool_]:
