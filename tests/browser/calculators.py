@@ -51,7 +51,7 @@ def assert_agrees(shown, expected):
     for ours, theirs in [("risk", "risk"), ("lower", "risk_lower"), ("upper", "risk_upper")]:
         np.testing.assert_allclose(shown[ours], expected.get(theirs, np.nan), rtol=0, atol=1e-9)
     assert list(shown["answer"].str.contains("At or above")) == list(expected["predicted"].fillna(0) == 1)
-    assert list(shown["answer"].str.startswith("No risk")) == list(expected["risk"].isna())
+    assert list(shown["answer"].str.startswith("Not calculated")) == list(expected["risk"].isna())
 
 
 def assert_equals_predict(page, predictor, patients, model="final", withheld=0):

@@ -12,6 +12,7 @@ from scipy.special import logit
 from radiomics_pipeline import validate
 from radiomics_pipeline.explain import explain
 from radiomics_pipeline.predictor import Coding, Input, Linear, Model, Predictor
+from radiomics_pipeline.predictor.known import Extent, KnownOutline, KnownRange
 from radiomics_pipeline.predictor.parts import Calibrated, HardVote, SoftVote, Trees
 from radiomics_pipeline.predictor.steps.harmoniser import Harmoniser
 from radiomics_pipeline.predictor.steps.preparing import prepare
@@ -149,19 +150,21 @@ def test_recalibrated_models_equal_predict(calculator, stack):
         np.testing.assert_allclose(totals, logit(shown["risk"]), atol=1e-8)
 
 
-def test_a_typed_feature_is_harmonised(calculator, blend):
+def test_a_typed_feature_is_harmonised_and_bounded(calculator, blend):
     volume = Input(name="original_shape_MeshVolume", radiomic=True, low=0, high=9000)
     site = Input(name="Site", kind="categorical", levels=("east", "west"))
     arrays = {"centre": [3000], "spread": [900], "site_centres": [[2000], [4000]], "site_spreads": [[700], [1100]]}
     combat = Harmoniser(site="Site", levels=site.levels, fitted=(0, 1), features=(volume.name,), **arrays)
+    extent = Extent(high=20000, smallest=10, largest=9000, feature=volume.name)
     model = Model(codings=(Coding(input=volume.name, fill=0),), part=Linear(intercept=-3, weights=[0.001]))
     predictor = Predictor(
         **{key: getattr(blend, key) for key in ("outcome", "patients", "events", "trained")},
         inputs=(volume, site),
         harmoniser=combat,
+        known=KnownRange(bounds={}, gaps={}, outlines={"": KnownOutline(extents={"volume": extent})}),
         models={"nomogram": model},
         final="nomogram",
     )
-    patients = pd.DataFrame({volume.name: 2700, "Site": site.levels})
-    shown = assert_equals_predict(calculator(predictor), predictor, patients)
+    patients = pd.DataFrame({volume.name: [2700, 2700, 18000, 18000], "Site": site.levels * 2})
+    shown = assert_equals_predict(calculator(predictor), predictor, patients, withheld=1)
     assert logit(shown["risk"][0]) == pytest.approx(0.9)

@@ -12,7 +12,7 @@ CLINICAL = ["Age", "Sex", "cT", CEA, "albumin"]
 def test_not_done_is_imputed_as_in_predict(calculator, blend):
     gaps = [*({name: None} for name in CLINICAL), {CEA: None, "albumin": 45}, {CEA: None, "albumin": 35}, {CEA: "/"}]
     shown = assert_equals_predict(calculator(blend), blend, variants(typed(blend, cohort().head(1)), *gaps))
-    assert all(f"Not done: {next(iter(gap))}" in answer for gap, answer in zip(gaps, shown["answer"], strict=True))
+    assert all(f"Not done: {next(iter(gap))[:3]}" in answer for gap, answer in zip(gaps, shown["answer"], strict=True))
 
 
 def test_too_many_gaps_give_no_risk(calculator, blend):
@@ -59,7 +59,7 @@ def test_unreadable_entries_are_refused_by_name(calculator, blend):
         ("Age", " ", "Still empty: Age"),
         ("Sex", "Choose…", "Still empty: Sex"),
         (CEA, "1,234", "“1,234” could be 1.234 or 1234"),
-        ("dense_score", "/", "there is no risk without it"),
+        ("dense_score", "/", "the model cannot do without it"),
     ]:
         good, bad = page.fill_in(variants(patient, {}, {column: text})).itertuples()
         assert 0 < good.risk < 1 and np.isnan(bad.risk) and not bad.effects

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from radiomics_pipeline import predict
 from radiomics_pipeline.recipe.about import About
 from radiomics_pipeline.report.description import describe
+from radiomics_pipeline.tables.headers.names import split_header
 
 _ENTRIES = "[...document.querySelectorAll('.field :is(input, select)')]"
 _IS_BLANK = f"{_ENTRIES}.every((entry) => (entry.type === 'checkbox' ? !entry.checked : !entry.value))"
@@ -28,7 +29,9 @@ def shows_no_result(page):
 
 def test_it_works_by_keyboard_on_a_phone(calculator, blend):
     page, patient = calculator(blend).page, typed(blend, cohort().head(1))
-    cells = {describe(blend).label(name): str(patient[name][0]) for name in patient if name in blend.by_name}
+    cells = {
+        split_header(describe(blend).label(name))[0]: str(patient[name][0]) for name in blend.by_name.keys() & patient
+    }
     page.set_viewport_size({"width": 320, "height": 640})
     for _ in range(page.evaluate(f"{_ENTRIES}.length")):
         page.keyboard.press("Tab")
@@ -55,7 +58,7 @@ def test_an_entry_that_changes_without_an_event_withdraws_the_result(scored):
     scored.get_by_label("albumin", exact=True).evaluate("(entry) => (entry.value = 38)")
     expect(scored.locator("#risk")).to_have_count(0)
     scored.get_by_role("button", name="Calculate").click()
-    assert scored.get_by_role("status").inner_text().startswith("No risk")
+    assert scored.get_by_role("status").inner_text().startswith("Not calculated")
 
 
 @pytest.mark.parametrize("way", ["button", "reload", "back"])
@@ -74,7 +77,7 @@ def test_empty_fields_are_not_done_only_on_request(calculator, blend):
     visit = calculator(blend)
     patient = typed(blend, cohort().head(1))
     assert "Still empty" in visit.fill_in(patient.assign(Sex="Choose…", albumin=""))["answer"][0]
-    visit.page.get_by_role("button", name="Mark these 2 as not done").click()
+    visit.page.get_by_role("button", name="Mark 2 empty findings as not done").click()
     expected = predict(blend, patient.assign(Sex=None, albumin=None), jobs=1)["risk"][0]
     assert float(visit.page.get_attribute("#risk", "value")) == pytest.approx(expected, abs=1e-9)
 

@@ -16,7 +16,7 @@ const allTyped = () => JSON.stringify(fields.map(typed));
 
 function annotate(index, text, kind) {
   if (inputs[index].derived) return;
-  Object.assign(byId(`note-${index}`), { textContent: text, className: `note ${kind}` });
+  Object.assign(byId(`note-${index}`), { textContent: text, className: `note screen ${kind}` });
   byId(`entry-${index}`).setAttribute("aria-invalid", kind === "problem");
 }
 
@@ -70,11 +70,13 @@ function showProblems(problems) {
   const optional = empty.filter((index) => !inputs[index].required);
   const onclick = () => (optional.forEach(markNotDone), form.querySelector("[type=submit]").focus(), calculate());
   showRefusal(
-    `No risk: ${problems.length} ${problems.length === 1 ? "entry needs" : "entries need"} attention.`,
+    `Not calculated: ${problems.length} ${problems.length === 1 ? "entry needs" : "entries need"} attention.`,
     element("ul", { id: "problems" }, ...items),
-    optional.length > 1 ? element("button", { className: "screen", onclick }, `Mark these ${optional.length} as not done`) : "",
+    optional.length > 1 ? element("button", { className: "screen", onclick }, `Mark ${optional.length} empty findings as not done`) : "",
   );
-  byId(`entry-${problems[0].index}`).focus();
+  const first = byId(`entry-${problems[0].index}`);
+  first.focus();
+  first.scrollIntoView({ block: "nearest" });
 }
 
 function cautionsView(patient) {
@@ -84,7 +86,7 @@ function cautionsView(patient) {
   });
   const gaps = fields.filter((index) => Number.isNaN(patient.entries[index].value)).map((index) => inputs[index].label);
   if (gaps.length) {
-    items.unshift(element("li", {}, `Not done: ${gaps.join(", ")}. The study’s typical value stands in, so the risk is less certain than shown.`));
+    items.unshift(element("li", {}, `Not done: ${gaps.join(", ")}. The study’s typical value stands in, which makes the risk less certain.`));
   }
   return element("ul", { id: "cautions" }, ...items);
 }
@@ -96,10 +98,14 @@ function calculate() {
   const patient = readPatient(page, typed);
   if (patient.problems.length) return showProblems(patient.problems);
   const tooMany = tooManyGaps(page, patient);
-  if (tooMany) return showRefusal("No risk: too little is known.", element("p", {}, tooMany));
+  if (tooMany) return showRefusal("Not calculated: too little is known.", element("p", {}, tooMany));
+  if (hasUnusualProfile(page, patient)) {
+    const advice = "Too many measurements are far from the study’s. Check the outline, and how they were measured.";
+    return showRefusal("Not calculated: the model does not know such scans.", element("p", {}, advice));
+  }
   const row = designRow(model.codings, patient.values);
   const risk = riskOf(model, row);
-  if (Number.isNaN(risk)) return showRefusal("No risk: an entry is too large.");
+  if (Number.isNaN(risk)) return showRefusal("Not calculated: an entry is too large.");
   const view = riskView({ caption: model.caption, risk, interval: intervalOf(model, row), cutoff: model.cutoff });
   byId("answer").append(view, cautionsView(patient));
   if (model.background.length) showEffects(page, patient);

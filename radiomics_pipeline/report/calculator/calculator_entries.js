@@ -33,7 +33,7 @@ function readEntry(input, typed, { edges, unknown }) {
     return { problem: input.required ? `${action}.` : `${action}, or mark it as not done.`, empty: true };
   }
   if (text === NOT_DONE || unknown.includes(text.toLowerCase().replace(/\s/g, ""))) {
-    return input.required ? { problem: "This comes from the scan, and there is no risk without it." } : { value: NaN };
+    return input.required ? { problem: "This comes from the scan, and the model cannot do without it." } : { value: NaN };
   }
   if (input.choices.length) return { value: Number(text) };
   const { value, side, problem } = parseNumber(text, input.unit);

@@ -1,6 +1,7 @@
 // From a patient's entries to the values that the model takes: the twin of predictor/steps and predictor/known.py.
 
 const RANGE_TOLERANCE = 1e-9;
+const FEWEST_UNUSUAL = 8;
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const mean = (numbers) => sum(numbers) / numbers.length;
@@ -29,7 +30,7 @@ function derivedValue({ operation, of, edges }, values) {
 }
 
 const isImpossible = ({ limits }, value) => Boolean(limits) && (value < limits.least || value > limits.most);
-const isUnknownTo = ({ known }, value) => Boolean(known) && (value < (known.low ?? -Infinity) || value > (known.high ?? Infinity));
+const isOutside = (value, { low, high }) => value < (low ?? -Infinity) || value > (high ?? Infinity);
 const held = ({ limits }, value) => (limits ? clamp(value, limits.floor, limits.cap) : value);
 
 function harmonised({ combat }, value, values) {
@@ -39,11 +40,13 @@ function harmonised({ combat }, value, values) {
 }
 
 /** Why a readable entry can give no risk, if it cannot. */
-function objectionTo(input, value) {
+function objectionTo(input, value, values) {
   if (Number.isNaN(value) && input.neighbours) {
     return "This model fills a gap from its training patients’ rows, which this page does not hold. Use radiomics-pipeline predict.";
   }
-  if (input.real.includes(value) ? isUnknownTo(input, value) : isImpossible(input, value) || isUnknownTo(input, value)) {
+  const impossible = isImpossible(input, value) && !input.real.includes(value);
+  const unlike = input.known.some((bounds) => isOutside(harmonised(input, value, values), bounds));
+  if (impossible || (unlike && !input.vouched.includes(value))) {
     return `Far outside the training range, ${input.range}. Check the value and its unit. If it is right, the model does not know such patients.`;
   }
 }
@@ -56,7 +59,7 @@ function readPatient(page, typed) {
     const input = inputs[index];
     if (input.derived?.of.some((source) => values[source] === undefined)) continue;
     const entry = input.derived ? derivedValue(input.derived, values) : readEntry(input, typed(index), page);
-    const problem = entry.problem ?? objectionTo(input, entry.value);
+    const problem = entry.problem ?? objectionTo(input, entry.value, values);
     if (problem) {
       let field = index;
       while (inputs[field].derived) field = inputs[field].derived.of.at(-1);
@@ -77,6 +80,14 @@ function tooManyGaps({ model: { gaps } }, { entries }) {
   return `${count} of the ${gaps.inputs.length} entries are marked as not done. The model can do without ${gaps.most} at most.`;
 }
 
+/** Whether so many typed features of one outline are unusual that the scan is unlike the study's. */
+function hasUnusualProfile({ inputs, model }, { entries, values }) {
+  return model.profiles.some(({ features, most }) => {
+    const unusual = features.filter((one) => isOutside(harmonised(inputs[one.input], entries[one.input].value, values), one));
+    return unusual.length >= FEWEST_UNUSUAL && unusual.length > most * features.length;
+  });
+}
+
 /** Where the model has to go beyond what was typed, or beyond what it was trained on. */
 function cautionsFor({ inputs, model }, { entries, values }) {
   return model.needs.flatMap((index) => {
@@ -95,6 +106,8 @@ function cautionsFor({ inputs, model }, { entries, values }) {
     if (range && (values[index] < low - slack || values[index] > high + slack)) {
       return said(`Outside the training range, ${range}: the risk is less certain.`);
     }
-    return limit ? said(`“${limit}” counts as its limit, ${rounded(value, 12)}.`) : [];
+    const step = value - Number(value.toPrecision(15));
+    const side = step > 0 ? "just over " : step < 0 ? "just under " : "";
+    return limit ? said(`“${limit}” counts as ${side}${rounded(value, 12)}.`) : [];
   });
 }

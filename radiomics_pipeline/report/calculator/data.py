@@ -7,12 +7,14 @@ import numpy as np
 
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, Coding, Predictor
 from radiomics_pipeline.predictor.background import Background
+from radiomics_pipeline.predictor.known import Profile
 from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.parts import Calibrated, HardVote, Part, SoftVote, Stack, Trees
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.uncertainty import INTERVAL_ERRORS
 from radiomics_pipeline.report.calculator.fields import field_data
 from radiomics_pipeline.report.description import ModelDescription
+from radiomics_pipeline.study.known.reasons import outlines_behind
 from radiomics_pipeline.tables.cells.values import MISSING
 
 _LARGEST = np.finfo(float).max
@@ -51,6 +53,7 @@ def _model(predictor: Predictor, name: str, names: list[str]) -> dict[str, Any]:
     return model.model_dump(include={"link", "cutoff", "covariance"}) | {
         "errors": INTERVAL_ERRORS,
         "gaps": _gaps(predictor, name, names),
+        "profiles": [_profile(one.profile, names) for one in outlines_behind(predictor, name).values() if one.profile],
         "codings": [coding.model_dump() | {"input": names.index(coding.input)} for coding in model.codings],
         "part": _part(model.part, [coding for coding in model.codings for _ in range(coding.width)]),
         "background": _background(predictor.background, model.input_names, names) if predictor.background else [],
@@ -64,6 +67,13 @@ def _gaps(predictor: Predictor, name: str, names: list[str]) -> dict[str, Any]:
     derived = ingredients(predictor.derived, ())
     typed = [at for at, one in enumerate(names) if one not in derived]
     return {"inputs": typed, "most": max(len(typed) - 1, 0)}
+
+
+def _profile(profile: Profile, names: list[str]) -> dict[str, Any]:
+    """Only the features that are typed can be judged."""
+    ranges = zip(profile.features, profile.low.tolist(), profile.high.tolist(), strict=True)
+    typed = [{"input": names.index(one), "low": low, "high": high} for one, low, high in ranges if one in names]
+    return {"features": typed, "most": profile.most}
 
 
 def _background(background: Background, taken: list[str], names: list[str]) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from radiomics_pipeline.cohort.values.codes import codes_beyond_range
 from radiomics_pipeline.predictor import Input, Predictor
+from radiomics_pipeline.predictor.known import Bounds
 from radiomics_pipeline.report.description import ModelDescription
 from radiomics_pipeline.tables.cells.missing_codes import (
     Declaration,
@@ -22,13 +23,12 @@ def field_data(predictor: Predictor, item: Input, names: list[str], description:
     """Return what the page needs to know of an input. It refers to others by their position in `names`."""
     score = any(score.name == item.name for score in predictor.rad_scores)
     derived = next((column for column in predictor.derived if column.name == item.name), None)
-    bounds = predictor.known.bounds.get(item.name) if predictor.known else None
     site = predictor.harmoniser is not None and predictor.harmoniser.site == item.name
     return (
         item.model_dump(include={"name", "levels", "radiomic", "low", "high"})
         | _codes(predictor, item)
         | {
-            "label": description.label(item.name),
+            "label": _label(item, description),
             "unit": description.unit(item.name),
             "range": _range(item),
             "choices": _choices(predictor, item),
@@ -36,12 +36,27 @@ def field_data(predictor: Predictor, item: Input, names: list[str], description:
             "required": item.radiomic or site,
             "signed": score or item.low is None or item.low < 0,
             "limits": predictor.limits.of(item.name) if predictor.limits else None,
-            "known": bounds and bounds.model_dump(),
+            "known": [bounds.model_dump(include={"low", "high"}) for bounds in _known(predictor, item)],
             "neighbours": predictor.imputer is not None and item.name in predictor.imputer.inputs,
             "combat": _combat(predictor, item, names),
             "derived": derived and derived.model_dump(exclude={"name"}) | {"of": list(map(names.index, derived.of))},
         }
     )
+
+
+def _label(item: Input, description: ModelDescription) -> str:
+    """The unit stands beside the field, so the label does not repeat it."""
+    label, unit = description.label(item.name), description.unit(item.name)
+    return label if item.levels or item.zero_or_one else label.removesuffix(f" ({unit})")
+
+
+def _known(predictor: Predictor, item: Input) -> list[Bounds]:
+    """A typed feature, such as the volume, is bounded as a quantity of its outline."""
+    if (known := predictor.known) is None:
+        return []
+    extents = [one for outline in known.outlines.values() for one in outline.extents.values()]
+    own = [known.bounds[item.name]] if item.name in known.bounds else []
+    return [*own, *(extent for extent in extents if extent.feature == item.name)]
 
 
 def _choices(predictor: Predictor, item: Input) -> list[tuple[int, str]]:
@@ -55,14 +70,15 @@ def _choices(predictor: Predictor, item: Input) -> list[tuple[int, str]]:
 def _codes(predictor: Predictor, item: Input) -> dict[str, list[float]]:
     """The numbers that `predict` reads as unknown, doubts, or was told are true, in a table of one patient."""
     if item.radiomic or item.levels:
-        return {"codes": [], "doubtful": [], "real": []}
+        return {"codes": [], "doubtful": [], "real": [], "vouched": []}
     declared = [code.value for code in map(Declaration.parse, predictor.missing)]
     table = Table("", {item.name: pa.array(declared, pa.string())}, np.arange(len(declared)))
     (table,) = without_model_codes([table], predictor, (), None)
     real, found = real_numbers(table, item.name), codes_beyond_range(item)
     sure = {*item.codes, *emptied_numbers(table, item.name), *(code.value for code in found if code.sure)}
     doubtful = {code.value for code in found} - sure
-    return {"codes": sorted(sure - real), "doubtful": sorted(doubtful - real), "real": sorted(real)}
+    numbers = {"codes": sure - real, "doubtful": doubtful - real, "real": real, "vouched": real | set(item.real)}
+    return {kind: sorted(values) for kind, values in numbers.items()}
 
 
 def _combat(predictor: Predictor, item: Input, names: list[str]) -> dict[str, Any] | None:
