@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from browser.calculators import assert_agrees
 
-from radiomics_pipeline import demo, predict, train
+from radiomics_pipeline import predict, train
+from radiomics_pipeline.batch.synthetic import write_synthetic_cohort
 
 pytestmark = pytest.mark.slow
 OVARIAN = {"outcome": "TYPE", "positive": 0, "id": "SUBJECT_ID"}
@@ -44,11 +45,11 @@ def test_gastric_markers(calculator, data):
     assert shown["risk"].nunique() > 100 and shown["answer"].str.contains("not done", case=False).any()
 
 
-def test_the_demo(visit, tmp_path):
-    demo(tmp_path)
-    tables = [tmp_path / "synthetic-cohort" / name for name in ("manifest.csv", "clinical.csv")]
-    expected = predict(tmp_path / "model.zip", tables, jobs=1)
-    cells = expected.filter(regex="^ID$|_score").merge(cells_of(tables[1]), on="ID")
-    shown = visit.open(tmp_path / "calculator.html").fill_in(cells)
+def test_the_demo(calculator, tmp_path):
+    tables, options = write_synthetic_cohort(tmp_path / "cohort"), {"cache": tmp_path / "cache", "jobs": 1}
+    predictor = train(tables, outcome="LN", **options).predictor
+    expected = predict(predictor, tables, **options)
+    cells = expected.filter(regex="^ID$|_score").merge(cells_of(tmp_path / "cohort/clinical.csv"), on="ID")
+    shown = calculator(predictor).fill_in(cells)
     assert_agrees(shown, expected)
     assert len(shown) == 150 and shown["risk"].notna().mean() >= 0.98
