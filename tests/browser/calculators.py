@@ -49,7 +49,7 @@ def typed(predictor, table):
 def assert_agrees(shown, expected):
     """The same risks, intervals and sides of the cut-off, and no risk for the same patients."""
     for ours, theirs in [("risk", "risk"), ("lower", "risk_lower"), ("upper", "risk_upper")]:
-        np.testing.assert_allclose(shown[ours], expected.get(theirs, np.nan), rtol=0, atol=1e-9)
+        np.testing.assert_allclose(shown[ours], expected[theirs], rtol=0, atol=1e-9)
     assert list(shown["answer"].str.contains("At or above")) == list(expected["predicted"].fillna(0) == 1)
     assert list(shown["answer"].str.startswith("Not calculated")) == list(expected["risk"].isna())
 

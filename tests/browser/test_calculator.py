@@ -86,7 +86,15 @@ def test_the_blend_equals_predict_at_band_edges(calculator, blend):
     assert_equals_predict(page, blend, patients)
     assert page.page.get_by_label("Imaging score (dense_score)").is_visible()
     assert page.page.locator("input[type=radio], .field:not(:visible), #stand-in").count() == 0
-    assert page.page.locator("#interval").is_visible() == (blend.model("final").covariance is not None)
+
+
+def test_the_interval_equals_that_of_predict(calculator, blend):
+    root = np.random.default_rng(1).normal(0, 0.005, [len(blend.model("final").part.weights) + 1] * 2)
+    patients = typed(blend, cohort().head(3)).assign(albumin=[None, 38, 44])
+    uncertain, plain = with_final(blend, covariance=root @ root.T), with_final(blend, covariance=None)
+    shown = assert_equals_predict(calculator(uncertain), uncertain, patients)
+    assert ((shown["lower"] < shown["risk"]) & (shown["risk"] < shown["upper"])).all()
+    assert not calculator(plain).fill_in(patients)["answer"].str.contains("interval").any()
 
 
 def test_effects_equal_the_reports(calculator, stack, blend):

@@ -44,9 +44,8 @@ function objectionTo(input, value, values) {
   if (Number.isNaN(value) && input.neighbours) {
     return "This model fills a gap from its training patients’ rows, which this page does not hold. Use radiomics-pipeline predict.";
   }
-  const impossible = isImpossible(input, value) && !input.real.includes(value);
   const unlike = input.known.some((bounds) => isOutside(harmonised(input, value, values), bounds));
-  if (impossible || (unlike && !input.vouched.includes(value))) {
+  if ((unlike || isImpossible(input, value)) && !input.real.includes(value)) {
     return `Far outside the training range, ${input.range}. Check the value and its unit. If it is right, the model does not know such patients.`;
   }
 }

@@ -70,14 +70,14 @@ def _choices(predictor: Predictor, item: Input) -> list[tuple[int, str]]:
 def _codes(predictor: Predictor, item: Input) -> dict[str, list[float]]:
     """The numbers that `predict` reads as unknown, doubts, or was told are true, in a table of one patient."""
     if item.radiomic or item.levels:
-        return {"codes": [], "doubtful": [], "real": [], "vouched": []}
+        return {"codes": [], "doubtful": [], "real": []}
     declared = [code.value for code in map(Declaration.parse, predictor.missing)]
     table = Table("", {item.name: pa.array(declared, pa.string())}, np.arange(len(declared)))
     (table,) = without_model_codes([table], predictor, (), None)
     real, found = real_numbers(table, item.name), codes_beyond_range(item)
     sure = {*item.codes, *emptied_numbers(table, item.name), *(code.value for code in found if code.sure)}
     doubtful = {code.value for code in found} - sure
-    numbers = {"codes": sure - real, "doubtful": doubtful - real, "real": real, "vouched": real | set(item.real)}
+    numbers = {"codes": sure - real, "doubtful": doubtful - real, "real": real}
     return {kind: sorted(values) for kind, values in numbers.items()}
 
 
