@@ -109,6 +109,8 @@ def jobs(folder):
     model = folder / "model/model.zip"
     training = [str(tables[100, True]), "--outcome=LN", "--params=ct-1130", "-o", str(model.parent)]
     watch(["-m", "radiomics_pipeline", "train", *training])
+    # The timed tables hold the training patients, whom `validate` would otherwise leave out.
+    (model.parent / "patient-digests.npz").unlink()
     for count in (1, *SIZES):
         yield f"`predict`, {count:,} from a table", "predict", [model, tables[count, True]], {}, "risks.csv"
     for slices, thickness in [(80, 5.0), (400, 1.0)]:

@@ -11,6 +11,7 @@ from scans.phantom import IMAGE, MASK, save
 
 from radiomics_pipeline import InputError, extract, inspect, predict, train, validate
 from radiomics_pipeline.batch.discover import discover
+from radiomics_pipeline.commands.arguments import opened_model
 
 PATIENTS = 40
 
@@ -50,7 +51,8 @@ def test_other_phases_are_passed_over_and_unpaired_patients_fail(hospital, tmp_p
     risks = predict(model, new, jobs=1).set_index("ID")
     assert list(risks.index[risks["risk"].isna()]) == ["P30"] and "no arterial scan" in risks["note"]["P30"]
     tables = [new, clinical.rename(columns={"ID": "Fall"})]
-    assert list(validate(model, tables, outcome="LN", id="Fall", jobs=1).problems) == ["P30"]
+    # A model that is opened first has no record of the study's patients, and so can be applied to them.
+    assert list(validate(opened_model(model).model_copy(), tables, outcome="LN", id="Fall", jobs=1).problems) == ["P30"]
     assert "LN" in list(inspect(tables, outcome="LN", id="Fall")["column"])
 
 

@@ -26,7 +26,9 @@ def assert_measured_in(predictor, table):
         y, found = table["LN"], predict(predictor, table, model=name, jobs=1)
         called = found["predicted"].to_numpy(int)
         assert (stored.patients, stored.events, stored.cross_validated) == (len(y), y.sum(), False)
-        assert {metric: figure.value for metric, figure in stored.metrics.items()} == pytest.approx(
+        assert {
+            metric: figure.value for metric, figure in stored.metrics.items() if "calibration" not in metric
+        } == pytest.approx(
             {
                 "auc": roc_auc_score(y, found["risk"]),
                 "sensitivity": recall_score(y, called),
@@ -56,7 +58,14 @@ def test_without_a_test_set_cross_validation_is_stored_and_undefined_metrics_are
     results = train(cohort(), outcome="LN", split="none", recipe=recipe, jobs=1)
     stored = results.predictor.performance["nomogram"]
     assert (stored.cross_validated, stored.patients) == (True, 200)
-    assert set(stored.metrics) == {"auc", "sensitivity", "specificity", "npv"}
+    assert set(stored.metrics) == {
+        "auc",
+        "sensitivity",
+        "specificity",
+        "npv",
+        "calibration_slope",
+        "calibration_intercept",
+    }
     assert_as_reported(results, "cv", "cv-selected")
 
 

@@ -67,7 +67,8 @@ def test_rows_are_not_counted_as_patients(table):
     results = fit(rows, patient="Person", split="none")
     assert (results.predictor.patients, results.predictor.events) == (200, table["LN"].sum())
     assert "Data of 200 patients" in methods_of(results) and "in 800 rows" in methods_of(results)
-    judged = validate(results.predictor, rows, outcome="LN", patient="Person", jobs=1)
+    # A copy has no record of the study's patients, and so can be applied to them.
+    judged = validate(results.predictor.model_copy(), rows, outcome="LN", patient="Person", jobs=1)
     assert "fewer than 100 events" in " ".join(cautions(judged))
 
 

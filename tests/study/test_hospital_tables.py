@@ -48,7 +48,8 @@ def test_mistyped_values_are_named_and_a_high_marker_is_not():
     table.loc[3, "Age"], table.loc[5, "CA19-9"] = 650, 12000
     clean = fit(labs())
     assert not [note for note in clean.notes if "far from" in note]
-    for results in (fit(table), validate(clean.predictor, table, outcome="LN")):
+    # A copy has no record of the study's patients, and so can be applied to them.
+    for results in (fit(table), validate(clean.predictor.model_copy(), table, outcome="LN")):
         [note] = [note for note in results.notes if "far from" in note]
         assert f"Age 650 for {table['ID'][3]}" in note
         assert "CA19-9" not in note

@@ -154,7 +154,8 @@ def test_summary_rows_are_no_patients(tmp_path):
 def test_negative_alone_names_the_other_value_as_the_event(table):
     reversed_sense = fit(table, negative="1").predictor
     assert (reversed_sense.outcome.positive, reversed_sense.outcome.negative) == ("0", "1")
-    judged = validate(fit(table).predictor, table, outcome="LN", negative="1", jobs=1)
+    # A copy has no record of the study's patients, and so can be applied to them.
+    judged = validate(fit(table).predictor.model_copy(), table, outcome="LN", negative="1", jobs=1)
     assert judged.tables["sets"]["events"].item() == (table["LN"] == 0).sum()
     with pytest.raises(InputError, match="both --positive and --negative"):
         fit(table, positive="1", negative="1")

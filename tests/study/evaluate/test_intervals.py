@@ -114,7 +114,8 @@ def test_only_what_was_cross_validated_is_widened():
     usual = brier_score(rows["outcome"], rows["risk"])
     assert stretch(found.query("metric == 'brier'"), usual) == pytest.approx(np.sqrt(2))
 
-    tables = validate(results.predictor, table, outcome="LN", recalibrate=True, jobs=1).tables
+    # A copy has no record of the study's patients, and so can be applied to them.
+    tables = validate(results.predictor.model_copy(), table, outcome="LN", recalibrate=True, jobs=1).tables
     rows = tables["recalibration-predictions"].query("model == 'blend'")
     found = tables["recalibration-metrics"].query("model == 'blend' and metric == 'brier'")
     assert stretch(found, brier_score(rows["outcome"], rows["risk"])) == pytest.approx(np.sqrt(2))
