@@ -92,7 +92,7 @@ def _event(predictor: Predictor) -> str:
 
 def _predicts(predictor: Predictor, event: str) -> str:
     outcome, sentence = predictor.outcome, f"The model estimates the risk {event}."
-    if predictor.about and predictor.about.outcome:
+    if event.startswith("that ") or (predictor.about and predictor.about.outcome):
         return sentence
     return f"{sentence} The study recorded this outcome as “{outcome.positive}” in its column “{outcome.name}”."
 
@@ -104,7 +104,7 @@ def _sentence(text: str) -> str:
 def _population(about: About) -> str:
     if about.population:
         return _sentence(f"It is meant for: {about.population}")
-    return "Its makers did not record which patients it is meant for. Ask them before you use it."
+    return "Its makers did not record which patients it is meant for, so check that with them."
 
 
 def _scan(predictor: Predictor, name: str) -> str:
