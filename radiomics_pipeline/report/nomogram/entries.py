@@ -20,6 +20,8 @@ def entry_text(item: Input, entry: Entry, unit: str, *, scored: bool) -> str:
     typed = " and ".join(entry.typed)
     if len(typed) > _LONGEST_CELLS:
         typed = f"{typed[:_LONGEST_CELLS]}…"
+    if math.isnan(entry.given) and typed and not scored:
+        return f"“{typed}”"
     if math.isnan(entry.given):
         stated = "not measured" if item.radiomic else "not known" if item.levels else "not done"
         stated += f" (“{typed}”)" if typed else ""

@@ -96,7 +96,8 @@ def test_a_sheet_says_when_the_nomogram_stands_in(results, table, tmp_path):
 )
 def test_a_value_is_shown_as_typed_and_as_used(item, entry, expected):
     assert entry_text(item, entry, "ng/mL", scored=True) == expected
-    assert entry_text(item, entry, "ng/mL", scored=False) == expected.partition(", ")[0]
+    unscored = "“-99”" if entry.typed == ("-99",) else expected.partition(", ")[0]
+    assert entry_text(item, entry, "ng/mL", scored=False) == unscored
 
 
 @pytest.mark.slow
