@@ -17,11 +17,13 @@ def entry_text(item: Input, entry: Entry, unit: str, *, scored: bool) -> str:
 
     Nothing was filled in or counted for a patient who was not `scored`, so the table's own words stand alone.
     """
-    typed = " and ".join(entry.typed)
+    # Words that were not read as a category could be anything, even a name, so they are not printed.
+    words = any(letter.isalpha() for cell in entry.typed for letter in cell)
+    typed = "" if words and (math.isnan(entry.given) or not item.levels) else " and ".join(entry.typed)
     if len(typed) > _LONGEST_CELLS:
         typed = f"{typed[:_LONGEST_CELLS]}…"
-    if math.isnan(entry.given) and typed and not scored:
-        return f"“{typed}”"
+    if math.isnan(entry.given) and entry.typed and not scored:
+        return f"“{typed}”" if typed else "no usable value"
     if math.isnan(entry.given):
         stated = "not measured" if item.radiomic else "not known" if item.levels else "not done"
         stated += f" (“{typed}”)" if typed else ""

@@ -100,6 +100,12 @@ def test_a_value_is_shown_as_typed_and_as_used(item, entry, expected):
     assert entry_text(item, entry, "ng/mL", scored=False) == unscored
 
 
+def test_free_text_in_a_cell_is_not_printed():
+    entry = Entry(("ask Mrs Li",), np.nan, 3.6, True)
+    assert [entry_text(item, entry, "", scored=False) for item in (CEA, STAGE)] == ["no usable value"] * 2
+    assert entry_text(CEA, entry, "", scored=True) == "not done, filled in as 3.6"
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("inputs", "pictures"), [(4, 1), (24, 3)])
 def test_long_labels_neither_overlap_nor_leave_the_page(chinese_font, inputs, pictures):
