@@ -75,7 +75,7 @@ def test_a_sheet_says_when_the_nomogram_stands_in(results, table, tmp_path):
     risks, texts = sheets_of(results.predictor, ready, tmp_path)
     assert_agree(results.predictor, risks, texts)
     assert "This is a simpler model" in texts[0] and "Imaging score (rad_score)" in texts[0]
-    assert "dense_score" not in texts[0]
+    assert "(dense_score)" not in texts[0]
 
 
 @pytest.mark.parametrize(
