@@ -134,7 +134,8 @@ def test_a_table_and_its_side_files_change_together(scans, tmp_path, monkeypatch
         measure(scans, out, label=1)
     assert contents(out) == before
     measure(scans, out, label=1)
-    assert set(contents(out)) == {"f.csv", "f.params.yaml", "f.extraction.json", "f.qc.html", "f.manifest.csv"}
+    side_files = {"f.params.yaml", "f.extraction.json", "f.qc.html", "f.manifest.csv", "f.outlines.csv"}
+    assert set(contents(out)) == {"f.csv", *side_files}
 
 
 @pytest.mark.parametrize(

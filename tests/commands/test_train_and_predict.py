@@ -67,7 +67,7 @@ def test_a_ready_rad_score_serves_and_is_never_imputed(run):
 def test_notes_tell_of_imputation_and_extrapolation(run):
     folder, table, _ = run
     patients = table.iloc[:3].copy()
-    patients.loc[1, "Age"] = 140
+    patients.loc[1, "Age"] = 110
     patients.loc[2, patients.filter(like="original").columns] = np.nan
     result = predict(folder / "out/model.zip", patients)
     assert "imputed: Age" in result["note"][0]
