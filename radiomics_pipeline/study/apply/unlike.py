@@ -29,7 +29,7 @@ def unlike_patients(
             cells = cells_of(joined, joined.require(typed, ""))
             vouched = cells.patients[np.isin(cells.numbers, list(cells.real))]
             columns[typed] = given[typed].copy()
-            columns[typed][vouched] = given[typed][vouched].clip(bounds.low, bounds.high)
+            columns[typed][vouched] = np.clip(given[typed][vouched], bounds.low, bounds.high)
     found = unlike_training(predictor, name, columns, values, ScanFacts(gathered.outlines, joined.ids))
     return {joined.ids[row]: reason for row, reason in found.items()}
 
