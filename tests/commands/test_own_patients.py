@@ -98,6 +98,7 @@ def test_a_model_that_fails_here_is_said_to(study, others):
     assert opening(older)[1].header == ["Measure", "Here"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [10, 150])
 def test_figures_are_given_with_and_without_patients_outside_the_range(study, others, count):
     known = study.model.known.model_copy(update={"bounds": {"Age": Bounds(high=100)}})

@@ -125,7 +125,9 @@ def validate_models(
     tables |= scanner_tables(gathered.scanners, {chosen.name: ids})
     notes = [*joined.notes, *gathered.notes(ids), *scores.notes, *new_code_notes(predictor, given, joined)]
     if predictor.limits:
-        notes += implausible_notes(predictor.inputs, given, rows, ids, predictor.limits)
+        notes += implausible_notes(
+            predictor.inputs, given, everyone, [joined.ids[at] for at in everyone], predictor.limits
+        )
     update = None
     if recalibrate:
         update, found = recalibration.recalibrated(predictor, scored)
