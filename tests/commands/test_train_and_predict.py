@@ -59,6 +59,7 @@ def test_a_ready_rad_score_serves_and_is_never_imputed(run):
     assert result["risk"].drop(1).to_numpy() == pytest.approx(whole["risk"].drop(1).to_numpy())
     assert result.loc[1, ["risk", "predicted"]].isna().all()
     assert result.loc[1, ["note", "model"]].tolist() == ["rad_score is missing", "nomogram"]
+    assert "nomogram stands in" in result["note"][0]
     final = predict(folder / "out/model.zip", table)
     both = predict(folder / "out/model.zip", ready.assign(dense_score=final["dense_score"]))
     assert both["risk"].to_numpy() == pytest.approx(final["risk"].to_numpy())
@@ -167,3 +168,16 @@ def test_the_demo_runs_and_says_that_it_is_synthetic(tmp_path):
     assert "synthetic" in finished.stdout
     assert "synthetic" in (tmp_path / "report.html").read_text(encoding="utf-8").lower()
     assert "rad_score" in load(tmp_path / "model.zip").model("nomogram").input_names
+
+
+def test_features_alone_give_scores_that_give_the_same_risk(run, tmp_path):
+    folder, table, results = run
+    features, clinical = table.filter(regex="^(ID|original)"), table.filter(regex="^(?!original)")
+    scores = predict(folder / "out/model.zip", features, tmp_path / "scores.csv")
+    assert scores["risk"].isna().all()
+    assert "Hand over dense_score" in scores["note"][0]
+    again = predict(results.predictor, [tmp_path / "scores.csv", clinical])
+    assert again["risk"].to_numpy() == pytest.approx(predict(results.predictor, table)["risk"].to_numpy(), nan_ok=True)
+    assert again["risk"].notna().mean() > 0.9
+    with pytest.raises(InputError, match='no column "Age"'):
+        predict(results.predictor, table.drop(columns="Age"))

@@ -60,7 +60,8 @@ def test_percentages_that_lost_their_sign_are_refused(table):
     signed = table.drop(columns="Age").assign(Share=table["Age"].map("{}%".format))
     bare = signed.assign(Share=table["Age"] / 100)
     model = fit(signed, {"extends": "default"}).predictor
-    for run in (lambda: predict(model, bare.head(1)), lambda: fit([bare.head(100), signed.tail(100)])):
+    assert "look like fractions" in predict(model, bare.head(1))["note"][0]
+    for run in (lambda: predict(model, bare.head(5)), lambda: fit([bare.head(100), signed.tail(100)])):
         with pytest.raises(InputError, match="look like fractions"):
             run()
     assert predict(model, signed.head(1).assign(Share=1.4))["risk"].notna().all()

@@ -95,7 +95,7 @@ def tabulate(
         "model": name,
     }
     added = {"risk_lower": np.nan, "risk_upper": np.nan, WITHHELD: [causes.get(case, "") for case in ids]}
-    return pd.DataFrame(released | scores).join(joined.labels.drop(columns="ID")).assign(**added)
+    return pd.DataFrame(released | scores).join(joined.labels.drop(columns="ID")).join(pd.DataFrame(added))
 
 
 def serving_model(predictor: Predictor, name: str, table: Joined) -> str:

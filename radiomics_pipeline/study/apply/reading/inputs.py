@@ -137,6 +137,9 @@ def _read_sites(predictor: Predictor, reading: Reading, table: Joined, *, needed
         cells = _agreeing(table, column, findings, lambda own: own.text(column))
     else:
         cells = [""] * len(table.ids)
+    if needed and is_whole_column(cells.count(""), len(cells)):
+        case = table.ids[cells.index("")]
+        raise InputError(f"{case} has no site. The model harmonises features by it: fill the column {site}.")
     levels = {level_key(level): level for level in harmoniser.levels}
     for cell in filter(None, cells):
         levels.setdefault(level_key(cell), cell)
