@@ -19,7 +19,7 @@ from radiomics_pipeline.tables.headers.names import is_identifying
 
 # Two exports of one value may round it differently in the last digits.
 _AGREEMENT = 1e-6
-MOST_FRACTION, USUAL_PERCENTAGE = 1.5, 10
+_MOST_FRACTION, USUAL_PERCENTAGE = 1.5, 10
 
 
 class Disagreement(InputError):
@@ -129,12 +129,12 @@ def _refuse_fractions(item: Input, parts: list[tuple[ColumnSource, Numbers]]) ->
     means = [values.mean() for *_, values in known if len(values)] + [(item.summary and item.summary.mean) or 0]
     for holder, read, values in known:
         where = f"{holder.table.name}, column {holder.column}"
-        fractions = (values % 1).any() and np.median(values) <= 1 and values.max() <= MOST_FRACTION
+        fractions = (values % 1).any() and np.median(values) <= 1 and values.max() <= _MOST_FRACTION
         if fractions and not read.signed and max(means) >= USUAL_PERCENTAGE:
             raise InputError(
                 f"{where}: the values look like fractions of 1, where % is expected. Write them with the per cent sign."
             )
-        if item.unit is None and item.high is not None and item.high <= MOST_FRACTION < values.max(initial=0) / 2:
+        if item.unit is None and item.high is not None and item.high <= _MOST_FRACTION < values.max(initial=0) / 2:
             raise InputError(
                 f"{where}: the values are in %, but the model learned from fractions of 1. Give them as fractions."
             )

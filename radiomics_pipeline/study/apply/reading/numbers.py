@@ -17,7 +17,7 @@ from radiomics_pipeline.tables.cells.numbers import EITHER_MARK, judge_numbers, 
 from radiomics_pipeline.tables.cells.table import Table
 from radiomics_pipeline.tables.cells.values import ParsedNumber, parse_cell
 from radiomics_pipeline.tables.headers.names import split_header
-from radiomics_pipeline.tables.join.joined import MOST_FRACTION, USUAL_PERCENTAGE
+from radiomics_pipeline.tables.join.joined import USUAL_PERCENTAGE
 
 _SIGNS = {-1: "<", 0: "", 1: ">"}
 
@@ -73,6 +73,4 @@ def _fractions(cells: list[str], item: Input) -> dict[str, str]:
         return {}
     bare = {cell: one.number() or 0 for cell in set(cells) if (one := parse_cell(cell)) and not one.unit}
     finding = "is among the values that look like fractions of 1, where % is expected. Write it with its per cent sign."
-    return {
-        cell: finding for cell, value in bare.items() if value % 1 and 0 < value < min(item.low or 0, MOST_FRACTION)
-    }
+    return {cell: finding for cell, value in bare.items() if value % 1 and 0 < value < min(item.low or 0, 1)}
