@@ -45,4 +45,4 @@ def score_cohort(predictor: Predictor, gathered: JoinedTables, *, need_both: boo
     featureless = np.isnan([np.zeros(len(joined.ids)), *(values[name] for name in measured)]).any(axis=0)
     guarded = score_patients(predictor, final, gathered, withhold=False)
     outside = {row: guarded["note"].iloc[row] for row in np.flatnonzero(guarded[WITHHELD] == UNLIKE_TRAINING).tolist()}
-    return CohortScores(risks, given, featureless, unusable, outside, notes)
+    return CohortScores(risks, given, np.asarray(featureless), unusable, outside, notes)

@@ -82,7 +82,8 @@ def _pair(
     twins: Rows, waiting: Rows, rows: Rows, view: tuple[Profiles, Profiles], ids: tuple[Digests, Digests]
 ) -> None:
     """Give each of the study's `rows` to one equal new row: one with its ID, if there is such a row."""
-    for keys in ([view, ids], [view]):
+    passes: list[list[tuple[np.ndarray, np.ndarray]]] = [[view, ids], [view]]
+    for keys in passes:
         free = defaultdict(list)
         for row in np.setdiff1d(rows, twins):
             free[tuple(key[0][row] for key in keys)].append(row)

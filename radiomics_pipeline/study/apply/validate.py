@@ -82,7 +82,7 @@ def validate_models(
     scores = score_cohort(predictor, gathered, need_both=recalibrate)
     names, given = tuple(scores.risks), scores.given
     scorable, tables = _scorable(gathered, outcome, scores)
-    own = record and find_own_patients(record, predictor, joined, given, outcome.as_binary(), scorable)
+    own = find_own_patients(record, predictor, joined, given, outcome.as_binary(), scorable) if record else None
     chosen = select_patients(scorable, outcome, own, scores.outside, extrapolate=extrapolate)
     rows, everyone = chosen.rows, chosen.everyone
     tables = with_exclusions(tables, chosen.exclusions, joined.ids)
