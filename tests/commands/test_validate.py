@@ -265,6 +265,6 @@ def test_scans_from_the_command_line(tmp_path):
     assert list(pd.read_csv(out / "tables/metrics.csv")) == ["model", "set", "metric", "value", "lower", "upper"]
     assert list(pd.read_csv(out / "tables/predictions.csv")) == ["ID", "set", "model", "outcome", "risk"]
     assert "Shift from training" in (out / "report.html").read_text(encoding="utf-8")
-    assert "recalibrated on 29 patients" in (out / "calculator-recalibrated.html").read_text(encoding="utf-8")
+    assert "Recalibrated on 29 patients" in (out / "calculator-recalibrated.html").read_text(encoding="utf-8")
     predict(out / "model-recalibrated.zip", scans[62:64], sheets=tmp_path / "sheets", jobs=1)
     assert len(list((tmp_path / "sheets").glob("*.pdf"))) == 2
