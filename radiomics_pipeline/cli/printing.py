@@ -82,7 +82,7 @@ def predict(options: PredictOptions) -> None:
         _list_cases(dict(zip(scored["ID"], shown, strict=True)), err=False)
     else:
         typer.echo(f"Scored {counts} with the {risks['model'].iloc[0]} model: {output}")
-    if remark:
+    if remark and len(scored):
         typer.echo(f"{remark[0].upper()}{remark[1:]}.")
     if page := risks.attrs.get("quality_page"):
         typer.echo(f"Check the masks: {page}")

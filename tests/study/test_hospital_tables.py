@@ -28,18 +28,22 @@ def test_awkward_tables(shared, tmp_path):
     clean = fit(tmp_path / "clean.csv")
     expected = predict(clean.predictor, tmp_path / "clean.csv")
     causes = {
-        "duplicate-id.csv": 'row 3, column ID: the ID "001"',
-        "column-missing.csv": 'no column "cT"',
-        "mixed-units.csv": "row 9, column Albumin .* is in g/dL",
-        "text-in-numbers.csv": "row 41, column CEA .* is not a number",
+        "duplicate-id.csv": "column ID: this ID is in rows 2 and 3",
+        "mixed-units.csv": "column Albumin .* is in g/dL",
+        "text-in-numbers.csv": "column CEA .* is not a number",
     }
     for name, expect in pd.read_csv(tmp_path / "expected.csv")[["file", "expect"]].to_numpy():
         if expect == "same":
             pd.testing.assert_frame_equal(predict(clean.predictor, tmp_path / name), expected, check_exact=True)
             pd.testing.assert_series_equal(risks(fit(tmp_path / name)), risks(clean), check_exact=True)
-        else:
-            with pytest.raises(InputError, match=f"{name}.*{causes[name]}"):
+        elif name == "column-missing.csv":
+            with pytest.raises(InputError, match=f'{name}.*no column "cT"'):
                 predict(clean.predictor, tmp_path / name)
+        else:
+            found = predict(clean.predictor, tmp_path / name)
+            reasons = found["note"][found["withheld"] == "bad-input"]
+            assert len(reasons) > 0
+            assert reasons.str.contains(causes[name]).all()
 
 
 def test_mistyped_values_are_named_and_a_high_marker_is_not():

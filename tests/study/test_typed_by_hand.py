@@ -64,8 +64,8 @@ def test_percentages_that_lost_their_sign_are_refused(table):
     for run in (lambda: predict(model, bare.head(5)), lambda: fit([bare.head(100), signed.tail(100)])):
         with pytest.raises(InputError, match="look like fractions"):
             run()
-    assert predict(model, signed.head(1).assign(Share=1.4))["risk"].notna().all()
-    assert predict(model, signed.head(2).assign(Share=["0.5%", "0.7%"]))["risk"].notna().all()
+    assert predict(model, signed.head(1).assign(Share=1.4), extrapolate=True)["risk"].notna().all()
+    assert predict(model, signed.head(2).assign(Share=["0.5%", "0.7%"]), extrapolate=True)["risk"].notna().all()
 
 
 def test_points_that_may_group_thousands(tmp_path):
