@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,9 @@ import pytest
 from browser.calculators import CEA, assert_equals_predict, cohort, trained, typed, variants, with_final
 from scipy.special import logit
 
-from radiomics_pipeline import validate
+from radiomics_pipeline import predict, validate
 from radiomics_pipeline.explain import explain
-from radiomics_pipeline.predictor import Coding, Input, Linear, Model, Predictor
+from radiomics_pipeline.predictor import Coding, Input, Linear, Model, Predictor, load
 from radiomics_pipeline.predictor.known import Extent, KnownOutline, KnownRange
 from radiomics_pipeline.predictor.parts import Calibrated, HardVote, SoftVote, Trees
 from radiomics_pipeline.predictor.steps.harmoniser import Harmoniser
@@ -176,3 +177,13 @@ def test_a_typed_feature_is_harmonised_and_bounded(calculator, blend):
     patients = pd.DataFrame({volume.name: [2700, 2700, 18000, 18000], "Site": site.levels * 2})
     shown = assert_equals_predict(calculator(predictor), predictor, patients, withheld=1)
     assert logit(shown["risk"][0]) == pytest.approx(0.9)
+
+
+@pytest.mark.parametrize("name", ["demo", "sites"])
+def test_a_model_of_the_first_release_gives_its_old_risks(calculator, name):
+    folder = Path(__file__).parents[1] / "predictor/format-1"
+    predictor, patients = load(folder / f"{name}.zip"), pd.read_csv(folder / f"{name}-patients.csv.gz").head(5)
+    scores = predict(predictor, patients, jobs=1).filter(like="_score")
+    shown = calculator(predictor).fill_in(patients.assign(**scores))
+    expected = pd.read_csv(folder / f"{name}-risks.csv")["final"].head(5)
+    np.testing.assert_allclose(shown["risk"], expected, rtol=0, atol=1e-9, equal_nan=False)

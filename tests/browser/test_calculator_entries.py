@@ -5,6 +5,7 @@ import pandas as pd
 from browser.calculators import CEA, assert_equals_predict, cohort, trained, typed, variants, with_final
 
 from radiomics_pipeline import predict
+from radiomics_pipeline.predictor import Predictor
 
 CLINICAL = ["Age", "Sex", "cT", CEA, "albumin"]
 
@@ -49,6 +50,15 @@ def test_a_risk_is_withheld_just_beyond_the_known_range(calculator, blend):
     patients = variants(typed(blend, cohort().head(1)), *scores, {"Age": 650}, {"Age": -3}, {"albumin": 4})
     shown = assert_equals_predict(calculator(blend), blend, patients, withheld=5)
     assert "Age: Far outside the training range, 35 to 84" in shown["answer"][4]
+
+
+def test_a_fraction_is_not_taken_for_a_percentage(calculator, blend):
+    inputs = tuple(one.model_copy(update={"unit": "%"}) if one.name == "albumin" else one for one in blend.inputs)
+    predictor = Predictor(**{key: getattr(blend, key) for key in Predictor.model_fields} | {"inputs": inputs})
+    predictor = predictor.model_copy(update={"limits": None, "known": None})
+    patients = variants(typed(blend, cohort().head(1)), *({"albumin": text} for text in ["0.41", "41", "0.41%"]))
+    shown = assert_equals_predict(calculator(predictor), predictor, patients, withheld=1)
+    assert "looks like a fraction of 1" in shown["answer"][0]
 
 
 def test_unreadable_entries_are_refused_by_name(calculator, blend):

@@ -42,6 +42,9 @@ function readEntry(input, typed, { edges, unknown }) {
   if (!side && input.doubtful.includes(value)) {
     return { problem: `${text} may be a code for unknown. Check it, or mark it as not done.` };
   }
+  if (value > 0 && value < input.fractions_below && !text.includes("%")) {
+    return { problem: `“${text}” looks like a fraction of 1. Type the percentage, with its per cent sign.` };
+  }
   if (value < 0 && !input.signed && !input.limits) return { problem: "No training value was negative. Check the sign." };
   // As in tables/cells/numbers.py, >5 must fall above a threshold or a band that begins at 5.
   return { value: side && edges.includes(value) ? nextAfter(value, side) : value, limit: side ? text : undefined };

@@ -17,6 +17,7 @@ from radiomics_pipeline.tables.cells.missing_codes import (
     without_model_codes,
 )
 from radiomics_pipeline.tables.cells.table import Table
+from radiomics_pipeline.tables.join.joined import USUAL_PERCENTAGE
 
 
 def field_data(predictor: Predictor, item: Input, names: list[str], description: ModelDescription) -> dict[str, Any]:
@@ -35,6 +36,7 @@ def field_data(predictor: Predictor, item: Input, names: list[str], description:
             "score": score,
             "required": item.radiomic or site,
             "signed": score or item.low is None or item.low < 0,
+            "fractions_below": _fractions_below(item),
             "limits": predictor.limits.of(item.name) if predictor.limits else None,
             "known": [bounds.model_dump(include={"low", "high"}) for bounds in _known(predictor, item)],
             "neighbours": predictor.imputer is not None and item.name in predictor.imputer.inputs,
@@ -79,6 +81,12 @@ def _codes(predictor: Predictor, item: Input) -> dict[str, list[float]]:
     doubtful = {code.value for code in found} - sure
     numbers = {"codes": sure - real, "doubtful": doubtful - real, "real": real}
     return {kind: sorted(values) for kind, values in numbers.items()}
+
+
+def _fractions_below(item: Input) -> float:
+    """Under this, a bare number in a column of percentages is likely to be a fraction of 1."""
+    usual = (item.summary and item.summary.mean) or 0
+    return min(item.low or 0, 1) if item.unit == "%" and usual >= USUAL_PERCENTAGE else 0
 
 
 def _combat(predictor: Predictor, item: Input, names: list[str]) -> dict[str, Any] | None:
