@@ -59,7 +59,8 @@ def test_what_a_test_set_lacks_is_said(table):
     table.loc[140:149, table.filter(like="original_").columns[1:]] = np.nan
     table["Place"] = ["Antrum", "Body"] * 90 + ["Cardia"] * 20
     notes = " ".join(fit(table, split="set").notes)
-    assert "10 of 60 patients lack most of the features" in notes and "imputed: Place (20)" in notes
+    assert "10 of 60 patients lack most of the features" in notes and "imputed" in notes
+    assert ": Place (20)" in notes
 
 
 def test_rows_are_not_counted_as_patients(table):

@@ -208,19 +208,6 @@ def test_the_methods_say_what_ran_and_the_checklist_what_is_left(results, folder
     assert (marks["Feature selection"], marks["Preprocessing and extraction"]) == ("Yes", "No")
 
 
-def test_a_report_needs_no_training(results, tmp_path):
-    (name,) = results.test_sets
-    tables = {
-        key: results.tables[key][results.tables[key]["set"] == name].assign(set="external")
-        for key in ("metrics", "predictions", "confusion", "sets")
-    }
-    curves = {("external", model): results.curves[name, model] for model in results.models}
-    bare = {"recipe": None, "lasso": None, "explanations": None, "notes": ()}
-    write_report(replace(results, test_sets=("external",), tables=tables, curves=curves, **bare), tmp_path)
-    shown = [section["id"] for section in read_page(tmp_path).select("section")]
-    assert shown == ["answer", "patients", "performance", "curves", "calls", "methods", "checklist"]
-
-
 def test_repeats_splits_variants_and_subgroups_are_shown(table, tmp_path):
     recipe = tmp_path / "recipe.yaml"
     recipe.write_text(

@@ -28,7 +28,7 @@ class ScanFacts:
 
     def text(self, region: str, column: str) -> list[str]:
         """Return each patient's cell, which is empty where it is unknown."""
-        if self.table is None:
+        if self.table is None or column not in self.table:  # Volume and mean are known only as features.
             return [""] * len(self.ids)
         rows = self.table[self.table["region"] == region]
         cells = dict(zip(rows["ID"], rows[column], strict=True))
