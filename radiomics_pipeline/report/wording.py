@@ -6,7 +6,7 @@ from radiomics_pipeline.predictor import RAD_SCORE, Input, OutcomeLabels
 from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE
 from radiomics_pipeline.report.blocks import Row
 from radiomics_pipeline.runtime.phrases import counted
-from radiomics_pipeline.study.results import CV, CV_SELECTED, Results
+from radiomics_pipeline.study.results import APPARENT, CV, CV_SELECTED, Results
 
 Interval = tuple[float, float, float]
 
@@ -88,6 +88,7 @@ def set_name(name: str) -> str:
     known = {
         CV: "cross-validation",
         CV_SELECTED: "cross-validation, choices included",
+        APPARENT: "the training set (apparent, optimistic)",
         "train": "the training set",
         "external": "the external set",
         "held-out": "the study's held-out set",
@@ -127,7 +128,7 @@ def event_name(outcome: OutcomeLabels) -> str:
 
 def metric(results: Results, model: str, patients: str, name: str) -> Interval:
     """Return a metric's value and 95% limits in the set `patients`, all NaN if the results lack it."""
-    table = results.metrics
+    table = results.tables["apparent-metrics"] if patients == APPARENT else results.metrics
     rows = table[(table["model"] == model) & (table["set"] == patients) & (table["metric"] == name)]
     value, lower, upper = rows[["value", "lower", "upper"]].iloc[0] if len(rows) else [math.nan] * 3
     return value, lower, upper
@@ -135,7 +136,7 @@ def metric(results: Results, model: str, patients: str, name: str) -> Interval:
 
 def set_size(results: Results, name: str) -> str:
     """Write the size of a set, as "150 patients, 63 events"."""
-    row = results.tables["sets"].set_index("set").loc["train" if name in (CV, CV_SELECTED) else name]
+    row = results.tables["sets"].set_index("set").loc["train" if name in (CV, CV_SELECTED, APPARENT) else name]
     rows = f", in {row['rows']:,} rows" if "rows" in row else ""
     return f"{counted(row['patients'], 'patient')}, {counted(row['events'], 'event')}{rows}"
 

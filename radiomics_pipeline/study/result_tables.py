@@ -95,6 +95,16 @@ RESULT_TABLES = {
     "confusion": ResultTable(
         "model set cutoff tn fp fn tp chi_square p", "The counts at each model's cut-off, in the first of any repeats."
     ),
+    "apparent-metrics": ResultTable(
+        "model set metric value lower upper",
+        "Every metric in the patients that the model was fitted on, as the set `apparent`. It is optimistic.",
+    ),
+    "apparent-predictions": ResultTable(
+        "ID set model outcome risk", "The risks behind `apparent-metrics`.", optional="source"
+    ),
+    "apparent-confusion": ResultTable(
+        "model set cutoff tn fp fn tp", "The apparent counts at each model's cross-validated cut-off."
+    ),
     "hosmer-lemeshow": ResultTable(
         "model set chi_square df p", "The test of calibration, in the first of any repeats."
     ),

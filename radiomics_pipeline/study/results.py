@@ -17,6 +17,8 @@ EXTERNAL = "external"  # the patients of a validation
 HELD_OUT = "held-out"  # those of a validation, if the study itself had held them out
 # Cross-validated figures that include a choice made on the same folds: the final model, or a cut-off.
 CV_SELECTED = "cv-selected"
+# Training patients under the models that were fitted on them. These figures are optimistic, and choose nothing.
+APPARENT = "apparent"
 # Training patients, each scored by the recipe as fitted on the other sites.
 SITE_LEFT_OUT = "site-left-out"
 # With fewer events or non-events, an AUC's interval cannot be trusted, so a test set bears no verdict.
@@ -96,7 +98,7 @@ class Results:
     compared: dict[str, ComparedModel]  # by name, simplest first; metrics and predictions also hold `final`
     test_sets: tuple[str, ...]  # may be empty
     tables: dict[str, pd.DataFrame]
-    curves: dict[tuple[str, str], Curves]  # by set (`cv` or a test set) and model
+    curves: dict[tuple[str, str], Curves]  # by set (`cv`, `apparent` or a test set) and model
     lasso: LassoTrace | None
     notes: tuple[str, ...]  # whole sentences
     problems: dict[str, str]  # by ID, why its scan gave no features

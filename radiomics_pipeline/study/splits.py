@@ -10,7 +10,7 @@ from radiomics_pipeline.outcomes.outcome import Rows
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.cohort import Cohort
-from radiomics_pipeline.study.results import CV, CV_SELECTED
+from radiomics_pipeline.study.results import APPARENT, CV, CV_SELECTED
 from radiomics_pipeline.tables.headers.names import spelling_key
 
 FEWEST_EVENTS = 5
@@ -58,8 +58,10 @@ def _marked_sets(cohort: Cohort, marks: list[str]) -> np.ndarray:
     if TRAIN not in sets:
         found = ", ".join(sorted(set(marks))[:8])
         raise InputError(f'The --split column holds {found}, but no "{TRAIN}". Mark the training rows "{TRAIN}".')
-    if taken := {CV, CV_SELECTED} & set(spellings):
-        raise InputError(f'The --split column holds "{min(taken)}", which names cross-validation here. Rename it.')
+    if taken := {APPARENT, CV, CV_SELECTED} & set(spellings):
+        raise InputError(
+            f'The --split column holds "{min(taken)}", which names figures of the training set. Rename it.'
+        )
     groups = cohort.sample.groups
     straddling = np.flatnonzero((sets != TRAIN) & np.isin(groups, groups[sets == TRAIN]))
     if len(straddling):

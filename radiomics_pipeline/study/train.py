@@ -21,6 +21,7 @@ from radiomics_pipeline.study.analyses.permutations import permutation_test
 from radiomics_pipeline.study.analyses.reruns import plan_reruns
 from radiomics_pipeline.study.cohort import Cohort, sets_table
 from radiomics_pipeline.study.crossvalidation import CrossValidated, Trial, cross_validate
+from radiomics_pipeline.study.evaluate.apparent import apparent_set, apparent_tables
 from radiomics_pipeline.study.evaluate.baseline import baseline_table, rows_by_outcome
 from radiomics_pipeline.study.evaluate.chance import predicting_models
 from radiomics_pipeline.study.evaluate.choice import choose
@@ -51,6 +52,8 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     fit = validated.fit
     predictor = pack(fit, choices, sets, cohort, training, recipe, scan_facts(cohort, split.train))
     tables = evaluate(sets, choices)
+    apparent = apparent_set(sets[0], fit.risks(training))
+    tables |= apparent_tables(apparent, choices)
     tables |= reruns.tables(others, tables["metrics"], choices.final)
     placed = list(zip(sets, [split.train, *split.tests.values()], strict=True))
     tables |= strata_tables(placed, cohort.strata, choices)
@@ -77,7 +80,11 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
         compared=dict(choices.compared),
         test_sets=tuple(split.tests),
         tables=tables,
-        curves={(scored.name, model): curves_of(scored, model, endpoint) for scored in sets for model in scored.risks},
+        curves={
+            (scored.name, model): curves_of(scored, model, endpoint)
+            for scored in (*sets, apparent)
+            for model in scored.risks
+        },
         lasso=description.lasso_trace(fit),
         notes=(*notes, *reruns.notes, *checks.notes),
         problems=cohort.gathered.problems,

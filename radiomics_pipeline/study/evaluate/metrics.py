@@ -25,7 +25,7 @@ def evaluate(sets: Sequence[PredictionSet], choices: Choices) -> dict[str, pd.Da
     """Return the tables of performance of every model in every set, by their file names."""
     return {
         "metrics": metrics_table(sets, choices),
-        "predictions": _predictions_table(sets, choices),
+        "predictions": predictions_table(sets, choices),
         "confusion": confusion_table(sets, choices),
         "hosmer-lemeshow": _hosmer_lemeshow_table(sets, choices),
         "net-benefit": _net_benefit_table(sets),
@@ -81,7 +81,8 @@ def confusion_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataF
     return pd.DataFrame(rows, columns=["model", "set", "cutoff", "tn", "fp", "fn", "tp", "chi_square", "p"])
 
 
-def _predictions_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
+def predictions_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
+    """Tabulate each patient's risk under each model, in the first of any repeats."""
     frames = [
         scored.labels.assign(set=name, model=shown, **scored.outcome.as_columns(), risk=scored.risks[model])
         for scored in sets
