@@ -15,7 +15,10 @@ _MOST_UNFOLDED = 16
 
 @dataclass(frozen=True)
 class ReportTable:
-    """A table as the page and the Word file show it. Every cell is finished text."""
+    """A table as the page and the Word file show it. Every cell is finished text.
+
+    `caption` is its title, and `note` explains its marks and abbreviations. The report gives it its number.
+    """
 
     caption: str
     header: list[str]
@@ -23,11 +26,12 @@ class ReportTable:
     text_columns: int = 1  # the rest hold numbers
     note: str = ""
     secondary: bool = False
+    main: bool = False  # it is one of the paper's own tables, and not of the supplement
 
     @property
     def folded(self) -> bool:
         """Whether the page shows only its title until that is clicked."""
-        return self.secondary or len(self.rows) > _MOST_UNFOLDED
+        return not self.main and (self.secondary or len(self.rows) > _MOST_UNFOLDED)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Prose:
 
     lines: list[str]
     form: Literal["paragraphs", "bullets", "formula"] = "paragraphs"
+    main: bool = False  # it stands in the main part, and not in the supplement
 
 
 Block = ReportTable | Prose
@@ -49,6 +54,7 @@ def listing(
     *,
     note: str = "",
     secondary: bool = False,
+    main: bool = False,
 ) -> ReportTable:
     """Show a DataFrame row by row. `texts` and `numbers` give the columns, by heading."""
     columns = {**texts, **numbers}
@@ -56,4 +62,4 @@ def listing(
         [cell(row) if callable(cell) else "" if pd.isna(row[cell]) else str(row[cell]) for cell in columns.values()]
         for row in table.to_dict("records")
     ]
-    return ReportTable(caption, list(columns), rows, len(texts), note, secondary)
+    return ReportTable(caption, list(columns), rows, len(texts), note, secondary, main)

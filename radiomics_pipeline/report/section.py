@@ -61,6 +61,7 @@ class Section:
     findings: Mapping[str, Sentences] = field(default_factory=dict)  # by heading, below those on the sets
     cautions: Mapping[Concern, Sentences] = field(default_factory=dict)
     methods: Mapping[MethodsStep, Sentences] = field(default_factory=dict)
+    main: bool = False  # all its blocks stand in the main part; otherwise each block and chart says where it belongs
 
     def make_charts(self, results: Results) -> list[Chart]:
         """Draw the section's figures. Call it inside `house_style`."""

@@ -55,7 +55,7 @@ def test_a_new_section_reaches_every_part_of_the_report(toy_section, results, tm
     write_report(results, tmp_path)
     page = BeautifulSoup((tmp_path / "report.html").read_text(encoding="utf-8"), "html.parser")
     own, answer = page.find(id="heads"), page.find(id="answer")
-    assert [link.text for link in page.select("nav a")] == ["Patients", "Performance", "Heads", "Methods"]
+    assert [link.text for link in page.select("#supplement nav a")][-1] == "Heads"
     assert own.img["alt"] == "Heads in each set" and (tmp_path / "figures" / "heads.pdf").is_file()
     assert [cell.text for cell in own.select("td.number")] == ["160", "80"]
     assert own.summary.text in [paragraph.text for paragraph in Document(tmp_path / "tables/tables.docx").paragraphs]

@@ -26,17 +26,22 @@ class Picture:
     description: str
     png: bytes
     inches: float  # wide
+    name: str  # of its files
+    caption: str
+    main: bool
 
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure that is drawn but not yet saved."""
+    """A figure that is drawn but not yet saved. The report gives it its number."""
 
     name: str  # of its files
-    description: str
+    description: str  # its title
     figure: Figure
     crop: Bbox | None = None  # in inches, the part of a page that is drawn on
     printable: bool = False  # its whole page is also saved beside the report
+    caption: str = ""  # whole sentences that follow the title, and explain every mark
+    main: bool = False  # it is one of the paper's own figures, and not of the supplement
 
     def save(self, folder: Path) -> Picture:
         """Save the figure as PDF and PNG in the folder, and return a smaller picture for the page."""
@@ -49,7 +54,7 @@ class Chart:
         small.quantize(method=Image.Quantize.MAXCOVERAGE, colors=128, dither=Image.Dither.NONE).save(
             page := BytesIO(), "png"
         )
-        return Picture(self.description, page.getvalue(), inches)
+        return Picture(self.description, page.getvalue(), inches, self.name, self.caption, self.main)
 
     def save_pdf(self, path: Path, *, whole_page: bool = False) -> None:
         """Save the figure as a vector PDF, cropped unless `whole_page` is set."""

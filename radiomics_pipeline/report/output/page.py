@@ -1,19 +1,16 @@
 """report.html: one file that asks the network for nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from radiomics_pipeline.report import answer, wording
-from radiomics_pipeline.report.blocks import Block, ReportTable
-from radiomics_pipeline.report.figures.chart import Picture
-from radiomics_pipeline.report.section import Section
+from radiomics_pipeline.report.blocks import ReportTable
+from radiomics_pipeline.report.output.numbering import Chapter
 from radiomics_pipeline.runtime.templates import templates_of
 from radiomics_pipeline.study.results import Results
 
 
-def render_page(
-    results: Results, contents: Mapping[Section, Sequence[Block]], pictures: Mapping[Section, Sequence[Picture]]
-) -> str:
-    """Return the page's HTML. A section with neither blocks nor pictures is left out."""
+def render_page(results: Results, chapters: Sequence[Chapter]) -> str:
+    """Return the page's HTML."""
     templates = templates_of(__package__)
     templates.tests["listing"] = lambda block: isinstance(block, ReportTable)
     return templates.get_template("report.html").render(
@@ -25,6 +22,6 @@ def render_page(
         choice=answer.choice(results),
         findings=answer.findings(results),
         cautions=answer.cautions(results),
-        contents={section: blocks for section, blocks in contents.items() if blocks or pictures[section]},
-        pictures=pictures,
+        main=[chapter for chapter in chapters if chapter.main],
+        supplement=[chapter for chapter in chapters if not chapter.main],
     )

@@ -19,8 +19,8 @@ _RULE = '<w:{} w:val="single" w:sz="{}" w:color="000000"/>'
 _TEXT_WIDTH = 14_570  # in twentieths of a point
 
 
-def write_tables(listings: Sequence[ReportTable], path: Path, *, preface: str) -> None:
-    """Write the tables, numbered as in the page, under one paragraph of preface."""
+def write_tables(listings: Sequence[tuple[str, ReportTable]], path: Path, *, preface: str) -> None:
+    """Write the tables, each with its label from the page, under one paragraph of preface."""
     document = Document()
     document.core_properties.author = document.core_properties.comments = ""
     page = document.sections[0]
@@ -33,8 +33,8 @@ def write_tables(listings: Sequence[ReportTable], path: Path, *, preface: str) -
     cell.base_style, cell.font.size = document.styles["Normal"], Pt(9)
     cell.paragraph_format.space_before = cell.paragraph_format.space_after = Pt(1)
     document.add_paragraph(_NOT_XML.sub(" ", preface))
-    for number, listing in enumerate(listings, start=1):
-        document.add_paragraph(_NOT_XML.sub(" ", f"Table {number}. {listing.caption}"), caption)
+    for label, listing in listings:
+        document.add_paragraph(_NOT_XML.sub(" ", f"{label}. {listing.caption}"), caption)
         # python-docx takes seconds to fill thousands of cells one by one.
         document.element.body.insert(-1, parse_xml(_table(listing)))
         document.add_paragraph(_NOT_XML.sub(" ", listing.note), cell)

@@ -6,11 +6,11 @@ from itertools import islice
 from pathlib import Path
 
 from radiomics_pipeline.report import wording
-from radiomics_pipeline.report.blocks import ReportTable
 from radiomics_pipeline.report.contents import sections
 from radiomics_pipeline.report.figures.chart import Chart, Picture
 from radiomics_pipeline.report.figures.fonts import mention_boxes, unusual_characters
 from radiomics_pipeline.report.figures.style import house_style
+from radiomics_pipeline.report.output.numbering import arrange, legends, numbered_tables
 from radiomics_pipeline.report.output.page import render_page
 from radiomics_pipeline.report.output.word import write_tables
 from radiomics_pipeline.runtime.run import Run
@@ -20,7 +20,7 @@ from radiomics_pipeline.tables.files.writing import texts_of
 
 
 def write_report(results: Results, folder: Path, run: Run | None = None) -> None:
-    """Write report.html, figures/, tables/ and, if the run fitted a nomogram, nomogram.pdf."""
+    """Write report.html, legends.txt, figures/, tables/ and, if the run fitted a nomogram, nomogram.pdf."""
     for name, table in results.tables.items():
         write_csv(table, folder / "tables" / f"{name}.csv")
     figures = folder / "figures"
@@ -39,12 +39,12 @@ def write_report(results: Results, folder: Path, run: Run | None = None) -> None
     saved = iter(list(local.map(partial(_save, figures, characters), charts, description="Drawing")))
     pictures = {section: list(islice(saved, len(own))) for section, own in drawn.items()}
     mention_boxes(boxes)
-    contents = {section: section.make_blocks(results) for section in drawn}
-    (folder / "report.html").write_text(render_page(results, contents, pictures), encoding="utf-8")
-    listings = [block for blocks in contents.values() for block in blocks if isinstance(block, ReportTable)]
+    chapters = arrange({section: section.make_blocks(results) for section in drawn}, pictures)
+    (folder / "report.html").write_text(render_page(results, chapters), encoding="utf-8")
     warning = wording.SYNTHETIC if results.synthetic else ""
     preface = f"Predicting {wording.event_name(results.predictor.outcome)}. {warning}"
-    write_tables(listings, folder / "tables" / "tables.docx", preface=preface)
+    write_tables(numbered_tables(chapters), folder / "tables" / "tables.docx", preface=preface)
+    (folder / "legends.txt").write_text(f"{preface.strip()}\n\n{legends(chapters)}", encoding="utf-8")
 
 
 def _texts(results: Results) -> Iterator[str]:

@@ -29,4 +29,4 @@ def _software(results: Results) -> Iterator[str]:
     )
 
 
-SECTION = Section("methods", "Methods", "A draft for a paper, written from what ran.", blocks=[methods])
+SECTION = Section("methods", "Methods", "A draft for a paper, written from what ran.", blocks=[methods], main=True)

@@ -8,7 +8,7 @@ from radiomics_pipeline.study.results import Results
 
 
 def _notes(results: Results) -> Iterator[Prose]:
-    yield Prose(list(results.notes), "bullets")
+    yield Prose(list(results.notes), "bullets", main=True)
 
 
 def _caution(results: Results) -> Iterator[str]:
