@@ -1,16 +1,22 @@
 """Everything that a run found, ready to be shown."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from radiomics_pipeline.explain import Explanation, Interactions
-from radiomics_pipeline.predictor import Input, Predictor
+from radiomics_pipeline.predictor import FINAL, Input, Predictor
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.stats.metrics.concordance import FEWEST_FOR_INTERVAL
 from radiomics_pipeline.study.model_roles import ComparedModel, ModelRole, models_with
 from radiomics_pipeline.study.result_tables import check_tables
+
+if TYPE_CHECKING:  # A validation needs neither the learners nor scikit-learn, which are slow to load.
+    from radiomics_pipeline.study.estimators.classifier import ModelClassifier
+    from radiomics_pipeline.study.estimators.fitted import FittedStudy
 
 CV = "cv"
 EXTERNAL = "external"  # the patients of a validation
@@ -114,6 +120,7 @@ class Results:
     firth_corrected: bool = False  # the nomogram was fitted with Firth's correction
     nomogram_shrunk: bool = False  # or with a ridge penalty, under near-separation
     icc_filtered: bool = False  # features were first filtered by their agreement between readings
+    fitted: "FittedStudy | None" = field(default=None, compare=False)  # every model of a training run
 
     def __post_init__(self) -> None:
         check_tables(self.tables)
@@ -125,6 +132,15 @@ class Results:
             f"Results for {self.predictor.outcome.name}; the final model is {self.predictor.final}. AUC:\n"
             f"{aucs.round(3).to_string(na_rep='')}\nSee .metrics, .predictions, .tables, .notes and .predictor."
         )
+
+    def estimator(self, name: str = FINAL) -> "ModelClassifier":
+        """Return one of the compared models, as fitted on the training set, as a scikit-learn classifier."""
+        from radiomics_pipeline.study.estimators.classifier import ModelClassifier
+
+        predictor = self.fitted.predictor if self.fitted else self.predictor
+        if name not in (FINAL, *predictor.models):
+            raise InputError(f'There is no model "{name}". Choose one of {", ".join([FINAL, *predictor.models])}.')
+        return ModelClassifier(predictor, name)
 
     @property
     def models(self) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ from radiomics_pipeline.study.analyses.reruns import plan_reruns
 from radiomics_pipeline.study.cohort import Cohort, sets_table
 from radiomics_pipeline.study.crossvalidation import CrossValidated, Trial, cross_validate
 from radiomics_pipeline.study.evaluate.apparent import apparent_set, apparent_tables
+from radiomics_pipeline.study.estimators.fitted import FittedStudy, whole_predictor
 from radiomics_pipeline.study.evaluate.baseline import baseline_table, rows_by_outcome
 from radiomics_pipeline.study.evaluate.chance import predicting_models
 from radiomics_pipeline.study.evaluate.choice import choose
@@ -74,6 +75,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     if cohort.strata.members and not split.tests:
         notes.append("Subgroups were not evaluated, since no patients were held out.")
     endpoint = training.outcome.endpoints[0]
+    whole = whole_predictor(fit, cohort, split.train, choices.final, choices.cutoffs)
     return Results(
         predictor=predictor,
         recipe=recipe,
@@ -97,6 +99,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
         firth_corrected=description.used_firth(fit),
         nomogram_shrunk=description.used_ridge(fit),
         icc_filtered=fit.icc_filtered,
+        fitted=FittedStudy(fit, whole, cohort.sample, cohort.ids, split.train, split.tests),
     )
 
 

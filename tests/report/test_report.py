@@ -169,7 +169,9 @@ def test_the_word_file_holds_the_pages_tables_cell_for_cell(folder):
 
 def test_the_contents_list_every_section_and_the_page_fits_an_email(folder):
     page = read_page(folder)
-    assert [link["href"] for link in page.select("nav li a")] == [f"#{part['id']}" for part in page.select("section")[1:]]
+    assert [link["href"] for link in page.select("nav li a")] == [
+        f"#{part['id']}" for part in page.select("section")[1:]
+    ]
     assert not page.find(id="subgroups") and not page.find(id="reruns")
     assert (folder / "report.html").stat().st_size < 2e6
 

@@ -97,10 +97,12 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 def _from_frame(name: str, frame: pd.DataFrame) -> Table:
     if named := [level for level in frame.index.names if level is not None and level not in frame]:
         frame = frame.reset_index(named)
-    columns = [
-        pa.array(cells.to_numpy(float), from_pandas=True)
-        if cells.dtype.kind == "f"
-        else pa.chunked_array(pa.array(cells.astype("str")), pa.large_string()).combine_chunks().cast(pa.string())
-        for _, cells in frame.items()
-    ]
+    columns = [frame_column(cells) for _, cells in frame.items()]
     return from_columns(name, Header([str(title) for title in frame]), columns)
+
+
+def frame_column(cells: pd.Series) -> pa.Array:
+    """Return a DataFrame's column as a table holds it: floats as they are, and anything else as text."""
+    if cells.dtype.kind == "f":
+        return pa.array(cells.to_numpy(float), from_pandas=True)
+    return pa.chunked_array(pa.array(cells.astype("str")), pa.large_string()).combine_chunks().cast(pa.string())

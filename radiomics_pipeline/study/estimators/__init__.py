@@ -1,0 +1,1 @@
+"""Fitted models and whole recipes as scikit-learn takes them."""
