@@ -6,15 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from radiomics_pipeline.learn.coding import for_learners
+from radiomics_pipeline.learn.coding import continuous_coding, for_learners
 from radiomics_pipeline.learn.folds import stratified_folds
+from radiomics_pipeline.learn.forcing import Selected
 from radiomics_pipeline.learn.learners import fit_learners
 from radiomics_pipeline.learn.regression import choose_inputs
 from radiomics_pipeline.learn.sample import Mask, Sample
+from radiomics_pipeline.learn.scores.features import select_features
 from radiomics_pipeline.learn.selection import InputSelector
 from radiomics_pipeline.predictor import Coding, Model, Values
 from radiomics_pipeline.predictor.inputs import design_matrix
 from radiomics_pipeline.recipe import Recipe
+
+_METHODS = {"lasso": "the LASSO", "mrmr": "mRMR", "rfe": "recursive elimination"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Compared:
 
     models: dict[str, Model]
     tables: dict[str, pd.DataFrame]
+    selected: Selected
 
 
 def compare_learners(
@@ -30,33 +35,48 @@ def compare_learners(
 ) -> Compared:
     """`values` holds the cross-fitted scores. The same folds give every out-of-fold risk here."""
     y, inputs = sample.outcome.as_binary(), {item.name: item for item in sample.inputs}
-    if recipe.selection.start == "measured":
-        clinical = [coding for coding in clinical if coding.input not in {column.name for column in sample.derived}]
+    settings = recipe.selection
+    if settings.start == "measured":
+        derived = {column.name for column in sample.derived}.difference(settings.force)
+        clinical = [coding for coding in clinical if coding.input not in derived]
     clinical = [coding for coding in clinical if np.ptp(coding.columns(values[coding.input])) > 0]
-    codings = [*scores, *(for_learners(inputs[coding.input], coding, recipe.clinical) for coding in clinical)]
+    pool = [item.name for item in sample.predictors if item.radiomic] if settings.start == "features" else []
+    features = _feature_codings([*pool, *(n for n in settings.force if n in inputs and inputs[n].radiomic)], values)
+    pool = [name for name in pool if name in features and name not in settings.force]
+    taken = [score for score in scores if settings.start != "features" or score.input in settings.force]
+    codings = [*taken, *features.values(), *(for_learners(inputs[c.input], c, recipe.clinical) for c in clinical)]
     names = [coding.input for coding in codings]
+    position = {name: at for at, name in enumerate(names)}
+    pooled = np.column_stack([np.empty((len(y), 0)), *(values[name] for name in pool)])
+    as_nomogram = "nomogram" in (settings.start, settings.clinical)
     x = design_matrix(codings, values, len(y))
     owners = np.repeat(np.arange(len(codings)), [coding.width for coding in codings])
 
     def start(rows: Mask) -> Iterable[int]:
-        if recipe.selection.start != "nomogram":
-            return range(len(codings))
-        own = {name: values[name][rows] for name in names}
-        return [
-            names.index(c.input)
-            for c in choose_inputs(scores, clinical, own, sample.outcome.take(rows), recipe.clinical)
-        ]
+        outcome, offered = sample.outcome.take(rows), [*scores, *clinical]
+        if as_nomogram:
+            own = {coding.input: values[coding.input][rows] for coding in offered}
+            offered = choose_inputs(scores, clinical, own, outcome, recipe.clinical, settings.force)
+        chosen = [pool[at] for at in select_features(pooled[rows], outcome, sample.groups[rows], recipe)]
+        return [position[name] for name in (*chosen, *(coding.input for coding in offered)) if name in position]
 
     folds = stratified_folds(sample.outcome.strata(), sample.groups, recipe.rad_score.cross_fit_folds, recipe.seed)
-    select = InputSelector(x, y, owners, start, recipe.selection, recipe.seed)
+    forced = [position[name] for name in settings.force if name in position]
+    select = InputSelector(x, y, owners, start, settings, recipe.seed, forced)
     curve = select.choose_count(folds)
     categorical = np.asarray(np.isin(x, (0, 1)).all(axis=0))
     fitted = fit_learners(
         x, y, folds, recipe.learners, seed=recipe.seed, groups=sample.groups, categorical=categorical, select=select
     )
-    kept = tuple(codings[position] for position in np.unique(owners[fitted.columns]))
+    kept = tuple(codings[at] for at in np.unique(owners[fitted.columns]))
 
     funnel = {step: len(left) for step, left in select.funnel(np.ones(len(y), dtype=bool)).items()}
+    if pool:
+        funnel = {
+            "Candidates": len(codings),
+            f"Features chosen by {_METHODS[settings.method]}, with the other inputs": funnel.pop("Candidates"),
+            **funnel,
+        }
     if funnel.pop("Ranked by SHAP", None) is not None:
         funnel["Top by SHAP"] = len(kept)
     tuned = [(model, key, str(value)) for model, chosen in fitted.tuned.items() for key, value in chosen.items()]
@@ -67,7 +87,18 @@ def compare_learners(
         "tuned": pd.DataFrame(tuned, columns=["model", "setting", "value"]),
     }
     models = {name: Model(codings=kept, part=part) for name, part in fitted.parts.items()}
-    return Compared(models, {name: table for name, table in tables.items() if table is not None and len(table)})
+    selected = Selected(
+        tuple(coding.input for coding in kept), took_place=as_nomogram or len(funnel) > 1, forced=settings.force
+    )
+    return Compared(
+        models, {name: table for name, table in tables.items() if table is not None and len(table)}, selected
+    )
+
+
+def _feature_codings(names: Iterable[str], values: Values) -> dict[str, Coding]:
+    """By name, each of these features that varies, with its median for gaps."""
+    varying = [name for name in names if np.fmax.reduce(values[name]) > np.fmin.reduce(values[name])]
+    return {name: continuous_coding(name, values[name], logarithmic=False) for name in varying}
 
 
 def _importances(by_model: dict[str, np.ndarray], inputs: list[str]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.learn.coding import continuous_coding, learn_coding, learn_imputer
+from radiomics_pipeline.learn.forcing import Selected, with_forced_names
 from radiomics_pipeline.learn.limits import learn_limits, within_limits
 from radiomics_pipeline.learn.radscore import RadScoreTransformer
 from radiomics_pipeline.learn.readable import fit_readable, flattened
@@ -39,7 +40,7 @@ class Fit:
     rad_scores: list[RadScore] = field(default_factory=list)
     transformer: RadScoreTransformer | None = None
     unsavable: set[str] = field(default_factory=set)  # models that need training rows, without --keep-rows
-    selected: list[str] = field(default_factory=list)  # the features and variables that any selection kept
+    selected: dict[str, Selected] = field(default_factory=dict)  # for the rad-score, the nomogram and the learners
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # such as importances and tuned settings
     notes: list[str] = field(default_factory=list)
     region_models: list[str] = field(default_factory=list)  # the models that each hold one region's rad-score
@@ -67,7 +68,7 @@ class Fit:
 
 def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
     """Fit every step and every model of the recipe on these patients."""
-    limits = learn_limits(sample)
+    recipe, limits = with_forced_names(recipe, sample), learn_limits(sample)
     fit, sample = Fit(limits=limits), within_limits(sample, limits)
     if recipe.clinical.imputation == "knn":
         _learn_imputer(fit, sample, recipe)
@@ -84,7 +85,9 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
         sample = _fit_rad_scores(fit, sample, values, recipe)
         scores = list(fit.models["rad-score"].codings)
     _fit_nomogram(fit, scores, clinical, values, sample, recipe)
-    fit.selected += fit.models[NOMOGRAM].input_names
+    kept, forced = tuple(fit.models[NOMOGRAM].input_names), recipe.selection.force
+    chose = any(recipe.clinical.selection != "bic" or coding.input not in kept for coding in clinical)
+    fit.selected[NOMOGRAM] = Selected(kept, took_place=chose, forced=forced)
 
     if recipe.blend:
         from radiomics_pipeline.learn.blend import fit_blend
@@ -112,8 +115,14 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
         fit.tables |= compared.tables
         if not recipe.keep_rows:
             fit.unsavable = {name for name, model in compared.models.items() if model.part.needs_rows}
-        fit.selected += next(iter(compared.models.values())).input_names
-    fit.selected = list(dict.fromkeys(fit.selected))
+        fit.selected["learners"] = compared.selected
+    if lacking := [
+        name for name in forced if all(name not in kept.inputs for kept in fit.selected.values() if kept.forced)
+    ]:
+        fit.notes.append(
+            f"Not forced in: {', '.join(lacking)}. An input must vary, be mostly present and not restate another, "
+            "and only learners take single features."
+        )
     return fit
 
 
@@ -174,13 +183,13 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
         funnel.update({step: left for step, left in region.transformer.funnel_.items() if step != "Extracted"})
         if region.score:
             fit.rad_scores.append(region.score)
-            fit.selected += region.score.features
         alone = _with_positive_scores([Coding(input=region.name, fill=0)], [], values, sample, recipe)
         useful += alone.model.codings
         if len(regions) > 1:
             model = f"rad-score {region.title}"
             fit.add(model, alone)
             fit.region_models.append(model)
+    fit.selected["rad-score"] = Selected(tuple(name for score in fit.rad_scores for name in score.features))
     fit.add("rad-score", _with_positive_scores(useful, [], values, sample, recipe))
     funnel["LASSO"] = funnel.pop("LASSO")  # last, even if the first region had nothing to screen
     fit.tables["funnel"] = pd.DataFrame(funnel.items(), columns=["step", "features"])
@@ -198,9 +207,10 @@ def _with_positive_scores(
     scores: Sequence[Coding], clinical: Sequence[Coding], values: Values, sample: Sample, recipe: Recipe
 ) -> FittedRegression:
     """A score that points the wrong way is noise. The worst goes, and the rest are fitted again."""
-    chosen = choose_inputs(scores, clinical, values, sample.outcome, recipe.clinical)
+    chosen = choose_inputs(scores, clinical, values, sample.outcome, recipe.clinical, recipe.selection.force)
     stages = stage_sizes(sample.inputs)
-    fitted = fit_readable(chosen, stages, values, sample.outcome, keep=[score.input for score in scores])
+    keep = [*(score.input for score in scores), *recipe.selection.force]
+    fitted = fit_readable(chosen, stages, values, sample.outcome, keep=keep)
     worst = min(scores, key=lambda score: fitted.weight(score.input), default=None)
     if worst is None or fitted.weight(worst.input) > 0:
         return fitted

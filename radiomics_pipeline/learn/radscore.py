@@ -67,10 +67,7 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         `Outcome`. Rows with the same value in `groups` are one patient's, and stay in one fold.
         """
         x, outcome, patients = self._validated(X, y, groups)
-        usable = np.flatnonzero(np.isnan(x).mean(axis=0) <= self.most_missing)
-        x, fills = _with_medians(x[:, usable])
-        varying = np.ptp(x, axis=0) > _CONSTANT_TOLERANCE * np.abs(x).max(axis=0)
-        x, fills, usable = x[:, varying], fills[varying], usable[varying]
+        x, fills, usable = self._usable(x)
         self.funnel_ = {"Extracted": self.n_features_in_, "Varying and mostly present": len(usable)}
         self.lasso_: LassoCV | None = None
         self.deviations_ = x.std(axis=0)
@@ -118,6 +115,19 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
     def named_score(self, names: Sequence[str]) -> RadScore:
         """Return the fitted score as plain data, given the names of the columns."""
         return self.score_.model_copy(update={"features": tuple(names[column] for column in self.support_)})
+
+    def screened(self, x: Floats, outcome: Outcome) -> tuple[Rows, Floats]:
+        """Return the columns that the LASSO would be offered, and their values with medians in the gaps."""
+        x, _, usable = self._usable(x)
+        kept = self._survivors(x, outcome) if len(usable) else usable
+        return usable[kept], x[:, kept]
+
+    def _usable(self, x: Floats) -> tuple[Floats, Floats, Rows]:
+        """Return the filled values, the medians and the positions of the columns that vary and are mostly present."""
+        usable = np.flatnonzero(np.isnan(x).mean(axis=0) <= self.most_missing)
+        x, fills = _with_medians(x[:, usable])
+        varying = np.ptp(x, axis=0) > _CONSTANT_TOLERANCE * np.abs(x).max(axis=0)
+        return x[:, varying], fills[varying], usable[varying]
 
     def _validated(
         self, X: ArrayLike, y: ArrayLike | Outcome, groups: ArrayLike | None

@@ -1,6 +1,6 @@
 """Regressions over whole inputs: a category's columns enter and leave together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -70,9 +70,16 @@ def as_fitted(terms: Terms, fit: Regression, values: Values, outcome: Outcome, a
 
 
 def choose_inputs(
-    always: Sequence[Coding], candidates: Sequence[Coding], values: Values, outcome: Outcome, settings: ClinicalSettings
+    always: Sequence[Coding],
+    candidates: Sequence[Coding],
+    values: Values,
+    outcome: Outcome,
+    settings: ClinicalSettings,
+    forced: Collection[str] = (),
 ) -> list[Coding]:
-    """Return `always`, followed by as many of the candidates as the settings choose and the events can bear."""
+    """Return `always`, the `forced` candidates, and as many others as the settings choose and the events can bear."""
+    fixed = [coding for coding in candidates if coding.input in forced]
+    always, candidates = [*always, *fixed], [coding for coding in candidates if coding.input not in forced]
     affordable = max(outcome.effective_size() / settings.events_per_coefficient, 1)
 
     def fits(chosen: Sequence[Coding]) -> bool:
@@ -80,7 +87,7 @@ def choose_inputs(
         return len(codings) <= settings.most_inputs and sum(coding.width for coding in codings) <= affordable
 
     if settings.selection == "univariable-multivariable":
-        chosen = _independent(candidates, values, outcome, fits, settings.selection_p)
+        chosen = _independent(fixed, candidates, values, outcome, fits, settings.selection_p)
     elif fits(candidates):  # choosing costs accuracy, so it is done only where the events demand it
         chosen = list(candidates)
     else:
@@ -105,7 +112,12 @@ def _forward_by_bic(
 
 
 def _independent(
-    candidates: Sequence[Coding], values: Values, outcome: Outcome, fits: _Affordable, limit: float
+    fixed: Sequence[Coding],
+    candidates: Sequence[Coding],
+    values: Values,
+    outcome: Outcome,
+    fits: _Affordable,
+    limit: float,
 ) -> list[Coding]:
     """Take the inputs that are significant alone, strongest first, then drop the weakest until all are together."""
     empty = fit_inputs([], values, outcome)
@@ -115,8 +127,9 @@ def _independent(
         if p < limit and fits([*chosen, coding]):
             chosen.append(coding)
     while chosen:
-        full = fit_inputs(chosen, values, outcome)
-        ps = [_ratio_test(full, fit_inputs([c for c in chosen if c is not gone], values, outcome)) for gone in chosen]
+        together = [*fixed, *chosen]
+        full = fit_inputs(together, values, outcome)
+        ps = [_ratio_test(full, fit_inputs([c for c in together if c is not gone], values, outcome)) for gone in chosen]
         if max(ps) < limit:
             break
         del chosen[int(np.argmax(ps))]

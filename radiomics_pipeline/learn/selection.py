@@ -11,6 +11,7 @@ from radiomics_pipeline.learn.sample import Mask, Rows
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import SelectionSettings
 from radiomics_pipeline.stats.metrics.calibration import log_loss
+from radiomics_pipeline.stats.metrics.classification import confusion_counts
 from radiomics_pipeline.stats.metrics.roc import auc
 from radiomics_pipeline.stats.regression.lasso import lambda_grid, lasso_path
 from radiomics_pipeline.stats.screening.univariate import prune_correlated, t_test
@@ -26,6 +27,7 @@ class InputSelector:
     start: Callable[[Mask], Iterable[int]]  # the candidates, given the rows to learn from
     settings: SelectionSettings
     seed: int
+    forced: Sequence[int] = ()  # these pass every step, and come first in a ranking
     count: int | None = None  # how many of the best to keep
     _funnels: dict[bytes, dict[str, list[int]]] = field(default_factory=dict)
 
@@ -36,9 +38,9 @@ class InputSelector:
     def choose_count(self, folds: Rows) -> pd.DataFrame | None:
         """By held-out log loss under one fast learner, with the ranking repeated in each fold. Returns the curve."""
         most = len(self._ranked(np.ones(len(self.y), dtype=bool)))
-        counts = sorted({min(count, max(most, 1)) for count in self.settings.top_k})
+        counts = sorted({min(max(count, len(self.forced)), max(most, 1)) for count in self.settings.top_k})
         if len(counts) < 2:
-            self.count = min(self.settings.top_k, default=None)
+            self.count = max(min(self.settings.top_k), len(self.forced)) if counts else None
             return None
         risks = np.empty((len(counts), len(self.y)))
         for held in (folds == fold for fold in np.unique(folds)):
@@ -48,15 +50,15 @@ class InputSelector:
         losses = [log_loss(self.y, risk).value for risk in risks]
         self.count = counts[int(np.argmin(losses))]
         curve = pd.DataFrame([auc(self.y, risk) for risk in risks]).rename(columns={"value": "auc"})
-        return curve.assign(inputs=counts, log_loss=losses, chosen=np.equal(counts, self.count)).iloc[
-            :, [3, 0, 1, 2, 4, 5]
-        ]
+        curve.insert(0, "inputs", counts)
+        curve = curve.assign(log_loss=losses, chosen=np.equal(counts, self.count))
+        return curve.join(pd.DataFrame([_at_prevalence(self.y, risk) for risk in risks]))
 
     def funnel(self, rows: Mask) -> dict[str, list[int]]:
         """The inputs left after each step; after the last, best first if there is a top k."""
         key = rows.tobytes()
         if key not in self._funnels:
-            settings, kept = self.settings, list(self.start(rows))
+            settings, kept = self.settings, sorted({*self.forced, *self.start(rows)})
             steps = {
                 f"Correlation, |r| ≤ {settings.correlation_limit}": settings.correlation_limit and self._uncorrelated,
                 f"L1 at C = {settings.l1_c}": settings.l1_c and self._lasso,
@@ -68,7 +70,8 @@ class InputSelector:
                 if callable(step):
                     columns = self._columns(kept)
                     owners = self.owners[columns]
-                    kept = funnel[name] = step(self.x[rows][:, columns], self.y[rows], owners) if kept else []
+                    left = step(self.x[rows][:, columns], self.y[rows], owners) if kept else []
+                    kept = funnel[name] = list(dict.fromkeys([*self.forced, *left]))
         return self._funnels[key]
 
     def _ranked(self, rows: Mask) -> list[int]:
@@ -78,7 +81,8 @@ class InputSelector:
         return np.flatnonzero(np.isin(self.owners, inputs))
 
     def _uncorrelated(self, x: Floats, y: Floats, owners: Rows) -> list[int]:
-        apart = prune_correlated(x, np.abs(t_test(x, y)[0]), self.settings.correlation_limit or 1)
+        strength = np.where(np.isin(owners, self.forced), np.inf, np.abs(t_test(x, y)[0]))
+        apart = prune_correlated(x, strength, self.settings.correlation_limit or 1)
         return sorted(set(owners[apart].tolist()))
 
     def _lasso(self, x: Floats, y: Floats, owners: Rows) -> list[int]:
@@ -99,3 +103,14 @@ class InputSelector:
     def _by_importance(self, x: Floats, y: Floats, owners: Rows) -> list[int]:
         inputs, importances = self._importances(x, y, owners)
         return list(inputs[np.argsort(-importances, kind="stable")].tolist())
+
+
+def _at_prevalence(y: Floats, risk: Floats) -> dict[str, float]:
+    """The figures of calling every risk at or above the prevalence an event."""
+    tn, fp, fn, tp = confusion_counts(y, risk >= y.mean()).tolist()
+    return {
+        "accuracy": (tp + tn) / len(y),
+        "precision": tp / (tp + fp) if tp + fp else np.nan,
+        "recall": tp / (tp + fn),
+        "f1": 2 * tp / (2 * tp + fp + fn),
+    }

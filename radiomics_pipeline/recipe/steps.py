@@ -1,13 +1,14 @@
 """The steps from the tables to each model's inputs."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from radiomics_pipeline.recipe.settings import Count, Folds, Settings, Share
 
 # A list names the levels of an ordered column, lowest first.
 ColumnType = Literal["continuous", "ordered", "categorical"] | Annotated[tuple[str, ...], Field(min_length=2)]
+_USUAL_FEATURE_COUNT = 10
 
 
 class TableSettings(Settings):
@@ -64,8 +65,24 @@ class ClinicalSettings(Settings):
 class SelectionSettings(Settings):
     """Of the learners' inputs. The steps run in this order."""
 
-    start: Literal["all", "measured", "nomogram"] = "all"  # measured leaves out derived columns
+    # measured leaves out derived columns, and features takes single features in place of the rad-score.
+    start: Literal["all", "measured", "nomogram", "features"] = "all"
+    method: Literal["lasso", "mrmr", "rfe"] = "lasso"  # of choosing the features
+    count: Count | None = None  # of features
+    clinical: Literal["all", "nomogram"] = "all"  # the variables that join the features
+    force: tuple[str, ...] = ()  # inputs that pass every step; clinical ones enter the nomogram too
     correlation_limit: Share | None = None
     l1_c: Annotated[float, Field(gt=0)] | None = None
     shap_above_median: bool = False
     top_k: tuple[Count, ...] = ()  # how many inputs to keep, by SHAP; of several, cross-validation chooses
+
+    @model_validator(mode="after")
+    def _check_start(self) -> Self:
+        if self.start != "features" and (self.method, self.count, self.clinical) != ("lasso", None, "all"):
+            raise ValueError("method, count and clinical serve the choice of features, so set start: features too")
+        return self
+
+    @property
+    def feature_count(self) -> int | None:
+        """How many features to choose, or None if the LASSO's cross-validation decides."""
+        return self.count or (None if self.method == "lasso" else _USUAL_FEATURE_COUNT)

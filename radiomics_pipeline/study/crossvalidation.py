@@ -10,6 +10,7 @@ import numpy as np
 
 from radiomics_pipeline.learn.fitting import Fit, fit_recipe
 from radiomics_pipeline.learn.folds import stratified_folds
+from radiomics_pipeline.learn.forcing import Selected
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor.record import Floats
@@ -41,7 +42,7 @@ class CrossValidated:
     fit: Fit  # on every training patient
     folds: list[Rows]  # for each repeat, each training patient's fold
     repeats: list[dict[str, Floats]]  # for each repeat, the out-of-fold risks by model
-    selected: list[list[str]]  # for each fold of each repeat, the features and variables kept
+    selected: list[dict[str, Selected]]  # for each fold of each repeat, what each selection kept
     unseen: Counter[str]  # by input, the first repeat's held-out patients whose level their fold's training lacked
 
 
@@ -58,7 +59,7 @@ class _Fold:
     """All that is kept of a fold's fit. Hundreds of forests would fill the memory."""
 
     risks: dict[str, Floats]
-    selected: list[str]
+    selected: dict[str, Selected]
     unseen: Counter[str]
 
 

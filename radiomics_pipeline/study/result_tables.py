@@ -64,7 +64,12 @@ RESULT_TABLES = {
         "feature", "Pearson's r in training between the rad-score's heaviest features.", one_column_for="feature"
     ),
     "selection-frequency": ResultTable(
-        "input folds share selected", "How many folds kept each input, and whether the whole training set did."
+        "input folds share selected",
+        "How many folds used each input in any model but the blend, and whether the whole training set did.",
+    ),
+    "selections": ResultTable(
+        "input folds share selected selection",
+        "The same for each selection that took place: `rad-score`, `nomogram` or `learners`. It omits forced inputs.",
     ),
     "odds-ratios": ResultTable("term odds_ratio lower upper p", "The nomogram's adjusted odds ratios."),
     "nomogram-points": ResultTable(
@@ -72,7 +77,8 @@ RESULT_TABLES = {
     ),
     "learner-funnel": ResultTable("step inputs", "The learners' inputs left after each step."),
     "top-k": ResultTable(
-        "inputs auc lower upper log_loss chosen", "Cross-validated performance by the number of top inputs."
+        "inputs auc lower upper log_loss chosen accuracy precision recall f1",
+        "Cross-validated performance by the number of top inputs. The cut-off is the prevalence.",
     ),
     "importances": ResultTable(
         "model input importance relative", "Each learner's own measure of its inputs' importance."

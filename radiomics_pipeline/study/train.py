@@ -21,8 +21,8 @@ from radiomics_pipeline.study.analyses.permutations import permutation_test
 from radiomics_pipeline.study.analyses.reruns import plan_reruns
 from radiomics_pipeline.study.cohort import Cohort, sets_table
 from radiomics_pipeline.study.crossvalidation import CrossValidated, Trial, cross_validate
-from radiomics_pipeline.study.evaluate.apparent import apparent_set, apparent_tables
 from radiomics_pipeline.study.estimators.fitted import FittedStudy, whole_predictor
+from radiomics_pipeline.study.evaluate.apparent import apparent_set, apparent_tables
 from radiomics_pipeline.study.evaluate.baseline import baseline_table, rows_by_outcome
 from radiomics_pipeline.study.evaluate.chance import predicting_models
 from radiomics_pipeline.study.evaluate.choice import choose

@@ -61,14 +61,18 @@ def by_origin(features: Sequence[Input]) -> list[FeatureGroup]:
     return [groups[origin] for origin in members]
 
 
+def rad_score_transformer(recipe: Recipe) -> RadScoreTransformer:
+    """Return the recipe's screens and LASSO, not yet fitted."""
+    settings = recipe.rad_score.model_dump(exclude={"icc_above", "icc_if_read_twice"})
+    return RadScoreTransformer(**settings, random_state=recipe.seed)
+
+
 def fit_region_score(
     group: FeatureGroup, disputed: Container[str], sample: Sample, values: Values, recipe: Recipe
 ) -> RegionScore:
     """Fit the group's rad-score to the sample's patients, without the `disputed` features."""
     name, features = group.name, [feature for feature in group.features if feature not in disputed]
-    transformer = RadScoreTransformer(
-        **recipe.rad_score.model_dump(exclude={"icc_above", "icc_if_read_twice"}), random_state=recipe.seed
-    )
+    transformer = rad_score_transformer(recipe)
     # Without features it is given a constant, and so reports an empty score like any other.
     x = np.column_stack([values[feature] for feature in features] or [np.zeros(len(sample))])
     cross_fitted = transformer.fit_transform(x, sample.outcome, sample.groups)[:, 0]

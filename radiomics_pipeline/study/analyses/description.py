@@ -1,6 +1,5 @@
 """What was fitted, as tables and sentences."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,6 +13,7 @@ from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, Predictor
 from radiomics_pipeline.predictor.points import nomogram_of
 from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.metrics.dependence import reaching_chance, widened
+from radiomics_pipeline.study.analyses.selections import selection_tables
 from radiomics_pipeline.study.crossvalidation import CrossValidated
 from radiomics_pipeline.study.results import LassoTrace
 
@@ -32,7 +32,7 @@ def model_tables(validated: CrossValidated, predictor: Predictor, training: Samp
     odds = pd.DataFrame({"term": terms, **nomogram.fit.ratios()._asdict()})
     tables = {"odds-ratios": odds.rename(columns={"estimate": "odds_ratio"})}
     tables["nomogram-points"] = pd.DataFrame(nomogram_of(predictor).table(), columns=["input", "value", "points"])
-    tables |= fit.tables | {"selection-frequency": _selection_frequency(validated)}
+    tables |= fit.tables | selection_tables(fit.selected, validated.selected)
     if "top-k" in tables:
         tables["top-k"] = _with_wider_limits(tables["top-k"])
     used = {name for model in fit.models.values() for name in model.input_names}
@@ -118,14 +118,6 @@ def _with_wider_limits(top_k: pd.DataFrame) -> pd.DataFrame:
     """The AUCs that choose the number of inputs are cross-validated too."""
     aucs = [reaching_chance(widened(Estimate(*row), 0, 1)) for row in top_k[["auc", "lower", "upper"]].to_numpy()]
     return top_k.assign(lower=[auc.lower for auc in aucs], upper=[auc.upper for auc in aucs])
-
-
-def _selection_frequency(validated: CrossValidated) -> pd.DataFrame:
-    kept, folds = validated.fit.selected, validated.selected
-    counts = Counter(dict.fromkeys(kept, 0))
-    counts.update(name for names in folds for name in names)
-    rows = [(name, count, count / len(folds), name in kept) for name, count in counts.most_common()]
-    return pd.DataFrame(rows, columns=["input", "folds", "share", "selected"])
 
 
 def _nomogram_notes(nomogram: FittedRegression, training: Sample) -> Iterator[str]:

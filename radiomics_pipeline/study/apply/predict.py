@@ -143,9 +143,15 @@ def prepared(predictor: Predictor, given: Values) -> dict[str, Floats]:
 
 
 def unmeasured(predictor: Predictor, model: Model, values: Values, ids: list[str]) -> dict[str, str]:
-    """Return, by ID, what the scan should have given and did not. That is never imputed."""
-    measured = (name for name in model.input_names if predictor.by_name[name].radiomic)
-    return {ids[row]: f"{name} is missing" for name in measured for row in np.flatnonzero(np.isnan(values[name]))}
+    """Return, by ID, what the scan should have given and did not.
+
+    A score is never imputed. Single features are, as in training, unless the patient lacks over half of them.
+    """
+    gaps = {name: np.isnan(values[name]) for name in model.input_names if predictor.by_name[name].radiomic}
+    if features := gaps.keys() - {score.name for score in predictor.rad_scores}:
+        most = np.mean([gaps[name] for name in features], axis=0) > 0.5
+        gaps |= {name: gaps[name] & most for name in features}
+    return {ids[row]: f"{name} is missing" for name, lacking in gaps.items() for row in np.flatnonzero(lacking)}
 
 
 def _empty_rows(predictor: Predictor, needed: list[str], given: Values, ids: list[str]) -> dict[str, str]:

@@ -1,0 +1,67 @@
+"""Choosing single radiomic features for the learners: the rad-score's screens, then the LASSO, mRMR or elimination."""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count
+from radiomics_pipeline.learn.scores.regions import rad_score_transformer
+from radiomics_pipeline.outcomes.outcome import Outcome, Rows
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.stats.columns import standardise
+from radiomics_pipeline.stats.regression.lasso import lambda_grid, lasso_path
+from radiomics_pipeline.stats.screening.univariate import t_test
+
+# Without a floor, a useless feature would win merely by being uncorrelated with those chosen.
+_LEAST_REDUNDANCY = 0.001
+# Each round of elimination drops the surplus over this number, so the last rounds drop one feature each.
+_SURPLUS_DIVISOR = 5
+
+
+def select_features(x: Floats, outcome: Outcome, groups: Rows, recipe: Recipe) -> Rows:
+    """Return the columns that these patients choose, in rising order. `x` is [rows, features], with NaN for gaps."""
+    if not x.shape[1] or rarer_outcome_count(outcome.strata(), groups) < FEWEST_TO_FOLD:
+        return np.empty(0, dtype=np.intp)
+    transformer, count = rad_score_transformer(recipe), recipe.selection.feature_count
+    if count is None:
+        return transformer.fit(x, outcome, groups).support_
+    columns, filled = transformer.screened(x, outcome)
+    if not len(columns):
+        return columns
+    choose = {"lasso": first_on_path, "mrmr": mrmr, "rfe": eliminate}[recipe.selection.method]
+    return np.sort(columns[choose(filled, outcome.as_binary(), count)])
+
+
+def first_on_path(x: Floats, y: Floats, count: int) -> Rows:
+    """Return the heaviest `count` columns at the largest LASSO penalty that keeps so many, or all that it ever can."""
+    z = standardise(x)[0]
+    weights = np.abs(lasso_path(z, y, lambda_grid(z, y)).coefficients)
+    sizes = np.count_nonzero(weights, axis=1)
+    step = int(np.argmax(sizes >= min(count, sizes.max())))
+    return np.argsort(-weights[step], kind="stable")[: min(count, sizes[step])]
+
+
+def mrmr(x: Floats, y: Floats, count: int) -> Rows:
+    """Return columns in the order chosen by maximum relevance and minimum redundancy.
+
+    Each has the largest quotient of its F statistic and its mean |r| with the earlier ones (Ding and Peng, 2005).
+    """
+    z = standardise(x)[0]
+    relevance = t_test(z, y, equal_variance=True)[0] ** 2
+    chosen: list[int] = []
+    correlations = np.zeros(x.shape[1])
+    for _ in range(min(count, x.shape[1])):
+        merit = relevance / (correlations / len(chosen)) if chosen else relevance.copy()
+        merit[chosen] = -np.inf
+        chosen.append(int(merit.argmax()))
+        correlations += np.maximum(np.abs(z[:, chosen[-1]] @ z) / len(z), _LEAST_REDUNDANCY)
+    return np.array(chosen, dtype=np.intp)
+
+
+def eliminate(x: Floats, y: Floats, count: int) -> Rows:
+    """Return the columns that are left after dropping, round by round, the lightest in a ridge logistic regression."""
+    z, kept = standardise(x)[0], np.arange(x.shape[1])
+    while (surplus := len(kept) - count) > 0:
+        weights = LogisticRegression(max_iter=1000).fit(z[:, kept], y).coef_[0]
+        kept = np.delete(kept, np.argsort(np.abs(weights), kind="stable")[: max(surplus // _SURPLUS_DIVISOR, 1)])
+    return kept
