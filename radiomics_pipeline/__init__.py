@@ -11,16 +11,18 @@ if TYPE_CHECKING:
     from radiomics_pipeline.commands.inspect import inspect
     from radiomics_pipeline.commands.predict import predict
     from radiomics_pipeline.commands.presets import presets
+    from radiomics_pipeline.commands.recipe_classifier import RecipeClassifier
     from radiomics_pipeline.commands.train import train
     from radiomics_pipeline.commands.validate import validate
     from radiomics_pipeline.runtime.events import FailedCase, Note, Progress, Stage
     from radiomics_pipeline.runtime.run import Run
 
 __all__ = [
-    "Cancelled", "FailedCase", "InputError", "Note", "Progress", "Run", "Stage",
+    "Cancelled", "FailedCase", "InputError", "Note", "Progress", "RecipeClassifier", "Run", "Stage",
     "demo", "extract", "inspect", "predict", "presets", "train", "validate",
 ]  # fmt: skip
 _MODULES = {"Run": "runtime.run"} | dict.fromkeys(["FailedCase", "Note", "Progress", "Stage"], "runtime.events")
+_MODULES["RecipeClassifier"] = "commands.recipe_classifier"
 
 
 def __getattr__(name: str) -> Any:

@@ -40,6 +40,7 @@ class Cohort:
     gathered: JoinedTables
     strata: Strata
     predictors: Predictors
+    options: ColumnOptions
     missing: tuple[str, ...] = ()  # the codes that the user says mean unknown
     known_beforehand: frozenset[str] = frozenset()  # the columns that the user vouches for, or that we measured
     about: About | None = None  # the recipe's, by the columns' own names
@@ -51,6 +52,7 @@ def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[Outcome, str | No
     column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.", option="outcome")
     outcome = read_outcome(joined, column, positive=roles.positive, negative=roles.negative)
     split = optional_column(joined, None if roles.split == "none" else roles.split, "--split")
+    optional_column(joined, roles.folds if isinstance(roles.folds, str) else None, "--folds")
     return outcome, split, optional_column(joined, roles.patient, "--patient")
 
 
@@ -111,6 +113,7 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
         gathered=gathered,
         strata=strata,
         predictors=predictors,
+        options=roles,
         missing=tuple(roles.missing),
         known_beforehand=frozenset(name for name, role in predictors.roles.items() if role.named or name in measured),
         about=resolve_about(recipe.about, joined, columns),

@@ -20,6 +20,7 @@ from radiomics_pipeline.stats.regression.lasso import compile_lasso
 from radiomics_pipeline.study.evaluate.choice import check_final
 from radiomics_pipeline.study.model_roles import HARD_VOTE
 from radiomics_pipeline.study.splits import Split
+from radiomics_pipeline.study.user_folds import Folds, check_folds
 
 # Risks that differ by less are ties; rounding error must not rank them.
 RISK_DECIMALS = 12
@@ -33,6 +34,7 @@ class Trial:
 
     recipe: Recipe
     split: Split
+    saved: bool = True  # its final model must be one that model.zip can hold
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class _Fold:
 
 def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterator[CrossValidated]:
     """Yield one result for each trial. All their fits form one queue for the workers."""
-    plans = [_folds(sample, trial.split.train, trial.recipe) for trial in trials]
+    plans = [plan_folds(sample, trial.split.train, trial.recipe, trial.split.folds) for trial in trials]
     jobs = []
     for trial, plan in zip(trials, plans, strict=True):
         rows = trial.split.train
@@ -78,7 +80,7 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterato
         for trial, plan in zip(trials, plans, strict=True):
             fit = next(done)
             assert isinstance(fit, Fit)
-            check_final(fit, trial.recipe)
+            check_final(fit, trial.recipe, saved=trial.saved)
             repeats = [[fold for fold in islice(done, len(np.unique(of))) if isinstance(fold, _Fold)] for of in plan]
             outcome = sample.outcome.take(trial.split.train)
             yield CrossValidated(
@@ -90,16 +92,23 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterato
             )
 
 
-def out_of_fold(sample: Sample, recipe: Recipe, models: Sequence[str]) -> list[dict[str, Floats]]:
+def out_of_fold(
+    sample: Sample, recipe: Recipe, models: Sequence[str], given: Folds | None = None
+) -> list[dict[str, Floats]]:
     """Run the same cross-validation within one job, and return each repeat's risks by model."""
     rows, repeats = np.arange(len(sample)), []
-    for of in _folds(sample, rows, recipe):
+    for of in plan_folds(sample, rows, recipe, given):
+        if given:  # They were checked against the true outcomes, and these may be shuffled.
+            check_folds(sample, of, given.names)
         folds = [_run(_Job(sample, recipe, rows[of != k], rows[of == k])) for k in np.unique(of)]
         repeats.append(_pooled(models, sample.outcome, of, [fold for fold in folds if isinstance(fold, _Fold)]))
     return repeats
 
 
-def _folds(sample: Sample, rows: Rows, recipe: Recipe) -> list[Rows]:
+def plan_folds(sample: Sample, rows: Rows, recipe: Recipe, given: Folds | None) -> list[Rows]:
+    """Return, for each repeat, the fold of each of these rows: as `given`, or else as the recipe draws them."""
+    if given:
+        return given.repeats
     design = recipe.design
     seeds = (recipe.seed + repeat * _REPEAT_STRIDE for repeat in range(design.repeats))
     strata = sample.outcome.take(rows).strata()

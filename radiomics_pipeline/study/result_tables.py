@@ -92,8 +92,8 @@ RESULT_TABLES = {
     ),
     "predictions": ResultTable(
         "ID set model outcome risk",
-        "Each patient's risk under each model, in the first of any repeats.",
-        optional="source",
+        "Each patient's risk under each model, in the first of any repeats. Only cross-validation has a fold.",
+        optional="source fold",
     ),
     "predictions-by-repeat": ResultTable(
         "ID repeat fold model outcome risk", "The out-of-fold risks of every repeat.", optional="source"

@@ -109,6 +109,8 @@ class Results:
     notes: tuple[str, ...]  # whole sentences
     problems: dict[str, str]  # by ID, why its scan gave no features
     folds: int = 0  # of the cross-validation; few events allow fewer than the recipe asks for
+    repeats: int = 1  # of the cross-validation
+    folds_source: str | None = None  # where the user's own folds come from, to follow "the folds were"
     split_at_random: bool = False  # and not by a column
     explanations: Explanations | None = None
     recalibrated: Predictor | None = None

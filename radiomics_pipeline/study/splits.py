@@ -11,6 +11,7 @@ from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.cohort import Cohort
 from radiomics_pipeline.study.results import APPARENT, CV, CV_SELECTED
+from radiomics_pipeline.study.user_folds import Folds, user_folds
 from radiomics_pipeline.tables.headers.names import spelling_key
 
 FEWEST_EVENTS = 5
@@ -22,6 +23,7 @@ class Split:
 
     train: Rows  # in the order of their IDs, so that the order of a table's rows changes nothing
     tests: dict[str, Rows]
+    folds: Folds | None = None  # of the training set; otherwise the recipe draws them
 
 
 def split_cohort(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Split:
@@ -41,7 +43,8 @@ def split_cohort(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Split:
             f"The training set has {with_event} patients with the event and {without} without it; cross-validation "
             f"needs at least {FEWEST_EVENTS} of each. Add patients, or train on everyone with --split none."
         )
-    return Split(train, {name: np.flatnonzero(sets == name) for name in sorted(set(sets.tolist()) - {TRAIN})})
+    tests = {name: np.flatnonzero(sets == name) for name in sorted(set(sets.tolist()) - {TRAIN})}
+    return Split(train, tests, user_folds(cohort, train, recipe.seed))
 
 
 def _drawn_sets(cohort: Cohort, recipe: Recipe) -> np.ndarray:

@@ -1,5 +1,7 @@
 """A whole study: split, cross-validate, choose, and only then test."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -46,8 +48,8 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     fitted = cross_validate(cohort.sample, [main, *reruns.trials], run)
     validated = next(fitted)
     run.check_cancelled()
-    sets, choices = _choose_and_test(cohort, main, validated)
-    others = [_choose_and_test(cohort, *rerun) for rerun in zip(reruns.trials, fitted, strict=True)]
+    sets, choices = choose_and_test(cohort, main, validated)
+    others = [choose_and_test(cohort, *rerun) for rerun in zip(reruns.trials, fitted, strict=True)]
 
     run.begin("Evaluating")
     fit = validated.fit
@@ -66,9 +68,10 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     observed = float(np.mean([training.outcome.concordance(risks[choices.final]).value for risks in validated.repeats]))
     checks = site_analysis(cohort.sample, placed, recipe, choices.final, run)
     checks |= correct_optimism(training, recipe, fit, run)
-    checks |= permutation_test(training, recipe, fit, observed, run)
+    checks |= permutation_test(training, recipe, fit, observed, run, split.folds)
     tables |= explained | checks.tables
-    notes = [*cohort.notes, *description.fitting_notes(validated, training, folds_asked=recipe.design.folds)]
+    folds_asked = 0 if split.folds else recipe.design.folds
+    notes = [*cohort.notes, *description.fitting_notes(validated, training, folds_asked=folds_asked)]
     for name, rows in split.tests.items():
         notes += description.held_out_notes(name, cohort.sample.take(rows), fit)
         notes += withheld_notes(name, predictor, cohort, rows)
@@ -93,6 +96,8 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
         second_reader_problems=cohort.gathered.second_reader_problems,
         explanations=explanations,
         folds=len(np.unique(validated.folds[0])),
+        repeats=len(validated.folds),
+        folds_source=split.folds.source if split.folds else None,
         split_at_random=hold_out and cohort.marks is None,
         cautions=(*too_good_cautions(training, tables), *cohort.cautions),
         predicting=predicting_models(sets, choices),
@@ -103,7 +108,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     )
 
 
-def _choose_and_test(cohort: Cohort, trial: Trial, validated: CrossValidated) -> tuple[list[PredictionSet], Choices]:
+def choose_and_test(cohort: Cohort, trial: Trial, validated: CrossValidated) -> tuple[list[PredictionSet], Choices]:
     """Return the sets, which are cross-validation and then the test sets, and the choices made on the first."""
     sample, recipe, fit = cohort.sample, trial.recipe, validated.fit
 
@@ -113,7 +118,9 @@ def _choose_and_test(cohort: Cohort, trial: Trial, validated: CrossValidated) ->
         draws = recipe.evaluation.bootstraps
         return PredictionSet(name, *patients, repeats, folds, draws=draws, seed=recipe.seed, cross_validated=name == CV)
 
-    out_of_fold = scored(CV, trial.split.train)
+    out_of_fold = replace(
+        scored(CV, trial.split.train), fold_names=trial.split.folds.names if trial.split.folds else ()
+    )
     choices = choose(out_of_fold, fit, recipe)
     return [out_of_fold, *(scored(name, rows) for name, rows in trial.split.tests.items())], choices
 
@@ -122,8 +129,10 @@ def _repeat_tables(scored: PredictionSet) -> dict[str, pd.DataFrame]:
     if len(scored.repeats) == 1:
         return {}
     frames = [
-        scored.labels.assign(repeat=repeat, fold=folds + 1, model=model, **scored.outcome.as_columns(), risk=risk)
-        for repeat, (risks, folds) in enumerate(zip(scored.repeats, scored.folds, strict=True), start=1)
+        scored.labels.assign(
+            repeat=at + 1, fold=scored.fold_labels(at), model=model, **scored.outcome.as_columns(), risk=risk
+        )
+        for at, risks in enumerate(scored.repeats)
         for model, risk in risks.items()
     ]
     return {

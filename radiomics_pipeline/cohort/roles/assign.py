@@ -123,7 +123,9 @@ def _stated_roles(
             roles[found] = CASES_ONLY
     roles |= dict.fromkeys(matching(joined, options.ignore, "--ignore"), IGNORED)
     split = None if options.split == "none" else options.split
-    for option, name in [("--split", split), ("--patient", options.patient), ("--site", options.site)]:
+    folds = options.folds if isinstance(options.folds, str) else None
+    purposes = {"--folds": folds, "--split": split, "--patient": options.patient, "--site": options.site}
+    for option, name in purposes.items():
         if name is not None:
             column = joined.require(name, f"Give {option} the name of a column.", option=option.removeprefix("--"))
             roles[column] = left_out(f"for {option}", f"{option} names it.")

@@ -22,6 +22,7 @@ class ColumnOptions:
     site: str | None = None
     missing: Sequence[str] = ()
     predictors: Sequence[str] = ()
+    folds: object = None  # a column, a splitter, or pairs of row numbers
 
 
 def matching(table: ColumnLookup, patterns: Sequence[str], option: str) -> set[str]:

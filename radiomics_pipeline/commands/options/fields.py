@@ -57,9 +57,23 @@ def _listed_tables(tables: object) -> list[object] | None:
     return sources
 
 
+def _folds(folds: Any) -> object:
+    if folds is None or hasattr(folds, "split"):  # a column's name, or a splitter
+        if isinstance(folds, type):
+            raise InputError(f"The folds are given as a class. Give a splitter, such as {folds.__name__}(5).")
+        return folds
+    if not isinstance(folds, Iterable):
+        raise InputError(
+            f"The folds are given as {type(folds).__name__}. Give a column's name, a scikit-learn splitter, or pairs "
+            "of row numbers. The number of folds is the recipe's `design: {folds: N}`."
+        )
+    return list(folds)  # A generator could be read only once.
+
+
 # Python callers may give more than these types say: any path-like object, a DataFrame, one name in place of a list.
 AS_PATH = BeforeValidator(_path_text)
 AS_COLUMN_NAME = BeforeValidator(_column_name)
+AS_FOLDS = BeforeValidator(_folds)
 AS_TABLE = BeforeValidator(_table)
 AS_TABLES = BeforeValidator(_listed_tables)
 Names = Annotated[list[str], BeforeValidator(_listed_names)]

@@ -60,6 +60,13 @@ class _Columns(Options):
         Field(description="Rows marked 'train' train, others test. 'none' trains on everyone."),
         CommandLine("COLUMN"),
     ] = None
+    # In Python, the folds may also be a scikit-learn splitter, or pairs of row numbers.
+    folds: Annotated[
+        Any,
+        fields.AS_FOLDS,
+        Field(description="Each training patient's fold of cross-validation."),
+        CommandLine("COLUMN", str, otherwise="drawn at random"),
+    ] = None
     patient: Annotated[str | None, Field(description="Keeps each patient's rows together."), CommandLine("COLUMN")] = (
         None
     )

@@ -17,15 +17,18 @@ from radiomics_pipeline.study.analyses.draws import run_draws
 from radiomics_pipeline.study.crossvalidation import out_of_fold
 from radiomics_pipeline.study.evaluate.choice import final_model
 from radiomics_pipeline.study.results import Analysis
+from radiomics_pipeline.study.user_folds import Folds
 
 _TIE = 1e-12
 
 
-def permutation_test(training: Sample, recipe: Recipe, fit: Fit, observed: float, run: Run) -> Analysis:
+def permutation_test(
+    training: Sample, recipe: Recipe, fit: Fit, observed: float, run: Run, folds: Folds | None = None
+) -> Analysis:
     """Compare `observed`, the final model's cross-validated AUC, with the recipe's on shuffled outcomes."""
     if not (count := recipe.evaluation.permutations):
         return Analysis()
-    draw = partial(_shuffled_study, training, recipe, list(fit.models), fit.unsavable)
+    draw = partial(_shuffled_study, training, recipe, list(fit.models), fit.unsavable, folds)
     drawn = run_draws(draw, count, run, seed=recipe.seed, description=f"Shuffling outcomes {count:,} times")
     null = pd.DataFrame([("", np.nan) if isinstance(row, str) else row for row in drawn], columns=["final", "auc"])
     null.insert(0, "permutation", np.arange(1, count + 1))
@@ -72,9 +75,14 @@ def _exchangeable(sample: Sample) -> list[list[Rows]]:
 
 
 def _shuffled_study(
-    training: Sample, recipe: Recipe, models: Sequence[str], unsavable: Collection[str], rng: np.random.Generator
+    training: Sample,
+    recipe: Recipe,
+    models: Sequence[str],
+    unsavable: Collection[str],
+    folds: Folds | None,
+    rng: np.random.Generator,
 ) -> tuple[str, float]:
     shuffled = replace(training, outcome=shuffled_outcomes(training, rng))
-    repeats = out_of_fold(shuffled, recipe, models)
+    repeats = out_of_fold(shuffled, recipe, models, folds)
     final = recipe.final or final_model(shuffled.outcome, shuffled.groups, repeats, unsavable)
     return final, float(np.mean([shuffled.outcome.concordance(risks[final]).value for risks in repeats]))

@@ -18,13 +18,15 @@ from radiomics_pipeline.study.evaluate.prediction_set import Choices, Prediction
 from radiomics_pipeline.study.model_roles import HARD_VOTE, describe_models
 
 
-def check_final(fit: Fit, recipe: Recipe) -> None:
-    """Refuse a recipe whose `final` was not fitted, or cannot be saved."""
+def check_final(fit: Fit, recipe: Recipe, *, saved: bool = True) -> None:
+    """Refuse a recipe whose `final` was not fitted, or is to be `saved` and cannot be."""
     if recipe.final is not None and recipe.final not in fit.models:
         raise InputError(
             f"The run names {recipe.final} as final, but these tables give only {', '.join(fit.models)}. "
             "Name one of those with --final."
         )
+    if not saved:
+        return
     if recipe.final in fit.unsavable:
         raise InputError(
             f"The run names {recipe.final} as final, which predicts from the training patients' own rows. "

@@ -84,12 +84,15 @@ def confusion_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataF
 def predictions_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
     """Tabulate each patient's risk under each model, in the first of any repeats."""
     frames = [
-        scored.labels.assign(set=name, model=shown, **scored.outcome.as_columns(), risk=scored.risks[model])
+        scored.labels.assign(set=name, model=shown, **scored.outcome.as_columns(), risk=scored.risks[model]).assign(
+            **{"fold": scored.fold_labels()} if scored.folds else {}
+        )
         for scored in sets
         for shown, name, model in choices.listings(scored)
     ]
     table = pd.concat(frames, ignore_index=True)
-    return table[["ID", "set", "model", *sets[0].outcome.as_columns(), "risk", *sets[0].labels.columns[1:]]]
+    first = ["ID", "set", "model", *sets[0].outcome.as_columns(), "risk"]
+    return table[[*first, *table.columns.drop(first)]]
 
 
 def _hosmer_lemeshow_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:

@@ -34,6 +34,7 @@ class PredictionSet:
     draws: int = 1000  # of the bootstrap
     seed: int = 0
     cross_validated: bool = False  # each patient helped to train the models that scored others
+    fold_names: Sequence[int | str] = ()  # as the user's column has them
 
     @property
     def risks(self) -> Risks:
@@ -61,6 +62,11 @@ class PredictionSet:
     def risks_at(self, endpoint: str, model: str) -> list[Floats]:
         """Return the model's risks of one of the outcome's endpoints, in each repeat."""
         return [self.outcome.risk_at(endpoint, risks[model]) for risks in self.repeats]
+
+    def fold_labels(self, repeat: int = 0) -> pd.api.extensions.ExtensionArray:
+        """Return each row's fold as tables name it: as the user's column does, or else counted from 1."""
+        folds = self.folds[repeat]
+        return pd.array(np.array(self.fold_names)[folds] if self.fold_names else folds + 1)
 
     def by_fold(self, model: str) -> Iterator[tuple[Outcome, Floats]]:
         """Yield the outcomes and the model's risks in each fold of each repeat."""

@@ -18,6 +18,7 @@ from radiomics_pipeline.report.wording import (
     interval,
     metric,
 )
+from radiomics_pipeline.study.evaluate.design import cross_validation_design
 from radiomics_pipeline.study.results import (
     CV,
     Results,
@@ -84,11 +85,8 @@ def _choice_methods(results: Results) -> Iterator[str]:
     if results.recipe is None:
         return
     recipe, final = results.trained_by, results.predictor.final
-    repeats = f"{recipe.design.repeats} repeats of " if recipe.design.repeats > 1 else ""
-    yield (
-        f"Every step that learns from data was repeated within each fold of {repeats}stratified {results.folds}-fold "
-        f"cross-validation of the training set (seed {recipe.seed})."
-    )
+    design = cross_validation_design(results.folds, results.repeats, results.folds_source, recipe.seed)
+    yield f"Every step that learns from data was repeated within each fold of {design}."
     if recipe.final is None:
         yield f"The final model, {final}, was the simplest within one standard error of the best log loss."
     else:
