@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from radiomics_pipeline.explain import explain_model, summarise
 from radiomics_pipeline.learn.folds import stratified_folds
-from radiomics_pipeline.learn.learners.combining import combine, recalibrate
+from radiomics_pipeline.learn.learners.combining import recalibrate, ridge_stack
 from radiomics_pipeline.learn.learners.learner import Training, fit_learner
 from radiomics_pipeline.predictor import Coding, Model
 from radiomics_pipeline.recipe.learner_registry import LEARNERS
@@ -40,7 +40,7 @@ def fit_stack(x, y):
         trained[name] = fit(name, slice(None))
         members[name] = recalibrate(trained[name].checked_export(x), risks, y)
         corrected.append(members[name].corrected(risks))
-    stack = combine("stacking", members, np.column_stack(corrected), y)
+    stack = ridge_stack(members, np.column_stack(corrected), y)
 
     def native(rows):
         risks = [members[name].corrected(trained[name].score(rows)) for name in MEMBERS]

@@ -39,7 +39,7 @@ class Fit:
     harmoniser: Harmoniser | None = None
     rad_scores: list[RadScore] = field(default_factory=list)
     transformer: RadScoreTransformer | None = None
-    unsavable: set[str] = field(default_factory=set)  # models that need training rows, without --keep-rows
+    unsavable: set[str] = field(default_factory=set)  # they call a user's estimator, or need rows without --keep-rows
     selected: dict[str, Selected] = field(default_factory=dict)  # for the rad-score, the nomogram and the learners
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # such as importances and tuned settings
     notes: list[str] = field(default_factory=list)
@@ -107,7 +107,7 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
                 "An input nearly separates the outcomes, or has a very long tail, so the blend's weights were scaled "
                 "down until its printed risk scale can be read. Its risks are less extreme than the data suggest."
             )
-    if recipe.learners.use:
+    if recipe.learners.names:
         from radiomics_pipeline.learn.comparison import compare_learners
 
         compared = compare_learners(sample, values, scores, clinical, recipe)
@@ -115,6 +115,7 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
         fit.tables |= compared.tables
         if not recipe.keep_rows:
             fit.unsavable = {name for name, model in compared.models.items() if model.part.needs_rows}
+        fit.unsavable |= {name for name, model in compared.models.items() if not model.part.can_be_saved}
         fit.selected["learners"] = compared.selected
     if lacking := [
         name for name in forced if all(name not in kept.inputs for kept in fit.selected.values() if kept.forced)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from radiomics_pipeline.predictor.model import Model
-from radiomics_pipeline.predictor.parts import Calibrated, HardVote, Linear, Part, SoftVote, Stack
+from radiomics_pipeline.predictor.parts import Calibrated, HardVote, Linear, MetaStack, Part, SoftVote, Stack
 from radiomics_pipeline.predictor.parts.base import logit
 from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
 from radiomics_pipeline.predictor.record import Floats
@@ -15,7 +15,7 @@ _ROUNDING = 1e-12
 
 def log_odds_to_update(part: Part, risk: Floats) -> Floats:
     """Return the log-odds that a new slope multiplies. They are bounded for parts whose risks can be 0 and 1."""
-    corrected_vote = isinstance(part, HardVote | SoftVote) and part.correction is not None
+    corrected_vote = isinstance(part, HardVote | SoftVote | MetaStack) and part.correction is not None
     if not (corrected_vote or isinstance(part, Linear | Stack | Calibrated)):
         return bounded_log_odds(risk)
     return logit(risk.clip(_LEAST_RISK, 1 - _LEAST_RISK))
@@ -41,7 +41,7 @@ def _updated(part: Part, intercept: float, slope: float) -> Part:
         return rescaled(part)
     if isinstance(part, Stack):
         return part.model_copy(update={"meta": rescaled(part.meta)})
-    if isinstance(part, HardVote | SoftVote):
+    if isinstance(part, HardVote | SoftVote | MetaStack):
         earlier = part.correction or Linear(intercept=0, weights=np.ones(1))
         return part.model_copy(update={"correction": rescaled(earlier)})
     if isinstance(part, Calibrated):

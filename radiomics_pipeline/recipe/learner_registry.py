@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from radiomics_pipeline.recipe.estimators import weight_argument
 from radiomics_pipeline.recipe.settings import Count
 
 
@@ -33,6 +34,7 @@ class Learner:
     packages: tuple[str, ...] = ()  # The methods text gives the versions of these, beside scikit-learn's.
     has_importances: bool = False  # Whether the fitted learner rates its inputs.
     calibrated: bool = False  # Whether its risks need no recalibration at the default options, without resampling.
+    takes_weights: bool = False  # Whether its fitting function heeds `Training.weights`.
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -76,6 +78,7 @@ _ENTRIES = (
     Learner(
         "logistic",
         fit="radiomics_pipeline.learn.learners.scaled:logistic_regression",
+        takes_weights=True,
         options={"C": Option(_Positive, 1.0, search=(0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0))},
         line=("#56b4e9", "-"),
         calibrated=True,
@@ -83,6 +86,7 @@ _ENTRIES = (
     Learner(
         "decision-tree",
         fit="radiomics_pipeline.learn.learners.forests:decision_tree",
+        takes_weights=True,
         options={
             "max_depth": Option(_Depth, 4, search=(2, 3, 4, 6, 8)),
             "min_samples_leaf": Option(Count, 10, search=(5, 10, 20, 40)),
@@ -99,6 +103,7 @@ _ENTRIES = (
     Learner(
         "svm",
         fit="radiomics_pipeline.learn.learners.scaled:svm",
+        takes_weights=True,
         options={
             "C": Option(_Positive, 0.5, search=(0.1, 0.3, 1.0, 3.0, 10.0)),
             "gamma": Option(_Positive, search=(0.003, 0.01, 0.03, 0.1)),
@@ -132,6 +137,7 @@ _ENTRIES = (
     Learner(
         "adaboost",
         fit="radiomics_pipeline.learn.learners.forests:adaboost",
+        takes_weights=True,
         options={
             "n_estimators": Option(_Trees, 50, search=(25, 50, 100)),
             "learning_rate": Option(_Fraction, 0.5, search=(0.2, 0.5, 1.0)),
@@ -143,6 +149,7 @@ _ENTRIES = (
     Learner(
         "extra-trees",
         fit="radiomics_pipeline.learn.learners.forests:extra_trees",
+        takes_weights=True,
         options=_FOREST,
         line=("#44aa99", ":"),
         has_importances=True,
@@ -150,6 +157,7 @@ _ENTRIES = (
     Learner(
         "random-forest",
         fit="radiomics_pipeline.learn.learners.forests:random_forest",
+        takes_weights=True,
         options=_FOREST,
         line=("#117733", "-"),
         has_importances=True,
@@ -157,6 +165,7 @@ _ENTRIES = (
     Learner(
         "gbdt",
         fit="radiomics_pipeline.learn.learners.forests:gbdt",
+        takes_weights=True,
         options=_BOOSTER | {"min_samples_leaf": Option(Count, 10), "max_features": Option(_Fraction, 0.5)},
         line=("#c9a800", "-"),
         has_importances=True,
@@ -164,6 +173,7 @@ _ENTRIES = (
     Learner(
         "xgboost",
         fit="radiomics_pipeline.learn.learners.boosters:xgboost",
+        takes_weights=True,
         options={
             **_PENALISED_BOOSTER,
             "min_child_weight": Option(_Penalty, 1.0, search=(1.0, 3.0, 10.0)),
@@ -176,6 +186,7 @@ _ENTRIES = (
     Learner(
         "lightgbm",
         fit="radiomics_pipeline.learn.learners.boosters:lightgbm",
+        takes_weights=True,
         options={
             **_PENALISED_BOOSTER,
             "min_child_samples": Option(Count, 10, search=(5, 10, 20, 40)),
@@ -188,6 +199,7 @@ _ENTRIES = (
     Learner(
         "catboost",
         fit="radiomics_pipeline.learn.learners.boosters:catboost",
+        takes_weights=True,
         options={
             "iterations": Option(_Trees, 150),
             "learning_rate": Option(_Fraction, 0.05, search=(0.02, 0.05, 0.1)),
@@ -200,3 +212,10 @@ _ENTRIES = (
     ),
 )
 LEARNERS = {learner.name: learner for learner in _ENTRIES}
+
+
+def custom_learner(name: str, estimator: Any) -> Learner:
+    """Return the entry of a user's own estimator, which no search changes."""
+    options = {"name": Option(str, name), "estimator": Option(Any, estimator)}
+    fit = "radiomics_pipeline.learn.learners.custom:fit_estimator"
+    return Learner(name, fit=fit, options=options, takes_weights=weight_argument(estimator) is not None)

@@ -54,9 +54,14 @@ class Recipe(Settings):
     @model_validator(mode="after")
     def _check_final(self) -> Self:
         ensembles = [name for name in self.learners.ensembles if name != "hard-vote"]
-        possible = [*SIMPLE_MODELS, *["blend"] * bool(self.blend), *self.learners.use, *ensembles]
+        possible = [*SIMPLE_MODELS, *["blend"] * bool(self.blend), *self.learners.names, *ensembles]
         if self.final is not None and self.final not in possible:
             raise ValueError(f"final is {self.final}, and must be one of {', '.join(possible)}")
+        if self.final is not None and (held := self.learners.unexportable_in(self.final)):
+            raise ValueError(
+                f"final is {self.final}, but a model file cannot hold your estimator {held[0]}, which can only be "
+                "compared. Name another model, or set final to None. docs/learners.md lists what can be saved"
+            )
         return self
 
     @model_validator(mode="after")
@@ -118,7 +123,7 @@ def _with_ancestors(name_or_file: Source, depth: int = 0) -> dict[str, Any]:
 
 def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """Sections merge key by key. Anything else, and an empty section, replaces what was there."""
-    nested = {key for key, new in changes.items() if new and all(isinstance(x, Mapping) for x in (new, base.get(key)))}
+    nested = {key for key, new in changes.items() if all(isinstance(x, Mapping) for x in (new, base.get(key))) and new}
     merged = {**base, **changes, **{key: _merged(base[key], changes[key]) for key in nested}}
     # Changes that take the stack away cannot mean to save it, so the final model is then chosen.
     if base.get("final") == "stacking" and "final" not in changes and isinstance(merged.get("learners"), Mapping):

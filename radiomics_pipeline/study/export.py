@@ -9,6 +9,7 @@ from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Predictor
 from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.model import ingredients, lineage
+from radiomics_pipeline.predictor.parts import as_saved
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.preparing import limited
 from radiomics_pipeline.recipe import Recipe
@@ -36,7 +37,8 @@ def pack(
     final, cutoffs = choices.final, choices.cutoffs
     measured_in = max(sets, key=lambda scored: (not scored.cross_validated, len(set(scored.groups))))
     kept = dict.fromkeys([final, NOMOGRAM])
-    models = {name: fit.models[name].model_copy(update={"cutoff": cutoffs[name]}) for name in kept}
+    parts = {name: as_saved(fit.models[name].part) for name in kept}
+    models = {name: fit.models[name].model_copy(update={"cutoff": cutoffs[name], "part": parts[name]}) for name in kept}
     named = [name for model in models.values() for name in model.input_names]
     named += fit.imputer.inputs if fit.imputer else ()
     used = set(lineage(named, ingredients(training.derived, fit.rad_scores)))

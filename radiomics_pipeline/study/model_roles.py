@@ -61,7 +61,8 @@ _BUILT_IN = {
         gives_risk=False,
     ),
     "soft-vote": ComparedModel(ModelRole.VOTE, "the mean of the learners' risks"),
-    "stacking": ComparedModel(ModelRole.STACK, "a logistic regression on the learners' out-of-fold risks"),
+    "greedy": ComparedModel(ModelRole.VOTE, "a weighted mean of the learners' risks, by greedy ensemble selection"),
+    "stacking": ComparedModel(ModelRole.STACK, "a meta-learner fitted to the learners' out-of-fold risks"),
 }
 
 

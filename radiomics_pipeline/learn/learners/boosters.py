@@ -1,6 +1,7 @@
 """XGBoost, LightGBM and CatBoost, each through its own interface and on one thread."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -8,36 +9,39 @@ from typing import Any
 import numpy as np
 
 from radiomics_pipeline.learn.learners.learner import FittedLearner, Options, Training
-from radiomics_pipeline.learn.learners.nodes import Bins, Nodes
+from radiomics_pipeline.learn.learners.nodes import Bins, Nodes, Splits
 from radiomics_pipeline.predictor.parts.trees import LEAF, Trees
 from radiomics_pipeline.predictor.record import Floats
 
 
-def xgboost_matrix(bins: Bins, x: Floats, y: Floats | None = None) -> Any:
+def xgboost_matrix(bins: Bins, x: Floats, y: Floats | None = None, weights: Floats | None = None) -> Any:
     """The rows [patients, columns] as XGBoost takes them, with each value replaced by its bin."""
     from xgboost import DMatrix
 
-    return DMatrix(bins.apply(x), y, nthread=1)
+    return DMatrix(bins.apply(x), y, weight=weights, nthread=1)
 
 
-def xgboost_booster(bins: Bins, x: Floats, y: Floats, options: Options, seed: int) -> Any:
+def xgboost_booster(
+    bins: Bins, x: Floats, y: Floats, options: Options, seed: int, weights: Floats | None = None
+) -> Any:
     """XGBoost's own booster, trained on one thread and starting from the prevalence."""
     from xgboost import train
 
-    fixed = {"objective": "binary:logistic", "base_score": y.mean(), "nthread": 1, "verbosity": 0, "seed": seed}
+    fixed = {"objective": "binary:logistic", "nthread": 1, "verbosity": 0, "seed": seed}
+    fixed["base_score"] = np.average(y, weights=weights)
     chosen = dict(options)
     rounds = chosen.pop("n_estimators")
-    return train(fixed | chosen, xgboost_matrix(bins, x, y), rounds)
+    return train(fixed | chosen, xgboost_matrix(bins, x, y, weights), rounds)
 
 
 def xgboost(training: Training, options: Options) -> FittedLearner:
     """Fit XGBoost's boosted trees."""
-    bins, prevalence = Bins(training.x), training.y.mean()
-    booster = xgboost_booster(bins, training.x, training.y, options, training.seed)
+    bins, prevalence = Bins(training.x), np.average(training.y, weights=training.weights)
+    booster = xgboost_booster(bins, training.x, training.y, options, training.seed, training.weights)
 
     def export() -> Trees:
-        trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
-        return bins.part([_xgboost_nodes(tree) for tree in trees], "log-odds", np.log(prevalence / (1 - prevalence)))
+        trees = xgboost_trees(booster, lambda bound: np.ceil(bound) - 1)
+        return bins.part(trees, "log-odds", np.log(prevalence / (1 - prevalence)))
 
     def gains() -> Floats:
         gain = booster.get_score(importance_type="total_gain")
@@ -46,11 +50,17 @@ def xgboost(training: Training, options: Options) -> FittedLearner:
     return FittedLearner(lambda x: booster.predict(xgboost_matrix(bins, x)).astype(float), export, gains)
 
 
-def _xgboost_nodes(tree: dict[str, Any]) -> Nodes:
+def xgboost_trees(booster: Any, last_below: Callable[[Floats], Any]) -> list[Nodes]:
+    """Read a booster's trees. `last_below` gives the largest value that a column can have below each bound."""
+    trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+    return [_xgboost_nodes(tree, last_below) for tree in trees]
+
+
+def _xgboost_nodes(tree: dict[str, Any], last_below: Callable[[Floats], Any]) -> Nodes:
     column, left, right = (np.array(tree[key]) for key in ("split_indices", "left_children", "right_children"))
     # One field holds a leaf's value, or the bound that rows on the left are strictly below.
     conditions = np.array(tree["split_conditions"], dtype=float)
-    return Nodes(column, np.ceil(conditions) - 1, left, right, conditions)
+    return Nodes(column, last_below(conditions), left, right, conditions)
 
 
 def lightgbm(training: Training, options: Options) -> FittedLearner:
@@ -61,14 +71,17 @@ def lightgbm(training: Training, options: Options) -> FittedLearner:
     rounds = chosen.pop("n_estimators")
     fixed = {"objective": "binary", "num_threads": 1, "verbosity": -1, "seed": training.seed, "subsample_freq": 1}
     fixed |= {"deterministic": True, "force_col_wise": True, "min_data_in_bin": 1, "feature_pre_filter": False}
-    booster = train(fixed | chosen, Dataset(bins.apply(training.x), training.y), rounds)
+    booster = train(fixed | chosen, Dataset(bins.apply(training.x), training.y, weight=training.weights), rounds)
     return FittedLearner(
         lambda x: np.asarray(booster.predict(bins.apply(x), num_threads=1)),
-        lambda: bins.part(
-            [_lightgbm_nodes(t["tree_structure"]) for t in booster.dump_model()["tree_info"]], "log-odds"
-        ),
+        lambda: lightgbm_part(booster, bins),
         lambda: booster.feature_importance("gain"),
     )
+
+
+def lightgbm_part(booster: Any, splits: Splits) -> Trees:
+    """Export a LightGBM booster."""
+    return splits.part([_lightgbm_nodes(t["tree_structure"]) for t in booster.dump_model()["tree_info"]], "log-odds")
 
 
 def _lightgbm_nodes(root: dict[str, Any]) -> Nodes:
@@ -91,22 +104,23 @@ def catboost(training: Training, options: Options) -> FittedLearner:
     # Ten Newton steps a tree, the default, take most of the time and gain nothing at these learning rates.
     fixed |= {"random_seed": training.seed, "boost_from_average": True, "leaf_estimation_iterations": 1}
     booster = CatBoost(fixed | {"bootstrap_type": "Bayesian"} | options)
-    booster.fit(Pool(bins.apply(training.x), training.y, thread_count=1))
+    booster.fit(Pool(bins.apply(training.x), training.y, weight=training.weights, thread_count=1))
     return FittedLearner(
         lambda x: booster.predict(bins.apply(x), prediction_type="Probability", thread_count=1)[:, 1],
-        lambda: _catboost_part(booster, bins),
+        lambda: catboost_part(booster, bins),
         lambda: booster.get_feature_importance(type="PredictionValuesChange", thread_count=1),
     )
 
 
-def _catboost_part(booster: Any, bins: Bins) -> Trees:
-    # CatBoost exports only to a file. It has seen nothing but bin numbers, so the file holds no patient's value.
+def catboost_part(booster: Any, splits: Splits) -> Trees:
+    """Export a CatBoost model of symmetric trees."""
+    # CatBoost exports only to a file. That holds thresholds and leaves, and no patient's row.
     with TemporaryDirectory() as folder:
         path = Path(folder, "catboost.json")
         booster.save_model(str(path), format="json")
         model = json.loads(path.read_bytes())
     scale, (intercept,) = model["scale_and_bias"]
-    return bins.part([_catboost_nodes(tree, scale) for tree in model["oblivious_trees"]], "log-odds", intercept)
+    return splits.part([_catboost_nodes(tree, scale) for tree in model["oblivious_trees"]], "log-odds", intercept)
 
 
 def _catboost_nodes(tree: dict[str, Any], scale: float) -> Nodes:

@@ -7,8 +7,8 @@ from typing import get_args
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from radiomics_pipeline.learn.folds import stratified_folds
-from radiomics_pipeline.learn.learners.combining import combine, recalibrate
+from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_folds
+from radiomics_pipeline.learn.learners.combining import FittedMember, combine
 from radiomics_pipeline.learn.learners.learner import (
     FittedLearner,
     Options,
@@ -17,15 +17,17 @@ from radiomics_pipeline.learn.learners.learner import (
     fit_learner,
     has_nothing_to_learn,
 )
-from radiomics_pipeline.learn.learners.resampling import resample
-from radiomics_pipeline.learn.learners.search import Fold, out_of_fold_risks, random_search
+from radiomics_pipeline.learn.learners.resampling import resample, with_class_weights
+from radiomics_pipeline.learn.learners.search import Fold, out_of_fold_outputs, random_search
 from radiomics_pipeline.learn.sample import Mask, Rows
-from radiomics_pipeline.predictor.parts import Member, Part
+from radiomics_pipeline.predictor.parts import Part
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.learners import EnsembleName, LearnerSettings
 
 Selection = Callable[[Mask], Rows]
 SEED_LIMIT = 2**31  # LightGBM has the lowest limit of all the libraries.
+# The search is repeated within every fold, where more folds than these would cost much and change little.
+MOST_NESTED_FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -68,30 +70,47 @@ def fit_learners(
 def _fill(fitted: LearnerParts, rows: Training, folds: list[Fold], groups: Rows, settings: LearnerSettings) -> None:
     x, y = rows.x[:, fitted.columns], rows.y
     everyone = _training(rows, np.ones(len(y), dtype=bool), fitted.columns, settings)
-    search_folds = folds
-    if settings.search and settings.search.folds != len(folds):
-        numbers = stratified_folds(y, groups, settings.search.folds, rows.seed)
-        search_folds = _folds(rows, numbers, lambda _: fitted.columns, settings)
+    search_folds, nested = folds, []
+    if search := settings.search:
+        if search.folds != len(folds):
+            numbers = stratified_folds(y, groups, search.folds, rows.seed)
+            search_folds = _folds(rows, numbers, lambda _: fitted.columns, settings)
+        nested = [_nested_folds(rows, fold, groups, min(search.folds, MOST_NESTED_FOLDS), settings) for fold in folds]
 
-    members: dict[str, Member] = {}
-    out_of_fold = []
+    members: dict[str, FittedMember] = {}
     for learner in settings.chosen:
-        name, options = learner.name, settings.options.get(learner.name, {})
-        if settings.search:
-            fitted.tuned[name] = random_search(learner, options, search_folds, y, settings.search.draws, rows.seed)
-            options = options | fitted.tuned[name]
-        trained = fit_learner(learner, everyone, options)
-        part, risks = trained.checked_export(x), out_of_fold_risks(learner, options, folds)
-        members[name] = part
-        if not learner.calibrated or settings.resampling or learner.defaults | options != learner.defaults:
-            members[name] = calibrated = recalibrate(part, risks, y)
-            risks = calibrated.corrected(risks)
-        out_of_fold.append(risks)
+        name, fixed = learner.name, settings.options_of(learner)
+        tuned: Options = {}
+        if search and learner.space:
+            tuned = fitted.tuned[name] = random_search(learner, fixed, search_folds, y, search.draws, rows.seed)
+        trained = fit_learner(learner, everyone, fixed | tuned)
+        member = FittedMember(trained.checked_export(x), trained)
+        moved = any(learner.defaults.get(key) != value for key, value in tuned.items())
+        recalibrated = settings.recalibrates(learner) or (settings.recalibrate and moved)
+        if recalibrated or {"greedy", "stacking"} & set(settings.ensembles):
+            options = [fixed] * len(folds)
+            if search:
+                # Settings chosen with a fold's own rows would flatter that fold's risks.
+                options = [
+                    fixed | random_search(learner, fixed, inner, y[~fold.held_out], search.draws, rows.seed)
+                    for fold, inner in zip(folds, nested, strict=True)
+                ]
+            member = member.with_out_of_fold(*out_of_fold_outputs(learner, options, folds), y, recalibrated)
+        members[name], fitted.parts[name] = member, member.part
         if learner.has_importances:
             fitted.importances[name] = _importances(trained, x.shape[1])
-    fitted.parts.update(members)
+    inputs = Training(x, y, rows.categorical[fitted.columns], rows.seed)
     for ensemble in _ensembles(settings):
-        fitted.parts[ensemble] = combine(ensemble, members, np.column_stack(out_of_fold), y)
+        fitted.parts[ensemble] = combine(ensemble, members, inputs, [fold.held_out for fold in folds], settings)
+
+
+def _nested_folds(rows: Training, fold: Fold, groups: Rows, count: int, settings: LearnerSettings) -> list[Fold]:
+    """The folds of a search among this fold's training rows. Without any, the search keeps the defaults."""
+    kept = ~fold.held_out
+    own = Training(rows.x[kept], rows.y[kept], rows.categorical, rows.seed)
+    if rarer_outcome_count(own.y, groups[kept]) < 2:
+        return []
+    return _folds(own, stratified_folds(own.y, groups[kept], count, rows.seed), lambda _: fold.columns, settings)
 
 
 def _fill_with_prevalence(fitted: LearnerParts, y: Floats, settings: LearnerSettings) -> None:
@@ -112,13 +131,15 @@ def _folds(rows: Training, numbers: Rows, choose: Selection, settings: LearnerSe
     for number in np.unique(numbers):
         held_out = numbers == number
         columns = np.asarray(choose(~held_out), dtype=np.intp)
-        folds.append(Fold(_training(rows, ~held_out, columns, settings), held_out, rows.x[held_out][:, columns]))
+        training = _training(rows, ~held_out, columns, settings)
+        folds.append(Fold(training, held_out, rows.x[held_out][:, columns], columns))
     return folds
 
 
 def _training(rows: Training, kept: Mask, columns: Rows, settings: LearnerSettings) -> Training:
     chosen = Training(rows.x[kept][:, columns], rows.y[kept], rows.categorical[columns], rows.seed)
-    return resample(chosen, settings.resampling)
+    resampled = resample(chosen, settings.resampling)
+    return with_class_weights(resampled) if settings.class_weight else resampled
 
 
 def _importances(trained: FittedLearner, width: int) -> Floats:

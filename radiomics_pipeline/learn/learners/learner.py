@@ -26,6 +26,7 @@ class Training:
     y: Floats  # [rows]; 1 for the event, and otherwise 0
     categorical: Mask  # [columns]; true for the 0/1 columns
     seed: int
+    weights: Floats | None = None  # [rows]; None weighs them equally
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class FittedLearner:
     score: Callable[[Floats], Floats]
     export: Callable[[], Single]
     importances: Callable[[], Floats] | None = None
+    margins: Callable[[Floats], Floats] | None = None  # the decision function of an estimator without probabilities
+    votes: Callable[[Floats], Floats] | None = None  # an estimator's own predictions of 0 or 1
 
     def checked_export(self, x: Floats) -> Single:
         """Export the learner, and make sure that the part gives the learner's own scores for the rows of `x`."""

@@ -4,8 +4,8 @@ Small whole numbers compare alike in float32 and float64, so all the libraries c
 scale of a column. And an edge lies between two patients' values, where XGBoost would store one patient's own.
 """
 
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,13 @@ class Nodes(NamedTuple):
     value: NDArray[Any]
 
 
+class Splits(Protocol):
+    """What knows the values that a learner's thresholds stand for."""
+
+    def part(self, trees: Sequence[Nodes], output: Literal["risk", "log-odds"], intercept: float = 0) -> Trees:
+        """These trees as a saved model's part, whose splits are on the values themselves."""
+
+
 class Bins:
     """The edges at which each column's training values are cut into bins."""
 
@@ -41,24 +48,34 @@ class Bins:
 
     def part(self, trees: Sequence[Nodes], output: Literal["risk", "log-odds"], intercept: float = 0) -> Trees:
         """These trees as a saved model's part, whose splits are on the values themselves."""
-        sizes = [len(tree.left) for tree in trees]
-        roots = np.cumsum([0, *sizes[:-1]])
-        column, last_bin, left, right, value = (np.concatenate(arrays) for arrays in zip(*trees, strict=True))
-        splits, offset = left != LEAF, np.repeat(roots, sizes)
-        column = np.where(splits, column, LEAF).astype(np.int32)
-        threshold = np.zeros(len(column))
-        for at, edges in enumerate(self.edges):
-            threshold[column == at] = edges[np.floor(last_bin[column == at]).astype(int)]
-        return Trees(
-            output=output,
-            intercept=intercept,
-            roots=roots.astype(np.int32),
-            column=column,
-            threshold=threshold,
-            left=np.where(splits, left + offset, LEAF).astype(np.int32),
-            right=np.where(splits, right + offset, LEAF).astype(np.int32),
-            value=np.where(splits, 0.0, value),
-        )
+        return joined(trees, output, intercept, lambda at, last_bin: self.edges[at][np.floor(last_bin).astype(int)])
+
+
+def joined(
+    trees: Sequence[Nodes],
+    output: Literal["risk", "log-odds"],
+    intercept: float,
+    thresholds: Callable[[int, Floats], Floats],
+) -> Trees:
+    """Join the trees in one table. `thresholds` takes a column's number and its nodes' bounds, and gives values."""
+    sizes = [len(tree.left) for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]])
+    column, bound, left, right, value = (np.concatenate(arrays) for arrays in zip(*trees, strict=True))
+    splits, offset = left != LEAF, np.repeat(roots, sizes)
+    column = np.where(splits, column, LEAF).astype(np.int32)
+    threshold = np.zeros(len(column))
+    for at in np.unique(column[splits]):
+        threshold[column == at] = thresholds(at, bound[column == at])
+    return Trees(
+        output=output,
+        intercept=intercept,
+        roots=roots.astype(np.int32),
+        column=column,
+        threshold=threshold,
+        left=np.where(splits, left + offset, LEAF).astype(np.int32),
+        right=np.where(splits, right + offset, LEAF).astype(np.int32),
+        value=np.where(splits, 0.0, value),
+    )
 
 
 def _edges(values: Floats, count: int) -> Floats:

@@ -22,10 +22,18 @@ def resample(training: Training, method: str | None) -> Training:
     if method == "weighted" or has_nothing_to_learn(training.x, training.y):
         return _weighted(training)
     grown = smote(training)
+    if method == "smote":
+        return grown
     kept = agrees_with_neighbours(learn_scaling(training).apply(grown.x), grown.y)
     if min((grown.y[kept] == outcome).sum() for outcome in (0, 1)) < FEWEST_AFTER_EDITING:
         return grown
     return replace(grown, x=grown.x[kept], y=grown.y[kept])
+
+
+def with_class_weights(training: Training) -> Training:
+    """The same rows, weighted so that each outcome counts for half, as by scikit-learn's "balanced"."""
+    outcomes = training.y.astype(int)
+    return replace(training, weights=len(outcomes) / (2 * np.bincount(outcomes)[outcomes]))
 
 
 def _weighted(training: Training) -> Training:

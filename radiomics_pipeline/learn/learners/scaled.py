@@ -48,7 +48,8 @@ def svm(training: Training, options: Options) -> FittedLearner:
 
     gamma = options.get("gamma") or 1 / learn_scaling(training).apply(training.x).var(axis=0).sum()
     # Unweighted, the margin is flat when events are rare. Recalibration takes the weights out again.
-    model = SVC(C=options["C"], gamma=gamma, class_weight="balanced", random_state=training.seed)
+    balance = "balanced" if training.weights is None else None
+    model = SVC(C=options["C"], gamma=gamma, class_weight=balance, random_state=training.seed)
     scaling = _fit(model, training)
     rows, weights = model.support_vectors_, model.dual_coef_[0]
     part = Kernel(scaling=scaling, rows=rows, weights=weights, gamma=gamma, intercept=model.intercept_[0])
@@ -84,5 +85,6 @@ def _fit(model: Any, training: Training) -> Scaling:
     scaling = learn_scaling(training)
     # The limit on iterations is part of the learner, and cross-validation judges the result.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit(scaling.apply(training.x), training.y)
+        weights = {} if training.weights is None else {"sample_weight": training.weights}
+        model.fit(scaling.apply(training.x), training.y, **weights)
     return scaling

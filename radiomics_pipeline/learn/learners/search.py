@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from radiomics_pipeline.learn.learners.learner import Options, Training, fit_learner
-from radiomics_pipeline.learn.sample import Mask
+from radiomics_pipeline.learn.sample import Mask, Rows
+from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.learner_registry import Learner
 
@@ -19,18 +20,21 @@ class Fold:
     training: Training  # after selection and resampling
     held_out: Mask
     held_out_x: Floats  # in the training rows' columns
+    columns: Rows  # those that the selection kept
 
     def risks(self, learner: Learner, options: Options) -> Floats:
         """The held-out rows' risks, from the learner as fitted on this fold."""
         return fit_learner(learner, self.training, options).score(self.held_out_x)
 
 
-def out_of_fold_risks(learner: Learner, options: Options, folds: Sequence[Fold]) -> Floats:
-    """Each row's risk from the learner as fitted without that row's fold."""
-    risks = np.empty(len(folds[0].held_out))
-    for fold in folds:
-        risks[fold.held_out] = fold.risks(learner, options)
-    return risks
+def out_of_fold_outputs(learner: Learner, options: Sequence[Options], folds: Sequence[Fold]) -> tuple[Floats, Floats]:
+    """Each row's risk and margin from the learner as fitted without that row's fold, with that fold's `options`."""
+    risks, margins = np.empty((2, len(folds[0].held_out)))
+    for fold, own in zip(folds, options, strict=True):
+        fitted = fit_learner(learner, fold.training, own)
+        risks[fold.held_out] = risk = fitted.score(fold.held_out_x)
+        margins[fold.held_out] = fitted.margins(fold.held_out_x) if fitted.margins else bounded_log_odds(risk)
+    return risks, margins
 
 
 def random_search(learner: Learner, fixed: Options, folds: Sequence[Fold], y: Floats, draws: int, seed: int) -> Options:

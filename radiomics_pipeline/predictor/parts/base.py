@@ -51,6 +51,11 @@ class BasePart(Record):
         """Whether it holds training patients' values."""
         return False
 
+    @property
+    def can_be_saved(self) -> bool:
+        """Whether a model file can hold it, which is so unless it calls a user's estimator."""
+        return True
+
 
 class Linear(BasePart):
     """An intercept plus a weight for each column, in log-odds."""

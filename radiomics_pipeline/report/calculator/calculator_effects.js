@@ -1,12 +1,14 @@
 // Shapley values against the predictor's background, as the package `explain` defines them.
 
 const MOST_EXACT_INPUTS = 14;
+// A meta-learner's members are evaluated afresh for every coalition.
+const MOST_EXACT_FOR_META_LEARNER = 8;
 const ORDERS_FOR_EACH_ROW = 32;
 const SMALLEST_RISK = 1e-6;
 
 function explainedOutput(part, outputOf) {
-  // As in explain/outputs.py, a bare network is explained through its risk.
-  const logOdds = part.layers ? null : combinedLogOdds(part, outputOf);
+  // As in explain/outputs.py, a bare network and a meta-learner are explained through their risk.
+  const logOdds = part.layers || part.takes ? null : combinedLogOdds(part, outputOf);
   if (logOdds !== null) return logOdds;
   return logit(clamp(combinedRisk(part, outputOf), SMALLEST_RISK, 1 - SMALLEST_RISK));
 }
@@ -18,7 +20,7 @@ function shapleyValues(model, values) {
   const { part, codings, background } = model;
   const patient = designRow(codings, values);
   const owners = codings.flatMap(({ indicators }, owner) => Array(indicators.length || 1).fill(owner));
-  const exact = part.kind === "linear" || codings.length <= MOST_EXACT_INPUTS;
+  const exact = part.kind === "linear" || codings.length <= (part.takes ? MOST_EXACT_FOR_META_LEARNER : MOST_EXACT_INPUTS);
   const method = part.kind === "linear" ? linearEffects : exact ? exactEffects : sampledEffects;
   const random = seededRandom();
   const effects = codings.map(() => 0);

@@ -4,6 +4,7 @@ const LEAF = -1;
 const RISK_MARGIN = 0.005;
 const GRID_REACH = 2;
 const SPLINE_DEGREE = 3;
+const META_PRECISION = 1e12;
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const logistic = (logOdds) => 1 / (1 + Math.exp(-logOdds));
@@ -77,20 +78,35 @@ const LEARNERS = {
     layers.reduce((x, layer, depth) => denseLayer(layer, depth ? rectified(x) : x), scaled(scaling, row.columns))[0],
   splines: ({ layers, scaling }, row) =>
     layers.reduce((x, layer) => splineLayer(layer, x), scaled(scaling, row.columns))[0],
+  "meta-stack": metaStackScore,
 };
+
+/** The meta-learner's row holds the members' outputs, and with passthrough the patient's own columns after them. */
+function metaStackScore({ members, takes, passthrough, meta, correction }, row) {
+  let outputs = members.map((member, i) => {
+    const score = scoreOf(member, row);
+    return takes[i] === "margin" ? score : takes[i] === "risk" ? logistic(score) : boundedLogOdds(logistic(score));
+  });
+  if ((meta.part ?? meta).kind === "trees") outputs = outputs.map((x) => Math.round(x * META_PRECISION) / META_PRECISION);
+  const seen = (form) => (passthrough ? [...outputs, ...row[form]] : outputs);
+  const score = scoreOf(meta, { columns: seen("columns"), plain: seen("plain") });
+  return correction ? weightedSum(correction, [boundedLogOdds(logistic(score))]) : score;
+}
 
 /** `outputOf(learner)` gives what LEARNERS would, for the row in question. Null for a part that gives only a risk. */
 function combinedLogOdds(part, outputOf) {
   const bounded = (member) => boundedLogOdds(combinedRisk(member, outputOf));
   if (part.kind === "calibrated") return part.intercept + part.slope * bounded(part.part);
   if (part.kind === "stack") return weightedSum(part.meta, part.members.map(bounded));
+  if (part.kind === "meta-stack") return outputOf(part);
   if (part.correction) return weightedSum(part.correction, [boundedLogOdds(tally(part, outputOf))]);
   return part.kind === "soft-vote" || part.output === "risk" ? null : outputOf(part);
 }
 
-function tally({ kind, members, threshold }, outputOf) {
+function tally({ kind, members, threshold, weights }, outputOf) {
   const risks = members.map((member) => combinedRisk(member, outputOf));
-  return mean(kind === "hard-vote" ? risks.map((risk) => Number(risk > threshold)) : risks);
+  const votes = kind === "hard-vote" ? risks.map((risk) => Number(risk > threshold)) : risks;
+  return weights ? clamp(weightedSum({ intercept: 0, weights }, votes) / sum(weights), 0, 1) : mean(votes);
 }
 
 function combinedRisk(part, outputOf) {

@@ -9,7 +9,7 @@ from radiomics_pipeline.predictor import FINAL, NOMOGRAM, Coding, Predictor
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.known import Profile
 from radiomics_pipeline.predictor.model import ingredients, lineage
-from radiomics_pipeline.predictor.parts import Calibrated, HardVote, Part, SoftVote, Stack, Trees
+from radiomics_pipeline.predictor.parts import Calibrated, HardVote, MetaStack, Part, SoftVote, Stack, Trees
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.uncertainty import INTERVAL_ERRORS
 from radiomics_pipeline.report.calculator.fields import field_data
@@ -85,6 +85,10 @@ def _background(background: Background, taken: list[str], names: list[str]) -> l
 
 def _part(part: Part, columns: Sequence[Coding]) -> dict[str, Any]:
     """`columns` holds the coding behind each column of the design matrix."""
+    if isinstance(part, MetaStack):
+        seen = [*(Coding(input=name, fill=0) for name in part.members), *(columns if part.passthrough else ())]
+        inner = {"members": [_part(member, columns) for member in part.members.values()]}
+        return part.model_dump(exclude={"members", "meta"}) | inner | {"meta": _part(part.meta, seen)}
     if isinstance(part, HardVote | SoftVote | Stack):
         members = [_part(member, columns) for member in part.members.values()]
         return part.model_dump(exclude={"members"}) | {"members": members}

@@ -26,6 +26,7 @@ _MODEL_LINES = {
     "clinical-blend": ("#4d7c0f", ":"),
     "stacking": (INK, "-"),
     "soft-vote": ("#882255", "--"),
+    "greedy": ("#004488", "-."),
     "hard-vote": ("#777777", "-."),
 }
 _REGION_COLOURS = ("#661100", "#aa4466", "#44aa99", "#888888", "#6644aa")

@@ -12,7 +12,6 @@ from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
 from radiomics_pipeline.predictor import Input, OutcomeLabels, Predictor, Values
 from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.parts import HardVote
-from radiomics_pipeline.recipe.learner_registry import LEARNERS
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.stats.metrics.decision import net_benefits
 from radiomics_pipeline.study.analyses.acquisition import scanner_tables
@@ -87,7 +86,7 @@ def validate_models(
     rows, everyone = chosen.rows, chosen.everyone
     tables = with_exclusions(tables, chosen.exclusions, joined.ids)
     # A model file records no roles. Of the models that it can hold, only the regions' scores have names of their own.
-    compared = describe_models(names, region_scores=set(names) - set(LEARNERS))
+    compared = describe_models(names, region_scores=[name for name in names if name.startswith("rad-score ")])
     cutoffs = {name: predictor.models[name].cutoff for name in names}
     choices = Choices(predictor.final, False, cutoffs, compared=compared)
     values = prepared(predictor, given)

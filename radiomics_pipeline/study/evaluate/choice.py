@@ -10,7 +10,6 @@ from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.predictor.parts.combined import HardVote
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
-from radiomics_pipeline.recipe.learner_registry import LEARNERS
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.stats.metrics.roc import youden_cutoff
 from radiomics_pipeline.stats.metrics.variance import error_of_means
@@ -27,6 +26,11 @@ def check_final(fit: Fit, recipe: Recipe, *, saved: bool = True) -> None:
         )
     if not saved:
         return
+    if recipe.final is not None and not fit.models[recipe.final].part.can_be_saved:
+        raise InputError(
+            f"The run names {recipe.final} as final, but an estimator of yours in it could not be exported with its "
+            "own risks, so it can only be compared. Name another model as final."
+        )
     if recipe.final in fit.unsavable:
         raise InputError(
             f"The run names {recipe.final} as final, which predicts from the training patients' own rows. "
@@ -37,7 +41,7 @@ def check_final(fit: Fit, recipe: Recipe, *, saved: bool = True) -> None:
 def choose(folds: PredictionSet, fit: Fit, recipe: Recipe) -> Choices:
     """Choose the final model, the best learner and each model's cut-off, from the out-of-fold risks."""
     risks = {model: np.array([repeat[model] for repeat in folds.repeats]) for model in folds.risks}
-    learners = [model for model in risks if model in LEARNERS]
+    learners = [model for model in risks if model in recipe.learners.names]
     y = folds.outcome.as_binary()
     cutoffs = {model: _cutoff(y, repeats, recipe.evaluation.cutoff) for model, repeats in risks.items()}
     # Out-of-fold shares are rounded, and must still reach the majority.
