@@ -7,10 +7,12 @@ import numpy as np
 from radiomics_pipeline.predictor.parts import (
     Calibrated,
     HardVote,
+    InMemory,
     Kernel,
     Layers,
     Linear,
     Member,
+    MetaStack,
     Neighbours,
     Part,
     Single,
@@ -28,8 +30,8 @@ _LARGEST_LOG_ODDS = np.log((1 - SMALLEST_RISK) / SMALLEST_RISK)
 _LARGEST_EXPONENT = 700
 
 
-def singles(part: Part) -> list[Single]:
-    """The single learners within a part, without their recalibration."""
+def singles(part: Part) -> list[Single | MetaStack]:
+    """The single learners within a part, without their recalibration. A meta-learner's stack counts as one."""
     return [member.part if isinstance(member, Calibrated) else member for member in _members(part)]
 
 
@@ -51,8 +53,14 @@ def log_odds(part: Part, outputs: Sequence[Floats]) -> Floats:
     return score.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
 
 
-def effort(single: Single) -> float:
+def effort(single: Single | MetaStack) -> float:
     """Roughly the time that one coalition takes, in tens of nanoseconds."""
+    if isinstance(single, MetaStack):
+        inner = [one for member in (*single.members.values(), single.meta) for one in singles(member)]
+        # Its trees are walked afresh for every coalition.
+        return sum(15 * len(one.roots) if isinstance(one, Trees) else effort(one) for one in inner)
+    if isinstance(single, InMemory):
+        return 1000
     if isinstance(single, Neighbours | Kernel):
         return 10 + single.rows.size / 4 + len(single.rows)
     if isinstance(single, Splines):
@@ -62,11 +70,11 @@ def effort(single: Single) -> float:
     return 3 if isinstance(single, Trees) else 6
 
 
-def _members(part: Part) -> list[Member]:
+def _members(part: Part) -> list[Member | MetaStack]:
     return list(part.members.values()) if isinstance(part, HardVote | SoftVote | Stack) else [part]
 
 
-def _risk(member: Member, output: Floats) -> Floats:
+def _risk(member: Member | MetaStack, output: Floats) -> Floats:
     if isinstance(member, Calibrated):
         output = log_odds(member, [output])
     elif not sums_log_odds(member):

@@ -49,8 +49,12 @@ def _recorded(given: Any) -> str | None:
 LearnerName = Annotated[str, AfterValidator(_registered)]
 EnsembleName = Literal["hard-vote", "soft-vote", "greedy", "stacking"]
 GREEDY_ROUNDS = 50
+# The search is repeated within every fold, where more folds than these would multiply its cost.
+MOST_NESTED_FOLDS = 3
 _OTHER_MODELS = ("final", "volume", "clinical", "nomogram", "blend", "clinical-blend")
 _AS_TEXT = PlainSerializer(_recorded, when_used="json")
+OwnName = Annotated[str, AfterValidator(_own_name)]
+Estimator = Annotated[Any, AfterValidator(checked_estimator), _AS_TEXT]
 
 
 class Search(Settings):
@@ -65,9 +69,7 @@ class LearnerSettings(Settings):
 
     use: tuple[LearnerName, ...] = ()
     options: dict[LearnerName, dict[str, Any]] = {}  # noqa: RUF012
-    custom: dict[
-        Annotated[str, AfterValidator(_own_name)], Annotated[Any, AfterValidator(checked_estimator), _AS_TEXT]
-    ] = {}
+    custom: dict[OwnName, Estimator] = {}  # noqa: RUF012
     ensembles: tuple[EnsembleName, ...] = ()
     vote_weights: dict[str, NonNegativeFloat] = {}  # noqa: RUF012
     meta_learner: Annotated[Any, AfterValidator(_meta_learner), _AS_TEXT] = None
@@ -125,11 +127,11 @@ class LearnerSettings(Settings):
     @model_validator(mode="before")
     @classmethod
     def _allow_own_names_under_use(cls, given: Any) -> Any:
-        if isinstance(given, Mapping) and isinstance(custom := given.get("custom"), Mapping):
-            if isinstance(use := given.get("use"), list | tuple):
-                own = [name for name in custom if name not in LEARNERS]
-                return {**given, "use": [name for name in use if name not in own]}
-        return given
+        custom, use = (given.get(key) if isinstance(given, Mapping) else None for key in ("custom", "use"))
+        if not (isinstance(custom, Mapping) and isinstance(use, list | tuple)):
+            return given
+        own = [name for name in custom if name not in LEARNERS]
+        return {**given, "use": [name for name in use if name not in own]}
 
     @model_validator(mode="after")
     def _check_learners(self) -> Self:

@@ -86,7 +86,10 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterato
             yield CrossValidated(
                 fit,
                 plan,
-                [_pooled(list(fit.models), outcome, of, folds) for of, folds in zip(plan, repeats, strict=True)],
+                [
+                    _pooled(list(fit.models), outcome, of, folds, trial.recipe)
+                    for of, folds in zip(plan, repeats, strict=True)
+                ],
                 [fold.selected for folds in repeats for fold in folds],
                 sum((fold.unseen for fold in repeats[0]), Counter[str]()),
             )
@@ -101,7 +104,7 @@ def out_of_fold(
         if given:  # They were checked against the true outcomes, and these may be shuffled.
             check_folds(sample, of, given.names)
         folds = [_run(_Job(sample, recipe, rows[of != k], rows[of == k])) for k in np.unique(of)]
-        repeats.append(_pooled(models, sample.outcome, of, [fold for fold in folds if isinstance(fold, _Fold)]))
+        repeats.append(_pooled(models, sample.outcome, of, [fold for fold in folds if isinstance(fold, _Fold)], recipe))
     return repeats
 
 
@@ -123,7 +126,12 @@ def _run(job: _Job) -> Fit | _Fold:
     return _Fold(fit.risks(patients), fit.selected, fit.unseen_levels(patients))
 
 
-def _pooled(models: Sequence[str], outcome: Outcome, fold_of: Rows, folds: Sequence[_Fold]) -> dict[str, Floats]:
+def _pooled(
+    models: Sequence[str], outcome: Outcome, fold_of: Rows, folds: Sequence[_Fold], recipe: Recipe
+) -> dict[str, Floats]:
+    # Without recalibration, the learners' risks are left exactly as scikit-learn would give them.
+    learners = recipe.learners
+    as_they_are = {HARD_VOTE} if learners.recalibrate else {*learners.names, *learners.ensembles}
     # Where a fold left a model nothing to learn from, it predicts the prevalence.
     risks = {name: outcome.null_prediction(len(outcome)) for name in models}
     for number, fold in zip(np.unique(fold_of), folds, strict=True):
@@ -133,5 +141,5 @@ def _pooled(models: Sequence[str], outcome: Outcome, fold_of: Rows, folds: Seque
         learned_from = outcome.take(~held)
         for name in risks.keys() & fold.risks.keys():
             risk = fold.risks[name]
-            risks[name][held] = risk if name == HARD_VOTE else outcome.recentred(risk, learned_from)
+            risks[name][held] = risk if name in as_they_are else outcome.recentred(risk, learned_from)
     return {name: risk.round(RISK_DECIMALS) for name, risk in risks.items()}

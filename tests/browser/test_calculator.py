@@ -9,14 +9,16 @@ import pandas as pd
 import pytest
 from browser.calculators import CEA, assert_equals_predict, cohort, trained, typed, variants, with_final
 from scipy.special import logit
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
-from radiomics_pipeline import predict, validate
+from radiomics_pipeline import predict, train, validate
 from radiomics_pipeline.explain import explain
-from radiomics_pipeline.predictor import Coding, Input, Linear, Model, Predictor, load
+from radiomics_pipeline.predictor import Coding, Input, Linear, Model, Predictor, load, save
 from radiomics_pipeline.predictor.known import Extent, KnownOutline, KnownRange
 from radiomics_pipeline.predictor.parts import Calibrated, HardVote, SoftVote, Trees
 from radiomics_pipeline.predictor.steps.harmoniser import Harmoniser
 from radiomics_pipeline.predictor.steps.preparing import prepare
+from radiomics_pipeline.predictor.updating import updated
 
 LEARNERS = ["logistic", "random-forest", "lightgbm", "mlp", "kan"]
 MORE_LEARNERS = ["decision-tree", "adaboost", "extra-trees", "gbdt", "xgboost", "catboost"]
@@ -187,3 +189,20 @@ def test_a_model_of_the_first_release_gives_its_old_risks(calculator, name):
     shown = calculator(predictor).fill_in(patients.assign(**scores))
     expected = pd.read_csv(folder / f"{name}-risks.csv")["final"].head(5)
     np.testing.assert_allclose(shown["risk"], expected, rtol=0, atol=1e-9, equal_nan=False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("meta", ["random-forest", LogisticRegression()], ids=str)
+def test_meta_learners_and_weighted_votes_equal_predict(calculator, tmp_path, meta):
+    learners = {"use": ["decision-tree"], "custom": {"ridge": RidgeClassifier()}, "ensembles": ["stacking"]}
+    learners |= {"meta_learner": meta, "passthrough": True, "recalibrate": isinstance(meta, str)}
+    recipe = {"design": {"folds": 2}, "rad_score": {"cross_fit_folds": 2}, "learners": learners, "final": "stacking"}
+    save(train(cohort(), outcome="LN", recipe=recipe, jobs=1).predictor, tmp_path / "model.zip")
+    stack = load(tmp_path / "model.zip")
+    model, patients = stack.model("final"), typed(stack, cohort().head(8))
+    vote = SoftVote(members=model.part.members, weights=np.array([3.0, 1.0]))
+    for part in (model.part, updated(model, 0.3, 0.8).part, vote):
+        predictor = with_final(stack, part=part)
+        shown = assert_equals_predict(calculator(predictor), predictor, patients)
+        # Each patient's Shapley values add up to the log-odds, less one base.
+        assert np.ptp(logit(shown["risk"]) - explained(predictor, patients).sum(axis=1)) < 1e-8

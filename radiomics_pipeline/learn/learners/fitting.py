@@ -22,12 +22,10 @@ from radiomics_pipeline.learn.learners.search import Fold, out_of_fold_outputs, 
 from radiomics_pipeline.learn.sample import Mask, Rows
 from radiomics_pipeline.predictor.parts import Part
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.recipe.learners import EnsembleName, LearnerSettings
+from radiomics_pipeline.recipe.learners import MOST_NESTED_FOLDS, EnsembleName, LearnerSettings
 
 Selection = Callable[[Mask], Rows]
 SEED_LIMIT = 2**31  # LightGBM has the lowest limit of all the libraries.
-# The search is repeated within every fold, where more folds than these would cost much and change little.
-MOST_NESTED_FOLDS = 3
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from radiomics_pipeline.explain.game import patient_effort
 from radiomics_pipeline.explain.outputs import singles
 from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Linear, Predictor
+from radiomics_pipeline.predictor.parts import Stack
 from radiomics_pipeline.study.cohort import Cohort
 from radiomics_pipeline.study.results import Explanations
 from radiomics_pipeline.study.splits import Split
@@ -57,7 +58,9 @@ def explain_study(
         inputs={name: known.get(name, Input(name=name)) for names in ranked.values() for name in names},
         models=explained,
         side_by_side=tuple(name for name in dict.fromkeys(pair) if name in explained),
-        learners=explain_learners(*explainable[_STACK], *given) if _STACK in explained else None,
+        learners=explain_learners(*explainable[_STACK], *given)
+        if _STACK in explained and isinstance(models[_STACK].part, Stack)
+        else None,
         interactions={
             name: interactions(*explainable[name], *given, among=ranked[name])
             for name in curved
