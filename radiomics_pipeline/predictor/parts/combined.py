@@ -107,8 +107,13 @@ class _Vote(_Ensemble):
             return False
         return super().accepts(width) and (self.correction is None or self.correction.accepts(1))
 
+    def _mean(self, votes: Floats) -> Floats:
+        if self.weights is None:
+            return votes.mean(axis=0)
+        return np.average(votes, axis=0, weights=self.weights).clip(0, 1)
+
     def score_from(self, risks: Sequence[Floats]) -> Floats:
-        tally = self.tally(risks).clip(0, 1)
+        tally = self.tally(risks)
         return logit(tally) if self.correction is None else self.correction.score(bounded_log_odds(tally)[..., None])
 
 
@@ -127,7 +132,7 @@ class HardVote(_Vote):
 
     def tally(self, risks: Sequence[Floats]) -> Floats:
         """Each patient's vote, from the members' risks."""
-        return np.average(np.greater(risks, self.threshold), axis=0, weights=self.weights)
+        return self._mean(np.greater(risks, self.threshold).astype(float))
 
 
 class SoftVote(_Vote):
@@ -137,7 +142,7 @@ class SoftVote(_Vote):
 
     def tally(self, risks: Sequence[Floats]) -> Floats:
         """Each patient's vote, from the members' risks."""
-        return np.average(np.asarray(risks), axis=0, weights=self.weights)
+        return self._mean(np.asarray(risks))
 
 
 class Stack(_Ensemble):

@@ -12,11 +12,10 @@ from radiomics_pipeline.report.figures.bars import MOST_BARS, NAME_SIZE, beside_
 from radiomics_pipeline.report.figures.chart import Chart, add_legend, framed
 from radiomics_pipeline.report.figures.style import BLUE, INK, model_line
 from radiomics_pipeline.report.section import Concern, MethodsStep, Section
+from radiomics_pipeline.report.sections.learner_methods import fitting_sentences, named_learners
 from radiomics_pipeline.runtime.phrases import counted, listed
 from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import Results
-
-_RESAMPLING = {"smoteenn": "SMOTEENN", "weighted": "weighted resampling"}
 
 
 def input_charts(results: Results) -> Iterator[Chart]:
@@ -163,7 +162,7 @@ def _blend(results: Results) -> Iterator[str]:
 
 def _learners(results: Results) -> Iterator[str]:
     learners, selection = results.trained_by.learners, results.trained_by.selection
-    if not (used := [name for name in learners.use if name in results.models]):
+    if not learners.names:
         return
     steps = {
         "the nomogram's selection": selection.start == "nomogram",
@@ -175,15 +174,8 @@ def _learners(results: Results) -> Iterator[str]:
     }
     how = [step for step, ran in steps.items() if ran]
     count = counted(results.tables["learner-funnel"]["inputs"].iloc[-1], "input")
-    named = listed(f"{n} ({wording.settings(learners.options[n])})" if learners.options.get(n) else n for n in used)
-    yield f"We fitted {named} on {count}{f', left after {listed(how)}' if how else ''}."
-    if learners.resampling:
-        yield f"Training patients alone were balanced by {_RESAMPLING[learners.resampling]}."
-    if learners.search and "tuned" in results.tables:
-        yield f"Settings were tuned by random search ({learners.search.draws} draws, {learners.search.folds} folds)."
-    yield "Risks were recalibrated on out-of-fold predictions, except those of unweighted logistic regression."
-    if ensembles := [name for name in learners.ensembles if name in results.models]:
-        yield f"The learners were combined by {listed(ensembles)}."
+    yield f"We fitted {named_learners(learners)} on {count}{f', left after {listed(how)}' if how else ''}."
+    yield from fitting_sentences(learners)
 
 
 SECTION = Section(
