@@ -22,7 +22,11 @@ _SIGNATURES = {
 }
 _MODELS = ("model.zip", "model-recalibrated.zip")
 # These could be anybody's, and count only in a study's folder.
-_LIKENESSES = {"recipe.yaml": r"(?s)^\w+:.*\nrad_score:", "inputs-template.csv": r"^ID(,.*)?\n$"}
+_LIKENESSES = {
+    "recipe.yaml": r"(?s)^\w+:.*\nrad_score:",
+    "inputs-template.csv": r"^ID(,.*)?\n$",
+    "legends.txt": r"(?s)^Predicting .*\nFiles: figures/",
+}
 _TABLES = """
     metrics predictions confusion hosmer-lemeshow net-benefit comparisons reclassification selection-frequency sets flow
     left-out columns skipped baseline-by-outcome baseline-by-set odds-ratios nomogram-points funnel rad-score

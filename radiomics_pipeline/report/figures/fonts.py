@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.text import Text
 
+from radiomics_pipeline.report.figures.truetype import embeddable, small_copy
 from radiomics_pipeline.runtime.events import notify
 from radiomics_pipeline.runtime.phrases import abridged
 
@@ -21,6 +22,8 @@ _TRIED_FIRST = ("Noto Sans CJK SC", "Source Han Sans SC", "Microsoft YaHei", "Pi
 # These claim every character, and draw a box or nothing.
 _PLACEHOLDERS = re.compile(r"last ?resort|blank|notdef", re.IGNORECASE)
 _CHARACTERS_SHOWN = 5
+# Most figures need no other character of the house font.
+_COMMON = "".join(map(chr, range(32, 127))) + "−–—±×·…“”‘’≤≥°²³µλχ√†→•"
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,12 @@ class Fonts:
 
     families: tuple[str, ...]
     lacking: frozenset[str]
+    supplied: tuple[str, ...] = ()  # by each family after the house font, its characters
+
+    def embedded(self) -> list[str]:
+        """The families to draw with: where possible, small copies that a PDF can embed as TrueType."""
+        others = map(embeddable, self.families[1:], self.supplied)
+        return [small_copy(HOUSE_FONT, _COMMON), HOUSE_FONT, *others]
 
     def boxes_in(self, figure: Figure) -> set[str]:
         """The characters that the figure shows as boxes."""
@@ -48,14 +57,15 @@ def unusual_characters(texts: Iterable[str]) -> str:
 @lru_cache(maxsize=256)
 def fonts_for(characters: str) -> Fonts:
     """The house font, then as many installed fonts as these `unusual_characters` need."""
-    families, lacking = [HOUSE_FONT], frozenset(characters)
+    families, lacking, supplied = [HOUSE_FONT], frozenset(characters), []
     for family in _installed_families() if lacking else ():
         if found := lacking & _characters_of(family):
             families.append(family)
+            supplied.append("".join(sorted(found)))
             lacking -= found
         if not lacking:
             break
-    return Fonts(tuple(families), lacking)
+    return Fonts(tuple(families), lacking, tuple(supplied))
 
 
 def mention_boxes(characters: set[str]) -> None:

@@ -64,13 +64,13 @@ def house_style(characters: str = "") -> Iterator[Fonts]:
 def _settings(fonts: Fonts) -> dict[Any, Any]:
     settings: dict[Any, Any] = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     settings |= {
-        "font.family": list(fonts.families),
+        "font.family": fonts.embedded(),
         "font.size": 8,
         "text.parse_math": False,  # A $ in a column's name is a dollar sign.
         "text.hinting": "no_hinting",  # Text is then as wide in a PNG as in a PDF.
         "text.color": INK,
-        # Type 42 takes four times as long to write, and embeds OpenType fonts such as Noto's wrongly.
-        "pdf.fonttype": 3,
+        "pdf.fonttype": 42,  # TrueType
+        "ps.fonttype": 42,  # Matplotlib's PDFs read this too, and otherwise embed a font in several parts.
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.linewidth": 0.6,
