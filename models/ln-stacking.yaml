@@ -13,6 +13,7 @@ selection:
 learners:
   use: [random-forest, gbdt, xgboost, lightgbm, adaboost, catboost]
   ensembles: [hard-vote, soft-vote, stacking]  # ours: a logistic meta-learner on out-of-fold risks
+explanations: {each_learner: true}
 final: stacking
 thorough:
   design: {repeats: 5}

@@ -9,9 +9,12 @@ rad_score:
   rule: 1se
 clinical:
   selection: univariable-multivariable  # ours; the study kept age and T stage
-selection: {start: nomogram}
+selection:                  # the learners take single features, so that SHAP reaches down to each
+  start: features
+  clinical: nomogram
 learners:
   use: [logistic, random-forest, svm, xgboost, lightgbm]  # ours: the last three
+explanations: {side_by_side: [logistic, random-forest]}
 final: nomogram
 thorough:
   design: {repeats: 10}

@@ -15,6 +15,7 @@ learners:
   options:
     catboost: {iterations: 250, learning_rate: 0.05, depth: 4}  # the study's size comes with --thorough
   resampling: smoteenn
+explanations: {without_derived: true}
 final: catboost
 thorough:
   design: {folds: 10, repeats: 10}

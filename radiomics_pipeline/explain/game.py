@@ -18,6 +18,7 @@ _AFFORDABLE = 300_000
 _ALWAYS_EXACT = 8
 _FEWEST_ORDERS, _MOST_ORDERS = 8, 32
 _SEED = 0
+_CELLS_A_CALL = 2**18
 
 
 def most_exact_players(model: Model) -> int:
@@ -112,7 +113,13 @@ class Game:
 
     def _outputs(self, single: Single, patient: Floats, held: np.ndarray) -> Floats:
         compute = single.score if isinstance(single, Linear) else single.risk
-        return np.array([compute(np.where(own, patient, row)) for own, row in zip(held, self._rows, strict=True)])
+        # Each call to a user's estimator costs milliseconds, so few coalitions go together in one.
+        step = max(_CELLS_A_CALL // max(held[0].size, 1), 1)
+        mixed = (
+            np.where(held[at : at + step], patient, self._rows[at : at + step, None])
+            for at in range(0, len(held), step)
+        )
+        return np.concatenate([compute(np.concatenate(rows)) for rows in mixed]).reshape(held.shape[:2])
 
 
 def _effort(model: Model) -> float:

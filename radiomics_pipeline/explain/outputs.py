@@ -28,6 +28,8 @@ from radiomics_pipeline.predictor.record import Floats
 SMALLEST_RISK = 1e-6
 _LARGEST_LOG_ODDS = np.log((1 - SMALLEST_RISK) / SMALLEST_RISK)
 _LARGEST_EXPONENT = 700
+# A user's own estimator can only be asked for risks. This is the effort of scikit-learn's forest of 100 trees.
+_UNKNOWN_EFFORT = 1000
 
 
 def singles(part: Part) -> list[Single | MetaStack]:
@@ -67,7 +69,9 @@ def effort(single: Single | MetaStack) -> float:
         return 2 * sum(layer.weights[..., 0].size for layer in single.layers)
     if isinstance(single, Layers):
         return 10 + sum(layer.weights.size for layer in single.layers) / 20
-    return 3 if isinstance(single, Trees) else 6
+    if isinstance(single, Trees | Linear):
+        return 3 if isinstance(single, Trees) else 6
+    return _UNKNOWN_EFFORT
 
 
 def _members(part: Part) -> list[Member | MetaStack]:

@@ -12,6 +12,7 @@ from radiomics_pipeline.recipe.about import About
 from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.recipe.derivation import Derivation
 from radiomics_pipeline.recipe.design import Design, Evaluation
+from radiomics_pipeline.recipe.explanations import USUAL_PAIR, ExplanationSettings
 from radiomics_pipeline.recipe.learners import LearnerSettings
 from radiomics_pipeline.recipe.regions import Perturbations, Rim
 from radiomics_pipeline.recipe.settings import Settings
@@ -47,6 +48,7 @@ class Recipe(Settings):
     selection: SelectionSettings = SelectionSettings()
     learners: LearnerSettings = LearnerSettings()
     evaluation: Evaluation = Evaluation()
+    explanations: ExplanationSettings = ExplanationSettings()
     final: str | None = None
     keep_rows: bool = False
     variants: dict[str, dict[str, Any]] = Field(default_factory=dict)  # by name, changes to try as well
@@ -62,6 +64,14 @@ class Recipe(Settings):
                 f"final is {self.final}, but a model file cannot hold your estimator {held[0]}, which can only be "
                 "compared. Name another model, or set final to None. docs/learners.md lists what can be saved"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _check_side_by_side(self) -> Self:
+        pair = self.explanations.side_by_side
+        possible = [*SIMPLE_MODELS, *["blend"] * bool(self.blend), *self.learners.names, *self.learners.ensembles]
+        if pair != USUAL_PAIR and (pair[0] == pair[1] or not set(pair) <= set(possible)):
+            raise ValueError(f"explanations.side_by_side must name two of {', '.join(possible)}")
         return self
 
     @model_validator(mode="after")

@@ -186,6 +186,10 @@ RESULT_TABLES = {
         "ID set model input shap base", "Each explained patient's Shapley values.", optional="source"
     ),
     "shap-stack": ResultTable("learner mean_abs_shap share cumulative_share", "Each learner's part in the stack."),
+    "shap-without-derived": ResultTable(
+        "input mean_abs_shap share cumulative_share method",
+        "As `shap-importance`, for the final model fitted again without the derived columns.",
+    ),
     "interactions": ResultTable(
         "model input with mean_abs_interaction friedman_h",
         "The interaction of each pair of inputs, in log-odds and as Friedman's H.",

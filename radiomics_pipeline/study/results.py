@@ -15,6 +15,8 @@ from radiomics_pipeline.study.model_roles import ComparedModel, ModelRole, model
 from radiomics_pipeline.study.result_tables import check_tables
 
 if TYPE_CHECKING:  # A validation needs neither the learners nor scikit-learn, which are slow to load.
+    import shap
+
     from radiomics_pipeline.study.estimators.classifier import ModelClassifier
     from radiomics_pipeline.study.estimators.fitted import FittedStudy
 
@@ -78,6 +80,8 @@ class Explanations:
     side_by_side: tuple[str, ...]  # the models to compare, if there are two
     learners: Explanation | None  # within the stack
     interactions: dict[str, Interactions]  # by model; a linear one has none
+    each_learner: tuple[str, ...] = ()  # the learners, if the recipe asks to explain them all
+    without_derived: Explanation | None = None  # of the final model, fitted again without the derived columns
 
 
 @dataclass(frozen=True)
@@ -143,6 +147,15 @@ class Results:
         if name not in (FINAL, *predictor.models):
             raise InputError(f'There is no model "{name}". Choose one of {", ".join([FINAL, *predictor.models])}.')
         return ModelClassifier(predictor, name)
+
+    def explanation(self, name: str = FINAL, *, within: str | None = None) -> "shap.Explanation":
+        """Return a compared model's Shapley values in log-odds, for shap's own plots.
+
+        `within` is a test set or "train". By default it is the first test set.
+        """
+        from radiomics_pipeline.study.estimators.explanation import shap_explanation
+
+        return shap_explanation(self.fitted, self.predictor, name, within)
 
     @property
     def models(self) -> tuple[str, ...]:

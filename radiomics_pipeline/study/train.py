@@ -64,7 +64,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     tables |= description.model_tables(validated, predictor, training)
     tables |= adequacy_tables(tables, training) | agreement_tables(training)
     run.begin("Explaining")
-    explanations, explained = explain_study(fit, predictor, cohort, split, seed=recipe.seed)
+    explanations, explained = explain_study(fit, predictor, cohort, split, recipe, choices.compared)
     observed = float(np.mean([training.outcome.concordance(risks[choices.final]).value for risks in validated.repeats]))
     checks = site_analysis(cohort.sample, placed, recipe, choices.final, run)
     checks |= correct_optimism(training, recipe, fit, run)

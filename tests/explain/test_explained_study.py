@@ -11,12 +11,15 @@ from scipy.special import expit
 from radiomics_pipeline.commands.train import train
 from radiomics_pipeline.explain import explain
 from radiomics_pipeline.predictor import Predictor, load, save
+from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.report.figures.style import house_style
 from radiomics_pipeline.report.sections.explanations.shapley import explanation_charts
 from radiomics_pipeline.runtime.errors import InputError
 
 RECIPE = """
 design: {folds: 3}
+derived: {ratio: {ratio: [BMI, 新辅助化疗前外周血中性粒细胞与淋巴细胞计数比值]}}
+explanations: {each_learner: true, without_derived: true}
 learners:
   use: [logistic, random-forest]
   ensembles: [stacking]
@@ -66,6 +69,49 @@ def test_the_saved_model_explains_as_the_run_did(results, tmp_path):
     np.testing.assert_allclose(again.shapley, ran.shapley[:1], atol=1e-12)
 
 
+@pytest.mark.parametrize("name", ["final", "clinical", "random-forest"])
+def test_any_model_gives_an_explanation_that_shap_plots(results, name):
+    import matplotlib.pyplot as plt
+    import shap
+
+    found = results.explanation(name)
+    tested = results.predictions.query("model == @name and set == 'test'").set_index("ID")["risk"]
+    risks = expit(found.base_values + found.values.sum(axis=1))
+    np.testing.assert_allclose(risks, tested[list(found.instance_names)], atol=1e-9)
+    assert isinstance(found, shap.Explanation) and found.data.shape == (len(tested), len(found.feature_names))
+    if name == "random-forest":
+        assert set(found.display_data[:, found.feature_names.index("Sex")]) == {"female", "male"}
+        found.feature_names = [f"input {at}" for at in range(found.shape[1])]  # Matplotlib would parse the dollars.
+        plt.switch_backend("agg")
+        for plot, shown in [(shap.plots.beeswarm, found), (shap.plots.bar, found), (shap.plots.waterfall, found[0])]:
+            plot(shown, show=False)
+            plt.close("all")
+
+
+def test_an_unknown_model_or_set_is_refused(results):
+    with pytest.raises(InputError, match="Choose one of final, clinical"):
+        results.explanation("forest")
+    with pytest.raises(InputError, match="Choose one of test, train"):
+        results.explanation(within="cv")
+    assert len(results.explanation("logistic", within="train")) == results.predictor.patients
+
+
+def test_a_pair_must_be_two_of_the_recipes_models():
+    assert Recipe.load({"explanations": {"side_by_side": ["blend", "clinical"]}})
+    with pytest.raises(InputError, match="side_by_side must name two of"):
+        Recipe.load({"explanations": {"side_by_side": ["blend", "svm"]}})
+
+
+def test_the_model_without_derived_columns_is_that_of_a_study_without_them(results, table):
+    plain = results.recipe.model_dump() | {"derived": {}, "final": results.predictor.final}
+    other = train(table, outcome="y", recipe=plain, jobs=1)
+    expected = other.explanation()
+    assert list(results.explanations.without_derived.inputs) == expected.feature_names
+    found = results.explanations.without_derived
+    np.testing.assert_allclose(found.risk, expit(expected.base_values + expected.values.sum(axis=1)), atol=1e-9)
+    assert "shap-without-derived" not in other.tables
+
+
 def test_a_missing_or_damaged_background_is_refused(results):
     with pytest.raises(InputError, match="Train it again"):
         explain(results.predictor.model_copy(update={"background": None}), "final", {}, 1)
@@ -81,6 +127,7 @@ def test_no_text_overlaps_is_cut_off_or_names_a_patient(results):
     with house_style():
         for chart in explanation_charts(results):
             names.append(chart.name)
+            assert chart.caption.endswith(".") and chart.main == (chart.name == "shap-beeswarm")
             figure, renderer = chart.figure, FigureCanvasAgg(chart.figure).get_renderer()
             texts = [*figure.texts, *(t for axes in figure.axes for t in (*axes.texts, axes.title))]
             boxes = [(t.get_text(), t.get_window_extent(renderer)) for t in texts if t.get_text()]
@@ -90,6 +137,7 @@ def test_no_text_overlaps_is_cut_off_or_names_a_patient(results):
             for (first, a), (second, b) in combinations(boxes, 2):
                 assert not a.padded(-0.5).overlaps(b.padded(-0.5)), (chart.name, first, second)
     kinds = ["bar", "beeswarm", "decision", "cumulative", "waterfall", "force", "side-by-side", "stack"]
+    kinds += ["learners", "without-derived"]
     assert {*(f"shap-{kind}" for kind in kinds), "interactions-stacking"} <= set(names)
     assert len(names) == len(set(names))
 

@@ -46,3 +46,18 @@ def beside_names(
     axes.set_yticks(range(len(labels)), ["\n".join(lines) for lines in labels], size=NAME_SIZE, linespacing=1)
     axes.set_ylim(len(labels) - 0.5, -0.5)
     return figure, axes
+
+
+def share_bars(
+    title: str, names: pd.Series, shares: pd.Series, colour: str | list[str], synthetic: bool
+) -> tuple[Figure, Axes]:
+    """Draw a bar from 0 to 1 for each of the first names."""
+    if len(names) > MOST_BARS:
+        title += f" (top {MOST_BARS} of {len(names)})"
+    figure, axes = beside_names(title, list(names[:MOST_BARS]), synthetic, plot_width=130, least_height=60)
+    shown = shares.iloc[:MOST_BARS]
+    axes.barh(range(len(shown)), shown, height=0.65, color=colour)
+    for row, share in enumerate(shown):
+        axes.text(share + 0.02, row, f"{share:.2f}", va="center", size=NAME_SIZE)
+    axes.set(xlim=(0, 1.15), xticks=[0, 0.5, 1])
+    return figure, axes

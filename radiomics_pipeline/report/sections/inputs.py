@@ -1,86 +1,105 @@
 """The inputs and settings of the clinical model, the blend and the learners: how many, which, and how often."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import ReportTable, listing
-from radiomics_pipeline.report.figures.bars import MOST_BARS, NAME_SIZE, beside_names, funnel_chart
+from radiomics_pipeline.report.figures.bars import funnel_chart, share_bars
 from radiomics_pipeline.report.figures.chart import Chart, add_legend, framed
-from radiomics_pipeline.report.figures.style import BLUE, INK, model_line
+from radiomics_pipeline.report.figures.style import BLUE, GREY, INK, VERMILION, model_line
 from radiomics_pipeline.report.section import Concern, MethodsStep, Section
+from radiomics_pipeline.report.sections import selections
 from radiomics_pipeline.report.sections.learner_methods import fitting_sentences, named_learners
 from radiomics_pipeline.runtime.phrases import counted, listed
 from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import Results
 
+_GINI = "Gini importance"
+_MEASURES = {
+    **dict.fromkeys(["decision-tree", "extra-trees", "random-forest", "adaboost"], _GINI),
+    **dict.fromkeys(["xgboost", "lightgbm"], "total gain"),
+    "gbdt": "decrease in squared error",
+    "catboost": "mean change in the prediction",
+}
+_METRICS = {"auc": "AUC", "accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1"}
+_CHOSEN = "The dashed line marks the number with the lowest log loss, which was chosen."
+_TOP_K = "Figures are cross-validated under one small XGBoost model, with the inputs ranked again in each fold."
+_CUTOFF = "The cut-off is the training prevalence."
+
 
 def input_charts(results: Results) -> Iterator[Chart]:
-    """Yield the figures of the learners' funnel, the number of inputs, their importance and their selection."""
+    """Yield the figures of the learners' funnel, the number of inputs and their importance."""
     tables, synthetic = results.tables, results.synthetic
     if "learner-funnel" in tables:
         title = "The learners' inputs after each step"
-        yield funnel_chart("learner-funnel", title, tables["learner-funnel"], "inputs", synthetic=synthetic)
+        funnel = funnel_chart("learner-funnel", title, tables["learner-funnel"], "inputs", synthetic=synthetic)
+        yield replace(funnel, caption="Each bar counts the inputs left after a step, on the whole training set.")
     if "top-k" in tables:
         title = "AUC against the number of top inputs"
         figure, axes = framed(title, synthetic=synthetic, legend_rows=1)
         _draw_top_k(axes, tables["top-k"])
         add_legend(figure)
-        yield Chart("top-k", title, figure)
+        yield Chart("top-k", title, figure, caption=f"Dots are AUCs, and the band is their 95% CI. {_CHOSEN} {_TOP_K}")
+        title = "Five metrics against the number of top inputs"
+        figure, axes = framed(title, synthetic=synthetic, legend_rows=2)
+        _draw_top_k_metrics(axes, tables["top-k"])
+        figure.legend(loc="lower center", ncols=3, frameon=False)
+        yield Chart("top-k-metrics", title, figure, caption=f"Each line is one metric. {_CHOSEN} {_TOP_K} {_CUTOFF}")
     if "importances" in tables:
         table, final = tables["importances"], results.predictor.final
-        model = final if (table["model"] == final).any() else table["model"].iloc[-1]
+        rated = list(table["model"].unique())
+        model = final if final in rated else next((n for n in rated[::-1] if _measure(n) == _GINI), rated[-1])
         own, title = table[table["model"] == model], f"Importance to {model}"
-        figure, axes = _bars(title, own["input"], own["relative"], model_line(model)["color"], synthetic)
+        figure, axes = share_bars(title, own["input"], own["relative"], model_line(model)["color"], synthetic)
         axes.set_xlabel("Relative to the largest")
-        yield Chart("importances", title, figure)
-    if len(table := tables.get("selection-frequency", pd.DataFrame())):
-        title = "Selection frequency"
-        figure, axes = _bars(title, table["input"], table["share"], BLUE, synthetic)
-        axes.set_xlabel("Share of the folds")
-        yield Chart("selection-frequency", title, figure)
+        caption = f"Each bar is an input's {_measure(model)} in the training set, divided by the largest."
+        yield Chart("importances", title, figure, caption=caption)
+
+
+def _measure(model: str) -> str:
+    return _MEASURES.get(model, "importance by the learner's own measure")
 
 
 def input_listings(results: Results) -> Iterator[ReportTable]:
-    """Yield the tables of the number of inputs, their importance, their selection and the tuned settings."""
+    """Yield the tables of the number of inputs, their importance and the tuned settings."""
     tables = results.tables
     if "top-k" in tables:
         numbers = {
             "AUC (95% CI)": lambda row: wording.row_interval(row, "auc", 3),
             "Log loss": lambda row: wording.number(row["log_loss"], 3),
+            **{_METRICS[name]: partial(_metric, name) for name in list(_METRICS)[1:]},
         }
         yield listing(
             tables["top-k"],
             "Cross-validated performance by number of inputs",
             {"Inputs": lambda row: f"{row['inputs']} (chosen)" if row["chosen"] else str(row["inputs"])},
             numbers,
-            note="Under one fast learner, with the inputs ranked again in each fold. The log loss chooses.",
+            note=f"{_TOP_K} The log loss chooses. {_CUTOFF}",
         )
     if "importances" in tables:
         yield listing(
             tables["importances"],
             "Importance of each input",
-            {"Model": "model", "Input": "input"},
+            {"Model": "model", "Measure": lambda row: _measure(row["model"]), "Input": "input"},
             {
                 "Importance": lambda row: wording.number(row["importance"], 3),
                 "Relative to the largest": lambda row: wording.number(row["relative"]),
             },
             note="Each learner has its own measure, so compare inputs within a model only.",
         )
-    if "selection-frequency" in tables:
-        yield listing(
-            tables["selection-frequency"],
-            "How often each input was selected",
-            {"Input": "input", "On the whole training set": lambda row: "kept" if row["selected"] else "not kept"},
-            {"Folds": "folds", "Share of folds": lambda row: wording.percent(row["share"])},
-            secondary=True,
-        )
     if "tuned" in tables:
         texts = {"Model": "model", "Setting": "setting"}
         yield listing(tables["tuned"], "Tuned settings", texts, {"Value": lambda row: _setting(row["value"])})
+
+
+def _metric(name: str, row: Any) -> str:
+    return wording.number(row[name])
 
 
 def _setting(text: str) -> str:
@@ -100,26 +119,14 @@ def _draw_top_k(axes: Axes, table: pd.DataFrame) -> None:
     axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
 
 
-def _bars(title: str, names: pd.Series, shares: pd.Series, colour: str, synthetic: bool) -> tuple[Figure, Axes]:
-    if len(names) > MOST_BARS:
-        title += f" (top {MOST_BARS} of {len(names)})"
-    figure, axes = beside_names(title, list(names[:MOST_BARS]), synthetic, plot_width=130, least_height=60)
-    shown = shares.iloc[:MOST_BARS]
-    axes.barh(range(len(shown)), shown, height=0.65, color=colour)
-    for row, share in enumerate(shown):
-        axes.text(share + 0.02, row, f"{share:.2f}", va="center", size=NAME_SIZE)
-    axes.set(xlim=(0, 1.15), xticks=[0, 0.5, 1])
-    return figure, axes
-
-
-def _caution(results: Results) -> Iterator[str]:
-    if (table := results.tables.get("selection-frequency")) is not None:
-        shares = table["share"][table["selected"].astype(bool)]
-        if 2 * (rare := int((shares < 0.5).sum())) > len(shares):
-            yield (
-                f"Selection is unstable: of {counted(len(shares), 'selected input')}, {rare} came up in under "
-                "half of the folds. Read little into which ones were kept."
-            )
+def _draw_top_k_metrics(axes: Axes, table: pd.DataFrame) -> None:
+    looks = zip((INK, BLUE, VERMILION, GREY, "#009e73"), "os^vD", strict=True)
+    for (name, label), (colour, marker) in zip(_METRICS.items(), looks, strict=True):
+        axes.plot(table["inputs"], table[name], color=colour, marker=marker, markersize=3, linewidth=1, label=label)
+    axes.axvline(table["inputs"][table["chosen"]].iloc[0], color=INK, linewidth=0.8, linestyle="--")
+    axes.set(xlabel="Inputs, ranked by SHAP", ylabel="Cross-validated value")
+    axes.locator_params(axis="x", integer=True)
+    axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
 
 
 def _clinical_methods(results: Results) -> Iterator[str]:
@@ -147,6 +154,7 @@ def _clinical_methods(results: Results) -> Iterator[str]:
 def _model_methods(results: Results) -> Iterator[str]:
     if results.recipe is not None:
         yield from _blend(results)
+        yield from selections.methods(results)
         yield from _learners(results)
 
 
@@ -182,8 +190,8 @@ SECTION = Section(
     "inputs",
     "Inputs and settings",
     "Selection is repeated in every fold. An input that few folds keep may owe its place to chance.",
-    charts=[input_charts],
-    blocks=[input_listings],
-    cautions={Concern.TRAINING: _caution},
+    charts=[input_charts, selections.frequency_charts],
+    blocks=[input_listings, selections.frequency_listings],
+    cautions={Concern.TRAINING: selections.unstable},
     methods={MethodsStep.SELECTION: _clinical_methods, MethodsStep.MODELS: _model_methods},
 )

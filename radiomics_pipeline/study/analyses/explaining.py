@@ -1,5 +1,7 @@
 """Which models a run explains, on which patients, and the tables that result."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -9,77 +11,108 @@ from radiomics_pipeline.cohort.patients import TRAIN
 from radiomics_pipeline.explain import Explanation, explain_learners, explain_model, interactions, summarise
 from radiomics_pipeline.explain.game import patient_effort
 from radiomics_pipeline.explain.outputs import singles
-from radiomics_pipeline.learn.fitting import Fit
-from radiomics_pipeline.predictor import NOMOGRAM, Input, Linear, Predictor
+from radiomics_pipeline.learn.fitting import Fit, fit_recipe
+from radiomics_pipeline.learn.forcing import with_forced_names
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.predictor import Input, Linear, Predictor
+from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.parts import Stack
+from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.cohort import Cohort
+from radiomics_pipeline.study.model_roles import ComparedModel, ModelRole, models_with
 from radiomics_pipeline.study.results import Explanations
 from radiomics_pipeline.study.splits import Split
 
 FEWEST_PATIENTS, MOST_PATIENTS = 30, 200
 # In the units of `patient_effort`: a few seconds.
 _BUDGET = 25_000_000
-_STACK, _RIVALS = "stacking", ("logistic", "random-forest")
 
 
 def explain_study(
-    fit: Fit, predictor: Predictor, cohort: Cohort, split: Split, *, seed: int
+    fit: Fit, predictor: Predictor, cohort: Cohort, split: Split, recipe: Recipe, compared: Mapping[str, ComparedModel]
 ) -> tuple[Explanations | None, dict[str, pd.DataFrame]]:
     """Explain the main models that have inputs, on the first test set or else on the training patients."""
-    pair = _RIVALS if all(name in fit.models for name in _RIVALS) else (predictor.final, NOMOGRAM)
-    wanted = [name for name in (predictor.final, *pair, _STACK) if name in fit.models]
-    models = {name: fit.models[name] for name in wanted if fit.models[name].codings}
+    settings, final, stacks = recipe.explanations, predictor.final, models_with(compared, ModelRole.STACK)
+    held = set(settings.side_by_side) <= set(compared)
+    pair = settings.side_by_side if held else (final, *models_with(compared, ModelRole.NOMOGRAM))
+    main = dict.fromkeys([final, *pair, *stacks])
+    learners = models_with(compared, ModelRole.LEARNER) if settings.each_learner else []
     training = cohort.sample.take(split.train)
-    trained_on = fit.values(training)
-    backgrounds = {
-        name: predictor.background
-        if name in predictor.models
-        else summarise([model], training.inputs, trained_on, training.groups)
-        for name, model in models.items()
-    }
-    explainable = {name: (models[name], background) for name, background in backgrounds.items() if background}
+    backgrounds = {name: background_of(name, fit, training, predictor) for name in dict.fromkeys([*main, *learners])}
+    explainable = {name: (fit.models[name], background) for name, background in backgrounds.items() if background}
     if not explainable:
         return None, {}
 
-    curved = [name for name, model in models.items() if not isinstance(model.part, Linear)]
-    effort = sum(patient_effort(models[name]) for name in curved)
+    curved = {name: model for name, (model, _) in explainable.items() if not isinstance(model.part, Linear)}
+    effort = sum(map(patient_effort, curved.values()))
     most = int(np.clip(_BUDGET / max(effort, 1), FEWEST_PATIENTS, MOST_PATIENTS))
     patients, available = next(iter(split.tests.items()), (TRAIN, split.train))
-    rows = np.sort(np.random.default_rng(seed).permutation(available)[:most])
-    given = fit.values(cohort.sample.take(rows)), len(rows)
+    rows = np.sort(np.random.default_rng(recipe.seed).permutation(available)[:most])
+    shown = cohort.sample.take(rows)
+    given = fit.values(shown), len(rows)
 
     explained = {name: explain_model(*arguments, *given) for name, arguments in explainable.items()}
     ranked = {name: [found.inputs[at] for at in found.ranking] for name, found in explained.items()}
+    measured = (
+        _without_derived(final, training, shown, recipe) if settings.without_derived and final in explained else None
+    )
     scores = [Input(name=score.name, radiomic=True) for score in fit.rad_scores]
     known = {item.name: item for item in (*scores, *training.inputs)}
+    names = [name for found in (*explained.values(), measured) if found for name in found.inputs]
+    stack = next((explainable[name] for name in stacks if name in explainable), None)
     explanations = Explanations(
         patients=patients,
         available=len(available),
-        inputs={name: known.get(name, Input(name=name)) for names in ranked.values() for name in names},
+        inputs={name: known.get(name, Input(name=name)) for name in names},
         models=explained,
         side_by_side=tuple(name for name in dict.fromkeys(pair) if name in explained),
-        learners=explain_learners(*explainable[_STACK], *given)
-        if _STACK in explained and isinstance(models[_STACK].part, Stack)
-        else None,
+        learners=explain_learners(*stack, *given) if stack and isinstance(stack[0].part, Stack) else None,
         interactions={
             name: interactions(*explainable[name], *given, among=ranked[name])
-            for name in curved
-            if len(ranked[name]) > 1 and not all(isinstance(single, Linear) for single in singles(models[name].part))
+            for name, model in curved.items()
+            if name in main and len(ranked[name]) > 1 and not all(isinstance(s, Linear) for s in singles(model.part))
         },
+        each_learner=tuple(name for name in learners if name in explained),
+        without_derived=measured,
     )
     return explanations, _tables(explanations, cohort.labels.iloc[rows])
 
 
+def background_of(name: str, fit: Fit, training: Sample, saved: Predictor | None = None) -> Background | None:
+    """What a model's patients are compared with: the file's own summary, if it is saved. None if it has no inputs."""
+    if not fit.models[name].codings:
+        return None
+    if saved and name in saved.models:
+        return saved.background
+    return summarise([fit.models[name]], training.inputs, fit.values(training), training.groups)
+
+
+def _without_derived(name: str, training: Sample, shown: Sample, recipe: Recipe) -> Explanation | None:
+    """Fit the model again without the derived columns, and explain it. None if there are none to leave out."""
+    recipe = with_forced_names(recipe, training)
+    derived = {column.name for column in training.derived} - training.auxiliary - set(recipe.selection.force)
+    if not derived:
+        return None
+    if name in recipe.learners.use:
+        alone = recipe.learners.model_copy(update={"use": (name,), "custom": {}, "ensembles": ()})
+        recipe = recipe.model_copy(update={"learners": alone, "blend": None})
+    fit = fit_recipe(replace(training, auxiliary=training.auxiliary | derived), recipe)
+    background = background_of(name, fit, training) if name in fit.models else None
+    return explain_model(fit.models[name], background, fit.values(shown), len(shown)) if background else None
+
+
 def _tables(explanations: Explanations, labels: pd.DataFrame) -> dict[str, pd.DataFrame]:
     models = explanations.models.items()
-    importances = [_importances(name, found, "input") for name, found in models]
+    importances = pd.concat({name: _importances(found, "input") for name, found in models}, names=["model"])
     values = [_by_patient(name, found, labels.assign(set=explanations.patients)) for name, found in models]
     tables = {
-        "shap-importance": pd.concat(importances, ignore_index=True),
+        "shap-importance": importances.reset_index(level=0).reset_index(drop=True),
         "shap-values": pd.concat(values, ignore_index=True),
     }
     if explanations.learners:
-        tables["shap-stack"] = _importances(_STACK, explanations.learners, "learner").drop(columns=["model", "method"])
+        tables["shap-stack"] = _importances(explanations.learners, "learner").drop(columns="method")
+    if explanations.without_derived:
+        tables["shap-without-derived"] = _importances(explanations.without_derived, "input")
     if pairs := [
         (name, found.inputs[i], found.inputs[j], 2 * np.abs(found.values[:, i, j]).mean(), found.friedman_h[i, j])
         for name, found in explanations.interactions.items()
@@ -91,11 +124,10 @@ def _tables(explanations: Explanations, labels: pd.DataFrame) -> dict[str, pd.Da
     return tables
 
 
-def _importances(model: str, explanation: Explanation, noun: str) -> pd.DataFrame:
+def _importances(explanation: Explanation, noun: str) -> pd.DataFrame:
     importance = explanation.importance[explanation.ranking]
     share = importance / (importance.sum() or np.nan)
     return pd.DataFrame({
-        "model": model,
         noun: [explanation.inputs[at] for at in explanation.ranking],
         "mean_abs_shap": importance,
         "share": share,

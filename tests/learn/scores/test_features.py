@@ -11,6 +11,7 @@ from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.learn import comparison
 from radiomics_pipeline.learn.scores.features import eliminate, first_on_path, mrmr
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.report.sections.selections import methods
 
 METHODS = [{"method": "lasso"}, {"method": "lasso", "count": 4}, {"method": "mrmr", "count": 4}, {"method": "rfe"}]
 
@@ -74,6 +75,10 @@ def test_a_model_of_features_with_gaps_repeats_its_risks_and_explains_each():
     assert set(results.tables["shap-importance"].query("model == 'logistic'")["input"]) == set(taken)
     counted = results.tables["selections"].query("selection == 'learners'")["input"]
     assert names[0] in set(counted) and names[20] not in set(counted)
+
+    assert set(results.tables["selections"]["selection"]) == {"rad-score", "learners"}
+    text = " ".join(methods(results))
+    assert "up to 3 were chosen by maximum" in text and "took 4 features" in text and "forced Sex into the nom" in text
 
     tested = risks(results)
     new = table.set_index("ID").loc[tested.index].reset_index()

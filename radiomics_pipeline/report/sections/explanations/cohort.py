@@ -145,6 +145,47 @@ def cumulative_plot(heading: Heading, shown: Shown) -> Figure:
     return figure
 
 
+def learners_plot(heading: Heading, models: Sequence[Shown]) -> Figure:
+    """Draw a heat map of each input's mean absolute Shapley value in each of the learners, which share their inputs."""
+    sizes = np.column_stack([shown.explanation.importance for shown in models])
+    order = np.argsort(-sizes.mean(axis=1), kind="stable")[:MOST_ROWS]
+    labels, sizes = [folded(models[0].names[at]) for at in order], sizes[order]
+    left = widest(labels) + MARGIN + 6
+    titles = [
+        folded(shown.model.replace("-", "- "), (WIDE - left - MARGIN) / len(models) - 4).replace("- ", "-")
+        for shown in models
+    ]
+    figure, (axes,) = frame(
+        heading, height=row_height(labels) * len(labels), left=left, width=WIDE, above=row_height(titles), below=MARGIN
+    )
+    top = max(sizes.max(), 0.01)
+    axes.pcolormesh(
+        np.arange(len(models) + 1) - 0.5,
+        np.arange(len(labels) + 1) - 0.5,
+        sizes,
+        cmap="Blues",
+        vmin=0,
+        vmax=top,
+        edgecolors="white",
+        linewidth=0.5,
+    )
+    for (row, column), size in np.ndenumerate(sizes):
+        axes.text(
+            column,
+            row,
+            number(size),
+            ha="center",
+            va="center",
+            size=NOTE_SIZE,
+            color="white" if size > 0.6 * top else INK,
+        )
+    for column, title in enumerate(titles):
+        axes.text(column, -0.6, title, ha="center", va="bottom", size=LABEL_SIZE)
+    axes.set(ylim=(len(labels) - 0.5, -0.5), xticks=[], yticks=[], frame_on=False)
+    label_rows(axes, labels)
+    return figure
+
+
 def interaction_plot(heading: Heading, found: Interactions, names: Sequence[str], scale: str) -> Figure:
     """Draw two heat maps of the pairs of inputs. Columns go by the rows' numbers, so no name is slanted."""
     labels, count = [folded(f"{name} ({at})") for at, name in enumerate(names, start=1)], len(names)
