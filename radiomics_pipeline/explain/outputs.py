@@ -62,16 +62,14 @@ def effort(single: Single | MetaStack) -> float:
         # Its trees are walked afresh for every coalition.
         return sum(15 * len(one.roots) if isinstance(one, Trees) else effort(one) for one in inner)
     if isinstance(single, InMemory):
-        return 1000
+        return _UNKNOWN_EFFORT
     if isinstance(single, Neighbours | Kernel):
         return 10 + single.rows.size / 4 + len(single.rows)
     if isinstance(single, Splines):
         return 2 * sum(layer.weights[..., 0].size for layer in single.layers)
     if isinstance(single, Layers):
         return 10 + sum(layer.weights.size for layer in single.layers) / 20
-    if isinstance(single, Trees | Linear):
-        return 3 if isinstance(single, Trees) else 6
-    return _UNKNOWN_EFFORT
+    return 3 if isinstance(single, Trees) else 6
 
 
 def _members(part: Part) -> list[Member | MetaStack]:

@@ -42,6 +42,14 @@ def assert_every_kind_equals_predict(calculator, stack):
         assert_equals_predict(calculator(predictor), predictor, patients)
 
 
+def test_a_model_of_single_features_equals_predict(calculator, tmp_path):
+    selection = {"start": "features", "method": "mrmr", "count": 3}
+    predictor = trained(tmp_path, cohort(), selection=selection, learners={"use": ["lightgbm"]}, final="lightgbm")
+    patients = cohort().head(12).drop(columns="LN")
+    patients["rad_score"] = predict(predictor, patients, model="nomogram", jobs=1)["rad_score"].to_numpy()
+    assert_equals_predict(calculator(predictor), predictor, patients)
+
+
 def explained(predictor, patients):
     given = {
         item.name: np.array(patients[item.name].map(item.levels.index if item.levels else float), dtype=float)

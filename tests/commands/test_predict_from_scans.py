@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from radiomics_pipeline import InputError, predict, train
+from radiomics_pipeline.predictor import save
 
 pytestmark = pytest.mark.slow
 
@@ -51,3 +52,33 @@ def test_label_overrules_the_recorded_one(model, tmp_path):
     other = pd.DataFrame([case(tmp_path, 100, label=2)])
     assert predict(recorded, other, jobs=1)["withheld"][0] == "bad-input"
     assert predict(recorded, other, label=2, jobs=1)["dense_score"][0] == usual["dense_score"][0]
+
+
+def test_single_features_go_through_the_icc_filter_and_combat_to_scans_and_sheets(tmp_path):
+    table = pd.DataFrame([case(tmp_path, n) | {"Age": 50 + n % 23, "LN": n % 2} for n in range(48)])
+    table["site"] = np.resize(["A", "A", "B", "B"], 48)
+    table["Mask2"] = [path.replace("m.nii", "m2.nii") for path in table["Mask"]]
+    for number, (first, second) in enumerate(zip(table["Mask"], table["Mask2"], strict=True)):
+        nib.save(nib.Nifti1Image(np.roll(nib.load(first).dataobj, number % 3, axis=0), np.eye(4)), second)
+    recipe = {
+        "design": {"folds": 3},
+        "combat": {"fewest_patients": 5},
+        "rad_score": {"icc_above": 0.75},
+        "selection": {"start": "features", "method": "rfe", "count": 3},
+        "learners": {"use": ["logistic"]},
+        "final": "logistic",
+    }
+    results = train(table, outcome="LN", site="site", params="ct-107", recipe=recipe, jobs=1)
+    predictor = results.predictor
+    features = set(predictor.model("final").input_names) - {"Age"}
+    agreement = results.tables["icc"].set_index("feature")["icc"]
+    assert features and (agreement[list(features)] > 0.75).all() and (agreement <= 0.75).any()
+    assert features - {item.name for item in predictor.inputs if item.volume} <= set(predictor.harmoniser.features)
+
+    save(predictor, tmp_path / "model.zip")
+    tested = results.predictions.query("model == 'final' and set == 'test'").set_index("ID")["risk"]
+    new = table[table["ID"].isin(tested.index)].drop(columns=["LN", "Mask2"])
+    found = predict(tmp_path / "model.zip", new, extrapolate=True, jobs=1).set_index("ID")["risk"]
+    np.testing.assert_allclose(found[tested.index], tested, atol=1e-9)
+    predict(tmp_path / "model.zip", new.head(1), tmp_path / "sheet.pdf", jobs=1)
+    assert (tmp_path / "sheet.pdf").stat().st_size
