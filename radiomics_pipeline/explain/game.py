@@ -9,7 +9,7 @@ from radiomics_pipeline.explain.outputs import effort, log_odds, singles
 from radiomics_pipeline.predictor import Linear, Model
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.inputs import design_matrix
-from radiomics_pipeline.predictor.parts import Single, Trees
+from radiomics_pipeline.predictor.parts import MetaStack, Single, Trees
 from radiomics_pipeline.predictor.record import Floats
 
 # For one patient and background row, in the units of `effort`. It covers a stack of six forests on 14 inputs.
@@ -111,7 +111,7 @@ class Game:
         """[rows, orders, players]: what each player adds on joining."""
         return np.take_along_axis(np.diff(values.reshape(*self._turns.shape[:2], -1)), self._turns, axis=2)
 
-    def _outputs(self, single: Single, patient: Floats, held: np.ndarray) -> Floats:
+    def _outputs(self, single: Single | MetaStack, patient: Floats, held: np.ndarray) -> Floats:
         compute = single.score if isinstance(single, Linear) else single.risk
         # Each call to a user's estimator costs milliseconds, so few coalitions go together in one.
         step = max(_CELLS_A_CALL // max(held[0].size, 1), 1)

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from radiomics_pipeline.report import wording
-from radiomics_pipeline.report.blocks import ReportTable, listing
+from radiomics_pipeline.report.blocks import Cell, ReportTable, listing
 from radiomics_pipeline.report.figures.bars import funnel_chart, share_bars
 from radiomics_pipeline.report.figures.chart import Chart, add_legend, framed
 from radiomics_pipeline.report.figures.style import BLUE, GREY, INK, VERMILION, model_line
@@ -70,7 +70,7 @@ def input_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the tables of the number of inputs, their importance and the tuned settings."""
     tables = results.tables
     if "top-k" in tables:
-        numbers = {
+        numbers: dict[str, Cell] = {
             "AUC (95% CI)": lambda row: wording.row_interval(row, "auc", 3),
             "Log loss": lambda row: wording.number(row["log_loss"], 3),
             **{_METRICS[name]: partial(_metric, name) for name in list(_METRICS)[1:]},

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.cohort.patients import TRAIN
-from radiomics_pipeline.explain import Explanation, explain_learners, explain_model, interactions, summarise
+from radiomics_pipeline.explain import Explanation, explain_learners, explain_model, interactions
 from radiomics_pipeline.explain.game import patient_effort
 from radiomics_pipeline.explain.outputs import singles
 from radiomics_pipeline.learn.fitting import Fit, fit_recipe
 from radiomics_pipeline.learn.forcing import with_forced_names
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import Input, Linear, Predictor
-from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.parts import Stack
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.study.cohort import Cohort
+from radiomics_pipeline.study.estimators.explanation import background_of
 from radiomics_pipeline.study.model_roles import ComparedModel, ModelRole, models_with
 from radiomics_pipeline.study.results import Explanations
 from radiomics_pipeline.study.splits import Split
@@ -76,15 +76,6 @@ def explain_study(
         without_derived=measured,
     )
     return explanations, _tables(explanations, cohort.labels.iloc[rows])
-
-
-def background_of(name: str, fit: Fit, training: Sample, saved: Predictor | None = None) -> Background | None:
-    """What a model's patients are compared with: the file's own summary, if it is saved. None if it has no inputs."""
-    if not fit.models[name].codings:
-        return None
-    if saved and name in saved.models:
-        return saved.background
-    return summarise([fit.models[name]], training.inputs, fit.values(training), training.groups)
 
 
 def _without_derived(name: str, training: Sample, shown: Sample, recipe: Recipe) -> Explanation | None:

@@ -5,14 +5,25 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from radiomics_pipeline.cohort.patients import TRAIN
-from radiomics_pipeline.explain import explain_model
+from radiomics_pipeline.explain import explain_model, summarise
+from radiomics_pipeline.learn.fitting import Fit
+from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import FINAL, Predictor
+from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.study.analyses.explaining import background_of
 from radiomics_pipeline.study.estimators.fitted import FittedStudy
 
 if TYPE_CHECKING:
     import shap
+
+
+def background_of(name: str, fit: Fit, training: Sample, saved: Predictor | None = None) -> Background | None:
+    """What a model's patients are compared with: the file's own summary, if it is saved. None if it has no inputs."""
+    if not fit.models[name].codings:
+        return None
+    if saved and name in saved.models:
+        return saved.background
+    return summarise([fit.models[name]], training.inputs, fit.values(training), training.groups)
 
 
 def shap_explanation(fitted: FittedStudy | None, saved: Predictor, name: str, within: str | None) -> "shap.Explanation":
