@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from radiomics_pipeline.runtime.errors import Cancelled, InputError
 
 if TYPE_CHECKING:
+    from radiomics_pipeline.commands.compare import compare
     from radiomics_pipeline.commands.demo import demo
     from radiomics_pipeline.commands.extract import extract
     from radiomics_pipeline.commands.inspect import inspect
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Cancelled", "FailedCase", "InputError", "Note", "Progress", "RecipeClassifier", "Run", "Stage",
-    "demo", "extract", "inspect", "predict", "presets", "train", "validate",
+    "compare", "demo", "extract", "inspect", "predict", "presets", "train", "validate",
 ]  # fmt: skip
 _MODULES = {"Run": "runtime.run"} | dict.fromkeys(["FailedCase", "Note", "Progress", "Stage"], "runtime.events")
 _MODULES["RecipeClassifier"] = "commands.recipe_classifier"

@@ -10,19 +10,20 @@ from radiomics_pipeline.commands.options.applying import PredictOptions, Validat
 from radiomics_pipeline.commands.options.base import Options
 from radiomics_pipeline.commands.options.examples import DemoOptions, PresetsOptions
 from radiomics_pipeline.commands.options.extracting import ExtractOptions
-from radiomics_pipeline.commands.options.training import InspectOptions, TrainOptions
+from radiomics_pipeline.commands.options.training import CompareOptions, InspectOptions, TrainOptions
 
 _OPTIONS: dict[str, type[Options]] = {
     "demo": DemoOptions,
     "extract": ExtractOptions,
     "inspect": InspectOptions,
     "train": TrainOptions,
+    "compare": CompareOptions,
     "predict": PredictOptions,
     "validate": ValidateOptions,
     "presets": PresetsOptions,
 }
 # A function returns its results, but on the command line those of these commands would be lost without -o.
-_NEED_OUTPUT = ("extract", "train", "validate")
+_NEED_OUTPUT = ("extract", "train", "compare", "validate")
 
 
 def with_options(name: str) -> Any:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from radiomics_pipeline.commands.options.applying import PredictOptions, ValidateOptions
     from radiomics_pipeline.commands.options.examples import DemoOptions, PresetsOptions
     from radiomics_pipeline.commands.options.extracting import ExtractOptions
-    from radiomics_pipeline.commands.options.training import InspectOptions, TrainOptions
+    from radiomics_pipeline.commands.options.training import CompareOptions, InspectOptions, TrainOptions
     from radiomics_pipeline.study.results import Results
 
 SOME_CASES_FAILED = 1
@@ -62,6 +62,13 @@ def train(options: TrainOptions) -> None:
     with ConsoleProgress(on_summary=typer.echo) as progress:
         results = radiomics_pipeline.train(**dict(options), run=Run(listener=progress))
     _summarise(results, _output_of(options))
+
+
+def compare(options: CompareOptions) -> None:
+    """Test several recipes against each other, on the same patients and folds."""
+    comparison = radiomics_pipeline.compare(**dict(options))
+    typer.echo(f"{comparison}\nReport: {_output_of(options) / 'report.html'}")
+    _report_problems(comparison.problems, any_done=True)
 
 
 def predict(options: PredictOptions) -> None:
@@ -111,11 +118,11 @@ def presets(options: PresetsOptions) -> None:
 
 
 ACTIONS: dict[str, Callable[[Any], None]] = {
-    action.__name__: action for action in (demo, extract, inspect, train, predict, validate, presets)
+    action.__name__: action for action in (demo, extract, inspect, train, compare, predict, validate, presets)
 }
 
 
-def _output_of(options: ExtractOptions | TrainOptions | ValidateOptions) -> Path:
+def _output_of(options: CompareOptions | ExtractOptions | TrainOptions | ValidateOptions) -> Path:
     assert options.output is not None, "The parser requires -o of these commands."
     return options.output
 

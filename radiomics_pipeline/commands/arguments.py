@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from radiomics_pipeline.batch.manifest import InferredManifest
 from radiomics_pipeline.cohort.roles import ColumnOptions
-from radiomics_pipeline.commands.options.training import InspectOptions, TrainOptions
+from radiomics_pipeline.commands.options.training import FittingOptions, InspectOptions
 from radiomics_pipeline.predictor import Predictor, load
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError, at_fault
@@ -36,7 +36,7 @@ def opened_model(model_file: PathLike | Predictor) -> Predictor:
     return load(model_file)
 
 
-def column_options(options: TrainOptions | InspectOptions) -> ColumnOptions:
+def column_options(options: FittingOptions | InspectOptions) -> ColumnOptions:
     """Gather the options that give columns their roles."""
     given = {field.name: getattr(options, field.name) for field in fields(ColumnOptions)}
     return ColumnOptions(**given | {"outcome": options.outcome or ""})
@@ -72,7 +72,7 @@ def read_tables(
         return without_codes(tables, missing, id_column, features=features)
 
 
-def read_study_tables(options: TrainOptions | InspectOptions, recipe: Recipe) -> list[Table]:
+def read_study_tables(options: FittingOptions | InspectOptions, recipe: Recipe) -> list[Table]:
     """Read the tables that `train` learns from. `inspect` must see them in just the same way."""
     return read_tables(
         options.tables,

@@ -46,6 +46,7 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
 
     After `fit`, `model_` names the model that predicts, and `estimator_` is that model.
 
+    >>> import numpy as np, pandas as pd
     >>> rng = np.random.default_rng(0)
     >>> patients = pd.DataFrame({"Size": rng.integers(10, 70, 80), "Sex": rng.choice(["F", "M"], 80)})
     >>> spread = rng.binomial(1, patients["Size"] / 80)

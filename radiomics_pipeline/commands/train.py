@@ -1,19 +1,19 @@
 """The `train` command."""
 
-from radiomics_pipeline.batch.gathering import gather_for_training, join_patients
-from radiomics_pipeline.batch.protocols import ExtractionOptions, perturbations_of, skipped_parameters
+from radiomics_pipeline.batch.protocols import skipped_parameters
 from radiomics_pipeline.cohort.account import roles_in_short
-from radiomics_pipeline.commands.arguments import cache_folder, column_options, loaded_recipe, read_study_tables
+from radiomics_pipeline.commands.arguments import column_options
 from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.training import TrainOptions
 from radiomics_pipeline.commands.outputs.record_file import remember
 from radiomics_pipeline.commands.outputs.study_files import claim_study, write_study
+from radiomics_pipeline.commands.study_inputs import checked_tables, gather, recipe_for
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import at_fault
 from radiomics_pipeline.runtime.events import Note
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.apply.patient_record import record_patients
-from radiomics_pipeline.study.cohort import build_cohort, check_roles
+from radiomics_pipeline.study.cohort import build_cohort
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.study.splits import split_cohort
 from radiomics_pipeline.study.train import run_study
@@ -41,26 +41,12 @@ def train(options: TrainOptions, run: Run) -> Results:
     (['Size'], ('test',))
     """
     recipe, roles = _recipe(options), column_options(options)
-    with at_fault("engine"):
-        request = ExtractionOptions(options.params, options.as_stored, options.engine, options.any_units, recipe.rim)
-    repeats = recipe.tables.repeated == "average"
     run.begin("Reading tables")
-    read = read_study_tables(options, recipe)
-    # A mistyped option or an unusable folder should not wait for the extraction.
-    check_roles(join_patients(read, options.id, repeats=repeats), roles)
+    read = checked_tables(options, recipe)
+    # An unusable folder should not wait for the extraction.
     if options.output is not None:
         claim_study(options.output, options.tables, options.recipe, recipe)
-
-    gathered = gather_for_training(
-        read,
-        request,
-        run=run,
-        id_column=options.id,
-        cache=cache_folder(options.cache, options.output),
-        repeats=repeats,
-        second_reader=recipe.rad_score.icc_limit is not None,
-        perturbations=perturbations_of(recipe),
-    )
+    gathered = gather(read, options, recipe, run)
     run.emit_failures(gathered.problems | gathered.second_reader_problems)
     run.begin("Checking the cohort")
     cohort = build_cohort(gathered, roles, recipe)
@@ -76,12 +62,7 @@ def train(options: TrainOptions, run: Run) -> Results:
 
 
 def _recipe(options: TrainOptions) -> Recipe:
-    recipe = loaded_recipe(
-        options.recipe, thorough=options.thorough, seed=options.seed, keep_rows=options.keep_rows or None
-    )
-    if options.final is not None:
-        with at_fault("final"):
-            recipe = Recipe.from_mapping(recipe.model_dump() | {"final": options.final}, source="--final")
+    recipe = recipe_for(options, options.recipe)
     if options.permutations is None:
         return recipe
     settings = recipe.model_dump()

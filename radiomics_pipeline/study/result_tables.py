@@ -89,11 +89,12 @@ RESULT_TABLES = {
         "model set metric value lower upper",
         "Every metric, as the mean over any repeats, and empty where undefined. Those at the cut-off are under "
         "`cv-selected` rather than `cv`.",
+        optional="recipe",
     ),
     "predictions": ResultTable(
         "ID set model outcome risk",
         "Each patient's risk under each model, in the first of any repeats. Only cross-validation has a fold.",
-        optional="source fold",
+        optional="source fold recipe",
     ),
     "predictions-by-repeat": ResultTable(
         "ID repeat fold model outcome risk", "The out-of-fold risks of every repeat.", optional="source"
@@ -217,6 +218,12 @@ RESULT_TABLES = {
     ),
     "recalibration-predictions": ResultTable(
         "ID fold model outcome risk", "Each patient's risk from an update fitted without them.", optional="source"
+    ),
+    # Recipes compared.
+    "recipes": ResultTable("recipe final chosen", "Each recipe's final model, and whether the folds chose it."),
+    "recipe-comparisons": ResultTable(
+        "set recipe against auc_difference lower upper p p_holm",
+        "Each pair of recipes' final models. The one that is ahead in cross-validation comes first.",
     ),
 }
 

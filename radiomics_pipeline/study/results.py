@@ -12,6 +12,7 @@ from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.stats.metrics.concordance import FEWEST_FOR_INTERVAL
 from radiomics_pipeline.study.model_roles import ComparedModel, ModelRole, models_with
+from radiomics_pipeline.study.notebook import auc_grid, notebook_html
 from radiomics_pipeline.study.result_tables import check_tables
 
 if TYPE_CHECKING:  # A validation needs neither the learners nor scikit-learn, which are slow to load.
@@ -132,12 +133,24 @@ class Results:
         check_tables(self.tables)
 
     def __repr__(self) -> str:
-        """What a notebook shows. The fields in full run to hundreds of pages."""
+        """What a terminal shows. The fields in full run to hundreds of pages."""
         aucs = self.metrics.query("metric == 'auc'").pivot_table("value", "model", "set", sort=False)
         return (
             f"Results for {self.predictor.outcome.name}; the final model is {self.predictor.final}. AUC:\n"
             f"{aucs.round(3).to_string(na_rep='')}\nSee .metrics, .predictions, .tables, .notes and .predictor."
         )
+
+    def _repr_html_(self) -> str:
+        predictor, synthetic = self.predictor, ", on synthetic data" if self.synthetic else ""
+        aucs = auc_grid(self.metrics[self.metrics["model"] != FINAL], "model")
+        sizes = self.tables["sets"][["set", "patients", "events"]].to_numpy()
+        sentences = [
+            f"The final model is {predictor.final}.",
+            "Patients: " + "; ".join(f"{name} {count:,} ({events:,} with the event)" for name, count, events in sizes),
+            *(f"Caution: {caution}" for caution in self.cautions),
+            "See .metrics, .predictions, .tables, .notes, .predictor and .estimator(NAME).",
+        ]
+        return notebook_html(f"AUC (95% interval) for {predictor.outcome.name}{synthetic}", aucs, sentences)
 
     def estimator(self, name: str = FINAL) -> "ModelClassifier":
         """Return one of the compared models, as fitted on the training set, as a scikit-learn classifier."""

@@ -7,9 +7,10 @@ import pytest
 import radiomics_pipeline
 
 QUICK = ["extract", "inspect", "predict", "presets", "train", "validate", "Run"]
+SLOW = ["compare", "demo", "RecipeClassifier"]
 
 
-@pytest.mark.parametrize("name", [*QUICK, pytest.param("demo", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in SLOW)])
 def test_the_example_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     subject = getattr(radiomics_pipeline, name)

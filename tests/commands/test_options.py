@@ -26,6 +26,7 @@ POSITIONAL = {
     "extract": ["manifest", "output"],
     "inspect": ["tables"],
     "train": ["tables"],
+    "compare": ["tables"],
     "predict": ["model_file", "tables", "output"],
     "validate": ["model_file", "tables"],
     "presets": ["name"],

@@ -70,10 +70,22 @@ def _folds(folds: Any) -> object:
     return list(folds)  # A generator could be read only once.
 
 
+def _recipes(recipes: object) -> object:
+    several: Any = []
+    if isinstance(recipes, Mapping):
+        several = {str(name): recipe for name, recipe in recipes.items()}
+    elif isinstance(recipes, list | tuple):
+        several = list(recipes)
+    if len(several) < 2:
+        raise InputError("A comparison needs two or more recipes. Repeat --recipe or, in Python, give a list of them.")
+    return several
+
+
 # Python callers may give more than these types say: any path-like object, a DataFrame, one name in place of a list.
 AS_PATH = BeforeValidator(_path_text)
 AS_COLUMN_NAME = BeforeValidator(_column_name)
 AS_FOLDS = BeforeValidator(_folds)
+AS_RECIPES = BeforeValidator(_recipes)
 AS_TABLE = BeforeValidator(_table)
 AS_TABLES = BeforeValidator(_listed_tables)
 Names = Annotated[list[str], BeforeValidator(_listed_names)]

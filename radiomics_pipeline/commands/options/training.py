@@ -1,4 +1,4 @@
-"""The options of `train`, and of `inspect`, which takes those that concern the tables."""
+"""The options of `train` and `compare`, and of `inspect`, which takes those that concern the tables."""
 
 # Pydantic gives each instance its own copy of a default list.
 # ruff: noqa: RUF012
@@ -89,8 +89,8 @@ class InspectOptions(_Columns, _Study):
     ] = None
 
 
-class TrainOptions(_Columns, _Scans, _Study):
-    """The options of `train`."""
+class FittingOptions(_Columns, _Scans, _Study):
+    """The options that `train` and `compare` share."""
 
     outcome: Annotated[str, fields.AS_COLUMN_NAME, _OUTCOME, CommandLine("COLUMN")] = Field()
     output: fields.OutputFolder = None
@@ -98,11 +98,6 @@ class TrainOptions(_Columns, _Scans, _Study):
         str | None,
         Field(description="The model to save for the clinic, such as nomogram."),
         CommandLine("MODEL", otherwise="the recipe's"),
-    ] = None
-    permutations: Annotated[
-        int | None,
-        Field(description="Repeat the recipe on N shuffles of the outcome, for a p value."),
-        CommandLine("N"),
     ] = None
     seed: Annotated[
         int | None, Field(description="In place of the recipe's seed.", ge=0, lt=2**31), CommandLine("N")
@@ -115,3 +110,33 @@ class TrainOptions(_Columns, _Scans, _Study):
     cache: fields.Cache = None
     jobs: fields.Jobs = None
     scheduler: fields.Scheduler = None
+
+
+class TrainOptions(FittingOptions):
+    """The options of `train`."""
+
+    permutations: Annotated[
+        int | None,
+        Field(description="Repeat the recipe on N shuffles of the outcome, for a p value."),
+        CommandLine("N"),
+    ] = None
+
+
+class CompareOptions(FittingOptions):
+    """The options of `compare`."""
+
+    # In Python, the recipes may also be dicts or Recipes, and may come in a dict by name.
+    recipe: Annotated[
+        Any,
+        fields.AS_RECIPES,
+        Field(description="A method to compare; give two or more. The first settles the split and the folds."),
+        CommandLine("NAME|FILE", list[str]),
+    ] = Field()
+    final: Annotated[
+        str | None,
+        Field(description="The model by which every recipe is judged, such as nomogram."),
+        CommandLine("MODEL", otherwise="each recipe's own"),
+    ] = None
+    keep_rows: Annotated[
+        bool, Field(description="Let models hold training rows, as KNN imputation needs, and as train would.")
+    ] = False

@@ -34,6 +34,7 @@ _TABLES = """
     predictions-by-repeat mean-roc splits splits-summary splits-confusion variants subgroups comparators permutations
     permutation-test optimism sites within-sites predictions-site-left-out comparator-metrics shift
     net-benefit-at-cutoff recalibration recalibration-metrics recalibration-predictions transport range-metrics
+    recipes recipe-comparisons
 """
 _FIGURES = """
     nomogram funnel learner-funnel lasso-deviance lasso-path correlations top-k importances selection-frequency mean-roc

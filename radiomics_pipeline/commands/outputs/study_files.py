@@ -1,4 +1,4 @@
-"""The folders that `train` and `validate` write."""
+"""The folders that `train`, `validate` and `compare` write."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -23,6 +23,7 @@ from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.outputs import Replacement, claiming, files_in, replacing_in, write_record
 from radiomics_pipeline.runtime.outputs.single import opening_text
 from radiomics_pipeline.runtime.run import Run
+from radiomics_pipeline.study.compare.comparison import Comparison
 from radiomics_pipeline.study.results import Results
 from radiomics_pipeline.tables import TableSource, write_csv
 
@@ -36,6 +37,11 @@ EVERY_TRAINING = (
     RECORD_FILE,
     *(f"tables/{name}.csv" for name in ("columns", "odds-ratios", "nomogram-points", "baseline-by-outcome")),
     *(f"figures/{name}.{kind}" for name in ("nomogram", "roc-cv", "calibration-cv") for kind in ("pdf", "png")),
+)
+_EVERY_COMPARISON = (
+    "report.html",
+    *(f"tables/{name}.csv" for name in ("metrics", "predictions", "recipes", "recipe-comparisons", "sets", "flow")),
+    "tables/left-out.csv",
 )
 _EVERY_VALIDATION = (*_EVERY_REPORT, "tables/shift.csv", "figures/roc-external.pdf", "figures/roc-external.png")
 
@@ -111,13 +117,40 @@ def write_validation(results: Results, output: Path, inputs: Sequence[TableSourc
         _protect_training_and_inputs(change, inputs)
 
 
-def _protect_training_and_inputs(change: Replacement, inputs: Sequence[TableSource]) -> None:
-    """A validation replaces whatever the last run wrote, so that must be neither a training run nor an input."""
+@at_fault("output")
+def claim_comparison(output: Path, inputs: Sequence[TableSource]) -> None:
+    """Find out now, and not after the fitting, whether a comparison's files can be written."""
+    _require_folder(output)
+    with claiming(output) as change:
+        _protect_from_comparison(change, inputs)
+        change.check(_EVERY_COMPARISON)
+
+
+def write_comparison(comparison: Comparison, output: Path, inputs: Sequence[TableSource]) -> None:
+    """Replace the comparison in `output` with this one."""
+    from radiomics_pipeline.report.comparison.page import write_comparison_report
+
+    with _replacing_study(output) as change:
+        write_comparison_report(comparison, change.new)
+        _protect_from_comparison(change, inputs)
+
+
+def _protect_from_comparison(change: Replacement, inputs: Sequence[TableSource]) -> None:
+    change.earlier = earlier_outputs(change.folder, _EVERY_COMPARISON)
+    _protect_training_and_inputs(change, inputs, instead="comparison")
+    if "tables/shift.csv" in change.earlier:
+        raise InputError(f"{change.folder} holds a validation, which would be overwritten. Give -o another folder.")
+
+
+def _protect_training_and_inputs(
+    change: Replacement, inputs: Sequence[TableSource], *, instead: str = "validation"
+) -> None:
+    """A validation or a comparison replaces whatever the last run wrote, which must be no training run or input."""
     output = change.folder
     if {"model.zip", "nomogram.pdf", "calculator.html"} & change.earlier:
         raise InputError(
             f"{output} holds a training run, which would be overwritten. Give -o another folder, such as "
-            f"{output / 'validation'}."
+            f"{output / instead}."
         )
     protect_inputs([output / name for name in change.earlier], inputs)
 

@@ -1,0 +1,49 @@
+"""The steps that `train` and `compare` share: from the options to a recipe, and to joined and measured tables."""
+
+from typing import Any
+
+from radiomics_pipeline.batch.gathering import JoinedTables, gather_for_training, join_patients
+from radiomics_pipeline.batch.protocols import ExtractionOptions, perturbations_of
+from radiomics_pipeline.commands.arguments import cache_folder, column_options, loaded_recipe, read_study_tables
+from radiomics_pipeline.commands.options.training import FittingOptions
+from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.runtime.errors import at_fault
+from radiomics_pipeline.runtime.run import Run
+from radiomics_pipeline.study.cohort import check_roles
+from radiomics_pipeline.tables import Table
+
+
+def recipe_for(options: FittingOptions, source: Any) -> Recipe:
+    """Load a recipe, with the changes that the options ask for."""
+    recipe = loaded_recipe(source, thorough=options.thorough, seed=options.seed, keep_rows=options.keep_rows or None)
+    if options.final is None:
+        return recipe
+    with at_fault("final"):
+        return Recipe.from_mapping(recipe.model_dump() | {"final": options.final}, source="--final")
+
+
+def checked_tables(options: FittingOptions, recipe: Recipe) -> list[Table]:
+    """Read the tables and check the options against them, since a mistyped one should not wait for the extraction."""
+    _extraction(options, recipe)
+    read = read_study_tables(options, recipe)
+    check_roles(join_patients(read, options.id, repeats=recipe.tables.repeated == "average"), column_options(options))
+    return read
+
+
+def gather(tables: list[Table], options: FittingOptions, recipe: Recipe, run: Run) -> JoinedTables:
+    """Join the tables, and measure any scans as the options and the recipe say."""
+    return gather_for_training(
+        tables,
+        _extraction(options, recipe),
+        run=run,
+        id_column=options.id,
+        cache=cache_folder(options.cache, options.output),
+        repeats=recipe.tables.repeated == "average",
+        second_reader=recipe.rad_score.icc_limit is not None,
+        perturbations=perturbations_of(recipe),
+    )
+
+
+@at_fault("engine")
+def _extraction(options: FittingOptions, recipe: Recipe) -> ExtractionOptions:
+    return ExtractionOptions(options.params, options.as_stored, options.engine, options.any_units, recipe.rim)

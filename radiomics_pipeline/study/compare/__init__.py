@@ -1,0 +1,1 @@
+"""Several recipes on the same patients, split and folds."""
