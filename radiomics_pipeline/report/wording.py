@@ -141,6 +141,15 @@ def set_size(results: Results, name: str) -> str:
     return f"{counted(row['patients'], 'patient')}, {counted(row['events'], 'event')}{rows}"
 
 
+def set_caption(results: Results, name: str) -> str:
+    """Return a caption's sentence on whose risks a figure shows."""
+    whose = {
+        CV: "Out-of-fold risks of the training set ({}).",
+        APPARENT: "Apparent, and so optimistic: the models were fitted on these same patients ({}).",
+    }
+    return whose.get(name, "{}.").format(set_size(results, name))
+
+
 def input_names(results: Results, model: str) -> list[str]:
     """Return the names of a saved model's inputs, as readers see them."""
     return [input_name(results.predictor.by_name[name]) for name in results.predictor.model(model).input_names]

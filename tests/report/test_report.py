@@ -14,7 +14,7 @@ from radiomics_pipeline.commands.train import train
 from radiomics_pipeline.report import write_report
 from radiomics_pipeline.report.answer import cautions, findings
 from radiomics_pipeline.report.figures.style import house_style
-from radiomics_pipeline.report.sections.evaluation.curves import curve_charts
+from radiomics_pipeline.report.sections.evaluation.curve_plots import curve_charts
 from radiomics_pipeline.report.sections.evaluation.cutoffs import call_charts, radar_charts
 from radiomics_pipeline.report.sections.inputs import input_charts
 from radiomics_pipeline.report.sections.rad_score import correlation_charts, selection_charts
@@ -37,7 +37,8 @@ def folder(results, tmp_path_factory):
 
 
 def test_every_file_is_written_and_says_that_the_data_are_synthetic(results, folder):
-    curves = [f"{kind}-{name}" for kind in ("roc", "calibration", "decision") for name in ("cv", "u-x_-u")]
+    curves = [f"{kind}-{name}" for kind in ("roc", "calibration", "decision") for name in ("cv", "u-x_-u", "apparent")]
+    curves += ["precision-recall-apparent", "sets-roc"]
     held_out = [f"{kind}-u-x_-u" for kind in ("precision-recall", "radar", "scores", "risk-waterfall", "confusion")]
     fitted = ["funnel", "lasso-deviance", "lasso-path", "correlations", "selection-frequency", "nomogram"]
     names = {path.stem for path in (folder / "figures").iterdir()}
@@ -65,9 +66,8 @@ def test_users_text_stays_text_and_the_page_is_offline(folder):
 
 def test_the_page_shows_each_auc_under_its_model_and_set(results, folder):
     aucs = results.metrics.query("metric == 'auc'").set_index(["set", "model"])
-    for name, table in zip(
-        [*results.test_sets, "cv"], read_page(folder).select("#performance table")[::3], strict=False
-    ):
+    tables = [table for table in read_page(folder).select("table") if table.caption.text.startswith("Performance in")]
+    for name, table in zip([*results.test_sets, "cv"], tables, strict=False):
         models, cells = table.select("td:nth-child(1)"), table.select("td:nth-child(2)")
         assert len(models) == len(results.models)
         for model, cell in zip(models, cells, strict=True):

@@ -39,7 +39,8 @@ _TABLES = """
 _FIGURES = """
     nomogram funnel learner-funnel lasso-deviance lasso-path correlations top-k importances selection-frequency mean-roc
     permutations shap-side-by-side shap-stack shap-bar shap-beeswarm shap-decision shap-cumulative shap-waterfall
-    shap-force sites-site-left-out
+    shap-force sites-site-left-out sets-roc roc-apparent calibration-apparent decision-apparent
+    precision-recall-apparent
 """
 _FIGURES_OF_A_SET = "roc calibration decision precision-recall scores risk-waterfall confusion radar sites"
 _FIGURES_OF_A_MODEL = "shap-decision shap-beeswarm interactions"
@@ -104,4 +105,7 @@ def _figure_names(folder: Path, found: set[str]) -> Iterator[str]:
         suffixes = file_suffixes(tuple(dict.fromkeys(row["set"] for row in rows))).values()
         models = {row["model"] for row in rows if re.fullmatch(r"[\w-]+", row["model"])}
         yield from (f"{kind}-{suffix}" for kind in _FIGURES_OF_A_SET.split() for suffix in suffixes)
+        # Models that do not fit one plot have further ones.
+        further = [f"{kind}{number}" for kind in _FIGURES_OF_A_SET.split() for number in range(2, len(models))]
+        yield from (f"{kind}-{suffix}" for kind in further for suffix in suffixes)
         yield from (f"{kind}-{model}" for kind in _FIGURES_OF_A_MODEL.split() for model in models)

@@ -98,6 +98,11 @@ def add_legend(figure: Figure, *, columns: int = 1) -> None:
     figure.legend(loc="lower left", bbox_to_anchor=(RIGHT / WIDTH, 0), borderaxespad=0.2, ncols=columns)
 
 
+def legend_label(text: str) -> str:
+    """Break a label into as many lines as it needs to fit a legend of one column."""
+    return "\n".join(wrap(text, WIDTH - RIGHT - 34, 7.5))
+
+
 def file_suffixes(sets: tuple[str, ...]) -> dict[str, str]:
     """Return each set's part of a file name. Users' names may be unfit for one, or differ only in letter case."""
     suffixes = {CV: CV}

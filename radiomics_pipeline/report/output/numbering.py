@@ -8,6 +8,9 @@ from radiomics_pipeline.report.blocks import Block, ReportTable
 from radiomics_pipeline.report.figures.chart import Picture
 from radiomics_pipeline.report.section import Section
 
+# It holds the table that opens a validation, which the page shows within the answer.
+ANSWER = Section("answer", "The answer", main=True)
+
 
 @dataclass(frozen=True)
 class Chapter:
@@ -31,7 +34,9 @@ def arrange(blocks: Mapping[Section, Sequence[Block]], pictures: Mapping[Section
         figures, tables = count(1), count(1)
         for section in blocks:
             own_pictures = [
-                (f"Figure {prefix}{next(figures)}", picture) for picture in pictures[section] if picture.main == main
+                (f"Figure {prefix}{next(figures)}", picture)
+                for picture in pictures.get(section, ())
+                if picture.main == main
             ]
             own_blocks = [
                 (f"Table {prefix}{next(tables)}" if isinstance(block, ReportTable) else "", block)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from radiomics_pipeline.report import answer, wording
 from radiomics_pipeline.report.blocks import ReportTable
-from radiomics_pipeline.report.output.numbering import Chapter
+from radiomics_pipeline.report.output.numbering import ANSWER, Chapter
 from radiomics_pipeline.runtime.templates import templates_of
 from radiomics_pipeline.study.results import Results
 
@@ -22,6 +22,6 @@ def render_page(results: Results, chapters: Sequence[Chapter]) -> str:
         choice=answer.choice(results),
         findings=answer.findings(results),
         cautions=answer.cautions(results),
-        main=[chapter for chapter in chapters if chapter.main],
+        main=[chapter for chapter in chapters if chapter.main and chapter.anchor != ANSWER.id],
         supplement=[chapter for chapter in chapters if not chapter.main],
     )

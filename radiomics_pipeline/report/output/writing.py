@@ -5,12 +5,12 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from radiomics_pipeline.report import wording
+from radiomics_pipeline.report import answer, wording
 from radiomics_pipeline.report.contents import sections
 from radiomics_pipeline.report.figures.chart import Chart, Picture
 from radiomics_pipeline.report.figures.fonts import mention_boxes, unusual_characters
 from radiomics_pipeline.report.figures.style import house_style
-from radiomics_pipeline.report.output.numbering import arrange, legends, numbered_tables
+from radiomics_pipeline.report.output.numbering import ANSWER, arrange, legends, numbered_tables
 from radiomics_pipeline.report.output.page import render_page
 from radiomics_pipeline.report.output.word import write_tables
 from radiomics_pipeline.runtime.run import Run
@@ -39,7 +39,9 @@ def write_report(results: Results, folder: Path, run: Run | None = None) -> None
     saved = iter(list(local.map(partial(_save, figures, characters), charts, description="Drawing")))
     pictures = {section: list(islice(saved, len(own))) for section, own in drawn.items()}
     mention_boxes(boxes)
-    chapters = arrange({section: section.make_blocks(results) for section in drawn}, pictures)
+    _, opening = answer.opening(results)
+    blocks = {section: section.make_blocks(results) for section in drawn}
+    chapters = arrange({ANSWER: [opening] if opening else []} | blocks, pictures)
     (folder / "report.html").write_text(render_page(results, chapters), encoding="utf-8")
     warning = wording.SYNTHETIC if results.synthetic else ""
     preface = f"Predicting {wording.event_name(results.predictor.outcome)}. {warning}"

@@ -92,7 +92,11 @@ def permutation_charts(results: Results) -> Iterator[Chart]:
         axes.locator_params(axis="y", integer=True)
         axes.locator_params(axis="x", nbins=6)
         add_legend(figure)
-        yield Chart("permutations", title, figure)
+        caption = (
+            f"Bars count the cross-validated AUCs of {counted(len(null), 'run')} of the whole recipe, with "
+            f"the outcomes shuffled{_where(test)}. The vertical line is the AUC with the true outcomes."
+        )
+        yield Chart("permutations", title, figure, caption=caption)
 
 
 def _rows(results: Results, name: str) -> list[Row]:

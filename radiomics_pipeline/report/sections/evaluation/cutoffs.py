@@ -11,11 +11,12 @@ from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import ReportTable, listing
 from radiomics_pipeline.report.figures.chart import RIGHT, Chart, add_legend, file_suffixes, framed
-from radiomics_pipeline.report.figures.style import BLUE, FAINT, GREY, INK, VERMILION, model_line
+from radiomics_pipeline.report.figures.overlays import Overlay, overlays
+from radiomics_pipeline.report.figures.style import BLUE, FAINT, GREY, INK, VERMILION
 from radiomics_pipeline.report.metric_columns import CALLS, CONFUSION, model_column
 from radiomics_pipeline.report.section import MethodsStep, Section
 from radiomics_pipeline.report.wording import percent, row_interval, row_set
-from radiomics_pipeline.study.results import Results
+from radiomics_pipeline.study.results import CV, Results
 
 _OUTCOMES = (("No event", BLUE), ("Event", VERMILION))
 _SPOKES = {
@@ -27,6 +28,19 @@ _SPOKES = {
     "npv": "NPV",
     "f1": "F1",
 }
+_BOXES = (
+    "Each dot is one risk from the final model. A box spans the quartiles, with a line at the median; its whiskers "
+    "reach the furthest risks within 1.5 times its height."
+)
+_BARS = "Each bar runs from the cut-off to one risk from the final model, and has the colour of the true outcome."
+_CELLS = (
+    "Rows are the true outcomes, and columns the final model's predictions. A darker cell holds more of its row. Any "
+    "χ² is Pearson's, of predicted against true."
+)
+_WEB = (
+    "Each spoke is one measure, at the model's own cut-off except for the AUC. The outer ring is 1 and the centre "
+    "{:.1f}. PPV, NPV: positive and negative predictive value."
+)
 # With fewer, a bootstrap's interval is too narrow to bear a verdict.
 _FEWEST_EVENTS = 10
 _POLICIES = {"treat-none": "treating none", "treat-all": "treating all"}
@@ -39,9 +53,12 @@ def call_charts(results: Results) -> Iterator[Chart]:
     for name, suffix in file_suffixes(wording.judged(results)).items():
         where = wording.set_name(name)
         patients = results.predictions[(results.predictions["model"] == final) & (results.predictions["set"] == name)]
-        for kind, heading, draw, legend_rows in [
-            ("scores", "Risks by outcome", _draw_scores, 1),
-            ("risk-waterfall", "Each patient's risk", _draw_waterfall, 3),
+        whose = wording.set_caption(results, name)
+        if name == CV and "mean-roc" in results.tables:
+            whose += " The first repeat is shown."
+        for kind, heading, draw, legend_rows, marks in [
+            ("scores", "Risks by outcome", _draw_scores, 1, _BOXES),
+            ("risk-waterfall", "Each patient's risk", _draw_waterfall, 3, _BARS),
         ]:
             title = f"{heading} in {where} ({final})"
             figure, axes = framed(title, synthetic=results.synthetic, legend_rows=legend_rows)
@@ -49,12 +66,12 @@ def call_charts(results: Results) -> Iterator[Chart]:
             axes.axhline(cutoff, color=INK, linewidth=0.7, linestyle="--", label=f"Cut-off: {cutoff:.3g}")
             axes.set(ylim=(-0.02, 1.02), ylabel="Predicted risk")
             add_legend(figure)
-            yield Chart(f"{kind}-{suffix}", title, figure)
+            yield Chart(f"{kind}-{suffix}", title, figure, caption=f"{whose} {marks} The dashed line is the cut-off.")
         if (table := results.tables.get("confusion")) is not None:
             title = f"Confusion matrix in {where} ({final})"
             figure, axes = framed(title, synthetic=results.synthetic, legend_rows=1, left=66)
             _draw_confusion(axes, table[(table["model"] == final) & table["set"].isin(wording.listed_as(name))].iloc[0])
-            yield Chart(f"confusion-{suffix}", title, figure)
+            yield Chart(f"confusion-{suffix}", title, figure, caption=f"{whose} {_CELLS}")
 
 
 def radar_charts(results: Results) -> Iterator[Chart]:
@@ -64,11 +81,15 @@ def radar_charts(results: Results) -> Iterator[Chart]:
     for name, suffix in file_suffixes(wording.judged(results)).items():
         own = results.metrics[results.metrics["set"].isin(wording.listed_as(name))]
         values = own.pivot(index="model", columns="metric", values="value").loc[list(results.models), list(_SPOKES)]
-        title = f"Metrics in {wording.set_name(name)}"
-        figure, axes = framed(title, synthetic=results.synthetic, legend_rows=(len(values) - 2) // 2, left=RIGHT)
-        _draw_radar(axes, values, results.predictor.final)
-        add_legend(figure, columns=2)
-        yield Chart(f"radar-{suffix}", title, figure)
+        # The centre is the round figure below the lowest value, so that close models stay apart.
+        floor = np.floor(5 * np.nanmin(values.to_numpy(), initial=0.6)) / 5
+        for plot in overlays(results, {model: values.loc[[model]] for model in results.models}):
+            title = plot.title(f"Metrics in {wording.set_name(name)}")
+            figure, axes = framed(title, synthetic=results.synthetic, legend_rows=len(plot.curves) - 2, left=RIGHT)
+            _draw_radar(axes, plot, floor)
+            add_legend(figure)
+            sentences = [wording.set_caption(results, name), plot.caption(continued=True), _WEB.format(floor)]
+            yield Chart(plot.name("radar", suffix), title, figure, caption=" ".join(filter(None, sentences)))
 
 
 def _draw_scores(axes: Axes, patients: pd.DataFrame, cutoff: float) -> None:
@@ -108,9 +129,7 @@ def _draw_confusion(axes: Axes, row: pd.Series) -> None:
     axes.tick_params(length=0)
 
 
-def _draw_radar(axes: Axes, values: pd.DataFrame, final: str) -> None:
-    """The centre is the round figure below the lowest value, so that close models stay apart."""
-    floor = np.floor(5 * np.nanmin(values.to_numpy(), initial=0.6)) / 5
+def _draw_radar(axes: Axes, plot: Overlay, floor: float) -> None:
     angles = np.linspace(0, 2 * np.pi, len(_SPOKES) + 1)
     x, y = np.sin(angles), np.cos(angles)
     for level in np.arange(floor, 1.01, 0.2):
@@ -121,11 +140,10 @@ def _draw_radar(axes: Axes, values: pd.DataFrame, final: str) -> None:
         axes.plot([0, x[spoke]], [0, y[spoke]], color=FAINT, linewidth=0.6, zorder=1)
         side = "center" if abs(x[spoke]) < 0.5 else "left" if x[spoke] > 0 else "right"
         axes.text(1.04 * x[spoke], 1.1 * y[spoke], label, ha=side, va="center")
-    for model, row in zip(values.index, values.to_numpy(), strict=True):
+    for model, values in plot.curves.items():
+        row = values.to_numpy()[0]
         radii = (np.append(row, row[0]) - floor) / (1 - floor)
-        line = model_line(model)
-        line |= {"linewidth": 1.8, "zorder": 3} if model == final else {"linewidth": 0.8}
-        axes.plot(radii * x, radii * y, label=model, **line)
+        axes.plot(radii * x, radii * y, label=plot.label(model), **plot.line(model))
     axes.set(xlim=(-1.4, 1.4), ylim=(-1.06, 1.15))
     axes.set_axis_off()
 

@@ -18,7 +18,9 @@ from radiomics_pipeline.report.wording import (
     interval,
     metric,
 )
+from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.study.evaluate.design import cross_validation_design
+from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import (
     CV,
     Results,
@@ -26,13 +28,29 @@ from radiomics_pipeline.study.results import (
 
 _OF_RISKS = ("auc", "average_precision", "brier", "log_loss", "calibration_slope", "calibration_intercept")
 _AT_CUTOFF = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "f1")
+_MOST_NAMED = 8
+_PREDICTIVE_VALUES = "Brackets hold 95% confidence intervals. PPV, NPV: positive and negative predictive value."
 _WIDENED = "Intervals are widened, since folds share training patients."
 
 
 def model_glossary(results: Results) -> Iterator[Prose]:
     """Yield a line on what each model is."""
-    lines = [f"{name}: {model.description}." for name, model in results.compared.items() if model.description]
-    yield Prose(lines, "bullets")
+    lines = [f"{name}: {text}." for name in results.compared if (text := _description(results, name))]
+    yield Prose(lines, "bullets", main=True)
+
+
+def _description(results: Results, name: str) -> str:
+    """The nomogram and the blend take whatever kinds of input a study has, so they are described by what they took."""
+    model = results.compared[name]
+    if model.role not in (ModelRole.NOMOGRAM, ModelRole.BLEND):
+        return model.description
+    if model.role is ModelRole.NOMOGRAM:
+        inputs = wording.input_names(results, name)
+        return f"a logistic regression on {abridged(inputs, _MOST_NAMED)}" if inputs else "no input was kept for it"
+    sources = results.predictor.sources(results.predictor.model(name).input_names)
+    return (
+        model.description if any(item.radiomic for item in sources) else "a penalised regression on every usable input"
+    )
 
 
 def metric_listings(results: Results) -> Iterator[ReportTable]:
@@ -45,13 +63,14 @@ def metric_listings(results: Results) -> Iterator[ReportTable]:
             cutoffs = "The cut-offs were chosen on these same predictions, so these figures are somewhat optimistic."
         brackets = f"{BRACKETS} {_WIDENED}" if name == CV else BRACKETS
         for caption, metrics, note in [
-            (f"{heading} ({wording.set_size(results, name)})", _OF_RISKS, brackets),
-            (f"{heading}, at each model's cut-off", _AT_CUTOFF, cutoffs),
+            (f"Performance in {wording.set_name(name)} ({wording.set_size(results, name)})", _OF_RISKS, brackets),
+            (f"{heading}, at each model's cut-off", _AT_CUTOFF, f"{cutoffs} {_PREDICTIVE_VALUES}"),
             (f"{heading}, balanced and macro-averaged measures", OF_BOTH_CLASSES, cutoffs),
         ]:
             rows, columns = by_metric(own, ["model"], metrics)
             secondary = metrics == OF_BOTH_CLASSES or (metrics == _AT_CUTOFF and name not in wording.judged(results))
-            yield listing(rows, caption, model_column(results), columns, note=note, secondary=secondary)
+            main = name in wording.judged(results) and not secondary
+            yield listing(rows, caption, model_column(results), columns, note=note, secondary=secondary, main=main)
 
 
 def _cutoff(results: Results) -> str:
@@ -115,7 +134,7 @@ SECTION = Section(
     "performance",
     "Performance",
     "The AUC is the chance that a patient with the event gets a higher risk than one without: 0.5 is chance and 1 "
-    "is perfect. For the Brier score and log loss, lower is better. Cross-validation uses the training set only.",
+    "is perfect. For the Brier score and log loss, lower is better.",
     blocks=[model_glossary, metric_listings],
     verdicts={Aspect.DISCRIMINATION: _verdict},
     cautions={Concern.TRAINING: _caution},

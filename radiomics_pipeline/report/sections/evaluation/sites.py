@@ -32,6 +32,14 @@ from radiomics_pipeline.study.results import (
 _LEAST_GAIN = 0.01
 _MOST_DRAWN = 30
 _WIDTH, _NAMES, _FIGURES, _ROW = 440, 190, 92, 21  # in points
+_MARKS = {
+    "s": "A square is the final model's AUC at one site.",
+    "D": "The diamond compares only patients of the same site.",
+    "o": "The circle compares all patients, whatever their sites.",
+}
+_FOREST = (
+    "Bars are 95% confidence intervals, and the dotted line is chance. Names are followed by events/patients."
+)
 
 
 def site_warning(results: Results) -> Iterator[str]:
@@ -130,7 +138,8 @@ def forest_charts(results: Results) -> Iterator[Chart]:
         axes.set(xlim=(0, 1), ylim=(len(lines), -1), xlabel="AUC of the final model (95% CI)")
         axes.set_yticks(range(len(lines)), [line[0] for line in lines])
         axes.tick_params(axis="y", length=0)
-        yield Chart(f"sites-{suffix}", f"{title}. Brackets hold events and patients.", figure)
+        caption = " ".join([*(_MARKS[marker] for marker in dict.fromkeys(line[2] for line in lines)), _FOREST])
+        yield Chart(f"sites-{suffix}", title, figure, caption=caption)
 
 
 def _draw_estimate(axes: Axes, position: int, row: Row, marker: str, colour: str) -> None:

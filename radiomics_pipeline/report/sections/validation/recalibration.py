@@ -94,6 +94,7 @@ SECTION = Section(
     "recalibration",
     "Recalibration",
     blocks=[recalibration_listings],
+    main=True,
     findings={"Recalibration": _update},
     methods={MethodsStep.MODELS: _methods},
 )

@@ -45,7 +45,9 @@ def shift_listings(results: Results) -> Iterator[ReportTable]:
     note += "Where the shift of the quartiles or of the logarithms is larger, that is shown. "
     note += "* Half an SD or more, and beyond chance."
     features = _by_shift(table[table["role"] == "feature"])
-    yield listing(table[table["role"] != "feature"], "The inputs, in training and here", texts, numbers, note=note)
+    yield listing(
+        table[table["role"] != "feature"], "The inputs, in training and here", texts, numbers, note=note, main=True
+    )
     caption = "The scores' features"
     if len(features) > _MOST_FEATURES:
         caption += f": the {_MOST_FEATURES} that shifted most"

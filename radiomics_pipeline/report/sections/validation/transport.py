@@ -121,7 +121,7 @@ def _outside(results: Results) -> Iterator[str]:
     for row in results.tables["range-metrics"].query("metric == 'auc'").to_dict("records"):
         sentences.append(f"{_SELECTIONS[row['selection']]}, the AUC is {row_interval(row, 'value', 2)}.")
     if facts.outside > facts.within:
-        sentences.append("That is most of the cohort: check its units, scanners and outlines against the study's.")
+        sentences.append("That is most of the cohort: check its units and how it was measured against the study's.")
     yield " ".join(sentences)
 
 
@@ -156,7 +156,8 @@ def _methods(results: Results) -> Iterator[str]:
 SECTION = Section(
     "known-range",
     "Patients outside the known range",
-    "Their scans or values are far from any that the model was trained on.",
+    "Their values are far from any that the model was trained on.",
     blocks=[range_listings],
+    main=True,
     methods={MethodsStep.DATA: _methods},
 )
