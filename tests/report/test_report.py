@@ -232,3 +232,42 @@ def test_repeats_splits_variants_and_subgroups_are_shown(table, tmp_path):
 
 def test_a_p_value_is_not_rounded_across_the_level():
     assert [p_statement(p) for p in (0.0002, 0.0498, 0.0502)] == ["p < 0.001", "p < 0.05", "p = 0.050"]
+
+
+def test_figures_and_tables_are_numbered_in_each_part_and_their_legends_are_in_a_file(folder):
+    page, legends = read_page(folder), (folder / "legends.txt").read_text(encoding="utf-8")
+    supplement = page.find(id="supplement").extract()
+    for part, prefix in [(page, ""), (supplement, "S")]:
+        for kind, titles in [("Figure", part.select("figcaption b")), ("Table", part.select("summary"))]:
+            labels = [title.text.split(".")[0] for title in titles]
+            assert labels and labels == [f"{kind} {prefix}{k + 1}" for k in range(len(labels))]
+        for figure in part.select("figure"):
+            title, caption = figure.b.text, figure.figcaption.text.removeprefix(figure.b.text).strip()
+            files = f"Files: figures/{figure['id'].removeprefix('figure-')}.pdf and .png"
+            assert caption and f"{title.removesuffix('.')}\n{files}\n{caption}" in legends, title
+    assert len(page.select("figure")) <= 8 and len(page.select("table")) <= 6
+    assert page.find(id="methods") and page.find(id="performance")
+
+
+def test_every_font_of_every_pdf_is_truetype(folder):
+    for path in folder.rglob("*.pdf"):
+        for font in PdfReader(path).pages[0]["/Resources"]["/Font"].values():
+            (inner,) = font.get_object()["/DescendantFonts"]
+            assert inner.get_object()["/FontDescriptor"]["/FontFile2"].get_data()[:4] == b"\0\1\0\0", path.name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("left_out", "words"),
+    [
+        ("^original_", r"radiomic|rad.score|\bscans?\b|scanner|dense score"),
+        ("script|肿瘤", "clinical (variable|regression)"),
+    ],
+)
+def test_a_report_does_not_speak_of_inputs_that_its_run_lacked(table, tmp_path, left_out, words):
+    train(table.drop(columns=table.filter(regex=left_out)), outcome="$y^$ <b>", split="centre", output=tmp_path, jobs=1)
+    page = read_page(tmp_path)
+    # The checklists ask about scans whatever the study, and the methods name this program.
+    page.find(id="checklist").decompose()
+    text = page.body.get_text(" ").replace("radiomics-pipeline", "")
+    assert re.findall(f".{{0,60}}(?:{words.replace('(', '(?:')}).{{0,40}}", text, re.IGNORECASE) == []

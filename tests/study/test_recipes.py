@@ -9,6 +9,8 @@ from cohorts import feature_names, metric, noise_cohort, risks, signal_cohort
 from radiomics_pipeline import InputError, predict, presets, train
 from radiomics_pipeline.files import shipped
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.report.contents import sections
+from radiomics_pipeline.report.figures.style import house_style
 
 STUDIES = ["ln-stacking", "opm-nomogram", "stage-catboost", "screening-xgboost", "egc-kan"]
 RECIPES = ["default", *STUDIES]
@@ -138,3 +140,16 @@ def test_real_tables(data, tmp_path, name, table, options):
     results = train(data / "tables" / table, recipe=shrunk(tmp_path, name), output=tmp_path / "out", jobs=1, **options)
     predicted = predict(tmp_path / "out/model.zip", data / "tables" / table).set_index("ID")
     assert predicted["risk"][risks(results).index].to_numpy() == pytest.approx(risks(results).to_numpy(), abs=1e-9)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", RECIPES)
+def test_every_figure_has_a_caption_and_at_most_six_models(tmp_path, name):
+    results = train(with_labs(signal_cohort(patients=140)), outcome="LN", recipe=shrunk(tmp_path, name), jobs=1)
+    with house_style():
+        charts = [chart for section in sections() for chart in section.make_charts(results)]
+    assert [chart.name for chart in charts if not chart.caption.endswith(".")] == []
+    assert len({chart.name for chart in charts}) == len(charts)
+    for chart in charts:
+        labels = [text.get_text() for legend in chart.figure.legends for text in legend.get_texts()]
+        assert sum(label.split()[0].rstrip(":") in results.models for label in labels) <= 6, chart.name
