@@ -123,7 +123,9 @@ def test_odds_ratios_keep_their_digits():
 def test_sets_with_like_names_get_their_own_files(results):
     names = ("A/B", "a b", "CV", "?")
     curves = {(name, "nomogram"): results.curves["cv", "nomogram"] for name in (*names, "cv")}
-    assert len({chart.name for chart in curve_charts(replace(results, test_sets=names, curves=curves))}) == 19
+    tables = results.tables | {"sets": pd.DataFrame({"set": [*names, "train"], "patients": 80, "events": 40})}
+    charts = curve_charts(replace(results, test_sets=names, curves=curves, tables=tables))
+    assert len({chart.name for chart in charts}) == 19
 
 
 def test_a_run_that_finds_nothing_and_tests_nothing_says_so(tmp_path):

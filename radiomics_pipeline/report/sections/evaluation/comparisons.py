@@ -104,7 +104,7 @@ def _added_value(results: Results, name: str) -> list[str]:
         )
         if model != final and (auc := interval(metric(results, model, name, "auc"))) != wording.UNDEFINED:
             sentences.append(f"The nomogram, which is not the final model, has AUC {auc}.")
-        if results.models_with(ModelRole.RAD_SCORE) and not radiomic:
+        if "rad-score" in results.tables and not radiomic:
             sentences.append(f"{subject.capitalize()} holds no rad-score: in training, it did not add enough.")
         for row in asked:
             rival_role, same_method = results.compared[row["against"]].role, row["against"] == described.comparator
