@@ -200,7 +200,7 @@ def test_a_model_of_the_first_release_gives_its_old_risks(calculator, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("meta", ["random-forest", LogisticRegression()], ids=str)
+@pytest.mark.parametrize("meta", ["decision-tree", LogisticRegression()], ids=str)
 def test_meta_learners_and_weighted_votes_equal_predict(calculator, tmp_path, meta):
     learners = {"use": ["decision-tree"], "custom": {"ridge": RidgeClassifier()}, "ensembles": ["stacking"]}
     learners |= {"meta_learner": meta, "passthrough": True, "recalibrate": isinstance(meta, str)}
@@ -208,7 +208,7 @@ def test_meta_learners_and_weighted_votes_equal_predict(calculator, tmp_path, me
     save(train(cohort(), outcome="LN", recipe=recipe, jobs=1).predictor, tmp_path / "model.zip")
     stack = load(tmp_path / "model.zip")
     model, patients = stack.model("final"), typed(stack, cohort().head(8))
-    vote = SoftVote(members=model.part.members, weights=np.array([3.0, 1.0]))
+    vote = SoftVote(members=model.part.members, weights=(3, 1))
     for part in (model.part, updated(model, 0.3, 0.8).part, vote):
         predictor = with_final(stack, part=part)
         shown = assert_equals_predict(calculator(predictor), predictor, patients)

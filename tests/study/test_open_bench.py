@@ -48,7 +48,7 @@ def test_scrambled_test_patients_move_no_other_patients_risk(options):
     table = signal_cohort(patients=120, features=4).assign(set=["train"] * 90 + ["test"] * 30)
     changed = table.copy()
     changed.loc[105:, "LN"] = 1 - changed.loc[105:, "LN"]
-    changed.loc[105:, "Age"] *= 0.7
+    changed.loc[105:, "Age"] -= 15
     runs = [train(one, outcome="LN", split="set", recipe=recipe, jobs=1).predictions for one in (table, changed)]
     pd.testing.assert_frame_equal(*(run[run["ID"].isin(table["ID"][:105])] for run in runs), check_exact=True)
 

@@ -68,7 +68,7 @@ def combine(
 ) -> Part:
     """Fit one ensemble. `inputs` holds the rows before any resampling, and `held_out` marks those of each fold."""
     parts, y = {learner: member.part for learner, member in members.items()}, inputs.y
-    weights = np.array([settings.vote_weights.get(one, 1.0) for one in parts]) if settings.vote_weights else None
+    weights = tuple(settings.vote_weights.get(one, 1.0) for one in parts) if settings.vote_weights else None
     if name == "hard-vote" and settings.recalibrate:
         # At 0.5, recalibrated learners would hardly ever vote for a rare event.
         return HardVote(members=parts, threshold=y.mean() + SAME_RISK, weights=weights)
@@ -83,7 +83,7 @@ def combine(
     if name == "greedy":
         counts = greedy_counts(risks, y)
         picked = {one: part for (one, part), count in zip(parts.items(), counts, strict=True) if count}
-        return SoftVote(members=picked, weights=counts[counts > 0] / counts.sum())
+        return SoftVote(members=picked, weights=tuple(counts[counts > 0] / counts.sum()))
     if settings.meta_learner is None and not settings.passthrough:
         return ridge_stack(parts, risks, y)
     return _meta_stack(members, inputs, held_out, settings)

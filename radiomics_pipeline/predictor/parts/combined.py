@@ -12,7 +12,7 @@ from radiomics_pipeline.predictor.parts.distances import TIE_TOLERANCE, Kernel, 
 from radiomics_pipeline.predictor.parts.in_memory import InMemory
 from radiomics_pipeline.predictor.parts.networks import Layers, Splines
 from radiomics_pipeline.predictor.parts.trees import Trees
-from radiomics_pipeline.predictor.record import Array, Floats
+from radiomics_pipeline.predictor.record import Floats
 
 RISK_MARGIN = 0.005
 # Members' risks that agree to so many decimals take the same branch of a meta-learner's trees, on any machine.
@@ -95,22 +95,21 @@ class _Ensemble(_OfMembers):
 
 class _Vote(_Ensemble):
     correction: Linear | None = None  # from recalibration on a new cohort, over the tally's bounded log-odds
-    weights: Array | None = None  # one for each member; None weighs them equally
+    weights: tuple[NonNegativeFloat, ...] | None = None  # one for each member; None weighs them equally
 
     @abstractmethod
     def tally(self, risks: Sequence[Floats]) -> Floats:
         """Count the vote, as a number from 0 to 1. `risks` has an array for each member, all of one shape."""
 
     def accepts(self, width: int) -> bool:
-        weights = np.ones(len(self.members)) if self.weights is None else self.weights
-        if weights.shape != (len(self.members),) or weights.min() < 0 or not weights.any():
+        if self.weights is not None and (len(self.weights) != len(self.members) or not any(self.weights)):
             return False
         return super().accepts(width) and (self.correction is None or self.correction.accepts(1))
 
     def _mean(self, votes: Floats) -> Floats:
         if self.weights is None:
             return votes.mean(axis=0)
-        return np.average(votes, axis=0, weights=self.weights).clip(0, 1)
+        return (np.tensordot(self.weights, votes, 1) / sum(self.weights)).clip(0, 1)
 
     def score_from(self, risks: Sequence[Floats]) -> Floats:
         tally = self.tally(risks)
