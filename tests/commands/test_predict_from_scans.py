@@ -4,6 +4,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+from pypdf import PdfReader
 
 from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.predictor import save
@@ -80,5 +81,6 @@ def test_single_features_go_through_the_icc_filter_and_combat_to_scans_and_sheet
     new = table[table["ID"].isin(tested.index)].drop(columns=["LN", "Mask2"])
     found = predict(tmp_path / "model.zip", new, extrapolate=True, jobs=1).set_index("ID")["risk"]
     np.testing.assert_allclose(found[tested.index], tested, atol=1e-9)
-    predict(tmp_path / "model.zip", new.head(1), tmp_path / "sheet.pdf", jobs=1)
-    assert (tmp_path / "sheet.pdf").stat().st_size
+    predict(tmp_path / "model.zip", new.head(1), sheets=tmp_path / "sheets", extrapolate=True, jobs=1)
+    (sheet,) = (tmp_path / "sheets").glob("*.pdf")
+    assert "what drove the risk" in PdfReader(sheet).pages[0].extract_text()
