@@ -66,7 +66,15 @@ def compare_learners(
     curve = select.choose_count(folds)
     categorical = np.asarray(np.isin(x, (0, 1)).all(axis=0))
     fitted = fit_learners(
-        x, y, folds, recipe.learners, seed=recipe.seed, groups=sample.groups, categorical=categorical, select=select
+        x,
+        y,
+        folds,
+        recipe.learners,
+        seed=recipe.seed,
+        groups=sample.groups,
+        categorical=categorical,
+        select=select,
+        on_features=settings.start == "features",
     )
     kept = tuple(codings[at] for at in np.unique(owners[fitted.columns]))
 

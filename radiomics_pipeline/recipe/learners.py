@@ -101,10 +101,15 @@ class LearnerSettings(Settings):
         """The recipe's options for this learner. A user's estimator has none, though it bear a registered name."""
         return self.options.get(learner.name, {}) if learner is LEARNERS.get(learner.name) else {}
 
-    def recalibrates(self, learner: Learner) -> bool:
-        """Whether this learner's risks are recalibrated whatever a search finds."""
+    def recalibrates(self, learner: Learner, *, on_features: bool = False) -> bool:
+        """Whether this learner's risks are recalibrated whatever a search finds.
+
+        Single features that were picked from many flatter even a logistic regression, so with them all learners are.
+        """
         changed = any(learner.defaults.get(key) != value for key, value in self.options_of(learner).items())
-        return self.recalibrate and bool(not learner.calibrated or changed or self.resampling or self.class_weight)
+        return self.recalibrate and bool(
+            on_features or not learner.calibrated or changed or self.resampling or self.class_weight
+        )
 
     def unexportable_in(self, model: str) -> list[str]:
         """Name the user's estimators that this model may hold, and that a model file cannot."""

@@ -48,6 +48,7 @@ def fit_learners(
     groups: Rows,
     categorical: Mask,
     select: Selection | None = None,
+    on_features: bool = False,
 ) -> LearnerParts:
     """`folds` has a fold number for each row. `select` takes a mask of training rows and gives column numbers."""
     import sklearn
@@ -61,11 +62,13 @@ def fit_learners(
         if has_nothing_to_learn(rows.x[:, fitted.columns], rows.y) or len(np.unique(folds)) < 2:
             _fill_with_prevalence(fitted, rows.y, settings)
         else:
-            _fill(fitted, rows, _folds(rows, folds, choose, settings), groups, settings)
+            _fill(fitted, rows, _folds(rows, folds, choose, settings), groups, settings, on_features)
     return fitted
 
 
-def _fill(fitted: LearnerParts, rows: Training, folds: list[Fold], groups: Rows, settings: LearnerSettings) -> None:
+def _fill(
+    fitted: LearnerParts, rows: Training, folds: list[Fold], groups: Rows, settings: LearnerSettings, on_features: bool
+) -> None:
     x, y = rows.x[:, fitted.columns], rows.y
     everyone = _training(rows, np.ones(len(y), dtype=bool), fitted.columns, settings)
     search_folds, nested = folds, []
@@ -84,7 +87,7 @@ def _fill(fitted: LearnerParts, rows: Training, folds: list[Fold], groups: Rows,
         trained = fit_learner(learner, everyone, fixed | tuned)
         member = FittedMember(trained.checked_export(x), trained)
         moved = any(learner.defaults.get(key) != value for key, value in tuned.items())
-        recalibrated = settings.recalibrates(learner) or (settings.recalibrate and moved)
+        recalibrated = settings.recalibrates(learner, on_features=on_features) or (settings.recalibrate and moved)
         if recalibrated or {"greedy", "stacking"} & set(settings.ensembles):
             options = [fixed] * len(folds)
             if search:

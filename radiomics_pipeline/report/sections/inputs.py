@@ -183,7 +183,7 @@ def _learners(results: Results) -> Iterator[str]:
     how = [step for step, ran in steps.items() if ran]
     count = counted(results.tables["learner-funnel"]["inputs"].iloc[-1], "input")
     yield f"We fitted {named_learners(learners)} on {count}{f', left after {listed(how)}' if how else ''}."
-    yield from fitting_sentences(learners)
+    yield from fitting_sentences(learners, on_features=selection.start == "features")
 
 
 SECTION = Section(

@@ -17,7 +17,7 @@ def named_learners(learners: LearnerSettings) -> str:
     return listed(f"{name} ({text})" if text else name for name, text in given.items())
 
 
-def fitting_sentences(learners: LearnerSettings) -> Iterator[str]:
+def fitting_sentences(learners: LearnerSettings, *, on_features: bool = False) -> Iterator[str]:
     """Yield what was done about balance, tuning, recalibration and ensembles."""
     if learners.resampling:
         yield f"Training patients alone were balanced by {_RESAMPLING[learners.resampling]}."
@@ -30,7 +30,7 @@ def fitting_sentences(learners: LearnerSettings) -> Iterator[str]:
         if learners.recalibrate or {"greedy", "stacking"} & set(learners.ensembles):
             folds = min(search.folds, MOST_NESTED_FOLDS)
             yield f"For each fold of the out-of-fold risks, the search was repeated without that fold ({folds} folds)."
-    exempt = [one.name for one in learners.chosen if not learners.recalibrates(one)]
+    exempt = [one.name for one in learners.chosen if not learners.recalibrates(one, on_features=on_features)]
     if not learners.recalibrate:
         yield "The learners' risks were not recalibrated."
     elif not exempt:

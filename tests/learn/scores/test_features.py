@@ -11,6 +11,8 @@ from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.learn import comparison
 from radiomics_pipeline.learn.scores.features import eliminate, first_on_path, mrmr
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.report.section import MethodsStep
+from radiomics_pipeline.report.sections.inputs import SECTION
 from radiomics_pipeline.report.sections.selections import methods
 
 METHODS = [{"method": "lasso"}, {"method": "lasso", "count": 4}, {"method": "mrmr", "count": 4}, {"method": "rfe"}]
@@ -93,6 +95,12 @@ def test_forced_inputs_pass_every_step_and_enter_the_nomogram():
     results = fit(signal_cohort(), settings | {"clinical": {"selection": "univariable-multivariable"}})
     assert set(results.predictor.model("final").input_names) == {"Sex", "CEA (ng/mL)", "rad_score"}
     assert {"Sex", "CEA (ng/mL)"} <= set(results.predictor.model("nomogram").input_names)
+
+
+def test_features_picked_from_noise_give_no_confident_risks():
+    results = fit(noise_cohort(0, features=300), recipe(method="mrmr"))
+    assert risks(results).between(0.25, 0.75).all()
+    assert "Risks were recalibrated on out-of-fold predictions." in SECTION.methods[MethodsStep.MODELS](results)
 
 
 def test_bad_settings_are_refused():

@@ -37,9 +37,7 @@ _MARKS = {
     "D": "The diamond compares only patients of the same site.",
     "o": "The circle compares all patients, whatever their sites.",
 }
-_FOREST = (
-    "Bars are 95% confidence intervals, and the dotted line is chance. Names are followed by events/patients."
-)
+_FOREST = "Bars are 95% confidence intervals, and the dotted line is chance. Names are followed by events/patients."
 
 
 def site_warning(results: Results) -> Iterator[str]:
