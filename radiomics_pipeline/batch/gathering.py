@@ -12,6 +12,7 @@ import pyarrow as pa
 from radiomics_pipeline.batch.manifest import is_manifest, one_row_per_patient, unpaired_in
 from radiomics_pipeline.batch.measure.measurement import CUT_RIM
 from radiomics_pipeline.batch.outlines import outline_table
+from radiomics_pipeline.batch.overlap import dice_table
 from radiomics_pipeline.batch.protocols import ExtractionOptions
 from radiomics_pipeline.batch.resolve_protocol import model_protocol, regions_in, training_protocol, unchecked
 from radiomics_pipeline.batch.scanners import scanner_table
@@ -50,6 +51,7 @@ class JoinedTables:
     scanners: pd.DataFrame | None = None  # ID, region and what each scan's file states
     origins: dict[str, Origin] = field(default_factory=dict)  # by column, of the features that are on record
     outlines: pd.DataFrame | None = None  # ID, region, and each outline's slices, their spacing and the phase
+    dice: pd.DataFrame | None = None  # ID, region, and the overlap of Mask and Mask2
     repeated: dict[str, str] = field(default_factory=dict)  # by the ID of a new patient, where it stood twice
     extractions: "dict[int, Extraction]" = field(default_factory=dict)  # of new patients' manifests, by position
 
@@ -137,7 +139,7 @@ def _extract_and_join(
     """Each manifest's extraction is put into `kept`. A study has no use for it, and spares the memory."""
     join_patients(tables, id_column, repeats=repeats)  # IDs that do not match should not wait for the extraction
     filled, problems, second_problems, readings = list(tables), {}, {}, {}
-    previews, perturbed, scanners, outlines = {}, {}, {}, {}
+    previews, perturbed, scanners, outlines, dice = {}, {}, {}, {}, {}
     origins = feature_origins(protocol)
     for at, table in enumerate(tables):
         if is_manifest(table):
@@ -151,13 +153,13 @@ def _extract_and_join(
             problems[at], second_problems[at] = found.problems | unpaired_in(table), found.second_reader_problems
             readings[at], previews[at] = found.second_reader, found.previews
             perturbed[at], scanners[at] = found.perturbed, scanner_table(found.previews)
-            outlines[at] = outline_table(found.previews)
+            outlines[at], dice[at] = outline_table(found.previews), dice_table(found.previews)
             features = found.features.reindex(patients.ids(id_column))
             columns = zip(features.columns, features.to_numpy(dtype=float).T, strict=True)
             filled[at] = patients.with_columns({name: pa.array(values, from_pandas=True) for name, values in columns})
         elif table.beside("params.yaml"):
             recorded = SideFiles(table, id_column)
-            scanners[at], outlines[at] = recorded.scanners(), recorded.outlines()
+            scanners[at], outlines[at], dice[at] = recorded.scanners(), recorded.outlines(), recorded.dice()
             if second_reader:
                 readings[at], second_problems[at] = recorded.second_reader(origins), recorded.second_reader_problems()
     joined = join(filled, id_column, repeats=repeats)
@@ -200,4 +202,5 @@ def _extract_and_join(
         facts,
         origins,
         stacked(outlines),
+        stacked(dice),
     )

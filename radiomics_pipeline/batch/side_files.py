@@ -5,6 +5,7 @@ from collections.abc import Container
 import pandas as pd
 
 from radiomics_pipeline.batch.outlines import COLUMNS as OUTLINE_COLUMNS
+from radiomics_pipeline.batch.overlap import COLUMNS as DICE_COLUMNS
 from radiomics_pipeline.batch.scanners import COLUMNS
 from radiomics_pipeline.tables import Table, read_table
 from radiomics_pipeline.tables.cells.numbers import read_numbers
@@ -40,6 +41,10 @@ class SideFiles:
     def outlines(self) -> pd.DataFrame:
         """As `outline_table` gave it."""
         return self._texts("outlines.csv", OUTLINE_COLUMNS)
+
+    def dice(self) -> pd.DataFrame:
+        """As `dice_table` gave it."""
+        return self._texts("dice.csv", DICE_COLUMNS)
 
     def _read(self, ending: str) -> Table | None:
         path = self._table.beside(ending)

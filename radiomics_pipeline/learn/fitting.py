@@ -34,6 +34,7 @@ class Fit:
 
     models: dict[str, Model] = field(default_factory=dict)  # simplest first
     regressions: dict[str, FittedRegression] = field(default_factory=dict)
+    candidates: list[Coding] = field(default_factory=list)  # the clinical variables that a model could take
     limits: Limits | None = None
     imputer: NeighbourImputer | None = None
     harmoniser: Harmoniser | None = None
@@ -79,7 +80,7 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
         fit.harmoniser = learn_harmoniser(sample, recipe.combat, exempt=exempt)
     values = fit.values(sample)
     _fit_volume(fit, sample, values)
-    clinical = _fit_clinical(fit, sample, values, recipe)
+    fit.candidates = clinical = _fit_clinical(fit, sample, values, recipe)
     scores = []
     if any(item.radiomic for item in sample.predictors):
         sample = _fit_rad_scores(fit, sample, values, recipe)

@@ -69,6 +69,12 @@ def as_fitted(terms: Terms, fit: Regression, values: Values, outcome: Outcome, a
     return FittedRegression(Model(codings=terms.codings, part=saved, link=link), fit, terms, aliased)
 
 
+def is_affordable(codings: Sequence[Coding], outcome: Outcome, settings: ClinicalSettings) -> bool:
+    """Return whether the settings allow so many inputs, and the events can bear their coefficients."""
+    affordable = max(outcome.effective_size() / settings.events_per_coefficient, 1)
+    return len(codings) <= settings.most_inputs and sum(coding.width for coding in codings) <= affordable
+
+
 def choose_inputs(
     always: Sequence[Coding],
     candidates: Sequence[Coding],
@@ -80,11 +86,9 @@ def choose_inputs(
     """Return `always`, the `forced` candidates, and as many others as the settings choose and the events can bear."""
     fixed = [coding for coding in candidates if coding.input in forced]
     always, candidates = [*always, *fixed], [coding for coding in candidates if coding.input not in forced]
-    affordable = max(outcome.effective_size() / settings.events_per_coefficient, 1)
 
     def fits(chosen: Sequence[Coding]) -> bool:
-        codings = [*always, *chosen]
-        return len(codings) <= settings.most_inputs and sum(coding.width for coding in codings) <= affordable
+        return is_affordable([*always, *chosen], outcome, settings)
 
     if settings.selection == "univariable-multivariable":
         chosen = _independent(fixed, candidates, values, outcome, fits, settings.selection_p)

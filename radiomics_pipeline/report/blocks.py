@@ -11,6 +11,8 @@ Row = Mapping[Hashable, Any]
 Cell = str | Callable[[Row], str]
 
 _MOST_UNFOLDED = 16
+# A longer table would not fit a page of a paper, and goes to the supplement.
+MOST_MAIN_ROWS = 60
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class ReportTable:
     note: str = ""
     secondary: bool = False
     main: bool = False  # it is one of the paper's own tables, and not of the supplement
+    file: str = ""  # if no result table holds its content, the name of a CSV file for it
 
     @property
     def folded(self) -> bool:

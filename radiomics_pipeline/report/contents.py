@@ -8,7 +8,9 @@ from radiomics_pipeline.report.section import Section
 TOPICS = [
     "notes",
     "patients",
+    "paper.agreement",
     "rad_score",
+    "paper.odds",
     "inputs",
     "evaluation.performance",
     "evaluation.comparisons",
@@ -23,8 +25,9 @@ TOPICS = [
     "evaluation.reruns",
     "explanations.shapley",
     "nomogram",
+    "paper.equation",
     "methods",
-    "checklist",
+    "paper.checklist",
 ]
 
 

@@ -64,6 +64,11 @@ _BUILT_IN = {
     "greedy": ComparedModel(ModelRole.VOTE, "a weighted mean of the learners' risks, by greedy ensemble selection"),
     "stacking": ComparedModel(ModelRole.STACK, "a meta-learner fitted to the learners' out-of-fold risks"),
 }
+# The descriptions in a study that has no rad-score among its models.
+_WITHOUT_FEATURES = {
+    NOMOGRAM: "a logistic regression on the inputs that were kept",
+    "blend": "a penalised regression on every usable input",
+}
 
 
 def describe_models(names: Sequence[str], *, region_scores: Collection[str] = ()) -> dict[str, ComparedModel]:
@@ -75,6 +80,8 @@ def describe_models(names: Sequence[str], *, region_scores: Collection[str] = ()
     for name in names:
         role = ModelRole.REGION_SCORE if name in region_scores else ModelRole.LEARNER
         model = _BUILT_IN.get(name, ComparedModel(role))
+        if "rad-score" not in names and name in _WITHOUT_FEATURES:
+            model = replace(model, description=_WITHOUT_FEATURES[name])
         described[name] = model if model.comparator in names else replace(model, comparator=None)
     return described
 

@@ -58,6 +58,10 @@ RESULT_TABLES = {
     "icc": ResultTable(
         "feature icc lower upper patients", "Agreement between readers, or perturbed copies, in training."
     ),
+    "agreement": ResultTable(
+        "measure region patients values least lower_quartile median upper_quartile most",
+        "The spread of `dice` over the training patients, and of `icc` over the features.",
+    ),
     "funnel": ResultTable("step features", "The radiomic features left after each step."),
     "rad-score": ResultTable("feature weight mean sd score", "The terms of each rad-score's formula."),
     "correlations": ResultTable(
@@ -72,6 +76,25 @@ RESULT_TABLES = {
         "The same for each selection that took place: `rad-score`, `nomogram` or `learners`. It omits forced inputs.",
     ),
     "odds-ratios": ResultTable("term odds_ratio lower upper p", "The nomogram's adjusted odds ratios."),
+    "odds-ratios-side-by-side": ResultTable(
+        "variable term univariable_odds_ratio univariable_lower univariable_upper univariable_p univariable_firth "
+        "multivariable_odds_ratio multivariable_lower multivariable_upper multivariable_p",
+        "Each candidate's odds ratios in training: alone, and in the nomogram.",
+    ),
+    "equation": ResultTable(
+        "model kind input level weight log_offset fill fill_level",
+        "The terms of the nomogram and, if it is linear, of the final model.",
+    ),
+    "equation-inputs": ResultTable(
+        "input derived_as least floor cap most",
+        "The limits of the equations' inputs and features, and how any were derived.",
+    ),
+    "equation-scores": ResultTable(
+        "score feature weight mean sd fill", "The terms of each score that the equations take.", one_column_for="knot"
+    ),
+    "equation-sites": ResultTable(
+        "site feature shift scale", "ComBat's line for each site and feature in the equations."
+    ),
     "nomogram-points": ResultTable(
         "input value points", "The points of each input's values, then the total points of round risks."
     ),

@@ -86,6 +86,19 @@ class Explanations:
 
 
 @dataclass(frozen=True)
+class Variables:
+    """What the fit on the whole training set did with the clinical variables."""
+
+    candidates: tuple[str, ...]  # those that a model could take
+    derived: tuple[str, ...]
+    mostly_missing: tuple[str, ...]  # and so no candidates
+    with_gaps: tuple[str, ...]
+    logarithms: tuple[str, ...]
+    stages: tuple[str, ...]  # that a regression kept in order
+    too_many: bool  # for the nomogram to take them all
+
+
+@dataclass(frozen=True)
 class Validated:
     """Who the patients of a validation turned out to be."""
 
@@ -126,6 +139,7 @@ class Results:
     predicting: frozenset[str] = frozenset()  # of the final model and the nomogram, those shown to beat chance
     firth_corrected: bool = False  # the nomogram was fitted with Firth's correction
     nomogram_shrunk: bool = False  # or with a ridge penalty, under near-separation
+    variables: Variables | None = None  # set by a training run
     icc_filtered: bool = False  # features were first filtered by their agreement between readings
     fitted: "FittedStudy | None" = field(default=None, compare=False)  # every model of a training run
 

@@ -34,6 +34,9 @@ from radiomics_pipeline.study.evaluate.prediction_set import Choices, Prediction
 from radiomics_pipeline.study.evaluate.subgroups import strata_tables
 from radiomics_pipeline.study.export import pack
 from radiomics_pipeline.study.known.held_out import scan_facts, withheld_notes
+from radiomics_pipeline.study.paper.equation import equation_tables
+from radiomics_pipeline.study.paper.odds import side_by_side_tables
+from radiomics_pipeline.study.paper.variables import describe_variables
 from radiomics_pipeline.study.results import CV, Results
 from radiomics_pipeline.study.splits import Split, split_cohort
 
@@ -62,7 +65,8 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     tables |= strata_tables(placed, cohort.strata, choices)
     tables |= _repeat_tables(sets[0]) | _patient_tables(cohort, split, fit.limits)
     tables |= description.model_tables(validated, predictor, training)
-    tables |= adequacy_tables(tables, training) | agreement_tables(training)
+    tables |= adequacy_tables(tables, training) | side_by_side_tables(fit, training) | equation_tables(predictor)
+    tables |= agreement_tables(training, cohort.gathered.dice, [cohort.ids[row] for row in split.train])
     run.begin("Explaining")
     explanations, explained = explain_study(fit, predictor, cohort, split, recipe, choices.compared)
     observed = float(np.mean([training.outcome.concordance(risks[choices.final]).value for risks in validated.repeats]))
@@ -103,6 +107,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
         predicting=predicting_models(sets, choices),
         firth_corrected=description.used_firth(fit),
         nomogram_shrunk=description.used_ridge(fit),
+        variables=describe_variables(fit, training, recipe.clinical),
         icc_filtered=fit.icc_filtered,
         fitted=FittedStudy(fit, whole, cohort.sample, cohort.ids, split.train, split.tests),
     )

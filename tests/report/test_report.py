@@ -208,8 +208,9 @@ def test_the_methods_say_what_ran_and_the_checklist_what_is_left(results, folder
     facts = ["240 patients", "The 13 features", f"which left {kept}.", "5-fold", "seed 0", f"numpy {np.__version__}"]
     assert [fact for fact in facts if fact not in text] == []
     assert not re.search("ICC|xgboost|random search|SMOTEENN", text)
-    marks = {row.td.text: row.select("td")[2].text for row in page.select("#checklist tbody tr")}
-    assert (marks["Feature selection"], marks["Preprocessing and extraction"]) == ("Yes", "No")
+    shown = [[cell.text for cell in row.select("td")] for row in page.select("#checklist tbody")[0].select("tr")]
+    written = pd.read_csv(folder / "tables/checklist-clear.csv", dtype=str, keep_default_na=False)
+    assert shown == written.to_numpy().tolist() and (shown[32][2], shown[21][2]) == ("Yes", "Authors")
 
 
 def test_repeats_splits_variants_and_subgroups_are_shown(table, tmp_path):

@@ -12,6 +12,8 @@ from radiomics_pipeline.batch.extraction import Extraction
 from radiomics_pipeline.batch.further_settings import further_settings_file, is_further_settings
 from radiomics_pipeline.batch.outlines import COLUMNS as OUTLINE_COLUMNS
 from radiomics_pipeline.batch.outlines import outline_table
+from radiomics_pipeline.batch.overlap import COLUMNS as DICE_COLUMNS
+from radiomics_pipeline.batch.overlap import dice_table
 from radiomics_pipeline.batch.protocols import is_written_protocol, read_protocol, write_protocol
 from radiomics_pipeline.batch.quality.page import write_quality_page
 from radiomics_pipeline.batch.quality.recognising import is_quality_page
@@ -62,6 +64,11 @@ class FeatureFiles:
         return self.features.with_suffix(".outlines.csv")
 
     @property
+    def dice(self) -> Path:
+        """The file of the overlap between each patient's Mask and Mask2."""
+        return self.features.with_suffix(".dice.csv")
+
+    @property
     def keeps_params(self) -> bool:
         """Whether `--params` names the very file that records the parameters. Its text then stays."""
         return _same_file(self.params, self.given_params)
@@ -83,7 +90,7 @@ def claim_features(output: Path, inputs: list[Path], table: Table, params: Path,
     )
     certain = [output, params_file, outputs.further_settings, quality, outputs.outlines]
     if table.find("Mask2"):
-        certain += [second_reader, agreement]
+        certain += [second_reader, agreement, outputs.dice]
     if inferred:
         certain.append(manifest)
     with claiming(output.parent) as change:
@@ -122,6 +129,7 @@ def write_features(
         outputs.agreement: _agreement(found),
         outputs.scanners: scanner_table(found.previews),
         outputs.outlines: outline_table(found.previews),
+        outputs.dice: dice_table(found.previews),
         outputs.features: features,
     }
     with replacing_in(outputs.features.parent) as (change,):
@@ -154,6 +162,7 @@ def _earlier_files(outputs: FeatureFiles) -> set[str]:
         outputs.agreement: opening_text(outputs.agreement).startswith("feature,icc,lower,upper,patients\n"),
         outputs.scanners: opening_text(outputs.scanners).startswith(",".join(SCANNER_COLUMNS) + "\n"),
         outputs.outlines: opening_text(outputs.outlines).startswith(",".join(OUTLINE_COLUMNS) + "\n"),
+        outputs.dice: opening_text(outputs.dice).startswith(",".join(DICE_COLUMNS) + "\n"),
         outputs.quality: is_quality_page(outputs.quality),
     }
     ours[outputs.second_reader] = _is_second_reading(outputs.second_reader, outputs.params)

@@ -5,6 +5,8 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import pandas as pd
+
 from radiomics_pipeline.report import answer, wording
 from radiomics_pipeline.report.contents import sections
 from radiomics_pipeline.report.figures.chart import Chart, Picture
@@ -46,6 +48,9 @@ def write_report(results: Results, folder: Path, run: Run | None = None) -> None
     warning = wording.SYNTHETIC if results.synthetic else ""
     preface = f"Predicting {wording.event_name(results.predictor.outcome)}. {warning}"
     write_tables(numbered_tables(chapters), folder / "tables" / "tables.docx", preface=preface)
+    for _, shown in numbered_tables(chapters):
+        if shown.file:
+            write_csv(pd.DataFrame(shown.rows, columns=shown.header), folder / "tables" / f"{shown.file}.csv")
     (folder / "legends.txt").write_text(f"{preface.strip()}\n\n{legends(chapters)}", encoding="utf-8")
 
 

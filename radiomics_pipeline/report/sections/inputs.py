@@ -129,28 +129,6 @@ def _draw_top_k_metrics(axes: Axes, table: pd.DataFrame) -> None:
     axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
 
 
-def _clinical_methods(results: Results) -> Iterator[str]:
-    if results.recipe is None:
-        return
-    recipe, settings = results.trained_by, results.trained_by.clinical
-    if derived := [*recipe.derived, *(f"the {extra} set" for extra in recipe.extras)]:
-        yield f"Where the tables allowed, further columns were derived: {listed(derived)}."
-    if results.models_with(ModelRole.CLINICAL):
-        filled = "training medians or commonest levels"
-        if settings.imputation == "knn" and recipe.keep_rows:
-            filled = f"values from the {settings.neighbours} nearest neighbours (categories: the commonest level)"
-        yield f"Clinical variables over {settings.most_missing:.0%} missing were dropped, and gaps took {filled}."
-        if settings.log_above_skewness is not None:
-            yield f"Non-negative variables with a skewness over {settings.log_above_skewness:g} entered as logarithms."
-        if settings.selection == "bic":
-            yield (
-                f"Where there were over {settings.most_inputs} inputs or under {settings.events_per_coefficient:g} "
-                "events per coefficient, the nomogram's variables were chosen by forward steps on the BIC."
-            )
-        else:
-            yield f"Univariable, then multivariable, regression (p < {settings.selection_p:g}) chose the variables."
-
-
 def _model_methods(results: Results) -> Iterator[str]:
     if results.recipe is not None:
         yield from _blend(results)
@@ -193,5 +171,5 @@ SECTION = Section(
     charts=[input_charts, selections.frequency_charts],
     blocks=[input_listings, selections.frequency_listings],
     cautions={Concern.TRAINING: selections.unstable},
-    methods={MethodsStep.SELECTION: _clinical_methods, MethodsStep.MODELS: _model_methods},
+    methods={MethodsStep.MODELS: _model_methods},
 )

@@ -10,7 +10,6 @@ from radiomics_pipeline.report.nomogram.drawing import nomogram_chart
 from radiomics_pipeline.report.section import MethodsStep, Section
 from radiomics_pipeline.runtime.phrases import listed
 from radiomics_pipeline.study.results import Results
-from radiomics_pipeline.tables.columns.stages import is_stage
 
 
 def nomogram_listings(results: Results) -> Iterator[ReportTable]:
@@ -44,8 +43,8 @@ def _methods(results: Results) -> Iterator[str]:
         firth = ", with Firth's correction," if results.firth_corrected else ""
         ridge = ", with a ridge penalty against near-separation," if results.nomogram_shrunk else ""
         yield f"The nomogram is a logistic regression{firth}{ridge} on {listed(inputs)}."
-    if stages := [item.name for item in results.predictor.inputs if is_stage(item)]:
-        yield f"The effect of {listed(stages)} was kept monotone in the regressions, by pooling adjacent levels."
+    else:
+        yield "No input was kept for the nomogram, which gives every patient the same risk."
 
 
 SECTION = Section(

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from radiomics_pipeline.report import wording
-from radiomics_pipeline.report.blocks import ReportTable, listing
+from radiomics_pipeline.report.blocks import MOST_MAIN_ROWS, ReportTable, listing
 from radiomics_pipeline.report.section import Concern, MethodsStep, Section
+from radiomics_pipeline.report.sections.paper.flow import flow_charts
 from radiomics_pipeline.runtime.phrases import counted, listed
 from radiomics_pipeline.study.results import CV, Results
 
@@ -38,6 +39,7 @@ def patient_listings(results: Results) -> Iterator[ReportTable]:
         note=f"An event is {wording.event_name(results.predictor.outcome)}.",
     )
     if (size := results.tables.get("sample-size")) is not None:
+        as_one = " The radiomic features count as one parameter, so the true need may be greater."
         yield listing(
             size,
             "Training patients needed, by Riley's criteria",
@@ -45,7 +47,7 @@ def patient_listings(results: Results) -> Iterator[ReportTable]:
             {"Needed": "needed", "Available": "patients"},
             note=f"For {counted(size['parameters'].iloc[0], 'candidate parameter')} and a Cox-Snell R² of "
             f"{size['r_squared'].iloc[0]:.2f}: the final model's in cross-validation, or 15% of the largest possible "
-            "if that is more. Any radiomic features count as one parameter, so the true need may be greater.",
+            f"if that is more.{as_one if 'funnel' in results.tables else ''}",
         )
 
 
@@ -75,7 +77,8 @@ def baseline_listings(results: Results) -> Iterator[ReportTable]:
             ]
             header = ["Variable", "", *table.columns[2:-4], "Missing", "Test", "p", "SMD"]
             note = "Categories are n (%). IQR: interquartile range. SMD: standardised mean difference."
-            yield ReportTable(f"Baseline characteristics by {grouping}", header, rows, 2, note)
+            main = grouping == "outcome" and len(rows) <= MOST_MAIN_ROWS
+            yield ReportTable(f"Baseline characteristics by {grouping}", header, rows, 2, note, main=main)
 
 
 def column_listings(results: Results) -> Iterator[ReportTable]:
@@ -126,19 +129,24 @@ def _methods(results: Results) -> Iterator[str]:
     data = "Synthetic data" if results.synthetic else "Data"
     yield f"{data} of {counted(sets['patients'].sum(), 'patient')} were analysed, in {sizes}."
     yield f"The event was {wording.event_name(results.predictor.outcome)}."
-    if results.split_at_random:
-        yield "The sets were drawn at random, stratified by outcome."
+    if results.recipe is not None and results.test_sets:
+        drawn = "drawn at random, stratified by outcome"
+        yield f"The sets were {drawn if results.split_at_random else 'given by a column of the tables'}."
     if "rows" in sets:
         yield "A patient's rows stayed together in every split, and intervals allowed for their clustering."
     if results.predictor.average_repeats:
         yield "Any repeated results of a patient were averaged."
     if left_out := len(results.tables.get("left-out", ())):
-        yield f"A further {left_out:,} could not be analysed."
+        yield f"Another {counted(left_out, 'row' if 'rows' in sets else 'patient')} could not be analysed."
+    tables = [table for name, table in results.tables.items() if name.startswith("baseline-by-")]
+    if tests := sorted({test for table in tables for test in table["test"].dropna() if test}):
+        yield f"Baseline characteristics were compared by these tests: {listed(tests)}."
 
 
 SECTION = Section(
     "patients",
     "Patients",
+    charts=[flow_charts],
     blocks=[patient_listings, scanner_listings, baseline_listings, column_listings],
     cautions={Concern.TRAINING: _training_cautions, Concern.TESTING: _testing_cautions},
     methods={MethodsStep.DATA: _methods},

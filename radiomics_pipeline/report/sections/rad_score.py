@@ -1,24 +1,33 @@
 """From the features to the rad-score: extraction, the funnel, the LASSO's plots, correlations and the formula."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from radiomics_pipeline.predictor import RAD_SCORE
-from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Prose
 from radiomics_pipeline.report.figures.bars import MOST_BARS, NAME_SIZE, beside_names, funnel_chart
 from radiomics_pipeline.report.figures.chart import Chart, add_legend, framed
 from radiomics_pipeline.report.figures.style import FAINT, GREY, INK, PALETTE, model_line
 from radiomics_pipeline.report.section import MethodsStep, Section
-from radiomics_pipeline.runtime.phrases import counted, listed
+from radiomics_pipeline.report.sections.paper.features import feature_methods, selection_methods
+from radiomics_pipeline.runtime.phrases import counted
 from radiomics_pipeline.study.results import LassoTrace, Results
 
 # Features can be far from 0 beside their spread, so a mean needs more digits than a weight.
 _WEIGHT_DIGITS, _MEAN_DIGITS = 6, 10
 
-_SCREENS = {"t-test": "Welch's t-test", "mann-whitney": "the Mann-Whitney test"}
+_CAPTIONS = {
+    "lasso-deviance": "Dots are the cross-validated deviance at each penalty, and bars one standard error either side.",
+    "lasso-path": "Each curve is one feature's coefficient: coloured if the penalty used keeps it, and otherwise grey.",
+    "correlations": "Red is a positive correlation and blue a negative one. Columns have the numbers of the rows.",
+}
+_LAMBDAS = (
+    "The dashed line marks the penalty of least deviance (λ min), and the dotted line the largest within one standard "
+    "error of it (λ 1se)."
+)
 
 _COLOUR = model_line("rad-score")["color"]
 
@@ -29,7 +38,8 @@ _MAP = 230  # the side of the correlation map, in points
 def selection_charts(results: Results) -> Iterator[Chart]:
     """Yield the funnel of the features, and the LASSO's two plots."""
     if (funnel := results.tables.get("funnel")) is not None:
-        yield funnel_chart("funnel", "Features left after each step", funnel, "features", synthetic=results.synthetic)
+        chart = funnel_chart("funnel", "Features left after each step", funnel, "features", synthetic=results.synthetic)
+        yield replace(chart, caption="Each bar counts the features that a step left, in the whole training set.")
     if results.lasso is None:
         return
     for name, title, draw in [
@@ -40,7 +50,7 @@ def selection_charts(results: Results) -> Iterator[Chart]:
         draw(axes, results.lasso)
         _mark_lambdas(axes, results.lasso)
         add_legend(figure)
-        yield Chart(name, title, figure)
+        yield Chart(name, title, figure, caption=f"{_CAPTIONS[name]} {_LAMBDAS}", main=True)
 
 
 def correlation_charts(results: Results) -> Iterator[Chart]:
@@ -63,7 +73,7 @@ def correlation_charts(results: Results) -> Iterator[Chart]:
         for (row, column), value in np.ndenumerate(r):
             colour = "white" if abs(value) > 0.6 else INK
             axes.text(column, row, f"{value:z.2f}", ha="center", va="center", color=colour, size=min(7, 60 / len(r)))
-    yield Chart("correlations", title, figure)
+    yield Chart("correlations", title, figure, caption=_CAPTIONS["correlations"])
 
 
 def rad_score_formula(results: Results) -> Iterator[Prose]:
@@ -73,7 +83,9 @@ def rad_score_formula(results: Results) -> Iterator[Prose]:
             "The rad-score is the sum of these terms, each of the form weight × (feature − training mean) / training "
             "SD. tables/rad-score.csv holds them at full precision."
         )
-        yield Prose([meaning])
+        if "equation-scores" in results.tables:
+            meaning += " For the features' limits and missing values, see The equation."
+        yield Prose([meaning], main=True)
         formulas = results.tables["rad-score"].groupby("score", sort=False)
         for score, rows in formulas:
             terms = [
@@ -82,9 +94,9 @@ def rad_score_formula(results: Results) -> Iterator[Prose]:
                 for row in rows.to_dict("records")
             ]
             named = score != RAD_SCORE or len(formulas) > 1
-            yield Prose([f"{score} =", *terms] if named else terms, "formula")
+            yield Prose([f"{score} =", *terms] if named else terms, "formula", main=True)
     elif "funnel" in results.tables:
-        yield Prose(["This run gave no rad-score, so there is no formula."])
+        yield Prose(["This run gave no rad-score, so there is no formula."], main=True)
 
 
 def _signed(value: float, digits: int) -> str:
@@ -116,58 +128,10 @@ def _mark_lambdas(axes: Axes, trace: LassoTrace) -> None:
     axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
 
 
-def _feature_methods(results: Results) -> Iterator[str]:
-    yield from _extraction(results)
-    yield from _harmonisation(results)
-
-
-def _extraction(results: Results) -> Iterator[str]:
-    if (protocol := results.predictor.extraction) is None:
-        if "funnel" in results.tables:
-            yield "Radiomic features were supplied as a table."
-        return
-    engine = "PyRadiomics" if protocol.engine == "pyradiomics" else "radiomics-pipeline, to PyRadiomics' definitions"
-    images = listed(
-        f"{name} ({wording.settings(options)})" if options else name
-        for name, options in (protocol.parameters.get("imageType") or {"Original": {}}).items()
-    )
-    settings = wording.settings(protocol.parameters.get("setting") or {}) or "the defaults"
-    yield f"Radiomic features were extracted with {engine}, from the image types {images} (settings: {settings})."
-
-
-def _harmonisation(results: Results) -> Iterator[str]:
-    combat, stored = results.recipe and results.recipe.combat, results.predictor.harmoniser
-    if combat or stored:
-        yield "Features were harmonised across sites by ComBat, fitted on training patients without their outcomes."
-    if stored and stored.new_site_patients is not None:
-        yield "For a site that training lacked, ComBat took its shift and scale from that site's own features."
-
-
-def _selection_methods(results: Results) -> Iterator[str]:
-    if (funnel := results.tables.get("funnel")) is None:
-        return
-    settings = results.trained_by.rad_score
-    steps = [f"removal of those that were constant or over {settings.most_missing:.0%} missing"]
-    if results.icc_filtered:
-        readings = "perturbed copies of each case" if results.trained_by.perturbations else "readers"
-        steps.insert(0, f"a filter on agreement between {readings} (ICC(2,1) > {settings.icc_limit:g})")
-    if settings.screen_p is not None:
-        steps.append(f"{_SCREENS[settings.screen]} (p < {settings.screen_p:g})")
-    if settings.correlation_limit is not None:
-        steps.append(f"pruning at a {settings.correlation.capitalize()} correlation of {settings.correlation_limit:g}")
-    steps.append(f"a binomial LASSO at lambda.{settings.rule}, cross-validated in up to {settings.lasso_folds} folds")
-    first, *_, last = [*funnel["features"], funnel["features"].iloc[-1]]
-    yield f"The {counted(first, 'feature')} went through {listed(steps)}, which left {last:,}."
-    if "rad-score" in results.tables:
-        yield "Their weighted sum is the rad-score; later stages learned from its cross-fitted values."
-    else:
-        yield "No rad-score resulted."
-
-
 SECTION = Section(
     "selection",
     "The rad-score",
     charts=[selection_charts, correlation_charts],
     blocks=[rad_score_formula],
-    methods={MethodsStep.DATA: _feature_methods, MethodsStep.SELECTION: _selection_methods},
+    methods={MethodsStep.DATA: feature_methods, MethodsStep.SELECTION: selection_methods},
 )

@@ -26,7 +26,26 @@ def scanner_tables(scanners: pd.DataFrame | None, sets: Mapping[str, Sequence[st
     return {"scanners": counts.reset_index(drop=True)} if len(counts) else {}
 
 
-def agreement_tables(training: Sample) -> dict[str, pd.DataFrame]:
+def agreement_tables(training: Sample, dice: pd.DataFrame | None, ids: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """Tabulate the ICCs, and sum them up beside the readers' overlaps. `ids` are those of the training patients."""
+    tables, rows = _icc_tables(training), []
+    if dice is not None:
+        own = dice.assign(dice=pd.to_numeric(dice["dice"], "coerce"))[dice["ID"].isin(ids)].dropna(subset="dice")
+        for region, read in own.drop_duplicates(["ID", "region"]).groupby("region"):
+            rows.append(("dice", region, len(read), *_spread(read["dice"])))
+    if "icc" in tables:
+        rows.append(("icc", "", tables["icc"]["patients"].max(), *_spread(tables["icc"]["icc"].dropna())))
+    if rows:
+        quantiles = ["least", "lower_quartile", "median", "upper_quartile", "most"]
+        tables["agreement"] = pd.DataFrame(rows, columns=["measure", "region", "patients", "values", *quantiles])
+    return tables
+
+
+def _spread(values: pd.Series) -> list[float]:
+    return [len(values), *values.quantile([0, 0.25, 0.5, 0.75, 1])]
+
+
+def _icc_tables(training: Sample) -> dict[str, pd.DataFrame]:
     """Tabulate each feature's ICC in the training patients who were read more than once."""
     if training.rereadings is None:
         return {}

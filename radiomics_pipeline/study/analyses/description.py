@@ -1,6 +1,6 @@
 """What was fitted, as tables and sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -23,14 +23,7 @@ _IMPUTED = "were imputed (in a regression, a stage counts as its neighbour)"
 def model_tables(validated: CrossValidated, predictor: Predictor, training: Sample) -> dict[str, pd.DataFrame]:
     """Return the tables of what was fitted on the whole training set, and of how often the folds kept each input."""
     fit = validated.fit
-    nomogram = fit.regressions[NOMOGRAM]
-    terms = [
-        term
-        for coding in nomogram.model.codings
-        for term in _terms(predictor.by_name[coding.input], coding, nomogram.terms.stages.get(coding.input))
-    ]
-    odds = pd.DataFrame({"term": terms, **nomogram.fit.ratios()._asdict()})
-    tables = {"odds-ratios": odds.rename(columns={"estimate": "odds_ratio"})}
+    tables = {"odds-ratios": odds_ratio_table(fit.regressions[NOMOGRAM], predictor.by_name).drop(columns="variable")}
     tables["nomogram-points"] = pd.DataFrame(nomogram_of(predictor).table(), columns=["input", "value", "points"])
     tables |= fit.tables | selection_tables(fit.selected, validated.selected)
     if "top-k" in tables:
@@ -44,6 +37,17 @@ def model_tables(validated: CrossValidated, predictor: Predictor, training: Samp
     if formulas:
         tables["rad-score"] = pd.concat(formulas, ignore_index=True)
     return tables
+
+
+def odds_ratio_table(fitted: FittedRegression, inputs: Mapping[str, Input]) -> pd.DataFrame:
+    """Tabulate each term of a regression, with its variable and its odds ratio."""
+    terms = [
+        (coding.input, term)
+        for coding in fitted.model.codings
+        for term in _terms(inputs[coding.input], coding, fitted.terms.stages.get(coding.input))
+    ]
+    odds = pd.DataFrame(terms, columns=["variable", "term"]).assign(**fitted.fit.ratios()._asdict())
+    return odds.rename(columns={"estimate": "odds_ratio"})
 
 
 def lasso_trace(fit: Fit) -> LassoTrace | None:

@@ -39,6 +39,7 @@ from radiomics_pipeline.study.evaluate.prediction_set import Choices, Prediction
 from radiomics_pipeline.study.evaluate.subgroups import strata_tables
 from radiomics_pipeline.study.implausible import implausible_notes
 from radiomics_pipeline.study.model_roles import describe_models
+from radiomics_pipeline.study.paper.equation import equation_tables
 from radiomics_pipeline.study.results import EXTERNAL, Results
 from radiomics_pipeline.study.strata import Strata, read_strata
 from radiomics_pipeline.tables.cells.categories import find_levels
@@ -121,7 +122,7 @@ def validate_models(
     if strata.skipped:
         tables["skipped"] = pd.DataFrame(strata.skipped, columns=["column", "reason"])
     ids = [joined.ids[row] for row in rows]
-    tables |= scanner_tables(gathered.scanners, {chosen.name: ids})
+    tables |= scanner_tables(gathered.scanners, {chosen.name: ids}) | equation_tables(predictor)
     notes = [*joined.notes, *gathered.notes(ids), *scores.notes, *new_code_notes(predictor, given, joined)]
     if predictor.limits:
         notes += implausible_notes(

@@ -40,8 +40,9 @@ def with_holm(table: pd.DataFrame, family: list[str]) -> pd.DataFrame:
 
 def comparisons_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
     """Return the table `comparisons`: in each set, the difference in AUC of each pair that answers a question."""
-    rows, questions = [], _questions(choices)
+    rows = []
     for scored in sets:
+        questions = _distinct(_questions(choices), _first_twins(scored), choices.final)
         for (pair, question), test in zip(questions.items(), auc_tests(scored, questions), strict=True):
             rows.append((scored.name, question, *pair, *test.difference, test.p))
     table = pd.DataFrame(rows, columns=["set", "question", "model", "against", *DIFFERENCE])
@@ -52,14 +53,37 @@ def reclassification_table(sets: Sequence[PredictionSet], choices: Choices) -> p
     """Return the table `reclassification`: the NRI and IDI of the final model and the nomogram over simple ones."""
     rows, simple = [], models_with(choices.compared, *_SIMPLE)
     for scored in sets:
+        twin = _first_twins(scored)
         for shown, name, model in choices.listings(scored):
-            rivals = [rival for rival in simple if shown in (FINAL, NOMOGRAM) and rival != model]
+            rivals = [rival for rival in simple if shown in (FINAL, NOMOGRAM) and twin[rival] != twin[model]]
             for against in rivals:
                 for metric, gain in [("nri", nri), ("idi", idi)]:
                     y = scored.outcome.as_binary()
                     each = [gain(y, r[model], r[against], groups=scored.clusters) for r in scored.repeats]
                     rows.append((name, shown, against, metric, *scored.summary(each, -2, 2)))
     return pd.DataFrame(rows, columns=["set", "model", "against", "metric", "value", "lower", "upper"])
+
+
+def _first_twins(scored: PredictionSet) -> dict[str, str]:
+    """Return, for each model, the first that gives the very same risks in this set. Most are their own."""
+    first: dict[bytes, str] = {}
+    return {
+        model: first.setdefault(np.array([risks[model] for risks in scored.repeats]).tobytes(), model)
+        for model in scored.risks
+    }
+
+
+def _distinct(questions: dict[tuple[str, str], str], twin: dict[str, str], final: str) -> dict[tuple[str, str], str]:
+    """Drop the pairs of identical models, and those that repeat another under other names.
+
+    Each would raise the other pairs' corrected p. Within a question, the pair that names the final model stays.
+    """
+    order = list(questions.values())
+    kept: dict[frozenset[str], tuple[str, str]] = {}
+    for pair in sorted(questions, key=lambda pair: (order.index(questions[pair]), pair[0] != final)):
+        if len(models := frozenset(twin[model] for model in pair)) == 2:
+            kept.setdefault(models, pair)
+    return {pair: question for pair, question in questions.items() if pair in kept.values()}
 
 
 def _questions(choices: Choices) -> dict[tuple[str, str], str]:

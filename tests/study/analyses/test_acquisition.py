@@ -1,5 +1,6 @@
 """The scanners and the second reader, from a manifest and from the files that `extract` writes."""
 
+import nibabel
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +8,7 @@ from scans.exports import ct, write_all
 from scans.phantom import IMAGE, MASK, save
 
 from radiomics_pipeline import extract, train
+from radiomics_pipeline.report.sections.paper.agreement import agreement_listings
 from radiomics_pipeline.stats.screening.agreement import icc_summary
 
 N = 24
@@ -38,6 +40,17 @@ def test_the_default_recipe_uses_the_second_reading_and_reports_the_scanners(fol
     agreement, written = results.tables["icc"], pd.read_csv(folder / "f.icc.csv")
     pd.testing.assert_frame_equal(agreement, written, check_dtype=False, atol=1e-9)
     assert set(agreement["patients"]) == {N - 1}
+    overlaps = []
+    for i in set(range(N)) - {3}:
+        one, other = (nibabel.load(folder / f"P{i}{end}.nii").get_fdata() > 0 for end in ("a", ""))
+        overlaps.append(2 * (one & other).sum() / (one.sum() + other.sum()))
+    summary = results.tables["agreement"].set_index("measure")[["patients", "least", "median", "most"]]
+    np.testing.assert_allclose(summary.loc["dice"], [N - 1, *np.quantile(overlaps, [0, 0.5, 1])])
+    assert summary.loc["icc", "median"] == pytest.approx(written["icc"].median())
+    assert [row[0] for row in next(agreement_listings(results)).rows] == [
+        "Dice",
+        f"ICC of {written['icc'].count()} features",
+    ]
     disputed = set(agreement["feature"][~(agreement["icc"] > 0.75)])
     assert disputed and not disputed & {name for score in results.predictor.rad_scores for name in score.features}
     assert any("second reader's masks were used" in note for note in results.notes)

@@ -138,8 +138,13 @@ def _verdict(row: Row) -> str:
 
 def _methods(results: Results) -> Iterator[str]:
     if len(results.tables.get("comparisons", ())):
-        test = "DeLong's paired test" if results.test_sets else "the corrected resampled t-test"
-        yield f"AUCs were compared by {test}, with Holm's correction."
+        sets = set(results.tables["comparisons"]["set"])
+        tests = ["DeLong's paired test in held-out patients"] if sets - {CV} else []
+        tests += ["the corrected resampled t-test in cross-validation"] if CV in sets else []
+        yield (
+            f"AUCs were compared by {' and by '.join(tests)}, with Holm's correction, in which any models with "
+            "identical risks counted as one."
+        )
 
 
 SECTION = Section(

@@ -1,0 +1,1 @@
+"""What journals ask for: the flow diagram, agreement, odds ratios, the equation and the checklists."""
