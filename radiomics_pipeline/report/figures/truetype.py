@@ -43,8 +43,9 @@ def embeddable(family: str, characters: str) -> str:
     """
     if all(unicodedata.east_asian_width(letter) in "WF" for letter in characters):
         return small_copy(family, characters)
-    is_truetype = get_font(_find(family, "Regular")).get_sfnt_table("maxp") or {}
-    return family if is_truetype.get("maxPoints") else small_copy(family, characters)
+    # Only a font with TrueType outlines counts their points.
+    limits = get_font(_find(family, "Regular")).get_sfnt_table("maxp")
+    return family if limits and limits["maxPoints"] else small_copy(family, characters)
 
 
 @cache
