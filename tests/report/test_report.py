@@ -40,7 +40,7 @@ def test_every_file_is_written_and_says_that_the_data_are_synthetic(results, fol
     curves = [f"{kind}-{name}" for kind in ("roc", "calibration", "decision") for name in ("cv", "u-x_-u", "apparent")]
     curves += ["precision-recall-apparent", "sets-roc"]
     held_out = [f"{kind}-u-x_-u" for kind in ("precision-recall", "radar", "scores", "risk-waterfall", "confusion")]
-    fitted = ["funnel", "lasso-deviance", "lasso-path", "correlations", "selection-frequency", "nomogram"]
+    fitted = ["funnel", "lasso-deviance", "lasso-path", "correlations", "selection-frequency", "nomogram", "flow"]
     names = {path.stem for path in (folder / "figures").iterdir()}
     assert {name for name in names if not name.startswith("shap")} == {*curves, *held_out, *fitted}
     assert len(read_page(folder).select("img")) == len(names)

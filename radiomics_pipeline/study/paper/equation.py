@@ -40,7 +40,8 @@ def equation_tables(predictor: Predictor) -> dict[str, pd.DataFrame]:
 def _terms(predictor: Predictor, model: Model) -> Iterator[_Term]:
     part, recalibration = model.part, {}
     if isinstance(part, Calibrated):
-        part, recalibration = part.part, {MARGIN: RISK_MARGIN, NEW_INTERCEPT: part.intercept, NEW_SLOPE: part.slope}
+        recalibration = {MARGIN: RISK_MARGIN, NEW_INTERCEPT: part.intercept, NEW_SLOPE: part.slope}
+        part = part.part
     if not isinstance(part, Linear):
         return
     yield INTERCEPT, None, None, part.intercept, nan, nan, None
