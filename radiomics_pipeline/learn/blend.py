@@ -1,4 +1,4 @@
-"""The model that selects nothing: a dense score and every clinical variable, all shrunk."""
+"""The model that selects nothing: a dense score for each region and every clinical variable, all shrunk."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ import numpy as np
 
 from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count, stratified_folds
 from radiomics_pipeline.learn.sample import Sample
-from radiomics_pipeline.learn.scores.dense import fit_dense_score
+from radiomics_pipeline.learn.scores.dense import fit_dense_scores
 from radiomics_pipeline.learn.stages import Terms, in_order, stage_sizes, terms_of
 from radiomics_pipeline.predictor import Coding, Linear, Model, RadScore
 from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
@@ -33,13 +33,12 @@ def fit_blend(sample: Sample, clinical: Sequence[Coding], settings: BlendSetting
     """Fit the blend. `clinical` holds the codings of the usable clinical variables."""
     outcome = sample.outcome
 
-    scores, cross_fitted, folds = [], np.zeros(len(sample)), None
+    dense, folds = [], None
     if rarer_outcome_count(outcome.strata(), sample.groups) >= FEWEST_TO_FOLD:
         folds = stratified_folds(outcome.strata(), sample.groups, settings.folds, seed)
-        if names := [item.name for item in sample.predictors if item.radiomic]:
-            x = np.column_stack([sample.values[name] for name in names])
-            if dense := fit_dense_score(names, x, outcome, folds, settings, patients=len(np.unique(sample.groups))):
-                scores, cross_fitted = [dense[0]], dense[1]
+        dense = fit_dense_scores(sample, folds, settings)
+    scores = [score for score, _ in dense]
+    cross_fitted = np.column_stack([np.empty((len(sample), 0)), *(held_out for _, held_out in dense)])
 
     free = terms_of(_without_aliased(clinical, sample), stage_sizes(sample.inputs), sample.values, outcome)
     terms = in_order(
@@ -48,14 +47,18 @@ def fit_blend(sample: Sample, clinical: Sequence[Coding], settings: BlendSetting
     )
     codings, (z, means, deviations) = terms.codings, _scaled(terms, sample)
 
-    # Without clinical variables, fitting the score's slope is a recalibration already.
+    # Without clinical variables, fitting the scores' slopes is a recalibration already.
     fit = outcome.regress_shrunk(z, cross_fitted, folds if codings else None)
     weights = fit.coefficients / deviations
-    saved = np.r_[[fit.slope] * len(scores), terms.saved_weights(weights)]
+    saved = np.r_[fit.slopes, terms.saved_weights(weights)]
     part = Linear(intercept=fit.intercept - means @ weights, weights=saved)
-    link = outcome.link(fit.intercept + fit.centred_log_odds(z, cross_fitted))
+    fitted = fit.intercept + fit.centred_log_odds(z, cross_fitted)
+    design = np.hstack([cross_fitted, terms.design(sample.values, len(sample))])
+    priors = fit.prior_variances / np.r_[np.ones(len(scores)), deviations**2]
+    covariance = terms.saved_covariance(outcome.covariance(design, fitted, sample.groups, priors))
     score_codings = [Coding(input=score.name, fill=0) for score in scores]
-    return Blend(Model(codings=(*score_codings, *codings), part=part, link=link), scores)
+    model = Model(codings=(*score_codings, *codings), part=part, link=outcome.link(fitted), covariance=covariance)
+    return Blend(model, scores)
 
 
 def _scaled(terms: Terms, sample: Sample) -> tuple[Floats, Floats, Floats]:

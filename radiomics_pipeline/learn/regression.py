@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from radiomics_pipeline.learn.stages import Terms
-from radiomics_pipeline.outcomes.outcome import Outcome, Regression
+from radiomics_pipeline.outcomes.outcome import Outcome, Regression, Rows
 from radiomics_pipeline.predictor import Coding, Linear, Model, Values
 from radiomics_pipeline.recipe import ClinicalSettings
 from radiomics_pipeline.stats.regression.logistic import aliased_columns
@@ -36,6 +36,10 @@ class FittedRegression:
         """Return a continuous input's coefficient, or 0 if the model lacks it."""
         spans = dict(zip(self.model.input_names, self.terms.spans, strict=True))
         return float(self.fit.part.weights[spans[name]][0]) if name in spans else 0.0
+
+    def with_covariance(self, groups: Rows) -> Model:
+        """Return the model with what its risks' intervals need. `groups` numbers the patient of each fitted row."""
+        return self.model.model_copy(update={"covariance": self.terms.saved_covariance(self.fit.covariance(groups))})
 
     def bic(self, rows: int) -> float:
         """Return the Bayesian information criterion, given the number of rows that were fitted."""

@@ -19,6 +19,7 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
 from radiomics_pipeline.stats.metrics import calibration, classification, roc
 from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
+from radiomics_pipeline.stats.regression.covariance import coefficient_covariance
 from radiomics_pipeline.stats.regression.logistic import (
     LogisticFit,
     OddsRatios,
@@ -128,15 +129,21 @@ class Binary(Outcome):
         if ridge is not None:
             from radiomics_pipeline.stats.regression.shrinkage import fit_ridge
 
-            return LogisticRegression(fit_ridge(x, self.y, ridge), x, self.y, shrunk=True)
+            return LogisticRegression(fit_ridge(x, self.y, ridge), x, self.y, ridge)
         return LogisticRegression(fit_logistic(x, self.y), x, self.y)
 
-    def regress_shrunk(self, z: Floats, score: Floats, folds: Rows | None) -> Shrunk:
+    def regress_shrunk(self, z: Floats, scores: Floats, folds: Rows | None) -> Shrunk:
         """Fit a logistic regression whose coefficients shrink as far as the data ask."""
         from radiomics_pipeline.stats.regression.shrinkage import fit_shrunk, recalibrate
 
-        fit = fit_shrunk(z, score, self.y)
-        return fit if folds is None else recalibrate(fit, z, score, self.y, folds)
+        fit = fit_shrunk(z, scores, self.y)
+        return fit if folds is None else recalibrate(fit, z, scores, self.y, folds)
+
+    def covariance(
+        self, x: Floats, score: Floats, groups: Rows, prior_variances: Floats | None = None
+    ) -> Floats | None:
+        """Return Wald's covariance or, given the weights' prior variances, the posterior's."""
+        return coefficient_covariance(x, score, self.y, groups, prior_variances)
 
     def link(self, score: Floats) -> LogisticLink:
         """Return the logistic link, which has nothing to learn: the score holds the intercept."""
@@ -199,7 +206,12 @@ class LogisticRegression:
     fit: LogisticFit
     x: Floats
     y: Floats
-    shrunk: bool = False
+    ridge: Floats | None = None
+
+    @property
+    def shrunk(self) -> bool:
+        """Whether the fit had a ridge penalty."""
+        return self.ridge is not None
 
     @property
     def part(self) -> Linear:
@@ -215,6 +227,11 @@ class LogisticRegression:
     def firth(self) -> bool:
         """Whether Firth's correction was needed."""
         return self.fit.firth
+
+    def covariance(self, groups: Rows) -> Floats | None:
+        """Return Wald's covariance or, under a ridge penalty, the posterior's."""
+        priors = None if self.ridge is None else 1 / self.ridge
+        return coefficient_covariance(self.x, self.part.score(self.x), self.y, groups, priors)
 
     def ratios(self) -> OddsRatios:
         """Return the odds ratios."""

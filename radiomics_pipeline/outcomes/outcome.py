@@ -53,6 +53,9 @@ class Regression(Protocol):
     def shrunk(self) -> bool:
         """Whether the fit had a ridge penalty."""
 
+    def covariance(self, groups: Rows) -> Floats | None:
+        """Return the covariance of the intercept and weights, as `Outcome.covariance` does."""
+
     def ratios(self) -> OddsRatios:
         """Return the effect of one unit of each column as a ratio, with 95% limits and p."""
 
@@ -159,8 +162,14 @@ class Outcome(ABC):
         """
 
     @abstractmethod
-    def regress_shrunk(self, z: Floats, score: Floats, folds: Rows | None) -> Shrunk:
-        """Fit a cross-fitted score and shrunk, standardised columns `z`. With `folds`, recalibrate the fit on them."""
+    def regress_shrunk(self, z: Floats, scores: Floats, folds: Rows | None) -> Shrunk:
+        """Fit cross-fitted `scores` and shrunk, standardised columns `z`. With `folds`, recalibrate the fit on them."""
+
+    @abstractmethod
+    def covariance(
+        self, x: Floats, score: Floats, groups: Rows, prior_variances: Floats | None = None
+    ) -> Floats | None:
+        """Return the covariance of the intercept and weights that give `x` this `score`, if it discloses no row."""
 
     @abstractmethod
     def link(self, score: Floats) -> LogisticLink:

@@ -106,9 +106,11 @@ def set_heading(name: str) -> str:
 
 def input_name(item: Input) -> str:
     """Name an input for readers. A user's column keeps its own name."""
-    if item.radiomic and item.name.startswith(f"{RAD_SCORE}_"):
-        return f"Rad-score, {item.name.removeprefix(f'{RAD_SCORE}_')}"
-    return {RAD_SCORE: "Rad-score", DENSE_SCORE: "Dense score"}.get(item.name, item.name)
+    titles = {RAD_SCORE: "Rad-score", DENSE_SCORE: "Dense score"}
+    for score, title in titles.items():
+        if item.radiomic and item.name.startswith(f"{score}_"):
+            return f"{title}, {item.name.removeprefix(f'{score}_')}"
+    return titles.get(item.name, item.name)
 
 
 def score_name(item: Input) -> str | None:

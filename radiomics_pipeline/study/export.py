@@ -37,8 +37,11 @@ def pack(
     final, cutoffs = choices.final, choices.cutoffs
     measured_in = max(sets, key=lambda scored: (not scored.cross_validated, len(set(scored.groups))))
     kept = dict.fromkeys([final, NOMOGRAM])
+    fitted = fit.models | {
+        name: fit.regressions[name].with_covariance(training.groups) for name in kept if name in fit.regressions
+    }
     parts = {name: as_saved(fit.models[name].part) for name in kept}
-    models = {name: fit.models[name].model_copy(update={"cutoff": cutoffs[name], "part": parts[name]}) for name in kept}
+    models = {name: fitted[name].model_copy(update={"cutoff": cutoffs[name], "part": parts[name]}) for name in kept}
     named = [name for model in models.values() for name in model.input_names]
     named += fit.imputer.inputs if fit.imputer else ()
     used = set(lineage(named, ingredients(training.derived, fit.rad_scores)))

@@ -52,7 +52,7 @@ _BUILT_IN = {
     "clinical-blend": ComparedModel(ModelRole.CLINICAL_BLEND, "the blend without the radiomic features"),
     "blend": ComparedModel(
         ModelRole.BLEND,
-        "a penalised regression on every usable input, with any radiomic features as one dense score",
+        "a penalised regression on every usable input, with any radiomic features as one dense score for each region",
         comparator="clinical-blend",
     ),
     HARD_VOTE: ComparedModel(

@@ -64,6 +64,11 @@ RESULT_TABLES = {
     ),
     "funnel": ResultTable("step features", "The radiomic features left after each step."),
     "rad-score": ResultTable("feature weight mean sd score", "The terms of each rad-score's formula."),
+    "dense-score": ResultTable(
+        "feature weight mean sd fill knot_1 knot_2 score",
+        "The terms of each dense score's formula. The mean and SD are those of a feature's place among its knots.",
+        optional=" ".join(f"knot_{number}" for number in range(3, 11)),
+    ),
     "correlations": ResultTable(
         "feature", "Pearson's r in training between the rad-score's heaviest features.", one_column_for="feature"
     ),

@@ -20,7 +20,7 @@ from radiomics_pipeline.predictor.steps.radscore import places, with_scores
 from radiomics_pipeline.recipe import ClinicalSettings
 from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.stats.metrics.calibration import calibration_slope
-from radiomics_pipeline.stats.regression.shrinkage import positive_mean
+from radiomics_pipeline.stats.regression.truncation import positive_mean
 
 SETTINGS = BlendSettings()
 

@@ -124,7 +124,7 @@ def test_regressions_find_the_signal_in_any_order_of_rows(outcome):
     assert ratios.lower[0] > 1 and not fit.firth
     assert fit.log_likelihood > outcome.regress(X[:, :0]).log_likelihood + 20
     assert_allclose(outcome.take(order).regress(X[order]).part.weights, fit.part.weights)
-    shrunk = outcome.regress_shrunk(X - X.mean(axis=0), np.zeros(COUNT), PATIENTS % 5).coefficients
+    shrunk = outcome.regress_shrunk(X - X.mean(axis=0), np.empty((COUNT, 0)), PATIENTS % 5).coefficients
     assert 0.7 < shrunk[0] / fit.part.weights[0] < 1.05
 
 

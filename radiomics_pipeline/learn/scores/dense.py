@@ -1,4 +1,4 @@
-"""Every feature to one score: the mean of a ridge and a LASSO model on ranks.
+"""A region's features to one score: the mean of a ridge and a LASSO model on ranks.
 
 Neither penalty is tuned. With a few hundred patients, cross-validation's choice is noisier than a fixed one is wrong.
 """
@@ -8,9 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import solve
 
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.learn.scores.regions import by_origin
 from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE, RadScore, places
+from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE, RAD_SCORE, RadScore, places
 from radiomics_pipeline.recipe.blend import BlendSettings
 from radiomics_pipeline.stats.columns import standardise
 
@@ -20,6 +22,19 @@ _PATIENTS_PER_KNOT = 10
 _TIE_TOLERANCE = 1e-10
 # Multiples of the LASSO's penalty. The solver is fastest when it comes down a path.
 _APPROACH = np.geomspace(3, 1, 8)
+
+
+def fit_dense_scores(sample: Sample, folds: Rows, settings: BlendSettings) -> list[tuple[RadScore, Floats]]:
+    """Return what `fit_dense_score` gives for each pair of source and region that has a usable feature."""
+    fitted, patients = [], len(np.unique(sample.groups))
+    # Features that readers dispute still count in naming, so that a region's two scores are named alike in every fold.
+    for group in by_origin([item for item in sample.inputs if item.radiomic]):
+        if names := [name for name in group.features if name not in sample.auxiliary]:
+            x = np.column_stack([sample.values[name] for name in names])
+            if dense := fit_dense_score(names, x, sample.outcome, folds, settings, patients=patients):
+                name = DENSE_SCORE + group.name.removeprefix(RAD_SCORE)
+                fitted.append((dense[0].model_copy(update={"name": name}), dense[1]))
+    return fitted
 
 
 def fit_dense_score(

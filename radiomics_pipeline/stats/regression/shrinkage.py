@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import erfcx, expit, logit
+from scipy.special import expit, logit
 
 from radiomics_pipeline.stats.regression.likelihood import log_likelihood
 from radiomics_pipeline.stats.regression.logistic import LogisticFit
+from radiomics_pipeline.stats.regression.truncation import positive_means
 
 # The prior is Student's t: weak columns shrink together as in ridge, and a few strong ones escape as in the LASSO.
 FREEDOM = 3.0
 # The prior's scale is learned, starting from this variance of the log-odds, shared among the columns.
 FIRST_VARIANCE = 1.0
 # Priors for the intercept (flat) and for the slope of a score that is already in log-odds.
+# Several scores tell much the same, so they share the slope's mean.
 INTERCEPT_VARIANCE = np.inf
 SLOPE_MEAN, SLOPE_VARIANCE = 1.0, 1.0
 # A fit that has shrunk itself should have a slope near 1. A looser prior would shrink twice for the same weakness.
@@ -24,54 +26,61 @@ TOLERANCE = 1e-4
 
 @dataclass(frozen=True)
 class Shrunk:
-    """A fitted model: a coefficient for each standardised column, and the slope of one ready score."""
+    """A fitted model: a coefficient for each standardised column, and a slope for each ready score."""
 
     intercept: float
     coefficients: np.ndarray
-    slope: float
+    slopes: np.ndarray
+    prior_variances: np.ndarray  # of the slopes, then of the coefficients
 
-    def centred_log_odds(self, z: np.ndarray, score: np.ndarray) -> np.ndarray:
-        """Each row's log-odds without the intercept. `z` is [rows, columns]."""
-        return z @ self.coefficients + self.slope * score
+    def centred_log_odds(self, z: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Each row's log-odds without the intercept. `z` is [rows, columns], and `scores` [rows, scores]."""
+        return z @ self.coefficients + scores @ self.slopes
 
 
-def fit_shrunk(z: np.ndarray, score: np.ndarray, y: np.ndarray, *, slope_variance: float = SLOPE_VARIANCE) -> Shrunk:
-    """`z` has centred columns on one scale, or none. `score` gets a slope above 0, which is near 0 if it is useless."""
-    design = np.column_stack([np.ones(len(y)), score, z])
+def fit_shrunk(z: np.ndarray, scores: np.ndarray, y: np.ndarray, *, slope_variance: float = SLOPE_VARIANCE) -> Shrunk:
+    """`z` has centred columns on one scale, or none. `scores` is [rows, scores], and may have no columns either.
+
+    Each score gets a slope above 0, which is near 0 if it is useless.
+    """
+    design = np.column_stack([np.ones(len(y)), scores, z])
+    sloped, shrunk = slice(1, 1 + scores.shape[1]), slice(1 + scores.shape[1], None)
+    expected = np.full(scores.shape[1], SLOPE_MEAN / max(scores.shape[1], 1))
     share = FIRST_VARIANCE / max(z.shape[1], 1)
     scale = share
-    variances = np.r_[INTERCEPT_VARIANCE, slope_variance, np.full(z.shape[1], share)]
-    beta = np.r_[logit(y.mean()), np.zeros(z.shape[1] + 1)]
+    variances = np.r_[INTERCEPT_VARIANCE, np.full(scores.shape[1], slope_variance), np.full(z.shape[1], share)]
+    beta = np.r_[logit(y.mean()), np.zeros(design.shape[1] - 1)]
     for _ in range(MOST_STEPS):
         earlier = beta
-        beta, spread = _step(design, y, SLOPE_MEAN * score, beta, variances)
+        beta, covariance = _step(design, y, scores @ expected, beta, variances)
         if np.abs(beta - earlier).max() < TOLERANCE:
             break
         # Variational EM, with one column's worth of belief in the first scale.
-        variances[2:] = (FREEDOM * scale + beta[2:] ** 2 + spread[2:]) / (FREEDOM + 1)
-        scale = (z.shape[1] + 1) / (np.sum(1 / variances[2:]) + 1 / share)
+        variances[shrunk] = (FREEDOM * scale + beta[shrunk] ** 2 + np.diag(covariance)[shrunk]) / (FREEDOM + 1)
+        scale = (z.shape[1] + 1) / (np.sum(1 / variances[shrunk]) + 1 / share)
 
-    slope = positive_mean(SLOPE_MEAN + beta[1], np.sqrt(spread[1]))
-    design, beta, variances = np.delete(design, 1, axis=1), np.delete(beta, 1), np.delete(variances, 1)
+    slopes, priors = positive_means(expected + beta[sloped], covariance[sloped, sloped]), variances[1:]
+    design, beta, variances = np.delete(design, sloped, axis=1), np.delete(beta, sloped), np.delete(variances, sloped)
     for _ in range(MOST_STEPS):
         earlier = beta
-        beta, _ = _step(design, y, slope * score, beta, variances)
+        beta, _ = _step(design, y, scores @ slopes, beta, variances)
         if np.abs(beta - earlier).max() < TOLERANCE:
             break
-    return Shrunk(float(beta[0]), beta[1:], slope)
+    return Shrunk(float(beta[0]), beta[1:], slopes, priors)
 
 
-def recalibrate(fit: Shrunk, z: np.ndarray, score: np.ndarray, y: np.ndarray, folds: np.ndarray) -> Shrunk:
+def recalibrate(fit: Shrunk, z: np.ndarray, scores: np.ndarray, y: np.ndarray, folds: np.ndarray) -> Shrunk:
     """Scaled by the slope that such a fit has in rows that it did not see. The mean risk stays the prevalence."""
     held_out = np.zeros(len(y))
     for held in (folds == fold for fold in np.unique(folds)):
         centred = z - z[~held].mean(axis=0)
-        held_out[held] = fit_shrunk(centred[~held], score[~held], y[~held]).centred_log_odds(centred[held], score[held])
-    factor = fit_shrunk(z[:, :0], held_out, y, slope_variance=RECALIBRATION_VARIANCE).slope
-    log_odds, base = factor * fit.centred_log_odds(z, score), logit(y.mean())
+        without = fit_shrunk(centred[~held], scores[~held], y[~held])
+        held_out[held] = without.centred_log_odds(centred[held], scores[held])
+    (factor,) = fit_shrunk(z[:, :0], held_out[:, None], y, slope_variance=RECALIBRATION_VARIANCE).slopes
+    log_odds, base = factor * fit.centred_log_odds(z, scores), logit(y.mean())
     reach = np.abs(log_odds).max() + 1
     intercept = brentq(lambda trial: expit(trial + log_odds).mean() - y.mean(), base - reach, base + reach)
-    return Shrunk(intercept, factor * fit.coefficients, factor * fit.slope)
+    return Shrunk(intercept, factor * fit.coefficients, factor * fit.slopes, fit.prior_variances)
 
 
 def fit_ridge(x: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> LogisticFit:
@@ -92,11 +101,6 @@ def fit_ridge(x: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> LogisticFi
     return LogisticFit(float(original[0]), original[1:], covariance, log_likelihood(design, y, beta), firth=False)
 
 
-def positive_mean(mean: float, deviation: float) -> float:
-    """The mean of a normal distribution's part above 0."""
-    return float(mean + deviation * np.sqrt(2 / np.pi) / erfcx(-mean / deviation / np.sqrt(2)))
-
-
 def _posterior_covariance(design: np.ndarray, risk: np.ndarray, variances: np.ndarray) -> np.ndarray:
     weighted = design * np.sqrt(risk * (1 - risk))[:, None]
     return np.linalg.inv(weighted.T @ weighted + np.diag(1 / variances))
@@ -105,7 +109,7 @@ def _posterior_covariance(design: np.ndarray, risk: np.ndarray, variances: np.nd
 def _step(
     design: np.ndarray, y: np.ndarray, offset: np.ndarray, beta: np.ndarray, variances: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One Newton step under normal priors about 0, and the coefficients' posterior variances."""
+    """One Newton step under normal priors about 0, and the coefficients' posterior covariance."""
 
     def loss(trial: np.ndarray) -> float:
         eta = offset + design @ trial
@@ -117,4 +121,4 @@ def _step(
     before = loss(beta)
     while loss(beta + step) > before:
         step /= 2
-    return beta + step, np.diag(covariance)
+    return beta + step, covariance
