@@ -29,6 +29,7 @@ BENCHMARKS = [
     (["known_range.py"], True),
     (["unknown_scans.py"], True),
     (["intervals.py"], True),
+    (["risk_intervals.py"], True),
     (["harmonisation.py"], False),
 ]
 

@@ -9,7 +9,7 @@ from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.regression import FittedRegression
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.learn.stages import Stage
-from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, Predictor
+from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, Predictor, RadScore
 from radiomics_pipeline.predictor.points import nomogram_of
 from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.metrics.dependence import reaching_chance, widened
@@ -29,13 +29,9 @@ def model_tables(validated: CrossValidated, predictor: Predictor, training: Samp
     if "top-k" in tables:
         tables["top-k"] = _with_wider_limits(tables["top-k"])
     used = {name for model in fit.models.values() for name in model.input_names}
-    formulas = [
-        pd.DataFrame({"feature": s.features, "weight": s.weights, "mean": s.means, "sd": s.deviations, "score": s.name})
-        for s in fit.rad_scores
-        if s.name in used and not s.knots
-    ]
-    if formulas:
-        tables["rad-score"] = pd.concat(formulas, ignore_index=True)
+    for name, ranked in (("rad-score", False), ("dense-score", True)):
+        if formulas := [_formula(s) for s in fit.rad_scores if s.name in used and bool(s.knots) == ranked]:
+            tables[name] = pd.concat(formulas, ignore_index=True)
     return tables
 
 
@@ -116,6 +112,13 @@ def held_out_notes(name: str, tested: Sample, fit: Fit) -> Iterator[str]:
             f'In the set "{name}", {count:,} of {len(tested):,} patients lack most of the features behind a score. '
             "Training values stood in for them, which lowers the figures; `predict` gives such patients no risk."
         )
+
+
+def _formula(score: RadScore) -> pd.DataFrame:
+    columns = {"weight": score.weights, "mean": score.means, "sd": score.deviations}
+    if score.knots:
+        columns |= {"fill": score.fills} | {f"knot_{number}": knot for number, knot in enumerate(score.knots, 1)}
+    return pd.DataFrame({"feature": score.features, **columns, "score": score.name})
 
 
 def _with_wider_limits(top_k: pd.DataFrame) -> pd.DataFrame:
