@@ -91,6 +91,9 @@ def cautions(results: Results) -> list[str]:
 def _final_inputs(results: Results) -> list[str]:
     predictor = results.predictor
     names = [_SCORES.get(name, name) for name in predictor.model(FINAL).input_names]
+    dense = [score.name for score in predictor.rad_scores if score.knots]
+    if len(dense) > 1:  # They are the blend's first inputs.
+        names[: len(dense)] = [f"{len(dense)} dense scores of the radiomic features"]
     if results.compared[predictor.final].role is ModelRole.VOLUME and names:
         names = ["the tumour's volume alone"]
     if len(names) > _MOST_NAMED:

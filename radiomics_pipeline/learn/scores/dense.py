@@ -27,11 +27,14 @@ _APPROACH = np.geomspace(3, 1, 8)
 def fit_dense_scores(sample: Sample, folds: Rows, settings: BlendSettings) -> list[tuple[RadScore, Floats]]:
     """Return what `fit_dense_score` gives for each pair of source and region that has a usable feature."""
     fitted, patients = [], len(np.unique(sample.groups))
+    features = sum(item.radiomic for item in sample.predictors)
     # Features that readers dispute still count in naming, so that a region's two scores are named alike in every fold.
     for group in by_origin([item for item in sample.inputs if item.radiomic]):
         if names := [name for name in group.features if name not in sample.auxiliary]:
             x = np.column_stack([sample.values[name] for name in names])
-            if dense := fit_dense_score(names, x, sample.outcome, folds, settings, patients=patients):
+            # The scores add up in one model, so each takes the penalty of all regions' features together.
+            shared = settings.model_copy(update={"ridge": settings.ridge * (features / len(names))})
+            if dense := fit_dense_score(names, x, sample.outcome, folds, shared, patients=patients):
                 name = DENSE_SCORE + group.name.removeprefix(RAD_SCORE)
                 fitted.append((dense[0].model_copy(update={"name": name}), dense[1]))
     return fitted
