@@ -1,11 +1,12 @@
 """Cross-validate the default recipe's blend beside the usual t-test, correlation and LASSO chain, and the nomogram.
 
-python benchmarks/default_recipe.py                 about two minutes on one core; needs ../shared/data/tables
+python benchmarks/default_recipe.py                 about three minutes on one core; needs ../shared/data/tables
 python benchmarks/default_recipe.py --seeds 7 8 --only 'WORC-*'
 """
 
 import argparse
 from fnmatch import fnmatch
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from radiomics_pipeline.batch.protocols import ExtractionOptions
 from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.learn.fitting import fit_recipe
 from radiomics_pipeline.learn.folds import stratified_folds
+from radiomics_pipeline.learn.radscore import RadScoreTransformer
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.stats.metrics.calibration import calibration_slope, log_loss
@@ -27,8 +29,9 @@ from radiomics_pipeline.tables import read_table
 
 TABLES = Path(__file__).resolve().parents[2] / "shared/data/tables"
 RECIPE = Recipe.load("default")
-CHAIN = RECIPE.model_copy(update={"rad_score": RECIPE.rad_score.model_copy(update={"least_gain": 0})})
 FOLDS = 5
+# A table with more rows than this is slow, and its figures vary little, so it takes the first two seeds only.
+LARGE = 900
 
 # By name: the files, the roles of their columns, and the ID column.
 RADIOMIC = {
@@ -58,42 +61,52 @@ def read_sample(paths, roles, id_column):
     return build_cohort(gathered, roles, RECIPE).sample
 
 
-def lasso_risks(fit, held_out):
-    """The LASSO's own risks, as studies report them, without the rad-score's recalibration."""
-    fitted = fit.transformer
-    score = fitted.score_
-    intercept = fitted.lasso_.path.intercepts[fitted.lambda_index_] + score.means @ (score.weights / score.deviations)
-    return expit(intercept + fit.values(held_out).get("rad_score", np.zeros(len(held_out))))
+def chain_risks(training, held_out, fit, seed):
+    """One LASSO on all the features, at lambda.min and with its own risks, as studies report them."""
+    names = [item.name for item in training.predictors if item.radiomic]
+    x, new = (np.column_stack(itemgetter(*names)(fit.values(sample))) for sample in (training, held_out))
+    chain = RadScoreTransformer(least_gain=0, random_state=seed).fit(x, training.outcome, training.groups)
+    score = chain.score_
+    intercept = chain.lasso_.path.intercepts[chain.lambda_index_] + score.means @ (score.weights / score.deviations)
+    return expit(intercept + chain.transform(new)[:, 0])
 
 
-def held_out_risks(sample, recipe, seeds):
+def held_out_risks(sample, models, seeds):
     parts = []
     for seed in seeds:
         folds = stratified_folds(sample.outcome.strata(), sample.groups, FOLDS, seed)
         for fold in range(FOLDS):
-            fit = fit_recipe(sample.take(folds != fold), recipe.model_copy(update={"seed": seed}))
-            held_out = sample.take(folds == fold)
-            risks = fit.risks(held_out) | ({"lasso": lasso_risks(fit, held_out)} if fit.transformer else {})
+            training, held_out = sample.take(folds != fold), sample.take(folds == fold)
+            fit = fit_recipe(training, RECIPE.model_copy(update={"seed": seed}))
+            risks = fit.risks(held_out)
+            if "chain" in models:
+                risks["chain"] = chain_risks(training, held_out, fit, seed)
             parts.append(pd.DataFrame({"seed": seed, "fold": fold, "y": held_out.outcome.as_binary(), **risks}))
     return pd.concat(parts)
 
 
 def figures(risks, models):
-    """The AUC is the mean over folds. The slope and the log loss pool them."""
-    folds = [fold for _, fold in risks.groupby(["seed", "fold"])]
+    """The AUC is the mean over folds, and the gain's standard error is between seeds. The others pool the folds."""
+    by_fold = risks.groupby(["seed", "fold"]).apply(
+        lambda fold: pd.Series({model: auc(fold.y, fold[model].round(12))[0] for model in models})
+    )
+    gains = (by_fold[models[-1]] - by_fold[models[0]]).groupby("seed").mean()
     return {
-        **{f"AUC, {model}": np.mean([auc(fold.y, fold[model].round(12))[0] for fold in folds]) for model in models},
+        **{f"AUC, {model}": by_fold[model].mean() for model in models},
+        "Gain": gains.mean(),
+        "SE": gains.sem(),
         **{f"Slope, {model}": calibration_slope(risks.y, risks[model])[0] for model in models},
-        **{f"Log loss, {model}": log_loss(risks.y, risks[model])[0] for model in models[-2:]},
+        **{f"Log loss, {model}": log_loss(risks.y, risks[model])[0] for model in models},
     }
 
 
-def compare(tables, recipe, models, options):
+def compare(tables, models, options):
     rows = {}
     for name, source in tables.items():
         if fnmatch(name, options.only):
             sample = read_sample(*source)
-            rows[name] = figures(held_out_risks(sample, recipe, options.seeds), models)
+            seeds = options.seeds[:2] if len(sample) > LARGE else options.seeds
+            rows[name] = figures(held_out_risks(sample, models, seeds), models)
     if rows:
         table = pd.DataFrame(rows).T
         table = pd.concat([table, table.agg(["mean", "median"])])
@@ -106,11 +119,11 @@ def compare(tables, recipe, models, options):
 @threadpool_limits.wrap(limits=1)
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103, 104, 105])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[301, 302, 303, 304, 305])
     parser.add_argument("--only", default="*", metavar="GLOB")
     options = parser.parse_args()
-    compare(RADIOMIC, CHAIN, ["lasso", "rad-score", "blend"], options)
-    compare(CLINICAL, RECIPE, ["nomogram", "blend"], options)
+    compare(RADIOMIC, ["chain", "blend"], options)
+    compare(CLINICAL, ["nomogram", "blend"], options)
 
 
 if __name__ == "__main__":

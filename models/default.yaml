@@ -25,9 +25,9 @@ clinical:
   events_per_coefficient: 5
 blend:
   most_missing: 0.3         # of a feature's cells
-  ridge: 1.0                # the dense score's ridge penalty, as a multiple of the number of features
+  ridge: 1.0                # the dense score's ridge penalty for an average feature, as a multiple of the number of features
   lasso_z: 2.0              # its LASSO penalty, in standard errors
-  folds: 5                  # the blend learns from dense scores of patients that these two did not see
+  folds: 5                  # the blend learns from dense scores of patients that the scores did not see
 final: blend                # null takes the simplest model within one standard error of the best log loss
 thorough:
   evaluation:

@@ -8,6 +8,7 @@ import numpy as np
 from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count, stratified_folds
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.learn.scores.dense import fit_dense_scores
+from radiomics_pipeline.learn.scores.regions import RegionScore
 from radiomics_pipeline.learn.stages import Terms, in_order, stage_sizes, terms_of
 from radiomics_pipeline.predictor import Coding, Linear, Model, RadScore
 from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
@@ -29,14 +30,21 @@ class Blend:
     scores: list[RadScore]  # those that the model takes
 
 
-def fit_blend(sample: Sample, clinical: Sequence[Coding], settings: BlendSettings, *, seed: int) -> Blend:
-    """Fit the blend. `clinical` holds the codings of the usable clinical variables."""
+def fit_blend(
+    sample: Sample,
+    clinical: Sequence[Coding],
+    settings: BlendSettings,
+    *,
+    seed: int,
+    regions: Sequence[RegionScore] = (),
+) -> Blend:
+    """Fit the blend. `clinical` holds the codings of the usable clinical variables, and `regions` the rad-scores."""
     outcome = sample.outcome
 
     dense, folds = [], None
     if rarer_outcome_count(outcome.strata(), sample.groups) >= FEWEST_TO_FOLD:
         folds = stratified_folds(outcome.strata(), sample.groups, settings.folds, seed)
-        dense = fit_dense_scores(sample, folds, settings)
+        dense = fit_dense_scores(sample, folds, settings, regions)
     scores = [score for score, _ in dense]
     cross_fitted = np.column_stack([np.empty((len(sample), 0)), *(held_out for _, held_out in dense)])
 

@@ -16,7 +16,13 @@ from radiomics_pipeline.learn.redundancy import restated_stages
 from radiomics_pipeline.learn.regression import FittedRegression, choose_inputs, fit_inputs
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.learn.scores.harmonising import learn_harmoniser
-from radiomics_pipeline.learn.scores.regions import FEWEST_READ_TWICE, by_origin, disputed_features, fit_region_score
+from radiomics_pipeline.learn.scores.regions import (
+    FEWEST_READ_TWICE,
+    RegionScore,
+    by_origin,
+    disputed_features,
+    fit_region_score,
+)
 from radiomics_pipeline.learn.scores.volume import tumour_volume
 from radiomics_pipeline.learn.stages import stage_sizes
 from radiomics_pipeline.predictor import NOMOGRAM, Coding, Model, RadScore, Values
@@ -41,6 +47,7 @@ class Fit:
     rad_scores: list[RadScore] = field(default_factory=list)
     transformer: RadScoreTransformer | None = None
     unsavable: set[str] = field(default_factory=set)  # they call a user's estimator, or need rows without --keep-rows
+    regions: list[RegionScore] = field(default_factory=list)
     selected: dict[str, Selected] = field(default_factory=dict)  # for the rad-score, the nomogram and the learners
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # such as importances and tuned settings
     notes: list[str] = field(default_factory=list)
@@ -94,7 +101,7 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
         from radiomics_pipeline.learn.blend import fit_blend
 
         prepared = replace(sample, x=np.column_stack([values[item.name] for item in sample.inputs]))
-        blend = fit_blend(prepared, clinical, recipe.blend, seed=recipe.seed)
+        blend = fit_blend(prepared, clinical, recipe.blend, seed=recipe.seed, regions=fit.regions)
         features = {item.name for item in sample.predictors if item.radiomic}
         if features and clinical:  # what radiomics adds shows only against the same method without it
             without = replace(prepared, auxiliary=prepared.auxiliary | features)
@@ -178,7 +185,7 @@ def _fit_rad_scores(fit: Fit, sample: Sample, values: dict[str, Floats], recipe:
                 "less in the training set, and were left out. tables/icc.csv lists each feature's."
             )
     inputs = [item for item in sample.predictors if item.radiomic]
-    regions = [fit_region_score(group, disputed, sample, values, recipe) for group in by_origin(inputs)]
+    fit.regions = regions = [fit_region_score(group, disputed, sample, values, recipe) for group in by_origin(inputs)]
     fit.transformer, useful = regions[0].transformer, list[Coding]()
     for region in regions:
         values[region.name] = region.cross_fitted

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count, stratified_folds
 from radiomics_pipeline.outcomes.binary import Binary
-from radiomics_pipeline.outcomes.outcome import Outcome, Rows
+from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
 from radiomics_pipeline.predictor import RadScore
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.regression.lasso import LassoCV
@@ -101,10 +101,13 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         self.fit(X, y, groups)
         x, outcome, patients = self._validated(X, y, groups)
         scores = np.zeros((len(x), 1))
+        self.fold_fits_: list[tuple[Mask, Self]] = []  # each fold's rows, and the fit that did not see them
         if len(self.support_):
             folds = stratified_folds(outcome.strata(), patients, self.cross_fit_folds, self.random_state)
             for held in (folds == fold for fold in np.unique(folds)):
-                scores[held] = clone(self).fit(x[~held], outcome.take(~held), patients[~held]).transform(x[held])
+                fitted = clone(self).fit(x[~held], outcome.take(~held), patients[~held])
+                scores[held] = fitted.transform(x[held])
+                self.fold_fits_.append((held, fitted))
         return scores
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:

@@ -10,5 +10,5 @@ class BlendSettings(Settings):
 
     folds: Folds = 5
     most_missing: Share = 0.3
-    ridge: PositiveFloat = 1.0  # the penalty, as a multiple of the number of features
+    ridge: PositiveFloat = 1.0  # the penalty of a feature of average strength, as a multiple of their number
     lasso_z: PositiveFloat = 2.0  # the penalty, in standard errors of a useless feature's pull

@@ -52,7 +52,8 @@ _BUILT_IN = {
     "clinical-blend": ComparedModel(ModelRole.CLINICAL_BLEND, "the blend without the radiomic features"),
     "blend": ComparedModel(
         ModelRole.BLEND,
-        "a penalised regression on every usable input, with any radiomic features as one dense score for each region",
+        "a penalised regression on every usable input, with any radiomic features as one dense score for each region "
+        "(the mean of its rad-score and two models of all its features' ranks)",
         comparator="clinical-blend",
     ),
     HARD_VOTE: ComparedModel(

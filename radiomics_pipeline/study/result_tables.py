@@ -67,7 +67,8 @@ RESULT_TABLES = {
     "dense-score": ResultTable(
         "feature weight mean sd fill knot_1 knot_2 score",
         "The terms of each dense score's formula. The mean and SD are those of a feature's place among its knots.",
-        optional=" ".join(f"knot_{number}" for number in range(3, 11)),
+        optional=" ".join(f"knot_{number}" for number in range(3, 11))
+        + " linear_weight linear_mean linear_sd linear_limit",
     ),
     "correlations": ResultTable(
         "feature", "Pearson's r in training between the rad-score's heaviest features.", one_column_for="feature"

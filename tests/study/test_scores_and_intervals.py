@@ -45,8 +45,12 @@ def test_the_scores_can_be_computed_from_their_table(results, table, predicted, 
     totals = dict.fromkeys(SCORES, 0)
     for _, row in pd.read_csv(tmp_path / "dense-score.csv").iterrows():
         knots = np.unique(row.filter(like="knot_").to_numpy(float))
-        place = np.interp(table[row["feature"]].fillna(row["fill"]), knots, np.arange(len(knots)))
+        value = table[row["feature"]].fillna(row["fill"])
+        place = np.interp(value, knots, np.arange(len(knots)))
         totals[row["score"]] += row["weight"] * (place - row["mean"]) / row["sd"]
+        if pd.notna(limit := row["linear_limit"]):
+            standardised = (value - row["linear_mean"]) / row["linear_sd"]
+            totals[row["score"]] += row["linear_weight"] * standardised.clip(-limit, limit).to_numpy()
     assert pd.DataFrame(totals).to_numpy() == pytest.approx(predicted[SCORES].to_numpy(), abs=1e-9)
 
 

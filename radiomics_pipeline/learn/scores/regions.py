@@ -8,6 +8,7 @@ import numpy as np
 
 from radiomics_pipeline.learn.radscore import RadScoreTransformer
 from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.outcomes.outcome import Mask
 from radiomics_pipeline.predictor import RAD_SCORE, Input, RadScore, Values
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
@@ -35,6 +36,7 @@ class RegionScore:
     cross_fitted: Floats  # [patients], each from a fit without that patient
     score: RadScore | None  # None if the LASSO kept nothing
     transformer: RadScoreTransformer
+    by_fold: list[tuple[Mask, RadScore]]  # each fold's rows, and the score that was fitted without them
 
 
 def by_origin(features: Sequence[Input]) -> list[FeatureGroup]:
@@ -77,7 +79,8 @@ def fit_region_score(
     x = np.column_stack([values[feature] for feature in features] or [np.zeros(len(sample))])
     cross_fitted = transformer.fit_transform(x, sample.outcome, sample.groups)[:, 0]
     score = transformer.named_score(features).model_copy(update={"name": name}) if len(transformer.support_) else None
-    return RegionScore(name, group.title, cross_fitted, score, transformer)
+    by_fold = [(held, fitted.named_score(features)) for held, fitted in transformer.fold_fits_]
+    return RegionScore(name, group.title, cross_fitted, score, transformer, by_fold)
 
 
 def disputed_features(sample: Sample, limit: float) -> set[str] | None:

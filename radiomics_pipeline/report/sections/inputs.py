@@ -142,7 +142,11 @@ def _blend(results: Results) -> Iterator[str]:
         if results.models_with(ModelRole.CLINICAL):
             parts.append("the usable clinical variables, under a shrinking Student's t prior")
         if "funnel" in results.tables:
-            parts.append("the cross-fitted mean of a ridge and a LASSO on the features' ranks")
+            parts.append(
+                "a cross-fitted dense score for each region: the mean of the LASSO rad-score (zero if it kept no "
+                "feature), a LASSO on the features' ranks, and a ridge on those ranks in which each feature's penalty "
+                "falls with its association with the outcome"
+            )
         yield f"The blend is a logistic regression on {', and on '.join(parts)}."
 
 

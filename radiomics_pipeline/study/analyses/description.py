@@ -118,7 +118,11 @@ def _formula(score: RadScore) -> pd.DataFrame:
     columns = {"weight": score.weights, "mean": score.means, "sd": score.deviations}
     if score.knots:
         columns |= {"fill": score.fills} | {f"knot_{number}": knot for number, knot in enumerate(score.knots, 1)}
-    return pd.DataFrame({"feature": score.features, **columns, "score": score.name})
+    terms = pd.DataFrame({"feature": score.features, **columns, "score": score.name})
+    if not (linear := score.linear):
+        return terms
+    own = {"weight": linear.weights, "mean": linear.means, "sd": linear.deviations, "limit": linear.limit}
+    return terms.join(pd.DataFrame(own, index=list(linear.features)).add_prefix("linear_"), on="feature")
 
 
 def _with_wider_limits(top_k: pd.DataFrame) -> pd.DataFrame:

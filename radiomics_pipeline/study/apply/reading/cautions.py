@@ -21,7 +21,7 @@ def cautions(predictor: Predictor, model: Model, given: Values, values: Values, 
     imputed = {n: np.isnan(given[n]) for n in behind if n in given and (n in filled or predictor.by_name[n].radiomic)}
     imputed |= {c.input: c.imputed(values[c.input]) for c in model.codings if c.input not in filled}
     outside = {}
-    # The dense score ranks features, so a wild one shows only in the rad-score.
+    # The dense score ranks or caps features, so a wild one may show only in the rad-score.
     scores = [score.name for score in predictor.rad_scores if score.name in values]
     typed = [name for name in behind if name in given and not predictor.by_name[name].radiomic]
     for item in map(predictor.by_name.__getitem__, [*model.input_names, *scores, *typed]):
