@@ -40,7 +40,14 @@ def compare(options: CompareOptions, run: Run) -> Comparison:
     recipes = {}
     for name, source in _named(options.recipe).items():
         with naming_recipe(name):
-            recipes[name] = recipe_for(options, source)
+            recipes[name] = recipe_for(
+                source,
+                thorough=options.thorough,
+                seed=options.seed,
+                keep_rows=options.keep_rows,
+                final=options.final,
+                saved=False,
+            )
     run.begin("Reading tables")
     # Recipes that read and measure alike share that work.
     ways = {_way_of_measuring(recipe): recipe for recipe in recipes.values()}

@@ -12,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.batch.manifest import is_manifest
-from radiomics_pipeline.commands.arguments import column_options, loaded_recipe, read_study_tables
+from radiomics_pipeline.commands.arguments import column_options, read_study_tables
 from radiomics_pipeline.commands.options.training import TrainOptions
+from radiomics_pipeline.commands.study_inputs import recipe_for
 from radiomics_pipeline.learn.fitting import fit_recipe
 from radiomics_pipeline.learn.scores.harmonising import check_sites
 from radiomics_pipeline.predictor import FINAL, Predictor
@@ -81,12 +82,13 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: pd.DataFrame | ArrayLike, y: ArrayLike) -> Self:
         """Fit the recipe. `y` holds two classes, in the order of the rows. An array's columns are x0, x1 and so on."""
-        recipe = loaded_recipe(self.recipe, thorough=self.thorough, seed=self.seed, keep_rows=self.keep_rows or None)
+        recipe = recipe_for(self.recipe, thorough=self.thorough, seed=self.seed, keep_rows=self.keep_rows, saved=False)
         if isinstance(X, pd.DataFrame):
             frame, self.feature_names_in_ = X, np.array(X.columns.map(str), dtype=object)
         else:
             frame = pd.DataFrame(as_cells(X)).infer_objects().add_prefix("x")
-            vars(self).pop("feature_names_in_", None)
+            if hasattr(self, "feature_names_in_"):
+                del self.feature_names_in_
         labels = column_or_1d(y)
         if len(labels) != len(frame):
             raise InputError(f"X has {len(frame)} rows and y has {len(labels)}. Give one outcome for each row.")

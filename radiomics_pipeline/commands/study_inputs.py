@@ -1,5 +1,6 @@
 """The steps that `train` and `compare` share: from the options to a recipe, and to joined and measured tables."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from radiomics_pipeline.batch.gathering import JoinedTables, gather_for_training, join_patients
@@ -13,13 +14,24 @@ from radiomics_pipeline.study.cohort import check_roles
 from radiomics_pipeline.tables import Table
 
 
-def recipe_for(options: FittingOptions, source: Any) -> Recipe:
-    """Load a recipe, with the changes that the options ask for."""
-    recipe = loaded_recipe(source, thorough=options.thorough, seed=options.seed, keep_rows=options.keep_rows or None)
-    if options.final is None:
+def recipe_for(
+    source: Any, *, thorough: bool, seed: int | None, keep_rows: bool, final: str | None = None, saved: bool = True
+) -> Recipe:
+    """Load a recipe, with the changes that the options of these names ask for.
+
+    Unless its model is to be `saved`, the final one may hold estimators that a model file cannot.
+    """
+    option = "recipe" if final is None else "final"
+    if not saved and isinstance(source, Mapping) and isinstance(source.get("final"), str):
+        source, final = {**source, "final": None}, final or source["final"]
+    recipe = loaded_recipe(source, thorough=thorough, seed=seed, keep_rows=keep_rows or None)
+    if final is None:
         return recipe
-    with at_fault("final"):
-        return Recipe.from_mapping(recipe.model_dump() | {"final": options.final}, source="--final")
+    if not saved and recipe.learners.unexportable_in(final):
+        return recipe.model_copy(update={"final": final})
+    with at_fault(option):
+        place = "--final" if option == "final" else "recipe"
+        return Recipe.from_mapping(recipe.model_dump() | {"final": final}, source=place)
 
 
 def checked_tables(options: FittingOptions, recipe: Recipe) -> list[Table]:

@@ -62,7 +62,9 @@ def train(options: TrainOptions, run: Run) -> Results:
 
 
 def _recipe(options: TrainOptions) -> Recipe:
-    recipe = recipe_for(options, options.recipe)
+    recipe = recipe_for(
+        options.recipe, thorough=options.thorough, seed=options.seed, keep_rows=options.keep_rows, final=options.final
+    )
     if options.permutations is None:
         return recipe
     settings = recipe.model_dump()

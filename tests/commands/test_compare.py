@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import KFold
+from sklearn.naive_bayes import GaussianNB
 from statsmodels.stats.multitest import multipletests
 from typer.testing import CliRunner
 
-from radiomics_pipeline import InputError, compare, train, validate
+from radiomics_pipeline import InputError, RecipeClassifier, compare, train, validate
 from radiomics_pipeline.cli import app
 from radiomics_pipeline.recipe import Recipe
 
@@ -109,3 +111,11 @@ def test_the_command_replaces_a_comparison_but_no_training_run(table, tmp_path, 
 def test_one_recipe_is_refused(table, recipe):
     with pytest.raises(InputError, match="two or more recipes"):
         compare(table, outcome="LN", recipe=recipe)
+
+
+@pytest.mark.slow
+def test_an_estimator_that_cannot_be_saved_can_be_judged(table):
+    own = {"learners": {"custom": {"bayes": GaussianNB()}}, "final": "bayes"}
+    found = compare(table, outcome="LN", recipe=[QUICK, own], folds=KFold(2), jobs=1)
+    assert found.tables["recipes"]["final"].tolist() == ["nomogram", "bayes"]
+    assert RecipeClassifier(own).fit(table, table["LN"]).model_ == "bayes"

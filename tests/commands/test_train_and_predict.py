@@ -26,7 +26,7 @@ def test_train_writes_its_files(run):
     for name in ["report.html", "nomogram.pdf", "recipe.yaml", "inputs-template.csv"]:
         assert (out / name).stat().st_size
     assert list(pd.read_csv(out / "tables/metrics.csv")) == ["model", "set", "metric", "value", "lower", "upper"]
-    assert list(pd.read_csv(out / "tables/predictions.csv")) == ["ID", "set", "model", "outcome", "risk"]
+    assert list(pd.read_csv(out / "tables/predictions.csv")) == ["ID", "set", "model", "outcome", "risk", "fold"]
 
 
 def test_the_written_recipe_repeats_the_run(run):

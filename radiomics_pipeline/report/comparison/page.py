@@ -37,12 +37,16 @@ def write_comparison_report(comparison: Comparison, folder: Path) -> None:
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
+def _rows_by(table: pd.DataFrame, *columns: str) -> dict[tuple[str, ...], Row]:
+    return {tuple(row[column] for column in columns): row for row in table.to_dict("records")}
+
+
 def _figures(comparison: Comparison, table: pd.DataFrame, caption: str, *, note: str, main: bool) -> ReportTable:
     """List these models, each named by `recipe` and `model`, with their AUCs and their cross-validated Brier score."""
-    estimates = comparison.metrics.set_index(["recipe", "model", "set", "metric"]).sort_index()
+    estimates = _rows_by(comparison.metrics, "recipe", "model", "set", "metric")
 
     def cell(name: str, metric: str) -> Any:
-        return lambda row: wording.interval(tuple(estimates.loc[row["recipe"], row["model"], name, metric]), 3)
+        return lambda row: wording.row_interval(estimates[row["recipe"], row["model"], name, metric], "value", 3)
 
     numbers = {f"AUC, {wording.set_name(name)}": cell(name, "auc") for name in (CV, *comparison.test_sets)}
     numbers["Brier score, cross-validation"] = cell(CV, "brier")
@@ -63,11 +67,11 @@ def _all_models(comparison: Comparison) -> ReportTable:
 
 
 def _pairs(comparison: Comparison) -> ReportTable:
-    tests = comparison.comparisons.set_index(["set", "recipe", "against"])
+    tests = _rows_by(comparison.comparisons, "set", "recipe", "against")
 
     def cells(name: str) -> dict[str, Any]:
         def test(row: Row) -> Row:
-            return tests.loc[name, row["recipe"], row["against"]].to_dict()
+            return tests[name, row["recipe"], row["against"]]
 
         where = wording.set_name(name)
         return {
@@ -119,7 +123,7 @@ def _methods(comparison: Comparison) -> Iterator[str]:
         f"{wording.set_name(row['set'])} had {row['patients']:,} patients ({row['events']:,} with the event)"
         for row in comparison.tables["sets"].to_dict("records")
     ]
-    yield f"{len(comparison.recipes)} recipes were compared on the same patients: {listed(sizes)}."
+    yield f"The recipes were compared on the same patients: {listed(sizes)}."
     yield f"All shared the same {comparison.design}. Every step that learns from data was repeated within each fold."
     yield (
         "The final models' AUCs were compared fold by fold, with Nadeau and Bengio's t-test, which allows for "

@@ -86,3 +86,15 @@ def test_a_validation_gives_its_saved_models(results, table):
     patients, risks = held_out(results, table, "final")
     validated = validate(results.predictor, patients.reset_index(drop=True), outcome="Group", jobs=1)
     np.testing.assert_allclose(validated.estimator().risk(patients), risks, atol=1e-12)
+
+
+@pytest.mark.slow
+def test_shaps_model_agnostic_explainers_take_it(results, table):
+    import shap
+
+    for name, explainer in [("nomogram", shap.KernelExplainer), ("rad-score", shap.SamplingExplainer)]:
+        estimator = results.estimator(name)
+        columns = table.dropna()[estimator.feature_names_in_]
+        explaining = explainer(estimator.risk, columns[:1])
+        values = explaining.shap_values(columns[1:4], silent=True)
+        np.testing.assert_allclose(values.sum(axis=1) + explaining.expected_value, estimator.risk(columns[1:4]))
