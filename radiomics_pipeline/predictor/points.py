@@ -34,6 +34,12 @@ class Axis:
         return _anchors(self.input, self.coding)
 
     @property
+    def categories(self) -> tuple[str, ...]:
+        """The name of each level, or of 0 and 1 in a column that holds nothing else. A measurement has none."""
+        levels = self.input.levels
+        return ("No (0)", "Yes (1)") if self.input.zero_or_one or levels == ("0", "1") else levels
+
+    @property
     def logarithmic(self) -> bool:
         """Whether the points follow the logarithm of the value."""
         return self.coding.log_offset is not None

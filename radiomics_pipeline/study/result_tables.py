@@ -104,6 +104,7 @@ RESULT_TABLES = {
     "nomogram-points": ResultTable(
         "input value points", "The points of each input's values, then the total points of round risks."
     ),
+    "printed-points": ResultTable("input value points", "The same for the model that nomogram.pdf draws."),
     "learner-funnel": ResultTable("step inputs", "The learners' inputs left after each step."),
     "top-k": ResultTable(
         "inputs auc lower upper log_loss chosen accuracy precision recall f1",

@@ -88,9 +88,9 @@ def test_the_printed_formula_gives_the_rad_score(results, table, folder):
 def test_the_nomogram_is_one_a4_page_that_says_what_it_is(results, folder):
     (page,) = PdfReader(folder / "nomogram.pdf").pages
     assert [round(float(side) * 25.4 / 72) for side in page.mediabox.upper_right] == [210, 297]
-    auc = results.metrics.query("metric == 'auc' and model == 'nomogram' and set in @results.test_sets").value.item()
+    auc = results.metrics.query("metric == 'auc' and model == 'blend' and set in @results.test_sets").value.item()
     predictor, text = results.predictor, pdf_text(folder / "nomogram.pdf")
-    facts = ["Model: nomogram", "$y^$ <b> = 1", "160 patients", f"AUC {auc:.2f}", "research use", "Synthetic data"]
+    facts = ["Model: blend", "Risk of $y^$ <b>", "160 patients", f"AUC was {auc:.2f}", "research use", "Synthetic data"]
     assert [fact for fact in [*facts, str(predictor.trained), predictor.fingerprint] if fact not in text] == []
 
 

@@ -39,7 +39,6 @@ class Chart:
     description: str  # its title
     figure: Figure
     crop: Bbox | None = None  # in inches, the part of a page that is drawn on
-    printable: bool = False  # its whole page is also saved beside the report
     caption: str = ""  # whole sentences that follow the title, and explain every mark
     main: bool = False  # it is one of the paper's own figures, and not of the supplement
 
@@ -56,10 +55,10 @@ class Chart:
         )
         return Picture(self.description, page.getvalue(), inches, self.name, self.caption, self.main)
 
-    def save_pdf(self, path: Path, *, whole_page: bool = False) -> None:
-        """Save the figure as a vector PDF, cropped unless `whole_page` is set."""
+    def save_pdf(self, path: Path) -> None:
+        """Save the figure as a vector PDF."""
         metadata = {"Title": self.description, "CreationDate": None}
-        self.figure.savefig(path, bbox_inches=None if whole_page else self.crop, metadata=metadata)
+        self.figure.savefig(path, bbox_inches=self.crop, metadata=metadata)
 
 
 def framed(

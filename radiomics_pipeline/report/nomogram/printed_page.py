@@ -1,23 +1,99 @@
 """The page that a clinic prints: one model's scales, and the words to use them without a manual."""
 
+from functools import partial
 from pathlib import Path
 
 from radiomics_pipeline.predictor import Predictor
-from radiomics_pipeline.predictor.points import nomogram_of, printed_model
+from radiomics_pipeline.predictor.points import Nomogram, nomogram_of, printed_model
 from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.description import ModelDescription, describe
 from radiomics_pipeline.report.figures.chart import Chart
 from radiomics_pipeline.report.figures.fonts import unusual_characters
-from radiomics_pipeline.report.figures.sheet import Sheet
-from radiomics_pipeline.report.figures.style import house_style
-from radiomics_pipeline.report.nomogram.drawing import LEAST_GAP, draw_scales
+from radiomics_pipeline.report.figures.lettering import LEADING, text_width, wrap
+from radiomics_pipeline.report.figures.sheet import MARGIN, Sheet
+from radiomics_pipeline.report.figures.style import GREY, WARNING, house_style
+from radiomics_pipeline.report.nomogram import instructions
+from radiomics_pipeline.report.nomogram.drawing import draw_scales, fit_on_page
+from radiomics_pipeline.report.nomogram.extent import clinic_extent
+
+TEXT_SIZE, TABLE_SIZE, COLUMN_GAP, LEAST_GAP = 8.5, 7.5, 14, 4
 
 
-def write_nomogram(predictor: Predictor, path: Path) -> None:
-    """Write the predictor's printed page as a PDF."""
-    recalibrated = " (recalibrated)" if predictor.recalibration else ""
-    title = f"Nomogram for the risk of {wording.event_name(predictor.outcome)}{recalibrated}"
-    with house_style(unusual_characters([predictor.model_dump_json(context={})])):
-        sheet = Sheet()
-        sheet.paragraph(title, 15, bold=True)
-        draw_scales(sheet, nomogram_of(predictor, printed_model(predictor)), LEAST_GAP)
-        Chart("nomogram", title, sheet.figure()).save_pdf(path)
+def write_nomogram(predictor: Predictor, path: Path) -> set[str]:
+    """Write the predictor's printed page as a PDF, and return the characters that no installed font could draw."""
+    with house_style(unusual_characters([predictor.model_dump_json(context={})])) as fonts:
+        page = printed_page(predictor)
+        page.save_pdf(path)
+        return fonts.boxes_in(page.figure)
+
+
+def printed_page(predictor: Predictor) -> Chart:
+    """Draw the final model on one A4 page, or else the nomogram as its stand-in."""
+    name = printed_model(predictor)
+    nomogram, words = nomogram_of(predictor, name), describe(predictor, name)
+    lay_out = partial(_lay_out, predictor, name, nomogram, words)
+    sheet = fit_on_page(lay_out, gaps=len(nomogram.axes) + 4, least_gap=LEAST_GAP)
+    return Chart("nomogram", words.title, sheet.figure())
+
+
+def _lay_out(
+    predictor: Predictor, name: str, nomogram: Nomogram, words: ModelDescription, zoom: float, gap: float
+) -> Sheet:
+    sheet = Sheet(zoom)
+    sheet.paragraph(words.title, 15, bold=True)
+    for warning in filter(None, [words.stand_in, words.warning, wording.SYNTHETIC if predictor.synthetic else None]):
+        sheet.paragraph(warning, 9, bold=True, colour=WARNING)
+    sheet.paragraph(f"{words.predicts} {words.population} {words.scan}", TEXT_SIZE)
+    sheet.y += 9
+    sheet.paragraph(f"Patient {'_' * 36}  Date {'_' * 16}  Total points {'_' * 10}  Risk {'_' * 10}", 9)
+    sheet.y += 4
+    if nomogram.axes:
+        for step in instructions.steps(predictor, name, nomogram):
+            sheet.paragraph(step, TEXT_SIZE)
+        captions = [instructions.caption_of(predictor, words, axis) for axis in nomogram.axes]
+        extent = clinic_extent(nomogram)
+        draw_scales(sheet, nomogram, gap, captions=captions, cutoff=words.cutoff, extent=extent)
+        sheet.y += gap
+        sheet.paragraph(" ".join(instructions.notes(predictor, words, nomogram, extent)), TEXT_SIZE)
+        rows = [
+            instructions.beyond_row(predictor, axis, words.label(axis.input.name))
+            for axis in nomogram.axes
+            if not axis.categories
+        ]
+        if rows:
+            _draw_beyond(sheet, rows)
+    else:
+        risk = wording.risk_percent(float(nomogram.risk(0)))
+        sheet.paragraph(f"No predictor was kept, so there are no points to add. The risk is {risk} for everyone.", 11)
+    sheet.y += gap
+    sheet.stroke((MARGIN, sheet.y), (sheet.right, sheet.y), colour=GREY)
+    sheet.y += 4
+    sheet.paragraph(f"What the result means. {words.meaning} {instructions.uncertainty(predictor, name)}", 8)
+    sheet.paragraph(f"How well it works. {words.performance}", 8)
+    sheet.paragraph(words.provenance.removesuffix(wording.SYNTHETIC), 8, colour=GREY)
+    sheet.paragraph(wording.RESEARCH_USE, 8, bold=True)
+    return sheet
+
+
+def _draw_beyond(sheet: Sheet, rows: list[tuple[str, str, str, str]]) -> None:
+    """A scale long enough for every value that `predict` takes would leave no room to read the usual ones."""
+    sheet.paragraph(
+        "Read a result such as <0.5 or >1000 as that number. For a value beyond the ends of its scale, work out the "
+        "points below; they can be negative. The study saw few or no such patients, so that risk is less sure.",
+        TEXT_SIZE,
+    )
+    table = [instructions.BEYOND_HEADER, *rows]
+    _, *widths = (
+        max(text_width(cell, TABLE_SIZE, bold=not row) for row, cell in enumerate(column)) + COLUMN_GAP
+        for column in zip(*table, strict=True)
+    )
+    longest_name = max(text_width(name, TABLE_SIZE, bold=True) for name, *_ in table) + COLUMN_GAP
+    widths.insert(0, min(longest_name, max(sheet.right - MARGIN - sum(widths), 80)))
+    shrink = min(1, (sheet.right - MARGIN) / sum(widths))
+    for row, cells in enumerate(table):
+        x, height = float(MARGIN), 1
+        for cell, width in zip(cells, widths, strict=True):
+            lines = wrap(cell, width * shrink - COLUMN_GAP + 1, TABLE_SIZE, bold=not row)
+            sheet.write(lines, x, sheet.y, TABLE_SIZE, bold=not row)
+            x, height = x + width * shrink, max(height, len(lines))
+        sheet.y += height * TABLE_SIZE * LEADING

@@ -2,21 +2,22 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, groupby, pairwise, takewhile
 
 import numpy as np
 
-from radiomics_pipeline.predictor.points import WIDEST_AXIS, Axis, Nomogram, multiples, round_steps
+from radiomics_pipeline.predictor.points import Axis, Nomogram, multiples, round_steps
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.report.figures.lettering import text_width
-from radiomics_pipeline.report.wording import input_name
+from radiomics_pipeline.report.nomogram.extent import MOST_LABELS, ScaleExtent
 
 LABEL_SIZE = 8
 LABEL_GAP = 6
 LEAST_TICK_GAP = 2.5
-MOST_LABELS = 12
-# The scale of totals stops here, or a strong model would crowd every useful risk into a few millimetres.
-RISK_LIMITS = (0.001, 0.999)
+# Ticks on a logarithmic scale close up towards each label, and only the last few come this near.
+LEAST_LOG_TICK_GAP = 1.4
+_WIDEST_BLANK = 14  # of a logarithmic scale, between two ticks
 # In per cent, those most worth a label first.
 _RISKS = (50, 10, 90, 30, 70, 20, 80, 40, 60, 5, 95, 1, 99, 0.1, 99.9, 2, 98)
 
@@ -40,25 +41,48 @@ class Ruler:
     end: float
     marks: list[Mark]  # from left to right
     minor: Iterable[float] = ()
+    note: str = ""  # under the name
+    pointer: float | None = None  # the position of a triangle, which the note explains
 
 
-def points_ruler(length: float) -> Ruler:
+@dataclass(frozen=True)
+class Caption:
+    """What stands beside an input's scale, and the points at which a triangle marks it."""
+
+    name: str
+    note: str = ""
+    marked_points: float | None = None
+
+
+def points_ruler(extent: ScaleExtent, length: float) -> Ruler:
     """Return the top scale, on which each input's points are read."""
-    return _even_ruler("Points", 0, WIDEST_AXIS, lambda points: points * length / WIDEST_AXIS)
+    return _even_ruler("Points", 0, extent.most_points, lambda points: points * length / extent.most_points)
 
 
-def input_ruler(axis: Axis, length: float) -> Ruler:
+def input_ruler(axis: Axis, extent: ScaleExtent, length: float, caption: Caption) -> Ruler:
     """Return one input's scale. `length` is that of the Points scale."""
 
     def place(values: Floats) -> Floats:
-        return axis.points(values) * length / WIDEST_AXIS
+        return axis.points(values) * length / extent.most_points
 
-    name, anchors = input_name(axis.input), axis.anchors
-    if axis.input.levels:
-        labels = {level: f"{axis.input.levels[int(level)]} [{axis.points(level)[0]:z.1f}]" for level in anchors}
-        return _ruler(name, place(anchors), _marks(anchors, place, labels.__getitem__))
-    if axis.input.zero_or_one:
-        return _ruler(name, place(anchors), _marks(anchors, place, plain))
+    build = _category_ruler if axis.categories else _measurement_ruler
+    pointer = None if caption.marked_points is None else caption.marked_points * length / extent.most_points
+    return replace(build(caption.name, extent.shown(axis), place), note=caption.note, pointer=pointer)
+
+
+def _category_ruler(name: str, axis: Axis, place: Place) -> Ruler:
+    """Each category carries its points, and those with the same points share one tick."""
+    marks = []
+    rising = sorted(axis.anchors, key=lambda level: round(axis.points(level)[0], 1))
+    for points, tied in groupby(rising, key=lambda level: f"{axis.points(level)[0]:z.1f}"):
+        levels = np.array(list(tied))
+        names = " or ".join(axis.categories[int(level)] for level in levels)
+        marks.append(Mark(float(place(levels).mean()), f"{names} [{points}]"))
+    return _ruler(name, place(axis.anchors), marks)
+
+
+def _measurement_ruler(name: str, axis: Axis, place: Place) -> Ruler:
+    anchors = axis.anchors
     low, high = anchors
     ruler = (_logarithmic_ruler if axis.logarithmic else _even_ruler)(name, low, high, place) if high > low else None
     if ruler is not None and len(ruler.marks) > 1:
@@ -71,18 +95,9 @@ def input_ruler(axis: Axis, length: float) -> Ruler:
     return _ruler(name, place(anchors), _marks(np.unique(ends), place, plain))
 
 
-def total_range(nomogram: Nomogram) -> tuple[float, float]:
-    """Return the lowest and highest total that the last two scales span."""
-    low, high = np.clip(nomogram.total_points(RISK_LIMITS), 0, nomogram.most_points)
-    if high <= low:
-        low, high = 0, nomogram.most_points or WIDEST_AXIS
-    step = next(round_steps((high - low) / MOST_LABELS))
-    return step * math.floor(low / step), step * math.ceil(high / step - 1e-9)
-
-
-def outcome_rulers(nomogram: Nomogram, length: float) -> tuple[Ruler, Ruler]:
+def outcome_rulers(nomogram: Nomogram, extent: ScaleExtent, length: float) -> tuple[Ruler, Ruler]:
     """Return the scale of total points, and that of the risk, which goes under it."""
-    low, high = total_range(nomogram)
+    low, high = extent.low_total, extent.high_total
 
     def place_total(totals: Floats) -> Floats:
         return (totals - low) * length / (high - low)
@@ -107,9 +122,12 @@ def _even_ruler(name: str, low: float, high: float, place: Place) -> Ruler:
     """Labels at the finest round step that has room."""
     # Scores such as 1 to 5 have no halves.
     whole = low % 1 == 0 and high % 1 == 0 and high - low >= 3
-    for step in round_steps(max((high - low) / MOST_LABELS, whole)):
-        marks = _marks(multiples(step, low, high), place, plain)
-        if len(_roomy(marks)) == len(marks):
+    for sides in (1, 2):  # A short scale has its labels on both sides.
+        for step in round_steps(max((high - low) / MOST_LABELS, whole)):
+            marks = _marks(multiples(step, low, high), place, plain)
+            if len(_roomy(marks, sides)) == len(marks):
+                break
+        if len(marks) > 1:
             break
     parts = (10, 5, 2) if f"{step:e}"[0] == "1" else (4, 2) if f"{step:e}"[0] == "2" else (5,)
     options = (_legible(place(multiples(step / part, low, high))) for part in parts if step / part >= whole)
@@ -122,10 +140,31 @@ def _logarithmic_ruler(name: str, low: float, high: float, place: Place) -> Rule
     values = np.r_[0, np.outer([1, 5, 2, 3], powers).ravel()]
     if low * 10 > high:
         values = np.r_[values, multiples(next(round_steps((high - low) / MOST_LABELS)), low, high)]
-    marks = _roomy(_marks(values[(values >= low) & (values <= high)], place, plain))
-    decades = [np.arange(1, 11) * power for power in powers]
-    minor = [tick for decade in decades for tick in _legible(place(decade[(decade >= low) & (decade <= high)]))]
-    return _ruler(name, place(np.array([low, high])), marks, minor)
+    else:
+        values = np.r_[values, np.outer([4, 7, 1.5, 6, 8, 9], powers).ravel()]
+    # The eye cannot continue a logarithmic scale, so its ends are labelled too, with two digits.
+    units = [10.0 ** (math.floor(math.log10(end)) - 1) if end > 0 else 1 for end in (low, high)]
+    ends = [math.ceil(low / units[0] - 1e-9) * units[0], math.floor(high / units[1] + 1e-9) * units[1]]
+    values = np.r_[values, ends]
+    values = values[(values >= low) & (values <= high)]
+    candidates = _marks(values, place, plain)
+    for sides in (1, 2):  # Where there is no room for minor ticks, more labels stand on the other side.
+        marks = _roomy(candidates, sides)
+        labelled = sorted({value for value, mark in zip(values, candidates, strict=True) if mark in marks})
+        minor = [_ticks_between(*pair, place) for pair in pairwise(labelled)]
+        known = np.sort(np.r_[place(np.array([low, *labelled, high])), *minor])
+        if np.diff(known).max() <= _WIDEST_BLANK:
+            break
+    return _ruler(name, place(np.array([low, high])), marks, list(chain(*minor)))
+
+
+def _ticks_between(low: float, high: float, place: Place) -> list[float]:
+    """Minor ticks in equal round steps from one label to the next, so that counting them gives their values."""
+    for step in takewhile(lambda step: step < high - low, round_steps((high - low) / 10.5)):
+        values = multiples(step, low, high)
+        if np.allclose(values[[0, -1]], [low, high], atol=0) and (ticks := _legible(place(values), LEAST_LOG_TICK_GAP)):
+            return ticks[1:-1]
+    return []
 
 
 def plain(value: float) -> str:
@@ -138,12 +177,12 @@ def _marks(values: Floats, place: Place, label: Callable[[float], str]) -> list[
     return [Mark(position, label(value)) for value, position in zip(values, place(values), strict=True)]
 
 
-def _roomy(candidates: list[Mark]) -> list[Mark]:
-    """Each mark whose label clears those before it."""
+def _roomy(candidates: list[Mark], sides: int = 1) -> list[Mark]:
+    """Each mark whose label clears those before it, if the labels alternate between this many sides of the line."""
     kept: list[Mark] = []
     for mark in candidates:
         if all(
-            abs(mark.position - other.position) >= (label_room(mark.label) + label_room(other.label)) / 2
+            abs(mark.position - other.position) >= (label_room(mark.label) + label_room(other.label)) / 2 / sides
             for other in kept
         ):
             kept.append(mark)
@@ -155,6 +194,6 @@ def label_room(label: str) -> float:
     return text_width(label, LABEL_SIZE) + LABEL_GAP
 
 
-def _legible(ticks: Floats) -> list[float]:
+def _legible(ticks: Floats, least_gap: float = LEAST_TICK_GAP) -> list[float]:
     """All of the ticks, or none if they would run together."""
-    return list(ticks) if (np.abs(np.diff(ticks)) >= LEAST_TICK_GAP).all() else []
+    return list(ticks) if (np.abs(np.diff(ticks)) >= least_gap).all() else []

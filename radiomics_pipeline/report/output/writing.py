@@ -12,6 +12,7 @@ from radiomics_pipeline.report.contents import sections
 from radiomics_pipeline.report.figures.chart import Chart, Picture
 from radiomics_pipeline.report.figures.fonts import mention_boxes, unusual_characters
 from radiomics_pipeline.report.figures.style import house_style
+from radiomics_pipeline.report.nomogram.printed_page import write_nomogram
 from radiomics_pipeline.report.output.numbering import ANSWER, arrange, legends, numbered_tables
 from radiomics_pipeline.report.output.page import render_page
 from radiomics_pipeline.report.output.word import write_tables
@@ -31,10 +32,9 @@ def write_report(results: Results, folder: Path, run: Run | None = None) -> None
     with house_style(characters) as fonts:
         drawn = {section: section.make_charts(results) for section in sections()}
         charts = [chart for own in drawn.values() for chart in own]
-        for chart in charts:
-            if chart.printable:
-                chart.save_pdf(folder / f"{chart.name}.pdf", whole_page=True)
         boxes = {character for chart in charts for character in fonts.boxes_in(chart.figure)}
+    if "nomogram-points" in results.tables:
+        boxes |= write_nomogram(results.predictor, folder / "nomogram.pdf")
     # A cluster's nodes may have neither this folder nor this machine's fonts.
     run = run or Run(1)
     local = run.branch(jobs=1) if run.scheduler else run

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from radiomics_pipeline.predictor import NOMOGRAM
+from radiomics_pipeline.predictor.points import MOST_AXES, printed_model
 from radiomics_pipeline.report import wording
-from radiomics_pipeline.report.blocks import ReportTable, listing
+from radiomics_pipeline.report.blocks import Prose, ReportTable, listing
 from radiomics_pipeline.report.figures.chart import Chart
-from radiomics_pipeline.report.nomogram.drawing import nomogram_chart
+from radiomics_pipeline.report.nomogram.report_figure import nomogram_chart
 from radiomics_pipeline.report.section import MethodsStep, Section
 from radiomics_pipeline.runtime.phrases import listed
 from radiomics_pipeline.study.results import Results
@@ -22,13 +25,39 @@ def nomogram_listings(results: Results) -> Iterator[ReportTable]:
         note = "For one unit of a measurement, unless the term says otherwise."
         yield listing(odds, "Adjusted odds ratios of the nomogram", {"Term": "term"}, numbers, note=note)
     if (points := results.tables.get("nomogram-points")) is not None:
-        yield listing(
-            points,
-            "Points of the nomogram",
-            {"Input": "input", "Value": "value"},
-            {"Points": lambda row: wording.number(row["points"], 1)},
-            note="Add up the patient's points, and find the total among the risks at the end.",
+        yield _points_listing(points, "Points of the nomogram")
+    printed = printed_model(results.predictor)
+    if printed != NOMOGRAM and (points := results.tables.get("printed-points")) is not None:
+        yield _points_listing(points, f"Points of the {printed} model, which nomogram.pdf draws")
+
+
+def _points_listing(points: pd.DataFrame, caption: str) -> ReportTable:
+    return listing(
+        points,
+        caption,
+        {"Input": "input", "Value": "value"},
+        {"Points": lambda row: wording.number(row["points"], 1)},
+        note="Add up the patient's points, and find the total among the risks at the end.",
+    )
+
+
+def _which_is_printed(results: Results) -> Iterator[Prose]:
+    if "printed-points" not in results.tables:
+        return
+    final, printed = results.predictor.final, printed_model(results.predictor)
+    if final == NOMOGRAM:
+        text = "nomogram.pdf draws this nomogram, which is the final model."
+    elif printed == final:
+        text = (
+            f"nomogram.pdf draws the final model, {final}. The figure here is another model, the nomogram, with other "
+            "points and other risks. To give the clinic that one, train with --final nomogram."
         )
+    else:
+        text = (
+            f"The final model, {final}, is not a logistic regression of at most {MOST_AXES} inputs, so it cannot be "
+            "drawn. nomogram.pdf draws this nomogram in its place, and says so at its top."
+        )
+    yield Prose([text])
 
 
 def _charts(results: Results) -> Iterator[Chart]:
@@ -50,8 +79,8 @@ def _methods(results: Results) -> Iterator[str]:
 SECTION = Section(
     "nomogram",
     "The nomogram",
-    "To print it, use nomogram.pdf.",
+    "The page to print for a clinic is nomogram.pdf.",
     charts=[_charts],
-    blocks=[nomogram_listings],
+    blocks=[_which_is_printed, nomogram_listings],
     methods={MethodsStep.SELECTION: _methods},
 )

@@ -10,7 +10,7 @@ from radiomics_pipeline.learn.regression import FittedRegression
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.learn.stages import Stage
 from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, Predictor, RadScore
-from radiomics_pipeline.predictor.points import nomogram_of
+from radiomics_pipeline.predictor.points import nomogram_of, printed_model
 from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.metrics.dependence import reaching_chance, widened
 from radiomics_pipeline.study.analyses.selections import selection_tables
@@ -24,8 +24,9 @@ def model_tables(validated: CrossValidated, predictor: Predictor, training: Samp
     """Return the tables of what was fitted on the whole training set, and of how often the folds kept each input."""
     fit = validated.fit
     tables = {"odds-ratios": odds_ratio_table(fit.regressions[NOMOGRAM], predictor.by_name).drop(columns="variable")}
-    tables["nomogram-points"] = pd.DataFrame(nomogram_of(predictor).table(), columns=["input", "value", "points"])
     tables |= fit.tables | selection_tables(fit.selected, validated.selected)
+    for table, model in (("nomogram-points", NOMOGRAM), ("printed-points", printed_model(predictor))):
+        tables[table] = pd.DataFrame(nomogram_of(predictor, model).table(), columns=["input", "value", "points"])
     if "top-k" in tables:
         tables["top-k"] = _with_wider_limits(tables["top-k"])
     used = {name for model in fit.models.values() for name in model.input_names}

@@ -13,7 +13,7 @@ from radiomics_pipeline.report import contents, write_report
 from radiomics_pipeline.report.figures import fonts
 from radiomics_pipeline.report.figures.lettering import text_width
 from radiomics_pipeline.report.figures.style import house_style
-from radiomics_pipeline.report.nomogram.drawing import nomogram_chart
+from radiomics_pipeline.report.nomogram.report_figure import nomogram_chart
 
 # Unicode has assigned nothing here, so no real font has these.
 LETTER, OTHER_LETTER = "\U00050001", "\U00050002"

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from radiomics_pipeline.predictor import Coding, Input, Linear, Model, Predictor
 from radiomics_pipeline.report.figures.style import house_style
-from radiomics_pipeline.report.nomogram.drawing import nomogram_chart
+from radiomics_pipeline.report.nomogram.report_figure import nomogram_chart
 
 
 def measure(name, low, high, weight, log_offset=None):
