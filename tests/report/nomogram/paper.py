@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -48,8 +49,9 @@ class Scale:
                 self.minor.append(tick[0, 0])
         triangles = [s for s in paper.strokes if len(s) == 4 and abs(s[1, 1] - self.height) < 1.1]
         self.pointer = triangles[0][1, 0] if triangles else None
+        self.ticks = cache(self._ticks)
 
-    def ticks(self, *, counting):
+    def _ticks(self, *, counting):
         """Rising values and their places. With `counting`, minor ticks share the step between two labels equally."""
         known = sorted((number(label), place) for label, place in self.labels.items())
         for (low, start), (high, end) in pairwise(list(known) if counting else []):
@@ -76,15 +78,20 @@ def continued(x, xs, ys):
 class Paper:
     def __init__(self, path):
         (page,) = PdfReader(path).pages
-        found = []
+        found = {}
 
-        def see(words, matrix, text_matrix, _font, size):
+        def see(words, matrix, _text_matrix, _font, size):
+            # A line comes in pieces where its font changes, and they share its origin.
             if words.strip():
-                found.append((words.strip(), matrix[4] + text_matrix[4], matrix[5] + text_matrix[5], size))
+                origin = (*matrix[4:], size)
+                found[origin] = found.get(origin, "") + words.strip("\n")
 
         self.text = " ".join(page.extract_text(visitor_text=see).split())
         with house_style(unusual_characters([self.text])):
-            self.texts = [Text(w, x, y, size, x + text_width(w, size) / 2) for w, x, y, size in found]
+            self.texts = [
+                Text(words.strip(), x, y, size, x + text_width(words.strip(), size) / 2)
+                for (x, y, size), words in found.items()
+            ]
         strokes = []
         for operands, operator in ContentStream(page.get_contents(), page.pdf).operations:
             if operator == b"m":

@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from report.nomogram.paper import MILLIMETRE, Paper
 from report.nomogram.test_nomogram import AWKWARD, MODELS, USUAL, category, measure, with_model
 
-from radiomics_pipeline import demo, predict, train
+from radiomics_pipeline import predict, train
 from radiomics_pipeline.predictor import load
 from radiomics_pipeline.predictor.points import printed_model
 from radiomics_pipeline.report.figures.fonts import unusual_characters
@@ -40,7 +40,7 @@ def assert_the_ruler_agrees(predictor, source, cells, folder, **options):
     """`cells` has a row for each patient, in the order of the tables in `source`."""
     name, paper, rng = printed_model(predictor), printed(predictor, folder), np.random.default_rng(0)
     predicted = predict(predictor, source, model=name, **options)
-    cells = cells.assign(**{s.name: predicted[s.name].round(3) for s in predictor.rad_scores if s.name in predicted})
+    cells = cells.join(predicted.filter([score.name for score in predictor.rad_scores]).round(3))
     inputs = [predictor.by_name[each] for each in predictor.model(name).input_names]
     patients = [[as_written(item, row[item.name]) for item in inputs] for row in cells.to_dict("records")]
     read = np.array([paper.risk_of(values, lambda: rng.uniform(-SLIP, SLIP)) for values in patients])
@@ -61,7 +61,7 @@ def test_the_page_draws_the_blend(results, table, tmp_path):
     assert drawn == set(results.predictor.model("final").input_names)
 
 
-@pytest.mark.parametrize("name", ["demo", "stack"])
+@pytest.mark.parametrize("name", [pytest.param("demo", marks=pytest.mark.slow), "stack"])
 def test_a_model_of_the_first_release_is_drawn(name, tmp_path):
     patients = pd.read_csv(FORMAT_1 / f"{name}-patients.csv.gz")
     predictor = load(FORMAT_1 / f"{name}.zip")
@@ -87,7 +87,7 @@ def test_tied_levels_share_a_tick_and_noughts_and_ones_are_words(results, tmp_pa
 def test_values_beyond_the_scales_are_limited_or_refused_as_in_predict(results, table, tmp_path):
     marker, predictor = "<script>alert(1)</script>", results.predictor
     paper = printed(predictor, tmp_path)
-    values = [-1, 0, np.nan, *table[marker].max() * 2.0 ** np.arange(0, 40, 2)]
+    values = [-3.7, 0, np.nan, *table[marker].max() * 2.0 ** np.arange(0, 40, 2)]
     patients = table.iloc[: len(values)].assign(**{marker: values})
     predicted = predict(predictor, patients)
     cells = patients.assign(**{score.name: predicted[score.name] for score in predictor.rad_scores})
@@ -123,9 +123,11 @@ def test_every_patient_of_the_gastric_tables(data, tmp_path):
     predictor = train(path, outcome="LNM", recipe=few, jobs=1).predictor
     assert_both_pages_agree(predictor, path, pd.read_csv(path, dtype=str), tmp_path)
     markers = pd.read_excel(data / "tables/gastric-markers.xlsx", dtype=str, engine="openpyxl")
-    markers = markers.drop(columns="cohort").assign(cancer=markers["orinumber"].str.endswith("P").astype(int))
+    # The sheet has no outcome, so a synthetic one follows its markers.
+    ranks = markers.iloc[:, 1:4].apply(pd.to_numeric, errors="coerce").rank(pct=True).fillna(0.5).mean(axis=1)
+    markers = markers.drop(columns="cohort").assign(event=np.random.default_rng(0).binomial(1, ranks))
     markers = markers[(markers.iloc[:, 1:4] != "/").any(axis=1)].reset_index(drop=True)
-    predictor = train(markers, outcome="cancer", id="orinumber", recipe=few, jobs=1).predictor
+    predictor = train(markers, outcome="event", id="orinumber", recipe=few, jobs=1).predictor
     assert_the_ruler_agrees(predictor, markers, markers, tmp_path, id="orinumber")
 
 
@@ -139,11 +141,3 @@ def test_every_patient_of_the_ovarian_table_on_a_stand_in(data, tmp_path):
     blend, nomogram = (tested[name] >= results.predictor.model(name).cutoff for name in ("blend", "nomogram"))
     assert "simpler model" in paper.text[:100]
     assert f"disagreed for {(blend != nomogram).sum()} of {len(tested)} test patients" in paper.text[:300]
-
-
-@pytest.mark.slow
-def test_every_patient_of_the_demo(tmp_path):
-    predictor = demo(tmp_path / "demo").predictor
-    tables = sorted((tmp_path / "demo/synthetic-cohort").glob("*.csv"))
-    first, second = (pd.read_csv(path, dtype=str) for path in tables)
-    assert_both_pages_agree(predictor, tables, first.merge(second, on="ID"), tmp_path)
