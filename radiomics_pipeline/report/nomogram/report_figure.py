@@ -25,7 +25,7 @@ def nomogram_chart(results: Results) -> Chart:
     nomogram = nomogram_of(results.predictor)
     sheet = fit_on_page(partial(_lay_out, results, nomogram), gaps=len(nomogram.axes) + 5)
     crop = Bbox([[0, max(sheet.room / sheet.zoom, 0) / 72], [A4_WIDTH / 72, A4_HEIGHT / 72]])
-    return Chart("nomogram", _title(results), sheet.figure(), crop, caption=_CAPTION, main=True)
+    return Chart("nomogram", _title(results), sheet.figure(), crop, caption=_CAPTION)
 
 
 def _title(results: Results) -> str:

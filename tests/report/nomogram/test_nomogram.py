@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from itertools import combinations
 
@@ -113,9 +114,11 @@ def test_a_ruler_recovers_the_risk(results, name):
     rng, count, values, sums = np.random.default_rng(0), 300, {}, 0
     for item, scale in zip(results.predictor.inputs, scales, strict=True):
         if item.levels:
-            names, printed = zip(*(label.rstrip("]").split("[") for label in scale), strict=True)
+            labels = [(*label.rstrip("]").split("["), place) for label, place in scale.items()]
+            # Levels with the same points share a label, as "T3 or T4".
+            levels = [(name, own, place) for tied, own, place in labels for name in re.split(r"(?<=\d)or", tied)]
+            names, printed, places = map(np.array, zip(*levels, strict=True))
             known = np.array([[level.replace(" ", "") for level in item.levels].index(name) for name in names], float)
-            places = np.array(list(scale.values()))
             assert sorted(known) == list(range(len(item.levels)))
             assert np.array(printed, float) == pytest.approx(np.interp(places, points_at, points), abs=0.0501)
         else:

@@ -46,7 +46,6 @@ def assert_the_ruler_agrees(predictor, source, cells, folder, **options):
     read = np.array([paper.risk_of(values, lambda: rng.uniform(-SLIP, SLIP)) for values in patients])
     scored = predicted["risk"].notna().to_numpy()
     errors = np.abs(read - predicted["risk"].to_numpy())[scored]
-    print("MEASURED", name, len(inputs), scored.sum(), len(scored), errors.max(), np.isnan(read).sum())
     assert scored.mean() > 0.95 and errors.max() < 0.02
     return paper
 
