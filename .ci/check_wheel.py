@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 FOLDERS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["setuptools"]["package-dir"]
-SET_UP = "python3 -m venv .venv && .venv/bin/pip install -e . && "
+SET_UP = "python3.14 -m venv .venv && .venv/bin/pip install -e . && "
 COMPILED = ["the feature engine", "the LASSO"]
 OUTPUTS = [
     *("radiomics-demo/report.html", "radiomics-demo/nomogram.pdf", "features.csv", "study/report.html"),

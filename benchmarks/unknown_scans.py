@@ -42,7 +42,9 @@ def spoiled(image, mask, spacing):
     for tissue, (low, high) in TISSUES.items():
         if len(places := np.argwhere((means > low) & (means < high))):
             moved = np.zeros_like(mask)
-            moved[tuple(map(slice, places[len(places) // 2], places[len(places) // 2] + shape.shape))] = shape
+            moved[tuple(map(slice, places[len(places) // 2], places[len(places) // 2] + shape.shape, strict=True))] = (
+                shape
+            )
             yield f"moved to the density of {tissue}", image, moved, spacing
 
 
@@ -53,7 +55,7 @@ def spoiled_manifest(name, ids):
             case = read_case(entry.image, [MaskSource(entry.mask)])
             region, mask = case.regions[0], np.zeros(case.volume.voxels.shape, bool)
             start = np.subtract(region.start, case.volume.start)
-            mask[tuple(map(slice, start, start + region.inside.shape))] = region.inside
+            mask[tuple(map(slice, start, start + region.inside.shape, strict=True))] = region.inside
             for kind, image, outline, spacing in spoiled(case.volume.voxels, mask, case.volume.spacing):
                 paths = [folder / f"{len(rows)}{ending}.nii" for ending in ("", "-mask")]
                 save_synthetic(image.astype(np.int16), spacing, paths[0])

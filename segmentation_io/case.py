@@ -93,7 +93,7 @@ def read_case(
     return Case(volume, tuple(regions), tuple(dict.fromkeys(notes)), not_hounsfield, scan.scanner, scan.series)
 
 
-def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple[Scan, list["LabelMap | DicomMask"]]:
+def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple[Scan, list[LabelMap | DicomMask]]:
     """The headers of a scan and its masks. Each may settle what the other leaves open: a series, or a grid."""
     with _naming("image", image):
         file = None if image.is_dir() or is_dicom(image) else open_image(image)
@@ -120,7 +120,7 @@ def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple
     return scan, opened
 
 
-def _open_mask(path: Path) -> "LabelMap | DicomMask":
+def _open_mask(path: Path) -> LabelMap | DicomMask:
     path = sole_mask(path) if path.is_dir() else path
     if is_dicom(path):
         from segmentation_io.dicom.masks import DicomMask
@@ -164,4 +164,4 @@ def _surroundings(regions: list[Region], margin: ArrayLike | None, grid: Grid) -
         return tuple(slice(0, size) for size in grid.shape)
     low = np.min([region.start for region in regions], axis=0) - np.asarray(margin)
     high = np.max([np.add(region.start, region.inside.shape) for region in regions], axis=0) + np.asarray(margin)
-    return tuple(map(slice, as_index(np.maximum(low, 0)), as_index(np.minimum(high, grid.shape))))
+    return tuple(map(slice, as_index(np.maximum(low, 0)), as_index(np.minimum(high, grid.shape)), strict=True))

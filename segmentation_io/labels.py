@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from segmentation_io.errors import ScanError
 
@@ -12,8 +11,6 @@ EMPTY = "is empty: nothing is drawn in it. Export the segmentation again."
 PLACEHOLDER = re.compile(r"(segment|label)?[ _]?\d*", re.IGNORECASE)
 TUMOUR = re.compile(r"gtv|tumou?r|lesion|cancer|肿瘤|病灶|癌", re.IGNORECASE)
 WHOLE_PATIENT = re.compile(r"(body|external|skin|patient|couch|outer contour)[ _\d]*|体表|外轮廓", re.IGNORECASE)
-
-Drawing = TypeVar("Drawing")
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,7 @@ def listed(things: Sequence[object], limit: int = MAX_LISTED) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def choose_segment(
+def choose_segment[Drawing](
     segments: Sequence[Segment], label: int | str | None, read: Callable[[Segment], Drawing | None]
 ) -> tuple[Segment, Drawing]:
     """The segment that `label` names, or the only one in which `read` finds anything, with what it found."""

@@ -24,7 +24,7 @@ def check_padding(scan: Scan, region: Region, window: NDArray[Any], box: Box) ->
     start, stop = np.array([(part.start, part.stop) for part in box]).T
     first, last = np.array(region.start), np.add(region.start, region.inside.shape)
     low, high = np.maximum(first - reach, start), np.minimum(last + reach, stop)
-    if not _padding(scan, window[tuple(map(slice, low - start, high - start))]).any():
+    if not _padding(scan, window[tuple(map(slice, low - start, high - start, strict=True))]).any():
         return []
     # Only whole slices tell the outside of the field of view from gas of the same value.
     planes, _ = scan.read((slice(first[0], last[0]), *(slice(0, size) for size in scan.grid.shape[1:])))

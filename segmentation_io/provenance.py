@@ -21,19 +21,19 @@ class Provenance:
     instances: frozenset[str] = field(default=frozenset(), repr=False)
 
     @classmethod
-    def of(cls, patient: str, frames: Iterable[str], series: Iterable[str], instances: Iterable[str]) -> "Provenance":
+    def of(cls, patient: str, frames: Iterable[str], series: Iterable[str], instances: Iterable[str]) -> Provenance:
         """Empty values, as anonymisers leave them, neither match nor contradict anything."""
         return cls(patient.casefold(), *(frozenset(filter(None, uids)) for uids in (frames, series, instances)))
 
-    def cites(self, scan: "Provenance") -> bool:
+    def cites(self, scan: Provenance) -> bool:
         """Whether this mask names the scan's series or any of its slices."""
         return bool(self.instances & scan.instances or self.series & scan.series)
 
-    def has_other_frame(self, scan: "Provenance") -> bool:
+    def has_other_frame(self, scan: Provenance) -> bool:
         """Whether both state their frames of reference, and share none."""
         return bool(self.frames and scan.frames and not self.frames & scan.frames)
 
-    def require_match(self, scan: "Provenance") -> None:
+    def require_match(self, scan: Provenance) -> None:
         """Refuse a mask of another patient, or of another frame of reference unless it cites the scan's slices."""
         if self.patient and scan.patient and self.patient != scan.patient:
             raise ScanError(

@@ -33,7 +33,7 @@ class Scan:
     series: str | None = None  # its number and description, with nothing that identifies the patient
 
     @classmethod
-    def of_file(cls, image: VoxelFile, grid: Grid) -> "Scan":
+    def of_file(cls, image: VoxelFile, grid: Grid) -> Scan:
         """The scan in a NIfTI, NRRD or MetaImage file. A sheared grid is read as a gantry tilt."""
         if not grid.is_sheared:
             return cls(image, grid)

@@ -53,7 +53,7 @@ class JoinedTables:
     outlines: pd.DataFrame | None = None  # ID, region, and each outline's slices, their spacing and the phase
     dice: pd.DataFrame | None = None  # ID, region, and the overlap of Mask and Mask2
     repeated: dict[str, str] = field(default_factory=dict)  # by the ID of a new patient, where it stood twice
-    extractions: "dict[int, Extraction]" = field(default_factory=dict)  # of new patients' manifests, by position
+    extractions: dict[int, Extraction] = field(default_factory=dict)  # of new patients' manifests, by position
 
     def rereadings(self, ids: list[str], columns: list[str]) -> Floats | None:
         """[patients, readings, columns]: the perturbations if there are any, and otherwise Mask2."""
@@ -134,7 +134,7 @@ def _extract_and_join(
     *,
     repeats: bool,
     second_reader: bool,
-    kept: "dict[int, Extraction] | None" = None,
+    kept: dict[int, Extraction] | None = None,
 ) -> JoinedTables:
     """Each manifest's extraction is put into `kept`. A study has no use for it, and spares the memory."""
     join_patients(tables, id_column, repeats=repeats)  # IDs that do not match should not wait for the extraction

@@ -52,7 +52,7 @@ def read_manifest(table: Table, id_column: str | None = None) -> list[Entry]:
     images, masks, seconds = ([_locate(cell, folder) for cell in _cells(table, n)] for n in PATH_COLUMNS)
     labels, series = ([cell or None for cell in _cells(table, name)] for name in ("Label", "Series"))
     ids, regions = _ids_and_regions(table, id_column)
-    return list(map(Entry, ids, images, masks, labels, series, seconds, regions))
+    return list(map(Entry, ids, images, masks, labels, series, seconds, regions, strict=True))
 
 
 def private_paths(table: Table, id_column: str | None) -> dict[tuple[str, str], list[tuple[str, set[str]]]]:

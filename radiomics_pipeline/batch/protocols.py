@@ -70,7 +70,7 @@ def read_protocol(name_or_file: str | os.PathLike[str]) -> Protocol:
         return Protocol(parameters=parameters, perturbations=None, **read_further_settings(path))
     except InputError:
         raise
-    except (TypeError, ValueError, RecursionError):
+    except TypeError, ValueError, RecursionError:
         raise InputError(
             f'{path.name}: the settings behind the line that begins "# radiomics-pipeline:" cannot be understood. '
             "Extract again, or upgrade radiomics-pipeline if a later version wrote them."

@@ -61,7 +61,7 @@ def is_synthetic_file(path: Path) -> bool:
     try:
         with gzip.open(path) as scan:
             return _DESCRIPTION in scan.read(nib.Nifti1Header.sizeof_hdr)
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         return False
 
 

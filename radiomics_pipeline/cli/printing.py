@@ -1,7 +1,5 @@
 """What each command prints, and its exit status. A function's docstring here is the command's line in the help."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

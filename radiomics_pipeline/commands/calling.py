@@ -3,21 +3,18 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from radiomics_pipeline.commands.options.base import Options
 from radiomics_pipeline.commands.progress import ConsoleProgress
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.run import Run
 
-CommandOptions = TypeVar("CommandOptions", bound=Options)
-Result = TypeVar("Result")
-
 _RUN = inspect.Parameter("run", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Run | None)
 _RUN_HELP = "A Run, to follow the work and to cancel it.  [default: progress is shown on stderr]"
 
 
-def command(
+def command[CommandOptions: Options, Result](
     options_class: type[CommandOptions], *, positional: tuple[str, ...]
 ) -> Callable[[Callable[[CommandOptions, Run], Result]], Callable[..., Result]]:
     """Turn `work(options, run)` into a function whose parameters are the options' fields, and `run`.

@@ -45,7 +45,7 @@ class ConsoleProgress:
                 self._bars.pop(progress.stage).stop()
 
 
-def _start_bar(progress: Progress) -> "rich.progress.Progress":
+def _start_bar(progress: Progress) -> rich.progress.Progress:
     import rich.progress
     from rich.console import Console
 

@@ -34,7 +34,7 @@ class Sample:
         """Each input's column of `x`, by its name."""
         return {item.name: self.x[:, column] for column, item in enumerate(self.inputs)}
 
-    def take(self, rows: Rows | Mask) -> "Sample":
+    def take(self, rows: Rows | Mask) -> Sample:
         """Return the sample of these rows, in this order."""
         rereadings = None if self.rereadings is None else self.rereadings[rows]
         outcome = self.outcome.take(rows)

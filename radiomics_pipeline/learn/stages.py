@@ -27,7 +27,7 @@ class Stage:
         """The levels of each run, lowest first."""
         return [range(start, end) for start, end in pairwise((0, *self.cuts, self.levels))]
 
-    def without(self, cuts: Iterable[int]) -> "Stage":
+    def without(self, cuts: Iterable[int]) -> Stage:
         """Return the stage with the runs on both sides of these cuts pooled."""
         return replace(self, cuts=tuple(sorted(set(self.cuts) - set(cuts))))
 
@@ -67,7 +67,7 @@ class Terms:
         spread = block_diag(np.eye(len(fitted) - membership.shape[1]), membership)
         return spread @ fitted @ spread.T
 
-    def without(self, columns: Mask) -> "Terms":
+    def without(self, columns: Mask) -> Terms:
         """Return the terms without these fitted columns. An input that has none left goes."""
         codings, stages = [], {}
         for coding, span in zip(self.codings, self.spans, strict=True):

@@ -1,7 +1,5 @@
 """An outcome that a patient has or has not, such as nodal spread."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self

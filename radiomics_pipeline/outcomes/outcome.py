@@ -1,7 +1,5 @@
 """What every kind of outcome must do, so that the study is written once for all of them."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self

@@ -67,11 +67,11 @@ class Input(Record):
             raise ValueError("an input needs a share for each of its levels")
         return self
 
-    def summarising(self, values: Floats) -> "Input":
+    def summarising(self, values: Floats) -> Input:
         """This input with the summary of these values [patients]."""
         return self.model_copy(update={"summary": summary_of(values, len(self.levels))})
 
-    def ranging_over(self, values: Floats) -> "Input":
+    def ranging_over(self, values: Floats) -> Input:
         """This input with the range of these values [patients], if it is continuous."""
         known = values[~np.isnan(values)]
         if self.levels or not known.size:

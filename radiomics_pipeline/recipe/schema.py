@@ -81,7 +81,7 @@ class Recipe(Settings):
         return self
 
     @classmethod
-    def load(cls, name_or_file: Source, *, thorough: bool = False, **changes: Any) -> "Recipe":
+    def load(cls, name_or_file: Source, *, thorough: bool = False, **changes: Any) -> Recipe:
         """A shipped recipe or the user's own, with all that it extends. Changes that are None are none."""
         settings = _with_ancestors(name_or_file)
         costly, source = settings.pop("thorough", None) or {}, _place(name_or_file).name
@@ -96,7 +96,7 @@ class Recipe(Settings):
         return full if thorough else quick
 
     @classmethod
-    def from_mapping(cls, settings: Mapping[str, Any], *, source: str) -> "Recipe":
+    def from_mapping(cls, settings: Mapping[str, Any], *, source: str) -> Recipe:
         """The recipe with these settings. An error's message begins with `source`."""
         try:
             return cls.model_validate(settings)
@@ -104,7 +104,7 @@ class Recipe(Settings):
             findings = "; ".join(_finding(item) for item in error.errors()[:5])
             raise InputError(f"{source}: {findings}. docs/recipes.md lists the keys.") from None
 
-    def variant(self, name: str) -> "Recipe":
+    def variant(self, name: str) -> Recipe:
         """This recipe with the changes of one of its `variants`."""
         if fixed := {"tables", "derived", "extras", "rim", "perturbations", "variants"} & set(self.variants[name]):
             raise InputError(f"variants.{name} changes {min(fixed)}, which all variants share. Remove it.")

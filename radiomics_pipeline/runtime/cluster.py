@@ -43,7 +43,7 @@ class Cluster:
 
     def finish(
         self, function: Callable[[Any], Any], items: Sequence[Any], check_cancelled: Callable[[], None]
-    ) -> Generator[tuple[int, Any], None, None]:
+    ) -> Generator[tuple[int, Any]]:
         """Yield each item's position, with its result or its `Crash`, as soon as it is ready."""
         from distributed import KilledWorker, as_completed
 

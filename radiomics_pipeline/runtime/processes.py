@@ -61,7 +61,7 @@ class Pool:
             process.stdin.flush()
             while isinstance(reply := pickle.load(process.stdout), Note):
                 on_note(reply)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+        except EOFError, OSError, ValueError, pickle.UnpicklingError:
             status = process.wait()
             with self._lock:
                 self._end([process])
@@ -93,7 +93,7 @@ class Pool:
             self._workers.pop(process, None)
 
 
-def _start_worker() -> "subprocess.Popen[bytes]":
+def _start_worker() -> subprocess.Popen[bytes]:
     # In a group of its own, a worker does not hear Ctrl-C: this process does, and stops it.
     return subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],

@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from queue import SimpleQueue
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from uuid import uuid4
 
 from radiomics_pipeline.runtime.cluster import Cluster
@@ -24,9 +24,7 @@ from radiomics_pipeline.runtime.events import (
 )
 from radiomics_pipeline.runtime.processes import Crash, Pool, pack, unpack
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Finished = Generator[tuple[int, Any], None, None]
+Finished = Generator[tuple[int, Any]]
 
 # On Windows, Ctrl-C cannot break a wait that has no end.
 _POLL_SECONDS = 0.25
@@ -68,7 +66,7 @@ class Run:
         self._batch = uuid4().hex
         weakref.finalize(self, self._pool.close)
 
-    def branch(self, jobs: int | None = None, scheduler: str | None = None) -> "Run":
+    def branch(self, jobs: int | None = None, scheduler: str | None = None) -> Run:
         """Return a run that tells the same listener and is cancelled with this one, but has workers of its own.
 
         Unless `jobs` or `scheduler` is given, both are as in this run.
@@ -155,9 +153,9 @@ class Run:
         finally:
             self.emit(Progress(stage, done, total, ended=True))
 
-    def map(
+    def map[Item, Result](
         self, function: Callable[[Item], Result], items: Iterable[Item], *, description: str
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         """Yield `function(item)` for each item, in the items' order. An exception in a job is raised here."""
         queue = list(items)
         early: dict[int, Result] = {}
@@ -174,9 +172,9 @@ class Run:
         # The last results wait until all is tidied up, as a caller that has them may never resume this generator.
         yield from (early.pop(position) for position in range(due, len(queue)))
 
-    def finish(
+    def finish[Item, Result](
         self, function: Callable[[Item], Result], items: Sequence[Item], *, description: str | None, here: bool = False
-    ) -> Generator[tuple[int, Result | Crash], None, None]:
+    ) -> Generator[tuple[int, Result | Crash]]:
         """Yield each item's position and result, as soon as it is ready. Without a description, no progress is emitted.
 
         `here` saves starting a worker, where there is no cluster; a crash then takes this process with it.
@@ -189,7 +187,7 @@ class Run:
                 advance()
                 yield outcome
 
-    def _here(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Finished:
+    def _here[Item, Result](self, function: Callable[[Item], Result], items: Sequence[Item]) -> Finished:
         from threadpoolctl import ThreadpoolController
 
         # One thread, as in a worker, so that sums are taken in the same order whatever the number of jobs.
@@ -200,7 +198,7 @@ class Run:
                 result = function(item)
             yield position, result
 
-    def _in_processes(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Finished:
+    def _in_processes[Item, Result](self, function: Callable[[Item], Result], items: Sequence[Item]) -> Finished:
         workers = self.local_count
         waiting = enumerate(items)
         running: dict[Future[bytes | Crash], int] = {}
@@ -223,7 +221,7 @@ class Run:
                 self._stop_workers()
                 raise
 
-    def _on_cluster(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Finished:
+    def _on_cluster[Item, Result](self, function: Callable[[Item], Result], items: Sequence[Item]) -> Finished:
         if self._cluster is None:
             raise RuntimeError("A run reaches its cluster only within its `with` block.")
         return self._cluster.finish(function, items, self.check_cancelled)

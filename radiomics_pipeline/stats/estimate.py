@@ -14,11 +14,11 @@ class Estimate(NamedTuple):
     upper: float
 
     @classmethod
-    def normal(cls, value: float, standard_error: float) -> "Estimate":
+    def normal(cls, value: float, standard_error: float) -> Estimate:
         """The value with limits 1.96 standard errors to either side."""
         return cls(float(value), float(value - Z95 * standard_error), float(value + Z95 * standard_error))
 
-    def within(self, least: float, most: float) -> "Estimate":
+    def within(self, least: float, most: float) -> Estimate:
         """The interval cut to the values that the figure can take."""
         return Estimate(self.value, max(self.lower, least), min(self.upper, most))
 

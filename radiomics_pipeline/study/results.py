@@ -43,7 +43,7 @@ class Analysis:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def __or__(self, other: "Analysis") -> "Analysis":
+    def __or__(self, other: Analysis) -> Analysis:
         return Analysis(self.tables | other.tables, self.notes + other.notes)
 
 
@@ -141,7 +141,7 @@ class Results:
     nomogram_shrunk: bool = False  # or with a ridge penalty, under near-separation
     variables: Variables | None = None  # set by a training run
     icc_filtered: bool = False  # features were first filtered by their agreement between readings
-    fitted: "FittedStudy | None" = field(default=None, compare=False)  # every model of a training run
+    fitted: FittedStudy | None = field(default=None, compare=False)  # every model of a training run
 
     def __post_init__(self) -> None:
         check_tables(self.tables)
@@ -166,7 +166,7 @@ class Results:
         ]
         return notebook_html(f"AUC (95% interval) for {predictor.outcome.name}{synthetic}", aucs, sentences)
 
-    def estimator(self, name: str = FINAL) -> "ModelClassifier":
+    def estimator(self, name: str = FINAL) -> ModelClassifier:
         """Return one of the compared models, as fitted on the training set, as a scikit-learn classifier."""
         from radiomics_pipeline.study.estimators.classifier import ModelClassifier
 
@@ -175,7 +175,7 @@ class Results:
             raise InputError(f'There is no model "{name}". Choose one of {", ".join([FINAL, *predictor.models])}.')
         return ModelClassifier(predictor, name)
 
-    def explanation(self, name: str = FINAL, *, within: str | None = None) -> "shap.Explanation":
+    def explanation(self, name: str = FINAL, *, within: str | None = None) -> shap.Explanation:
         """Return a compared model's Shapley values in log-odds, for shap's own plots.
 
         `within` is a test set or "train". By default it is the first test set.

@@ -103,7 +103,7 @@ def _pairs(cohort: Cohort, rows: Rows, in_tables: Rows, seed: int) -> tuple[list
 def _as_row_numbers(pairs: Sequence[Any]) -> list[tuple[Rows, Rows]]:
     try:
         arrays = [(np.asarray(learning), np.asarray(held)) for learning, held in pairs]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         arrays = []
     sides = [side for pair in arrays for side in pair]
     if not sides or not all(side.ndim == 1 and side.size and side.dtype.kind in "iu" for side in sides):

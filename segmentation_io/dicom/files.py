@@ -35,7 +35,7 @@ def refusing_damage(finding: str = "is damaged or incomplete") -> Iterator[None]
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (ScanError, MemoryError):
+    except ScanError, MemoryError:
         raise
     except Exception:
         raise ScanError(f"{finding}. Copy or export it again.") from None

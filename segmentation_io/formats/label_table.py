@@ -15,6 +15,6 @@ def named_segments(extensions: Iterable[bytes]) -> tuple[Segment, ...]:
             try:
                 labels = ElementTree.fromstring(content.strip(b"\0 \r\n")).iterfind(".//LabelTable/Label")
                 return tuple(Segment(int(label.attrib["Key"]), (label.text or "").strip()) for label in labels)
-            except (ElementTree.ParseError, LookupError, ValueError):
+            except ElementTree.ParseError, LookupError, ValueError:
                 continue
     return ()

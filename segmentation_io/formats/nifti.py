@@ -156,7 +156,7 @@ def _grids(header: Any, sizes: list[int]) -> tuple[Grid, ...]:
     by_sform = grid_of(sform)
     try:
         by_qform = grid_of(_qform(header)) if header["qform_code"] else None
-    except (ScanError, ValueError):
+    except ScanError, ValueError:
         by_qform = None  # a broken qform contradicts nothing
     if by_qform:
         ends = corners((0, 0, 0), np.subtract(by_sform.shape, 1))

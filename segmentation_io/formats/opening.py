@@ -25,7 +25,7 @@ def is_dicom(path: Path) -> bool:
             return False
         with path.open("rb", buffering=0) as file:
             start = file.read(132)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return start[128:] == b"DICM" or bool(BARE_DICOM.match(start))
 

@@ -76,7 +76,7 @@ def _read(image: StoredImage, box: Box, wanted: slice | None) -> tuple[NDArray[A
 def values_in(volume: Volume, region: Region) -> NDArray[Any]:
     """The values of a region's voxels."""
     low = np.subtract(region.start, volume.start)
-    return volume.voxels[tuple(map(slice, low, low + region.inside.shape))][region.inside]
+    return volume.voxels[tuple(map(slice, low, low + region.inside.shape, strict=True))][region.inside]
 
 
 def converted(window: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:

@@ -41,7 +41,7 @@ class Grid:
     @classmethod
     def from_header(
         cls, sizes: ArrayLike, steps: ArrayLike, origin: ArrayLike, *, spacing: ArrayLike = 0, placed: bool = True
-    ) -> "Grid":
+    ) -> Grid:
         """A checked grid from axes listed as files list them, fastest first.
 
         A stated `spacing` that agrees with the steps is preferred, since rotation leaves rounding in their lengths.
@@ -103,7 +103,7 @@ class Grid:
         across = 1 / np.linalg.norm(np.linalg.inv(self.steps), axis=0)
         return bool(np.isclose([self.spacing, across], spacing, rtol=SAME_SPACING, atol=0).any(axis=0).all())
 
-    def indices_in(self, other: "Grid", indices: ArrayLike) -> Vector:
+    def indices_in(self, other: Grid, indices: ArrayLike) -> Vector:
         """Where voxels of this grid, one to a row, lie among the voxels of another."""
         inverse = np.linalg.inv(other.steps)
         return np.asarray(indices) @ (self.steps @ inverse) + (self.origin - other.origin) @ inverse
@@ -117,14 +117,14 @@ class Reorientation:
     flipped: tuple[bool, ...]
 
     @classmethod
-    def nearest(cls, grid: Grid, directions: Vector) -> "Reorientation":
+    def nearest(cls, grid: Grid, directions: Vector) -> Reorientation:
         """The turn that points a grid's axes most nearly along `directions`."""
         cosines = directions @ grid.directions.T
         order = max(permutations(range(3)), key=lambda order: np.abs(cosines[range(3), order]).sum())
         return cls(as_index(order), tuple(bool(cosine < 0) for cosine in cosines[range(3), order]))
 
     @classmethod
-    def to_lps(cls, grid: Grid) -> "Reorientation":
+    def to_lps(cls, grid: Grid) -> Reorientation:
         """The swaps and flips that bring the grid's axes nearest to left, posterior and superior."""
         return cls.nearest(grid, np.eye(3)[::-1])
 

@@ -34,7 +34,7 @@ class Stack:
     nominal_step: float  # mm; what the scanner was set to, as far as rounded positions tell
 
     @classmethod
-    def of(cls, positions: Vector, steps: Vector, shape: tuple[int, int], thickness: float = 1) -> "Stack":
+    def of(cls, positions: Vector, steps: Vector, shape: tuple[int, int], thickness: float = 1) -> Stack:
         """From each slice's first pixel, in order, and the moves to the next row and the next column."""
         normal = normal_of(steps)
         if (positions[-1] - positions[0]) @ normal < 0:
@@ -142,7 +142,9 @@ class Stack:
         low = np.floor([part.start for part in box[1:]] - shifts.max(axis=0)) - SPLINE_REACH
         high = np.ceil([part.stop for part in box[1:]] - shifts.min(axis=0)) + SPLINE_REACH
         low = np.clip(low, 0, np.subtract(self.shape, 1))
-        return slice(first, stop), *map(slice, low.astype(int), np.clip(high, low + 1, self.shape).astype(int))
+        return slice(first, stop), *map(
+            slice, low.astype(int), np.clip(high, low + 1, self.shape).astype(int), strict=True
+        )
 
     def rectify(self, source: NDArray[Any], box: Box) -> Vector:
         """A box of the grid from the values of its source box: cubic within slices, linear between them."""

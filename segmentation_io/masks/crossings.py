@@ -35,7 +35,7 @@ def enclosed(contours: list[Vector], shape: tuple[int, int], *, traced: bool = F
                 ours, theirs = area.shared_box(parent)
                 parent.inside[theirs] &= ~area.inside[ours]
         if not area.parents:
-            inside[tuple(map(slice, area.low, area.high))] |= area.inside
+            inside[tuple(map(slice, area.low, area.high, strict=True))] |= area.inside
     return inside
 
 
@@ -50,11 +50,11 @@ class _Area:
         self.parents: list[_Area] = []  # those that it lies within
         self.depth = 0
 
-    def shared_box(self, other: "_Area") -> tuple[tuple[slice, ...], tuple[slice, ...]]:
+    def shared_box(self, other: _Area) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
         """Where the two boxes overlap, as an index into each."""
         low = np.maximum(self.low, other.low)
         high = np.maximum(np.minimum(self.high, other.high), low)
-        ours, theirs = (tuple(map(slice, low - area.low, high - area.low)) for area in (self, other))
+        ours, theirs = (tuple(map(slice, low - area.low, high - area.low, strict=True)) for area in (self, other))
         return ours, theirs
 
 

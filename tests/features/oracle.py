@@ -32,10 +32,12 @@ def as_case(voxels, mask, spacing, margin=None):
     """The engine's input; with a margin, only that window of the scan."""
     where = np.argwhere(mask)
     low, high = where.min(0), where.max(0) + 1
-    region = Region(mask[tuple(map(slice, low, high))], tuple(low.tolist()))
+    region = Region(mask[tuple(map(slice, low, high, strict=True))], tuple(low.tolist()))
     reach = np.array(voxels.shape if margin is None else margin)
     start = np.maximum(low - reach, 0)
-    return Volume(voxels[tuple(map(slice, start, high + reach))], tuple(start.tolist()), voxels.shape, spacing), region
+    return Volume(
+        voxels[tuple(map(slice, start, high + reach, strict=True))], tuple(start.tolist()), voxels.shape, spacing
+    ), region
 
 
 def as_image(array, spacing):

@@ -22,5 +22,5 @@ class Surroundings(FeatureSource):
 
     def measure(self, volume, region):
         start, reach = np.subtract(region.start, volume.start), self.settings["voxels"]
-        box = tuple(map(slice, np.maximum(start - reach, 0), start + region.inside.shape + reach))
+        box = tuple(map(slice, np.maximum(start - reach, 0), start + region.inside.shape + reach, strict=True))
         return {"size": region.inside.sum() * np.prod(volume.spacing), "image_level": volume.voxels[box].mean()}

@@ -76,7 +76,7 @@ class Studies:
     def _read_series(self, scan: Named) -> list[_Series]:
         try:
             listings = series_in(self._folder / scan.path)
-        except (ScanError, OSError):
+        except ScanError, OSError:
             return []  # its patient is listed as unpaired, and the others go on
         if len(listings) == 1:
             return [_Series(scan, "", scan.phase or sole_phase(listings[0].description), listings[0])]

@@ -67,7 +67,7 @@ class Cache:
         for key in self._keys(entry):
             try:
                 found.append(_decode(key, (self._folder / key).read_bytes()))
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 break
         return found
 

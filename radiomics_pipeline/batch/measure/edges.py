@@ -87,9 +87,9 @@ def _blocks(volume: Volume, region: Region) -> tuple[Values, NDArray[np.bool_], 
     before = np.minimum(margin, start // factors)
     low = start - before * factors
     counts = np.minimum((volume.voxels.shape - low) // factors, before + shape // factors + 1 + margin)
-    image = volume.voxels[tuple(map(slice, low, low + counts * factors))]
+    image = volume.voxels[tuple(map(slice, low, low + counts * factors, strict=True))]
     inside = np.zeros(image.shape, bool)
-    within = inside[tuple(map(slice, start - low, start - low + shape))]
+    within = inside[tuple(map(slice, start - low, start - low + shape, strict=True))]
     within[...] = region.inside[tuple(map(slice, within.shape))]
     means = _block_means(image, factors)
     if image.dtype.kind == "f":
@@ -167,7 +167,7 @@ def _flattest_cut(volume: Volume, region: Region, typical: float, contrast: floa
     The lesion's `typical` value exceeds that of its surroundings by `contrast`, which may be negative.
     """
     start = np.subtract(region.start, volume.start)
-    box = tuple(map(slice, start, start + region.inside.shape))
+    box = tuple(map(slice, start, start + region.inside.shape, strict=True))
     scores = np.zeros((3, 2))
     for axis in range(3):
         inside = region.inside.swapaxes(0, axis)

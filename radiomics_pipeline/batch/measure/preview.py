@@ -26,7 +26,7 @@ def context_margin(spacing: Spacing) -> list[int]:
 def make_preview(case: Case, volume: Volume, region: Region, protocol: Protocol) -> Preview:
     """The first reader's region, on the part of the scan that `volume` holds."""
     start = np.subtract(region.start, volume.start)
-    values = volume.voxels[tuple(map(slice, start, start + region.inside.shape))][region.inside]
+    values = volume.voxels[tuple(map(slice, start, start + region.inside.shape, strict=True))][region.inside]
     view = View(volume, region)
     window, (planes, slices) = view.draw(hounsfield=not case.not_hounsfield)
     return Preview(
@@ -55,7 +55,7 @@ def compare_readers(volume: Volume, first: Region, second: Region) -> SecondOutl
     starts = np.array([first.start, second.start])
     low = starts.max(axis=0)
     high = np.maximum((starts + np.array([first.inside.shape, second.inside.shape])).min(axis=0), low)
-    one, other = (r.inside[tuple(map(slice, low - r.start, high - r.start))] for r in (first, second))
+    one, other = (r.inside[tuple(map(slice, low - r.start, high - r.start, strict=True))] for r in (first, second))
     dice = 2 * np.count_nonzero(one & other) / (np.count_nonzero(first.inside) + np.count_nonzero(second.inside))
     planes, slices = View(volume, first).outlines(second)
     return SecondOutline(float(dice), second.name, planes, slices)

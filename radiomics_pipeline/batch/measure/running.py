@@ -18,7 +18,7 @@ from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.processes import Crash
 from radiomics_pipeline.runtime.run import Run
 
-Outcomes = Generator[tuple[Entry, Sequence[Outcome]], None, None]
+Outcomes = Generator[tuple[Entry, Sequence[Outcome]]]
 _HASHING_THREADS = 4
 
 

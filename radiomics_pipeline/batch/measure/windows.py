@@ -38,4 +38,6 @@ def around(volume: Volume, region: Region, margin: list[int] | None) -> Volume:
     start = np.subtract(region.start, volume.start)
     low, high = np.maximum(start - margin, 0), start + region.inside.shape + margin
     z, y, x = (low + volume.start).tolist()
-    return replace(volume, voxels=np.ascontiguousarray(volume.voxels[tuple(map(slice, low, high))]), start=(z, y, x))
+    return replace(
+        volume, voxels=np.ascontiguousarray(volume.voxels[tuple(map(slice, low, high, strict=True))]), start=(z, y, x)
+    )

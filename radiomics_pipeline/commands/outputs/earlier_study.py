@@ -90,7 +90,7 @@ def _is_model(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive, archive.open("model.json") as description:
             return b'"format_version"' in description.read(100)
-    except (OSError, KeyError, RuntimeError, zipfile.BadZipFile):
+    except OSError, KeyError, RuntimeError, zipfile.BadZipFile:
         return False
 
 

@@ -198,5 +198,5 @@ def _is_inferred_manifest(path: Path, inferred: pd.DataFrame, finished: list[Pat
 def _same_file(first: Path, second: Path) -> bool:
     try:
         return first.samefile(second)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False

@@ -55,5 +55,5 @@ def read_record_file(path: Path) -> PatientRecord | None:
             columns = [RecordedColumn(**column) for column in header["columns"]]
             digests = [arrays[f"column-{at}"] for at in range(len(columns))]
             return PatientRecord(header["fingerprint"], columns, digests, *(arrays[name] for name in _OF_ROWS))
-    except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error):
+    except OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error:
         return None

@@ -39,7 +39,7 @@ class Outline:
         if not rim.inside.any():
             raise InputError(f"no voxel of the scan lies outside the mask and within {width:g} mm. Widen the rim.")
         low = np.subtract(rim.start, self.volume.start)
-        values = self.volume.voxels[tuple(map(slice, low, low + rim.inside.shape))]
+        values = self.volume.voxels[tuple(map(slice, low, low + rim.inside.shape, strict=True))]
         kept = rim.inside & ~((values < limits[0]) | (values > limits[1]))  # NaN stays, for the engine to refuse
         if not kept.any():
             raise InputError(
@@ -57,7 +57,7 @@ class Outline:
         return inside, steps.cumsum(axis=2, dtype=np.int32)[..., :-1] > 0, np.array(self.region.start) - pad
 
     def _in_scan(self, mask: Mask, start: NDArray[np.intp]) -> Mask:
-        box = tuple(map(slice, np.maximum(-start, 0), self.volume.scan_shape - start))
+        box = tuple(map(slice, np.maximum(-start, 0), self.volume.scan_shape - start, strict=True))
         kept = np.zeros_like(mask)
         kept[box] = mask[box]
         return kept

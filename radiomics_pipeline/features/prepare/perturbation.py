@@ -32,7 +32,7 @@ class Perturbation:
     seed: int
 
     @classmethod
-    def draw(cls, limits: Perturbations, *, seed: int, number: int) -> "Perturbation":
+    def draw(cls, limits: Perturbations, *, seed: int, number: int) -> Perturbation:
         """The same for every patient, as a reader's habits are."""
         rng = np.random.default_rng([seed, number])
         return cls(
@@ -80,7 +80,7 @@ class Perturber:
         start = np.subtract(region.start, volume.start)
         margin = beyond + self._margin(_SURROUNDINGS + _SPARE)
         low = np.maximum(start - margin, 0)
-        self._window = volume.voxels[tuple(map(slice, low, start + region.inside.shape + margin))]
+        self._window = volume.voxels[tuple(map(slice, low, start + region.inside.shape + margin, strict=True))]
         self._start = low + volume.start
         self._centre = np.add(region.start, np.subtract(region.inside.shape, 1) / 2)
 
@@ -96,7 +96,9 @@ class Perturber:
     def _noise(self) -> float:
         """The scan's own, from the finest diagonal detail in the region's box."""
         start = self._region.start - self._start
-        box = self._window[tuple(map(slice, np.maximum(start - 1, 0), start + self._region.inside.shape + 1))]
+        box = self._window[
+            tuple(map(slice, np.maximum(start - 1, 0), start + self._region.inside.shape + 1, strict=True))
+        ]
         detail = np.diff(np.diff(box.astype(float), axis=1), axis=2) / 2
         return float(np.median(np.abs(detail))) / _MEDIAN_OF_HALF_NORMAL if detail.size else 0.0
 
@@ -129,7 +131,7 @@ class Perturber:
                 replace(parameters, settings=parameters.settings | settings),
             )
         pasted = volume.voxels.copy()
-        pasted[tuple(map(slice, low - volume.start, high - volume.start))] = voxels
+        pasted[tuple(map(slice, low - volume.start, high - volume.start, strict=True))] = voxels
         if parameters.margin(volume.spacing) is not None and not self._covers(moved := cropped(inside, low)):
             return Volume(pasted, (0, 0, 0), as_index(pasted.shape), volume.spacing), _from(moved, volume), parameters
         return replace(volume, voxels=pasted), cropped(inside, low), parameters

@@ -63,14 +63,14 @@ def _window(volume: Volume, low: NDArray, high: NDArray) -> NDArray:
     low, high = low - volume.start, high - volume.start
     if (low < 0).any() or (high > volume.voxels.shape).any():
         raise ValueError("The volume lacks some of the region's surroundings: read it with Parameters.margin.")
-    return volume.voxels[tuple(map(slice, low, high))]
+    return volume.voxels[tuple(map(slice, low, high, strict=True))]
 
 
 def _crop(volume: Volume, region: Region, rescale: Rescale, *, pad: int) -> Patch:
     start = np.array(region.start)
     stop = start + region.inside.shape
     low, high = np.maximum(start - pad, 0), np.minimum(stop + pad, volume.scan_shape)
-    box = tuple(map(slice, start - low, stop - low))
+    box = tuple(map(slice, start - low, stop - low, strict=True))
     return Patch(_window(volume, low, high), region.inside, box, volume.spacing, rescale)
 
 
@@ -133,7 +133,7 @@ def _interpolate(window: NDArray, positions: list[NDArray], interpolator: str) -
 
 
 def _spline(window: NDArray, positions: list[NDArray]) -> NDArray:
-    along_z, along_y, along_x = map(spline_matrix, positions, window.shape)
+    along_z, along_y, along_x = map(spline_matrix, positions, window.shape, strict=True)
     # Slice by slice, so that the window is never held whole as float64.
     planes = np.empty((len(window), len(along_y), len(along_x)))
     for source, plane in zip(window, planes, strict=True):

@@ -68,7 +68,7 @@ def _execute(volume: Volume, region: Region, parameters: Parameters) -> dict[str
     from radiomics_pipeline.features.itk import as_image
 
     mask = np.zeros(volume.scan_shape, np.uint8)
-    mask[tuple(map(slice, region.start, np.add(region.start, region.inside.shape)))] = region.inside
+    mask[tuple(map(slice, region.start, np.add(region.start, region.inside.shape), strict=True))] = region.inside
     mapping = parameters.to_mapping()
     # The region is already chosen and on the scan's grid.
     placed = {"label": 1, "additionalInfo": False, "geometryTolerance": None}

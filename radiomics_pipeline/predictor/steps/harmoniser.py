@@ -36,7 +36,7 @@ class Harmoniser(Record):
             raise ValueError("the harmoniser's arrays do not fit its sites and features")
         return self
 
-    def keeping(self, names: Collection[str]) -> "Harmoniser | None":
+    def keeping(self, names: Collection[str]) -> Harmoniser | None:
         """Return the harmoniser of these features alone, or None if it adjusts none of them."""
         kept = [at for at, name in enumerate(self.features) if name in names]
         arrays = {key: getattr(self, key)[..., kept] for key in ("centre", "spread", "site_centres", "site_spreads")}

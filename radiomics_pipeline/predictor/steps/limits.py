@@ -42,7 +42,7 @@ class Limits(Record):
             return None
         return {key: float(getattr(self, key)[at]) for key in ("least", "floor", "cap", "most")}
 
-    def keeping(self, names: Collection[str]) -> "Limits":
+    def keeping(self, names: Collection[str]) -> Limits:
         """Return the limits of these inputs alone."""
         kept = [at for at, name in enumerate(self.inputs) if name in names]
         arrays = {key: getattr(self, key)[kept] for key in ("least", "floor", "cap", "most")}

@@ -36,7 +36,7 @@ class Fonts:
 
     def embedded(self) -> list[str]:
         """The families to draw with: where possible, small copies that a PDF can embed as TrueType."""
-        others = map(embeddable, self.families[1:], self.supplied)
+        others = map(embeddable, self.families[1:], self.supplied, strict=True)
         return [small_copy(HOUSE_FONT, _COMMON), HOUSE_FONT, *others]
 
     def boxes_in(self, figure: Figure) -> set[str]:
@@ -94,5 +94,5 @@ def _characters_of(family: str) -> frozenset[str]:
             FontProperties(family=[family]), fallback_to_default=False, rebuild_if_missing=False
         )
         return frozenset(map(chr, font_manager.get_font(path).get_charmap()))
-    except (OSError, RuntimeError, ValueError):  # The font has been removed, or cannot be read.
+    except OSError, RuntimeError, ValueError:  # The font has been removed, or cannot be read.
         return frozenset()

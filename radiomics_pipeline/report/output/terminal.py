@@ -42,7 +42,7 @@ def validation_summary(results: Results, output: Path) -> Iterator[str]:
     if table is not None:
         rows = [table.header, *table.rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        yield from ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        yield from ("  " + "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
         yield f"  {table.note}"
     for heading, sentences in findings(results).items():
         yield "\n  ".join([heading, *sentences])

@@ -26,7 +26,7 @@ def background_of(name: str, fit: Fit, training: Sample, saved: Predictor | None
     return summarise([fit.models[name]], training.inputs, fit.values(training), training.groups)
 
 
-def shap_explanation(fitted: FittedStudy | None, saved: Predictor, name: str, within: str | None) -> "shap.Explanation":
+def shap_explanation(fitted: FittedStudy | None, saved: Predictor, name: str, within: str | None) -> shap.Explanation:
     """Explain every patient of one set, by default the first test set, against the run's own background."""
     import shap
 

@@ -74,7 +74,7 @@ class PredictionSet:
             for fold in np.unique(folds):
                 yield self.outcome.take(folds == fold), risks[model][folds == fold]
 
-    def take(self, rows: Mask, model: str) -> "PredictionSet":
+    def take(self, rows: Mask, model: str) -> PredictionSet:
         """Return some of the patients, under one of the models."""
         return replace(
             self,

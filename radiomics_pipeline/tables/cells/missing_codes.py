@@ -29,7 +29,7 @@ class Declaration:
     real: bool = False
 
     @classmethod
-    def parse(cls, text: str) -> "Declaration":
+    def parse(cls, text: str) -> Declaration:
         """Read one value of --missing. The sign in a limit such as "<=5" does not name a column."""
         column, _, value = text.rpartition("=")
         if column.strip() in ("", "<", ">"):

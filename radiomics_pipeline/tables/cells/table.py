@@ -91,13 +91,13 @@ class Table(ColumnLookup):
             )
         return [case or _unused_name(row, taken) for row, case in enumerate(typed, start=1)]
 
-    def take(self, rows: Sequence[int] | NDArray[np.intp]) -> "Table":
+    def take(self, rows: Sequence[int] | NDArray[np.intp]) -> Table:
         """Return a table of these rows, counted from 0. They keep their row numbers for messages."""
         indices = pa.array(rows, pa.int64())
         cells = {column: cells.take(indices) for column, cells in self.cells.items()}
         return replace(self, cells=cells, row_numbers=self.row_numbers[rows])
 
-    def with_columns(self, cells: Mapping[str, pa.Array]) -> "Table":
+    def with_columns(self, cells: Mapping[str, pa.Array]) -> Table:
         """Return a table with these columns added, or put in place of those of the same name."""
         return replace(self, cells={**self.cells, **cells})
 

@@ -88,7 +88,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         if len(cells) != rows:
             raise ValueError(f"it states {rows:,} rows and holds {len(cells):,}")
         return cells.to_pandas()
-    except (InputError, OSError, MemoryError):
+    except InputError, OSError, MemoryError:
         raise
     except Exception as error:  # damage to pandas' own notes in the file raises errors of every kind
         raise InputError(f"{path.name} cannot be read as a table: {error}. Copy or export it again.") from None

@@ -85,7 +85,7 @@ def _read(path: Path, content: bytes, encoding: str | None) -> tuple[dict[str, A
         check_cell_count(path.name, about.number_rows, columns)
         if rows and any(len(values) != rows for values in variables.values()):
             raise ValueError(f"it holds fewer than the {rows:,} rows that it states")
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # damage raises errors of many kinds
         raise InputError(

@@ -59,7 +59,7 @@ def read_workbook(path: Path, sheet: str | None) -> Table:
 def _refusing_damage(path: Path) -> Iterator[None]:
     try:
         yield
-    except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
+    except InputError, MemoryError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # calamine's panics are no Exception, and their class cannot be imported
         raise InputError(

@@ -24,7 +24,7 @@ def with_ids(tables: Sequence[Table], id_column: str | None, *, repeats: bool = 
     if len(tables) > 1 and not _share_codes(tables, best):
         for key in (key for key in candidates[0] if all(key in own for own in candidates)):
             shared = [own[key] for own in candidates]
-            if all(map(_may_replace, tables, shared, best)):
+            if all(map(_may_replace, tables, shared, best, strict=True)):
                 return [replace(table, found_id=column) for table, column in zip(tables, shared, strict=True)]
     return [table if table.find(ID) else replace(table, found_id=own) for table, own in zip(tables, best, strict=True)]
 

@@ -38,7 +38,7 @@ class Findings:
         if text not in (own := self.notes.setdefault(patient, [])):
             own.append(text)
 
-    def extend(self, other: "Findings") -> None:
+    def extend(self, other: Findings) -> None:
         """Add the findings of another column."""
         for own, theirs in ((self.faults, other.faults), (self.notes, other.notes)):
             for patient, texts in theirs.items():

@@ -92,7 +92,7 @@ def _with_codes(item: Input, codes: list[NewCode]) -> Input:
     return item.model_copy(update={"codes": (*item.codes, *(found.code.value for found in codes))}) if codes else item
 
 
-def _agreeing(table: Joined, column: str, findings: Findings, read: Callable[[Joined], T]) -> T:
+def _agreeing[T](table: Joined, column: str, findings: Findings, read: Callable[[Joined], T]) -> T:
     """Read a column without the patients whose own cells contradict each other."""
     count = 0
     while True:
