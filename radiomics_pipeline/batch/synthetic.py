@@ -77,7 +77,7 @@ def save_synthetic(voxels: NDArray[np.integer], spacing: tuple[float, float, flo
 
 def _traits(outcome: NDArray[np.bool_], rng: np.random.Generator) -> dict[str, Floats]:
     """Each trait differs between the groups by exactly its effect, so that every seed gives a like cohort."""
-    traits = {}
+    traits: dict[str, Floats] = {}
     for name, effect in EFFECTS.items():
         values = rng.normal(size=PATIENTS)
         for group in (outcome, ~outcome):

@@ -40,7 +40,7 @@ def _shuffled_by_stratum(strata: NDArray[np.number], groups: Rows, seed: int) ->
     Each stratum is a part. Patients with rows in several strata form the parts in between.
     """
     patient = np.unique(groups, return_inverse=True)[1]
-    mean_stratum = np.bincount(patient, strata) / np.bincount(patient)
+    mean_stratum = np.bincount(patient, strata.astype(float)) / np.bincount(patient)
     part = (np.floor(mean_stratum) + np.ceil(mean_stratum)).astype(np.intp)
     order = np.lexsort((np.random.default_rng(seed).random(len(part)), part))
     return np.argsort(order)[patient], np.bincount(part, minlength=2 * int(strata.max(initial=1)) + 1)

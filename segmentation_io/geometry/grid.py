@@ -101,7 +101,8 @@ class Grid:
     def has_spacing(self, spacing: ArrayLike) -> bool:
         """Whether a stated spacing fits. Under a tilt, it may run along an axis or straight across the slices."""
         across = 1 / np.linalg.norm(np.linalg.inv(self.steps), axis=0)
-        return bool(np.isclose([self.spacing, across], spacing, rtol=SAME_SPACING, atol=0).any(axis=0).all())
+        fitting = np.array([self.spacing, across])
+        return bool(np.isclose(fitting, np.asarray(spacing), rtol=SAME_SPACING, atol=0).any(axis=0).all())
 
     def indices_in(self, other: Grid, indices: ArrayLike) -> Vector:
         """Where voxels of this grid, one to a row, lie among the voxels of another."""

@@ -49,8 +49,8 @@ def read_cells(inputs: Sequence[Input], values: Values, rows: Rows) -> Cells:
         measured[at] = not item.levels and len(distinct) >= _FEWEST_VALUES_OF_A_MEASUREMENT
         if measured[at] and counts.max() > 1:
             counts = np.where(_stands_in(distinct, counts), 0, counts)
-        if (total := counts.sum()) > 1:
-            chance[at] = max(counts @ (counts - 1), 1) / (total * (total - 1))
+        if (total := int(counts.sum())) > 1:
+            chance[at] = max(int(counts @ (counts - 1)), 1) / (total * (total - 1))
         rank = (np.cumsum(counts) - counts / 2) / max(total, 1) - 0.5
         codes[known, at] = np.where(counts[code] > 0, code, UNKNOWN)
         ranks[known, at] = np.where(counts[code] > 0, rank[code], 0)

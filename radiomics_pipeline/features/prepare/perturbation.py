@@ -152,7 +152,7 @@ class Perturber:
         """A filled box around where the region will lie."""
         rows, columns = np.nonzero(region.inside.any(axis=0))
         y, x = np.rint(self._turned(rows + region.start[1], columns + region.start[2], -angle)).astype(int)
-        shape = (len(region.inside), np.ptp(y) + 1, np.ptp(x) + 1)
+        shape = (len(region.inside), int(np.ptp(y)) + 1, int(np.ptp(x)) + 1)
         return Region(np.broadcast_to(True, shape), as_index([region.start[0], y.min(), x.min()]))
 
     def _sample(self, z: NDArray, y: NDArray, x: NDArray, change: Perturbation) -> NDArray:
