@@ -47,10 +47,9 @@ def _description(results: Results, name: str) -> str:
     if model.role is ModelRole.NOMOGRAM:
         inputs = wording.input_names(results, name)
         return f"a logistic regression on {abridged(inputs, _MOST_NAMED)}" if inputs else "no input was kept for it"
-    sources = results.predictor.sources(results.predictor.model(name).input_names)
-    return (
-        model.description if any(item.radiomic for item in sources) else "a penalised regression on every usable input"
-    )
+    # The blend is saved only if it is final, so a study's other models tell whether it had features.
+    with_features = results.models_with(ModelRole.RAD_SCORE) or any(item.radiomic for item in results.predictor.inputs)
+    return model.description if with_features else "a penalised regression on every usable input"
 
 
 def metric_listings(results: Results) -> Iterator[ReportTable]:
