@@ -96,7 +96,10 @@ RESULT_TABLES = {
         "The limits of the equations' inputs and features, and how any were derived.",
     ),
     "equation-scores": ResultTable(
-        "score feature weight mean sd fill", "The terms of each score that the equations take.", one_column_for="knot"
+        "score feature weight mean sd fill",
+        "The terms of each score that the equations take.",
+        optional="linear_weight linear_mean linear_sd linear_limit",
+        one_column_for="knot",
     ),
     "equation-sites": ResultTable(
         "site feature shift scale", "ComBat's line for each site and feature in the equations."

@@ -21,7 +21,7 @@ def said(results):
 
 
 def methods_of(results):
-    return next(methods(results)).lines[0]
+    return " ".join(next(methods(results)).lines)
 
 
 @pytest.fixture

@@ -1,20 +1,28 @@
 """What journals ask for: a reader can recompute the risks, and each table and sentence is true of its run."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from cohorts import feature_names, signal_cohort
 from scipy.special import expit, logit
+from sklearn.metrics import roc_auc_score
 
 from radiomics_pipeline import predict, train, validate
 from radiomics_pipeline.report.answer import choice
+from radiomics_pipeline.report.blocks import ReportTable
 from radiomics_pipeline.report.contents import sections
 from radiomics_pipeline.report.figures.style import house_style
+from radiomics_pipeline.report.section import Concern
+from radiomics_pipeline.report.sections.evaluation.performance import apparent_listings, model_glossary
 from radiomics_pipeline.report.sections.methods import methods
 from radiomics_pipeline.report.sections.paper.checklist import checklists, facts_of, guidelines
 from radiomics_pipeline.report.sections.paper.equation import equation_blocks
 from radiomics_pipeline.report.sections.paper.flow import flow_charts
+from radiomics_pipeline.report.sections.patients import SECTION as PATIENTS
+from radiomics_pipeline.report.sections.selections import frequency_charts, frequency_listings, unstable
 from radiomics_pipeline.study.result_tables import RESULT_TABLES
 
 QUICK = {"extends": "default", "design": {"folds": 2}, "evaluation": {"bootstraps": 100}}
@@ -64,6 +72,9 @@ def by_hand(tables, model, patient):
             values[row.feature] = row.shift + row.scale * values[row.feature]
     for row in tables.get("equation-scores", pd.DataFrame()).to_dict("records"):
         x = row["fill"] if pd.isna(values[row["feature"]]) else values[row["feature"]]
+        if pd.notna(limit := row.get("linear_limit")):
+            standardised = np.clip((x - row["linear_mean"]) / row["linear_sd"], -limit, limit)
+            values[row["score"]] = values.get(row["score"], 0) + row["linear_weight"] * standardised
         if knots := sorted({knot for key, knot in row.items() if key.startswith("knot") and pd.notna(knot)}):
             x = np.interp(x, knots, range(len(knots)))
         values[row["score"]] = values.get(row["score"], 0) + row["weight"] * (x - row["mean"]) / row["sd"]
@@ -95,8 +106,19 @@ def assert_recomputed(results, patients):
 
 def test_the_tables_give_the_risks_of_predict(mixed, clinical):
     assert {"rad_score", CEA, "cT"} <= set(mixed.tables["equation"]["input"])
+    assert mixed.tables["equation-scores"]["linear_weight"].notna().any()
     assert_recomputed(mixed, awkward(COHORT))
     assert_recomputed(clinical, awkward(CLINICAL))
+
+
+@pytest.mark.slow
+def test_they_do_so_with_a_score_for_each_region():
+    noise = np.random.default_rng(0).normal(size=(len(COHORT), 4))
+    table = COHORT.join((COHORT[feature_names(4)] + noise).add_prefix("rim_"))
+    results = study(table)
+    assert results.tables["equation"].query("model == 'blend'")["input"].str.startswith("dense_score").sum() == 2
+    assert "a cross-fitted dense score for each of 2 groups of features" in text_of(results)
+    assert_recomputed(results, awkward(table))
 
 
 @pytest.mark.slow
@@ -179,7 +201,7 @@ def test_identical_models_are_compared_once_and_never_with_each_other(clinical, 
 def test_the_methods_claim_only_what_was_done(clinical):
     text = text_of(clinical)
     assert f"We took the logarithm of {CEA}," in text and "no stepwise selection" in text and "BIC" not in text
-    assert "The final model is a logistic regression, on 4 inputs" in text and "None was missing" in text
+    assert "The final model is a penalised logistic regression, on 4 inputs" in text and "None was missing" in text
     other = CLINICAL.drop(columns=[CEA, "cT"]).assign(Age=CLINICAL["Age"].mask(CLINICAL.index % 9 == 0))
     text = text_of(study(other, clinical={"most_inputs": 1}))
     assert "logarithm" not in text and "monotone" not in text and "BIC" in text and "had in Age, took" in text
@@ -211,3 +233,48 @@ def test_the_checklists_follow_the_run(mixed, clinical):
     assert [found["CLEAR", number] for number in ("33", "22", "31")] == ["Yes", "Authors", "Authors"]
     assert found["METRICS", "27"] == "Authors" and found["TRIPOD+AI", "13"] == "Does not apply"
     assert {name for name, _ in answers(clinical)} == {"TRIPOD+AI"}
+
+
+def test_a_selection_that_only_the_folds_made_is_told_as_such_and_not_called_unstable(clinical):
+    results = study(CLINICAL, clinical={"events_per_coefficient": 9})
+    shares = results.tables["selections"].set_index("input")
+    assert shares["selected"].all() and (shares["share"] < 1).any()
+    never = replace(results, tables=results.tables | {"selections": shares.reset_index().assign(share=0.0)})
+    assert not list(unstable(never))
+    assert "only the folds, with fewer events, chose" in next(frequency_listings(results)).note
+    assert "a fold with under 9 events per coefficient chose" in text_of(results)
+    assert "no stepwise selection" not in text_of(results) and "a fold with under" not in text_of(clinical)
+
+
+def test_a_cut_figure_of_selections_still_shows_each_kept_input(mixed):
+    table = pd.DataFrame({"input": [f"f{k}" for k in range(30)], "share": np.linspace(0.4, 0, 30)})
+    table = table.assign(selected=table.index == 29, selection="rad-score", folds=2)
+    results = replace(mixed, tables=mixed.tables | {"selections": table})
+    with house_style(""):
+        names = [label.get_text() for label in next(frequency_charts(results)).figure.axes[0].get_yticklabels()]
+    assert names[:3] == ["f29", "f0", "f1"] and "1 of 1 came up in under half" in next(unstable(results))
+
+
+def test_the_training_sets_own_figures_are_tabulated_as_apparent(mixed):
+    own = mixed.tables["apparent-predictions"].query("model == 'blend'")
+    (table,) = apparent_listings(mixed)
+    assert "apparent, optimistic" in table.caption and not table.main
+    assert table.rows[-1][0] == "blend (final)"
+    assert table.rows[-1][1].startswith(f"{roc_auc_score(own['outcome'], own['risk']):.3f} (")
+
+
+def test_every_table_has_a_note_and_twin_models_are_named(mixed, clinical):
+    blocks = [block for section in sections() for block in section.make_blocks(mixed)]
+    assert [block.caption for block in blocks if isinstance(block, ReportTable) and not block.note] == []
+    assert "the same risks as clinical" in str(next(model_glossary(clinical)))
+    assert "the same risks" not in str(next(model_glossary(mixed)))
+
+
+def test_rileys_criteria_clear_only_a_clinical_model_of_overfitting(mixed, clinical):
+    def caution(results):
+        size = results.tables["sample-size"].assign(needed=[10, 10, 1000])
+        return next(
+            PATIENTS.cautions[Concern.TRAINING](replace(results, tables=results.tables | {"sample-size": size}))
+        )
+
+    assert "may still be overfitted" in caution(mixed) and "Only the overall level" in caution(clinical)

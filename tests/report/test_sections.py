@@ -63,7 +63,7 @@ def test_a_new_section_reaches_every_part_of_the_report(toy_section, results, tm
     last = [bullets.select("li")[-1].text for bullets in answer.select("ul")]
     assert last == ["The heads add up.", "None is missing.", "Hats were not counted."]
     # The step places the sentence, though its section follows that on performance.
-    assert "Heads were counted. Every step that learns" in page.find(id="methods").text
+    assert "Heads were counted. Every step that learns" in " ".join(p.text for p in page.select("#methods p"))
 
 
 def test_no_two_sections_share_an_anchor():
@@ -74,5 +74,5 @@ def test_no_two_sections_share_an_anchor():
 def test_the_methods_go_by_facts_and_not_by_wording(results, fact, words):
     funnel = results.tables["funnel"].assign(step="ICC")
     misleading = replace(results, notes=("Firth's correction",), tables=results.tables | {"funnel": funnel})
-    assert words not in next(methods(misleading)).lines[0]
-    assert words in next(methods(replace(results, **{fact: True}))).lines[0]
+    assert words not in " ".join(next(methods(misleading)).lines)
+    assert words in " ".join(next(methods(replace(results, **{fact: True}))).lines)

@@ -95,7 +95,8 @@ def input_listings(results: Results) -> Iterator[ReportTable]:
         )
     if "tuned" in tables:
         texts = {"Model": "model", "Setting": "setting"}
-        yield listing(tables["tuned"], "Tuned settings", texts, {"Value": lambda row: _setting(row["value"])})
+        note = "The values that the search chose on the whole training set. Each fold made its own search."
+        yield listing(tables["tuned"], "Tuned settings", texts, {"Value": lambda r: _setting(r["value"])}, note=note)
 
 
 def _metric(name: str, row: Any) -> str:
@@ -141,13 +142,17 @@ def _blend(results: Results) -> Iterator[str]:
         parts = []
         if results.models_with(ModelRole.CLINICAL):
             parts.append("the usable clinical variables, under a shrinking Student's t prior")
-        if "funnel" in results.tables:
-            parts.append(
-                "a cross-fitted dense score for each region: the mean of the LASSO rad-score (zero if it kept no "
-                "feature), a LASSO on the features' ranks, and a ridge on those ranks in which each feature's penalty "
-                "falls with its association with the outcome"
+        scores = results.tables["dense-score"]["score"].nunique() if "dense-score" in results.tables else 0
+        if scores:
+            each = f" for each of {scores} groups of features (by region and source)" if scores > 1 else ""
+            parts.append(f"a cross-fitted dense score{each}")
+        yield f"The blend is a logistic regression on {', and on '.join(parts) or 'no input'}."
+        if scores:
+            yield (
+                "A dense score is the mean of the LASSO rad-score (zero where there is none), a LASSO on the features' "
+                "ranks, and a ridge on those ranks in which each feature's penalty falls with its association with "
+                "the outcome. The last two took all usable features."
             )
-        yield f"The blend is a logistic regression on {', and on '.join(parts)}."
 
 
 def _learners(results: Results) -> Iterator[str]:

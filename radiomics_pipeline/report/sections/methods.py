@@ -13,9 +13,10 @@ from radiomics_pipeline.study.results import Results
 
 
 def methods(results: Results) -> Iterator[Prose]:
-    """Yield the text as one paragraph, in the order of the study's steps."""
-    speakers = [section.methods[step] for step in MethodsStep for section in sections() if step in section.methods]
-    yield Prose([" ".join(sentence for say in [*speakers, _software] for sentence in say(results))])
+    """Yield the text, with a paragraph for each of the study's steps and one on the software."""
+    steps = [[section.methods[step] for section in sections() if step in section.methods] for step in MethodsStep]
+    paragraphs = (" ".join(sentence for say in step for sentence in say(results)) for step in [*steps, [_software]])
+    yield Prose([paragraph for paragraph in paragraphs if paragraph])
 
 
 def _software(results: Results) -> Iterator[str]:

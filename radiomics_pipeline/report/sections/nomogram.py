@@ -1,6 +1,7 @@
 """The nomogram: its figure, its odds ratios and its points."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -62,7 +63,7 @@ def _which_is_printed(results: Results) -> Iterator[Prose]:
 
 def _charts(results: Results) -> Iterator[Chart]:
     if "nomogram-points" in results.tables:
-        yield nomogram_chart(results)
+        yield replace(nomogram_chart(results), main=results.predictor.final == NOMOGRAM)
 
 
 def _methods(results: Results) -> Iterator[str]:

@@ -19,6 +19,14 @@ _FACTS = {
     "kernel": "Kernel",
     "slice_thickness": "Slice thickness (mm)",
 }
+_TESTS = {
+    "Chi-square": "the chi-square test",
+    "Fisher": "Fisher's exact test",
+    "Fisher, simulated": "Fisher's test with a simulated p value",
+    "Kruskal-Wallis": "the Kruskal-Wallis test",
+    "Mann-Whitney": "the Mann-Whitney test",
+    "Welch's t": "Welch's t-test",
+}
 _CRITERIA = {
     "shrinkage": "Coefficients need shrinking by at most 10%",
     "optimism": "Nagelkerke's R² is overstated by at most 0.05",
@@ -30,7 +38,8 @@ def patient_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the tables of the patients' flow, of the sets and of the sample size."""
     if (flow := results.tables.get("flow")) is not None:
         unit = "Rows" if "rows" in results.tables["sets"] else "Patients"
-        yield listing(flow, "From the tables to the analysis", {"Step": "step"}, {unit: "patients"})
+        note = "Any rows between the first and the last are exclusions, each under the first reason that applies."
+        yield listing(flow, "From the tables to the analysis", {"Step": "step"}, {unit: "patients"}, note=note)
     yield listing(
         results.tables["sets"],
         "Sets of patients",
@@ -60,9 +69,8 @@ def scanner_listings(results: Results) -> Iterator[ReportTable]:
             for (fact, value), own in table.groupby(["fact", "value"], sort=False)
         ]
         header = ["Setting", "Value", *map(wording.set_heading, sets)]
-        yield ReportTable(
-            "Scanners and protocols", header, rows, 2, "Patients. One whose scans differ counts under each."
-        )
+        note = "Numbers of patients, by what their scans' files state. One whose scans differ counts under each value."
+        yield ReportTable("Scanners and protocols", header, rows, 2, note)
 
 
 def baseline_listings(results: Results) -> Iterator[ReportTable]:
@@ -76,7 +84,10 @@ def baseline_listings(results: Results) -> Iterator[ReportTable]:
                 for variable, *cells, missing, test, p, smd in table.itertuples(index=False)
             ]
             header = ["Variable", "", *table.columns[2:-4], "Missing", "Test", "p", "SMD"]
-            note = "Categories are n (%). IQR: interquartile range. SMD: standardised mean difference."
+            note = (
+                "All analysed patients. Categories are n (% of those with a value). SD: standard deviation. IQR: "
+                "interquartile range. SMD: standardised mean difference. The p values do not allow for their number."
+            )
             main = grouping == "outcome" and len(rows) <= MOST_MAIN_ROWS
             yield ReportTable(f"Baseline characteristics by {grouping}", header, rows, 2, note, main=main)
 
@@ -85,10 +96,12 @@ def column_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the tables of how the columns were read, and of what could not be derived from them."""
     if (columns := results.tables.get("columns")) is not None:
         texts = {"Column": "column", "Read as": "read_as", "Why": "reason", "Unit": "unit"}
-        yield listing(columns, "How each column was read", texts, {"Missing": "missing", "At a limit": "at_limit"})
+        numbers = {"Missing": "missing", "At a limit": "at_limit"}
+        note = "Missing counts the cells without a value. At a limit counts results such as <0.5 or >1000."
+        yield listing(columns, "How each column was read", texts, numbers, note=note)
     if (skipped := results.tables.get("skipped")) is not None:
         caption = "Derived columns, subgroups and comparators that were skipped"
-        yield listing(skipped, caption, {"Column": "column", "Why": "reason"}, {})
+        yield listing(skipped, caption, {"Column": "column", "Why": "reason"}, {}, note="The recipe asked for these.")
 
 
 def _training_cautions(results: Results) -> Iterator[str]:
@@ -96,7 +109,11 @@ def _training_cautions(results: Results) -> Iterator[str]:
         yield "No patients were held out, and a model chosen on the folds that score it looks a little too good."
     if (size := results.tables.get("sample-size")) is not None and (size["needed"] > size["patients"]).any():
         overfit = (size["needed"] > size["patients"])[size["criterion"] != "overall_risk"].any()
-        meaning = "The model may be overfitted." if overfit else "Only the overall level of risk is too uncertain."
+        meaning = "Only the overall level of risk is too uncertain."
+        if overfit:
+            meaning = "The model may be overfitted."
+        elif "funnel" in results.tables:
+            meaning = "All radiomic features count as one parameter, so the model may still be overfitted."
         yield (
             f"The training set ({wording.set_size(results, 'train')}) is too small by Riley's criteria, which ask for "
             f"at least {size['needed'].max():,} patients at this event rate with "
@@ -137,10 +154,13 @@ def _methods(results: Results) -> Iterator[str]:
     if results.predictor.average_repeats:
         yield "Any repeated results of a patient were averaged."
     if left_out := len(results.tables.get("left-out", ())):
-        yield f"Another {counted(left_out, 'row' if 'rows' in sets else 'patient')} could not be analysed."
+        unit = "row" if "rows" in sets else "patient"
+        yield f"We left out another {counted(left_out, unit)}, for the reasons in the flow diagram."
     tables = [table for name, table in results.tables.items() if name.startswith("baseline-by-")]
     if tests := sorted({test for table in tables for test in table["test"].dropna() if test}):
-        yield f"Baseline characteristics were compared by these tests: {listed(tests)}."
+        yield f"Baseline characteristics were compared by {listed(_TESTS.get(test, test) for test in tests)}."
+    if (size := results.tables.get("sample-size")) is not None:
+        yield f"Riley's criteria, applied after the analysis, ask for {size['needed'].max():,} training patients."
 
 
 SECTION = Section(

@@ -27,8 +27,10 @@ _METHODS = {
 
 def frequency_charts(results: Results) -> Iterator[Chart]:
     """Yield a figure for each selection."""
-    for place, (selection, table) in enumerate(_selections(results)):
+    for place, (selection, rows) in enumerate(_selections(results)):
         title = f"Selection frequency: {_SELECTIONS[selection]}"
+        # A long list is cut, which must not hide the kept inputs that few folds agreed on.
+        table = rows.sort_values("selected", ascending=False, kind="stable")
         figure, axes = share_bars(
             title,
             table["input"],
@@ -38,8 +40,8 @@ def frequency_charts(results: Results) -> Iterator[Chart]:
         )
         axes.set_xlabel("Share of the folds")
         caption = (
-            "Each bar is the share of the cross-validation's folds that kept an input. Blue inputs were also kept on "
-            f"the whole training set, and grey ones were not.{_forced_note(results, selection)}"
+            "Each bar is the share of the cross-validation's folds that kept an input. Those that were kept on "
+            f"the whole training set come first, in blue; any others are grey.{_remarks(results, selection)}"
         )
         yield Chart(
             f"selection-frequency-{selection}" if place else "selection-frequency", title, figure, caption=caption
@@ -51,8 +53,18 @@ def _selections(results: Results) -> list[tuple[str, pd.DataFrame]]:
     return [] if table is None else [(str(name), rows) for name, rows in table.groupby("selection", sort=False)]
 
 
-def _forced_note(results: Results, selection: str) -> str:
-    return " Forced inputs are not shown." if selection != "rad-score" and results.trained_by.selection.force else ""
+def only_in_folds(results: Results, selection: str) -> bool:
+    """Return whether some folds had to choose, though the whole training set took every candidate."""
+    if results.fitted is None or selection not in dict(_selections(results)):
+        return False
+    return not results.fitted.fit.selected[selection].took_place
+
+
+def _remarks(results: Results, selection: str) -> str:
+    forced = " Forced inputs are not shown." if selection != "rad-score" and results.trained_by.selection.force else ""
+    if only_in_folds(results, selection):
+        return f" The whole training set took every candidate: only the folds, with fewer events, chose.{forced}"
+    return forced
 
 
 def frequency_listings(results: Results) -> Iterator[ReportTable]:
@@ -63,7 +75,7 @@ def frequency_listings(results: Results) -> Iterator[ReportTable]:
             f"Selection frequency: {_SELECTIONS[selection]}",
             {"Input": "input", "On the whole training set": lambda row: "kept" if row["selected"] else "not kept"},
             {"Folds": "folds", "Share of folds": lambda row: wording.percent(row["share"])},
-            note=f"The folds of the cross-validation that kept each input.{_forced_note(results, selection)}",
+            note=f"The folds of the cross-validation that kept each input.{_remarks(results, selection)}",
             secondary=True,
         )
 
@@ -72,7 +84,7 @@ def unstable(results: Results) -> Iterator[str]:
     """Yield a caution for each selection whose inputs most folds did not keep."""
     for selection, table in _selections(results):
         shares = table["share"][table["selected"].astype(bool)]
-        if 2 * (rare := int((shares < 0.5).sum())) > len(shares):
+        if 2 * (rare := int((shares < 0.5).sum())) > len(shares) and not only_in_folds(results, selection):
             yield (
                 f"Selection is unstable: of {_SELECTIONS[selection]}, {rare} of {len(shares)} came up in under "
                 "half of the folds. Read little into which ones were kept."

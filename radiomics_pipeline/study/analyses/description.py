@@ -31,7 +31,7 @@ def model_tables(validated: CrossValidated, predictor: Predictor, training: Samp
         tables["top-k"] = _with_wider_limits(tables["top-k"])
     used = {name for model in fit.models.values() for name in model.input_names}
     for name, ranked in (("rad-score", False), ("dense-score", True)):
-        if formulas := [_formula(s) for s in fit.rad_scores if s.name in used and bool(s.knots) == ranked]:
+        if formulas := [score_formula(s) for s in fit.rad_scores if s.name in used and bool(s.knots) == ranked]:
             tables[name] = pd.concat(formulas, ignore_index=True)
     return tables
 
@@ -115,7 +115,8 @@ def held_out_notes(name: str, tested: Sample, fit: Fit) -> Iterator[str]:
         )
 
 
-def _formula(score: RadScore) -> pd.DataFrame:
+def score_formula(score: RadScore) -> pd.DataFrame:
+    """Tabulate a score's terms, with a row for each feature."""
     columns = {"weight": score.weights, "mean": score.means, "sd": score.deviations}
     if score.knots:
         columns |= {"fill": score.fills} | {f"knot_{number}": knot for number, knot in enumerate(score.knots, 1)}

@@ -13,6 +13,7 @@ from radiomics_pipeline.predictor.parts.combined import RISK_MARGIN, Calibrated
 from radiomics_pipeline.predictor.steps.derived import Derived
 from radiomics_pipeline.predictor.steps.harmoniser import Harmoniser
 from radiomics_pipeline.predictor.steps.limits import NO_LIMIT
+from radiomics_pipeline.study.analyses.description import score_formula
 
 # The kinds of term, and the constants that recalibrate a learner's risk.
 INTERCEPT, VALUE, LOGARITHM, LEVEL = "intercept", "value", "logarithm", "level"
@@ -86,9 +87,8 @@ def _formula(column: Derived) -> str:
 
 
 def _score_table(score: RadScore) -> pd.DataFrame:
-    knots = {f"knot_{number}": knot for number, knot in enumerate(score.knots, start=1)}
-    terms = {"weight": score.weights, "mean": score.means, "sd": score.deviations, "fill": score.fills}
-    return pd.DataFrame({"score": score.name, "feature": score.features, **terms, **knots})
+    terms = score_formula(score).assign(fill=score.fills)
+    return terms[list(dict.fromkeys(["score", "feature", "weight", "mean", "sd", "fill", *terms]))]
 
 
 def _sites_table(harmoniser: Harmoniser) -> pd.DataFrame:

@@ -46,7 +46,7 @@ def comparison_listings(results: Results) -> Iterator[ReportTable]:
                 f"Differences in {wording.set_name(name)}",
                 texts,
                 DIFFERENCE,
-                note=f"{test}. Holm's correction is within each question.",
+                note=f"The first model's AUC less the second's. {test}. Holm's correction is within each question.",
                 secondary=name not in wording.judged(results),
             )
     if (table := results.tables.get("reclassification")) is not None:
@@ -55,7 +55,7 @@ def comparison_listings(results: Results) -> Iterator[ReportTable]:
             named.assign(set=named["set"].replace(CV_SELECTED, CV)), ["set", "model", "against"], ["nri", "idi"]
         )
         note = "NRI: net reclassification improvement. IDI: integrated discrimination improvement. Both can reward "
-        note += "a miscalibrated model, so read them beside the calibration."
+        note += "a miscalibrated model, so read them beside the calibration. Brackets hold 95% confidence intervals."
         yield listing(rows, "Reclassification", {"Set": row_set, "Models": _pair}, columns, note=note, secondary=True)
 
 

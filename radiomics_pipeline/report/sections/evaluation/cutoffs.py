@@ -45,6 +45,10 @@ _WEB = (
 _FEWEST_EVENTS = 10
 _POLICIES = {"treat-none": "treating none", "treat-all": "treating all"}
 _CUTOFFS = {"youden": "maximised Youden's index on the out-of-fold risks", "prevalence": "was the training prevalence"}
+_IN_FOLDS = (
+    "In cross-validation, p is that of half the χ², since folds share training patients. “Choices included” marks "
+    "rows whose cut-off or model may have been chosen on these same predictions."
+)
 
 
 def call_charts(results: Results) -> Iterator[Chart]:
@@ -152,7 +156,8 @@ def confusion_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the table of every model's counts at its cut-off."""
     if (table := results.tables.get("confusion")) is not None:
         texts = {"Set": row_set, **model_column(results)}
-        yield listing(table[table["model"] != FINAL], "Confusion matrices", texts, CONFUSION, note=CALLS)
+        note = CALLS if results.recipe is None else f"{CALLS} {_IN_FOLDS}"
+        yield listing(table[table["model"] != FINAL], "Confusion matrices", texts, CONFUSION, note=note)
 
 
 def benefit_listings(results: Results) -> Iterator[ReportTable]:

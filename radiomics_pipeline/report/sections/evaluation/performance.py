@@ -22,14 +22,17 @@ from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.study.evaluate.design import cross_validation_design
 from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import (
+    APPARENT,
     CV,
     Results,
 )
 
 _OF_RISKS = ("auc", "average_precision", "brier", "log_loss", "calibration_slope", "calibration_intercept")
 _AT_CUTOFF = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "f1")
+_APPARENT = ("auc", "sensitivity", "specificity", "ppv", "npv", "accuracy")
 _MOST_NAMED = 8
 _PREDICTIVE_VALUES = "Brackets hold 95% confidence intervals. PPV, NPV: positive and negative predictive value."
+_MACRO = "Brackets hold 95% confidence intervals. A macro figure is the mean of those for events and for non-events."
 _WIDENED = "Intervals are widened, since folds share training patients."
 
 
@@ -45,11 +48,19 @@ def _description(results: Results, name: str) -> str:
     if model.role not in (ModelRole.NOMOGRAM, ModelRole.BLEND):
         return model.description
     if model.role is ModelRole.NOMOGRAM:
-        inputs = wording.input_names(results, name)
-        return f"a logistic regression on {abridged(inputs, _MOST_NAMED)}" if inputs else "no input was kept for it"
+        if not (inputs := wording.input_names(results, name)):
+            return "no input was kept for it"
+        twins = (f"; here it gives the same risks as {twin}" for twin in _twins(results, name))
+        return f"a logistic regression on {abridged(inputs, _MOST_NAMED)}{next(twins, '')}"
     # The blend is saved only if it is final, so a study's other models tell whether it had features.
     with_features = results.models_with(ModelRole.RAD_SCORE) or any(item.radiomic for item in results.predictor.inputs)
     return model.description if with_features else "a penalised regression on every usable input"
+
+
+def _twins(results: Results, name: str) -> list[str]:
+    """The other models whose risks equal this one's for every patient of every set."""
+    risks = {str(model): rows["risk"].tolist() for model, rows in results.predictions.groupby("model", sort=False)}
+    return [model for model in results.compared if model != name and model in risks and risks[model] == risks.get(name)]
 
 
 def metric_listings(results: Results) -> Iterator[ReportTable]:
@@ -64,12 +75,21 @@ def metric_listings(results: Results) -> Iterator[ReportTable]:
         for caption, metrics, note in [
             (f"Performance in {wording.set_name(name)} ({wording.set_size(results, name)})", _OF_RISKS, brackets),
             (f"{heading}, at each model's cut-off", _AT_CUTOFF, f"{cutoffs} {_PREDICTIVE_VALUES}"),
-            (f"{heading}, balanced and macro-averaged measures", OF_BOTH_CLASSES, cutoffs),
+            (f"{heading}, balanced and macro-averaged measures", OF_BOTH_CLASSES, f"{cutoffs} {_MACRO}"),
         ]:
             rows, columns = by_metric(own, ["model"], metrics)
             secondary = metrics == OF_BOTH_CLASSES or (metrics == _AT_CUTOFF and name not in wording.judged(results))
             main = name in wording.judged(results) and not secondary
             yield listing(rows, caption, model_column(results), columns, note=note, secondary=secondary, main=main)
+
+
+def apparent_listings(results: Results) -> Iterator[ReportTable]:
+    """Yield the table of each model's figures on the patients that it was fitted on."""
+    if (table := results.tables.get("apparent-metrics")) is not None:
+        rows, columns = by_metric(table[table["model"] != FINAL], ["model"], _APPARENT)
+        note = f"{wording.set_caption(results, APPARENT)} Judge by the other tables. {_PREDICTIVE_VALUES}"
+        caption = f"Performance in {wording.set_name(APPARENT)}"
+        yield listing(rows, caption, model_column(results), columns, note=note, secondary=True)
 
 
 def _cutoff(results: Results) -> str:
@@ -112,17 +132,20 @@ def _choice_methods(results: Results) -> Iterator[str]:
 
 
 def _evaluation_methods(results: Results) -> Iterator[str]:
-    if results.recipe is not None:
-        yield f"Bootstrap intervals used {results.recipe.evaluation.bootstraps:,} resamples."
     if results.test_sets and results.recipe is not None:
         stored = results.predictor.harmoniser
         but = "Apart from that estimate of a new site, held" if stored and stored.new_site_patients else "Held"
         yield f"{but}-out patients took no part in fitting or in any choice."
     yield (
         "We assessed discrimination by the AUC with DeLong's 95% interval, calibration by its slope and intercept and "
-        "the Brier score, and usefulness by decision curves."
+        "the Brier score, and usefulness by decision curves. Sensitivity, specificity, predictive values and accuracy "
+        "have Wilson's intervals."
     )
     if results.recipe is not None:
+        yield (
+            "Those of the average precision, F1 and the balanced and macro-averaged measures come from "
+            f"{results.recipe.evaluation.bootstraps:,} bootstrap resamples."
+        )
         yield (
             "Since folds share training patients, the intervals of cross-validated figures were widened by √2, and "
             "that of a pooled AUC was extended up to 0.5 if it lay below."
@@ -134,7 +157,7 @@ SECTION = Section(
     "Performance",
     "The AUC is the chance that a patient with the event gets a higher risk than one without: 0.5 is chance and 1 "
     "is perfect. For the Brier score and log loss, lower is better.",
-    blocks=[model_glossary, metric_listings],
+    blocks=[model_glossary, metric_listings, apparent_listings],
     verdicts={Aspect.DISCRIMINATION: _verdict},
     cautions={Concern.TRAINING: _caution},
     methods={MethodsStep.CHOICE: _choice_methods, MethodsStep.EVALUATION: _evaluation_methods},

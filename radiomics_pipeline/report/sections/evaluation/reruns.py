@@ -31,7 +31,9 @@ def rerun_listings(results: Results) -> Iterator[ReportTable]:
             texts: dict[str, Cell] = {key.capitalize(): key, "Set": row_set}
             yield listing(rows, f"The final model in {caption}", texts | {"Model": "final"}, columns, note=BRACKETS)
             rows, columns = by_metric(table[table["model"] != FINAL], [key, "set", "model"], metrics)
-            yield listing(rows, f"Every model in {caption}", texts | {"Model": "model"}, columns, secondary=True)
+            yield listing(
+                rows, f"Every model in {caption}", texts | {"Model": "model"}, columns, note=BRACKETS, secondary=True
+            )
     if "splits-confusion" in tables:
         texts = {"Seed": "seed", "Set": row_set, "Model": "model"}
         table = _held_out(tables["splits-confusion"])

@@ -188,5 +188,5 @@ SECTION = Section(
     "The values describe the model, and are no evidence of cause.",
     charts=[explanation_charts],
     blocks=[shapley_listings],
-    methods={MethodsStep.MODELS: _methods},
+    methods={MethodsStep.EVALUATION: _methods},
 )

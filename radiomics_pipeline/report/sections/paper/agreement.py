@@ -54,5 +54,5 @@ def _methods(results: Results) -> Iterator[str]:
 
 
 SECTION = Section(
-    "agreement", "Agreement between readings", blocks=[agreement_listings], methods={MethodsStep.DATA: _methods}
+    "agreement", "Agreement between readings", blocks=[agreement_listings], methods={MethodsStep.SELECTION: _methods}
 )

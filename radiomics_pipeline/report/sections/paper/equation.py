@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from radiomics_pipeline.predictor import FINAL, NOMOGRAM
+from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import MOST_MAIN_ROWS, Block, Prose, ReportTable, Row, listing
 from radiomics_pipeline.report.section import MethodsStep, Section
@@ -31,6 +31,11 @@ _CONSTANTS = {
     NEW_INTERCEPT: "Recalibration: a",
     NEW_SLOPE: "Recalibration: b",
 }
+_REGRESSIONS = {
+    ModelRole.NOMOGRAM: "the nomogram's logistic regression",
+    ModelRole.BLEND: "a penalised logistic regression",
+    ModelRole.CLINICAL_BLEND: "a penalised logistic regression",
+}
 _ENSEMBLES = {ModelRole.VOTE: "a vote of the learners", ModelRole.STACK: "a stack of the learners"}
 
 
@@ -42,16 +47,17 @@ def equation_blocks(results: Results) -> Iterator[Block]:
     if final not in set(table["model"]):
         yield Prose([f"The final model, {final}, has no linear equation. model.zip holds it whole."], main=True)
     inputs = results.tables.get("equation-inputs", pd.DataFrame(columns=["input", "derived_as", *LIMITS]))
+    scores = [score.name for score in results.predictor.rad_scores]
     for model, terms in table.groupby("model", sort=False):
         yield listing(
-            terms.merge(inputs, how="left", on="input"),
+            terms.merge(inputs, how="left", on="input").assign(score=terms["input"].isin(scores).to_numpy()),
             f"Equation of the final model, {final}" if model == final else "Equation of the nomogram",
             {"Term": _term},
             {"Coefficient": lambda row: _figure(row["weight"]), "If missing": _fill, "Held within": _held},
             note=" ".join(_how_to_compute(results, terms)),
             main=model == table["model"].iloc[0] and len(terms) <= MOST_MAIN_ROWS,
         )
-    yield _inputs_listing(inputs[[not results.predictor.by_name[name].radiomic for name in inputs["input"]]])
+    yield _inputs_listing(inputs.loc[[not results.predictor.by_name[name].radiomic for name in inputs["input"]]])
     if lines := list(_how_to_score(results)):
         yield Prose([" ".join(lines)], main=True)
 
@@ -90,6 +96,11 @@ def _how_to_score(results: Results) -> Iterator[str]:
             "Where a row has knots, x is then replaced by its place among them: 0 up to the first, rising evenly by 1 "
             "to each next distinct knot, and level after the last."
         )
+    if "linear_weight" in scores:
+        yield (
+            "A row with a linear_weight also adds linear_weight × (x − linear_mean) / linear_sd, with x as it was "
+            "before the knots, and the quotient held within ± linear_limit."
+        )
 
 
 def _inputs_listing(inputs: pd.DataFrame) -> ReportTable:
@@ -112,6 +123,8 @@ def _term(row: Row) -> str:
 
 
 def _fill(row: Row) -> str:
+    if row["score"]:  # A score is never imputed.
+        return "no risk"
     if row["kind"] == LEVEL:
         return "1" if row["level"] == row["fill_level"] else "0"
     if row["kind"] == LOGARITHM:
@@ -151,7 +164,7 @@ def _final_methods(results: Results) -> Iterator[str]:
         yield "The final model takes no input, and gives every patient the same risk."
         return
     if linear:
-        kind = "the nomogram's logistic regression" if final == NOMOGRAM else "a logistic regression"
+        kind = _REGRESSIONS.get(results.compared[final].role, "a logistic regression")
     else:
         kind = _ENSEMBLES.get(results.compared[final].role, f"the learner {final}")
     if linear and MARGIN in set(results.tables["equation"].query("model == @final")["kind"]):

@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
+from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import MOST_MAIN_ROWS, ReportTable, Row, listing
 from radiomics_pipeline.report.section import MethodsStep, Section
+from radiomics_pipeline.report.sections.selections import only_in_folds
 from radiomics_pipeline.runtime.phrases import abridged, counted, listed
 from radiomics_pipeline.study.results import Results, Variables
 
@@ -36,8 +38,12 @@ def odds_listings(results: Results) -> Iterator[ReportTable]:
         notes.append("The multivariable ratios are penalised, as an input separates the outcomes, or nearly so.")
     if table["univariable_firth"].any():
         notes.append("*With Firth's correction, as the variable separates the outcomes.")
+    if results.firth_corrected or table["univariable_firth"].any():
+        notes.append("Intervals and p values are Wald's or, with Firth's correction, from the profile likelihood.")
     texts = {"Term": lambda row: f"{row['term']}*" if row["univariable_firth"] else row["term"]}
-    caption, main = "Univariable and multivariable odds ratios", len(table) <= MOST_MAIN_ROWS
+    # With one candidate, the two halves of the table say the same.
+    main = table["variable"].nunique() > 1 and len(table) <= MOST_MAIN_ROWS
+    caption = "Univariable and multivariable odds ratios"
     yield listing(table, caption, texts, numbers, note=" ".join(notes), main=main)
 
 
@@ -82,8 +88,13 @@ def _methods(results: Results) -> Iterator[str]:
             f"To keep within {counted(settings.most_inputs, 'input')} and {settings.events_per_coefficient:g} events "
             "per coefficient, the nomogram's clinical variables were chosen by forward steps on the BIC."
         )
+    elif only_in_folds(results, NOMOGRAM):
+        yield (
+            "The events were enough for the nomogram to take every candidate. In cross-validation, a fold with under "
+            f"{settings.events_per_coefficient:g} events per coefficient chose among them by forward steps on the BIC."
+        )
     else:
-        yield "The events were enough for all of them, so no stepwise selection was made."
+        yield "The events were enough for the nomogram to take every candidate, so no stepwise selection was made."
     if variables.stages:
         yield (
             f"In the multivariable regressions, the effect of {named(variables.stages)} was kept monotone, by pooling "
