@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.learn.coding import continuous_coding, for_learners
-from radiomics_pipeline.learn.folds import stratified_folds
+from radiomics_pipeline.learn.folds import scikit_learn_folds, stratified_folds
 from radiomics_pipeline.learn.forcing import Selected
 from radiomics_pipeline.learn.learners import fit_learners
 from radiomics_pipeline.learn.regression import choose_inputs
-from radiomics_pipeline.learn.sample import Mask, Sample
+from radiomics_pipeline.learn.sample import Mask, Rows, Sample
 from radiomics_pipeline.learn.scores.features import select_features
 from radiomics_pipeline.learn.selection import InputSelector
 from radiomics_pipeline.predictor import Coding, Model, Values
@@ -34,6 +34,10 @@ def compare_learners(
     sample: Sample, values: Values, scores: Sequence[Coding], clinical: Sequence[Coding], recipe: Recipe
 ) -> Compared:
     """`values` holds the cross-fitted scores. The same folds give every out-of-fold risk here."""
+    if recipe.learners.custom and sample.id_ranks is not None:
+        # A forest's draws depend on the order of the rows, and this is the order that most users' tables have.
+        order = np.argsort(sample.id_ranks)
+        sample, values = sample.take(order), {name: column[order] for name, column in values.items()}
     y, inputs = sample.outcome.as_binary(), {item.name: item for item in sample.inputs}
     settings = recipe.selection
     if settings.start == "measured":
@@ -60,7 +64,7 @@ def compare_learners(
         chosen = [pool[at] for at in select_features(pooled[rows], outcome, sample.groups[rows], recipe)]
         return [position[name] for name in (*chosen, *(coding.input for coding in offered)) if name in position]
 
-    folds = stratified_folds(sample.outcome.strata(), sample.groups, recipe.rad_score.cross_fit_folds, recipe.seed)
+    folds = _inner_folds(sample, recipe, with_scores=bool(taken))
     forced = [position[name] for name in settings.force if name in position]
     select = InputSelector(x, y, owners, start, settings, recipe.seed, forced)
     curve = select.choose_count(folds)
@@ -101,6 +105,16 @@ def compare_learners(
     return Compared(
         models, {name: table for name, table in tables.items() if table is not None and len(table)}, selected
     )
+
+
+def _inner_folds(sample: Sample, recipe: Recipe, *, with_scores: bool) -> Rows:
+    """The folds that cross-fit the rad-score. Where a stack can equal scikit-learn's own, they are scikit-learn's."""
+    strata, learners = sample.outcome.strata(), recipe.learners
+    folds = stratified_folds(strata, sample.groups, recipe.rad_score.cross_fit_folds, recipe.seed)
+    count, one_row_each = len(np.unique(folds)), len(np.unique(sample.groups)) == len(sample)
+    if learners.custom and not learners.recalibrate and not with_scores and one_row_each and count > 1:
+        return scikit_learn_folds(strata, count)
+    return folds
 
 
 def _feature_codings(names: Iterable[str], values: Values) -> dict[str, Coding]:

@@ -24,6 +24,16 @@ def stratified_folds(strata: NDArray[np.number], groups: Rows, count: int, seed:
     return place % min(count, rarer_outcome_count(strata, groups))
 
 
+def scikit_learn_folds(strata: NDArray[np.number], count: int) -> Rows:
+    """Return a fold number for each row, as scikit-learn's `cv=count` gives them: stratified, and not shuffled."""
+    from sklearn.model_selection import StratifiedKFold
+
+    numbers = np.zeros(len(strata), dtype=np.intp)
+    for number, (_, held) in enumerate(StratifiedKFold(count).split(numbers, strata)):
+        numbers[held] = number
+    return numbers
+
+
 def stratified_holdout(strata: NDArray[np.number], groups: Rows, share: float, seed: int) -> Mask:
     """Return which rows are held out: this share of each stratum's patients, and of those with rows in several."""
     place, sizes = _shuffled_by_stratum(strata, groups, seed)

@@ -20,6 +20,7 @@ class Sample:
     auxiliary: frozenset[str] = frozenset()  # inputs that are not predictors
     rereadings: Floats | None = None  # [patients, readings, inputs]: the features again, from other masks
     site: str | None = None  # the auxiliary input that tells each patient's site
+    id_ranks: Rows | None = None  # each row's place among the IDs in their natural order, where P2 comes before P10
 
     def __len__(self) -> int:
         return len(self.x)
@@ -37,5 +38,6 @@ class Sample:
     def take(self, rows: Rows | Mask) -> Sample:
         """Return the sample of these rows, in this order."""
         rereadings = None if self.rereadings is None else self.rereadings[rows]
-        outcome = self.outcome.take(rows)
-        return replace(self, x=self.x[rows], outcome=outcome, groups=self.groups[rows], rereadings=rereadings)
+        id_ranks = None if self.id_ranks is None else self.id_ranks[rows]
+        outcome, groups = self.outcome.take(rows), self.groups[rows]
+        return replace(self, x=self.x[rows], outcome=outcome, groups=groups, rereadings=rereadings, id_ranks=id_ranks)

@@ -22,7 +22,7 @@ from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.about import resolve_about
 from radiomics_pipeline.study.implausible import implausible_notes
 from radiomics_pipeline.study.strata import Strata, read_strata
-from radiomics_pipeline.tables.cells.categories import find_levels
+from radiomics_pipeline.tables.cells.categories import find_levels, natural_key
 from radiomics_pipeline.tables.headers.names import is_extracted
 from radiomics_pipeline.tables.join.joined import Joined
 
@@ -106,6 +106,7 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
             frozenset(columns.auxiliary),
             rereadings,
             site,
+            id_ranks=np.argsort(sorted(range(len(ids)), key=lambda row: (natural_key(ids[row]), ids[row]))),
         ),
         marks=sets,
         tables=tables,

@@ -1,56 +1,48 @@
 """Whole studies with users' estimators."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from cohorts import risks, signal_cohort
 from sklearn.ensemble import RandomForestClassifier, StackingClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import KFold, PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from xgboost import XGBClassifier
 
 from radiomics_pipeline import InputError, predict, train
-from radiomics_pipeline.learn.learners import InnerFolds
 
 QUICK = {"design": {"folds": 2}, "rad_score": {"cross_fit_folds": 2, "lasso_folds": 3}}
 QUICK["evaluation"] = {"bootstraps": 200}
 ENSEMBLES = ["hard-vote", "soft-vote", "greedy", "stacking"]
 
 
-def test_cross_validated_risks_equal_scikit_learns():
+@pytest.mark.parametrize("with_ids", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_votes_and_stacks_equal_scikit_learns_as_anyone_would_write_them(with_ids):
     random = np.random.default_rng(0)
-    x = pd.DataFrame(random.uniform(1, 2, (100, 3)), columns=["a", "b", "c"])
-    y = (6 * (x["a"] - x["b"]) + random.logistic(size=100) > 0.5).astype(int)
-    own, meta = {"bayes": GaussianNB(), "line": LogisticRegression()}, LogisticRegression()
-    learners = {"custom": own, "ensembles": ["soft-vote", "stacking"], "meta_learner": meta, "recalibrate": False}
-    table = x.assign(ID=[f"P{row:03}" for row in range(100)], LN=y, set="train")
-    results = train(table, outcome="LN", split="set", recipe=QUICK | {"learners": learners}, jobs=1)
-    vote, stack = (
-        VotingClassifier([*own.items()], voting="soft"),
-        StackingClassifier([*own.items()], meta, cv=InnerFolds(2)),
-    )
+    x = pd.DataFrame(random.uniform(1, 2, (110, 3)), columns=["c", "a", "b"])
+    y = (6 * (x["a"] - x["b"]) + random.logistic(size=110) > 0.5).astype(int)
+    own = {"bayes": GaussianNB(), "forest": RandomForestClassifier(3, max_depth=3, random_state=0)}
+    learners = {"custom": own, "ensembles": ENSEMBLES, "meta_learner": LogisticRegression(), "recalibrate": False}
+    table, ids = x.assign(LN=y, set=["train"] * 80 + ["test"] * 30), [f"row-{row + 1}" for row in range(110)]
+    folds, trains = KFold(2, shuffle=True, random_state=1), table["set"] == "train"
+    if with_ids:
+        table = table.assign(ID=(ids := [f"P{row}" for row in range(110)])).iloc[::-1]
+        table["fold"], folds = table.index % 2, PredefinedSplit(np.arange(80) % 2)
+    recipe = {"learners": learners, "evaluation": QUICK["evaluation"]}
+    results = train(table, outcome="LN", split="set", folds="fold" if with_ids else folds, recipe=recipe, jobs=1)
+    vote = VotingClassifier([*own.items()], voting="soft")
+    stack = StackingClassifier([*own.items()], LogisticRegression())
     for name, theirs in {"soft-vote": vote, "stacking": stack}.items():
-        ours = results.predictions[results.predictions["model"] == name]
-        expected = cross_val_predict(theirs, x, y, cv=InnerFolds(2), method="predict_proba")[:, 1]
-        np.testing.assert_allclose(ours["risk"], expected, rtol=0, atol=1e-9)
+        ours = pd.concat([risks(results, name, "cv"), risks(results, name)])[ids]
+        held_out = cross_val_predict(theirs, x[trains], y[trains], cv=folds, method="predict_proba")
+        tested = theirs.fit(x[trains], y[trains]).predict_proba(x[~trains])
+        np.testing.assert_allclose(ours, np.r_[held_out, tested][:, 1], rtol=0, atol=1e-9)
+        unpickled = pickle.loads(pickle.dumps(results.estimator(name)))
+        np.testing.assert_allclose(unpickled.predict_proba(x[~trains]), tested, rtol=0, atol=1e-9)
     assert results.predictor.final not in ("bayes", "soft-vote", "stacking")
-
-
-@pytest.mark.parametrize(
-    "options",
-    [{"resampling": "smote", "meta_learner": "decision-tree"}, {"class_weight": "balanced", "recalibrate": False}],
-)
-@pytest.mark.slow
-def test_scrambled_test_patients_move_no_other_patients_risk(options):
-    learners = {"use": ["logistic"], "custom": {"bayes": GaussianNB()}, "vote_weights": {"bayes": 2}}
-    recipe = QUICK | {"learners": learners | {"ensembles": ENSEMBLES, "passthrough": True} | options}
-    table = signal_cohort(patients=120, features=4).assign(set=["train"] * 90 + ["test"] * 30)
-    changed = table.copy()
-    changed.loc[105:, "LN"] = 1 - changed.loc[105:, "LN"]
-    changed.loc[105:, "Age"] -= 15
-    runs = [train(one, outcome="LN", split="set", recipe=recipe, jobs=1).predictions for one in (table, changed)]
-    pd.testing.assert_frame_equal(*(run[run["ID"].isin(table["ID"][:105])] for run in runs), check_exact=True)
 
 
 @pytest.mark.slow

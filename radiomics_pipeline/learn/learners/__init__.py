@@ -1,7 +1,6 @@
 """The registered learners and the ensembles, fitted to arrays and exported as the saved model's parts."""
 
 from radiomics_pipeline.learn.learners.fitting import LearnerParts, fit_learners
-from radiomics_pipeline.learn.learners.inner_folds import InnerFolds
 from radiomics_pipeline.learn.learners.quick import quick_risks, shap_importance
 
-__all__ = ["InnerFolds", "LearnerParts", "fit_learners", "quick_risks", "shap_importance"]
+__all__ = ["LearnerParts", "fit_learners", "quick_risks", "shap_importance"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,10 +33,8 @@ def fit_estimator(training: Training, options: Options) -> FittedLearner:
     if hasattr(model, "predict_proba") or not hasattr(model, "decision_function"):
         risks = _output(name, model, "predict_proba" if hasattr(model, "predict_proba") else "predict")
     else:
-        margins = decision = _output(name, model, "decision_function")
-
-        def risks(x: Floats, /) -> Floats:
-            return logistic(decision(x))
+        margins = _output(name, model, "decision_function")
+        risks = partial(_logistic_of, margins)
 
     def export() -> Single:
         part = export_estimator(model, width)
@@ -62,20 +61,26 @@ def _blaming(name: str) -> Iterator[None]:
 
 
 def _output(name: str, model: Any, method: str) -> Callable[[Floats], Floats]:
-    def output(x: Floats) -> Floats:
-        with _blaming(name):
-            # A step with copy=False would otherwise change the rows that the other learners share.
-            values = np.asarray(getattr(model, method)(x.copy()), dtype=float)
-            values = (values[:, 1] if method == "predict_proba" else values).reshape(len(x))
-            if not np.isfinite(values).all():
-                raise ValueError(f"{method} gave a missing or infinite value")
-            if method == "decision_function":
-                return values
-            if np.abs(values - 0.5).max() > 0.5 + _EQUAL:
-                raise ValueError(f"{method} gave a value outside 0 to 1")
-        return values.clip(0, 1)
+    """Unlike a closure, a partial lets users pickle the fitted model, as they would any of scikit-learn's."""
+    return partial(_checked_output, name, model, method)
 
-    return output
+
+def _checked_output(name: str, model: Any, method: str, x: Floats) -> Floats:
+    with _blaming(name):
+        # A step with copy=False would otherwise change the rows that the other learners share.
+        values = np.asarray(getattr(model, method)(x.copy()), dtype=float)
+        values = (values[:, 1] if method == "predict_proba" else values).reshape(len(x))
+        if not np.isfinite(values).all():
+            raise ValueError(f"{method} gave a missing or infinite value")
+        if method == "decision_function":
+            return values
+        if np.abs(values - 0.5).max() > 0.5 + _EQUAL:
+            raise ValueError(f"{method} gave a value outside 0 to 1")
+    return values.clip(0, 1)
+
+
+def _logistic_of(margins: Callable[[Floats], Floats], x: Floats) -> Floats:
+    return logistic(margins(x))
 
 
 def _seeded_copy(estimator: Any, seed: int) -> Any:

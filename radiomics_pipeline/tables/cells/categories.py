@@ -70,7 +70,7 @@ def find_levels(cells: Iterable[str]) -> tuple[tuple[str, ...], bool]:
     meaning = level_meaning(spelt)
     by_key = {meaning(cell): cell for cell in reversed(spelt)}
     ranks = level_ranks(by_key)
-    order = sorted(by_key, key=lambda key: (ranks[key] if ranks else (), _natural(key)))
+    order = sorted(by_key, key=lambda key: (ranks[key] if ranks else (), natural_key(key)))
     return tuple(by_key[key] for key in order), ranks is not None
 
 
@@ -193,6 +193,6 @@ def _band_units(keys: Collection[str]) -> set[str]:
     return {unit for key in keys if (match := _BAND.fullmatch(key)) for unit in match.group("unit", "last") if unit}
 
 
-def _natural(key: str) -> list[str]:
+def natural_key(key: str) -> list[str]:
     """Return a sort key by which 2 comes before 10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", key)]

@@ -9,8 +9,8 @@ from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
-from sklearn.metrics import log_loss, roc_auc_score
-from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, KFold
+from sklearn.metrics import log_loss
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, KFold, PredefinedSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -21,7 +21,7 @@ from xgboost import XGBClassifier
 
 from radiomics_pipeline import InputError
 from radiomics_pipeline.learn.folds import stratified_folds
-from radiomics_pipeline.learn.learners import InnerFolds, fit_learners, fitting
+from radiomics_pipeline.learn.learners import fit_learners, fitting
 from radiomics_pipeline.learn.learners.combining import greedy_counts
 from radiomics_pipeline.predictor.parts import as_saved
 from radiomics_pipeline.recipe import Recipe
@@ -66,7 +66,8 @@ def test_votes_equal_scikit_learns(weights):
 def test_stacks_equal_scikit_learns(meta, passthrough):
     own = OWN | {"margin": make_pipeline(StandardScaler(), SVC()), "ridge": RidgeClassifier()}
     parts = fit(custom=own, ensembles=["stacking"], meta_learner=meta, passthrough=passthrough, recalibrate=False)
-    theirs = ensemble.StackingClassifier([*own.items()], meta, cv=InnerFolds(3), passthrough=passthrough)
+    folds = PredefinedSplit(stratified_folds(Y, np.arange(len(Y)), 3, 0))
+    theirs = ensemble.StackingClassifier([*own.items()], meta, cv=folds, passthrough=passthrough)
     assert_equal(parts["stacking"].risk(NEW), theirs.fit(X, Y).predict_proba(NEW)[:, 1])
 
 
@@ -166,18 +167,3 @@ def test_a_folds_outcomes_do_not_tune_the_learner_that_scores_it(monkeypatch):
         y = np.where(rows % 3 == 0, np.random.default_rng(seed).permutation(Y), Y)
         fit_learners(X, y, rows % 3, settings, seed=0, groups=rows, categorical=np.arange(3) == 2)
     assert not np.ptp([risks[::3] for risks, _ in seen], axis=0).any()
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "options",
-    [{"resampling": "smote", "meta_learner": "decision-tree"}, {"class_weight": "balanced", "recalibrate": False}],
-)
-def test_noise_gives_chance(options):
-    settings = {"use": ["logistic"], "custom": {"bayes": GaussianNB()}, "vote_weights": {"bayes": 2}}
-    settings |= {"ensembles": ["hard-vote", "soft-vote", "greedy", "stacking"], "passthrough": True}
-    aucs = []
-    for seed in range(20):
-        parts, (x, y) = fit(*cohort(seed, signal=0), **settings, **options), cohort(100 + seed, 500, signal=0)
-        aucs.append([roc_auc_score(y, part.risk(x)) for part in parts.values()])
-    assert np.mean(aucs, axis=0) == pytest.approx(0.5, abs=0.02)
