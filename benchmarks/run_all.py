@@ -30,6 +30,7 @@ BENCHMARKS = [
     (["unknown_scans.py"], True),
     (["intervals.py"], True),
     (["risk_intervals.py"], True),
+    (["comparisons.py", "--cohorts", "500"], True),
     (["harmonisation.py"], False),
 ]
 

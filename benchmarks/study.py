@@ -52,7 +52,7 @@ def cohort(patients):
 def liblinear_path(x, y, folds):
     for rows in (folds != fold for fold in range(-1, 10)):
         for penalty in lambda_grid(x, y):
-            LogisticRegression(C=1 / (penalty * rows.sum()), l1_ratio=1, solver="liblinear").fit(x[rows], y[rows])
+            LogisticRegression(alpha=penalty * rows.sum(), l1_ratio=1, solver="liblinear").fit(x[rows], y[rows])
 
 
 @threadpool_limits.wrap(limits=1)

@@ -123,7 +123,7 @@ def test_repeated_rows_of_a_patient_do_not_pass_for_signal():
 
 def test_with_many_events_it_is_close_to_plain_logistic_regression():
     sample = synthetic(0, 2000, features=0, clinical=5, signal=0, effects=[1, -0.6, 0.3, 0.1])
-    blend, plain = blend_of(sample), LogisticRegression(C=np.inf).fit(sample.x, sample.outcome.y)
+    blend, plain = blend_of(sample), LogisticRegression(alpha=0).fit(sample.x, sample.outcome.y)
     assert (blend.scores, blend.model.input_names) == ([], list(sample.values))
     assert blend.model.part.weights == pytest.approx(plain.coef_[0], abs=0.02)
 

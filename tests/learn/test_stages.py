@@ -125,7 +125,7 @@ def test_a_steep_effect_that_many_patients_prove_is_not_shrunk():
     rng = np.random.default_rng(0)
     x = rng.normal(size=1000)
     y = rng.random(1000) < expit(4 * x)
-    fit, reference = fitted([Input(name="a")], [x], y), LogisticRegression(C=np.inf, tol=1e-10).fit(x[:, None], y)
+    fit, reference = fitted([Input(name="a")], [x], y), LogisticRegression(alpha=0, tol=1e-10).fit(x[:, None], y)
     assert fit.models["nomogram"].part.weights == pytest.approx(reference.coef_[0], rel=1e-5)
     assert fit.models["blend"].part.weights == pytest.approx(reference.coef_[0], rel=0.05)
 
@@ -134,5 +134,5 @@ def test_the_ridge_fit_equals_scikit_learns():
     rng = np.random.default_rng(0)
     x = rng.normal(3, 2, size=(100, 3))
     y = (x[:, 0] > x[:, 1]) * 1.0
-    part, reference = Binary(y).regress(x, np.full(3, 0.5)).part, LogisticRegression(C=2, tol=1e-10).fit(x, y)
+    part, reference = Binary(y).regress(x, np.full(3, 0.5)).part, LogisticRegression(alpha=0.5, tol=1e-10).fit(x, y)
     assert [part.intercept, *part.weights] == pytest.approx([*reference.intercept_, *reference.coef_[0]], abs=1e-4)

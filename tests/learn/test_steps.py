@@ -99,7 +99,7 @@ def test_selection_steps():
     everyone, folds = np.ones(400, bool), np.arange(400) % 5
     assert selector(x, y, correlation_limit=0.9)(everyone).tolist() == [0, 1, 3, 4, 5, 6, 7]
     z = (x - x.mean(axis=0)) / x.std(axis=0)
-    l1 = LogisticRegression(C=0.1, l1_ratio=1, solver="saga", tol=1e-9, max_iter=10_000).fit(z, y)
+    l1 = LogisticRegression(alpha=10, l1_ratio=1, solver="saga", tol=1e-9, max_iter=10_000).fit(z, y)
     assert selector(x, y, l1_c=0.1)(everyone).tolist() == np.flatnonzero(l1.coef_).tolist()
     kept = selector(x, y, shap_above_median=True)(everyone)
     assert len(kept) == 4 and {0, 1} <= set(kept)

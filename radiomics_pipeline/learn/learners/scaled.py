@@ -20,9 +20,7 @@ def ridge_logistic(c: float) -> Any:
     """An unfitted logistic regression with an L2 penalty of 1 / c."""
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(tol=1e-8, max_iter=1000)
-    # scikit-learn 1.10 replaces C with its inverse.
-    return model.set_params(**({"alpha": 1 / c} if "alpha" in model.get_params() else {"C": c}))
+    return LogisticRegression(alpha=1 / c, tol=1e-8, max_iter=1000)
 
 
 def logistic_regression(training: Training, options: Options) -> FittedLearner:

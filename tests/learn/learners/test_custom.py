@@ -76,7 +76,9 @@ def test_stacks_equal_scikit_learns(meta, passthrough):
     "estimator",
     [
         make_pipeline(MinMaxScaler(), RobustScaler(), LinearDiscriminantAnalysis()),
-        GridSearchCV(make_pipeline(StandardScaler(), LogisticRegression()), {"logisticregression__C": [0.1, 1]}, cv=2),
+        GridSearchCV(
+            make_pipeline(StandardScaler(), LogisticRegression()), {"logisticregression__alpha": [10, 1]}, cv=2
+        ),
         make_pipeline(StandardScaler(), FOREST),
         DecisionTreeClassifier(random_state=0),
         ensemble.ExtraTreesClassifier(5, random_state=0),

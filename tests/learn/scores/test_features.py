@@ -61,7 +61,9 @@ def test_elimination_equals_scikit_learns():
 def test_a_counted_lasso_takes_the_first_features_of_scikit_learns_path():
     x, y = correlated(12)
     for c in np.geomspace(0.01, 1, 60):
-        weights = LogisticRegression(C=c, l1_ratio=1, solver="saga", tol=1e-7, max_iter=9999).fit(scale(x), y).coef_
+        weights = (
+            LogisticRegression(alpha=1 / c, l1_ratio=1, solver="saga", tol=1e-7, max_iter=9999).fit(scale(x), y).coef_
+        )
         if np.count_nonzero(weights) >= 3:
             break
     assert sorted(first_on_path(x, y, 3)) == np.flatnonzero(weights).tolist()

@@ -107,7 +107,7 @@ def test_combat_meets_each_left_out_site_as_new(fit, sites):
 def test_a_left_out_site_is_scored_by_the_others_alone(fit, table):
     results = fit(table[["ID", "LN", "Age", "site"]], {"final": "nomogram"}, site="site", split="none")
     theirs, others = table[table["site"] == "B"], table[table["site"] != "B"]
-    model = LogisticRegression(C=1e12, tol=1e-10).fit(others[["Age"]], others["LN"])
+    model = LogisticRegression(alpha=0, tol=1e-10).fit(others[["Age"]], others["LN"])
     expected = model.predict_proba(theirs[["Age"]])[:, 1]
     rows = results.tables["predictions-site-left-out"].query("site == 'B' and model == 'final'")
     assert rows["risk"].tolist() == pytest.approx(expected, abs=1e-5)
