@@ -49,6 +49,11 @@ class ModelDescription:
         """Tell whether the label already ends in a unit, as a header such as "CEA (ng/mL)" does."""
         return split_header(self.label(input_name))[1] is not None
 
+    def label_with_unit(self, input_name: str) -> str:
+        """Return the label with its unit, once, for a place that has no other room for the unit."""
+        label, unit = self.label(input_name), self.unit(input_name)
+        return f"{label} ({unit})" if unit and not self.label_has_unit(input_name) else label
+
     def result(self, risk: float, interval: tuple[float, float] | None = None) -> str:
         """Write one patient's risk, its 95% interval if there is one, and its side of the cut-off."""
         shown, cutoff = wording.risk_percent(risk), wording.risk_percent(self.cutoff)
@@ -120,11 +125,11 @@ def _scan(predictor: Predictor, name: str) -> str:
 
 def _meaning(model: Model) -> str:
     """No example is given as a percentage, which a reader could take for the patient's own risk."""
-    interval = "The interval shows how uncertain that estimate is. " if model.covariance is not None else ""
+    interval = " A 95% interval shows how uncertain a risk is." if model.covariance is not None else ""
     return (
-        f"The risk is how many of 100 such patients are expected to have the outcome. {interval}"
+        "The risk is how many of 100 such patients are expected to have the outcome. "
         f"The cut-off of {wording.risk_percent(model.cutoff)} is where the study divided higher from lower risk. "
-        "It is not a diagnosis or a rule for treatment, and a risk below it does not rule the outcome out."
+        f"It is not a diagnosis or a rule for treatment, and a risk below it does not rule the outcome out.{interval}"
     )
 
 

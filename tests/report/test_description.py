@@ -8,9 +8,10 @@ import pytest
 
 from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.files import shipped
-from radiomics_pipeline.predictor import OutcomeLabels, load, save
+from radiomics_pipeline.predictor import Input, OutcomeLabels, Predictor, load, save
 from radiomics_pipeline.predictor.model import Recalibration
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.report.calculator.fields import field_data
 from radiomics_pipeline.report.description import describe
 from radiomics_pipeline.report.output.terminal import training_summary
 
@@ -118,3 +119,20 @@ def test_rounding_never_contradicts_the_side_of_the_cutoff(plain):
     words = describe(plain.predictor)
     assert "at or above" in words.result(words.cutoff) and "just below" in words.result(words.cutoff - 1e-9)
     assert words.result(0.0001, (0, 0.02)).startswith("The risk is under 0.1% (95% interval under 0.1% to 2.0%), below")
+
+
+@pytest.mark.parametrize(
+    ("header", "unit", "beside_the_field", "on_a_ruler"),
+    [
+        ("CEA (ng/mL)", "ng/mL", "CEA", "CEA (ng/mL)"),
+        ("CEA（ng/ml）（0-5）", "ng/ml", "CEA", "CEA（ng/ml）（0-5）"),
+        ("淋巴细胞(%)", "%", "淋巴细胞", "淋巴细胞(%)"),
+        ("LYM%", "%", "LYM%", "LYM%"),
+        ("Size (longest)", "mm", "Size (longest)", "Size (longest) (mm)"),
+    ],
+)
+def test_a_unit_is_neither_doubled_nor_dropped(plain, header, unit, beside_the_field, on_a_ruler):
+    item = Input(name=header, unit=unit)
+    predictor = Predictor(**dict(plain.predictor) | {"inputs": (*plain.predictor.inputs, item)})
+    field = field_data(predictor, item, [], words := describe(predictor))
+    assert (field["label"], field["unit"], words.label_with_unit(header)) == (beside_the_field, unit, on_a_ruler)

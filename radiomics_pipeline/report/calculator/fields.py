@@ -17,6 +17,7 @@ from radiomics_pipeline.tables.cells.missing_codes import (
     without_model_codes,
 )
 from radiomics_pipeline.tables.cells.table import Table
+from radiomics_pipeline.tables.headers.names import split_header
 from radiomics_pipeline.tables.join.joined import USUAL_PERCENTAGE
 
 
@@ -49,7 +50,13 @@ def field_data(predictor: Predictor, item: Input, names: list[str], description:
 def _label(item: Input, description: ModelDescription) -> str:
     """The unit stands beside the field, so the label does not repeat it."""
     label, unit = description.label(item.name), description.unit(item.name)
-    return label if item.levels or item.zero_or_one else label.removesuffix(f" ({unit})")
+    if item.levels or item.zero_or_one:
+        return label
+    quantity, stated = split_header(label)
+    # In a name such as "LYM%", the sign tells one test from another.
+    if quantity and stated == unit and not label.endswith("%"):
+        return quantity
+    return label.removesuffix(f" ({unit})")
 
 
 def _known(predictor: Predictor, item: Input) -> list[Bounds]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from radiomics_pipeline.predictor import NOMOGRAM
@@ -95,7 +96,7 @@ def _draw_ruler(
     # Labels that one side has no room for alternate between the two.
     sides = {side: ruler.marks[::2], -side: ruler.marks[1::2]} if _crowded(ruler.marks) else {side: ruler.marks}
     labels = {side: _arrange(marks, length) for side, marks in sides.items() if marks}
-    name = wrap(ruler.name, NAME_WIDTH, NAME_SIZE, bold=bold)
+    name = _name_lines(ruler.name, bold=bold)
     note = wrap(ruler.note, NAME_WIDTH, NOTE_SIZE) if ruler.note else []
     name_height = len(name) * NAME_SIZE * LEADING
     half_name = (name_height + len(note) * NOTE_SIZE * LEADING) / 2
@@ -122,6 +123,15 @@ def _draw_ruler(
             top = y + reach + 1 if side > 0 else y - reach - 1 - len(lines) * LABEL_SIZE * LEADING
             sheet.write(lines, ORIGIN + centre, top, LABEL_SIZE, colour=colour, align="center")
     return y
+
+
+def _name_lines(name: str, *, bold: bool) -> list[str]:
+    """A unit or a column's name in brackets moves to the next line whole, as "(ng/" above "mL)" is hard to read."""
+    fitted = partial(wrap, width=NAME_WIDTH, size=NAME_SIZE, bold=bold)
+    lines, (before, bracket, inside) = fitted(name), name.rpartition(" (")
+    if bracket and f"({inside}" not in lines[-1]:
+        return [*fitted(before), *fitted(f"({inside}")]
+    return lines
 
 
 def _crowded(marks: list[Mark]) -> bool:

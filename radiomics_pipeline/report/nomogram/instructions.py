@@ -15,7 +15,8 @@ from radiomics_pipeline.report.nomogram.extent import ScaleExtent
 from radiomics_pipeline.report.nomogram.rulers import Caption, plain
 from radiomics_pipeline.runtime.phrases import listed
 
-BEYOND_HEADER = ("Measurement", "Points", "First limit the value to", "No risk if it is")
+# The page never says "no risk", which a reader takes for a risk of zero.
+BEYOND_HEADER = ("Measurement", "Points", "First limit the value to", "Do not use this page if it is")
 # In points. A value that enters a formula needs more digits than one that only says where to stop.
 _VALUE_ROUNDING, _BOUND_ROUNDING = 0.05, 2
 _FORMULAS = {
@@ -33,28 +34,26 @@ _FORMULAS = {
 def caption_of(predictor: Predictor, words: ModelDescription, axis: Axis) -> Caption:
     """Name a scale, and mark the points that `predict` gives a missing value."""
     item = axis.input
-    name, unit = words.label(item.name), words.unit(item.name)
-    if unit and not words.label_has_unit(item.name):
-        name = f"{name} ({unit})"
+    name = words.label_with_unit(item.name)
     if item.radiomic:
         return Caption(name)
     behind = lineage([item.name], ingredients(predictor.derived, ()))
     if predictor.imputer and set(behind) & set(predictor.imputer.inputs):
         # The value that is filled in depends on the patient's other values.
-        return Caption(name, "not done: use the software")
+        return Caption(name, "if missing, use the software")
     points = float(axis.points(np.nan)[0])
     unseen = "".join(f" or {item.levels[level]}" for level in axis.coding.unseen)
-    return Caption(name, f"△ not done{unseen} [{points:z.1f}]", points)
+    return Caption(name, f"△ missing{unseen} [{points:z.1f}]", points)
 
 
 def steps(predictor: Predictor, name: str, nomogram: Nomogram) -> list[str]:
     """Return the numbered steps from a patient's values to the risk."""
     first = "1. Find the patient's value on each scale, and read its points straight above, on the Points scale."
     if any(axis.categories or not axis.input.radiomic for axis in nomogram.axes):
-        first += " A number in [brackets] is the points themselves. For a test that was not done, see under its name."
+        first += " Numbers in [brackets] are points. For a value that is missing, take the points under its name."
     gaps = predictor.known.gaps.get(name) if predictor.known else None
     if gaps and gaps.most < len(gaps.inputs):
-        first += f" Give no risk if {f'more than {gaps.most} are' if gaps.most else 'any is'} missing."
+        first += f" Do not use this page if {f'more than {gaps.most} are' if gaps.most else 'any is'} missing."
     return [first, "2. Add up the points. Find the sum on Total points, and read the risk straight below it."]
 
 
@@ -73,7 +72,7 @@ def notes(predictor: Predictor, words: ModelDescription, nomogram: Nomogram, ext
     if any(axis.input.radiomic for axis in nomogram.axes):
         sentences.append(
             "Ask radiology for what is measured on the scan: it comes from radiomics-pipeline predict, with the model "
-            "that has this page's fingerprint. Without it, give no risk."
+            "that has this page's fingerprint. Do not use this page without it."
         )
     return sentences
 
@@ -91,8 +90,8 @@ def uncertainty(predictor: Predictor, name: str) -> str:
         return "Every risk is an estimate, and this page gives no interval for it."
     risk, lower, upper = (wording.risk_percent(float(each[0])) for each in (model.risk(typical, 1), *interval))
     return (
-        f"Every risk is an estimate. With typical values throughout it is {risk}, with a 95% interval of {lower} to "
-        f"{upper}. Other patients' intervals can be wider."
+        f"This page cannot give your patient's interval. As an example, a patient with typical values has a risk of "
+        f"{risk} and an interval of {lower} to {upper}; with unusual values it can be much wider."
     )
 
 

@@ -23,6 +23,7 @@ from radiomics_pipeline.report.figures.lettering import LEADING, wrap
 from radiomics_pipeline.report.figures.sheet import A4_HEIGHT, A4_WIDTH, MARGIN, Sheet
 from radiomics_pipeline.report.figures.style import GREY, WARNING, house_style
 from radiomics_pipeline.report.nomogram.drawing import LEAST_GAP, draw_scales
+from radiomics_pipeline.report.nomogram.rulers import Caption
 from radiomics_pipeline.report.nomogram.values_table import TEXT, draw_values, heading
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.apply.sheets import Patient
@@ -132,7 +133,7 @@ def _draw_result(sheet: Sheet, description: ModelDescription, patient: Patient) 
     paragraph = partial(sheet.paragraph, width=width)
     paragraph(f"Patient {patient.id}", 12, bold=True)
     if np.isnan(patient.risk):
-        paragraph("No risk can be given. This does not mean a low risk.", 12, bold=True, colour=WARNING)
+        paragraph("The risk cannot be estimated. This does not mean that it is low.", 12, bold=True, colour=WARNING)
         paragraph(f"Reason: {patient.note}", 9.5)
         return
     paragraph(description.result(patient.risk, patient.interval), 12, bold=True)
@@ -146,5 +147,10 @@ def _draw_path(sheet: Sheet, predictor: Predictor, description: ModelDescription
     points = [float(axis.points(patient.entries[axis.input.name].used)[0]) for axis in nomogram.axes]
     heading(sheet, "The same model as a nomogram")
     risk = wording.risk_percent(float(nomogram.risk(sum(points))))
-    sheet.paragraph(f"The marks add up to {wording.number(sum(points), 0)} points: a risk of {risk}.", TEXT)
-    draw_scales(sheet, nomogram, LEAST_GAP, path=points)
+    sheet.paragraph(
+        f"The marks add up to {wording.number(sum(points), 0)} points: a risk of {risk}. "
+        "Each line spans the training patients' values, so a mark can lie beyond it.",
+        TEXT,
+    )
+    captions = [Caption(description.label_with_unit(axis.input.name)) for axis in nomogram.axes]
+    draw_scales(sheet, nomogram, LEAST_GAP, path=points, captions=captions)

@@ -56,7 +56,7 @@ def _lay_out(
         sheet.y += gap
         sheet.paragraph(" ".join(instructions.notes(predictor, words, nomogram, extent)), TEXT_SIZE)
         rows = [
-            instructions.beyond_row(predictor, axis, words.label(axis.input.name))
+            instructions.beyond_row(predictor, axis, words.label_with_unit(axis.input.name))
             for axis in nomogram.axes
             if not axis.categories
         ]

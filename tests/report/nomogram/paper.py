@@ -122,7 +122,7 @@ class Paper:
         return points
 
     def worked_out(self, scale, value):
-        """The points by the table under the scales, or NaN if it says to give no risk."""
+        """The points by the table under the scales, or NaN if it says not to use the page."""
         measured = [each for each in self.scales if "[" not in next(iter(each.labels))]
         formula = [text for text in self.texts if "×" in text.words and "value" in text.words][measured.index(scale)]
         row = " ".join(text.words for text in self.texts if text.y == formula.y and text.x > formula.x)

@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 from radiomics_pipeline import predict, train
 from radiomics_pipeline.batch.synthetic import write_synthetic_cohort
 from radiomics_pipeline.predictor import Input
+from radiomics_pipeline.recipe.about import About
 from radiomics_pipeline.report.description import describe
 from radiomics_pipeline.report.figures.fonts import unusual_characters
 from radiomics_pipeline.report.figures.style import house_style
@@ -44,13 +45,16 @@ def assert_agree(predictor, risks, texts):
         assert f"Patient {row.ID}" in text and f"Model: {row.model}." in text
         assert "".join(row.note.split()) in "".join(text.split())
         if np.isnan(row.risk):
-            assert "No risk can be given" in text and "The risk is" not in text and "cut-off" not in text
+            assert "The risk cannot be estimated" in text and "The risk is" not in text and "cut-off" not in text
             continue
         assert stated_risk(text) == pytest.approx(np.clip(row.risk, 0.001, 0.999), abs=0.0005)
         assert ("at or above the cut-off" in text) == bool(row.predicted)
         assert ("95% interval" in text.partition("the cut-off of")[0]) == (
             predictor.model(row.model).covariance is not None
         )
+        if ends := re.search(r"The risk is [^(]*\(95% interval \D*([\d.]+)% to \D*([\d.]+)%", text):
+            expected = np.clip([row.risk_lower, row.risk_upper], 0.001, 0.999)
+            assert [float(end) / 100 for end in ends.groups()] == pytest.approx(expected, abs=0.0005)
         for on_rulers in re.findall(r"a risk of (?:under |over )?([\d.]+)%", text):
             assert float(on_rulers) / 100 == stated_risk(text)
 
@@ -67,6 +71,18 @@ def test_a_sheet_gives_the_risk_of_one_model(results, table, tmp_path):
     assert "not done" not in texts[0] and "Imaging score" not in texts[2]
     (fill,) = [coding.fill for coding in results.predictor.model("final").codings if coding.input == MARKER]
     assert f"not done, filled in as {fill:.6g}" in texts[1]
+
+
+def test_the_rulers_are_labelled_as_the_table_is(results, table, tmp_path):
+    about = About(
+        labels={"Age": "Age at surgery", MARKER: "Serum marker (U/mL)"}, units={"Age": "years", MARKER: "U/mL"}
+    )
+    _, (text,) = sheets_of(results.predictor.model_copy(update={"about": about}), table[:1], tmp_path)
+    values, rulers = text.split("The same model as a nomogram")
+    for label in ("Imaging score (dense_score)", "Age at surgery", "Serum marker (U/mL)"):
+        assert label in values and label in rulers
+    assert "Age at surgery (years)" in rulers
+    assert [part.count(unit) for part in (values, rulers) for unit in ("years", "U/mL")] == [1, 1, 1, 1]
 
 
 def test_a_sheet_says_when_the_nomogram_stands_in(results, table, tmp_path):

@@ -53,6 +53,7 @@ def assert_the_ruler_agrees(predictor, source, cells, folder, **options):
 def test_the_page_draws_the_blend(results, table, tmp_path):
     paper = assert_the_ruler_agrees(results.predictor, table, table, tmp_path)
     assert "Model: blend" in paper.text and "simpler model" not in paper.text and "Patient ___" in paper.text
+    assert "no risk" not in paper.text.lower(), "a reader takes that for a risk of zero"
     assert paper.risk.value_at(paper.risk.pointer) == pytest.approx(
         100 * results.predictor.model("final").cutoff, abs=1
     )
