@@ -46,8 +46,9 @@ class ModelDescription:
         return given or self._predictor.by_name[input_name].unit or ""
 
     def label_has_unit(self, input_name: str) -> bool:
-        """Tell whether the label already ends in a unit, as a header such as "CEA (ng/mL)" does."""
-        return split_header(self.label(input_name))[1] is not None
+        """Tell whether the label already ends in a unit, as headers such as "CEA (ng/mL)" and "LYM%" do."""
+        label = self.label(input_name)
+        return split_header(label)[1] is not None or label.endswith("%")
 
     def label_with_unit(self, input_name: str) -> str:
         """Return the label with its unit, once, for a place that has no other room for the unit."""

@@ -40,6 +40,13 @@ def test_it_works_by_keyboard_on_a_phone(calculator, blend):
     page.keyboard.press("Enter")
     assert page.inner_text("#risk") == f"{predict(blend, patient, jobs=1)['risk'][0]:.1%}"
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    lines = """(cell) => {
+      const number = new Range();
+      number.setStart(cell.firstChild, 0);
+      number.setEnd(cell.firstChild, cell.textContent.split(" ")[0].length);
+      return number.getClientRects().length;
+    }"""
+    assert {cell.evaluate(lines) for cell in page.locator(".measured:visible").all()} == {1}, "a number is never broken"
     assert all(text in page.inner_text("body") for text in (blend.fingerprint, str(blend.trained), "research use"))
 
 

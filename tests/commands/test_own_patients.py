@@ -74,7 +74,7 @@ def test_other_patients_with_the_same_ids_are_external(study, others):
 def test_held_out_patients_are_named_so(study):
     results = run(study.model, renumbered(study.own, study.tested), extrapolate=True)
     assert metric(results, "final", "auc", "held-out") == pytest.approx(metric(study.results, "final", "auc", "test"))
-    assert headline(results).startswith("This is no external validation")
+    assert headline(results).startswith("This is not an external validation")
 
 
 def test_the_record_is_found_beside_its_own_model_only(study, others, tmp_path):

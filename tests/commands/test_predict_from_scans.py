@@ -36,7 +36,7 @@ def test_a_withheld_scan_has_no_score_and_is_on_the_quality_page(model, tmp_path
     assert found["withheld"].tolist() == ["", "unlike-training"]
     assert found["dense_score"].notna().tolist() == [True, False]
     page = (tmp_path / "scores.qc.html").read_text(encoding="utf-8")
-    assert page.index("P101") < page.index("No risk:") < page.index("P100")
+    assert page.index("P101") < page.index("Risk not estimated:") < page.index("P100")
     assert predict(model, scans, tmp_path / "scores.csv", extrapolate=True, jobs=1)["dense_score"].notna().all()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from radiomics_pipeline import predict
+from radiomics_pipeline import predict, validate
 from radiomics_pipeline.explain import explain
 from radiomics_pipeline.predictor import load, save
 from radiomics_pipeline.predictor.model import lineage
@@ -23,6 +23,17 @@ def test_risks_are_those_of_the_first_release(name, model):
     found = predict(FOLDER / f"{name}.zip", FOLDER / f"{name}-patients.csv.gz", model=model, jobs=1)
     assert found["ID"].tolist() == expected["ID"].tolist()
     np.testing.assert_allclose(found["risk"], expected[model], rtol=0, atol=1e-12, equal_nan=False)
+
+
+@pytest.mark.slow
+def test_a_validation_gives_the_old_risks_and_writes_its_pages(tmp_path):
+    expected = pd.read_csv(FOLDER / "demo-risks.csv")
+    outcomes = expected[["ID"]].assign(LN=np.random.default_rng(0).binomial(1, expected["final"]))
+    patients = pd.read_csv(FOLDER / "demo-patients.csv.gz").merge(outcomes)
+    results = validate(FOLDER / "demo.zip", patients, outcome="LN", output=tmp_path, jobs=1)
+    found = results.predictions.query("model == 'blend'").merge(expected)
+    assert found["risk"].tolist() == pytest.approx(expected["final"].tolist(), abs=1e-12)
+    assert FINGERPRINTS["demo"] in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", FINGERPRINTS)

@@ -124,7 +124,7 @@ def test_rounding_never_contradicts_the_side_of_the_cutoff(plain):
 @pytest.mark.parametrize(
     ("header", "unit", "beside_the_field", "on_a_ruler"),
     [
-        ("CEA (ng/mL)", "ng/mL", "CEA", "CEA (ng/mL)"),
+        ("AFP (ng/mL)", "ng/mL", "AFP", "AFP (ng/mL)"),
         ("CEA（ng/ml）（0-5）", "ng/ml", "CEA", "CEA（ng/ml）（0-5）"),
         ("淋巴细胞(%)", "%", "淋巴细胞", "淋巴细胞(%)"),
         ("LYM%", "%", "LYM%", "LYM%"),
@@ -133,6 +133,7 @@ def test_rounding_never_contradicts_the_side_of_the_cutoff(plain):
 )
 def test_a_unit_is_neither_doubled_nor_dropped(plain, header, unit, beside_the_field, on_a_ruler):
     item = Input(name=header, unit=unit)
-    predictor = Predictor(**dict(plain.predictor) | {"inputs": (*plain.predictor.inputs, item)})
+    fields = {name: getattr(plain.predictor, name) for name in Predictor.model_fields}
+    predictor = Predictor(**fields | {"inputs": (*plain.predictor.inputs, item)})
     field = field_data(predictor, item, [], words := describe(predictor))
     assert (field["label"], field["unit"], words.label_with_unit(header)) == (beside_the_field, unit, on_a_ruler)

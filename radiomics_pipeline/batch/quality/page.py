@@ -32,7 +32,7 @@ def write_quality_page(
     cards = review(extraction.previews, digests)
     for card in cards:
         if withheld and card.id in withheld:
-            card.flags.append(f"No risk: {withheld[card.id]}")
+            card.flags.append(f"Risk not estimated: {withheld[card.id]}")
             card.doubt = np.inf
     measured = set(extraction.features.index)
     notes = dict.fromkeys(note for card in cards for note in card.preview.notes)

@@ -61,7 +61,7 @@ function showEffects({ inputs, model }, { entries, values }) {
       "tr",
       { className: rank < STRONGEST_EFFECTS ? "" : "weak" },
       element("th", { scope: "row" }, inputs[input].label),
-      element("td", {}, shownValue(inputs[input], entries[input])),
+      element("td", { className: inputs[input].levels.length ? "" : "measured" }, shownValue(inputs[input], entries[input])),
       element("td", { className: "bar", ariaHidden: "true" }, bar),
       element("td", { className: "number" }, element("data", { value: effect }, signed(effect, 2))),
     );

@@ -53,10 +53,7 @@ def _label(item: Input, description: ModelDescription) -> str:
     if item.levels or item.zero_or_one:
         return label
     quantity, stated = split_header(label)
-    # In a name such as "LYM%", the sign tells one test from another.
-    if quantity and stated == unit and not label.endswith("%"):
-        return quantity
-    return label.removesuffix(f" ({unit})")
+    return quantity if quantity and stated == unit else label.removesuffix(f" ({unit})")
 
 
 def _known(predictor: Predictor, item: Input) -> list[Bounds]:

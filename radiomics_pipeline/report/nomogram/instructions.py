@@ -54,6 +54,8 @@ def steps(predictor: Predictor, name: str, nomogram: Nomogram) -> list[str]:
     gaps = predictor.known.gaps.get(name) if predictor.known else None
     if gaps and gaps.most < len(gaps.inputs):
         first += f" Do not use this page if {f'more than {gaps.most} are' if gaps.most else 'any is'} missing."
+    if any(axis.input.levels for axis in nomogram.axes):
+        first += " If a scale has no category that fits, the model is not for this patient."
     return [first, "2. Add up the points. Find the sum on Total points, and read the risk straight below it."]
 
 

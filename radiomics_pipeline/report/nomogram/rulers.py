@@ -10,6 +10,7 @@ import numpy as np
 from radiomics_pipeline.predictor.points import Axis, Nomogram, multiples, round_steps
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.report.figures.lettering import text_width
+from radiomics_pipeline.report.nomogram.curvature import values_to_label
 from radiomics_pipeline.report.nomogram.extent import MOST_LABELS, ScaleExtent
 
 LABEL_SIZE = 8
@@ -67,7 +68,13 @@ def input_ruler(axis: Axis, extent: ScaleExtent, length: float, caption: Caption
 
     build = _category_ruler if axis.categories else _measurement_ruler
     pointer = None if caption.marked_points is None else caption.marked_points * length / extent.most_points
-    return replace(build(caption.name, extent.shown(axis), place), note=caption.note, pointer=pointer)
+    ruler = build(caption.name, extent.shown(axis), place)
+    if (offset := axis.coding.log_offset) is not None:
+        labelled = [mark.position for mark in ruler.marks]
+        needed = values_to_label(labelled, ruler.minor, (ruler.start, ruler.end), offset, place)
+        marks = [*ruler.marks, *_marks(needed, place, plain)]
+        ruler = replace(ruler, marks=sorted(marks, key=lambda mark: mark.position))
+    return replace(ruler, note=caption.note, pointer=pointer)
 
 
 def _category_ruler(name: str, axis: Axis, place: Place) -> Ruler:

@@ -74,15 +74,14 @@ def test_a_sheet_gives_the_risk_of_one_model(results, table, tmp_path):
 
 
 def test_the_rulers_are_labelled_as_the_table_is(results, table, tmp_path):
-    about = About(
-        labels={"Age": "Age at surgery", MARKER: "Serum marker (U/mL)"}, units={"Age": "years", MARKER: "U/mL"}
-    )
-    _, (text,) = sheets_of(results.predictor.model_copy(update={"about": about}), table[:1], tmp_path)
-    values, rulers = text.split("The same model as a nomogram")
-    for label in ("Imaging score (dense_score)", "Age at surgery", "Serum marker (U/mL)"):
-        assert label in values and label in rulers
-    assert "Age at surgery (years)" in rulers
-    assert [part.count(unit) for part in (values, rulers) for unit in ("years", "U/mL")] == [1, 1, 1, 1]
+    for label, on_the_ruler in (("Marker", "Marker (U/mL)"), ("Marker [U/mL]", "Marker [U/mL]")):
+        predictor = results.predictor.model_copy(
+            update={"about": About(labels={MARKER: label}, units={MARKER: "U/mL"})}
+        )
+        values, rulers = sheets_of(predictor, table[:1], tmp_path)[1][0].split("The same model as a nomogram")
+        assert label in values and on_the_ruler in rulers
+        assert values.count("U/mL") == rulers.count("U/mL") == 1
+        assert "Imaging score (dense_score)" in values and "Imaging score (dense_score)" in rulers
 
 
 def test_a_sheet_says_when_the_nomogram_stands_in(results, table, tmp_path):

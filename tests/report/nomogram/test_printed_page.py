@@ -84,6 +84,17 @@ def test_tied_levels_share_a_tick_and_noughts_and_ones_are_words(results, tmp_pa
     assert list(nodes.labels) == ["N0 or N1 [0.0]", "N2 or N3 [100.0]"]
 
 
+def test_short_logarithmic_scales_are_read_to_half_a_point(results, tmp_path):
+    """With labels at 0 and 1.7 alone, the eye puts 0.3 near 0, although it lies past the middle."""
+    short = [measure("Basophils", 0, 1.7, 0.06, log_offset=0.02), measure("TNF", 4, 168, -0.25, log_offset=4)]
+    paper = printed(with_model(results, -5, [measure("Size", 0, 100, 0.1), *short]).predictor, tmp_path)
+    for scale, (item, coding, (weight,)) in zip(paper.scales[1:], short, strict=True):
+        values = np.geomspace(item.low + coding.log_offset, item.high + coding.log_offset, 40) - coding.log_offset
+        points = 10 * weight * np.log(values + coding.log_offset)
+        read = [paper.points_of(scale, value, lambda: 0) for value in values]
+        np.testing.assert_allclose(read, points - points.min(), rtol=0, atol=0.5)
+
+
 def test_values_beyond_the_scales_are_limited_or_refused_as_in_predict(results, table, tmp_path):
     marker, predictor = "<script>alert(1)</script>", results.predictor
     paper = printed(predictor, tmp_path)

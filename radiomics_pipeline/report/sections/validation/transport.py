@@ -22,7 +22,7 @@ def verdict(results: Results) -> str:
     (name,), auc = results.test_sets, results.tables["transport"].set_index("metric").loc["auc"].to_dict()
     if name == HELD_OUT:
         return (
-            "This is no external validation: the study held out these patients itself, so they cannot show how the "
+            "This is not an external validation: the study itself held these patients out, so they cannot show how the "
             f"model travels. Their AUC is {number(auc['value'])}."
         )
     figures = f"AUC {number(auc['value'])} here"
