@@ -1,6 +1,6 @@
 """Cross-validate the default recipe's blend beside the usual t-test, correlation and LASSO chain, and the nomogram.
 
-python benchmarks/default_recipe.py                 about three minutes on one core; needs ../shared/data/tables
+python benchmarks/default_recipe.py                 about five minutes on one core; needs ../shared/data/tables
 python benchmarks/default_recipe.py --seeds 7 8 --only 'WORC-*'
 """
 
@@ -25,6 +25,7 @@ from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.stats.metrics.calibration import calibration_slope, log_loss
 from radiomics_pipeline.stats.metrics.roc import auc
 from radiomics_pipeline.study.cohort import build_cohort
+from radiomics_pipeline.study.splits import split_cohort
 from radiomics_pipeline.tables import read_table
 
 TABLES = Path(__file__).resolve().parents[2] / "shared/data/tables"
@@ -58,7 +59,9 @@ def read_sample(paths, roles, id_column):
     with Run(1, None) as workers:
         tables = [read_table(path) for path in paths]
         gathered = gather_for_training(tables, ExtractionOptions(), run=workers, id_column=id_column)
-    return build_cohort(gathered, roles, RECIPE).sample
+    cohort = build_cohort(gathered, roles, RECIPE)
+    # The rows take the order that `train` gives them, so that learners which draw rows draw the same ones.
+    return cohort.sample.take(split_cohort(cohort, RECIPE, hold_out=False).train)
 
 
 def chain_risks(training, held_out, fit, seed):
@@ -71,13 +74,13 @@ def chain_risks(training, held_out, fit, seed):
     return expit(intercept + chain.transform(new)[:, 0])
 
 
-def held_out_risks(sample, models, seeds):
+def held_out_risks(sample, models, seeds, recipe=RECIPE):
     parts = []
     for seed in seeds:
         folds = stratified_folds(sample.outcome.strata(), sample.groups, FOLDS, seed)
         for fold in range(FOLDS):
             training, held_out = sample.take(folds != fold), sample.take(folds == fold)
-            fit = fit_recipe(training, RECIPE.model_copy(update={"seed": seed}))
+            fit = fit_recipe(training, recipe.model_copy(update={"seed": seed}))
             risks = fit.risks(held_out)
             if "chain" in models:
                 risks["chain"] = chain_risks(training, held_out, fit, seed)
@@ -100,20 +103,33 @@ def figures(risks, models):
     }
 
 
+def print_row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def print_header(*titles):
+    print()
+    print_row(*titles)
+    print(f"|---|{'--:|' * (len(titles) - 1)}")
+
+
+def print_figures(name, row):
+    print_row(name, *(f"{value:.{2 if title.startswith('Slope') else 3}f}" for title, value in row.items()))
+
+
 def compare(tables, models, options):
-    rows = {}
+    rows = []
     for name, source in tables.items():
         if fnmatch(name, options.only):
             sample = read_sample(*source)
             seeds = options.seeds[:2] if len(sample) > LARGE else options.seeds
-            rows[name] = figures(held_out_risks(sample, models, seeds), models)
+            rows.append(figures(held_out_risks(sample, models, seeds), models))
+            if len(rows) == 1:
+                print_header("Table", *rows[0])
+            print_figures(name, rows[-1])
     if rows:
-        table = pd.DataFrame(rows).T
-        table = pd.concat([table, table.agg(["mean", "median"])])
-        print(f"\n| Table | {' | '.join(table.columns)} |\n|---|{'--:|' * table.shape[1]}")
-        for name, row in table.iterrows():
-            cells = (f"{value:.{2 if title.startswith('Slope') else 3}f}" for title, value in row.items())
-            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        for name, row in pd.DataFrame(rows).agg(["mean", "median"]).iterrows():
+            print_figures(name, row)
 
 
 @threadpool_limits.wrap(limits=1)
