@@ -1,4 +1,4 @@
-"""Run every benchmark, one after another: about half an hour on two cores, with nothing else running.
+"""Run every benchmark, one after another: about forty minutes on two cores, with nothing else running.
 
 python benchmarks/run_all.py      needs the extras `test` and `pyradiomics`, and ../shared
 """
@@ -26,6 +26,7 @@ BENCHMARKS = [
     (["spoiled_masks.py"], True),
     (["quality_page.py"], True),
     (["default_recipe.py"], True),
+    (["ensembles.py"], True),
     (["known_range.py"], True),
     (["unknown_scans.py"], True),
     (["intervals.py"], True),
