@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -233,4 +234,9 @@ class LogisticRegression:
 
     def ratios(self) -> OddsRatios:
         """Return the odds ratios."""
+        return self._ratios
+
+    @cached_property
+    def _ratios(self) -> OddsRatios:
+        """Several tables show them, and the profile limits of a Firth fit take seconds."""
         return odds_ratios(self.fit, self.x, self.y)

@@ -246,6 +246,12 @@ def test_a_selection_that_only_the_folds_made_is_told_as_such_and_not_called_uns
     assert "no stepwise selection" not in text_of(results) and "a fold with under" not in text_of(clinical)
 
 
+def test_without_a_selection_the_figure_says_so(clinical):
+    with house_style(""):
+        (chart,) = frequency_charts(clinical)
+    assert chart.name == "selection-frequency" and chart.description == "Inputs taken without selection"
+
+
 def test_a_cut_figure_of_selections_still_shows_each_kept_input(mixed):
     table = pd.DataFrame({"input": [f"f{k}" for k in range(30)], "share": np.linspace(0.4, 0, 30)})
     table = table.assign(selected=table.index == 29, selection="rad-score", folds=2)

@@ -176,7 +176,7 @@ def _learners(results: Results) -> Iterator[str]:
 SECTION = Section(
     "inputs",
     "Inputs and settings",
-    "Selection is repeated in every fold. An input that few folds keep may owe its place to chance.",
+    "Any selection is repeated in every fold. An input that few folds keep may owe its place to chance.",
     charts=[input_charts, selections.frequency_charts],
     blocks=[input_listings, selections.frequency_listings],
     cautions={Concern.TRAINING: selections.unstable},

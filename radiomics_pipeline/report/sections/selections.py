@@ -26,7 +26,13 @@ _METHODS = {
 
 
 def frequency_charts(results: Results) -> Iterator[Chart]:
-    """Yield a figure for each selection."""
+    """Yield a figure for each selection or, where none chose anything, one of the inputs that were simply taken."""
+    if not _selections(results) and len(taken := results.tables.get("selection-frequency", pd.DataFrame())):
+        title = "Inputs taken without selection"
+        figure, axes = share_bars(title, taken["input"], taken["share"], GREY, results.synthetic)
+        axes.set_xlabel("Share of the folds")
+        caption = "Each bar is the share of the cross-validation's folds that took an input. It is no sign of merit."
+        yield Chart("selection-frequency", title, figure, caption=caption)
     for place, (selection, rows) in enumerate(_selections(results)):
         title = f"Selection frequency: {_SELECTIONS[selection]}"
         # A long list is cut, which must not hide the kept inputs that few folds agreed on.
