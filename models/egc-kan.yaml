@@ -1,7 +1,10 @@
 # Early cancer from the Kyoto score and a consultation: a Kolmogorov-Arnold network against five tuned learners.
 # The study: 1,999 patients, eight categorical inputs, reported mean AUC 0.76 over five splits.
 extras: [kyoto-score, age-and-bmi-bands]
-design: {test_share: 0.2}
+design:
+  test_share: 0.2
+  split_seeds: [256, 468, 592, 735, 814]
+  cross_validate_splits: false  # with the model and its cut-off named, folds change no test figure
 clinical: {ordered_as: one-hot}
 learners:
   use: [logistic, svm, kan, adaboost, extra-trees, random-forest]
@@ -11,8 +14,8 @@ final: kan
 evaluation:
   cutoff: prevalence        # the study's 0.5 after balancing
   comparators: [Kyoto score]
+variants:
+  untuned: {learners: {search: null}}
 thorough:
-  design:
-    split_seeds: [256, 468, 592, 735, 814]
   learners:
     search: {draws: 15, folds: 10}

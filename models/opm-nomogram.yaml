@@ -15,6 +15,7 @@ selection:                  # the learners take single features, so that SHAP re
 learners:
   use: [logistic, random-forest, svm, xgboost, lightgbm]  # ours: the last three
 explanations: {side_by_side: [logistic, random-forest]}
+supplement: {apparent_curves: true}
 final: nomogram
 thorough:
   design: {repeats: 10}

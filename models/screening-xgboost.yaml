@@ -16,8 +16,9 @@ evaluation:
   cutoff: youden            # ours: fixed in training, where the study picks one for each set
   comparators: [CEA, CA19-9, CA242, CA72-4, any marker raised]
   subgroups:
-    early stage: {column: stage, values: [I, II, early], against_all_controls: true}
-    advanced stage: {column: stage, values: [III, IV, advanced], against_all_controls: true}
+    # Early is pTNM 0 or IA. A bare I could be IA or IB, so it is in neither subgroup, and the report counts it.
+    early stage: {column: stage, values: ["0", Tis, IA, early], against_all_controls: true}
+    advanced stage: {column: stage, values: [IB, II, III, IV, advanced], against_all_controls: true}
     CEA negative: {column: CEA raised, values: ["no"]}
     CA19-9 negative: {column: CA19-9 raised, values: ["no"]}
     CA242 negative: {column: CA242 raised, values: ["no"]}

@@ -97,6 +97,9 @@ def compare_learners(
         "top-k": curve,
         "importances": _importances(fitted.importances, [names[owner] for owner in owners[fitted.columns]]),
         "tuned": pd.DataFrame(tuned, columns=["model", "setting", "value"]),
+        "resampling": pd.DataFrame(
+            [(step, *counts) for step, counts in fitted.outcomes.items()], columns=["step", "non_events", "events"]
+        ),
     }
     models = {name: Model(codings=kept, part=part) for name, part in fitted.parts.items()}
     selected = Selected(

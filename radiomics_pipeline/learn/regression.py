@@ -95,7 +95,8 @@ def choose_inputs(
         return is_affordable([*always, *chosen], outcome, settings)
 
     if settings.selection == "univariable-multivariable":
-        chosen = _independent(fixed, candidates, values, outcome, fits, settings.selection_p)
+        _, together = independence_tests(fixed, candidates, values, outcome, fits, settings.selection_p)
+        chosen = [coding for coding in candidates if together.get(coding.input, 1) < settings.selection_p]
     elif fits(candidates):  # choosing costs accuracy, so it is done only where the events demand it
         chosen = list(candidates)
     else:
@@ -119,29 +120,34 @@ def _forward_by_bic(
     return chosen
 
 
-def _independent(
+def independence_tests(
     fixed: Sequence[Coding],
     candidates: Sequence[Coding],
     values: Values,
     outcome: Outcome,
     fits: _Affordable,
     limit: float,
-) -> list[Coding]:
-    """Take the inputs that are significant alone, strongest first, then drop the weakest until all are together."""
+) -> tuple[dict[str, float], dict[str, float]]:
+    """Take the inputs that are significant alone, strongest first, then drop the weakest until all are together.
+
+    Returns each candidate's p alone, and the last p of each that was taken. Those whose last is below `limit` stay.
+    """
     empty = fit_inputs([], values, outcome)
     alone = [(_ratio_test(fit_inputs([coding], values, outcome), empty), coding) for coding in candidates]
     chosen: list[Coding] = []
     for p, coding in sorted(alone, key=lambda trial: trial[0]):
         if p < limit and fits([*chosen, coding]):
             chosen.append(coding)
+    last: dict[str, float] = {}
     while chosen:
         together = [*fixed, *chosen]
         full = fit_inputs(together, values, outcome)
         ps = [_ratio_test(full, fit_inputs([c for c in together if c is not gone], values, outcome)) for gone in chosen]
+        last |= {coding.input: p for coding, p in zip(chosen, ps, strict=True)}
         if max(ps) < limit:
             break
         del chosen[int(np.argmax(ps))]
-    return chosen
+    return {coding.input: p for p, coding in alone}, last
 
 
 def _ratio_test(larger: FittedRegression, smaller: FittedRegression) -> float:

@@ -19,6 +19,7 @@ class Design(Settings):
     folds: Folds = 5
     repeats: Annotated[int, Field(ge=1, le=100)] = 1  # of the cross-validation
     split_seeds: Annotated[tuple[Seed, ...], Field(max_length=100)] = ()  # the whole study is repeated with each
+    cross_validate_splits: bool = True  # if false, those splits get folds only where a choice needs them
 
     @model_validator(mode="after")
     def _check(self) -> Self:

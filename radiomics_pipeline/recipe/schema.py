@@ -23,6 +23,7 @@ from radiomics_pipeline.recipe.steps import (
     SelectionSettings,
     TableSettings,
 )
+from radiomics_pipeline.recipe.supplement import Supplement
 from radiomics_pipeline.runtime.errors import InputError
 
 SIMPLE_MODELS = ("volume", "clinical", "rad-score", "nomogram")
@@ -49,6 +50,7 @@ class Recipe(Settings):
     learners: LearnerSettings = LearnerSettings()
     evaluation: Evaluation = Evaluation()
     explanations: ExplanationSettings = ExplanationSettings()
+    supplement: Supplement = Supplement()
     final: str | None = None
     keep_rows: bool = False
     variants: dict[str, dict[str, Any]] = Field(default_factory=dict)  # by name, changes to try as well

@@ -87,7 +87,7 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
     rereadings = gathered.rereadings(ids, list(columns.inputs))
     account = column_table(predictors)
     tables["columns"] = account[account["role"] != Role.FEATURE].drop(columns="values").reset_index(drop=True)
-    strata = read_strata(joined, columns, recipe.evaluation, outcome, rows)
+    strata = read_strata(joined, columns, recipe.evaluation, outcome, rows, recipe.supplement.baseline_by)
     if skipped := [*columns.skipped.items(), *strata.skipped]:
         tables["skipped"] = pd.DataFrame(skipped, columns=["column", "reason"])
     labels = joined.labels.iloc[rows].reset_index(drop=True)

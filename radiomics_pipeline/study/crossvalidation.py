@@ -35,6 +35,7 @@ class Trial:
     recipe: Recipe
     split: Split
     saved: bool = True  # its final model must be one that model.zip can hold
+    cross_validated: bool = True  # otherwise it is only fitted on the whole training set
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,10 @@ class _Fold:
 
 def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterator[CrossValidated]:
     """Yield one result for each trial. All their fits form one queue for the workers."""
-    plans = [plan_folds(sample, trial.split.train, trial.recipe, trial.split.folds) for trial in trials]
+    plans = [
+        plan_folds(sample, trial.split.train, trial.recipe, trial.split.folds) if trial.cross_validated else []
+        for trial in trials
+    ]
     jobs = []
     for trial, plan in zip(trials, plans, strict=True):
         rows = trial.split.train
@@ -91,7 +95,7 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterato
                     for of, folds in zip(plan, repeats, strict=True)
                 ],
                 [fold.selected for folds in repeats for fold in folds],
-                sum((fold.unseen for fold in repeats[0]), Counter[str]()),
+                sum((fold.unseen for folds in repeats[:1] for fold in folds), Counter[str]()),
             )
 
 

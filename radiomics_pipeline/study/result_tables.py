@@ -50,6 +50,11 @@ RESULT_TABLES = {
     "baseline-by-set": ResultTable(
         "variable summary missing test p smd", "The clinical variables in each set.", one_column_for="set"
     ),
+    "baseline-by-column": ResultTable(
+        "variable summary missing test p smd",
+        "The clinical variables at each level of the column `supplement.baseline_by`.",
+        one_column_for="level",
+    ),
     "sample-size": ResultTable(
         "criterion needed patients parameters r_squared",
         "Riley's criteria for the training set. The R² is Cox and Snell's.",
@@ -80,6 +85,10 @@ RESULT_TABLES = {
     "selections": ResultTable(
         "input folds share selected selection",
         "The same for each selection that took place: `rad-score`, `nomogram` or `learners`. It omits forced inputs.",
+    ),
+    "clinical-selection": ResultTable(
+        "variable univariable_p multivariable_p kept",
+        "Both steps' likelihood-ratio tests, and whether the nomogram holds the variable.",
     ),
     "odds-ratios": ResultTable("term odds_ratio lower upper p", "The nomogram's adjusted odds ratios."),
     "odds-ratios-side-by-side": ResultTable(
@@ -116,6 +125,7 @@ RESULT_TABLES = {
     "importances": ResultTable(
         "model input importance relative", "Each learner's own measure of its inputs' importance."
     ),
+    "resampling": ResultTable("step non_events events", "The learners' training rows `before` and `after` resampling."),
     "tuned": ResultTable("model setting value", "The settings that the random search chose."),
     # Performance.
     "metrics": ResultTable(
@@ -153,8 +163,9 @@ RESULT_TABLES = {
     ),
     "mean-roc": ResultTable(
         "model false_positive_rate sensitivity lower upper",
-        "Over repeats, the folds' mean ROC curve and one SD either side.",
+        "The mean ROC curve over the folds of every repeat, and one SD either side.",
     ),
+    "bootstrap-auc": ResultTable("set resample auc", "The final model's AUC in each resample of the patients."),
     "comparisons": ResultTable(
         "set question model against auc_difference lower upper p p_holm",
         "Differences in AUC. Holm's correction is within a set and question.",
@@ -166,9 +177,26 @@ RESULT_TABLES = {
     "subgroups": ResultTable(
         "set subgroup patients events model metric value lower upper", "The final model's metrics in each subgroup."
     ),
+    "subgroup-confusion": ResultTable(
+        "set subgroup cutoff tn fp fn tp chi_square p", "The final model's counts at its cut-off in each subgroup."
+    ),
+    "subgroup-roc": ResultTable(
+        "set subgroup false_positive_rate sensitivity", "The final model's ROC curve in each subgroup."
+    ),
+    "subgroup-predictions": ResultTable(
+        "set subgroup ID outcome risk",
+        "The final model's risks in each subgroup of some cases and all controls.",
+        optional="source",
+    ),
     "comparators": ResultTable(
         "set comparator patients events auc_difference lower upper p p_holm",
         "The final model's AUC minus that of a single column.",
+    ),
+    "comparator-roc": ResultTable(
+        "set comparator false_positive_rate sensitivity", "The ROC curve of each single column."
+    ),
+    "comparator-errors": ResultTable(
+        "set comparator level tn fp fn tp", "The final model's counts at each value of a comparator that has 3 to 15."
     ),
     "comparator-metrics": ResultTable(
         "set comparator patients events model metric value lower upper",
@@ -185,9 +213,16 @@ RESULT_TABLES = {
     "splits-confusion": ResultTable(
         "seed model set cutoff tn fp fn tp chi_square p", "The counts at the cut-off on each further split."
     ),
+    "splits-roc": ResultTable(
+        "seed set model false_positive_rate sensitivity", "The ROC curves on each further split."
+    ),
     "variants": ResultTable(
         "variant model set metric value lower upper final",
         "The metrics under each variant of the recipe, with the model that it chose.",
+    ),
+    "variants-roc": ResultTable(
+        "variant set model false_positive_rate sensitivity",
+        "The ROC curves under the variants that keep the study's split.",
     ),
     "permutations": ResultTable("permutation final auc", "The cross-validated AUC under each shuffle of the outcomes."),
     "permutation-test": ResultTable(

@@ -27,13 +27,15 @@ from radiomics_pipeline.study.estimators.fitted import FittedStudy, whole_predic
 from radiomics_pipeline.study.evaluate.apparent import apparent_set, apparent_tables
 from radiomics_pipeline.study.evaluate.baseline import baseline_table, rows_by_outcome
 from radiomics_pipeline.study.evaluate.chance import predicting_models
-from radiomics_pipeline.study.evaluate.choice import choose
+from radiomics_pipeline.study.evaluate.choice import choose, named_choices
 from radiomics_pipeline.study.evaluate.curves import curves_of, mean_roc_table
 from radiomics_pipeline.study.evaluate.metrics import evaluate
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.evaluate.subgroups import strata_tables
 from radiomics_pipeline.study.export import pack
 from radiomics_pipeline.study.known.held_out import scan_facts, withheld_notes
+from radiomics_pipeline.study.paper.bootstrap_auc import bootstrap_auc_table
+from radiomics_pipeline.study.paper.clinical_steps import clinical_step_tables
 from radiomics_pipeline.study.paper.equation import equation_tables
 from radiomics_pipeline.study.paper.odds import side_by_side_tables
 from radiomics_pipeline.study.paper.variables import describe_variables
@@ -60,12 +62,13 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     tables = evaluate(sets, choices)
     apparent = apparent_set(sets[0], fit.risks(training))
     tables |= apparent_tables(apparent, choices)
-    tables |= reruns.tables(others, tables["metrics"], choices.final)
+    tables |= reruns.tables(others, (sets, choices), tables["metrics"])
     placed = list(zip(sets, [split.train, *split.tests.values()], strict=True))
     tables |= strata_tables(placed, cohort.strata, choices)
     tables |= _repeat_tables(sets[0]) | _patient_tables(cohort, split, fit.limits)
     tables |= description.model_tables(validated, predictor, training)
     tables |= adequacy_tables(tables, training) | side_by_side_tables(fit, training) | equation_tables(predictor)
+    tables |= clinical_step_tables(fit, training, recipe) | _supplement_tables(sets, choices, recipe)
     tables |= agreement_tables(training, cohort.gathered.dice, [cohort.ids[row] for row in split.train])
     run.begin("Explaining")
     explanations, explained = explain_study(fit, predictor, cohort, split, recipe, choices.compared)
@@ -123,11 +126,23 @@ def choose_and_test(cohort: Cohort, trial: Trial, validated: CrossValidated) -> 
         draws = recipe.evaluation.bootstraps
         return PredictionSet(name, *patients, repeats, folds, draws=draws, seed=recipe.seed, cross_validated=name == CV)
 
+    tests = [scored(name, rows) for name, rows in trial.split.tests.items()]
+    if not trial.cross_validated:
+        return tests, named_choices(sample.outcome.take(trial.split.train), fit, recipe)
     out_of_fold = replace(
         scored(CV, trial.split.train), fold_names=trial.split.folds.names if trial.split.folds else ()
     )
     choices = choose(out_of_fold, fit, recipe)
-    return [out_of_fold, *(scored(name, rows) for name, rows in trial.split.tests.items())], choices
+    return [out_of_fold, *tests], choices
+
+
+def _supplement_tables(sets: list[PredictionSet], choices: Choices, recipe: Recipe) -> dict[str, pd.DataFrame]:
+    tables, out_of_fold = {}, sets[0]
+    if recipe.supplement.mean_roc or len(out_of_fold.repeats) > 1:
+        tables["mean-roc"] = mean_roc_table(out_of_fold, out_of_fold.outcome.endpoints[0])
+    if recipe.supplement.bootstrap_auc:
+        tables["bootstrap-auc"] = bootstrap_auc_table(sets, choices.final)
+    return tables
 
 
 def _repeat_tables(scored: PredictionSet) -> dict[str, pd.DataFrame]:
@@ -140,10 +155,7 @@ def _repeat_tables(scored: PredictionSet) -> dict[str, pd.DataFrame]:
         for at, risks in enumerate(scored.repeats)
         for model, risk in risks.items()
     ]
-    return {
-        "predictions-by-repeat": pd.concat(frames, ignore_index=True),
-        "mean-roc": mean_roc_table(scored, scored.outcome.endpoints[0]),
-    }
+    return {"predictions-by-repeat": pd.concat(frames, ignore_index=True)}
 
 
 def _patient_tables(cohort: Cohort, split: Split, limits: Limits | None) -> dict[str, pd.DataFrame]:
@@ -153,7 +165,7 @@ def _patient_tables(cohort: Cohort, split: Split, limits: Limits | None) -> dict
     ids = {name: [cohort.ids[row] for row in rows] for name, rows in sets.items()}
     tables |= scanner_tables(cohort.gathered.scanners, ids)
     clinical = [item for item in cohort.sample.predictors if not item.radiomic]
-    groupings = {"outcome": rows_by_outcome(cohort.sample.outcome), "set": sets}
+    groupings = {"outcome": rows_by_outcome(cohort.sample.outcome), "set": sets, "column": cohort.strata.groups}
     values = (within_limits(cohort.sample, limits) if limits else cohort.sample).values
     for title, groups in groupings.items():
         if clinical and len(groups) > 1:

@@ -1,5 +1,8 @@
 """The shipped recipes, shrunk to run quickly, keep the rules that make their figures honest."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,10 +17,12 @@ from radiomics_pipeline.report.figures.style import house_style
 
 STUDIES = ["ln-stacking", "opm-nomogram", "stage-catboost", "screening-xgboost", "egc-kan"]
 RECIPES = ["default", *STUDIES]
+MANUAL = Path(__file__).parents[2] / "docs" / "five-studies.md"
 
 
 def shrunk(folder, name, **more):
-    settings = {"extends": name, "design": {"folds": 2}, "rad_score": {"cross_fit_folds": 2, "lasso_folds": 3}}
+    settings = {"extends": name, "rad_score": {"cross_fit_folds": 2, "lasso_folds": 3}}
+    settings |= {"design": {"folds": 2, "split_seeds": []}, "variants": {}}
     if Recipe.load(name).learners.search:
         settings["learners"] = {"search": {"draws": 2, "folds": 2}}
     (folder / "mine.yaml").write_text(yaml.safe_dump(settings | {"evaluation": {"bootstraps": 200}} | more))
@@ -28,6 +33,21 @@ def with_labs(table, seed=0):
     rng = np.random.default_rng([seed, 2])
     labs = pd.DataFrame(rng.lognormal(size=(len(table), 6)), columns=["AFP", "CA19-9", "ALT", "AST", "Na", "K"])
     return table.join(labs.mask(rng.random(labs.shape) < 0.1))
+
+
+def with_gastric_columns(table):
+    rng = np.random.default_rng(3)
+    items = ["atrophy", "intestinal metaplasia", "diffuse redness", "nodularity", "enlarged folds"]
+    columns = {name: rng.binomial(1, 0.2 + 0.2 * table["LN"]) for name in items}
+    columns |= {name: rng.lognormal(1, 1, len(table)) for name in ("CA242", "CA72-4")}
+    return table.assign(**columns, pTNM=np.where(table["LN"], rng.choice(["IA", "IB", "III"], len(table)), ""))
+
+
+def promised(name, column):
+    """The figures (column 2) or tables (column 3) that the manual lists for a study."""
+    part = MANUAL.read_text(encoding="utf-8").split(f"## `{name}`")[1].split("\n## ")[0]
+    cells = [line.split("|")[column] for line in part.splitlines() if line.startswith("|")]
+    return set(re.findall(r"`(.+?)`", " ".join(cells)))
 
 
 def test_every_recipe_is_listed_and_valid():
@@ -144,12 +164,25 @@ def test_real_tables(data, tmp_path, name, table, options):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", RECIPES)
-def test_every_figure_has_a_caption_and_at_most_six_models(tmp_path, name):
-    results = train(with_labs(signal_cohort(patients=140)), outcome="LN", recipe=shrunk(tmp_path, name), jobs=1)
+def test_a_study_has_its_papers_items_with_captions_and_at_most_six_models(tmp_path, name):
+    # In fewer patients the 1-SE rule keeps so little that several models have one curve.
+    table, whole = with_labs(signal_cohort(patients=240 if name == "opm-nomogram" else 140)), Recipe.load(name)
+    if name in STUDIES[2:]:
+        table = with_gastric_columns(table.drop(columns=table.filter(like="original")))
+    reruns = {
+        "design": {"folds": 2, "split_seeds": list(whole.design.split_seeds[:1])},
+        "variants": dict(list(whole.variants.items())[:1]),
+    }
+    # Variants merge by name, so the shrunk recipe takes all away, and this one puts the first back.
+    recipe = {"extends": str(shrunk(tmp_path, name)), **reruns}
+    results = train(table, outcome="LN", recipe=recipe, jobs=1)
     with house_style():
         charts = [chart for section in sections() for chart in section.make_charts(results)]
     assert [chart.name for chart in charts if not chart.caption.endswith(".")] == []
     assert len({chart.name for chart in charts}) == len(charts)
+    if name in STUDIES:
+        assert promised(name, 2) and promised(name, 2) - {chart.name for chart in charts} == set()
+        assert promised(name, 3) and promised(name, 3) - set(results.tables) == set()
     for chart in charts:
         labels = [text.get_text() for legend in chart.figure.legends for text in legend.get_texts()]
         assert sum(label.split()[0].rstrip(":") in results.models for label in labels) <= 6, chart.name

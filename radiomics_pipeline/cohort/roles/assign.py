@@ -24,6 +24,7 @@ from radiomics_pipeline.recipe.protocol import Origin
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables.columns import kinds
 from radiomics_pipeline.tables.columns.deriving import derived_names
+from radiomics_pipeline.tables.columns.stages import find_grouping
 from radiomics_pipeline.tables.headers.names import MANIFEST_COLUMNS, is_diagnostic, is_feature, spelling_key
 from radiomics_pipeline.tables.headers.vocabulary import mentions, says_only
 from radiomics_pipeline.tables.join.joined import Joined
@@ -119,7 +120,7 @@ def _stated_roles(
     """The IDs, and the columns whose purpose the user or the recipe states. Of two purposes, the later holds."""
     roles = {}
     for group in recipe.evaluation.subgroups.values():
-        if group.against_all_controls and (found := joined.find(group.column)):
+        if group.against_all_controls and (found := find_grouping(joined, group.column)):
             roles[found] = CASES_ONLY
     roles |= dict.fromkeys(matching(joined, options.ignore, "--ignore"), IGNORED)
     split = None if options.split == "none" else options.split

@@ -36,6 +36,7 @@ class LearnerParts:
     parts: dict[str, Part] = field(default_factory=dict)  # simplest first
     importances: dict[str, Floats] = field(default_factory=dict)  # shares of 1, or all 0 without a split
     tuned: dict[str, Options] = field(default_factory=dict)
+    outcomes: dict[str, Rows] = field(default_factory=dict)  # non-events and events, before and after any resampling
 
 
 def fit_learners(
@@ -71,6 +72,8 @@ def _fill(
 ) -> None:
     x, y = rows.x[:, fitted.columns], rows.y
     everyone = _training(rows, np.ones(len(y), dtype=bool), fitted.columns, settings)
+    if settings.resampling:
+        fitted.outcomes.update(before=np.bincount(y.astype(int)), after=np.bincount(everyone.y.astype(int)))
     search_folds, nested = folds, []
     if search := settings.search:
         if search.folds != len(folds):

@@ -99,7 +99,11 @@ def add_legend(figure: Figure, *, columns: int = 1) -> None:
 
 def legend_label(text: str) -> str:
     """Break a label into as many lines as it needs to fit a legend of one column."""
-    return "\n".join(wrap(text, WIDTH - RIGHT - 34, 7.5))
+    room = WIDTH - RIGHT - 34
+    lines, (name, _, figure) = wrap(text, room, 7.5), text.rpartition(": ")
+    if len(lines) > 1 and name:  # A figure stays on one line with its interval.
+        lines = [*wrap(f"{name}:", room, 7.5), *wrap(figure, room, 7.5)]
+    return "\n".join(lines)
 
 
 def file_suffixes(sets: tuple[str, ...]) -> dict[str, str]:

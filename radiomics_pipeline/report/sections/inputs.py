@@ -36,7 +36,7 @@ _CUTOFF = "The cut-off is the training prevalence."
 def input_charts(results: Results) -> Iterator[Chart]:
     """Yield the figures of the learners' funnel, the number of inputs and their importance."""
     tables, synthetic = results.tables, results.synthetic
-    if "learner-funnel" in tables:
+    if len(tables.get("learner-funnel", ())) > 1:
         title = "The learners' inputs after each step"
         funnel = funnel_chart("learner-funnel", title, tables["learner-funnel"], "inputs", synthetic=synthetic)
         yield replace(funnel, caption="Each bar counts the inputs left after a step, on the whole training set.")

@@ -74,8 +74,8 @@ def scanner_listings(results: Results) -> Iterator[ReportTable]:
 
 
 def baseline_listings(results: Results) -> Iterator[ReportTable]:
-    """Yield the baseline tables, by outcome and by set."""
-    for grouping in ("outcome", "set"):
+    """Yield the baseline tables, by outcome, by set and by the recipe's column."""
+    for grouping in ("outcome", "set", "column"):
         if (table := results.tables.get(f"baseline-by-{grouping}")) is not None:
             rows = [
                 [variable, *cells, str(missing), test, wording.p_value(p), wording.number(smd)]
@@ -89,7 +89,8 @@ def baseline_listings(results: Results) -> Iterator[ReportTable]:
                 "interquartile range. SMD: standardised mean difference. The p values do not allow for their number."
             )
             main = grouping == "outcome" and len(rows) <= MOST_MAIN_ROWS
-            yield ReportTable(f"Baseline characteristics by {grouping}", header, rows, 2, note, main=main)
+            by = results.trained_by.supplement.baseline_by if grouping == "column" else grouping
+            yield ReportTable(f"Baseline characteristics by {by}", header, rows, 2, note, main=main)
 
 
 def column_listings(results: Results) -> Iterator[ReportTable]:

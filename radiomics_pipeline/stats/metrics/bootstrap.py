@@ -22,12 +22,17 @@ class Bootstrap:
             picks = rng.integers(count, size=block.shape) + count * np.arange(len(block))[:, None]
             block[:] = np.bincount(picks.ravel(), minlength=block.size).reshape(block.shape)
 
-    def estimates(self, statistic: Callable[[np.ndarray], np.ndarray]) -> list[Estimate]:
-        """`statistic` takes weights [resamples, rows] to [resamples, figures]. NaN resamples are passed over."""
+    def resampled(self, statistic: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Return a row for each resample. `statistic` takes weights [resamples, rows] to such rows."""
         blocks = (self._counts[start : start + self._step] for start in range(0, len(self._counts), self._step))
         with np.errstate(invalid="ignore", divide="ignore"):
+            return np.concatenate([statistic(block[:, self._patient].astype(float)) for block in blocks])
+
+    def estimates(self, statistic: Callable[[np.ndarray], np.ndarray]) -> list[Estimate]:
+        """`statistic` takes weights [resamples, rows] to [resamples, figures]. NaN resamples are passed over."""
+        with np.errstate(invalid="ignore", divide="ignore"):
             values = statistic(np.ones((1, len(self._patient))))[0]
-            drawn = np.vstack([statistic(block[:, self._patient].astype(float)) for block in blocks])
+        drawn = self.resampled(statistic)
         drawn.sort(axis=0)
         last = np.maximum(np.count_nonzero(~np.isnan(drawn), axis=0) - 1, 0)
         figures = np.arange(len(values))

@@ -43,6 +43,16 @@ def area(y: np.ndarray, score: np.ndarray) -> float:
     return float(_share_below(controls, cases).mean()) if len(cases) else nan
 
 
+def weighted_areas(y: np.ndarray, score: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The area under the curve for each row of `weights` [resamples, rows]. Ties count half."""
+    order = np.argsort(finite(score))
+    starts = np.flatnonzero(np.diff(finite(score)[order], prepend=-np.inf))
+    event, weights = binary(y)[order], weights[:, order]
+    cases, controls = (np.add.reduceat(weights * side, starts, axis=1) for side in (event, 1 - event))
+    below = controls.cumsum(axis=1) - controls / 2
+    return np.asarray((cases * below).sum(axis=1) / (cases.sum(axis=1) * controls.sum(axis=1)))
+
+
 def auc(y: np.ndarray, score: np.ndarray, *, groups: np.ndarray | None = None) -> Estimate:
     """The area under the curve, with DeLong's interval. The limits need two patients of each class.
 

@@ -44,8 +44,7 @@ def choose(folds: PredictionSet, fit: Fit, recipe: Recipe) -> Choices:
     learners = [model for model in risks if model in recipe.learners.names]
     y = folds.outcome.as_binary()
     cutoffs = {model: _cutoff(y, repeats, recipe.evaluation.cutoff) for model, repeats in risks.items()}
-    # Out-of-fold shares are rounded, and must still reach the majority.
-    cutoffs |= {name: m.part.majority - 1e-9 for name, m in fit.models.items() if isinstance(m.part, HardVote)}
+    cutoffs |= _majorities(fit)
     return Choices(
         final=recipe.final or final_model(folds.outcome, folds.clusters, folds.repeats, fit.unsavable),
         final_was_chosen=recipe.final is None,
@@ -53,6 +52,18 @@ def choose(folds: PredictionSet, fit: Fit, recipe: Recipe) -> Choices:
         compared=describe_models(list(fit.models), region_scores=fit.region_models),
         best_learner=max(learners, key=lambda model: _mean_auc(folds.outcome, list(risks[model])), default=None),
     )
+
+
+def named_choices(training: Outcome, fit: Fit, recipe: Recipe) -> Choices:
+    """Return the choices of a recipe that names its final model, and whose cut-off needs no out-of-fold risks."""
+    assert recipe.final is not None
+    cutoff = _cutoff(training.as_binary(), np.empty(0), recipe.evaluation.cutoff)
+    return Choices(recipe.final, final_was_chosen=False, cutoffs=dict.fromkeys(fit.models, cutoff) | _majorities(fit))
+
+
+def _majorities(fit: Fit) -> dict[str, float]:
+    """Out-of-fold shares are rounded, and must still reach the majority."""
+    return {name: m.part.majority - 1e-9 for name, m in fit.models.items() if isinstance(m.part, HardVote)}
 
 
 def final_model(

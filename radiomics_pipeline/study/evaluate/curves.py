@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.metrics import calibration, roc
 from radiomics_pipeline.stats.metrics.classification import precision_recall_curve
@@ -23,8 +24,7 @@ def curves_of(scored: PredictionSet, model: str, endpoint: str) -> Curves:
     """
     reached, repeats = scored.outcome.at(endpoint).unweighted(), scored.risks_at(endpoint, model)
     y, risk = np.tile(reached, len(repeats)), np.concatenate(repeats)
-    curve = roc.roc_curve(y, risk)
-    rates = pd.DataFrame({"false_positive_rate": 1 - curve.specificity[::-1], "sensitivity": curve.sensitivity[::-1]})
+    rates = _rates(y, risk)
     precision = pd.DataFrame(precision_recall_curve(y, risk)._asdict())
     if model in scored.rankings:
         return Curves(rates, precision, None, None)
@@ -40,6 +40,20 @@ def curves_of(scored: PredictionSet, model: str, endpoint: str) -> Curves:
         pd.DataFrame(points._asdict()).rename(columns={"predicted": "risk"}),
         pd.DataFrame({"threshold": _THRESHOLDS, "net_benefit": benefit, "treat_all": treat_all}),
     )
+
+
+def roc_points(scored: PredictionSet, model: str, scores: Floats | None = None) -> pd.DataFrame:
+    """Return the corners of the ROC curve of a model, or of other `scores`. It is empty without both outcomes."""
+    endpoint = scored.outcome.endpoints[0]
+    repeats = scored.risks_at(endpoint, model) if scores is None else [scores]
+    rates = _rates(np.tile(scored.outcome.at(endpoint).unweighted(), len(repeats)), np.concatenate(repeats)).dropna()
+    within_a_line = (rates.shift(1) == rates.shift(-1)).any(axis=1)
+    return rates[~within_a_line]
+
+
+def _rates(y: Floats, risk: Floats) -> pd.DataFrame:
+    curve = roc.roc_curve(y, risk)
+    return pd.DataFrame({"false_positive_rate": 1 - curve.specificity[::-1], "sensitivity": curve.sensitivity[::-1]})
 
 
 def mean_roc_table(scored: PredictionSet, endpoint: str) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.study.evaluate.comparisons import DIFFERENCE, auc_tests, with_holm
 from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, measure
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
+from radiomics_pipeline.study.evaluate.subgroup_details import detail_tables
 from radiomics_pipeline.study.results import CV, CV_SELECTED
 from radiomics_pipeline.study.strata import Strata
 
@@ -44,7 +45,7 @@ def strata_tables(
         "comparator-metrics": pd.DataFrame(metrics, columns=["set", _ALONE, *_COUNTS, "model", "metric", *ESTIMATE]),
         "comparators": with_holm(pd.DataFrame(differences, columns=["set", _ALONE, *_COUNTS, *DIFFERENCE]), ["set"]),
     }
-    return {name: table for name, table in tables.items() if len(table)}
+    return {name: table for name, table in tables.items() if len(table)} | detail_tables(sets, strata, choices)
 
 
 def _subgroups(scored: PredictionSet, rows: Rows, strata: Strata, choices: Choices) -> Iterator[tuple[object, ...]]:

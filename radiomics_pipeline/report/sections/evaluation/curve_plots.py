@@ -45,7 +45,9 @@ def curve_charts(results: Results) -> Iterator[Chart]:
             field = kind.name.replace("-", "_")
             found = {model: getattr(results.curves.get((patients, model)), field, None) for model in results.models}
             plots = overlays(results, {model: curve for model, curve in found.items() if curve is not None})
-            continued = is_judged or (kind is _ROC and patients != APPARENT)
+            continued = is_judged or kind is _ROC
+            if patients == APPARENT:
+                continued = results.trained_by.supplement.apparent_curves
             for plot in plots if continued else plots[:1]:
                 title = plot.title(f"{kind.heading} in {set_name(patients)}")
                 labels = {model: _label(results, plot, model, kind, patients) for model in plot.curves}
@@ -85,7 +87,7 @@ def sets_roc_charts(results: Results) -> Iterator[Chart]:
 
 
 def mean_roc_charts(results: Results) -> Iterator[Chart]:
-    """Yield the final model's mean ROC curve over the folds of a repeated cross-validation."""
+    """Yield the final model's mean ROC curve over the folds of the cross-validation."""
     if (table := results.tables.get("mean-roc")) is None:
         return
     final, title = results.predictor.final, "Mean ROC curve over the folds"
@@ -99,7 +101,8 @@ def mean_roc_charts(results: Results) -> Iterator[Chart]:
     add_legend(figure)
     caption = (
         f"{set_caption(results, CV)} The line is the final model's mean sensitivity at each specificity, over the "
-        f"folds of every repeat. The band is ± 1 SD between folds, and not a confidence interval. {_DIAGONAL} {_AUC}"
+        f"folds{' of every repeat' if results.repeats > 1 else ''}. "
+        f"The band is ± 1 SD between folds, and not a confidence interval. {_DIAGONAL} {_AUC}"
     )
     yield Chart("mean-roc", title, figure, caption=caption)
 
@@ -116,7 +119,7 @@ def _label(results: Results, plot: Overlay, model: str, kind: _Kind, patients: s
 
 
 def _of_folds(results: Results, kind: _Kind, patients: str) -> Iterator[str]:
-    if patients == CV and "mean-roc" in results.tables:
+    if patients == CV and results.repeats > 1:
         yield "The points are those of the first repeat." if kind is _CALIBRATION else "The curves pool all repeats."
     if patients == CV and kind.figure:
         yield _WIDENED

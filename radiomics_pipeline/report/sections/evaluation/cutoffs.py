@@ -58,7 +58,7 @@ def call_charts(results: Results) -> Iterator[Chart]:
         where = wording.set_name(name)
         patients = results.predictions[(results.predictions["model"] == final) & (results.predictions["set"] == name)]
         whose = wording.set_caption(results, name)
-        if name == CV and "mean-roc" in results.tables:
+        if name == CV and results.repeats > 1:
             whose += " The first repeat is shown."
         for kind, heading, draw, legend_rows, marks in [
             ("scores", "Risks by outcome", _draw_scores, 1, _BOXES),

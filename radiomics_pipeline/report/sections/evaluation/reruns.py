@@ -9,6 +9,7 @@ from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Cell, ReportTable, Row, listing
 from radiomics_pipeline.report.metric_columns import BRACKETS, CALLS, CONFUSION, OF_BOTH_CLASSES, by_metric
 from radiomics_pipeline.report.section import Aspect, MethodsStep, Section
+from radiomics_pipeline.report.sections.supplement.rerun_plots import rerun_roc_charts, variant_auc_charts
 from radiomics_pipeline.report.wording import row_set
 from radiomics_pipeline.runtime.phrases import counted, listed
 from radiomics_pipeline.study.results import CV, Results
@@ -72,6 +73,7 @@ SECTION = Section(
     "reruns",
     "Other splits and settings",
     "These show how firm the figures are. They played no part in choosing the saved model.",
+    charts=[rerun_roc_charts, variant_auc_charts],
     blocks=[rerun_listings],
     verdicts={Aspect.STABILITY: split_verdict},
     methods={MethodsStep.CHOICE: _methods},

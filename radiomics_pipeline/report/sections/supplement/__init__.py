@@ -1,0 +1,1 @@
+"""The figures and tables that only some recipes give rise to."""
