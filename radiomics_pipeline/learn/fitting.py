@@ -60,9 +60,9 @@ class Fit:
         return prepare(sample.values, self.limits, self.imputer, self.harmoniser, sample.derived, self.rad_scores)
 
     def risks(self, sample: Sample) -> dict[str, Floats]:
-        """Return each model's risk for each row, from 0 to 1."""
+        """Return each model's `prediction` for these rows."""
         values = self.values(sample)
-        return {name: model.risk(values, len(sample)) for name, model in self.models.items()}
+        return {name: model.prediction(values, len(sample)) for name, model in self.models.items()}
 
     def unseen_levels(self, sample: Sample) -> Counter[str]:
         """Count, for each input, the patients whose level no training patient had."""

@@ -82,11 +82,6 @@ class Binary(Outcome):
         """The column's name with each of its two values, as in "LN = yes"."""
         return tuple(f"{self.labels.name} = {value}" for value in (self.labels.negative, self.labels.positive))
 
-    @property
-    def endpoints(self) -> tuple[str, ...]:
-        """The event alone."""
-        return self.strata_names[1:]
-
     def at(self, endpoint: str) -> Endpoint:
         """Return the outcome itself, with every row weighing 1."""
         return Endpoint(self.y, np.ones(len(self)))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:  # Predicting needs none of the statistics, whose libraries are slow to load.
     from radiomics_pipeline.outcomes.endpoint import Endpoint
     from radiomics_pipeline.predictor import Linear, OutcomeLabels
-    from radiomics_pipeline.predictor.links import LogisticLink
+    from radiomics_pipeline.predictor.links import Link
     from radiomics_pipeline.predictor.record import Floats
     from radiomics_pipeline.stats.estimate import Estimate
     from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
@@ -61,8 +61,9 @@ class Regression(Protocol):
 class Outcome(ABC):
     """The outcomes of some patients, one row each.
 
-    Throughout, `x` is [rows, columns] without gaps. A `prediction` has one entry for each row, and only the kind knows
-    what an entry holds. `groups` numbers the patient of each row, and is None where each patient has one row.
+    Throughout, `x` is [rows, columns] without gaps. A `prediction` is what the kind's link gives: the risks of a binary
+    outcome, and otherwise [rows, the score and each endpoint's risk].
+    `groups` numbers the patient of each row, and is None where each patient has one row.
     Until the rows that are not `known` have been left out, only reading and `take` are defined.
     """
 
@@ -112,22 +113,30 @@ class Outcome(ABC):
     # Endpoints.
 
     @property
-    @abstractmethod
     def endpoints(self) -> tuple[str, ...]:
         """The names of the yes-or-no questions that a model gives a risk for. The first is the main one."""
+        return self.labels.endpoints
 
     @abstractmethod
     def at(self, endpoint: str) -> Endpoint:
         """Return each row's answer to one of the `endpoints`, with its weight."""
 
-    @abstractmethod
     def risk_at(self, endpoint: str, prediction: Floats) -> Floats:
         """Return each row's predicted risk of one of the `endpoints`."""
+        return prediction[:, 1 + self.endpoints.index(endpoint)]
+
+    def main_risk(self, prediction: Floats) -> Floats:
+        """Return each row's predicted risk of the main endpoint, to which a cut-off applies."""
+        return self.risk_at(self.endpoints[0], prediction)
+
+    def ranking(self, prediction: Floats) -> Floats:
+        """Return one number for each row, by which the model orders the patients."""
+        return prediction if prediction.ndim == 1 else prediction[:, 0]
 
     def as_binary(self) -> Floats:
         """Return 1 or 0 for each row, for a method that exists for binary outcomes alone. Others are refused."""
-        if len(self.endpoints) > 1:
-            raise ValueError(f"This method takes one endpoint, but {self.labels.name} has {len(self.endpoints)}.")
+        if self.labels.kind != "binary":
+            raise ValueError(f"This method takes a binary outcome, but {self.labels.name} is {self.labels.kind}.")
         return self.at(self.endpoints[0]).unweighted()
 
     # Learning.
@@ -170,7 +179,7 @@ class Outcome(ABC):
         """Return the covariance of the intercept and weights that give `x` this `score`, if it discloses no row."""
 
     @abstractmethod
-    def link(self, score: Floats) -> LogisticLink:
+    def link(self, score: Floats) -> Link:
         """Return the link that turns a model's score into risks, given the score of each of these rows."""
 
     @abstractmethod

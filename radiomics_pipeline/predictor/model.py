@@ -11,7 +11,8 @@ from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.fingerprint import FormerFingerprint, short_hash
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
 from radiomics_pipeline.predictor.known import KnownRange
-from radiomics_pipeline.predictor.links import LogisticLink
+from radiomics_pipeline.predictor.links import Link, LogisticLink
+from radiomics_pipeline.predictor.outcome_labels import OutcomeLabels
 from radiomics_pipeline.predictor.parts import Linear, Part
 from radiomics_pipeline.predictor.performance import Performance
 from radiomics_pipeline.predictor.record import Array, Floats, Record
@@ -31,14 +32,6 @@ NOMOGRAM = "nomogram"
 _NOT_IN_FINGERPRINT = {"about", "trained", "evaluation", "performance", "known", "former_fingerprint"}
 
 
-class OutcomeLabels(Record):
-    """The outcome's column, and how it spells the event and its absence."""
-
-    name: str
-    positive: str  # the value that counts as the event
-    negative: str
-
-
 class Recalibration(Record):
     """The cohort on which the intercepts and slopes were fitted again."""
 
@@ -52,7 +45,7 @@ class Model(Record):
 
     codings: tuple[Coding, ...]
     part: Part
-    link: LogisticLink = Field(default_factory=LogisticLink)
+    link: Link = Field(default_factory=LogisticLink)
     cutoff: float = Field(default=0.5, ge=0, le=1)  # A risk at or above it predicts the event.
     covariance: Array | None = None  # of a linear part's intercept and weights, in that order
 
@@ -80,8 +73,12 @@ class Model(Record):
         return self.part.score(design_matrix(self.codings, values, count))
 
     def risk(self, values: Values, count: int) -> Floats:
-        """Return the risk of each of `count` patients, from 0 to 1."""
+        """Return the risk of each of `count` patients at the main endpoint, from 0 to 1."""
         return self.link.risk(self.score(values, count))
+
+    def prediction(self, values: Values, count: int) -> Floats:
+        """Return what an `Outcome` judges: a binary one's risks, and otherwise the score beside each risk."""
+        return self.link.prediction(self.score(values, count))
 
     def risk_interval(self, values: Values, count: int) -> tuple[Floats, Floats] | None:
         """Return the lower and upper ends of each patient's 95% interval, or None if the model allows none."""

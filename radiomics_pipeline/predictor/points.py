@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from radiomics_pipeline.predictor.inputs import Coding, Input, column_spans
-from radiomics_pipeline.predictor.links import LogisticLink
+from radiomics_pipeline.predictor.links import Link
 from radiomics_pipeline.predictor.model import NOMOGRAM, Predictor
 from radiomics_pipeline.predictor.parts import Linear
 from radiomics_pipeline.predictor.record import Floats
@@ -74,7 +74,7 @@ class Nomogram:
     axes: tuple[Axis, ...]  # There are none if the model is the prevalence alone.
     points_per_score: float
     score_at_zero: float  # The score of a patient with no points.
-    link: LogisticLink
+    link: Link
 
     @property
     def most_points(self) -> float:
