@@ -170,7 +170,7 @@ def test_a_wild_or_empty_row_of_features_does_not_pass_the_blend():
     new.loc[0, features[0]], new.loc[1, new.filter(like="original_").columns[1:]] = 1e4, np.nan
     scored = predict(model, new)
     assert model.final == "blend"
-    assert "outside the training range: rad_score" in scored["note"][0]
+    assert "outside the training range: dense_score, rad_score" in scored["note"][0]
     assert np.isnan(scored["risk"][1])
 
 

@@ -55,7 +55,8 @@ def extract_with_pyradiomics(volume: Volume, region: Region, parameters: Paramet
     if volume.voxels.shape != tuple(volume.scan_shape):
         raise ValueError("PyRadiomics needs the whole scan: read it without a margin.")
     found = _execute(volume, region, parameters)
-    features = {name: float(found.get(name, math.nan)) for name in feature_names(parameters)}
+    # NumPy's eigenvalues are of a complex type even when real, and so is PyRadiomics' MCC.
+    features = {name: float(np.real(found.get(name, math.nan))) for name in feature_names(parameters)}
     for name, value in features.items():
         if not math.isfinite(value) and (name in found or not name.startswith("log-")):
             raise InputError(f"PyRadiomics gives no value for {name}. Check the mask and the scan's values.")

@@ -129,6 +129,6 @@ def _meta_stack(
     if settings.recalibrate and not learner.calibrated:
         columns = np.arange(x.shape[1])
         folds = [Fold(replace(rows, x=x[~held], y=rows.y[~held]), held, x[held], columns) for held in held_out]
-        meta = recalibrate(single, out_of_fold_outputs(learner, [options] * len(folds), folds)[0], rows.y)
+        meta = recalibrate(single, out_of_fold_outputs(learner, options, folds)[0], rows.y)
     parts = {name: member.part for name, member in members.items()}
     return MetaStack(members=parts, takes=tuple(takes), passthrough=settings.passthrough, meta=meta)

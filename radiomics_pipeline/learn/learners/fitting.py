@@ -92,14 +92,14 @@ def _fill(
         moved = any(learner.defaults.get(key) != value for key, value in tuned.items())
         recalibrated = settings.recalibrates(learner, on_features=on_features) or (settings.recalibrate and moved)
         if recalibrated or {"greedy", "stacking"} & set(settings.ensembles):
-            options = [fixed] * len(folds)
+            by_fold = []
             if search:
-                # Settings chosen with a fold's own rows would flatter that fold's risks.
-                options = [
+                by_fold = [
                     fixed | random_search(learner, fixed, inner, y[~fold.held_out], search.draws, rows.seed)
                     for fold, inner in zip(folds, nested, strict=True)
                 ]
-            member = member.with_out_of_fold(*out_of_fold_outputs(learner, options, folds), y, recalibrated)
+            outputs = out_of_fold_outputs(learner, fixed | tuned, folds, by_fold)
+            member = member.with_out_of_fold(*outputs, y, recalibrated)
         members[name], fitted.parts[name] = member, member.part
         if learner.has_importances:
             fitted.importances[name] = _importances(trained, x.shape[1])

@@ -26,15 +26,35 @@ class Fold:
         """The held-out rows' risks, from the learner as fitted on this fold."""
         return fit_learner(learner, self.training, options).score(self.held_out_x)
 
+    def outputs(self, learner: Learner, options: Options) -> Floats:
+        """The held-out rows' risks and margins, [2, rows]."""
+        fitted = fit_learner(learner, self.training, options)
+        risks = fitted.score(self.held_out_x)
+        return np.array([risks, fitted.margins(self.held_out_x) if fitted.margins else bounded_log_odds(risks)])
 
-def out_of_fold_outputs(learner: Learner, options: Sequence[Options], folds: Sequence[Fold]) -> tuple[Floats, Floats]:
-    """Each row's risk and margin from the learner as fitted without that row's fold, with that fold's `options`."""
-    risks, margins = np.empty((2, len(folds[0].held_out)))
-    for fold, own in zip(folds, options, strict=True):
-        fitted = fit_learner(learner, fold.training, own)
-        risks[fold.held_out] = risk = fitted.score(fold.held_out_x)
-        margins[fold.held_out] = fitted.margins(fold.held_out_x) if fitted.margins else bounded_log_odds(risk)
-    return risks, margins
+
+def out_of_fold_outputs(
+    learner: Learner, options: Options, folds: Sequence[Fold], nested: Sequence[Options] = ()
+) -> tuple[Floats, Floats]:
+    """Each row's risk and margin from the learner as fitted without that row's fold.
+
+    `options` that were tuned on all rows would flatter each fold's ranking, so the rows are put in the order that the
+    fold's own `nested` options give. The values stay those of `options`: other settings spread the risks more or less
+    widely, and a recalibration learned from them would not fit the final learner.
+    """
+    outputs = np.empty((2, len(folds[0].held_out)))
+    for fold, own in zip(folds, nested or [options] * len(folds), strict=True):
+        found = fold.outputs(learner, options)
+        if own != options:
+            found = np.array(list(map(_in_order_of, fold.outputs(learner, own), found, strict=True)))
+        outputs[:, fold.held_out] = found
+    return outputs[0], outputs[1]
+
+
+def _in_order_of(ranking: Floats, values: Floats) -> Floats:
+    """Deal out the values by rank. Rows that tie share the mean of theirs."""
+    _, tie, sizes = np.unique(ranking, return_inverse=True, return_counts=True)
+    return (np.add.reduceat(np.sort(values), np.cumsum(sizes) - sizes) / sizes)[tie]
 
 
 def random_search(learner: Learner, fixed: Options, folds: Sequence[Fold], y: Floats, draws: int, seed: int) -> Options:

@@ -23,6 +23,7 @@ from radiomics_pipeline import InputError
 from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.learn.learners import fit_learners, fitting
 from radiomics_pipeline.learn.learners.combining import greedy_counts
+from radiomics_pipeline.learn.learners.learner import Training
 from radiomics_pipeline.predictor.parts import as_saved
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.learner_registry import LEARNERS
@@ -168,4 +169,14 @@ def test_a_folds_outcomes_do_not_tune_the_learner_that_scores_it(monkeypatch):
     for seed in range(4):
         y = np.where(rows % 3 == 0, np.random.default_rng(seed).permutation(Y), Y)
         fit_learners(X, y, rows % 3, settings, seed=0, groups=rows, categorical=np.arange(3) == 2)
-    assert not np.ptp([risks[::3] for risks, _ in seen], axis=0).any()
+    # The final settings give the scale, but no pair of the fold's rows may change places.
+    pairs = np.array([np.subtract.outer(risks[::3], risks[::3]) for risks, _ in seen])
+    assert (pairs > 0).any() and not ((pairs > 1e-12).any(axis=0) & (pairs < -1e-12).any(axis=0)).any()
+
+
+def test_nested_risks_have_the_spread_of_the_final_settings():
+    rows = Training(X, Y.astype(float), np.arange(3) == 2, 0)
+    folds = fitting._folds(rows, np.arange(len(Y)) % 3, lambda _: np.arange(3), LearnerSettings())
+    plain, _ = fitting.out_of_fold_outputs(LEARNERS["logistic"], {"C": 10}, folds)
+    nested, _ = fitting.out_of_fold_outputs(LEARNERS["logistic"], {"C": 10}, folds, [{"C": 0.001}] * 3)
+    assert np.sort(nested) == pytest.approx(np.sort(plain)) and (nested != plain).any()
