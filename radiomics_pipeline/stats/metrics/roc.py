@@ -63,7 +63,11 @@ def auc(y: np.ndarray, score: np.ndarray, *, groups: np.ndarray | None = None) -
 
 def delong_test(y: np.ndarray, a: np.ndarray, b: np.ndarray, *, groups: np.ndarray | None = None) -> AucComparison:
     """The AUC of `a` minus that of `b` on the same patients, with a two-sided p."""
-    difference, error = _mean_and_error(y, placements(y, a) - placements(y, b), groups)
+    return paired_comparison(*_mean_and_error(y, placements(y, a) - placements(y, b), groups))
+
+
+def paired_comparison(difference: float, error: float) -> AucComparison:
+    """The interval and p of a difference between two shares, from its standard error."""
     p = float(difference == 0) if error == 0 else float(2 * ndtr(-abs(difference) / error))
     return AucComparison(Estimate.normal(difference, error).within(-1, 1), p)
 

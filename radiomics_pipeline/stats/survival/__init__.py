@@ -1,0 +1,1 @@
+"""Statistics of times to an event, some of which are censored."""
