@@ -27,7 +27,8 @@ from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.analyses.leaks import refuse_leaks
 from radiomics_pipeline.study.cohort import Cohort, build_cohort
 from radiomics_pipeline.study.crossvalidation import out_of_fold
-from radiomics_pipeline.study.estimators.classifier import ModelClassifier, as_cells, with_table_tags
+from radiomics_pipeline.study.estimators.base import as_cells, with_table_tags
+from radiomics_pipeline.study.estimators.classifier import ModelClassifier
 from radiomics_pipeline.study.estimators.fitted import whole_predictor
 from radiomics_pipeline.study.evaluate.choice import final_model
 from radiomics_pipeline.study.splits import split_cohort
@@ -36,6 +37,10 @@ from radiomics_pipeline.tables.join.matching import join
 
 Names = str | Sequence[str] | None
 _PASSED_TO_TRAIN = ("predictors", "radiomics", "ignore", "missing", "patient", "site", "id")
+_OTHER_KINDS = (
+    "For ordered levels use `train(..., ordered=True)`, and for survival `train(..., time=COLUMN)`; "
+    "`results.estimator()` then gives the fitted model, and `compare` cross-validates recipes."
+)
 
 
 class RecipeClassifier(ClassifierMixin, BaseEstimator):
@@ -89,6 +94,7 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
             frame = pd.DataFrame(as_cells(X)).infer_objects().add_prefix("x")
             if hasattr(self, "feature_names_in_"):
                 del self.feature_names_in_
+        _refuse_survival(y)
         labels = column_or_1d(y)
         if len(labels) != len(frame):
             raise InputError(f"X has {len(frame)} rows and y has {len(labels)}. Give one outcome for each row.")
@@ -124,7 +130,8 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
         if pd.isna(labels).any():
             raise InputError("y has gaps. Leave out the rows whose outcome is unknown.")
         if len(classes := np.unique(labels).tolist()) != 2:
-            raise InputError(f"y must hold two classes, and holds {len(classes)}. Code it as the event and no event.")
+            finding = f"y must hold two classes, and holds {len(classes)}. Code it as the event and no event."
+            raise InputError(f"{finding} {_OTHER_KINDS}" if len(classes) > 2 else finding)
         first, second = classes
         if self.positive is None:
             return (second, first) if isinstance(first, str) and level_key(first) in YES else (first, second)
@@ -151,6 +158,13 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("X lists scans. Measure them once with `extract`, and give the features.")
         joined = join([read], self.id, repeats=recipe.tables.repeated == "average")
         return build_cohort(JoinedTables(joined, {}, None), column_options(options), recipe)
+
+
+def _refuse_survival(y: ArrayLike) -> None:
+    """Survival comes as two columns or, in scikit-survival, as an array with two fields."""
+    cells = np.asarray(y)
+    if cells.dtype.names or (cells.ndim == 2 and cells.shape[1] > 1):
+        raise InputError(f"y has several columns, and RecipeClassifier takes one of two classes. {_OTHER_KINDS}")
 
 
 def _outcome_name(frame: pd.DataFrame, y: ArrayLike) -> str:

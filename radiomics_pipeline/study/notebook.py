@@ -7,8 +7,8 @@ import pandas as pd
 
 
 def auc_grid(metrics: pd.DataFrame, by: str) -> pd.DataFrame:
-    """Return the AUCs with their intervals as text: one row for each value of `by`, and one column for each set."""
-    aucs = metrics[metrics["metric"] == "auc"]
+    """Return the AUCs or C-indices with their intervals as text: a row for each value of `by`, a column for each set."""
+    aucs = metrics[metrics["metric"].isin(["auc", "c_index"])]
     cells = [
         "" if pd.isna(value) else f"{value:.3f}" if pd.isna(lower) else f"{value:.3f} ({lower:.3f} to {upper:.3f})"
         for value, lower, upper in aucs[["value", "lower", "upper"]].to_numpy()

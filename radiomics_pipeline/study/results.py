@@ -18,7 +18,7 @@ from radiomics_pipeline.study.result_tables import check_tables
 if TYPE_CHECKING:  # A validation needs neither the learners nor scikit-learn, which are slow to load.
     import shap
 
-    from radiomics_pipeline.study.estimators.classifier import ModelClassifier
+    from radiomics_pipeline.study.estimators.base import ModelEstimator
     from radiomics_pipeline.study.estimators.fitted import FittedStudy
 
 CV = "cv"
@@ -166,17 +166,22 @@ class Results:
         ]
         return notebook_html(f"AUC (95% interval) for {predictor.outcome.name}{synthetic}", aucs, sentences)
 
-    def estimator(self, name: str = FINAL) -> ModelClassifier:
-        """Return one of the compared models, as fitted on the training set, as a scikit-learn classifier."""
-        from radiomics_pipeline.study.estimators.classifier import ModelClassifier
+    def estimator(self, name: str = FINAL) -> ModelEstimator:
+        """Return one of the compared models, as fitted on the training set, as a scikit-learn estimator."""
+        from radiomics_pipeline.study.estimators import classifier, ordered, survival
 
         predictor = self.fitted.predictor if self.fitted else self.predictor
         if name not in (FINAL, *predictor.models):
             raise InputError(f'There is no model "{name}". Choose one of {", ".join([FINAL, *predictor.models])}.')
-        return ModelClassifier(predictor, name)
+        estimators: dict[str, type[ModelEstimator]] = {
+            "binary": classifier.ModelClassifier,
+            "ordered": ordered.OrderedClassifier,
+            "survival": survival.SurvivalEstimator,
+        }
+        return estimators[predictor.outcome.kind](predictor, name)
 
     def explanation(self, name: str = FINAL, *, within: str | None = None) -> shap.Explanation:
-        """Return a compared model's Shapley values in log-odds, for shap's own plots.
+        """Return a compared model's Shapley values of the score (log-odds, or log hazard), for shap's own plots.
 
         `within` is a test set or "train". By default it is the first test set.
         """

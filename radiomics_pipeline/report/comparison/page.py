@@ -1,4 +1,4 @@
-"""One page: the verdict, each recipe's AUC, the paired tests, and how the recipes differ."""
+"""One page: the verdict, each recipe's AUC or C-index, the paired tests, and how the recipes differ."""
 
 from collections.abc import Iterator, Mapping
 from importlib import metadata
@@ -42,21 +42,29 @@ def _rows_by(table: pd.DataFrame, *columns: str) -> dict[tuple[str, ...], Row]:
 
 
 def _figures(comparison: Comparison, table: pd.DataFrame, caption: str, *, note: str, main: bool) -> ReportTable:
-    """List these models, each named by `recipe` and `model`, with their AUCs and their cross-validated Brier score."""
+    """List these models, each named by `recipe` and `model`, with their concordance and cross-validated Brier score."""
     estimates = _rows_by(comparison.metrics, "recipe", "model", "set", "metric")
 
     def cell(name: str, metric: str) -> Any:
         return lambda row: wording.row_interval(estimates[row["recipe"], row["model"], name, metric], "value", 3)
 
-    numbers = {f"AUC, {wording.set_name(name)}": cell(name, "auc") for name in (CV, *comparison.test_sets)}
-    numbers["Brier score, cross-validation"] = cell(CV, "brier")
+    outcome = comparison.outcome
+    numbers = {
+        f"{outcome.concordance_name}, {wording.set_name(name)}": cell(name, outcome.concordance_metric)
+        for name in (CV, *comparison.test_sets)
+    }
+    of = "" if outcome.kind == "binary" else f" ({outcome.endpoints[0]})"
+    numbers[f"Brier score{of}, cross-validation"] = cell(CV, f"brier{outcome.suffixes[0]}")
     texts = {"Recipe": "recipe", "Model": "model"}
     return listing(table, caption, texts, numbers, note=note, main=main, secondary=not main)
 
 
 def _finals(comparison: Comparison) -> ReportTable:
     finals = comparison.tables["recipes"].rename(columns={FINAL: "model"})
-    note = "In brackets, 95% intervals. A higher AUC ranks patients better, and a lower Brier score gives truer risks."
+    note = (
+        f"In brackets, 95% intervals. A higher {comparison.outcome.concordance_name} ranks patients better, and a "
+        "lower Brier score gives truer risks."
+    )
     return _figures(comparison, finals, "Each recipe's final model", note=note, main=True)
 
 
@@ -68,6 +76,7 @@ def _all_models(comparison: Comparison) -> ReportTable:
 
 def _pairs(comparison: Comparison) -> ReportTable:
     tests = _rows_by(comparison.comparisons, "set", "recipe", "against")
+    measure = comparison.outcome.concordance_name
 
     def cells(name: str) -> dict[str, Any]:
         def test(row: Row) -> Row:
@@ -75,14 +84,14 @@ def _pairs(comparison: Comparison) -> ReportTable:
 
         where = wording.set_name(name)
         return {
-            f"Difference in AUC, {where}": lambda row: wording.row_interval(test(row), "auc_difference", 3),
+            f"Difference in {measure}, {where}": lambda row: wording.row_interval(test(row), "auc_difference", 3),
             f"Holm's p, {where}": lambda row: wording.p_value(test(row)["p_holm"]),
         }
 
     pairs = comparison.comparisons[comparison.comparisons["set"] == CV].sort_values("auc_difference", ascending=False)
     numbers = {heading: cell for name in (CV, *comparison.test_sets) for heading, cell in cells(name).items()}
     note = (
-        "In cross-validation the difference is the mean over the folds, and so not quite that of the pooled AUCs "
+        "In cross-validation the difference is the mean over the folds, and so not quite that of the pooled figures "
         "above. Each 95% interval is for its own pair alone."
     )
     return listing(pairs, "Each pair of recipes", {"Recipe": "recipe", "Against": "against"}, numbers, note=note)
@@ -106,11 +115,10 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 def _cautions(comparison: Comparison) -> Iterator[str]:
     metrics, recipes = comparison.metrics, comparison.tables["recipes"]
-    finals = metrics[
-        (metrics["model"] == FINAL) & (metrics["metric"] == "auc") & metrics["set"].isin([CV, CV_SELECTED])
-    ]
+    ranking = metrics[metrics["metric"] == comparison.outcome.concordance_metric]
+    finals = ranking[(ranking["model"] == FINAL) & ranking["set"].isin([CV, CV_SELECTED])]
     if not (finals["lower"] > 0.5).any():
-        yield "In cross-validation, every recipe's interval reaches 0.5, the AUC of chance."
+        yield f"In cross-validation, every recipe's interval reaches 0.5, the {comparison.outcome.concordance_name} of chance."
     if chosen := recipes.loc[recipes["chosen"], "recipe"].tolist():
         yield (
             f"The final model of {listed(chosen)} was chosen on these same folds, which flatters it a little. "
@@ -126,9 +134,10 @@ def _methods(comparison: Comparison) -> Iterator[str]:
     yield f"The recipes were compared on the same patients: {listed(sizes)}."
     yield f"All shared the same {comparison.design}. Every step that learns from data was repeated within each fold."
     yield (
-        "The final models' AUCs were compared fold by fold, with Nadeau and Bengio's t-test, which allows for "
-        "overlapping training sets, and with Holm's correction over all pairs."
+        f"The final models were compared by their {comparison.outcome.concordance_name}, fold by fold, with Nadeau and "
+        "Bengio's t-test, which allows for overlapping training sets, and with Holm's correction over all pairs."
     )
     if comparison.test_sets:
-        yield "Held-out patients took no part in fitting or in the verdict; there, DeLong's test was used."
+        test = "DeLong's test" if comparison.outcome.kind == "binary" else "a paired test with jackknife errors"
+        yield f"Held-out patients took no part in fitting or in the verdict; there, {test} was used."
     yield f"The analysis used radiomics-pipeline {metadata.version('radiomics-pipeline')}."

@@ -41,7 +41,8 @@ class Comparison:
     @property
     def _title(self) -> str:
         synthetic = ", on synthetic data" if self.synthetic else ""
-        return f"AUC (95% interval) of each recipe's final model for {self.outcome.name}{synthetic}"
+        measure = self.outcome.concordance_name
+        return f"{measure} (95% interval) of each recipe's final model for {self.outcome.name}{synthetic}"
 
     @property
     def _cautions(self) -> list[str]:
@@ -59,12 +60,12 @@ class Comparison:
 
     @property
     def comparisons(self) -> pd.DataFrame:
-        """The table of each pair of recipes' difference in AUC, in each set."""
+        """The table of each pair of recipes' difference in AUC or C-index, in each set."""
         return self.tables["recipe-comparisons"]
 
     @property
     def aucs(self) -> pd.DataFrame:
-        """Each recipe's final model, and its AUC in each set as text."""
+        """Each recipe's final model, and its AUC or C-index in each set as text."""
         finals = self.tables["recipes"].set_index("recipe")[FINAL].rename("model")
         grid = auc_grid(self.metrics[self.metrics["model"] == FINAL], "recipe")
         return pd.concat([finals, grid], axis=1).rename_axis(None)
@@ -85,11 +86,12 @@ class Comparison:
     def verdict(self) -> list[str]:
         """The answer in whole sentences. It rests on cross-validation alone."""
         pairs = self.comparisons[self.comparisons["set"] == CV]
+        measure = self.outcome.concordance_name
         if pairs["auc_difference"].isna().all():
             return ["The recipes cannot be tested: under two folds hold both outcomes. Use fewer, stratified folds."]
         if self.best:
             closest = pairs[pairs["recipe"] == self.best].nsmallest(1, "auc_difference").iloc[0]
-            lead = f"It leads {closest['against']} by {_lead(closest)}."
+            lead = f"It leads {closest['against']} by {_lead(closest, measure)}."
             return [f"{self.best} ranks patients best in cross-validation.", lead]
         if beaten := self._beaten:
             wins = [f"{name} is better than {listed(rivals)}." for name, rivals in beaten.items()]
@@ -97,16 +99,16 @@ class Comparison:
         widest = pairs.nlargest(1, "auc_difference").iloc[0]
         headline = "No recipe is shown to be better than another."
         if widest["auc_difference"] == 0:
-            return [headline, "Their mean AUCs over the folds are equal."]
+            return [headline, f"Their mean {measure} over the folds is the same."]
         return [
             headline,
-            f"At most, {widest['recipe']} leads {widest['against']} by {_lead(widest)}.",
+            f"At most, {widest['recipe']} leads {widest['against']} by {_lead(widest, measure)}.",
             "That does not prove them equal, but gives no reason to prefer the more complex one.",
         ]
 
 
-def _lead(pair: pd.Series) -> str:
-    lead = f"{pair['auc_difference']:.3f} in AUC"
+def _lead(pair: pd.Series, measure: str) -> str:
+    lead = f"{pair['auc_difference']:.3f} in {measure}"
     if pd.isna(pair["p"]):
         return f"{lead}, alike in every fold, which allows no test"
     return f"{lead} (95% interval {pair['lower']:z.3f} to {pair['upper']:z.3f}; Holm's p = {pair['p_holm']:.2g})"
