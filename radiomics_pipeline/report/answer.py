@@ -7,7 +7,7 @@ from radiomics_pipeline.report.blocks import ReportTable
 from radiomics_pipeline.report.contents import sections
 from radiomics_pipeline.report.section import Aspect, Concern
 from radiomics_pipeline.report.sections.validation import transport
-from radiomics_pipeline.report.wording import metric
+from radiomics_pipeline.report.wording import concordance, terms
 from radiomics_pipeline.runtime.phrases import listed
 from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import CV, FEWEST_FOR_A_VERDICT, Results
@@ -20,7 +20,7 @@ def headline(results: Results) -> str:
     """Return the report's first sentences. They say that a model predicts only if it is in `results.predicting`."""
     predictor = results.predictor
     names = _final_inputs(results)
-    event, final = wording.event_name(predictor.outcome), predictor.final
+    event, final = wording.target_name(predictor.outcome), predictor.final
     nothing = f"Nothing was found to predict {event}"
     if NOMOGRAM in results.predicting:
         nothing = f"Only the nomogram may predict {event}"
@@ -56,9 +56,8 @@ def choice(results: Results) -> str:
         return f"The model ({results.predictor.final}, on {inputs}) is applied here as it was saved."
     if results.trained_by.final is not None:
         return "The recipe named it as final."
-    return (
-        "Cross-validation chose it: it is the simplest model whose log loss is within one standard error of the best."
-    )
+    loss = terms(results).loss
+    return f"Cross-validation chose it: it is the simplest model whose {loss} is within one standard error of the best."
 
 
 def opening(results: Results) -> tuple[list[str], ReportTable | None]:
@@ -74,7 +73,7 @@ def findings(results: Results) -> dict[str, list[str]]:
         f"{wording.set_heading(name)} ({wording.set_size(results, name)})": _verdicts(results, name)
         for name in wording.judged(results)
     }
-    for section in sections():
+    for section in sections(results):
         for heading, say in section.findings.items():
             found.setdefault(heading, []).extend(say(results))
     return {heading: sentences for heading, sentences in found.items() if sentences}
@@ -83,7 +82,7 @@ def findings(results: Results) -> dict[str, list[str]]:
 def cautions(results: Results) -> list[str]:
     """Return what may make the figures wrong. The study's own cautions are the gravest, and come first."""
     speakers = [
-        section.cautions[concern] for concern in Concern for section in sections() if concern in section.cautions
+        section.cautions[concern] for concern in Concern for section in sections(results) if concern in section.cautions
     ]
     return [*results.cautions, *(sentence for say in speakers for sentence in say(results))]
 
@@ -102,19 +101,21 @@ def _final_inputs(results: Results) -> list[str]:
 
 
 def _qualifications(results: Results) -> list[str]:
-    return [sentence for section in sections() if section.headline for sentence in section.headline(results)]
+    return [sentence for section in sections(results) if section.headline for sentence in section.headline(results)]
 
 
 def _verdicts(results: Results, name: str) -> list[str]:
     if _too_few(results, name):
         return [_no_verdict(results, name)]
-    judges = [section.verdicts[aspect] for aspect in Aspect for section in sections() if aspect in section.verdicts]
+    judges = [
+        section.verdicts[aspect] for aspect in Aspect for section in sections(results) if aspect in section.verdicts
+    ]
     return [sentence for judge in judges for sentence in judge(results, name)]
 
 
 def _beats_chance(results: Results, name: str) -> bool:
     """Whether the final model's interval lies above 0.5 in this one set."""
-    return not _too_few(results, name) and metric(results, results.predictor.final, name, "auc")[1] > 0.5
+    return not _too_few(results, name) and concordance(results, results.predictor.final, name)[1] > 0.5
 
 
 def _too_few(results: Results, name: str) -> bool:
@@ -123,8 +124,8 @@ def _too_few(results: Results, name: str) -> bool:
 
 
 def _no_verdict(results: Results, name: str) -> str:
-    auc = wording.number(metric(results, results.predictor.final, name, "auc")[0])
+    words, value = terms(results), wording.number(concordance(results, results.predictor.final, name)[0])
     return (
-        f"The AUC is {auc}, but with under {FEWEST_FOR_A_VERDICT} events or non-events these patients are too few for "
-        "any verdict, whatever the tables' intervals show."
+        f"The {words.concordance} is {value}, but with under {FEWEST_FOR_A_VERDICT} {words.counted} these patients are "
+        "too few for any verdict, whatever the tables' intervals show."
     )

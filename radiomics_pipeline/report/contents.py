@@ -3,6 +3,8 @@
 from importlib import import_module
 
 from radiomics_pipeline.report.section import Section
+from radiomics_pipeline.report.wording import terms
+from radiomics_pipeline.study.results import Results
 
 # The modules of report/sections, in the order of the page. Each defines `SECTION`.
 TOPICS = [
@@ -34,6 +36,7 @@ TOPICS = [
 ]
 
 
-def sections() -> list[Section]:
-    """Return every section, in the order of the page."""
-    return [import_module(f"{__package__}.sections.{topic}").SECTION for topic in TOPICS]
+def sections(results: Results) -> list[Section]:
+    """Return the sections that suit the study's kind of outcome, in its words and in the order of the page."""
+    every = [import_module(f"{__package__}.sections.{topic}").SECTION for topic in TOPICS]
+    return [section.worded(terms(results)) for section in every if results.predictor.outcome.kind in section.kinds]

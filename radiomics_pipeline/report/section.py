@@ -1,11 +1,15 @@
 """What one topic gives to the report: its part of the page, its verdicts and its sentences for the methods."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from string import Template
+from typing import Self, get_args
 
+from radiomics_pipeline.predictor.outcome_labels import OutcomeKind
 from radiomics_pipeline.report.blocks import Block, ReportTable
 from radiomics_pipeline.report.figures.chart import Chart
+from radiomics_pipeline.report.terms import Terms, capitalised
 from radiomics_pipeline.study.results import Results
 
 Sentences = Callable[[Results], Iterable[str]]
@@ -48,7 +52,7 @@ class Section:
     """One topic. Each function takes the results, and yields nothing if they lack its data.
 
     A section without blocks or charts is left off the page. Sentences that share an aspect, a heading, a concern or a
-    step come in the order of their sections.
+    step come in the order of their sections. The title and guide may name fields of `Terms`, as in `$concordance`.
     """
 
     id: str  # the anchor in the page
@@ -62,6 +66,12 @@ class Section:
     cautions: Mapping[Concern, Sentences] = field(default_factory=dict)
     methods: Mapping[MethodsStep, Sentences] = field(default_factory=dict)
     main: bool = False  # all its blocks stand in the main part; otherwise each block and chart says where it belongs
+    kinds: Collection[OutcomeKind] = get_args(OutcomeKind)  # of outcome; any other's report lacks the section
+
+    def worded(self, terms: Terms) -> Self:
+        """Return the section with its title and guide in the words of one kind of outcome."""
+        title, guide = (Template(text).safe_substitute(vars(terms)) for text in (self.title, self.guide))
+        return replace(self, title=capitalised(title), guide=guide)
 
     def make_charts(self, results: Results) -> list[Chart]:
         """Draw the section's figures. Call it inside `house_style`."""

@@ -5,6 +5,7 @@ import math
 from radiomics_pipeline.predictor import RAD_SCORE, Input, OutcomeLabels
 from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE
 from radiomics_pipeline.report.blocks import Row
+from radiomics_pipeline.report.terms import Terms, capitalised, terms_for
 from radiomics_pipeline.runtime.phrases import counted
 from radiomics_pipeline.study.results import APPARENT, CV, CV_SELECTED, Results
 
@@ -16,6 +17,8 @@ RESEARCH_USE = "For research use only. Not a medical device."
 # Each metric's heading and decimals.
 METRICS = {
     "auc": ("AUC", 3),
+    "c_index": ("C-index", 3),
+    "c_index_uno": ("Uno's C", 3),
     "average_precision": ("Average precision", 2),
     "brier": ("Brier score", 3),
     "log_loss": ("Log loss", 3),
@@ -100,8 +103,7 @@ def set_name(name: str) -> str:
 
 def set_heading(name: str) -> str:
     """Name a set of patients for a heading or a table's cell."""
-    text = set_name(name).removeprefix("the ")
-    return text[0].upper() + text[1:]
+    return capitalised(set_name(name).removeprefix("the "))
 
 
 def input_name(item: Input) -> str:
@@ -124,8 +126,46 @@ def score_name(item: Input) -> str | None:
 
 
 def event_name(outcome: OutcomeLabels) -> str:
-    """Name the event by its column and value, as "LN = 1"."""
-    return f"{outcome.name} = {outcome.positive}"
+    """Name the event by its column and value, as "LN = 1". Of ordered levels, it is any but the lowest."""
+    return f"{outcome.name} = {outcome.endpoints[0] if outcome.levels else outcome.positive}"
+
+
+def target_name(outcome: OutcomeLabels) -> str:
+    """Name what a study predicts, in words that can follow "predicts"."""
+    if outcome.follow_up:
+        return f"the time to {event_name(outcome)}"
+    return f"the level of {outcome.name}" if outcome.levels else event_name(outcome)
+
+
+def endpoint_phrase(outcome: OutcomeLabels, endpoint: int = 0) -> str:
+    """Name an endpoint in words that can follow a metric's name, as "at 36 months" or "for N2 or more"."""
+    if outcome.follow_up:
+        return f"at {outcome.follow_up.span(outcome.follow_up.horizons[endpoint])}"
+    return f"for {outcome.endpoints[endpoint]}"
+
+
+def of_main_endpoint(results: Results, name: str) -> str:
+    """Add the main endpoint to a name, as "AUC at 36 months". A binary outcome has no other, and needs none."""
+    outcome = results.predictor.outcome
+    return name if outcome.kind == "binary" else f"{name} {endpoint_phrase(outcome)}"
+
+
+def terms(results: Results) -> Terms:
+    """Return the words for the study's kind of outcome."""
+    return terms_for(results.predictor.outcome)
+
+
+def metric_format(outcome: OutcomeLabels, name: str) -> tuple[str, int]:
+    """Return the heading and decimals of any metric, such as "AUC at 36 months" and 3 for `auc_36`."""
+    for endpoint, suffix in enumerate(outcome.suffixes):
+        if name not in METRICS and (stem := name.removesuffix(suffix)) in METRICS:
+            return f"{METRICS[stem][0]} {endpoint_phrase(outcome, endpoint)}", METRICS[stem][1]
+    return METRICS[name]
+
+
+def concordance(results: Results, model: str, patients: str) -> Interval:
+    """Return a model's AUC or C-index, with its 95% limits, in the set `patients`."""
+    return metric(results, model, patients, results.predictor.outcome.concordance_metric)
 
 
 def metric(results: Results, model: str, patients: str, name: str) -> Interval:
@@ -140,7 +180,9 @@ def set_size(results: Results, name: str) -> str:
     """Write the size of a set, as "150 patients, 63 events"."""
     row = results.tables["sets"].set_index("set").loc["train" if name in (CV, CV_SELECTED, APPARENT) else name]
     rows = f", in {row['rows']:,} rows" if "rows" in row else ""
-    return f"{counted(row['patients'], 'patient')}, {counted(row['events'], 'event')}{rows}"
+    levels = results.predictor.outcome.levels
+    events = f"{row['events']:,} above {levels[0]}" if levels else counted(row["events"], "event")
+    return f"{counted(row['patients'], 'patient')}, {events}{rows}"
 
 
 def set_caption(results: Results, name: str) -> str:
@@ -188,8 +230,14 @@ def row_interval(row: Row, column: str, decimals: int) -> str:
 
 
 def rarer_count(results: Results, name: str) -> int:
-    """Return the number of events in a set, or of non-events if they are fewer."""
+    """Return the number of events in a set, or of non-events if they are fewer. `Terms.counted` names them."""
     (row,) = results.tables["sets"].query("set == @name").to_dict("records")
+    if results.predictor.outcome.follow_up:  # Times can be ranked even if everyone has the event.
+        return int(row["events"])
+    if results.predictor.outcome.levels:
+        own = results.predictions[results.predictions["set"] == (CV if name == "train" else name)]
+        levels = own.drop_duplicates("ID")["outcome"]
+        return len(levels) - int(levels.value_counts().max())
     return int(min(row["events"], row.get("non_events", row["patients"] - row["events"])))
 
 

@@ -148,9 +148,12 @@ class Results:
 
     def __repr__(self) -> str:
         """What a terminal shows. The fields in full run to hundreds of pages."""
-        aucs = self.metrics.query("metric == 'auc'").pivot_table("value", "model", "set", sort=False)
+        outcome = self.predictor.outcome
+        aucs = self.metrics[self.metrics["metric"] == outcome.concordance_metric].pivot_table(
+            "value", "model", "set", sort=False
+        )
         return (
-            f"Results for {self.predictor.outcome.name}; the final model is {self.predictor.final}. AUC:\n"
+            f"Results for {outcome.name}; the final model is {self.predictor.final}. {outcome.concordance_name}:\n"
             f"{aucs.round(3).to_string(na_rep='')}\nSee .metrics, .predictions, .tables, .notes and .predictor."
         )
 
@@ -164,7 +167,8 @@ class Results:
             *(f"Caution: {caution}" for caution in self.cautions),
             "See .metrics, .predictions, .tables, .notes, .predictor and .estimator(NAME).",
         ]
-        return notebook_html(f"AUC (95% interval) for {predictor.outcome.name}{synthetic}", aucs, sentences)
+        title = f"{predictor.outcome.concordance_name} (95% interval) for {predictor.outcome.name}{synthetic}"
+        return notebook_html(title, aucs, sentences)
 
     def estimator(self, name: str = FINAL) -> ModelEstimator:
         """Return one of the compared models, as fitted on the training set, as a scikit-learn estimator."""

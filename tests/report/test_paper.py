@@ -208,7 +208,7 @@ def test_the_methods_claim_only_what_was_done(clinical):
 
 
 def test_a_clinical_study_never_speaks_of_radiomics(clinical):
-    blocks = [block for section in sections() for block in section.make_blocks(clinical)]
+    blocks = [block for section in sections(clinical) for block in section.make_blocks(clinical)]
     text = f"{blocks} {choice(clinical)} {clinical.compared}".replace("radiomics-pipeline", "").lower()
     assert [word for word in ("radiomic", "rad-score", "dense score", "clear:", "metrics:") if word in text] == []
 
@@ -225,7 +225,7 @@ def test_the_checklists_have_every_item_and_name_only_what_exists(mixed):
     items = [item for guideline in guidelines() for item in guideline.items]
     assert {fact for item in items for fact in (item.needs, item.only)} <= {"", *RESULT_TABLES, *facts_of(mixed)}
     places = {place for item in items for place in item.where.split() if "." not in place}
-    assert places <= {"answer", *(section.id for section in sections())}
+    assert places <= {"answer", *(section.id for section in sections(mixed))}
 
 
 def test_the_checklists_follow_the_run(mixed, clinical):
@@ -270,7 +270,7 @@ def test_the_training_sets_own_figures_are_tabulated_as_apparent(mixed):
 
 
 def test_every_table_has_a_note_and_twin_models_are_named(mixed, clinical):
-    blocks = [block for section in sections() for block in section.make_blocks(mixed)]
+    blocks = [block for section in sections(mixed) for block in section.make_blocks(mixed)]
     assert [block.caption for block in blocks if isinstance(block, ReportTable) and not block.note] == []
     assert "the same risks as clinical" in str(next(model_glossary(clinical)))
     assert "the same risks" not in str(next(model_glossary(mixed)))

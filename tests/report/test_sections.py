@@ -66,8 +66,9 @@ def test_a_new_section_reaches_every_part_of_the_report(toy_section, results, tm
     assert "Heads were counted. Every step that learns" in " ".join(p.text for p in page.select("#methods p"))
 
 
-def test_no_two_sections_share_an_anchor():
-    assert len({section.id for section in contents.sections()} - {"answer"}) == len(contents.TOPICS)
+def test_no_two_sections_share_an_anchor(results):
+    anchors = [section.id for section in contents.sections(results)]
+    assert len(set(anchors) - {"answer"}) == len(anchors)
 
 
 @pytest.mark.parametrize(("fact", "words"), [("firth_corrected", "Firth's correction"), ("icc_filtered", "ICC(2,1)")])

@@ -177,7 +177,7 @@ def test_a_study_has_its_papers_items_with_captions_and_at_most_six_models(tmp_p
     recipe = {"extends": str(shrunk(tmp_path, name)), **reruns}
     results = train(table, outcome="LN", recipe=recipe, jobs=1)
     with house_style():
-        charts = [chart for section in sections() for chart in section.make_charts(results)]
+        charts = [chart for section in sections(results) for chart in section.make_charts(results)]
     assert [chart.name for chart in charts if not chart.caption.endswith(".")] == []
     assert len({chart.name for chart in charts}) == len(charts)
     if name in STUDIES:

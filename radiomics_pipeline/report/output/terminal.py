@@ -8,7 +8,7 @@ from radiomics_pipeline.report.section import TRAINING_CHECKS
 from radiomics_pipeline.report.sections.evaluation.comparisons import ensemble_verdict
 from radiomics_pipeline.report.sections.evaluation.reruns import split_verdict
 from radiomics_pipeline.report.sections.evaluation.sites import site_verdict
-from radiomics_pipeline.report.wording import judged, metric
+from radiomics_pipeline.report.wording import concordance, judged, terms
 from radiomics_pipeline.study.results import CV, Results
 
 _CELL = len("0.000 (0.000-0.000)")
@@ -19,9 +19,9 @@ _ABOUT = (
 
 
 def training_summary(results: Results, output: Path) -> Iterator[str]:
-    """Yield the lines that end a training run: the AUCs, the chief verdicts, the notes and the report's path."""
-    yield "AUC (95% interval), on synthetic data" if results.synthetic else "AUC (95% interval)"
-    yield from _auc_table(results)
+    """Yield the lines that end a training run: the AUCs or C-indices, chief verdicts, notes and report's path."""
+    yield f"{terms(results).concordance} (95% interval){', on synthetic data' if results.synthetic else ''}"
+    yield from _concordance_table(results)
     yield from (f"Caution: {caution}" for caution in results.cautions)
     for name in judged(results):
         for sentence in (*ensemble_verdict(results, name), *split_verdict(results, name), *site_verdict(results, name)):
@@ -51,16 +51,16 @@ def validation_summary(results: Results, output: Path) -> Iterator[str]:
     yield from _closing(results, output)
 
 
-def _auc_table(results: Results) -> Iterator[str]:
+def _concordance_table(results: Results) -> Iterator[str]:
     sets, width = {name: max(len(name), _CELL) for name in [CV, *results.test_sets]}, max(map(len, results.models))
     yield "  ".join([" " * width, *(name.ljust(room) for name, room in sets.items())]).rstrip()
     for model in results.models:
-        cells = [_auc(results, model, name).ljust(room) for name, room in sets.items()]
+        cells = [_cell(results, model, name).ljust(room) for name, room in sets.items()]
         yield "  ".join([f"{model:{width}}", *cells, "final" if model == results.predictor.final else ""]).rstrip()
 
 
-def _auc(results: Results, model: str, patients: str) -> str:
-    text = "{:.3f} ({:.3f}-{:.3f})".format(*metric(results, model, patients, "auc"))
+def _cell(results: Results, model: str, patients: str) -> str:
+    text = "{:.3f} ({:.3f}-{:.3f})".format(*concordance(results, model, patients))
     return text.replace(" (nan-nan)", "").replace("nan", "undefined")
 
 

@@ -30,7 +30,7 @@ def write_report(results: Results, folder: Path, run: Run | None = None) -> None
     figures.mkdir(parents=True, exist_ok=True)
     characters = unusual_characters(_texts(results))
     with house_style(characters) as fonts:
-        drawn = {section: section.make_charts(results) for section in sections()}
+        drawn = {section: section.make_charts(results) for section in sections(results)}
         charts = [chart for own in drawn.values() for chart in own]
         boxes = {character for chart in charts for character in fonts.boxes_in(chart.figure)}
     if "nomogram-points" in results.tables:
@@ -46,7 +46,7 @@ def write_report(results: Results, folder: Path, run: Run | None = None) -> None
     chapters = arrange({ANSWER: [opening] if opening else []} | blocks, pictures)
     (folder / "report.html").write_text(render_page(results, chapters), encoding="utf-8")
     warning = wording.SYNTHETIC if results.synthetic else ""
-    preface = f"Predicting {wording.event_name(results.predictor.outcome)}. {warning}"
+    preface = f"Predicting {wording.target_name(results.predictor.outcome)}. {warning}"
     write_tables(numbered_tables(chapters), folder / "tables" / "tables.docx", preface=preface)
     for _, shown in numbered_tables(chapters):
         if shown.file:

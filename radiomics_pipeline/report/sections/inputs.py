@@ -146,7 +146,7 @@ def _blend(results: Results) -> Iterator[str]:
         if scores:
             each = f" for each of {scores} groups of features (by region and source)" if scores > 1 else ""
             parts.append(f"a cross-fitted dense score{each}")
-        yield f"The blend is a logistic regression on {', and on '.join(parts) or 'no input'}."
+        yield f"The blend is a {wording.terms(results).regression} on {', and on '.join(parts) or 'no input'}."
         if scores:
             yield (
                 "A dense score is the mean of the LASSO rad-score (zero where there is none), a LASSO on the features' "
@@ -163,14 +163,14 @@ def _learners(results: Results) -> Iterator[str]:
         "the nomogram's selection": selection.start == "nomogram",
         "leaving out derived columns": selection.start == "measured",
         f"pruning at a correlation of {selection.correlation_limit}": selection.correlation_limit is not None,
-        f"L1-penalised logistic regression (C = {selection.l1_c})": selection.l1_c is not None,
+        f"L1-penalised {wording.terms(results).regression} (C = {selection.l1_c})": selection.l1_c is not None,
         "keeping those above the median mean absolute SHAP value": selection.shap_above_median,
         "ranking by SHAP values": bool(selection.top_k),
     }
     how = [step for step, ran in steps.items() if ran]
     count = counted(results.tables["learner-funnel"]["inputs"].iloc[-1], "input")
     yield f"We fitted {named_learners(learners)} on {count}{f', left after {listed(how)}' if how else ''}."
-    yield from fitting_sentences(learners, on_features=selection.start == "features")
+    yield from fitting_sentences(learners, wording.terms(results), on_features=selection.start == "features")
 
 
 SECTION = Section(

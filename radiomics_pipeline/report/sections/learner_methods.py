@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from radiomics_pipeline.recipe.estimators import as_text
 from radiomics_pipeline.recipe.learners import GREEDY_ROUNDS, MOST_NESTED_FOLDS, LearnerSettings
 from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.terms import Terms
 from radiomics_pipeline.runtime.phrases import listed
 
 _RESAMPLING = {"smote": "SMOTE", "smoteenn": "SMOTEENN", "weighted": "weighted resampling"}
@@ -17,7 +18,7 @@ def named_learners(learners: LearnerSettings) -> str:
     return listed(f"{name} ({text})" if text else name for name, text in given.items())
 
 
-def fitting_sentences(learners: LearnerSettings, *, on_features: bool = False) -> Iterator[str]:
+def fitting_sentences(learners: LearnerSettings, terms: Terms, *, on_features: bool = False) -> Iterator[str]:
     """Yield what was done about balance, tuning, recalibration and ensembles."""
     if learners.resampling:
         yield f"Training patients alone were balanced by {_RESAMPLING[learners.resampling]}."
@@ -39,10 +40,10 @@ def fitting_sentences(learners: LearnerSettings, *, on_features: bool = False) -
         yield f"Risks were recalibrated on out-of-fold predictions, except those of {listed(exempt)} at its defaults."
     if learners.ensembles:
         yield f"The learners were combined by {listed(learners.ensembles)}."
-        yield from _ensemble_sentences(learners)
+        yield from _ensemble_sentences(learners, terms)
 
 
-def _ensemble_sentences(learners: LearnerSettings) -> Iterator[str]:
+def _ensemble_sentences(learners: LearnerSettings, terms: Terms) -> Iterator[str]:
     if learners.vote_weights:
         weights = listed(f"{learners.vote_weights.get(name, 1):g} for {name}" for name in learners.names)
         yield f"The votes' weights were {weights}."
@@ -52,14 +53,14 @@ def _ensemble_sentences(learners: LearnerSettings) -> Iterator[str]:
     if "greedy" in learners.ensembles:
         yield (
             f"Greedy ensemble selection drew learners with replacement, for up to {GREEDY_ROUNDS} rounds, to minimise "
-            "the log loss of their mean out-of-fold risk."
+            f"the {terms.loss} of their mean out-of-fold risk."
         )
     if "stacking" in learners.ensembles:
         given, meta = learners.meta_learner, learners.meta
         own = not isinstance(given, str | None)
-        name = as_text(given) if own else given or "a ridge logistic regression"
+        name = as_text(given) if own else given or f"a ridge {terms.regression}"
         seen = (
-            f"out-of-fold {'predictions' if own else 'log-odds'}{' and their inputs' if learners.passthrough else ''}"
+            f"out-of-fold {'predictions' if own else terms.scale}{' and their inputs' if learners.passthrough else ''}"
         )
         after = ", and then recalibrated" if learners.recalibrate and meta and not meta.calibrated else ""
         yield f"The stack's meta-learner was {name}, fitted to the learners' {seen}{after}."

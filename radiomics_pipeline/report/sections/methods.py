@@ -14,7 +14,9 @@ from radiomics_pipeline.study.results import Results
 
 def methods(results: Results) -> Iterator[Prose]:
     """Yield the text, with a paragraph for each of the study's steps and one on the software."""
-    steps = [[section.methods[step] for section in sections() if step in section.methods] for step in MethodsStep]
+    steps = [
+        [section.methods[step] for section in sections(results) if step in section.methods] for step in MethodsStep
+    ]
     steps.append([_software])
     paragraphs = (" ".join(sentence for say in step for sentence in say(results)) for step in steps)
     yield Prose([paragraph for paragraph in paragraphs if paragraph])

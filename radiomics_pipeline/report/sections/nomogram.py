@@ -12,6 +12,8 @@ from radiomics_pipeline.report.blocks import Prose, ReportTable, listing
 from radiomics_pipeline.report.figures.chart import Chart
 from radiomics_pipeline.report.nomogram.report_figure import nomogram_chart
 from radiomics_pipeline.report.section import MethodsStep, Section
+from radiomics_pipeline.report.terms import capitalised
+from radiomics_pipeline.report.wording import terms
 from radiomics_pipeline.runtime.phrases import listed
 from radiomics_pipeline.study.results import Results
 
@@ -20,11 +22,13 @@ def nomogram_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the tables of the nomogram's odds ratios and points."""
     if (odds := results.tables.get("odds-ratios")) is not None:
         numbers = {
-            "Odds ratio (95% CI)": lambda row: wording.ratio_interval((row["odds_ratio"], row["lower"], row["upper"])),
+            f"{capitalised(terms(results).ratio)} (95% CI)": lambda row: wording.ratio_interval(
+                (row["odds_ratio"], row["lower"], row["upper"])
+            ),
             "p": wording.row_p,
         }
         note = "For one unit of a measurement, unless the term says otherwise."
-        yield listing(odds, "Adjusted odds ratios of the nomogram", {"Term": "term"}, numbers, note=note)
+        yield listing(odds, f"Adjusted {terms(results).ratio}s of the nomogram", {"Term": "term"}, numbers, note=note)
     if (points := results.tables.get("nomogram-points")) is not None:
         yield _points_listing(points, "Points of the nomogram")
     printed = printed_model(results.predictor)
@@ -55,8 +59,8 @@ def _which_is_printed(results: Results) -> Iterator[Prose]:
         )
     else:
         text = (
-            f"The final model, {final}, is not a logistic regression of at most {MOST_AXES} inputs, so it cannot be "
-            "drawn. nomogram.pdf draws this nomogram in its place, and says so at its top."
+            f"The final model, {final}, is not a {terms(results).regression} of at most {MOST_AXES} inputs, so it "
+            "cannot be drawn. nomogram.pdf draws this nomogram in its place, and says so at its top."
         )
     yield Prose([text])
 
@@ -72,7 +76,7 @@ def _methods(results: Results) -> Iterator[str]:
     if inputs := wording.input_names(results, NOMOGRAM):
         firth = ", with Firth's correction," if results.firth_corrected else ""
         ridge = ", with a ridge penalty against near-separation," if results.nomogram_shrunk else ""
-        yield f"The nomogram is a logistic regression{firth}{ridge} on {listed(inputs)}."
+        yield f"The nomogram is a {terms(results).regression}{firth}{ridge} on {listed(inputs)}."
     else:
         yield "No input was kept for the nomogram, which gives every patient the same risk."
 

@@ -127,7 +127,7 @@ def _testing_cautions(results: Results) -> Iterator[str]:
         wording.set_name(name) for name in results.test_sets if wording.rarer_count(results, name) < ENOUGH_EVENTS
     ]:
         yield (
-            f"There are fewer than {ENOUGH_EVENTS} events or non-events in {listed(small)}: "
+            f"There are fewer than {ENOUGH_EVENTS} {wording.terms(results).counted} in {listed(small)}: "
             "go by the intervals rather than the single figures."
         )
     if left_out := len(results.tables.get("left-out", ())):
@@ -146,7 +146,10 @@ def _methods(results: Results) -> Iterator[str]:
     sizes = listed(f"{wording.set_name(name)} ({wording.set_size(results, name)})" for name in sets["set"])
     data = "Synthetic data" if results.synthetic else "Data"
     yield f"{data} of {counted(sets['patients'].sum(), 'patient')} were analysed, in {sizes}."
-    yield f"The event was {wording.event_name(results.predictor.outcome)}."
+    if levels := results.predictor.outcome.levels:
+        yield f"The outcome was {results.predictor.outcome.name}, with the ordered levels {' < '.join(levels)}."
+    else:
+        yield f"The event was {wording.event_name(results.predictor.outcome)}."
     if results.recipe is not None and results.test_sets:
         drawn = "drawn at random, stratified by outcome"
         yield f"The sets were {drawn if results.split_at_random else 'given by a column of the tables'}."

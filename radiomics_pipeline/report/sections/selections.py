@@ -21,7 +21,7 @@ _SELECTIONS = {
 _METHODS = {
     "lasso": "the order in which they entered the LASSO's path",
     "mrmr": "maximum relevance and minimum redundancy (mRMR: the F statistic over the mean absolute correlation)",
-    "rfe": "recursive elimination under ridge logistic regression",
+    "rfe": "recursive elimination under ridge {regression}",
 }
 
 
@@ -103,9 +103,9 @@ def methods(results: Results) -> Iterator[str]:
         return
     settings, fit, inputs = results.trained_by.selection, results.fitted.fit, results.fitted.predictor.by_name
     if settings.start == "features" and "funnel" in results.tables and "learners" in fit.selected:
-        count = settings.feature_count
+        count, regression = settings.feature_count, wording.terms(results).regression
         how = (
-            f"up to {count} were chosen by {_METHODS[settings.method]}"
+            f"up to {count} were chosen by {_METHODS[settings.method].format(regression=regression)}"
             if count
             else "they took those that a cross-validated LASSO kept"
         )

@@ -10,7 +10,7 @@ from radiomics_pipeline.report.blocks import Cell, Prose, ReportTable, Row, list
 from radiomics_pipeline.report.figures.chart import Chart, add_legend, framed
 from radiomics_pipeline.report.figures.style import SKY, VERMILION
 from radiomics_pipeline.report.section import TRAINING_CHECKS, MethodsStep, Section
-from radiomics_pipeline.report.wording import number
+from radiomics_pipeline.report.wording import number, terms
 from radiomics_pipeline.runtime.phrases import counted
 from radiomics_pipeline.study.results import CV, Results
 
@@ -20,7 +20,7 @@ _LEVEL = 0.05
 def permutation_verdict(results: Results) -> Iterator[str]:
     """Yield the verdict on whether the cross-validated AUC is beyond those of shuffled outcomes."""
     for test in _rows(results, "permutation-test"):
-        count = test["permutations"]
+        count, measure = test["permutations"], terms(results).concordance
         if test["p"] <= _LEVEL:
             verdict = "is beyond what the recipe finds by chance"
         elif 1 / (count + 1) > _LEVEL:
@@ -28,8 +28,8 @@ def permutation_verdict(results: Results) -> Iterator[str]:
         else:
             verdict = "is within what the recipe finds by chance"
         yield (
-            f"The cross-validated AUC of {number(test['auc'])} {verdict}: with outcomes shuffled{_where(test)}, "
-            f"{test['as_good']:,} of {counted(count, 'run')} did as well or better (mean AUC "
+            f"The cross-validated {measure} of {number(test['auc'])} {verdict}: with outcomes shuffled{_where(test)}, "
+            f"{test['as_good']:,} of {counted(count, 'run')} did as well or better (mean {measure} "
             f"{number(test['null_mean'])}; permutation {wording.p_statement(test['p'])})."
         )
 
@@ -38,10 +38,11 @@ def optimism_verdict(results: Results) -> Iterator[str]:
     """Yield the nomogram's AUC before and after the correction for optimism."""
     for row in _rows(results, "optimism"):
         yield (
-            f"On the patients that it learned from, the nomogram's AUC is {number(row['apparent'])}. Corrected for "
-            f"optimism by {counted(row['draws'], 'bootstrap draw')}, it is {wording.row_interval(row, 'value', 2)}."
+            f"On the patients that it learned from, the nomogram's {terms(results).concordance} is "
+            f"{number(row['apparent'])}. Corrected for optimism by {counted(row['draws'], 'bootstrap draw')}, it is "
+            f"{wording.row_interval(row, 'value', 2)}."
         )
-        if row["value"] > (validated := wording.metric(results, NOMOGRAM, CV, "auc"))[2]:
+        if row["value"] > (validated := wording.concordance(results, NOMOGRAM, CV))[2]:
             yield (
                 f"That is above the {wording.interval(validated)} of cross-validation. The bootstrap corrects too "
                 "little where there are many candidate inputs, so go by cross-validation."
@@ -52,15 +53,18 @@ def check_blocks(results: Results) -> Iterator[Prose | ReportTable]:
     """Yield both verdicts, and the table of the optimism."""
     yield Prose(_findings(results))
     if (table := results.tables.get("optimism")) is not None:
+        measure = terms(results).concordance
         numbers: dict[str, Cell] = {
             "Draws": "draws",
-            "Apparent AUC": lambda row: number(row["apparent"], 3),
+            f"Apparent {measure}": lambda row: number(row["apparent"], 3),
             "Optimism": lambda row: number(row["optimism"], 3),
-            "Corrected AUC (95% CI)": lambda row: wording.row_interval(row, "value", 3),
-            "Cross-validated AUC": lambda row: wording.interval(wording.metric(results, row["model"], CV, "auc"), 3),
+            f"Corrected {measure} (95% CI)": lambda row: wording.row_interval(row, "value", 3),
+            f"Cross-validated {measure}": lambda row: wording.interval(
+                wording.concordance(results, row["model"], CV), 3
+            ),
         }
-        note = "Every draw repeats all selection. The interval is the apparent AUC's, moved by the optimism; it leaves "
-        note += "out the optimism's own uncertainty."
+        note = f"Every draw repeats all selection. The interval is the apparent {measure}'s, moved by the optimism; "
+        note += "it leaves out the optimism's own uncertainty."
         yield listing(table, "Optimism by Harrell's bootstrap", {"Model": "model"}, numbers, note=note)
 
 
@@ -73,13 +77,14 @@ def check_methods(results: Results) -> Iterator[str]:
         )
     for row in _rows(results, "optimism"):
         yield (
-            f"The nomogram's apparent AUC was corrected for optimism by Harrell's bootstrap "
+            f"The nomogram's apparent {terms(results).concordance} was corrected for optimism by Harrell's bootstrap "
             f"({counted(row['draws'], 'draw')} of patients), repeating all selection."
         )
 
 
 def permutation_charts(results: Results) -> Iterator[Chart]:
     """Yield the histogram of the AUCs under shuffled outcomes."""
+    words = terms(results)
     for test in _rows(results, "permutation-test"):
         null, title = results.tables["permutations"]["auc"].dropna(), "Permutation test of the whole recipe"
         figure, axes = framed(title, synthetic=results.synthetic, legend_rows=2)
@@ -88,13 +93,14 @@ def permutation_charts(results: Results) -> Iterator[Chart]:
         axes.hist(null, bins=bins, color=SKY, label=f"Outcomes shuffled{_where(test)} ({counted(len(null), 'run')})")
         label = f"True outcomes: {number(test['auc'], 3)}, {wording.p_statement(test['p'])}"
         axes.axvline(test["auc"], color=VERMILION, label=label)
-        axes.set(xlabel="Cross-validated AUC of the final model", ylabel="Runs")
+        axes.set(xlabel=f"Cross-validated {words.concordance} of the final model", ylabel="Runs")
         axes.locator_params(axis="y", integer=True)
         axes.locator_params(axis="x", nbins=6)
         add_legend(figure)
         caption = (
-            f"Bars count the cross-validated AUCs of {counted(len(null), 'run')} of the whole recipe, with "
-            f"the outcomes shuffled{_where(test)}. The vertical line is the AUC with the true outcomes."
+            f"Bars count the cross-validated {words.concordances} of {counted(len(null), 'run')} of the whole recipe, "
+            f"with the outcomes shuffled{_where(test)}. The vertical line is the {words.concordance} with "
+            "the true outcomes."
         )
         yield Chart("permutations", title, figure, caption=caption)
 

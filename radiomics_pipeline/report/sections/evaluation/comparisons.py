@@ -8,14 +8,16 @@ from radiomics_pipeline.predictor import FINAL, NOMOGRAM
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import ReportTable, Row, listing
 from radiomics_pipeline.report.metric_columns import (
-    DIFFERENCE,
     by_metric,
+    difference_columns,
 )
 from radiomics_pipeline.report.section import Aspect, MethodsStep, Section
+from radiomics_pipeline.report.terms import capitalised
 from radiomics_pipeline.report.wording import (
+    concordance,
     interval,
-    metric,
     row_set,
+    terms,
 )
 from radiomics_pipeline.runtime.phrases import listed
 from radiomics_pipeline.study.model_roles import ModelRole
@@ -38,21 +40,30 @@ _RIVALS = {
 def comparison_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the tables of differences in AUC and of reclassification."""
     if (table := results.tables.get("comparisons")) is not None:
+        words = terms(results)
         texts = {"Question": lambda row: row["question"].capitalize(), "Models": _pair}
         for name in wording.evaluated_sets(results):
-            test = "Mean over the folds, with the corrected t-test" if name == CV else "DeLong's test"
+            test = (
+                "Mean over the folds, with the corrected t-test"
+                if name == CV
+                else f"{capitalised(words.variance)} test"
+            )
             yield listing(
                 table[table["set"] == name],
                 f"Differences in {wording.set_name(name)}",
                 texts,
-                DIFFERENCE,
-                note=f"The first model's AUC less the second's. {test}. Holm's correction is within each question.",
+                difference_columns(words.concordance),
+                note=f"The first model's {words.concordance} less the second's. {test}. Holm's correction is within "
+                "each question.",
                 secondary=name not in wording.judged(results),
             )
     if (table := results.tables.get("reclassification")) is not None:
         named = table.assign(model=table["model"].replace(FINAL, results.predictor.final))
         rows, columns = by_metric(
-            named.assign(set=named["set"].replace(CV_SELECTED, CV)), ["set", "model", "against"], ["nri", "idi"]
+            results,
+            named.assign(set=named["set"].replace(CV_SELECTED, CV)),
+            ["set", "model", "against"],
+            ["nri", "idi"],
         )
         note = "NRI: net reclassification improvement. IDI: integrated discrimination improvement. Both can reward "
         note += "a miscalibrated model, so read them beside the calibration. Brackets hold 95% confidence intervals."
@@ -68,6 +79,7 @@ def ensemble_verdict(results: Results, name: str) -> list[str]:
     rows = [row for row in _comparisons(results, name) if row["question"] == ENSEMBLES]
     if not rows:
         return []
+    measure = terms(results).concordance
     ensembles = [name for name, model in results.compared.items() if model.is_ensemble]
     rivals = {model for row in rows for model in (row["model"], row["against"])}
     names = {
@@ -76,13 +88,13 @@ def ensemble_verdict(results: Results, name: str) -> list[str]:
     clear = [row for row in rows if row["p_holm"] < _LEVEL]
     if not clear:
         compared = listed(names[model] for model in reversed(results.models) if model in rivals)
-        return [f"These patients cannot tell {compared} apart: no difference in AUC is beyond chance."]
+        return [f"These patients cannot tell {compared} apart: no difference in {measure} is beyond chance."]
     verdicts = (
         f"{names[row['model']]} is {_verdict(row)} {names[row['against']]} "
         f"by {wording.number(abs(row['auc_difference']), 3)}"
         for row in clear
     )
-    sentences = [f"In AUC, and after Holm's correction, {'; '.join(verdicts)}."]
+    sentences = [f"In {measure}, and after Holm's correction, {'; '.join(verdicts)}."]
     if alike := [f"{row['model']} from {row['against']}" for row in rows if row not in clear]:
         sentences.append(f"These patients cannot tell {', nor '.join(alike)}.")
     return sentences
@@ -94,7 +106,7 @@ def _verdicts(results: Results, name: str) -> list[str]:
 
 def _added_value(results: Results, name: str) -> list[str]:
     """The final model, then the nomogram, against the simple models."""
-    final, sentences = results.predictor.final, []
+    final, measure, sentences = results.predictor.final, terms(results).concordance, []
     asked = [row for row in _comparisons(results, name) if row["question"] == ADDED_VALUE]
     for model in dict.fromkeys([final, NOMOGRAM if NOMOGRAM in results.compared else final]):
         subject = "the nomogram" if model == NOMOGRAM else "the final model"
@@ -102,8 +114,8 @@ def _added_value(results: Results, name: str) -> list[str]:
         radiomic = (
             any(item.radiomic for item in results.predictor.sources(inputs)) and described.role is not ModelRole.VOLUME
         )
-        if model != final and (auc := interval(metric(results, model, name, "auc"))) != wording.UNDEFINED:
-            sentences.append(f"The nomogram, which is not the final model, has AUC {auc}.")
+        if model != final and (auc := interval(concordance(results, model, name))) != wording.UNDEFINED:
+            sentences.append(f"The nomogram, which is not the final model, has {measure} {auc}.")
         if "rad-score" in results.tables and not radiomic:
             sentences.append(f"{subject.capitalize()} holds no rad-score: in training, it did not add enough.")
         for row in asked:
@@ -118,7 +130,7 @@ def _added_value(results: Results, name: str) -> list[str]:
                 rival += ", from which it differs in method as well as by radiomics"
             sentences.append(
                 f"{f'With radiomics, {subject}' if alike else subject.capitalize()} is {_verdict(row)} {rival}: "
-                f"difference in AUC {wording.row_interval(row, 'auc_difference', 3)}, "
+                f"difference in {measure} {wording.row_interval(row, 'auc_difference', 3)}, "
                 f"{wording.p_statement(row['p'])}; after Holm's correction, {wording.p_statement(row['p_holm'])}."
             )
     return sentences
@@ -138,12 +150,12 @@ def _verdict(row: Row) -> str:
 
 def _methods(results: Results) -> Iterator[str]:
     if len(results.tables.get("comparisons", ())):
-        sets = set(results.tables["comparisons"]["set"])
-        tests = ["DeLong's paired test in held-out patients"] if sets - {CV} else []
+        words, sets = terms(results), set(results.tables["comparisons"]["set"])
+        tests = [f"{words.variance} paired test in held-out patients"] if sets - {CV} else []
         tests += ["the corrected resampled t-test in cross-validation"] if CV in sets else []
         yield (
-            f"AUCs were compared by {' and by '.join(tests)}, with Holm's correction, in which any models with "
-            "identical risks counted as one."
+            f"{words.concordances} were compared by {' and by '.join(tests)}, with Holm's correction, in which any "
+            "models with identical risks counted as one."
         )
 
 

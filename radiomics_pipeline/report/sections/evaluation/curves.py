@@ -73,4 +73,5 @@ SECTION = Section(
     charts=[curve_charts, sets_roc_charts, mean_roc_charts],
     blocks=[calibration_listings],
     verdicts={Aspect.CALIBRATION: _verdict},
+    kinds=["binary"],
 )

@@ -206,4 +206,5 @@ SECTION = Section(
     blocks=[confusion_listings, benefit_listings],
     findings={"At the stored cut-off": _at_cutoff},
     methods={MethodsStep.CHOICE: _methods},
+    kinds=["binary"],
 )

@@ -10,13 +10,16 @@ from radiomics_pipeline.report.metric_columns import (
     BRACKETS,
     OF_BOTH_CLASSES,
     by_metric,
+    in_brief,
     model_column,
 )
 from radiomics_pipeline.report.section import Aspect, Concern, MethodsStep, Section
+from radiomics_pipeline.report.sections.endpoints.metrics import endpoint_listings, endpoint_measures
 from radiomics_pipeline.report.wording import (
     Interval,
+    concordance,
     interval,
-    metric,
+    terms,
 )
 from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.study.evaluate.design import cross_validation_design
@@ -51,7 +54,7 @@ def _description(results: Results, name: str) -> str:
         if not (inputs := wording.input_names(results, name)):
             return "no input was kept for it"
         twins = (f"; here it gives the same risks as {twin}" for twin in _twins(results, name))
-        return f"a logistic regression on {abridged(inputs, _MOST_NAMED)}{next(twins, '')}"
+        return f"a {terms(results).regression} on {abridged(inputs, _MOST_NAMED)}{next(twins, '')}"
     # The blend is saved only if it is final, so a study's other models tell whether it had features.
     with_features = results.models_with(ModelRole.RAD_SCORE) or any(item.radiomic for item in results.predictor.inputs)
     return model.description if with_features else "a penalised regression on every usable input"
@@ -67,6 +70,9 @@ def metric_listings(results: Results) -> Iterator[ReportTable]:
     """Yield each set's tables, with a row for each model: first its risks, then its calls at the cut-off."""
     table = results.metrics[results.metrics["model"] != FINAL]
     for name in wording.evaluated_sets(results):
+        if results.predictor.outcome.kind != "binary":
+            yield from endpoint_listings(results, name)
+            continue
         heading, own = wording.set_heading(name), table[table["set"].isin(wording.listed_as(name))]
         cutoffs = f"Cut-offs were fixed in training; the final model's is a risk of {_cutoff(results)}."
         if name == CV and results.trained_by.evaluation.cutoff == "youden":
@@ -77,7 +83,7 @@ def metric_listings(results: Results) -> Iterator[ReportTable]:
             (f"{heading}, at each model's cut-off", _AT_CUTOFF, f"{cutoffs} {_PREDICTIVE_VALUES}"),
             (f"{heading}, balanced and macro-averaged measures", OF_BOTH_CLASSES, f"{cutoffs} {_MACRO}"),
         ]:
-            rows, columns = by_metric(own, ["model"], metrics)
+            rows, columns = by_metric(results, own, ["model"], metrics)
             secondary = metrics == OF_BOTH_CLASSES or (metrics == _AT_CUTOFF and name not in wording.judged(results))
             main = name in wording.judged(results) and not secondary
             yield listing(rows, caption, model_column(results), columns, note=note, secondary=secondary, main=main)
@@ -86,8 +92,9 @@ def metric_listings(results: Results) -> Iterator[ReportTable]:
 def apparent_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the table of each model's figures on the patients that it was fitted on."""
     if (table := results.tables.get("apparent-metrics")) is not None:
-        rows, columns = by_metric(table[table["model"] != FINAL], ["model"], _APPARENT)
-        note = f"{wording.set_caption(results, APPARENT)} Judge by the other tables. {_PREDICTIVE_VALUES}"
+        rows, columns = by_metric(results, table[table["model"] != FINAL], ["model"], in_brief(results, _APPARENT))
+        marks = _PREDICTIVE_VALUES if "ppv" in rows else BRACKETS
+        note = f"{wording.set_caption(results, APPARENT)} Judge by the other tables. {marks}"
         caption = f"Performance in {wording.set_name(APPARENT)}"
         yield listing(rows, caption, model_column(results), columns, note=note, secondary=True)
 
@@ -97,26 +104,29 @@ def _cutoff(results: Results) -> str:
 
 
 def _verdict(results: Results, name: str) -> list[str]:
-    return [_discrimination(metric(results, results.predictor.final, name, "auc"))]
+    return [_discrimination(concordance(results, results.predictor.final, name), terms(results).concordance)]
 
 
-def _discrimination(auc: Interval) -> str:
-    value, lower, upper = auc
+def _discrimination(estimate: Interval, measure: str) -> str:
+    value, lower, upper = estimate
     if math.isnan(value):
-        return "There is no AUC, since all of these patients had the same outcome."
+        return f"There is no {measure}, since all of these patients had the same outcome."
     if math.isnan(lower) or (lower == upper and value != 0.5):
-        return f"The AUC is {wording.number(value)}, but these patients are too few to give it an interval."
+        return f"The {measure} is {wording.number(value)}, but these patients are too few to give it an interval."
     verdict = "better than chance" if lower > 0.5 else "worse than chance" if upper < 0.5 else "no better than chance"
     if lower <= 0.5 < value:
         verdict = "not clearly better than chance"
-    return f"Its ranking of patients is {verdict}: AUC {interval(auc, prefix='95% CI ')}."
+    return f"Its ranking of patients is {verdict}: {measure} {interval(estimate, prefix='95% CI ')}."
 
 
 def _caution(results: Results) -> Iterator[str]:
     final = results.predictor.final
     for name in results.test_sets:
-        if metric(results, final, name, "auc")[2] < (trained := metric(results, final, CV, "auc")[0]):
-            yield f"The AUC in {wording.set_name(name)} is below the {wording.number(trained)} of cross-validation."
+        if concordance(results, final, name)[2] < (trained := concordance(results, final, CV)[0]):
+            yield (
+                f"The {terms(results).concordance} in {wording.set_name(name)} is below the {wording.number(trained)} "
+                "of cross-validation."
+            )
 
 
 def _choice_methods(results: Results) -> Iterator[str]:
@@ -126,7 +136,7 @@ def _choice_methods(results: Results) -> Iterator[str]:
     design = cross_validation_design(results.folds, results.repeats, results.folds_source, recipe.seed)
     yield f"Every step that learns from data was repeated within each fold of {design}."
     if recipe.final is None:
-        yield f"The final model, {final}, was the simplest within one standard error of the best log loss."
+        yield f"The final model, {final}, was the simplest within one standard error of the best {terms(results).loss}."
     else:
         yield f"The final model, {final}, was named in the recipe."
 
@@ -136,6 +146,15 @@ def _evaluation_methods(results: Results) -> Iterator[str]:
         stored = results.predictor.harmoniser
         but = "Apart from that estimate of a new site, held" if stored and stored.new_site_patients else "Held"
         yield f"{but}-out patients took no part in fitting or in any choice."
+    yield from _binary_measures(results) if results.predictor.outcome.kind == "binary" else endpoint_measures(results)
+    if results.recipe is not None:
+        yield (
+            "Since folds share training patients, the intervals of cross-validated figures were widened by √2, and "
+            f"that of a pooled {terms(results).concordance} was extended up to 0.5 if it lay below."
+        )
+
+
+def _binary_measures(results: Results) -> Iterator[str]:
     yield (
         "We assessed discrimination by the AUC with DeLong's 95% interval, calibration by its slope and intercept and "
         "the Brier score, and usefulness by decision curves. Sensitivity, specificity, predictive values and accuracy "
@@ -146,17 +165,12 @@ def _evaluation_methods(results: Results) -> Iterator[str]:
             "Those of the average precision, F1 and the balanced and macro-averaged measures come from "
             f"{results.recipe.evaluation.bootstraps:,} bootstrap resamples."
         )
-        yield (
-            "Since folds share training patients, the intervals of cross-validated figures were widened by √2, and "
-            "that of a pooled AUC was extended up to 0.5 if it lay below."
-        )
 
 
 SECTION = Section(
     "performance",
     "Performance",
-    "The AUC is the chance that a patient with the event gets a higher risk than one without: 0.5 is chance and 1 "
-    "is perfect. For the Brier score and log loss, lower is better.",
+    "$meaning",
     blocks=[model_glossary, metric_listings, apparent_listings],
     verdicts={Aspect.DISCRIMINATION: _verdict},
     cautions={Concern.TRAINING: _caution},

@@ -7,10 +7,10 @@ import pandas as pd
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Cell, ReportTable, Row, listing
-from radiomics_pipeline.report.metric_columns import BRACKETS, CALLS, CONFUSION, OF_BOTH_CLASSES, by_metric
+from radiomics_pipeline.report.metric_columns import BRACKETS, CALLS, CONFUSION, OF_BOTH_CLASSES, by_metric, in_brief
 from radiomics_pipeline.report.section import Aspect, MethodsStep, Section
 from radiomics_pipeline.report.sections.supplement.rerun_plots import rerun_roc_charts, variant_auc_charts
-from radiomics_pipeline.report.wording import row_set
+from radiomics_pipeline.report.wording import row_set, terms
 from radiomics_pipeline.runtime.phrases import counted, listed
 from radiomics_pipeline.study.results import CV, Results
 
@@ -20,18 +20,22 @@ def rerun_listings(results: Results) -> Iterator[ReportTable]:
     tables = results.tables
     if "splits-summary" in tables:
         rows, columns = by_metric(
-            _held_out(tables["splits-summary"]), ["set", "model"], ["auc", *OF_BOTH_CLASSES], cell=_mean_and_sd
+            results,
+            _held_out(tables["splits-summary"]),
+            ["set", "model"],
+            in_brief(results, ["auc", *OF_BOTH_CLASSES]),
+            cell=_mean_and_sd,
         )
         note = "Mean ± sample SD. The model named final is whichever each split chose."
         yield listing(rows, "Over the repeated splits", {"Set": row_set, "Model": "model"}, columns, note=note)
     for name, key, caption in [("splits", "seed", "each split"), ("variants", "variant", "each variant")]:
         if name in tables:
             table = _held_out(tables[name])
-            metrics = ["auc", "brier", "sensitivity", "specificity"]
-            rows, columns = by_metric(table[table["model"] == FINAL], [key, "set", "final"], metrics)
+            metrics = in_brief(results, ["auc", "brier", "sensitivity", "specificity"])
+            rows, columns = by_metric(results, table[table["model"] == FINAL], [key, "set", "final"], metrics)
             texts: dict[str, Cell] = {key.capitalize(): key, "Set": row_set}
             yield listing(rows, f"The final model in {caption}", texts | {"Model": "final"}, columns, note=BRACKETS)
-            rows, columns = by_metric(table[table["model"] != FINAL], [key, "set", "model"], metrics)
+            rows, columns = by_metric(results, table[table["model"] != FINAL], [key, "set", "model"], metrics)
             yield listing(
                 rows, f"Every model in {caption}", texts | {"Model": "model"}, columns, note=BRACKETS, secondary=True
             )
@@ -45,10 +49,11 @@ def split_verdict(results: Results, name: str) -> list[str]:
     """Return the sentence on the final model's AUC in the set `name`, over the further splits."""
     if (table := results.tables.get("splits-summary")) is None:
         return []
-    rows = table[(table["model"] == FINAL) & (table["set"] == name) & (table["metric"] == "auc")]
+    words = terms(results)
+    rows = table[(table["model"] == FINAL) & (table["set"] == name) & (table["metric"] == words.metric)]
     return [
-        f"With the whole study repeated on {counted(row['splits'], 'further split')}, the final model's AUC "
-        f"averages {wording.number(row['mean'])} (SD {wording.number(row['sd'])})."
+        f"With the whole study repeated on {counted(row['splits'], 'further split')}, the final model's "
+        f"{words.concordance} averages {wording.number(row['mean'])} (SD {wording.number(row['sd'])})."
         for row in rows.to_dict("records")
         if row["splits"]
     ]

@@ -3,10 +3,18 @@
 from collections.abc import Iterator
 
 from radiomics_pipeline.report.blocks import Cell, ReportTable, listing
-from radiomics_pipeline.report.metric_columns import BRACKETS, CALLS, CONFUSION, COUNTS, DIFFERENCE, by_metric
+from radiomics_pipeline.report.metric_columns import (
+    BRACKETS,
+    CALLS,
+    CONFUSION,
+    COUNTS,
+    by_metric,
+    difference_columns,
+    in_brief,
+)
 from radiomics_pipeline.report.section import Section
 from radiomics_pipeline.report.sections.supplement import subgroup_plots
-from radiomics_pipeline.report.wording import row_set
+from radiomics_pipeline.report.wording import row_set, terms
 from radiomics_pipeline.study.results import Results
 
 _IN_BRIEF = ("auc", "sensitivity", "specificity", "ppv", "npv")
@@ -14,9 +22,9 @@ _IN_BRIEF = ("auc", "sensitivity", "specificity", "ppv", "npv")
 
 def subgroup_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the tables of the final model in subgroups and against single columns."""
-    tables = results.tables
+    tables, brief = results.tables, in_brief(results, _IN_BRIEF)
     if "subgroups" in tables:
-        rows, columns = by_metric(tables["subgroups"], ["set", "subgroup", "patients", "events"], _IN_BRIEF)
+        rows, columns = by_metric(results, tables["subgroups"], ["set", "subgroup", "patients", "events"], brief)
         texts: dict[str, Cell] = {"Set": row_set, "Subgroup": "subgroup"}
         yield listing(
             rows,
@@ -32,8 +40,10 @@ def subgroup_listings(results: Results) -> Iterator[ReportTable]:
         texts = {"Set": row_set, "Comparator": "comparator"}
         note = "The final model minus the comparator, in the patients who have it. Higher values count as the event."
         caption = "The final model against single columns"
-        yield listing(tables["comparators"], caption, texts, COUNTS | DIFFERENCE, note=note)
-        rows, columns = by_metric(tables["comparator-metrics"], ["set", "comparator", "model"], _IN_BRIEF)
+        yield listing(
+            tables["comparators"], caption, texts, COUNTS | difference_columns(terms(results).concordance), note=note
+        )
+        rows, columns = by_metric(results, tables["comparator-metrics"], ["set", "comparator", "model"], brief)
         caption = "The final model and each comparator, in the same patients"
         yield listing(rows, caption, texts | {"Figures of": "model"}, columns, note=BRACKETS, secondary=True)
 

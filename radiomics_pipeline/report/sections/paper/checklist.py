@@ -77,7 +77,7 @@ def checklists(results: Results) -> Iterator[ReportTable]:
     """Yield a table for each guideline that applies to the run."""
     facts = {"", *(name for name, table in results.tables.items() if len(table))}
     facts |= {name for name, holds in facts_of(results).items() if holds}
-    titles = {section.id: section.title for section in sections()} | {"answer": "The answer"}
+    titles = {section.id: section.title for section in sections(results)} | {"answer": "The answer"}
     for guideline in guidelines():
         if guideline.only in facts:
             rows = [[item.number, item.asks, *_status(item, facts, titles)] for item in guideline.items]

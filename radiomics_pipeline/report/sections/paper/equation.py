@@ -32,9 +32,9 @@ _CONSTANTS = {
     NEW_SLOPE: "Recalibration: b",
 }
 _REGRESSIONS = {
-    ModelRole.NOMOGRAM: "the nomogram's logistic regression",
-    ModelRole.BLEND: "a penalised logistic regression",
-    ModelRole.CLINICAL_BLEND: "a penalised logistic regression",
+    ModelRole.NOMOGRAM: "the nomogram's",
+    ModelRole.BLEND: "a penalised",
+    ModelRole.CLINICAL_BLEND: "a penalised",
 }
 _ENSEMBLES = {ModelRole.VOTE: "a vote of the learners", ModelRole.STACK: "a stack of the learners"}
 
@@ -152,7 +152,7 @@ def _simple_methods(results: Results) -> Iterator[str]:
     if results.recipe is None:
         return
     if results.models_with(ModelRole.VOLUME):
-        yield "For comparison, a logistic regression took the tumour's volume alone."
+        yield f"For comparison, a {wording.terms(results).regression} took the tumour's volume alone."
     if results.models_with(ModelRole.CLINICAL) and results.models_with(ModelRole.RAD_SCORE):
         yield "The clinical model was built like the nomogram, but from the clinical variables alone."
 
@@ -163,12 +163,13 @@ def _final_methods(results: Results) -> Iterator[str]:
     if not inputs:
         yield "The final model takes no input, and gives every patient the same risk."
         return
+    regression = wording.terms(results).regression
     if linear:
-        kind = _REGRESSIONS.get(results.compared[final].role, "a logistic regression")
+        kind = f"{_REGRESSIONS.get(results.compared[final].role, 'a')} {regression}"
     else:
         kind = _ENSEMBLES.get(results.compared[final].role, f"the learner {final}")
     if linear and MARGIN in set(results.tables["equation"].query("model == @final")["kind"]):
-        kind = "a recalibrated logistic regression"
+        kind = f"a recalibrated {regression}"
     stated = " Its equation is given in full, with the intercept." if linear else ""
     yield f"The final model is {kind}, on {counted(len(inputs), 'input')}: {named(inputs)}.{stated}"
 

@@ -7,8 +7,6 @@ from radiomics_pipeline.runtime.phrases import counted, listed
 from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import Results
 
-_SCREENS = {"t-test": "Welch's t-test", "mann-whitney": "the Mann-Whitney test"}
-
 
 def has_features(results: Results) -> bool:
     """Return whether radiomic features played any part in the run."""
@@ -54,19 +52,19 @@ def selection_methods(results: Results) -> Iterator[str]:
     """Yield the sentences on the way from the features to the rad-score."""
     if (funnel := results.tables.get("funnel")) is None:
         return
-    settings = results.trained_by.rad_score
+    settings, words = results.trained_by.rad_score, wording.terms(results)
     steps = [f"removal of those that were constant or over {settings.most_missing:.0%} missing"]
     if results.icc_filtered:
         readings = "perturbed copies of each case" if results.trained_by.perturbations else "readers"
         steps.insert(0, f"a filter on agreement between {readings} (ICC(2,1) > {settings.icc_limit:g})")
     if settings.screen_p is not None:
-        steps.append(f"{_SCREENS[settings.screen]} (p < {settings.screen_p:g})")
+        steps.append(f"{words.screens[settings.screen]} (p < {settings.screen_p:g})")
     if settings.correlation_limit is not None:
         steps.append(f"pruning at a {settings.correlation.capitalize()} correlation of {settings.correlation_limit:g}")
     counts = funnel["features"].tolist()
     if counts[-2]:  # Otherwise nothing reached the LASSO.
         steps.append(
-            f"a binomial LASSO on standardised values, with medians for any gaps, at lambda.{settings.rule} "
+            f"a {words.lasso} on standardised values, with medians for any gaps, at lambda.{settings.rule} "
             f"(cross-validated in up to {settings.lasso_folds} folds)"
         )
     apart = ", region by region," if results.models_with(ModelRole.REGION_SCORE) else ""

@@ -19,16 +19,17 @@ def odds_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the table of every candidate's odds ratio, alone and in the nomogram."""
     if (table := results.tables.get("odds-ratios-side-by-side")) is None:
         return
+    words = wording.terms(results)
     numbers = {
-        "Univariable OR (95% CI)": partial(_ratio, "univariable"),
+        f"Univariable {words.ratio_initials} (95% CI)": partial(_ratio, "univariable"),
         "p, univariable": partial(_p, "univariable"),
-        "Multivariable OR (95% CI)": partial(_ratio, "multivariable"),
+        f"Multivariable {words.ratio_initials} (95% CI)": partial(_ratio, "multivariable"),
         "p, multivariable": partial(_p, "multivariable"),
     }
     notes = [
-        "OR: odds ratio in the training set, for one unit of a measurement unless the term says otherwise. The "
-        "multivariable model is the nomogram, and a dash marks a term that a regression does not have. The intervals "
-        "and p values allow neither for the selection of variables nor for their number."
+        f"{words.ratio_initials}: {words.ratio} in the training set, for one unit of a measurement unless the term "
+        "says otherwise. The multivariable model is the nomogram, and a dash marks a term that a regression does not "
+        "have. The intervals and p values allow neither for the selection of variables nor for their number."
     ]
     if results.variables and results.variables.with_gaps:
         notes.append("Missing values were filled, as in the models.")
@@ -43,7 +44,7 @@ def odds_listings(results: Results) -> Iterator[ReportTable]:
     texts = {"Term": lambda row: f"{row['term']}*" if row["univariable_firth"] else row["term"]}
     # With one candidate, the two halves of the table say the same.
     main = table["variable"].nunique() > 1 and len(table) <= MOST_MAIN_ROWS
-    caption = "Univariable and multivariable odds ratios"
+    caption = f"Univariable and multivariable {words.ratio}s"
     yield listing(table, caption, texts, numbers, note=" ".join(notes), main=main)
 
 
@@ -77,7 +78,8 @@ def _methods(results: Results) -> Iterator[str]:
             f"We took the logarithm of {named(variables.logarithms)}, for a skewness over "
             f"{settings.log_above_skewness:g}."
         )
-    yield "Each candidate's univariable odds ratio came from a logistic regression on the training set."
+    words = wording.terms(results)
+    yield f"Each candidate's univariable {words.ratio} came from a {words.regression} on the training set."
     if settings.selection != "bic":
         yield (
             "Univariable, then multivariable, likelihood-ratio tests "
@@ -111,4 +113,4 @@ def _gaps(results: Results, variables: Variables) -> str:
     return f"None was missing in the training set; a gap in another patient takes {filled}."
 
 
-SECTION = Section("odds-ratios", "Odds ratios", blocks=[odds_listings], methods={MethodsStep.SELECTION: _methods})
+SECTION = Section("odds-ratios", "${ratio}s", blocks=[odds_listings], methods={MethodsStep.SELECTION: _methods})

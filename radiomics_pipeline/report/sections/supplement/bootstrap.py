@@ -39,4 +39,4 @@ def bootstrap_charts(results: Results) -> Iterator[Chart]:
         yield Chart(f"bootstrap-auc-{suffix}", title, figure, caption=caption)
 
 
-SECTION = Section("bootstrap", "The AUC in resamples", charts=[bootstrap_charts])
+SECTION = Section("bootstrap", "The AUC in resamples", charts=[bootstrap_charts], kinds=["binary"])

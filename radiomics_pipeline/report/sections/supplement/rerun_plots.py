@@ -13,6 +13,7 @@ from radiomics_pipeline.report.figures.lettering import wrap
 from radiomics_pipeline.report.figures.overlays import MOST_OVERLAID
 from radiomics_pipeline.report.figures.roc_frames import Curve, roc_panels
 from radiomics_pipeline.report.figures.style import BLUE
+from radiomics_pipeline.report.wording import terms
 from radiomics_pipeline.study.results import CV, Results
 
 _CELL = 50  # points wide
@@ -26,14 +27,20 @@ def rerun_roc_charts(results: Results) -> Iterator[Chart]:
         if (table := results.tables.get(f"{name}-roc")) is None:
             continue
         patients = _first_set(results, table)
-        aucs = _aucs(results.tables[name], patients).set_index(["model", key])["value"].to_dict()
+        aucs = (
+            _aucs(results.tables[name], patients, f"auc{results.predictor.outcome.suffixes[0]}")
+            .set_index(["model", key])["value"]
+            .to_dict()
+        )
         curves = table[table["set"] == patients]
         for number, shown in enumerate(batched(curves[key].unique(), MOST_OVERLAID, strict=False), start=1):
             labels = {one: f"Seed {one}" if key == "seed" else str(one) for one in shown}
             panels: dict[str, dict[str, Curve]] = {}
             for (model, one), curve in curves[curves[key].isin(shown)].groupby(["model", key], sort=False):
                 panels.setdefault(_marked(results, str(model)), {})[labels[one]] = curve, aucs[model, one]
-            title = f"ROC curves for each {topic}, in {wording.set_name(patients)}"
+            title = (
+                f"{wording.of_main_endpoint(results, 'ROC curves')} for each {topic}, in {wording.set_name(patients)}"
+            )
             figure = roc_panels(title, panels, list(labels.values()), synthetic=results.synthetic)
             caption = f"Each panel is one model. {marks} The numbers are AUCs, and the grey diagonal is chance."
             caption += _unaffected(results) if key == "variant" else ""
@@ -45,10 +52,12 @@ def variant_auc_charts(results: Results) -> Iterator[Chart]:
     if (table := results.tables.get("variants")) is None:
         return
     patients = _first_set(results, table)
-    aucs = _aucs(table, patients)
+    words = terms(results)
+    aucs = _aucs(table, patients, words.metric)
     grid = aucs.pivot(index="model", columns="variant", values="value")
     grid = grid.loc[aucs["model"].unique(), aucs["variant"].unique()]
-    title, names = f"AUC under each variant, in {wording.set_name(patients)}", [_marked(results, m) for m in grid.index]
+    title = f"{words.concordance} under each variant, in {wording.set_name(patients)}"
+    names = [_marked(results, m) for m in grid.index]
     headings = ["\n".join(wrap(variant, _CELL - 4, 7)) for variant in grid.columns]
     # Empty rows make room for the headings above the grid.
     above = 1 + max(heading.count("\n") for heading in headings)
@@ -65,8 +74,9 @@ def variant_auc_charts(results: Results) -> Iterator[Chart]:
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     caption = (
-        "Each cell is one model's AUC, and is darker the further that lies above 0.5. A variant that changes the "
-        "split is judged on other patients, so small differences may be chance. The variants' tables give intervals."
+        f"Each cell is one model's {words.concordance}, and is darker the further that lies above 0.5. A variant that "
+        "changes the split is judged on other patients, so small differences may be chance. The variants' "
+        "tables give intervals."
     )
     yield Chart("variants-auc", title, figure, caption=caption + _unaffected(results))
 
@@ -83,8 +93,8 @@ def _first_set(results: Results, table: pd.DataFrame) -> str:
     return "test" if "test" in held_out else next(iter(held_out), CV)
 
 
-def _aucs(table: pd.DataFrame, patients: str) -> pd.DataFrame:
-    return table[(table["set"] == patients) & (table["metric"] == "auc") & (table["model"] != FINAL)]
+def _aucs(table: pd.DataFrame, patients: str, metric: str) -> pd.DataFrame:
+    return table[(table["set"] == patients) & (table["metric"] == metric) & (table["model"] != FINAL)]
 
 
 def _marked(results: Results, model: str) -> str:
