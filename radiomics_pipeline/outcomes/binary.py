@@ -26,6 +26,7 @@ from radiomics_pipeline.stats.regression.logistic import (
     fit_logistic,
     odds_ratios,
 )
+from radiomics_pipeline.stats.regression.shrinkable import LogisticLikelihood
 from radiomics_pipeline.stats.screening.univariate import mann_whitney, t_test
 from radiomics_pipeline.tables.join.joined import Joined
 
@@ -128,10 +129,9 @@ class Binary(Outcome):
 
     def regress_shrunk(self, z: Floats, scores: Floats, folds: Rows | None) -> Shrunk:
         """Fit a logistic regression whose coefficients shrink as far as the data ask."""
-        from radiomics_pipeline.stats.regression.shrinkage import fit_shrunk, recalibrate
+        from radiomics_pipeline.stats.regression.shrinkage import regress_shrunk
 
-        fit = fit_shrunk(z, scores, self.y)
-        return fit if folds is None else recalibrate(fit, z, scores, self.y, folds)
+        return regress_shrunk(z, scores, LogisticLikelihood(self.y), folds)
 
     def covariance(
         self, x: Floats, score: Floats, groups: Rows, prior_variances: Floats | None = None

@@ -9,9 +9,9 @@ from radiomics_pipeline.stats.columns import standardise
 # level is. The information matrix times that combination would be the patient's row.
 _MOST_LEVERAGE = 0.9
 # With a larger share of such patients, the others no longer describe the fit.
-_MOST_LEFT_OUT = 0.2
+MOST_LEFT_OUT = 0.2
 # What only those patients knew is taken to be barely known: this variance in log-odds, for a change of one SD.
-_VAGUE_VARIANCE = 2.5**2
+VAGUE_VARIANCE = 2.5**2
 _RANK_TOLERANCE = 1e-10
 
 
@@ -28,12 +28,12 @@ def coefficient_covariance(
     design = np.column_stack([np.ones(len(x)), z])
     weighted = design * np.sqrt(expit(log_odds) * expit(-log_odds))[:, None]
     patients = np.unique(groups, return_inverse=True)[1]
-    kept = _hidden_among_others(weighted, patients)
-    if 1 - kept.mean() > _MOST_LEFT_OUT:
+    kept = hidden_among_others(weighted, patients)
+    if 1 - kept.mean() > MOST_LEFT_OUT:
         return None
     variances = np.full(x.shape[1], np.inf) if prior_variances is None else prior_variances * deviations**2
     if not kept.all():
-        variances = np.minimum(variances, _VAGUE_VARIANCE)
+        variances = np.minimum(variances, VAGUE_VARIANCE)
     information = weighted[kept].T @ weighted[kept]
     prior = np.diag(np.r_[0, 1 / variances])
     # Its columns are combinations of the coefficients that are independent, and have a variance of 1.
@@ -54,7 +54,7 @@ def coefficient_covariance(
     return root @ root.T
 
 
-def _hidden_among_others(weighted: np.ndarray, patients: np.ndarray) -> np.ndarray:
+def hidden_among_others(weighted: np.ndarray, patients: np.ndarray) -> np.ndarray:
     """Mark the rows of the patients whom no combination of the columns singles out."""
     kept = np.ones(len(patients), dtype=bool)
     while kept.any():

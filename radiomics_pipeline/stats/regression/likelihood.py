@@ -47,7 +47,7 @@ def maximise(design: np.ndarray, y: np.ndarray) -> np.ndarray | None:
         if np.abs(change).max() < 0.5:
             break
     else:
-        if _separable(design, y):
+        if separable(design, y):
             return None
     return _last(steps, beta)
 
@@ -126,7 +126,7 @@ def _firth_step(design: np.ndarray, y: np.ndarray, eta: np.ndarray, free: np.nda
     return inverse @ (vectors @ (score @ vectors / np.maximum(np.abs(values), 1e-3)))
 
 
-def _separable(design: np.ndarray, y: np.ndarray) -> bool:
+def separable(design: np.ndarray, y: np.ndarray) -> bool:
     """Whether some direction puts no row on the wrong side, and some row on the right one (Konis, 2007)."""
     from scipy.optimize import linprog
 

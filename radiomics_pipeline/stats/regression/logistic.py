@@ -62,7 +62,7 @@ def fit_logistic(x: np.ndarray, y: np.ndarray) -> LogisticFit:
     x, y = finite(x), binary(y)
     if (aliased := aliased_columns(x)).any():
         raise ValueError(f"Columns {np.flatnonzero(aliased).tolist()} are aliased. Drop them before fitting.")
-    design, unscale = _scaled_design(x)
+    design, unscale = scaled_design(x)
     beta = maximise(design, y)
     firth = beta is None
     if beta is None:
@@ -83,7 +83,7 @@ def odds_ratios(fit: LogisticFit, x: np.ndarray, y: np.ndarray) -> OddsRatios:
     lower, upper = fit.coefficients - Z95 * errors, fit.coefficients + Z95 * errors
     p = 2 * ndtr(-np.abs(fit.coefficients) / errors)
     if fit.firth:
-        design, unscale = _scaled_design(finite(x))
+        design, unscale = scaled_design(finite(x))
         beta = np.linalg.solve(unscale, np.r_[fit.intercept, fit.coefficients])
         for column, unit in enumerate(np.diag(unscale)[1:]):
             profile = _Profile(design, binary(y), beta, column + 1)
@@ -93,7 +93,7 @@ def odds_ratios(fit: LogisticFit, x: np.ndarray, y: np.ndarray) -> OddsRatios:
         return OddsRatios(np.exp(fit.coefficients), np.exp(lower), np.exp(upper), p)
 
 
-def _scaled_design(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def scaled_design(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Ones and the rescaled columns, and the matrix that takes their coefficients back to the input's scale.
 
     Medians set the scale, since one wild value would squeeze all the others of a standardised column together.
