@@ -103,4 +103,9 @@ class SurvivalLink(BaseLink):
             return np.log(-np.log1p(-np.asarray(risk, dtype=float))) - self.log_hazards[endpoint]
 
 
+def level_probabilities(risks: Floats) -> Floats:
+    """Return each level's own probability, [..., levels], from the risks of reaching each level but the lowest."""
+    return -np.diff(risks, prepend=1, append=0)
+
+
 Link = Annotated[LogisticLink | ThresholdLink | SurvivalLink, Field(discriminator="kind")]

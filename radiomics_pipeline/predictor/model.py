@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.fingerprint import FormerFingerprint, short_hash
 from radiomics_pipeline.predictor.inputs import Coding, Input, Values, design_matrix
 from radiomics_pipeline.predictor.known import KnownRange
-from radiomics_pipeline.predictor.links import Link, LogisticLink
+from radiomics_pipeline.predictor.links import Link, LogisticLink, SurvivalLink
 from radiomics_pipeline.predictor.outcome_labels import OutcomeLabels
 from radiomics_pipeline.predictor.parts import Linear, Part
 from radiomics_pipeline.predictor.performance import Performance
@@ -30,6 +31,9 @@ from radiomics_pipeline.runtime.errors import InputError
 FINAL = "final"
 NOMOGRAM = "nomogram"
 _NOT_IN_FINGERPRINT = {"about", "trained", "evaluation", "performance", "known", "former_fingerprint"}
+_LINK_KINDS = {"binary": "logistic", "ordered": "thresholds", "survival": "survival"}
+# Two horizons with no event between them have one hazard, up to a solver's precision.
+_SAME_HAZARD = 1e-6
 
 
 class Recalibration(Record):
@@ -142,6 +146,21 @@ class Predictor(Record):
         used = {name for model in self.models.values() for name in model.input_names}
         if self.background and (lacking := used - set(self.background.values)):
             raise ValueError(f"the background lacks {', '.join(sorted(lacking))}")
+        return self
+
+    @model_validator(mode="after")
+    def _check_links(self) -> Self:
+        outcome = self.outcome
+        if len(set(outcome.suffixes)) < len(outcome.suffixes) or (outcome.levels and outcome.follow_up):
+            raise ValueError("the outcome repeats a level or a horizon, or has both")
+        for name, model in self.models.items():
+            link = model.link
+            if link.kind != _LINK_KINDS[outcome.kind] or link.endpoint_count != len(outcome.suffixes):
+                raise ValueError(f"the link of {name} does not fit the outcome's kind, levels or horizons")
+            if isinstance(link, SurvivalLink) and outcome.follow_up:
+                in_time = np.array(link.log_hazards)[np.argsort(outcome.follow_up.horizons)]
+                if (np.diff(in_time) < -_SAME_HAZARD).any():
+                    raise ValueError(f"the risk of {name} falls from one horizon to a later one")
         return self
 
     @cached_property

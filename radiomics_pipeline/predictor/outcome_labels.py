@@ -7,6 +7,8 @@ from pydantic import PositiveFloat
 from radiomics_pipeline.predictor.record import Floats, Record
 
 OutcomeKind = Literal["binary", "ordered", "survival"]
+# The columns `risk_lower` and `risk_upper` hold a risk's interval, so levels of these names need another suffix.
+_INTERVAL_ENDS = ("lower", "upper")
 
 
 class FollowUp(Record):
@@ -53,7 +55,9 @@ class OutcomeLabels(Record):
         """What ends the name of each endpoint's column or metric, as in `risk_36` and `auc_N2`."""
         if self.follow_up:
             return tuple(f"_{horizon:g}" for horizon in self.follow_up.horizons)
-        return tuple(f"_{level}" for level in self.levels[1:]) if self.levels else ("",)
+        if self.levels:
+            return tuple(f"_{level}_or_more" if level in _INTERVAL_ENDS else f"_{level}" for level in self.levels[1:])
+        return ("",)
 
     @property
     def concordance_metric(self) -> str:

@@ -75,34 +75,43 @@ class Nomogram:
     points_per_score: float
     score_at_zero: float  # The score of a patient with no points.
     link: Link
+    endpoints: tuple[str, ...]  # The name of each of the link's risks. A binary outcome's only one needs none.
 
     @property
     def most_points(self) -> float:
         """The highest total that values within the training range can reach."""
         return float(sum(axis.points(axis.anchors).max() for axis in self.axes))
 
-    @property
-    def table_risks(self) -> Floats:
+    def table_risks(self, endpoint: int = 0) -> Floats:
         """Round risks that some total of points reaches."""
-        totals = self.total_points(_TABLE_RISKS)
+        totals = self.total_points(_TABLE_RISKS, endpoint)
         return np.array(_TABLE_RISKS)[(totals >= 0) & (totals <= self.most_points)]
 
     def table(self) -> list[tuple[str, str, float]]:
-        """Return rows of name, value and points: each input's values, then the total points of each risk."""
+        """Return rows of name, value and points: each input's values, then each endpoint's total for each risk."""
         rows = [
             (axis.input.name, axis.input.levels[int(value)] if axis.input.levels else f"{value:z.10g}", float(points))
             for axis in self.axes
             for value, points in zip(axis.table_values, axis.points(axis.table_values), strict=True)
         ]
-        return rows + [("Risk (total points)", f"{r:.0%}", float(self.total_points(r))) for r in self.table_risks]
+        for endpoint, name in enumerate(self.endpoints):
+            label = f"Risk of {name} (total points)" if name else "Risk (total points)"
+            rows += [(label, f"{r:.0%}", float(self.total_points(r, endpoint))) for r in self.table_risks(endpoint)]
+        return rows
 
-    def risk(self, total_points: ArrayLike) -> Floats:
+    def risk(self, total_points: ArrayLike, endpoint: int = 0) -> Floats:
         """Return the risk of each total of points."""
-        return self.link.risk(self.score_at_zero + np.asarray(total_points, dtype=float) / self.points_per_score)
+        score = self.score_at_zero + np.asarray(total_points, dtype=float) / self.points_per_score
+        return self.link.risk(score, endpoint)
 
-    def total_points(self, risk: ArrayLike) -> Floats:
+    def total_points(self, risk: ArrayLike, endpoint: int = 0) -> Floats:
         """Return the total of points that gives each risk."""
-        return (self.link.score_at(risk) - self.score_at_zero) * self.points_per_score
+        return (self.link.score_at(risk, endpoint) - self.score_at_zero) * self.points_per_score
+
+    def totals_spanning(self, least: float, most: float) -> tuple[float, float]:
+        """Return the totals under which every endpoint's risk is below `least`, and over which each is above `most`."""
+        totals = np.array([self.total_points([least, most], endpoint) for endpoint in range(len(self.endpoints))])
+        return totals.min(), totals.max()
 
 
 def printed_model(predictor: Predictor) -> str:
@@ -125,7 +134,9 @@ def nomogram_of(predictor: Predictor, name: str = NOMOGRAM) -> Nomogram:
         Axis(item, coding, weight * scale, float(effect.min()) * scale)
         for (item, coding, weight), effect in zip(terms, effects, strict=True)
     )
-    return Nomogram(axes, scale, model.part.intercept + sum(float(effect.min()) for effect in effects), model.link)
+    score_at_zero = model.part.intercept + sum(float(effect.min()) for effect in effects)
+    endpoints = ("",) if predictor.outcome.kind == "binary" else predictor.outcome.endpoints
+    return Nomogram(axes, scale, score_at_zero, model.link, endpoints)
 
 
 def _anchors(item: Input, coding: Coding) -> Floats:

@@ -64,7 +64,7 @@ def _draw_points_table(sheet: Sheet, nomogram: Nomogram, gap: float) -> None:
         for axis in nomogram.axes
         if not axis.input.levels
     ]
-    if len(risks := nomogram.table_risks):
+    if len(risks := nomogram.table_risks()):
         rows.append(("Risk, and its total", [f"{risk:.0%}" for risk in risks], nomogram.total_points(risks)))
     sheet.y += gap + 4
     sheet.paragraph("Points table: each value, and its points in bold", 9, bold=True)

@@ -6,6 +6,7 @@ import pandas as pd
 from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.values.codes import remedy
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE, Model, Predictor, Values
+from radiomics_pipeline.predictor.links import level_probabilities
 from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.preparing import prepare
@@ -44,11 +45,16 @@ def score_patients(
     table = tabulate(predictor, serving, gathered, reading, values, refusals, unlike, remarks, extrapolate=extrapolate)
 
     scored = table[WITHHELD] == ""
-    risk = model.risk(values, len(ids))
+    prediction = model.prediction(values, len(ids))
+    columns = predictor.outcome.prediction_columns(prediction)
     lower, upper = model.risk_interval(values, len(ids)) or (np.nan, np.nan)
-    for column, found in {"risk": risk, "risk_lower": lower, "risk_upper": upper}.items():
+    for column, found in (columns | {"risk_lower": lower, "risk_upper": upper}).items():
         table[column] = np.where(scored, found, np.nan)
-    table["predicted"] = pd.Series(risk >= model.cutoff, dtype="Int64").where(scored)
+    if levels := predictor.outcome.levels:
+        most_probable = level_probabilities(prediction[:, 1:]).argmax(axis=1)
+        table["predicted"] = pd.Series([levels[level] for level in most_probable], dtype="str").where(scored)
+    else:
+        table["predicted"] = pd.Series(columns["risk"] >= model.cutoff, dtype="Int64").where(scored)
     if name == FINAL and serving != predictor.final:
         said = stand_in_note(predictor)
         table.loc[scored, "note"] = [f"{note}; {said}" if note else said for note in table.loc[scored, "note"]]
@@ -94,7 +100,13 @@ def tabulate(
         "note": notes,
         "model": name,
     }
-    added = {"risk_lower": np.nan, "risk_upper": np.nan, WITHHELD: [causes.get(case, "") for case in ids]}
+    added: dict[str, object] = {
+        "risk_lower": np.nan,
+        "risk_upper": np.nan,
+        WITHHELD: [causes.get(case, "") for case in ids],
+    }
+    if predictor.outcome.kind != "binary":
+        added |= dict.fromkeys(["score", *(f"risk{suffix}" for suffix in predictor.outcome.suffixes)], np.nan)
     return pd.DataFrame(released | scores).join(joined.labels.drop(columns="ID")).join(pd.DataFrame(added))
 
 
