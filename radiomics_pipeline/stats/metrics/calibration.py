@@ -80,12 +80,17 @@ def calibration_in_the_large(y: np.ndarray, risk: np.ndarray, *, groups: np.ndar
 def calibration_points(y: np.ndarray, risk: np.ndarray, *, groups: int = 10) -> CalibrationPoints:
     """Patients grouped at the quantiles of risk. Equal risks stay together, so there may be fewer groups."""
     y, risk = binary(y), finite(risk)
-    edges = np.quantile(risk, np.arange(1, groups) / groups) if len(risk) else []
-    _, group, patients = np.unique(np.searchsorted(edges, risk), return_inverse=True, return_counts=True)
+    group, patients = risk_groups(risk, groups)
     observed = np.bincount(group, y) / patients
     return CalibrationPoints(
         np.bincount(group, risk) / patients, observed, *wilson_limits(observed, patients), patients
     )
+
+
+def risk_groups(risk: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's group, of at most `count` that are cut at the quantiles of risk, and each group's size."""
+    edges = np.quantile(risk, np.arange(1, count) / count) if len(risk) else []
+    return np.unique(np.searchsorted(edges, risk), return_inverse=True, return_counts=True)[1:]
 
 
 def hosmer_lemeshow(y: np.ndarray, risk: np.ndarray) -> HosmerLemeshow:

@@ -40,9 +40,10 @@ def cutoff_metrics(y: np.ndarray, called: np.ndarray, bootstrap: Bootstrap, *, c
     return found
 
 
-def precision_recall_curve(y: np.ndarray, score: np.ndarray) -> PrecisionRecall:
-    """Recall and precision at each distinct score."""
-    true, called = (counts[0] for counts in _running_counts(y, score, np.ones((1, len(y)))))
+def precision_recall_curve(y: np.ndarray, score: np.ndarray, weights: np.ndarray | None = None) -> PrecisionRecall:
+    """Recall and precision at each distinct score. Rows count by their `weights`, which are positive."""
+    weights = np.ones(len(y)) if weights is None else weights
+    true, called = (counts[0] for counts in _running_counts(y, score, weights[None]))
     return PrecisionRecall(true / (true[-1] or np.nan), true / called)
 
 

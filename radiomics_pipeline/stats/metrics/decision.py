@@ -21,10 +21,15 @@ def net_benefits(y: np.ndarray, risk: np.ndarray, thresholds: np.ndarray, bootst
     return bootstrap.estimates(lambda weights: weights @ gains / weights.sum(axis=1, keepdims=True))
 
 
-def _gains(y: np.ndarray, risk: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """What treating is worth, as [patients, thresholds]: 1 for an event, minus the odds for none, 0 if untreated."""
+def threshold_odds(thresholds: np.ndarray) -> np.ndarray:
+    """What a false positive costs at each threshold, in true positives."""
     thresholds = finite(thresholds)
     if ((thresholds < 0) | (thresholds >= 1)).any():
         raise ValueError("Risk thresholds must be at least 0 and less than 1.")
-    worth = np.where(binary(y)[:, None] == 1, 1, -thresholds / (1 - thresholds))
-    return np.where(finite(risk)[:, None] >= thresholds, worth, 0)
+    return thresholds / (1 - thresholds)
+
+
+def _gains(y: np.ndarray, risk: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """What treating is worth, as [patients, thresholds]: 1 for an event, minus the odds for none, 0 if untreated."""
+    worth = np.where(binary(y)[:, None] == 1, 1, -threshold_odds(thresholds))
+    return np.where(finite(risk)[:, None] >= finite(thresholds), worth, 0)

@@ -26,15 +26,16 @@ class AucComparison(NamedTuple):
     p: float
 
 
-def roc_curve(y: np.ndarray, score: np.ndarray) -> RocCurve:
-    """The rate of a class that is absent is NaN."""
+def roc_curve(y: np.ndarray, score: np.ndarray, weights: np.ndarray | None = None) -> RocCurve:
+    """The rate of a class that is absent is NaN. Rows count by their `weights`, if they have any."""
     cases, controls = _by_class(y, score)
     levels = np.unique(np.r_[cases, controls])
     # Between neighbouring floats the midpoint would round onto the lower one.
     midway = np.maximum(levels[:-1] / 2 + levels[1:] / 2, np.nextafter(levels[:-1], np.inf))
     thresholds = np.concatenate([[-np.inf], midway, [np.inf]])
-    missed, cleared = (np.searchsorted(np.sort(scores), thresholds) for scores in (cases, controls))
-    return RocCurve(thresholds, 1 - missed / (len(cases) or nan), cleared / (len(controls) or nan))
+    place, weights = np.searchsorted(levels, score), np.ones(len(y)) if weights is None else weights
+    missed, cleared = (np.r_[0, np.bincount(place, weights * side).cumsum()] for side in (binary(y), 1 - binary(y)))
+    return RocCurve(thresholds, 1 - missed / (missed[-1] or nan), cleared / (cleared[-1] or nan))
 
 
 def area(y: np.ndarray, score: np.ndarray) -> float:
@@ -93,9 +94,11 @@ def luckiest_auc(true_auc: float, events: int, non_events: int) -> float:
     return float(np.sin(min(np.arcsin(np.sqrt(true_auc)) + Z95 * error, np.pi / 2)) ** 2)
 
 
-def sensitivity_at(y: np.ndarray, score: np.ndarray, false_positive_rates: np.ndarray) -> np.ndarray:
+def sensitivity_at(
+    y: np.ndarray, score: np.ndarray, false_positive_rates: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
     """The height of the curve, for averaging several. Where it rises straight up, its top."""
-    curve = roc_curve(y, score)
+    curve = roc_curve(y, score, weights)
     return np.interp(false_positive_rates + 1e-12, 1 - curve.specificity[::-1], curve.sensitivity[::-1])
 
 

@@ -12,8 +12,9 @@ class Censoring:
         self.time, self.event = finite(time), binary(event)
         self.times, self._place, leaving = np.unique(self.time, return_inverse=True, return_counts=True)
         self._censored = np.bincount(self._place, 1 - self.event)
-        self._staying = len(self.time) - leaving.cumsum()
-        self._followed = np.r_[1, np.cumprod(1 - self._censored / np.maximum(self._staying + self._censored, 1))]
+        staying = len(self.time) - leaving.cumsum()
+        self._at_risk = staying + leaving
+        self._followed = np.r_[1, np.cumprod(1 - self._censored / np.maximum(staying + self._censored, 1))]
 
     def followed_beyond(self, time: float | np.ndarray) -> np.ndarray:
         """The chance of not being censored at or before each time."""
@@ -34,6 +35,6 @@ class Censoring:
         """Each row's influence, through the estimate of this curve, on a sum of `terms` that hold the `weights`."""
         # A censoring raises the weight of all who stay beyond it.
         later = terms.sum() - np.bincount(self._place, terms).cumsum()
-        per_censoring = np.where(self.times <= horizon, later / np.maximum(self._staying, 1), 0)
-        expected = per_censoring * self._censored / np.maximum(self._staying + self._censored, 1)
-        return (1 - self.event) * (per_censoring - expected)[self._place] - (expected.cumsum() - expected)[self._place]
+        per_censoring = np.where(self.times <= horizon, later / self._at_risk, 0)
+        expected = np.cumsum(per_censoring * self._censored / self._at_risk)
+        return (1 - self.event) * per_censoring[self._place] - expected[self._place]
