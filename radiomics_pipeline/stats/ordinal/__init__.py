@@ -1,0 +1,1 @@
+"""Statistics of ordered levels, which are numbered from 0."""
