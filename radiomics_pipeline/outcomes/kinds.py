@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from radiomics_pipeline.outcomes.binary import Binary
+from radiomics_pipeline.outcomes.ordered import Ordered
 from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.tables.join.joined import Joined
 
-KINDS: dict[str, type[Outcome]] = {"binary": Binary}
+KINDS: dict[str, type[Outcome]] = {"binary": Binary, "ordered": Ordered}
 
 
 def read_outcome(

@@ -21,14 +21,15 @@ from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
 from radiomics_pipeline.stats.metrics import calibration, classification, roc
 from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
 from radiomics_pipeline.stats.ordinal import proportional_odds, scoring, uncertainty
+from radiomics_pipeline.stats.ordinal.shrinkable import OrdinalLikelihood
 from radiomics_pipeline.stats.regression.logistic import aliased_columns
+from radiomics_pipeline.stats.regression.shrinkage import Shrunk, regress_shrunk
 from radiomics_pipeline.stats.screening.univariate import ranks
 from radiomics_pipeline.stats.survival import concordance
 from radiomics_pipeline.tables.join.joined import Joined
 
-if TYPE_CHECKING:  # Their libraries are slow to load, so the methods that fit import them.
+if TYPE_CHECKING:  # Its library is slow to load, so the methods that fit import it.
     from radiomics_pipeline.stats.regression.lasso import LassoCV, LassoPath
-    from radiomics_pipeline.stats.regression.shrinkage import Shrunk
 
 THRESHOLD_METRICS = {
     "brier": calibration.brier_score,
@@ -134,7 +135,7 @@ class Ordered(Outcome):
 
     def regress_shrunk(self, z: Floats, scores: Floats, folds: Rows | None) -> Shrunk:
         """Fit proportional odds, with coefficients that shrink as far as the data ask."""
-        raise NotImplementedError
+        return regress_shrunk(z, scores, OrdinalLikelihood(self.level), folds)
 
     def covariance(
         self, x: Floats, score: Floats, groups: Rows, prior_variances: Floats | None = None
@@ -162,7 +163,9 @@ class Ordered(Outcome):
         """Shift the first threshold, and stretch the gaps between the others, so that the risks keep their order."""
         here, there = (np.array(own.link(np.zeros(len(own))).intercepts) for own in (self, learned_from))
         log_odds = logit(prediction[:, 1:].clip(calibration.LEAST_RISK, 1 - calibration.LEAST_RISK))
-        steps = np.column_stack([log_odds[:, 0] + here[0] - there[0], np.diff(log_odds) * np.diff(here) / np.diff(there)])
+        steps = np.column_stack(
+            [log_odds[:, 0] + here[0] - there[0], np.diff(log_odds) * np.diff(here) / np.diff(there)]
+        )
         return np.column_stack([prediction[:, 0], expit(steps.cumsum(axis=1))])
 
     def loss(self, prediction: Floats) -> Floats:

@@ -110,11 +110,9 @@ def _refuse_codes(joined: Joined, column: str, numbers: Sequence[float], holds: 
     """A 9 after 0 to 3 would pass for the highest level, and a -1 before them for the lowest."""
     real = {number for source in joined.cells[column] for number in real_numbers(source.table, source.column)}
     for at, number in enumerate(numbers):
-        if number < 0:
-            apart = number < -1 or (at == 0 and numbers[-1] > 1)
-        else:
-            apart = at > 0 and number - numbers[at - 1] > 1
-        if apart and number not in real and _CODE.fullmatch(f"{number:g}"):
+        after_gap = at > 0 and number - numbers[at - 1] > 1
+        lone_negative = number < -1 or (number < 0 and at == 0 and numbers[-1] > 1)
+        if (after_gap or lone_negative) and number not in real and _CODE.fullmatch(f"{number:g}"):
             raise InputError(
                 f'{holds}, and {number:g} may be a code for unknown. If so, give --missing "{column}={number:g}". '
                 f'If it is a level, give --missing "{column}!={number:g}".',

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from radiomics_pipeline.outcomes.outcome import Rows
 from radiomics_pipeline.predictor import Linear
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.ordinal.proportional_odds import OrdinalFit
 from radiomics_pipeline.stats.ordinal.uncertainty import first_threshold_covariance
-from radiomics_pipeline.stats.regression.logistic import OddsRatios
+from radiomics_pipeline.stats.regression.logistic import OddsRatios, wald_limits
 
 
 @dataclass(frozen=True)
@@ -45,4 +47,6 @@ class OrdinalRegression:
 
     def ratios(self) -> OddsRatios:
         """Return the common odds ratios, with Wald's limits."""
-        return wald_ratios(self.fit.coefficients, self.fit.errors)
+        lower, upper, p = wald_limits(self.fit.coefficients, self.fit.errors)
+        with np.errstate(over="ignore"):
+            return OddsRatios(np.exp(self.fit.coefficients), np.exp(lower), np.exp(upper), p)

@@ -23,7 +23,10 @@ RNG = np.random.default_rng(0)
 X = RNG.normal(size=(COUNT, 6))
 SEVERITY = 1.5 * X[:, 0] + RNG.logistic(size=COUNT)
 # For each kind, its columns of a table as the severity decides them. The first is the one that --outcome names.
-COLUMNS = {"binary": {"LN": np.where(SEVERITY > 0.7, "yes", "no")}}
+COLUMNS = {
+    "binary": {"LN": np.where(SEVERITY > 0.7, "yes", "no")},
+    "ordered": {"N": np.array(["N0", "N1", "N2", "N3"])[np.digitize(SEVERITY, [-0.8, 0.5, 1.8])]},
+}
 
 
 @pytest.fixture(params=KINDS)
@@ -46,7 +49,7 @@ def outcome(as_read):
 
 def predicted(outcome, column):
     values = {"x": X[:, column]}
-    return fit_inputs([Coding(input="x", fill=0)], values, outcome).model.risk(values, COUNT)
+    return fit_inputs([Coding(input="x", fill=0)], values, outcome).model.prediction(values, COUNT)
 
 
 def test_it_reserves_its_columns_and_knows_its_gaps(kind, as_read):

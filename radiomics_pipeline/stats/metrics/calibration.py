@@ -40,12 +40,12 @@ class HosmerLemeshow(NamedTuple):
 
 def brier_score(y: np.ndarray, risk: np.ndarray, *, groups: np.ndarray | None = None) -> Estimate:
     """The mean squared difference between outcome and risk. Lower is better."""
-    return _mean((binary(y) - finite(risk)) ** 2, groups).within(0, 1)
+    return mean_loss((binary(y) - finite(risk)) ** 2, groups).within(0, 1)
 
 
 def log_loss(y: np.ndarray, risk: np.ndarray, *, groups: np.ndarray | None = None) -> Estimate:
     """The mean negative log-likelihood of the outcomes, in nats. Lower is better."""
-    return _mean(np.logaddexp(0, (1 - 2 * binary(y)) * _log_odds(risk)), groups).within(0, inf)
+    return mean_loss(np.logaddexp(0, (1 - 2 * binary(y)) * _log_odds(risk)), groups).within(0, inf)
 
 
 def calibration_slope(y: np.ndarray, risk: np.ndarray, *, groups: np.ndarray | None = None) -> Estimate:
@@ -114,8 +114,8 @@ def _log_odds(risk: np.ndarray) -> np.ndarray:
     return logit(finite(risk).clip(LEAST_RISK, 1 - LEAST_RISK))
 
 
-def _mean(losses: np.ndarray, groups: np.ndarray | None) -> Estimate:
-    """With Student's interval."""
+def mean_loss(losses: np.ndarray, groups: np.ndarray | None) -> Estimate:
+    """The mean of the rows' losses, with Student's interval."""
     n = len(losses if groups is None else np.unique(groups))
     if n == 0:
         return UNDEFINED

@@ -1,4 +1,6 @@
-"""The covariance of a fitted logistic regression's coefficients, in a form that can leave the hospital."""
+"""The covariance of a fitted regression's coefficients, in a form that can leave the hospital."""
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import expit
@@ -23,19 +25,39 @@ def coefficient_covariance(
     It is Wald's or, given each coefficient's prior variance, the posterior's. `groups` numbers the patient of each row.
     The result is None where there are so many columns that it would disclose patients' rows.
     """
+    spread = np.sqrt(expit(log_odds) * expit(-log_odds))[:, None]
+
+    def derivatives(design: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        weighted = design * spread
+        return (design * (y - expit(log_odds))[:, None])[kept], weighted[kept].T @ weighted[kept]
+
+    return shareable_covariance(x, spread, derivatives, groups, prior_variances)
+
+
+def shareable_covariance(
+    x: np.ndarray,
+    spread: np.ndarray,
+    derivatives: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]],
+    groups: np.ndarray,
+    prior_variances: np.ndarray | None,
+) -> np.ndarray | None:
+    """Return the same for any sum over rows. `spread` is [rows, 1]: the root of each row's information on its score.
+
+    `derivatives` takes a design of ones and columns, and the rows to keep, to their gradients and their information.
+    Any further parameters follow those of the design, and are integrated out.
+    """
     z, means, deviations = standardise(x)
     deviations[np.isinf(deviations)] = 1  # A constant column is left with its prior.
     design = np.column_stack([np.ones(len(x)), z])
-    weighted = design * np.sqrt(expit(log_odds) * expit(-log_odds))[:, None]
     patients = np.unique(groups, return_inverse=True)[1]
-    kept = hidden_among_others(weighted, patients)
+    kept = hidden_among_others(design * spread, patients)
     if 1 - kept.mean() > MOST_LEFT_OUT:
         return None
     variances = np.full(x.shape[1], np.inf) if prior_variances is None else prior_variances * deviations**2
     if not kept.all():
         variances = np.minimum(variances, VAGUE_VARIANCE)
-    information = weighted[kept].T @ weighted[kept]
-    prior = np.diag(np.r_[0, 1 / variances])
+    by_row, information = derivatives(design, kept)
+    prior = np.diag(np.r_[0, 1 / variances, np.zeros(len(information) - design.shape[1])])
     # Its columns are combinations of the coefficients that are independent, and have a variance of 1.
     precisions, directions = np.linalg.eigh(information + prior)
     if precisions[0] <= np.finfo(float).eps * precisions[-1]:
@@ -43,12 +65,13 @@ def coefficient_covariance(
     root = directions / np.sqrt(precisions)
 
     if patients.max() + 1 < len(patients):
-        gradients = np.zeros((patients.max() + 1, design.shape[1]))
-        np.add.at(gradients, patients[kept], (design * (y - expit(log_odds))[:, None])[kept])
+        gradients = np.zeros((patients.max() + 1, len(information)))
+        np.add.at(gradients, patients[kept], by_row)
         gradients *= np.sqrt(len(gradients) / (len(gradients) - 1))
         # The sandwich is noisy where few patients bear on a coefficient, so it may widen, but never narrow.
         inflation, directions = np.linalg.eigh(root.T @ (gradients.T @ gradients + prior) @ root)
         root = root @ directions * np.sqrt(np.maximum(inflation, 1))
+    root = root[: design.shape[1]]
     root[1:] /= deviations[:, None]
     root[0] -= means @ root[1:]
     return root @ root.T

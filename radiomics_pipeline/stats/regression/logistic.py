@@ -77,11 +77,15 @@ def fit_logistic(x: np.ndarray, y: np.ndarray) -> LogisticFit:
     )
 
 
+def wald_limits(coefficients: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The coefficients' lower and upper 95% limits, and their two-sided p."""
+    return coefficients - Z95 * errors, coefficients + Z95 * errors, 2 * ndtr(-np.abs(coefficients) / errors)
+
+
 def odds_ratios(fit: LogisticFit, x: np.ndarray, y: np.ndarray) -> OddsRatios:
     """Wald's limits and p; under Firth's correction, those of the profile penalised likelihood."""
     errors = np.sqrt(np.diag(fit.covariance))[1:]
-    lower, upper = fit.coefficients - Z95 * errors, fit.coefficients + Z95 * errors
-    p = 2 * ndtr(-np.abs(fit.coefficients) / errors)
+    lower, upper, p = wald_limits(fit.coefficients, errors)
     if fit.firth:
         design, unscale = scaled_design(finite(x))
         beta = np.linalg.solve(unscale, np.r_[fit.intercept, fit.coefficients])

@@ -96,7 +96,9 @@ def test_a_strong_column_or_a_wild_value_is_no_separation():
     assert fit_proportional_odds((LEVEL + X[:, 1] / 3)[:, None], LEVEL).penalties is None
     x = X.copy()
     x[np.argmax(LEVEL), 0] = 1e4
-    assert_allclose(fit_proportional_odds(x, LEVEL).coefficients, fit_proportional_odds(X, LEVEL).coefficients, atol=0.05)
+    assert_allclose(
+        fit_proportional_odds(x, LEVEL).coefficients, fit_proportional_odds(X, LEVEL).coefficients, atol=0.05
+    )
 
 
 @pytest.mark.parametrize("absent", range(4))
