@@ -1,10 +1,11 @@
-"""The binomial LASSO at one lambda, by proximal Newton steps on a working set of columns.
+"""The LASSO at one lambda, by proximal Newton steps on a working set of columns.
 
 `z` is (columns, rows), so that each standardised column is contiguous. The loops are written out because NumPy
 expressions take numba many times longer to compile.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -23,7 +24,8 @@ MEMORY = 6
 
 
 @kernel
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
+def dot(a: np.ndarray, b: np.ndarray) -> float:
+    """The inner product."""
     total = 0.0
     for i in range(len(a)):
         total += a[i] * b[i]
@@ -31,7 +33,8 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
 
 
 @kernel
-def _add(target: np.ndarray, factor: float, source: np.ndarray) -> None:
+def add(target: np.ndarray, factor: float, source: np.ndarray) -> None:
+    """Add a multiple of `source` to `target`."""
     for i in range(len(target)):
         target[i] += factor * source[i]
 
@@ -59,11 +62,11 @@ def _sweep(
     for j in range(len(beta)):
         if active_only and beta[j] == 0.0:
             continue
-        pull = _dot(a[j], residual) + norms[j] * beta[j]
+        pull = dot(a[j], residual) + norms[j] * beta[j]
         change = math.copysign(max(abs(pull) - penalty, 0.0), pull) / norms[j] - beta[j]
         if change != 0.0:
             beta[j] += change
-            _add(residual, -change, a[j])
+            add(residual, -change, a[j])
             largest = max(largest, abs(change) * norms[j])
     return largest
 
@@ -83,7 +86,7 @@ def _anderson_weights(betas: np.ndarray) -> np.ndarray:
     for s in range(MEMORY):
         for t in range(MEMORY):
             if t != s:
-                _add(system[t], -system[t, s] / system[s, s], system[s])
+                add(system[t], -system[t, s] / system[s, s], system[s])
     weights = np.empty(MEMORY)
     total = 0.0
     for s in range(MEMORY):
@@ -106,19 +109,20 @@ def _extrapolate(a: np.ndarray, betas: np.ndarray, residual: np.ndarray, beta: n
             value += weights[s] * betas[s + 1, j]
         trial[j] = value if value * beta[j] > 0.0 else 0.0
         if trial[j] != beta[j]:
-            _add(trial_residual, beta[j] - trial[j], a[j])
-    if _dot(trial_residual, trial_residual) - _dot(residual, residual) < 2 * penalty * (_l1(beta) - _l1(trial)):
+            add(trial_residual, beta[j] - trial[j], a[j])
+    if dot(trial_residual, trial_residual) - dot(residual, residual) < 2 * penalty * (_l1(beta) - _l1(trial)):
         _copy(beta, trial)
         _copy(residual, trial_residual)
 
 
 @kernel
-def _least_squares_lasso(
+def least_squares_lasso(
     a: np.ndarray, residual: np.ndarray, beta: np.ndarray, penalty: float, tolerance: float
 ) -> None:
+    """Move `beta` to the minimum of |residual|^2 / 2 + penalty |beta|. A rise in beta[j] takes a[j] off `residual`."""
     norms = np.empty(len(beta))
     for j in range(len(beta)):
-        norms[j] = _dot(a[j], a[j])
+        norms[j] = dot(a[j], a[j])
     betas = np.empty((MEMORY + 1, len(beta)))
     for sweep in range(MAX_SWEEPS):
         slot = sweep % (MEMORY + 1)
@@ -131,95 +135,65 @@ def _least_squares_lasso(
 
 
 @kernel
-def _evaluate(
-    z: np.ndarray, y: np.ndarray, columns: np.ndarray, beta: np.ndarray, intercept: float, error: np.ndarray
-) -> float:
-    """The negative log-likelihood. `error` receives outcome minus risk."""
-    for i in range(len(y)):
-        error[i] = intercept
+def fill_scores(scores: np.ndarray, z: np.ndarray, columns: np.ndarray, beta: np.ndarray, intercept: float) -> None:
+    """Write each row's linear predictor into `scores`."""
+    for i in range(len(scores)):
+        scores[i] = intercept
     for j in range(len(columns)):
         if beta[j] != 0.0:
-            _add(error, beta[j], z[columns[j]])
-    loss = 0.0
-    for i in range(len(y)):
-        sign = 2 * y[i] - 1
-        margin = sign * error[i]
-        odds = math.exp(-abs(margin))
-        loss += math.log(1 + odds) + max(-margin, 0.0)
-        error[i] = sign * (odds if margin > 0 else 1.0) / (1 + odds)
-    return loss
-
-
-@kernel
-def _newton_target(
-    z: np.ndarray, columns: np.ndarray, error: np.ndarray, beta: np.ndarray, penalty: float, tolerance: float
-) -> float:
-    """Move `beta` to the minimum of the quadratic model, and return the intercept's change."""
-    n = len(error)
-    weight, root, residual = np.empty(n), np.empty(n), np.empty(n)
-    total_error = 0.0
-    for i in range(n):
-        weight[i] = max(abs(error[i]) * (1 - abs(error[i])), LEAST_WEIGHT)
-        root[i] = math.sqrt(weight[i])
-        residual[i] = error[i] / root[i]
-        total_error += error[i]
-    total_weight = _dot(root, root)
-    # Columns centred on their weighted means leave the intercept out of the descent.
-    a, means = np.empty((len(columns), n)), np.empty(len(columns))
-    for j in range(len(columns)):
-        column = z[columns[j]]
-        mean = means[j] = _dot(weight, column) / total_weight
-        for i in range(n):
-            a[j, i] = root[i] * (column[i] - mean)
-    before = _dot(means, beta)
-    _least_squares_lasso(a, residual, beta, penalty, tolerance)
-    return total_error / total_weight + before - _dot(means, beta)
+            add(scores, beta[j], z[columns[j]])
 
 
 @kernel
 def _violation(z: np.ndarray, columns: np.ndarray, error: np.ndarray, beta: np.ndarray, penalty: float) -> float:
     """How far the conditions for a minimum are from holding."""
-    total = 0.0
-    for i in range(len(error)):
-        total += error[i]
-    worst = abs(total)
+    worst = 0.0
     for j in range(len(columns)):
-        pull = _dot(z[columns[j]], error)
+        pull = dot(z[columns[j]], error)
         worst = max(worst, abs(pull) - penalty if beta[j] == 0.0 else abs(pull - math.copysign(penalty, beta[j])))
     return worst
 
 
-@kernel
+# Numba cannot keep a kernel on disk that is handed other kernels, so this one is pasted into each family's own.
+@compiler(inline="always")
 def minimise(
+    evaluate: Callable[..., tuple[float, float]],
+    newton_target: Callable[..., None],
+    outcome: object,
     z: np.ndarray,
-    y: np.ndarray,
     columns: np.ndarray,
     beta: np.ndarray,
-    intercept: float,
+    intercepts: np.ndarray,
     error: np.ndarray,
     penalty: float,
     tolerance: float,
-) -> float:
-    """Minimise negative log-likelihood + penalty |beta| over `columns`, starting from `beta` and `intercept`.
+) -> None:
+    """Minimise negative log-likelihood + penalty |beta| over `columns`, starting from `beta` and `intercepts`.
 
-    Updates `beta` (one value for each of `columns`) and `error` (outcome minus risk), and returns the intercept.
+    Updates those two (`beta` has one value for each of `columns`) and `error`. The family's `evaluate` fills `error`,
+    and returns the negative log-likelihood and its steepest slope in an intercept. Its `newton_target` moves `beta` to
+    the minimum of the quadratic model at the point last evaluated, and fills in the intercepts' shifts.
     """
-    objective = _evaluate(z, y, columns, beta, intercept, error) + penalty * _l1(beta)
-    trial = np.empty(len(beta))
+    loss, slope = evaluate(outcome, z, columns, beta, intercepts, error)
+    objective = loss + penalty * _l1(beta)
+    trial, shifts, shifted = np.empty(len(beta)), np.empty(len(intercepts)), np.empty(len(intercepts))
     for _ in range(MAX_NEWTON_STEPS):
-        violation = _violation(z, columns, error, beta, penalty)
+        violation = max(slope, _violation(z, columns, error, beta, penalty))
         if violation < tolerance:
             break
         _copy(trial, beta)
-        shift = _newton_target(z, columns, error, trial, penalty, max(0.3 * tolerance, 0.01 * violation))
+        newton_target(outcome, z, columns, trial, shifts, error, penalty, max(0.3 * tolerance, 0.01 * violation))
         for _ in range(MAX_HALVINGS):
-            reached = _evaluate(z, y, columns, trial, intercept + shift, error) + penalty * _l1(trial)
+            for k in range(len(shifts)):
+                shifted[k] = intercepts[k] + shifts[k]
+            loss, slope = evaluate(outcome, z, columns, trial, shifted, error)
+            reached = loss + penalty * _l1(trial)
             if reached <= objective * (1 + 1e-12):
                 break
-            shift /= 2
+            for k in range(len(shifts)):
+                shifts[k] /= 2
             for j in range(len(beta)):
                 trial[j] = (trial[j] + beta[j]) / 2
         _copy(beta, trial)
-        intercept += shift
+        add(intercepts, 1.0, shifts)
         objective = reached
-    return intercept

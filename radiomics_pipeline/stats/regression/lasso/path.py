@@ -1,33 +1,35 @@
-"""The binomial LASSO path and its cross-validation, with glmnet's objective and choices of lambda.
+"""The LASSO path and its cross-validation, with glmnet's objective and choices of lambda.
 
 The objective is the mean negative log-likelihood plus lambda times the L1 norm of the standardised coefficients.
+Throughout, `y` is a `Family`, or the 0s and 1s of a binomial one.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import starmap
+from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
 
-from radiomics_pipeline.runtime.compiler import announcing
-from radiomics_pipeline.stats.columns import binary, finite, standardise
-from radiomics_pipeline.stats.regression.lasso_solver import minimise
+from radiomics_pipeline.stats.columns import finite, standardise
+from radiomics_pipeline.stats.regression.lasso.binomial import Binomial
+from radiomics_pipeline.stats.regression.lasso.family import Family, Model
 
-Screen = Callable[[np.ndarray, np.ndarray], np.ndarray]
-Model = tuple[float, np.ndarray]
+type Screen[Y] = Callable[[np.ndarray, Y], np.ndarray]
 
 # The gradient that may remain. A fold only ranks the lambdas, so it needs fewer digits than the path that is kept.
 PATH_TOLERANCE = 1e-8
 FOLD_TOLERANCE = 1e-7
-# As in glmnet, one confident mistake costs no more than this risk would.
-LEAST_RISK = 1e-5
 # With `stop_early`, the path ends after this many lambdas in a row over one standard error above the minimum.
 PATIENCE = 10
 
 
 @dataclass(frozen=True)
 class LassoPath:
-    """`coefficients` is (lambdas, columns), on the scale of the input."""
+    """`coefficients` is (lambdas, columns), on the scale of the input.
+
+    `intercepts` has one value for each lambda or, if `y` was a `Family`, a row of as many as that has.
+    """
 
     lambdas: np.ndarray
     intercepts: np.ndarray
@@ -45,27 +47,27 @@ class LassoCV:
     index_1se: int
 
 
-def lambda_grid(x: np.ndarray, y: np.ndarray, *, count: int = 100, ratio: float = 0.01) -> np.ndarray:
+def lambda_grid(x: np.ndarray, y: np.ndarray | Family, *, count: int = 100, ratio: float = 0.01) -> np.ndarray:
     """Falling lambdas, even in the logarithm, from the least one that keeps the model empty to `ratio` times that."""
-    largest = _emptying_lambda(standardise(finite(x))[0], binary(y))
+    largest = _emptying_lambda(standardise(finite(x))[0], _family(y))
     # Where no column bears on the outcome, every lambda gives the empty model.
     return (largest if largest > PATH_TOLERANCE else 1.0) * np.geomspace(1, ratio, count)
 
 
-def lasso_path(x: np.ndarray, y: np.ndarray, lambdas: np.ndarray) -> LassoPath:
+def lasso_path(x: np.ndarray, y: np.ndarray | Family, lambdas: np.ndarray) -> LassoPath:
     """The model at each of the falling `lambdas`. Of columns that duplicate each other, only the first is used."""
     lambdas = _checked(lambdas)
-    intercepts, coefficients = zip(*_models(finite(x), binary(y), lambdas, PATH_TOLERANCE), strict=True)
-    return LassoPath(lambdas, np.array(intercepts), np.array(coefficients))
+    intercepts, coefficients = zip(*_models(finite(x), _family(y), lambdas, PATH_TOLERANCE), strict=True)
+    return LassoPath(lambdas, np.array(intercepts) if isinstance(y, Family) else np.concatenate(intercepts), np.array(coefficients))
 
 
-def cross_validate_lasso(
+def cross_validate_lasso[Y: np.ndarray | Family](
     x: np.ndarray,
-    y: np.ndarray,
+    y: Y,
     folds: np.ndarray,
     *,
     lambdas: np.ndarray | None = None,
-    screen: Screen | None = None,
+    screen: Screen[Y] | None = None,
     stop_early: bool = False,
 ) -> LassoCV:
     """Choose lambda by held-out deviance. `folds` holds a fold number for each row.
@@ -73,14 +75,14 @@ def cross_validate_lasso(
     `screen(x, y)` gives the indices of the columns to use, and sees only the rows that a path is fitted on.
     `stop_early` ends the path, and so every array of the result, once the deviance is clearly past its minimum.
     """
-    x, y = finite(x), binary(y)
+    x, family = finite(x), _family(y)
     lambdas = lambda_grid(x, y) if lambdas is None else _checked(lambdas)
     held_out = [np.asarray(folds) == fold for fold in np.unique(folds)]
     if len(held_out) < 2:
         raise ValueError("Cross-validation needs at least two folds.")
     columns = _screened(x, y, screen)
     fold_lambdas = lambdas.copy()
-    if screen is not None and _emptying_lambda(standardise(x[:, columns])[0], y) <= lambdas[0] + PATH_TOLERANCE:
+    if screen is not None and _emptying_lambda(standardise(x[:, columns])[0], family) <= lambdas[0] + PATH_TOLERANCE:
         # A fold's own best columns would enter even here, and the empty model would never be a candidate.
         fold_lambdas[0] = np.inf
     deviances = [_held_out_deviances(x, y, rows, fold_lambdas, screen) for rows in held_out]
@@ -94,10 +96,8 @@ def cross_validate_lasso(
     return LassoCV(LassoPath(path.lambdas, path.intercepts, coefficients), cvm, cvsd, best, simplest)
 
 
-def compile_lasso() -> None:
-    """Fit a tiny path, which leaves the compiled solver on disk before the workers would each compile it."""
-    with announcing("the LASSO"):
-        lasso_path(np.arange(4.0)[:, None], np.array([0, 1, 0, 1]), np.array([0.1]))
+def _family(y: np.ndarray | Family) -> Family:
+    return y if isinstance(y, Family) else Binomial(y)
 
 
 def _checked(lambdas: np.ndarray) -> np.ndarray:
@@ -107,11 +107,11 @@ def _checked(lambdas: np.ndarray) -> np.ndarray:
     return lambdas
 
 
-def _emptying_lambda(z: np.ndarray, y: np.ndarray) -> float:
-    return float(np.abs((y - y.mean()) @ z).max(initial=0) / len(y))
+def _emptying_lambda(z: np.ndarray, family: Family) -> float:
+    return float(np.abs(family.empty_model()[1] @ z).max(initial=0) / len(z))
 
 
-def _screened(x: np.ndarray, y: np.ndarray, screen: Screen | None) -> np.ndarray:
+def _screened(x: np.ndarray, y: Any, screen: Screen[Any] | None) -> np.ndarray:
     return np.arange(x.shape[1]) if screen is None else np.unique(np.asarray(screen(x, y), dtype=int))
 
 
@@ -131,13 +131,13 @@ def _deviance_curve(
 
 
 def _held_out_deviances(
-    x: np.ndarray, y: np.ndarray, held_out: np.ndarray, lambdas: np.ndarray, screen: Screen | None
+    x: np.ndarray, y: np.ndarray | Family, held_out: np.ndarray, lambdas: np.ndarray, screen: Screen[Any] | None
 ) -> Iterator[float]:
-    columns = _screened(x[~held_out], y[~held_out], screen)
-    test, sign = x[held_out][:, columns], 2 * y[held_out] - 1
-    for intercept, coefficients in _models(x[~held_out][:, columns], y[~held_out], lambdas, FOLD_TOLERANCE):
-        likelihood = expit(sign * (intercept + test @ coefficients))
-        yield -2 * np.log(likelihood.clip(LEAST_RISK, 1 - LEAST_RISK)).mean()
+    training = y[~held_out]
+    if screen is not None:
+        x = x[:, _screened(x[~held_out], training, screen)]
+    deviance = _family(y).held_out_deviance(x, held_out)
+    return starmap(deviance, _models(np.asfortranarray(x[~held_out]), _family(training), lambdas, FOLD_TOLERANCE))
 
 
 def _distinct_columns(z: np.ndarray) -> np.ndarray:
@@ -155,25 +155,24 @@ def _distinct_columns(z: np.ndarray) -> np.ndarray:
     return np.flatnonzero(keep)
 
 
-def _models(x: np.ndarray, y: np.ndarray, lambdas: np.ndarray, tolerance: float) -> Iterator[Model]:
-    """The intercept and coefficients at each lambda in turn, on the input's scale."""
+def _models(x: np.ndarray, family: Family, lambdas: np.ndarray, tolerance: float) -> Iterator[Model]:
+    """The intercepts and coefficients at each lambda in turn, on the input's scale."""
     z, mean, scale = standardise(x)
     used = _distinct_columns(z)
     z = np.ascontiguousarray(z.T[used])
     del x  # Every fold's generator is alive at once.
-    for intercept, beta in _standardised_models(z, np.ascontiguousarray(y), lambdas, tolerance):
+    for intercepts, beta in _standardised_models(z, family, lambdas, tolerance):
         coefficients = np.zeros(len(mean))
         coefficients[used] = beta / scale[used]
-        yield intercept - mean @ coefficients, coefficients
+        yield intercepts - mean @ coefficients, coefficients
 
 
-def _standardised_models(z: np.ndarray, y: np.ndarray, lambdas: np.ndarray, tolerance: float) -> Iterator[Model]:
-    n = len(y)
-    intercept, beta = float(logit(np.clip(y.mean(), LEAST_RISK, 1 - LEAST_RISK))), np.zeros(len(z))
-    error = y - y.mean()
+def _standardised_models(z: np.ndarray, family: Family, lambdas: np.ndarray, tolerance: float) -> Iterator[Model]:
+    intercepts, error = family.empty_model()
+    n, beta = len(error), np.zeros(len(z))
     pull = np.abs(z @ error) / n
     previous = pull.max(initial=0)
-    earlier_intercept, earlier_beta = intercept, beta
+    earlier_intercepts, earlier_beta = intercepts, beta
     for current in lambdas:
         if current < previous - tolerance:
             # The strong rule: a column's pull seldom grows faster than lambda falls.
@@ -181,11 +180,11 @@ def _standardised_models(z: np.ndarray, y: np.ndarray, lambdas: np.ndarray, tole
             # The path is smooth between the points where a column enters or leaves, so start further along it.
             ahead = 2 * beta - earlier_beta
             earlier_beta, beta = beta, np.where(ahead * beta > 0, ahead, 0)
-            earlier_intercept, intercept = intercept, 2 * intercept - earlier_intercept
+            earlier_intercepts, intercepts = intercepts, 2 * intercepts - earlier_intercepts
             while True:
                 columns = np.flatnonzero(working)
                 part = beta[columns]
-                intercept = minimise(z, y, columns, part, intercept, error, n * current, n * tolerance)
+                family.minimise(z, columns, part, intercepts, error, n * current, n * tolerance)
                 beta[columns] = part
                 pull = np.abs(z @ error) / n
                 missed = ~working & (pull > current + tolerance)
@@ -193,4 +192,4 @@ def _standardised_models(z: np.ndarray, y: np.ndarray, lambdas: np.ndarray, tole
                     break
                 working |= missed
             previous = current
-        yield intercept, beta
+        yield intercepts, beta
