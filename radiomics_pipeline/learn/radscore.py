@@ -14,6 +14,7 @@ from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
 from radiomics_pipeline.predictor import RadScore
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.runtime.compiler import announcing
 from radiomics_pipeline.stats.regression.lasso import LassoCV
 from radiomics_pipeline.stats.screening.univariate import prune_correlated, ranks
 
@@ -166,6 +167,15 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
 
     def _survivors(self, x: Floats, outcome: Outcome) -> Rows:
         return [np.arange(x.shape[1]), *self._screen(x, outcome).values()][-1]
+
+
+def compile_lasso(outcome: Outcome) -> None:
+    """Fit a path of one column, which leaves this kind's solver on disk before the workers would each compile it."""
+    residuals = outcome.residuals()
+    if residuals.any():
+        with announcing("the LASSO"):
+            # The column enters where lambda falls below its own standard deviation.
+            outcome.lasso_path(residuals[:, None], np.array([residuals.std() / 2]))
 
 
 def _with_medians(x: Floats) -> tuple[Floats, Floats]:

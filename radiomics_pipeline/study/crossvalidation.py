@@ -11,12 +11,12 @@ import numpy as np
 from radiomics_pipeline.learn.fitting import Fit, fit_recipe
 from radiomics_pipeline.learn.folds import stratified_folds
 from radiomics_pipeline.learn.forcing import Selected
+from radiomics_pipeline.learn.radscore import compile_lasso
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.run import Run
-from radiomics_pipeline.stats.regression.lasso import compile_lasso
 from radiomics_pipeline.study.evaluate.choice import check_final
 from radiomics_pipeline.study.model_roles import HARD_VOTE
 from radiomics_pipeline.study.splits import Split
@@ -78,7 +78,7 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterato
         jobs.append(_Job(sample, trial.recipe, rows))
         jobs += [_Job(sample, trial.recipe, rows[of != k], rows[of == k]) for of in plan for k in np.unique(of)]
     if any(item.radiomic for item in sample.predictors) or any(trial.recipe.selection.l1_c for trial in trials):
-        compile_lasso()
+        compile_lasso(sample.outcome.take(trials[0].split.train))
     # A refusal midway must also end the other jobs and their progress bar.
     with closing(run.map(_run, jobs, description="Fitting")) as done:
         for trial, plan in zip(trials, plans, strict=True):

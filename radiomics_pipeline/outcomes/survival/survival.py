@@ -106,11 +106,20 @@ class Survival(Outcome):
 
     def lasso_path(self, x: Floats, lambdas: Floats) -> LassoPath:
         """Fit the Cox LASSO."""
-        raise NotImplementedError
+        from radiomics_pipeline.stats.regression.lasso import lasso_path
+        from radiomics_pipeline.stats.regression.lasso.cox import Cox
+
+        return lasso_path(x, Cox(self.time, self.event), lambdas)
 
     def cross_validate_lasso(self, x: Floats, folds: Rows, screen: Callable[[Floats, Outcome], Rows]) -> LassoCV:
-        """Choose lambda by the cross-validated partial likelihood."""
-        raise NotImplementedError
+        """Choose lambda by the cross-validated partial likelihood. The path ends once that is past its best."""
+        from radiomics_pipeline.stats.regression.lasso import cross_validate_lasso
+        from radiomics_pipeline.stats.regression.lasso.cox import Cox
+
+        def screen_rows(x: Floats, y: Cox) -> Rows:
+            return screen(x, replace(self, time=y.time, event=y.event))
+
+        return cross_validate_lasso(x, Cox(self.time, self.event), folds, screen=screen_rows, stop_early=True)
 
     def regress(self, x: Floats, ridge: Floats | None = None) -> CoxRegression:
         """Fit a Cox regression. Without `ridge`, it takes Firth's correction if the likelihood has no maximum."""

@@ -9,7 +9,14 @@ from scipy.special import expit, logit
 
 from radiomics_pipeline.stats.columns import binary
 from radiomics_pipeline.stats.regression.lasso.family import LEAST_RISK, Family
-from radiomics_pipeline.stats.regression.lasso.solver import LEAST_WEIGHT, dot, fill_scores, kernel, least_squares_lasso, minimise
+from radiomics_pipeline.stats.regression.lasso.solver import (
+    LEAST_WEIGHT,
+    dot,
+    fill_scores,
+    kernel,
+    least_squares_lasso,
+    minimise,
+)
 
 
 class Binomial(Family):

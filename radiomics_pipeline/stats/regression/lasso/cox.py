@@ -13,7 +13,13 @@ from scipy.special import gammaln
 
 from radiomics_pipeline.stats.columns import binary, finite
 from radiomics_pipeline.stats.regression.lasso.family import LEAST_RISK, Family
-from radiomics_pipeline.stats.regression.lasso.solver import LEAST_WEIGHT, fill_scores, kernel, least_squares_lasso, minimise
+from radiomics_pipeline.stats.regression.lasso.solver import (
+    LEAST_WEIGHT,
+    fill_scores,
+    kernel,
+    least_squares_lasso,
+    minimise,
+)
 
 # A hazard this far below the highest in its risk set, in logarithms, counts for nothing but must not become 0.
 LEAST_LOG_HAZARD = -300.0

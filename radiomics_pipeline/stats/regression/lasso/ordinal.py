@@ -13,7 +13,15 @@ from scipy.special import expit, logit
 
 from radiomics_pipeline.stats.columns import finite
 from radiomics_pipeline.stats.regression.lasso.family import LEAST_RISK, Family
-from radiomics_pipeline.stats.regression.lasso.solver import LEAST_WEIGHT, add, dot, fill_scores, kernel, least_squares_lasso, minimise
+from radiomics_pipeline.stats.regression.lasso.solver import (
+    LEAST_WEIGHT,
+    add,
+    dot,
+    fill_scores,
+    kernel,
+    least_squares_lasso,
+    minimise,
+)
 
 
 class _Levels(NamedTuple):

@@ -58,7 +58,9 @@ def lasso_path(x: np.ndarray, y: np.ndarray | Family, lambdas: np.ndarray) -> La
     """The model at each of the falling `lambdas`. Of columns that duplicate each other, only the first is used."""
     lambdas = _checked(lambdas)
     intercepts, coefficients = zip(*_models(finite(x), _family(y), lambdas, PATH_TOLERANCE), strict=True)
-    return LassoPath(lambdas, np.array(intercepts) if isinstance(y, Family) else np.concatenate(intercepts), np.array(coefficients))
+    return LassoPath(
+        lambdas, np.array(intercepts) if isinstance(y, Family) else np.concatenate(intercepts), np.array(coefficients)
+    )
 
 
 def cross_validate_lasso[Y: np.ndarray | Family](
