@@ -1,6 +1,6 @@
 """Interventional Shapley values of a model's inputs, and of the learners within a stack."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,32 +9,38 @@ from radiomics_pipeline.explain.outputs import sums_log_odds
 from radiomics_pipeline.predictor import Linear, Model, Predictor, Values
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
-from radiomics_pipeline.predictor.parts import Stack, logistic
+from radiomics_pipeline.predictor.links import Link, LogisticLink, SurvivalLink
+from radiomics_pipeline.predictor.parts import Stack
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
 
-LOG_ODDS = "log-odds"
+LOG_ODDS, LOG_HAZARD = "log-odds", "log relative hazard"
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """`base` and a patient's Shapley values add up to the log-odds of the patient's risk."""
+    """`base` and a patient's Shapley values add up to the patient's score: the log-odds, for a binary outcome."""
 
     inputs: tuple[str, ...]
     values: Floats  # [patients, inputs], as given: a category is its position among the levels, and NaN is missing
     shapley: Floats  # [patients, inputs]
     base: float  # the background's mean
-    scale: str = LOG_ODDS
+    link: Link = field(default_factory=LogisticLink)
     exact: bool = True  # otherwise estimated from seeded samples
 
     @property
+    def scale(self) -> str:
+        """What the score, and so each Shapley value, is measured in."""
+        return LOG_HAZARD if isinstance(self.link, SurvivalLink) else LOG_ODDS
+
+    @property
     def risk(self) -> Floats:
-        """Each patient's risk, from the base value and the Shapley values."""
-        return logistic(self.base + self.shapley.sum(axis=1))
+        """Each patient's risk of the main endpoint, from the base value and the Shapley values."""
+        return self.link.risk(self.base + self.shapley.sum(axis=1))
 
     @property
     def importance(self) -> Floats:
-        """Each input's mean absolute Shapley value, in log-odds."""
+        """Each input's mean absolute Shapley value."""
         return np.abs(self.shapley).mean(axis=0)
 
     @property
@@ -60,7 +66,7 @@ def explain_model(model: Model, background: Background, values: Values, count: i
         terms = (design - centre) * model.part.weights
         for player, span in enumerate(column_spans(model.codings)):
             shapley[:, player] = terms[:, span].sum(axis=1)
-        return Explanation(names, given, shapley, float(model.part.score(centre)))
+        return Explanation(names, given, shapley, float(model.part.score(centre)), model.link)
 
     game, base = Game(model, background, np.arange(players)), np.nan
     if players <= most_exact_players(model):
@@ -68,10 +74,10 @@ def explain_model(model: Model, background: Background, values: Values, count: i
         for at, patient in enumerate(design):
             worth = game.all_values(patient)
             base, shapley[at] = worth[0], (worth - worth[0]) @ weights
-        return Explanation(names, given, shapley, float(base))
+        return Explanation(names, given, shapley, float(base), model.link)
     for at, patient in enumerate(design):
         base, shapley[at] = game.sample(patient)
-    return Explanation(names, given, shapley, base, exact=sums_log_odds(model.part))
+    return Explanation(names, given, shapley, base, model.link, exact=sums_log_odds(model.part))
 
 
 def explain_learners(model: Model, background: Background, values: Values, count: int) -> Explanation:
@@ -83,4 +89,4 @@ def explain_learners(model: Model, background: Background, values: Values, count
     rows = design_matrix(model.codings, background.values, len(background.weights))
     centre = background.weights @ stack.meta_inputs(np.column_stack(stack.member_risks(rows)))
     shapley = (stack.meta_inputs(risks) - centre) * stack.meta.weights
-    return Explanation(tuple(stack.members), risks, shapley, float(stack.meta.score(centre)))
+    return Explanation(tuple(stack.members), risks, shapley, float(stack.meta.score(centre)), model.link)

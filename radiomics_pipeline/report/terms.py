@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from radiomics_pipeline.explain.explanation import LOG_HAZARD, LOG_ODDS
 from radiomics_pipeline.predictor import OutcomeLabels
 
 
@@ -45,7 +46,7 @@ _WORDS: dict[str, dict[str, Any]] = {
         "regression": "logistic regression",
         "ratio": "odds ratio",
         "ratio_initials": "OR",
-        "scale": "log-odds",
+        "scale": LOG_ODDS,
         "loss": "log loss",
         "lasso": "binomial LASSO",
         "screens": {"t-test": "Welch's t-test", "mann-whitney": "the Mann-Whitney test"},
@@ -60,7 +61,7 @@ _WORDS: dict[str, dict[str, Any]] = {
         "regression": "proportional-odds regression",
         "ratio": "common odds ratio",
         "ratio_initials": "OR",
-        "scale": "log-odds",
+        "scale": LOG_ODDS,
         "loss": "log loss",
         "lasso": "proportional-odds LASSO",
         "screens": {
@@ -78,7 +79,7 @@ _WORDS: dict[str, dict[str, Any]] = {
         "regression": "Cox regression",
         "ratio": "hazard ratio",
         "ratio_initials": "HR",
-        "scale": "log relative hazard",
+        "scale": LOG_HAZARD,
         "loss": "partial-likelihood loss",
         "lasso": "Cox LASSO",
         "screens": {"t-test": "a univariable Cox score test", "mann-whitney": "a Cox score test on their ranks"},

@@ -1,10 +1,8 @@
-"""What the marks of the explanations' figures and tables mean."""
-
-import numpy as np
+"""What the marks of the explanations' figures and tables mean. `{scale}` stands for that of the model's score."""
 
 from radiomics_pipeline.explain import Explanation
-from radiomics_pipeline.predictor.parts import logistic
-from radiomics_pipeline.report.wording import number, percent
+from radiomics_pipeline.predictor import OutcomeLabels
+from radiomics_pipeline.report.wording import endpoint_phrase, number, percent
 
 BAR = "Each bar is an input's mean absolute Shapley value. A grey bar adds up any remaining inputs."
 BEESWARM = (
@@ -28,21 +26,23 @@ FORCE = (
     "the prediction. Up to five of the largest are named."
 )
 STACK = "Each bar is the mean absolute Shapley value of one learner's risk, as an input to the stack."
-LEARNERS = "Each cell is an input's mean absolute Shapley value in one learner, in log-odds. Darker is larger."
+LEARNERS = "Each cell is an input's mean absolute Shapley value in one learner, in {scale}. Darker is larger."
 INTERACTIONS = (
-    "The mean absolute Shapley interaction is in log-odds. Friedman's H is 0 for a pair whose effects merely add up, "
+    "The mean absolute Shapley interaction is in {scale}. Friedman's H is 0 for a pair whose effects merely add up, "
     "and can be large for two inputs that hardly matter."
 )
 INTERACTION_MAPS = (
     f"Each cell is a pair of inputs, named by its row and its column's number. Darker is larger. {INTERACTIONS}"
 )
-IMPORTANCE_NOTE = "Mean |SHAP| is the mean absolute Shapley value, in log-odds. Shares are of its sum within a model."
+IMPORTANCE_NOTE = "Mean |SHAP| is the mean absolute Shapley value, in {scale}. Shares are of its sum within a model."
 
 
-def base(found: Explanation) -> str:
+def base(found: Explanation, outcome: OutcomeLabels) -> str:
     """Say what the base is, beside the average risk for which it is easily mistaken."""
-    risk = float(logistic(np.array(found.base)))
+    risk = float(found.link.risk(found.base))
+    which = "" if outcome.kind == "binary" else f" Risks are those {endpoint_phrase(outcome)}."
     return (
-        f"The base, {number(found.base)}, is the mean log-odds over a summary of the training patients, and equals a "
-        f"risk of {percent(risk)}. The mean risk of the explained patients is {percent(float(found.risk.mean()))}."
+        f"The base, {number(found.base)}, is the mean {found.scale} over a summary of the training patients, and "
+        f"equals a risk of {percent(risk)}. The mean risk of the explained patients is "
+        f"{percent(float(found.risk.mean()))}.{which}"
     )

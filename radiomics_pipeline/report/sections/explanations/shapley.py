@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from radiomics_pipeline.explain import Explanation
-from radiomics_pipeline.predictor import Input
+from radiomics_pipeline.predictor import Input, OutcomeLabels
 from radiomics_pipeline.report.blocks import Cell, ReportTable, listing
 from radiomics_pipeline.report.figures.chart import Chart
 from radiomics_pipeline.report.section import MethodsStep, Section
@@ -22,7 +22,7 @@ from radiomics_pipeline.report.sections.explanations.cohort import (
 )
 from radiomics_pipeline.report.sections.explanations.frame import MOST_ROWS, Heading, Shown
 from radiomics_pipeline.report.sections.explanations.patient import force_plot, waterfall_plot
-from radiomics_pipeline.report.wording import input_name, number, set_name
+from radiomics_pipeline.report.wording import input_name, number, set_name, terms
 from radiomics_pipeline.runtime.phrases import counted, listed
 from radiomics_pipeline.study.model_roles import ComparedModel, ModelRole, models_with
 from radiomics_pipeline.study.results import Explanations, Results
@@ -34,13 +34,14 @@ _HIGH_RISK, _LOW_RISK = 0.9, 0.1
 def explanation_charts(results: Results) -> Iterator[Chart]:
     """Yield the Shapley and interaction plots of the models that the study explained."""
     if results.explanations:
-        charts = _Charts(results.explanations, synthetic=results.synthetic)
+        charts = _Charts(results.explanations, results.predictor.outcome, synthetic=results.synthetic)
         yield from charts.all(results.predictor.final, results.compared)
 
 
 def shapley_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the tables of the mean absolute Shapley values and of the interactions."""
-    tables, note = results.tables, captions.IMPORTANCE_NOTE
+    tables, scale = results.tables, terms(results).scale
+    note = captions.IMPORTANCE_NOTE.format(scale=scale)
     shares: dict[str, Cell] = {
         "Mean |SHAP|": lambda row: number(row["mean_abs_shap"], 3),
         "Share": lambda row: number(row["share"]),
@@ -67,13 +68,13 @@ def shapley_listings(results: Results) -> Iterator[ReportTable]:
                 "Mean |interaction|": lambda row: number(row["mean_abs_interaction"], 3),
                 "Friedman's H": lambda row: number(row["friedman_h"]),
             },
-            note=captions.INTERACTIONS,
+            note=captions.INTERACTIONS.format(scale=scale),
         )
 
 
 class _Charts:
-    def __init__(self, explanations: Explanations, *, synthetic: bool) -> None:
-        self._found, self._synthetic = explanations, synthetic
+    def __init__(self, explanations: Explanations, outcome: OutcomeLabels, *, synthetic: bool) -> None:
+        self._found, self._outcome, self._synthetic = explanations, outcome, synthetic
         self._shown = {
             model: _shown(model, found, [explanations.inputs[name] for name in found.inputs])
             for model, found in explanations.models.items()
@@ -95,7 +96,8 @@ class _Charts:
             yield _chart("shap-stack", heading, bar_plot(heading, shown), captions.STACK)
         if each := [self._shown[name] for name in self._found.each_learner]:
             heading = self._heading("Importance of the inputs to each learner", each)
-            yield _chart("shap-learners", heading, learners_plot(heading, each), captions.LEARNERS)
+            marks = captions.LEARNERS.format(scale=each[0].explanation.scale)
+            yield _chart("shap-learners", heading, learners_plot(heading, each), marks)
             yield from (self._beeswarm(f"shap-beeswarm-{one.model}", [one]) for one in each if one.model != final)
         if measured := self._found.without_derived:
             inputs = [self._found.inputs[name] for name in measured.inputs]
@@ -112,7 +114,12 @@ class _Charts:
             heading = Heading(f"Interactions between inputs: {model}", note, self._synthetic)
             names = [input_name(self._found.inputs[name]) for name in pairs.inputs]
             figure = interaction_plot(heading, pairs, names, shown.explanation.scale)
-            yield _chart(f"interactions-{model}", heading, figure, captions.INTERACTION_MAPS)
+            yield _chart(
+                f"interactions-{model}",
+                heading,
+                figure,
+                captions.INTERACTION_MAPS.format(scale=shown.explanation.scale),
+            )
 
     def _of_final(self, shown: Shown) -> Iterator[Chart]:
         heading = self._heading(f"Importance of the inputs: {shown.model}", [shown])
@@ -131,7 +138,7 @@ class _Charts:
             note = f"The patient at the {100 * place:.0f}th percentile of risk in {set_name(self._found.patients)}."
             heading = Heading(title, f"{note} {_method([shown])}", self._synthetic)
             figure = plot(heading, shown, by_risk[round(place * (len(by_risk) - 1))])
-            yield _chart(f"shap-{name}", heading, figure, f"{marks} {captions.base(shown.explanation)}")
+            yield _chart(f"shap-{name}", heading, figure, f"{marks} {captions.base(shown.explanation, self._outcome)}")
 
     def _beeswarm(self, name: str, models: list[Shown], *, of: str = "") -> Chart:
         inputs = len({label for shown in models for label in shown.names})
@@ -143,7 +150,10 @@ class _Charts:
     def _decision(self, name: str, shown: Shown) -> Chart:
         heading = self._heading(f"Paths to the predictions: {shown.model}", [shown])
         return _chart(
-            name, heading, decision_plot(heading, shown), f"{captions.DECISION} {captions.base(shown.explanation)}"
+            name,
+            heading,
+            decision_plot(heading, shown),
+            f"{captions.DECISION} {captions.base(shown.explanation, self._outcome)}",
         )
 
     def _heading(self, title: str, models: list[Shown], more: str = "") -> Heading:
@@ -175,7 +185,7 @@ def _methods(results: Results) -> Iterator[str]:
         sampled = [name for name, explanation in found.models.items() if not explanation.exact]
         how = f"; those of {listed(sampled)} were estimated by sampling" if sampled else ""
         yield (
-            f"Interventional Shapley values, in log-odds, explained {listed(list(found.models))} in "
+            f"Interventional Shapley values, in {terms(results).scale}, explained {listed(list(found.models))} in "
             f"{set_name(found.patients)}, against the centres of groups of training patients{how}."
         )
 
@@ -183,8 +193,8 @@ def _methods(results: Results) -> Iterator[str]:
 SECTION = Section(
     "explanations",
     "Explanations",
-    "Shapley values share out among the inputs the difference between a patient's log-odds and a base: the model's "
-    "mean log-odds over a summary of the training patients. The base's risk can lie far from the average risk. "
+    "Shapley values share out among the inputs the difference between a patient's $scale and a base: the model's "
+    "mean $scale over a summary of the training patients. The base's risk can lie far from the average risk. "
     "The values describe the model, and are no evidence of cause.",
     charts=[explanation_charts],
     blocks=[shapley_listings],
