@@ -123,11 +123,20 @@ class Ordered(Outcome):
 
     def lasso_path(self, x: Floats, lambdas: Floats) -> LassoPath:
         """Fit the proportional odds LASSO."""
-        raise NotImplementedError
+        from radiomics_pipeline.stats.regression.lasso import lasso_path
+        from radiomics_pipeline.stats.regression.lasso.ordinal import ProportionalOdds
+
+        return lasso_path(x, ProportionalOdds(self.level), lambdas)
 
     def cross_validate_lasso(self, x: Floats, folds: Rows, screen: Callable[[Floats, Outcome], Rows]) -> LassoCV:
-        """Choose lambda by held-out deviance."""
-        raise NotImplementedError
+        """Choose lambda by held-out deviance. The path ends once that is clearly past its minimum."""
+        from radiomics_pipeline.stats.regression.lasso import cross_validate_lasso
+        from radiomics_pipeline.stats.regression.lasso.ordinal import ProportionalOdds
+
+        def screen_rows(x: Floats, y: ProportionalOdds) -> Rows:
+            return screen(x, replace(self, level=y.level))
+
+        return cross_validate_lasso(x, ProportionalOdds(self.level), folds, screen=screen_rows, stop_early=True)
 
     def regress(self, x: Floats, ridge: Floats | None = None) -> OrdinalRegression:
         """Fit proportional odds. Without `ridge`, it takes a weak penalty if the levels are separated."""
