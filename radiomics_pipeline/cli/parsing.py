@@ -50,5 +50,6 @@ def _parameter(options_class: type[Options], field: inspect.Parameter, *, requir
     else:
         flags = filter(None, [f"--{field.name.replace('_', '-')}", shown.short])
         declared = typer.Option(*flags, metavar=shown.metavar, help=text, min=shown.minimum, hidden=shown.hidden)
-    default = inspect.Parameter.empty if required else field.default
+    # An option of two values cannot default to an empty list.
+    default = inspect.Parameter.empty if required else None if field.default == [] else field.default
     return field.replace(annotation=Annotated[shown.parsed_as or field.annotation, declared], default=default)

@@ -39,7 +39,9 @@ def opened_model(model_file: PathLike | Predictor) -> Predictor:
 def column_options(options: FittingOptions | InspectOptions) -> ColumnOptions:
     """Gather the options that give columns their roles."""
     given = {field.name: getattr(options, field.name) for field in fields(ColumnOptions)}
-    return ColumnOptions(**given | {"outcome": options.outcome or ""})
+    roles = ColumnOptions(**given | {"outcome": options.outcome or ""})
+    roles.refuse_contradictions()
+    return roles
 
 
 @at_fault("recipe")

@@ -38,7 +38,16 @@ def validate(options: ValidateOptions, run: Run) -> Results:
     """
     inputs = options.tables if isinstance(options.model_file, Predictor) else [options.model_file, *options.tables]
     predictor = opened_model(options.model_file)
-    roles = ColumnOptions(options.outcome, options.positive, options.negative, patient=options.patient)
+    roles = ColumnOptions(
+        options.outcome,
+        options.positive,
+        options.negative,
+        patient=options.patient,
+        time=options.time,
+        horizon=options.horizon,
+        ordered=options.ordered,
+        follow_up=options.follow_up,
+    )
     run.begin("Reading tables")
     patients = read_new_patients(options, predictor, repeats=options.patient is None)
     # A mistyped option or an unusable folder should not wait for the extraction.

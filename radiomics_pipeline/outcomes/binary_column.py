@@ -9,7 +9,7 @@ from radiomics_pipeline.predictor import OutcomeLabels
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged
-from radiomics_pipeline.tables.cells.categories import NO, YES, level_key, missing_levels
+from radiomics_pipeline.tables.cells.categories import NO, YES, level_key, level_ranks, missing_levels
 from radiomics_pipeline.tables.join.joined import Joined
 
 
@@ -37,8 +37,10 @@ def read_binary_column(
         events = set(found) - others
     if not events:
         if not set(found) <= YES | NO:
+            ordered = len(found) > 2 and level_ranks(found) is not None
+            levels = ", or give --ordered to predict all of its levels" if ordered else ""
             raise InputError(
-                f"{holds}. Say with --positive which value is the event.{code_hint(column, found.values())}",
+                f"{holds}. Say with --positive which value is the event{levels}.{code_hint(column, found.values())}",
                 option="positive",
             )
         events = set(found) & (NO if others & YES else YES)

@@ -16,6 +16,7 @@ from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.outcomes.kinds import read_outcome
 from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor import Input
+from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.about import About
 from radiomics_pipeline.runtime.errors import InputError
@@ -50,7 +51,9 @@ class Cohort:
 def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[Outcome, str | None, str | None]:
     """Return every row's outcome, and the columns of --split and --patient."""
     column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.", option="outcome")
-    outcome = read_outcome(joined, column, positive=roles.positive, negative=roles.negative)
+    outcome = read_outcome(
+        joined, column, kind=roles.kind, time=roles.time, positive=roles.positive, negative=roles.negative
+    )
     split = optional_column(joined, None if roles.split == "none" else roles.split, "--split")
     optional_column(joined, roles.folds if isinstance(roles.folds, str) else None, "--folds")
     return outcome, split, optional_column(joined, roles.patient, "--patient")
@@ -83,7 +86,7 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
     derived = {column.name for column in columns.derived}
     typed = [item for item in inputs if item.name not in derived]
     marks, sets = (filled_cells(joined, column, rows) if column else None for column in (patient, split))
-    patients = find_patients(joined, rows, typed, columns.cells, marks, outcome=outcome.as_binary(), sets=sets)
+    patients = find_patients(joined, rows, typed, columns.cells, marks, outcome=_comparable(outcome), sets=sets)
     rereadings = gathered.rereadings(ids, list(columns.inputs))
     account = column_table(predictors)
     tables["columns"] = account[account["role"] != Role.FEATURE].drop(columns="values").reset_index(drop=True)
@@ -120,6 +123,13 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
         about=resolve_about(recipe.about, joined, columns),
         cautions=tuple(timing_cautions(predictors)),
     )
+
+
+def _comparable(outcome: Outcome) -> Floats:
+    """Return a number for each row that two rows share if their outcomes agree, and NaN where it is unknown."""
+    known, numbers = outcome.known(), np.full(len(outcome), np.nan)
+    numbers[known] = outcome.take(known).strata()
+    return numbers
 
 
 def follow_patients(

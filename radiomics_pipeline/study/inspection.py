@@ -17,7 +17,7 @@ from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged, counted
 from radiomics_pipeline.study.analyses.leaks import refuse_leaks
 from radiomics_pipeline.study.cohort import build_cohort, check_roles, follow_patients
-from radiomics_pipeline.study.splits import split_cohort
+from radiomics_pipeline.study.splits import split_cohort, with_horizons
 from radiomics_pipeline.tables.join.joined import Joined
 
 _IDS_SHOWN = 5
@@ -57,6 +57,9 @@ def inspect_tables(
             split = split_cohort(cohort, recipe, hold_out=options.split != "none")
             sets = {"training": split.train, **split.tests}
             notes.append(f"Sets: {', '.join(f'{name} {len(rows):,}' for name, rows in sets.items())}.")
+            cohort = with_horizons(cohort, split.train)
+            if follow_up := cohort.sample.outcome.labels.follow_up:
+                notes.append(f"Horizons: {', '.join(map(follow_up.span, follow_up.horizons))}.")
             refuse_leaks(cohort.sample.take(split.train), keep=cohort.known_beforehand)
         except InputError as error:
             refusals.append(str(error))

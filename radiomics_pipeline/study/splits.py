@@ -1,12 +1,14 @@
 """Who trains and who tests. It is settled before anything is learned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from radiomics_pipeline.cohort.patients import TRAIN
 from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_holdout
+from radiomics_pipeline.outcomes.follow_up.horizons import choose_horizons
 from radiomics_pipeline.outcomes.outcome import Rows
+from radiomics_pipeline.outcomes.survival import Survival
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.cohort import Cohort
@@ -45,6 +47,16 @@ def split_cohort(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Split:
         )
     tests = {name: np.flatnonzero(sets == name) for name in sorted(set(sets.tolist()) - {TRAIN})}
     return Split(train, tests, user_folds(cohort, train, recipe.seed))
+
+
+def with_horizons(cohort: Cohort, train: Rows) -> Cohort:
+    """Give a survival outcome the horizons that were asked for, or that the training rows' follow-up supports."""
+    outcome = cohort.sample.outcome
+    if not isinstance(outcome, Survival) or not outcome.labels.follow_up:
+        return cohort
+    training = outcome.take(train)
+    horizons = choose_horizons(outcome.labels.follow_up, training.time, training.event, cohort.options.horizon)
+    return replace(cohort, sample=replace(cohort.sample, outcome=outcome.with_horizons(horizons)))
 
 
 def _drawn_sets(cohort: Cohort, recipe: Recipe) -> np.ndarray:

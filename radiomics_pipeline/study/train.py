@@ -40,12 +40,13 @@ from radiomics_pipeline.study.paper.equation import equation_tables
 from radiomics_pipeline.study.paper.odds import side_by_side_tables
 from radiomics_pipeline.study.paper.variables import describe_variables
 from radiomics_pipeline.study.results import CV, Results
-from radiomics_pipeline.study.splits import Split, split_cohort
+from radiomics_pipeline.study.splits import Split, split_cohort, with_horizons
 
 
 def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True) -> Results:
     """Run the recipe on the cohort. Without `hold_out` or a --split column, every patient trains."""
     split = split_cohort(cohort, recipe, hold_out=hold_out)
+    cohort = with_horizons(cohort, split.train)
     training = cohort.sample.take(split.train)
     refuse_leaks(training, keep=cohort.known_beforehand)
     check_sites(training, recipe)

@@ -210,7 +210,7 @@ class _Judge:
         return _known_too_late(timing.value, _TOO_LATE[timing])
 
     def _restating(self, header: str, item: Input, timing: Timing) -> ColumnRole | None:
-        if self._outcome is None or timing is Timing.BEFORE:
+        if self._outcome is None or timing is Timing.BEFORE or self._outcome.labels.kind != "binary":
             return None
         outcome, y = self._outcome.labels, self._outcome.as_binary()
         values = self._joined.read(item.name, item).values

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from radiomics_pipeline.predictor.outcome_labels import OutcomeKind
+from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables.headers.lookup import ColumnLookup
 from radiomics_pipeline.tables.headers.names import spelling_key
 
@@ -23,6 +25,38 @@ class ColumnOptions:
     missing: Sequence[str] = ()
     predictors: Sequence[str] = ()
     folds: object = None  # a column, a splitter, or pairs of row numbers
+    time: Sequence[str] = ()  # a column of times, or two of dates
+    horizon: Sequence[float] = ()
+    ordered: bool = False
+    follow_up: Sequence[str] = ()  # a time and a status, or nothing
+
+    @property
+    def kind(self) -> OutcomeKind:
+        """The kind of outcome that the options ask for."""
+        if self.time:
+            return "survival"
+        return "ordered" if self.ordered else "binary"
+
+    def refuse_contradictions(self) -> None:
+        """Refuse the options of a study's outcome that do not go together."""
+        if self.time and not self.outcome:
+            raise InputError("--time needs the status beside it. Give --outcome STATUS too.", option="outcome")
+        if self.time and self.ordered:
+            raise InputError("--time is for survival, and --ordered for levels. Give one of them.", option="ordered")
+        if self.horizon and not self.time:
+            raise InputError("--horizon is for survival. Give --outcome STATUS --time COLUMN too.", option="horizon")
+        if self.ordered and (self.positive or self.negative):
+            raise InputError(
+                "--ordered predicts every level, while --positive and --negative make two groups of them. Give one "
+                "or the other.",
+                option="ordered",
+            )
+        if self.follow_up and self.time:
+            raise InputError(
+                "--follow-up is for a model of another outcome. With --time, the report shows survival by risk group "
+                "already. Give one of them.",
+                option="follow_up",
+            )
 
 
 def matching(table: ColumnLookup, patterns: Sequence[str], option: str) -> set[str]:

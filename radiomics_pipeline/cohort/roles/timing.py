@@ -102,6 +102,8 @@ def is_prognosis(outcome: OutcomeLabels, headers: Sequence[str]) -> bool:
 
     A bare `status` is one where a time stands among the table's `headers`.
     """
+    if outcome.kind == "survival":
+        return True
     if says_only(outcome.name, "event") and any(map(_is_follow_up, headers)):
         return True
     spelt = (outcome.name, outcome.positive, outcome.negative)

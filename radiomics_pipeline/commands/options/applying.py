@@ -57,6 +57,10 @@ class ValidateOptions(Options):
         CommandLine("VALUE", otherwise="as in training, if that is clear"),
     ] = []
     negative: fields.Negative = []
+    time: Annotated[fields.Time, CommandLine("COLUMN", otherwise="as in training")] = []
+    horizon: Annotated[fields.Horizons, CommandLine("N", otherwise="as in training")] = []
+    ordered: fields.Ordered = False
+    follow_up: fields.FollowUp = []
     patient: Annotated[str | None, Field(description="Marks the rows of one patient."), CommandLine("COLUMN")] = None
     subgroup: Annotated[
         fields.Names, Field(description="Results for each of its levels; repeatable."), CommandLine("COLUMN")

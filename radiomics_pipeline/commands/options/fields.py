@@ -1,5 +1,6 @@
 """The kinds of value that options take, and the options that several commands share."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -24,6 +25,22 @@ def _listed_names(names: object) -> list[str]:
     if isinstance(names, str) or not isinstance(names, Iterable):
         return [str(names)]
     return [str(name) for name in names]
+
+
+def _listed_horizons(horizons: object) -> list[float]:
+    try:
+        times = [float(horizon) for horizon in _listed_names(horizons)]
+    except ValueError:
+        raise InputError("A horizon is a number in the unit of the times, such as 36. Give it so.") from None
+    if not all(0 < time < math.inf for time in times):
+        raise InputError("A horizon is a time above zero, such as 36. Give one in the unit of the times.")
+    return list(dict.fromkeys(times))
+
+
+def _time_and_status(names: object) -> list[str]:
+    if len(listed := _listed_names(names)) not in (0, 2):
+        raise InputError('The follow-up is two columns, a time and then a status, such as ("OS (months)", "Dead").')
+    return listed
 
 
 def _column_name(outcome: object) -> str | None:
@@ -113,6 +130,23 @@ Missing = Annotated[
 ]
 Negative = Annotated[
     Names, Field(description="With over two outcome values, each that is no event."), CommandLine("VALUE")
+]
+Time = Annotated[
+    Names,
+    Field(description="For survival: the time to the event or last contact. Twice, for a first and a last date."),
+    CommandLine("COLUMN"),
+]
+Horizons = Annotated[
+    list[float],
+    BeforeValidator(_listed_horizons),
+    Field(description="When risks are given, in the unit of --time; repeatable, the main one first."),
+]
+Ordered = Annotated[bool, Field(description="The outcome is ordered levels, such as N0 to N3.")]
+FollowUp = Annotated[
+    list[str],
+    BeforeValidator(_time_and_status),
+    Field(description="Also show the survival of the predicted groups."),
+    CommandLine("TIME STATUS", tuple[str, str] | None),
 ]
 AsStored = Annotated[bool, Field(description="Keep each file's own axes and number type, as PyRadiomics does.")]
 Engine = Annotated[str | None, Field(description="builtin or pyradiomics."), CommandLine("NAME", otherwise="builtin")]

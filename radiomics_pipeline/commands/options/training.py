@@ -42,6 +42,10 @@ class _Columns(Options):
         CommandLine("VALUE"),
     ] = []
     negative: fields.Negative = []
+    time: fields.Time = []
+    horizon: Annotated[fields.Horizons, CommandLine("N", otherwise="1, 3 and 5 years, if follow-up allows")] = []
+    ordered: fields.Ordered = False
+    follow_up: fields.FollowUp = []
     radiomics: Annotated[
         fields.Names,
         Field(description="The rad-score's columns."),

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from radiomics_pipeline.outcomes.endpoint import Endpoint
+from radiomics_pipeline.outcomes.follow_up.reading import describe_columns, read_follow_up
 from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows, Screened
 from radiomics_pipeline.outcomes.survival.regression import CoxRegression
 from radiomics_pipeline.predictor import OutcomeLabels
@@ -54,13 +55,27 @@ class Survival(Outcome):
     # Reading from the tables.
 
     @classmethod
-    def read(cls, joined: Joined, column: str, *, positive: Sequence[str] = (), negative: Sequence[str] = ()) -> Self:
-        """Read the status and the time."""
-        raise NotImplementedError
+    def read(
+        cls,
+        joined: Joined,
+        column: str,
+        *,
+        positive: Sequence[str] = (),
+        negative: Sequence[str] = (),
+        time: Sequence[str] = (),
+    ) -> Self:
+        """Read the status in `column`, and the `time`: a column of times, or two of dates. It has no horizons yet."""
+        return cls(*read_follow_up(joined, column, time, positive=positive, negative=negative))
+
+    def with_horizons(self, horizons: Sequence[float]) -> Self:
+        """Return the same outcomes with these horizons, of which the first is the main one."""
+        assert self.labels.follow_up
+        follow_up = self.labels.follow_up.model_copy(update={"horizons": tuple(horizons)})
+        return replace(self, labels=self.labels.model_copy(update={"follow_up": follow_up}))
 
     def reserved_columns(self) -> dict[str, str]:
-        """Return the status and the time."""
-        raise NotImplementedError
+        """Return the status, and the time or its two dates."""
+        return describe_columns(self.labels)
 
     def known(self) -> Mask:
         """Return which rows have both a time and a status."""

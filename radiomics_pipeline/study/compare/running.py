@@ -23,7 +23,7 @@ from radiomics_pipeline.study.evaluate.comparisons import DIFFERENCE, auc_tests,
 from radiomics_pipeline.study.evaluate.design import cross_validation_design
 from radiomics_pipeline.study.evaluate.metrics import metrics_table, predictions_table
 from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
-from radiomics_pipeline.study.splits import split_cohort
+from radiomics_pipeline.study.splits import split_cohort, with_horizons
 from radiomics_pipeline.study.train import choose_and_test
 from radiomics_pipeline.study.user_folds import Folds
 
@@ -35,6 +35,7 @@ def compare_recipes(
     cohorts = _with_same_patients(cohorts)
     first, leading = next(iter(cohorts.values())), next(iter(recipes.values()))
     split = split_cohort(first, leading, hold_out=hold_out)
+    cohorts = {name: with_horizons(cohort, split.train) for name, cohort in cohorts.items()}
     plan = plan_folds(first.sample, split.train, leading, split.folds)
     source = split.folds.source if split.folds else None
     split = replace(split, folds=split.folds or Folds(plan, "drawn for the first recipe"))

@@ -104,6 +104,19 @@ time unit: [day, month, mo, week, yr, year, in, at, 天, 月, 年]
 # Beside an outcome of death or recurrence, these too are times to it.
 maybe follow up: [ttp, ttr, tte, fu, day, month, week, duration]
 event: [event, status, 状态]
+# The cells of a status, each taken whole. A death from another cause is in no list, as it may or may not be the event.
+status dead: [dead, death, died, deceased, expired, dod, dead of disease, died of disease, 死亡, 已死亡, 死, 去世, 已故, 病故]
+status recurred: [
+  recurred, recurrence, recurrent, relapse, relapsed, progression, progressed, recurred progressed, 复发, 已复发, 进展, 复发转移,
+]
+status event: [event, failure, failed, uncensored, 事件, 发生]
+status censored: [
+  alive, living, live, survived, surviving, survivor, survival, still alive, censored, censor, right censored, no event, event free,
+  disease free, no recurrence, not recurred, recurrence free, no relapse, no progression, progression free, ned,
+  存活, 生存, 健在, 在世, 删失, 截尾, 无复发, 未复发, 无进展, 未进展, 未死亡, 未发生,
+]
+status lost: [lost, lost to follow up, loss to follow up, lost to fu, lost follow up, ltfu, ltf, 失访]
+status reversed: [alive, living, survived, survivor, censor*, cens, cnsr, 存活, 是否生存, 删失, 截尾]
 regression: [regression, trg, 退缩]
 pathology: [
   patholog*, path, histopatholog*, specimen, resected, retrieved, harvested, examined, dissected, yield,

@@ -1,0 +1,93 @@
+"""A status column to 1 for the event, 0 for a censored time, or missing."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from radiomics_pipeline.predictor import OutcomeLabels
+from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.phrases import abridged
+from radiomics_pipeline.tables.cells.categories import NO, YES, level_key, missing_levels
+from radiomics_pipeline.tables.headers.vocabulary import mentions, phrases, words
+from radiomics_pipeline.tables.join.joined import Joined
+
+_EVENTS = ("status dead", "status recurred", "status event")
+_CODES_FOR_UNKNOWN = {"-9", "-99", "-999", "-9999", "99", "999", "9999"}
+# Registries write a code before its word, as in "1:DECEASED".
+_CODE = re.compile(r"^\d\s*[-:=.,：]?\s*(?=\D)|[(（]\d[)）]$")
+_VALUES_SHOWN = 8
+
+
+def read_status(
+    joined: Joined, column: str, *, positive: Sequence[str] = (), negative: Sequence[str] = ()
+) -> tuple[OutcomeLabels, Floats]:
+    """Return what the column's values mean, and each patient's. Whatever could be read either way is refused."""
+    cells = joined.text(column)
+    keys = [level_key(cell) for cell in cells]
+    counts, spelt = Counter(keys), dict(sorted(zip(keys, cells, strict=True)))
+    events, censored = set(map(level_key, positive)), set(map(level_key, negative))
+    lost = {key for key, cell in spelt.items() if _says(cell, "status lost")}
+    missing = (missing_levels(set(keys)) | _CODES_FOR_UNKNOWN) - events - censored - lost
+    found = {key: cell for key, cell in spelt.items() if key not in missing}
+    listed = abridged((f'"{cell}" ({counts[key]})' for key, cell in found.items()), _VALUES_SHOWN) or "nothing"
+    holds = f"{joined.name}: the status {column} holds {listed}"
+    for option, values in {"positive": positive, "negative": negative}.items():
+        if absent := [value for value in values if level_key(value) not in found]:
+            raise InputError(f'{holds}, but not "{absent[0]}". Name one of its values.', option=option)
+    if events & censored:
+        raise InputError(f"{holds}. --positive and --negative name the same value. Name it once.", option="negative")
+
+    censored |= lost - events
+    undecided = {key: cell for key, cell in found.items() if key not in censored}
+    if not events and negative and len(undecided) == 1:
+        events = set(undecided)
+    elif not events and (events := _evident_events(column, undecided)) == set() and undecided:
+        without = all(key in NO or _says(cell, "status censored") for key, cell in undecided.items())
+        if not without or _may_be_reversed(column):
+            raise InputError(
+                f"{holds}, which could be read in more than one way. Say with --positive which value is the event"
+                f"{', and with --negative which are censored' if len(undecided) > 2 else ''}.",
+                option="positive",
+            )
+    if not events:
+        raise InputError(f"{holds}. Survival cannot be studied without any event.", option="outcome")
+    events |= {key for key in undecided for same in (YES, NO) if events <= same and key in same}
+    rest = set(undecided) - events
+    unclear = {key for key in rest if not _says(found[key], "status censored")}
+    if unclear and (len(rest) > 1 or negative) and not (rest <= NO or rest <= YES):
+        raise InputError(
+            f'{holds}. Say what "{found[min(unclear)]}" is: repeat --positive for the events and --negative for the '
+            "censored, or name a code for unknown with --missing.",
+            option="positive",
+        )
+    yes, no = (", ".join(cell for key, cell in found.items() if (key in events) == side) for side in (True, False))
+    status = np.array([float(key in events) if key in found else np.nan for key in keys])
+    return OutcomeLabels(name=column, positive=yes, negative=no or "censored"), status
+
+
+def _evident_events(column: str, found: dict[str, str]) -> set[str]:
+    """Return the values that are the event beyond doubt, if all the others are as plainly censored."""
+    rest = {key: cell for key, cell in found.items() if not _says(cell, "status censored")}
+    for topic in _EVENTS:
+        events = {key for key, cell in rest.items() if _says(cell, topic)}
+        # Beside a recurrence, "no" is its absence. Beside a death, it is not known what was asked.
+        if events and set(rest) - events <= (set() if topic == "status dead" else NO - {"0"}):
+            return events
+    answers = {key: level_key(_CODE.sub("", cell)) for key, cell in found.items()}
+    if set(answers.values()) <= YES | NO and not _may_be_reversed(column):
+        return {key for key, answer in answers.items() if answer in YES}
+    return set()
+
+
+def _may_be_reversed(column: str) -> bool:
+    """Under a header such as Alive or Censored, 1 means the event in some tables and its absence in others."""
+    if mentions(column, "status dead"):
+        return False
+    return mentions(column, "status reversed") or _says(column, "status censored")
+
+
+def _says(cell: str, topic: str) -> bool:
+    return "".join(words(_CODE.sub("", cell))) in {"".join(words(phrase)) for phrase in phrases(topic)}
