@@ -47,11 +47,30 @@ def typed(predictor, table):
 
 
 def assert_agrees(shown, expected):
-    """The same risks, intervals and sides of the cut-off, and no risk for the same patients."""
+    """The same risks, intervals, levels and sides of the cut-off, and no risk for the same patients."""
     for ours, theirs in [("risk", "risk"), ("lower", "risk_lower"), ("upper", "risk_upper")]:
         np.testing.assert_allclose(shown[ours], expected[theirs], rtol=0, atol=1e-9)
-    assert list(shown["answer"].str.contains("At or above")) == list(expected["predicted"].fillna(0) == 1)
+    if expected["predicted"].dtype == "Int64":
+        assert list(shown["answer"].str.contains("At or above")) == list(expected["predicted"].fillna(0) == 1)
+    else:
+        assert list(shown["level"].fillna("")) == list(expected["predicted"].fillna(""))
+    if "score" in expected:
+        for rows, (_, patient) in zip(shown["endpoints"], expected.iterrows(), strict=True):
+            assert_table_agrees(rows, patient)
     assert list(shown["answer"].str.startswith("Not calculated")) == list(expected["risk"].isna())
+
+
+def assert_table_agrees(rows, patient):
+    """Each row of the result's table is matched to a column of `predict` by the words that head it."""
+    risks = patient.filter(regex="^risk_(?!lower$|upper$)").dropna()
+    if isinstance(patient["predicted"], str):
+        reached = np.array([1, *(risks[f"risk_{level}"] for level, *_ in rows[1:]), 0])
+        expected = np.column_stack([-np.diff(reached), [np.nan, *reached[1:-1]]])
+        assert len(rows) == len(risks) + 1
+    else:
+        expected = [[risk, 1 - risk] for risk in (risks[f"risk_{time.split()[0]}"] for time, *_ in rows)]
+        assert len(rows) == len(risks)
+    np.testing.assert_allclose([shares for _, *shares in rows], expected, rtol=0, atol=1e-9)
 
 
 def assert_equals_predict(page, predictor, patients, model="final", withheld=0):

@@ -20,7 +20,11 @@ _FILL_IN = """(patients) => {
     const rows = [...document.querySelectorAll("#effects:not([hidden]) tbody tr")];
     const [lower, upper] = document.querySelectorAll("#interval data");
     const effects = rows.map((row) => [nameOf(row.cells[0].textContent), Number(row.querySelector("data").value)]);
+    const shares = (row) => [...row.querySelectorAll("td")].map((cell) => Number(cell.querySelector("data")?.value));
+    const endpoints = [...document.querySelectorAll("#endpoints tbody tr")];
     return {
+      endpoints: endpoints.map((row) => [row.cells[0].textContent, ...shares(row)]),
+      level: document.querySelector("#level")?.textContent,
       risk: Number(document.querySelector("#risk")?.value),
       lower: Number(lower?.value),
       upper: Number(upper?.value),

@@ -104,9 +104,9 @@ function calculate() {
     return showRefusal("Not calculated: the model does not know such scans.", element("p", {}, advice));
   }
   const row = designRow(model.codings, patient.values);
-  const risk = riskOf(model, row);
-  if (Number.isNaN(risk)) return showRefusal("Not calculated: an entry is too large.");
-  const view = riskView({ caption: model.caption, risk, interval: intervalOf(model, row), cutoff: model.cutoff });
+  const risks = risksOf(model, row);
+  if (risks.some(Number.isNaN)) return showRefusal("Not calculated: an entry is too large.");
+  const view = RESULT_VIEWS[model.link.kind]({ ...page.outcome, risks, interval: intervalOf(model, row), cutoff: model.cutoff });
   byId("answer").append(view, cautionsView(patient));
   if (model.background.length) showEffects(page, patient);
   byId("answer").scrollIntoView({ block: "nearest" });

@@ -120,15 +120,23 @@ function scoreOf(part, row) {
   return combinedLogOdds(part, outputOf) ?? logit(combinedRisk(part, outputOf));
 }
 
-const LINKS = { logistic };
+// Each gives the risk of every endpoint, with the main one first.
+const LINKS = {
+  logistic: (score) => [logistic(score)],
+  thresholds: (score, { intercepts }) => intercepts.map((intercept) => logistic(score + intercept)),
+  survival: (score, { log_hazards }) => log_hazards.map((baseline) => -Math.expm1(-Math.exp(score + baseline))),
+};
 
-const riskOf = ({ part, link }, row) => LINKS[link.kind](scoreOf(part, row));
+const risksOf = ({ part, link }, row) => LINKS[link.kind](scoreOf(part, row), link);
 
-/** The ends of the risk's 95% interval, or null if the model allows none. */
+/** Each level's own probability, from the risks of reaching each level but the lowest. */
+const levelProbabilities = (risks) => [1, ...risks].map((reached, level) => reached - (risks[level] ?? 0));
+
+/** The ends of the main risk's 95% interval, or null if the model allows none. */
 function intervalOf({ part, link, covariance, errors }, row) {
   if (!covariance) return null;
   const x = [1, ...row.columns];
   const variance = sum(covariance.map((weights, i) => x[i] * weightedSum({ intercept: 0, weights }, x)));
   const reach = errors * Math.sqrt(Math.max(variance, 0));
-  return [-reach, reach].map((step) => LINKS[link.kind](scoreOf(part, row) + step));
+  return [-reach, reach].map((step) => LINKS[link.kind](scoreOf(part, row) + step, link)[0]);
 }

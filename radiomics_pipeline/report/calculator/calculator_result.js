@@ -19,20 +19,62 @@ function percent(share) {
   return share > 0.999 ? "over 99.9%" : `${(100 * share).toFixed(1)}%`;
 }
 
-/** One risk, with its interval if it has one, against its cut-off. An outcome with several risks calls this for each. */
-function riskView({ caption, risk, interval, cutoff }) {
+const shareView = (share, properties) => element("data", { value: share, ...properties }, percent(share));
+
+function intervalView(interval) {
+  return interval ? element("span", { id: "interval" }, "95% interval ", shareView(interval[0]), " to ", shareView(interval[1])) : "";
+}
+
+/** The main risk, with its interval if it has one, against its cut-off. */
+function riskView({ caption, risks: [risk], interval, cutoff }, group = "") {
   const side = risk >= cutoff ? "At or above" : percent(risk) === percent(cutoff) ? "Just below" : "Below";
-  const [lower, upper] = (interval ?? []).map((end) => element("data", { value: end }, percent(end)));
   return element(
     "div",
     { className: `risk ${risk >= cutoff ? "higher" : "lower"}` },
     element("p", { className: "caption" }, caption),
-    element("data", { id: "risk", value: risk }, percent(risk)),
-    interval ? element("p", { id: "interval" }, "95% interval ", lower, " to ", upper) : "",
+    shareView(risk, { id: "risk", className: "headline" }),
+    element("p", {}, intervalView(interval)),
     scaleView(risk, interval, cutoff),
-    element("p", { id: "verdict" }, `${side} the cut-off of ${percent(cutoff)}.`),
+    element("p", { id: "verdict" }, `${side} the cut-off of ${percent(cutoff)}${group}.`),
   );
 }
+
+/** Each row holds its heading and its cells. */
+function endpointTable(heads, rows) {
+  const rowView = ([name, ...cells]) =>
+    element("tr", {}, element("th", { scope: "row" }, name), ...cells.map((cell) => element("td", {}, cell)));
+  const head = element("tr", {}, ...heads.map((text) => element("th", { scope: "col" }, text)));
+  return element("table", { id: "endpoints" }, element("thead", {}, head), element("tbody", {}, ...rows.map(rowView)));
+}
+
+function survivalView(result) {
+  const { heads, endpoints, risks, cutoff } = result;
+  const view = riskView(result, `: the ${risks[0] >= cutoff ? "high" : "low"}-risk group`);
+  const rows = endpoints.map(({ index, name, caution }) => [
+    element("span", {}, name, caution && element("span", { className: "caution" }, `: ${caution}`)),
+    shareView(risks[index]),
+    shareView(1 - risks[index]),
+  ]);
+  view.append(endpointTable(heads, rows));
+  return view;
+}
+
+function levelsView({ caption, heads, levels, risks, interval }) {
+  const own = levelProbabilities(risks);
+  const likeliest = own.indexOf(Math.max(...own));
+  const rows = levels.map((name, level) => [name, shareView(own[level]), level ? shareView(risks[level - 1]) : "–"]);
+  return element(
+    "div",
+    { className: "risk" },
+    element("p", { className: "caption" }, "Most probable level"),
+    element("p", { id: "level", className: "headline" }, levels[likeliest]),
+    element("p", {}, `Its probability is ${percent(own[likeliest])}.`),
+    endpointTable(heads, rows),
+    element("p", { className: "aside" }, `${caption}: `, shareView(risks[0], { id: "risk" }), interval ? ", " : "", intervalView(interval), "."),
+  );
+}
+
+const RESULT_VIEWS = { logistic: riskView, thresholds: levelsView, survival: survivalView };
 
 /** A line from 0 to 100%. It repeats what the text says, so screen readers skip it. */
 function scaleView(risk, interval, cutoff) {

@@ -14,6 +14,7 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.uncertainty import INTERVAL_ERRORS
 from radiomics_pipeline.report.calculator.fields import field_data
 from radiomics_pipeline.report.description import ModelDescription
+from radiomics_pipeline.report.endpoint_words import TOO_FEW
 from radiomics_pipeline.study.known.reasons import outlines_behind
 from radiomics_pipeline.tables.cells.values import MISSING
 
@@ -33,10 +34,23 @@ def page_data(predictor: Predictor, name: str, description: ModelDescription) ->
     names = [item.name for item in predictor.inputs if item.name in needs]
     return {
         "inputs": [field_data(predictor, predictor.by_name[one], names, description) for one in names],
-        "model": _model(predictor, name, names)
-        | {"needs": list(map(names.index, needs)), "caption": description.title},
+        "model": _model(predictor, name, names) | {"needs": list(map(names.index, needs))},
+        "outcome": _outcome(description),
         "edges": sorted({edge for column in predictor.derived for edge in column.edges}),
         "unknown": sorted(MISSING),
+    }
+
+
+def _outcome(description: ModelDescription) -> dict[str, Any]:
+    """The words around a result."""
+    return {
+        "caption": description.main.risk("Risk") if description.main.name else description.title,
+        "levels": description.levels,
+        "heads": description.table_heads,
+        "endpoints": [
+            {"index": one.index, "name": one.name, "caution": TOO_FEW if one.untested else ""}
+            for one in description.endpoints
+        ],
     }
 
 

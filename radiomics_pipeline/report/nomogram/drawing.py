@@ -8,6 +8,7 @@ from itertools import pairwise
 from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.predictor.points import Nomogram
 from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.endpoint_words import EndpointWords
 from radiomics_pipeline.report.figures.lettering import LEADING, spread, wrap
 from radiomics_pipeline.report.figures.sheet import A4_HEIGHT, MARGIN, Sheet
 from radiomics_pipeline.report.figures.style import FAINT, INK, VERMILION, WARNING, model_line
@@ -20,8 +21,9 @@ from radiomics_pipeline.report.nomogram.rulers import (
     Ruler,
     input_ruler,
     label_room,
-    outcome_rulers,
     points_ruler,
+    risk_ruler,
+    total_ruler,
 )
 
 NAME_SIZE, NOTE_SIZE, NAME_WIDTH = 9, 7.5, 112
@@ -49,6 +51,7 @@ def fit_on_page(lay_out: Callable[[float, float], Sheet], *, gaps: int, least_ga
 def draw_scales(
     sheet: Sheet,
     nomogram: Nomogram,
+    endpoints: Sequence[EndpointWords],
     gap: float,
     *,
     path: Sequence[float] = (),
@@ -58,7 +61,7 @@ def draw_scales(
 ) -> None:
     """Draw every scale on the sheet, `gap` apart. `path` holds a patient's points on each axis, to be marked.
 
-    `captions`, one for each axis, replace the inputs' own names. A `cutoff` is marked on the scale of risks.
+    `captions`, one for each axis, replace the inputs' own names. A `cutoff` is marked on the main endpoint's scale.
     """
     length = sheet.right - OVERHANG - ORIGIN
     extent = extent or whole_extent(nomogram)
@@ -70,22 +73,37 @@ def draw_scales(
         for axis, caption in zip(nomogram.axes, captions, strict=True)
     ]
     # Guides lead the eye up to the points, from behind everything else.
-    guides = [[(ORIGIN + mark.position, top), (ORIGIN + mark.position, sheet.y)] for mark in points.marks]
-    sheet.strokes[:0] = [(guide, FAINT, 0.4) for guide in guides]
-    total, risk = outcome_rulers(nomogram, extent, length)
-    if cutoff is not None:
-        share = extent.share(float(nomogram.total_points(cutoff)))
-        note = f"cut-off: {wording.risk_percent(cutoff)}"
-        on_scale = 0 <= share <= 1
-        risk = replace(risk, note=f"▽ {note}", pointer=share * length) if on_scale else replace(risk, note=note)
-    total_height = _draw_ruler(sheet, total, gap + 6, bold=True)
-    risk_height = _draw_ruler(sheet, risk, 4, bold=True, colour=model_line(NOMOGRAM)["color"], downward=True)
+    _draw_guides(sheet, points, top, sheet.y)
+    total = total_ruler(extent, length)
+    risk_height = total_height = _draw_ruler(sheet, total, gap + 6, bold=True)
+    colour, risk_gap = model_line(NOMOGRAM)["color"], 4 if len(endpoints) == 1 else 7
+    for endpoint in endpoints:
+        risk = risk_ruler(nomogram, endpoint, extent, length)
+        if cutoff is not None and endpoint.index == 0:
+            risk = _with_cutoff(risk, cutoff, extent.share(float(nomogram.total_points(cutoff))))
+        risk_height = _draw_ruler(sheet, risk, risk_gap, bold=True, colour=colour, downward=True)
+    if len(endpoints) > 1:
+        _draw_guides(sheet, total, total_height, risk_height)
     if path:
         marks = [(own / extent.most_points, y, top) for own, y in zip(path, heights, strict=True)]
         for share, y, end in [*marks, (extent.share(sum(path)), total_height, risk_height)]:
             x = ORIGIN + min(max(share * length, -OVERHANG), length + OVERHANG)
             sheet.stroke((x, y), (x, end), colour=_PATH, width=0.7)
             sheet.stroke((x, y - 3), (x, y + 3), colour=VERMILION, width=5)
+
+
+def _draw_guides(sheet: Sheet, ruler: Ruler, top: float, bottom: float) -> None:
+    guides = [[(ORIGIN + mark.position, top), (ORIGIN + mark.position, bottom)] for mark in ruler.marks]
+    sheet.strokes[:0] = [(guide, FAINT, 0.4) for guide in guides]
+
+
+def _with_cutoff(risk: Ruler, cutoff: float, share: float) -> Ruler:
+    """`share` says how far along the scale the cut-off lies."""
+    on_scale = 0 <= share <= 1
+    note = f"{'▽ ' if on_scale else ''}cut-off: {wording.risk_percent(cutoff)}"
+    return replace(
+        risk, note="; ".join(filter(None, [note, risk.note])), pointer=share * risk.end if on_scale else None
+    )
 
 
 def _draw_ruler(
@@ -129,7 +147,7 @@ def _name_lines(name: str, *, bold: bool) -> list[str]:
     """A unit or a column's name in brackets moves to the next line whole, as "(ng/" above "mL)" is hard to read."""
     fitted = partial(wrap, width=NAME_WIDTH, size=NAME_SIZE, bold=bold)
     lines, (before, bracket, inside) = fitted(name), name.rpartition(" (")
-    if bracket and f"({inside}" not in lines[-1]:
+    if bracket and name.endswith(")") and f"({inside}" not in lines[-1]:
         return [*fitted(before), *fitted(f"({inside}")]
     return lines
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from radiomics_pipeline.predictor.points import WIDEST_AXIS, Axis, Nomogram, round_steps
+from radiomics_pipeline.predictor.record import Floats
 
 MOST_LABELS = 12
 # The scale of totals stops here, or a strong model would crowd every useful risk into a few millimetres.
@@ -29,6 +30,10 @@ class ScaleExtent:
         """Return how far along its scale a total lies, from 0 to 1 if it is on it."""
         return (total - self.low_total) / (self.high_total - self.low_total)
 
+    def place(self, totals: Floats, length: float) -> Floats:
+        """Return the position of each total on a scale of this length."""
+        return (totals - self.low_total) * length / (self.high_total - self.low_total)
+
     def shown(self, axis: Axis) -> Axis:
         """Return the axis without the part of its range that lies past the Points scale."""
         points = axis.points(axis.anchors)
@@ -42,7 +47,7 @@ class ScaleExtent:
 
 def whole_extent(nomogram: Nomogram) -> ScaleExtent:
     """Span every training value, as a journal's figure does."""
-    return _rounded(nomogram, WIDEST_AXIS, *np.clip(nomogram.total_points(RISK_LIMITS), 0, nomogram.most_points))
+    return _rounded(nomogram, WIDEST_AXIS, *np.clip(nomogram.totals_spanning(*RISK_LIMITS), 0, nomogram.most_points))
 
 
 def clinic_extent(nomogram: Nomogram) -> ScaleExtent:
@@ -53,7 +58,7 @@ def clinic_extent(nomogram: Nomogram) -> ScaleExtent:
         needed.append(min(axis.points(axis.anchors).max(), decisive))
     most = min(10 * math.ceil(max(*needed, 1) / 10), WIDEST_AXIS)
     spare = 0 if all(axis.categories for axis in nomogram.axes) else _SPARE_POINTS
-    totals = np.clip(nomogram.total_points(_CLINIC_RISK_LIMITS), -spare, nomogram.most_points + spare)
+    totals = np.clip(nomogram.totals_spanning(*_CLINIC_RISK_LIMITS), -spare, nomogram.most_points + spare)
     return _rounded(nomogram, most, *totals)
 
 

@@ -1,6 +1,7 @@
 """What the printed page tells its reader to do, so that the paper treats each value as `predict` does."""
 
 import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from radiomics_pipeline.predictor.steps.derived import Derived
 from radiomics_pipeline.predictor.steps.limits import NO_LIMIT
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.description import ModelDescription
+from radiomics_pipeline.report.endpoint_words import EndpointWords, spared
 from radiomics_pipeline.report.nomogram.extent import ScaleExtent
 from radiomics_pipeline.report.nomogram.rulers import Caption, plain
 from radiomics_pipeline.runtime.phrases import listed
@@ -56,17 +58,51 @@ def steps(predictor: Predictor, name: str, nomogram: Nomogram) -> list[str]:
         first += f" Do not use this page if {f'more than {gaps.most} are' if gaps.most else 'any is'} missing."
     if any(axis.input.levels for axis in nomogram.axes):
         first += " If a scale has no category that fits, the model is not for this patient."
-    return [first, "2. Add up the points. Find the sum on Total points, and read the risk straight below it."]
+    which = "each risk" if len(nomogram.endpoints) > 1 else "the risk"
+    second = f"2. Add up the points. Find the sum on Total points, and read {which} straight below it."
+    return [first, second, *(f"3. {step}" for step in last_step(predictor))]
+
+
+def last_step(predictor: Predictor) -> list[str]:
+    """Return the sentences, if any, on what a reader works out from the risks."""
+    outcome = predictor.outcome
+    if outcome.follow_up:
+        return [f"The chance of being {spared(predictor)} at that time is 100% minus the risk."]
+    if not outcome.levels:
+        return []
+    (lowest, second, *_), reached = outcome.levels, outcome.endpoints
+    if len(reached) == 1:
+        return [f"The probability of {lowest} is 100% minus the risk."]
+    return [
+        f"For one level alone, subtract the next scale's risk: the probability of {second} is the risk of "
+        f"{reached[0]} minus that of {reached[1]}. That of {lowest} is 100% minus the risk of {reached[0]}."
+    ]
+
+
+def risks_at(
+    nomogram: Nomogram, endpoints: Sequence[EndpointWords], total: float, write: Callable[[float], str]
+) -> str:
+    """Write each risk at a total, as in "the risk of N2 or more is 40% and the risk of N3 is 9%"."""
+    return listed([f"the {one.risk()} is {write(float(nomogram.risk(total, one.index)))}" for one in endpoints])
+
+
+def without_predictors(nomogram: Nomogram, endpoints: Sequence[EndpointWords], write: Callable[[float], str]) -> str:
+    """Say what a model without inputs gives. `write` turns a risk into text."""
+    risks = risks_at(nomogram, endpoints, 0, write).removeprefix("the ")
+    return f"No predictor was kept, so there are no points to add. The {risks} for everyone."
 
 
 def notes(predictor: Predictor, words: ModelDescription, nomogram: Nomogram, extent: ScaleExtent) -> list[str]:
     """Return sentences on totals beyond their scale, and on the inputs that are worked out from others."""
     low, high = extent.low_total, extent.high_total
-    least, most = nomogram.risk([low, high])
-    # The two risks are rounded outwards, so that the sentence stays true.
+    ends = [nomogram.risk([low, high], endpoint.index) for endpoint in words.endpoints]
+    # The risks are rounded outwards, so that the sentence stays true.
+    below = listed([f"{plain(max(math.ceil(1000 * least), 1) / 10)}%" for least, _ in ends])
+    above = listed([f"{plain(min(math.floor(1000 * most), 999) / 10)}%" for _, most in ends])
+    order = ", in the order of the scales" if len(ends) > 1 else ""
     sentences = [
-        f"A total under {plain(low)} means a risk below {plain(max(math.ceil(1000 * least), 1) / 10)}%, "
-        f"and one over {plain(high)} a risk above {plain(min(math.floor(1000 * most), 999) / 10)}%."
+        f"A total under {plain(low)} means a risk below {below}, "
+        f"and one over {plain(high)} a risk above {above}{order}."
     ]
     names = [axis.input.name for axis in nomogram.axes]
     behind = lineage(names, ingredients(predictor.derived, ()))
@@ -83,7 +119,7 @@ def _derivation(column: Derived, words: ModelDescription) -> str:
     return f"{words.label(column.name)} is {_FORMULAS[column.operation]} {listed([*map(words.label, column.of)])}."
 
 
-def uncertainty(predictor: Predictor, name: str) -> str:
+def uncertainty(predictor: Predictor, name: str, main: EndpointWords) -> str:
     """Give one patient's interval as an example. A total of points has none, as it depends on each value."""
     model = predictor.model(name)
     typical = {input_name: np.array([np.nan]) for input_name in model.input_names}
@@ -93,7 +129,7 @@ def uncertainty(predictor: Predictor, name: str) -> str:
     risk, lower, upper = (wording.risk_percent(float(each[0])) for each in (model.risk(typical, 1), *interval))
     return (
         f"This page cannot give your patient's interval. As an example, a patient with typical values has a risk of "
-        f"{risk} and an interval of {lower} to {upper}; with unusual values it can be much wider."
+        f"{f'{risk} {main.of}'.rstrip()} and an interval of {lower} to {upper}; with unusual values it can be much wider."
     )
 
 

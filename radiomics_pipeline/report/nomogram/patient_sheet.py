@@ -23,6 +23,8 @@ from radiomics_pipeline.report.figures.lettering import LEADING, wrap
 from radiomics_pipeline.report.figures.sheet import A4_HEIGHT, A4_WIDTH, MARGIN, Sheet
 from radiomics_pipeline.report.figures.style import GREY, WARNING, house_style
 from radiomics_pipeline.report.nomogram.drawing import LEAST_GAP, draw_scales
+from radiomics_pipeline.report.nomogram.instructions import risks_at
+from radiomics_pipeline.report.nomogram.result_table import draw_risks
 from radiomics_pipeline.report.nomogram.rulers import Caption
 from radiomics_pipeline.report.nomogram.values_table import TEXT, draw_values, heading
 from radiomics_pipeline.runtime.run import Run
@@ -136,7 +138,12 @@ def _draw_result(sheet: Sheet, description: ModelDescription, patient: Patient) 
         paragraph("The risk cannot be estimated. This does not mean that it is low.", 12, bold=True, colour=WARNING)
         paragraph(f"Reason: {patient.note}", 9.5)
         return
-    paragraph(description.result(patient.risk, patient.interval), 12, bold=True)
+    result = description.result(patient.risk, patient.interval)
+    paragraph(description.most_probable(patient.risks) if description.levels else result, 12, bold=True)
+    if description.table_heads:
+        draw_risks(sheet, description, patient.risks, width)
+    if description.levels and patient.interval:
+        paragraph(result, TEXT)
     if patient.note:
         paragraph(f"Note: {patient.note}", TEXT, colour=WARNING)
     paragraph(description.meaning, TEXT)
@@ -146,11 +153,14 @@ def _draw_path(sheet: Sheet, predictor: Predictor, description: ModelDescription
     nomogram = nomogram_of(predictor, patient.model)
     points = [float(axis.points(patient.entries[axis.input.name].used)[0]) for axis in nomogram.axes]
     heading(sheet, "The same model as a nomogram")
-    risk = wording.risk_percent(float(nomogram.risk(sum(points))))
+    if description.main.name:
+        risks = risks_at(nomogram, description.endpoints, sum(points), wording.risk_percent)
+    else:
+        risks = f"a risk of {wording.risk_percent(float(nomogram.risk(sum(points))))}"
     sheet.paragraph(
-        f"The marks add up to {wording.number(sum(points), 0)} points: a risk of {risk}. "
+        f"The marks add up to {wording.number(sum(points), 0)} points: {risks}. "
         "Each line spans the training patients' values, so a mark can lie beyond it.",
         TEXT,
     )
     captions = [Caption(description.label_with_unit(axis.input.name)) for axis in nomogram.axes]
-    draw_scales(sheet, nomogram, LEAST_GAP, path=points, captions=captions)
+    draw_scales(sheet, nomogram, description.endpoints, LEAST_GAP, path=points, captions=captions)

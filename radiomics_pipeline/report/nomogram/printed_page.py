@@ -45,14 +45,21 @@ def _lay_out(
         sheet.paragraph(warning, 9, bold=True, colour=WARNING)
     sheet.paragraph(f"{words.predicts} {words.population} {words.scan}", TEXT_SIZE)
     sheet.y += 9
-    sheet.paragraph(f"Patient {'_' * 36}  Date {'_' * 16}  Total points {'_' * 10}  Risk {'_' * 10}", 9)
+    blanks = f"Patient {'_' * 36}  Date {'_' * 16}  Total points {'_' * 10}"
+    if words.main.name:
+        sheet.paragraph(blanks, 9)
+        sheet.y += 6
+        sheet.paragraph("Risk:  " + "  ".join(f"{one.name} {'_' * 8}" for one in words.endpoints), 9)
+    else:
+        sheet.paragraph(f"{blanks}  Risk {'_' * 10}", 9)
     sheet.y += 4
     if nomogram.axes:
         for step in instructions.steps(predictor, name, nomogram):
             sheet.paragraph(step, TEXT_SIZE)
         captions = [instructions.caption_of(predictor, words, axis) for axis in nomogram.axes]
         extent = clinic_extent(nomogram)
-        draw_scales(sheet, nomogram, gap, captions=captions, cutoff=words.cutoff, extent=extent)
+        cutoff = None if words.levels else words.cutoff
+        draw_scales(sheet, nomogram, words.endpoints, gap, captions=captions, cutoff=cutoff, extent=extent)
         sheet.y += gap
         sheet.paragraph(" ".join(instructions.notes(predictor, words, nomogram, extent)), TEXT_SIZE)
         rows = [
@@ -63,12 +70,12 @@ def _lay_out(
         if rows:
             _draw_beyond(sheet, rows)
     else:
-        risk = wording.risk_percent(float(nomogram.risk(0)))
-        sheet.paragraph(f"No predictor was kept, so there are no points to add. The risk is {risk} for everyone.", 11)
+        sheet.paragraph(instructions.without_predictors(nomogram, words.endpoints, wording.risk_percent), 11)
     sheet.y += gap
     sheet.stroke((MARGIN, sheet.y), (sheet.right, sheet.y), colour=GREY)
     sheet.y += 4
-    sheet.paragraph(f"What the result means. {words.meaning} {instructions.uncertainty(predictor, name)}", 8)
+    uncertainty = instructions.uncertainty(predictor, name, words.main)
+    sheet.paragraph(f"What the result means. {words.meaning} {uncertainty}", 8)
     sheet.paragraph(f"How well it works. {words.performance}", 8)
     sheet.paragraph(words.provenance.removesuffix(wording.SYNTHETIC), 8, colour=GREY)
     sheet.paragraph(wording.RESEARCH_USE, 8, bold=True)

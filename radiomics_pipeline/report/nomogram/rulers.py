@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, groupby, pairwise, takewhile
 
 import numpy as np
 
 from radiomics_pipeline.predictor.points import Axis, Nomogram, multiples, round_steps
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.report.endpoint_words import TOO_FEW, EndpointWords
 from radiomics_pipeline.report.figures.lettering import text_width
 from radiomics_pipeline.report.nomogram.curvature import values_to_label
 from radiomics_pipeline.report.nomogram.extent import MOST_LABELS, ScaleExtent
@@ -102,23 +104,25 @@ def _measurement_ruler(name: str, axis: Axis, place: Place) -> Ruler:
     return _ruler(name, place(anchors), _marks(np.unique(ends), place, plain))
 
 
-def outcome_rulers(nomogram: Nomogram, extent: ScaleExtent, length: float) -> tuple[Ruler, Ruler]:
-    """Return the scale of total points, and that of the risk, which goes under it."""
-    low, high = extent.low_total, extent.high_total
+def total_ruler(extent: ScaleExtent, length: float) -> Ruler:
+    """Return the scale of total points."""
+    return _even_ruler("Total points", extent.low_total, extent.high_total, partial(extent.place, length=length))
 
-    def place_total(totals: Floats) -> Floats:
-        return (totals - low) * length / (high - low)
+
+def risk_ruler(nomogram: Nomogram, endpoint: EndpointWords, extent: ScaleExtent, length: float) -> Ruler:
+    """Return the scale of one endpoint's risk, which goes under that of the totals."""
 
     def place_risk(risks: Floats) -> Floats:
-        return place_total(nomogram.total_points(risks))
+        return extent.place(nomogram.total_points(risks, endpoint.index), length)
 
-    least, most = nomogram.risk([low, high])
+    least, most = nomogram.risk([extent.low_total, extent.high_total], endpoint.index)
     fine = next(round_steps(max(most - least, 1e-4) / 20))
     every = np.arange(1, round(1 / fine)) * fine
     risks = np.r_[np.divide(_RISKS, 100), every[1::2] if most - least > 0.5 else every]
     marks = _roomy(_marks(risks[(risks >= least) & (risks <= most)], place_risk, lambda risk: plain(100 * risk)))
     minor = _legible(place_risk(every[(every >= least) & (every <= most)]))
-    return _even_ruler("Total points", low, high, place_total), _ruler("Risk (%)", np.array([0, length]), marks, minor)
+    ruler = _ruler(endpoint.risk("Risk (%)"), np.array([0, length]), marks, minor)
+    return replace(ruler, note=TOO_FEW if endpoint.untested else "")
 
 
 def _ruler(name: str, ends: Floats, marks: list[Mark], minor: Iterable[float] = ()) -> Ruler:

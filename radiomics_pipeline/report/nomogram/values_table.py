@@ -45,7 +45,7 @@ def draw_values(sheet: Sheet, predictor: Predictor, description: ModelDescriptio
     _draw_rows(sheet, rows)
     if ranked:
         sheet.paragraph(
-            f"The bars compare this patient with the training patients (Shapley values, {patient.scale}).",
+            f"The bars compare this patient with the training patients (Shapley values, {description.score_scale}).",
             7.5,
             colour=GREY,
         )

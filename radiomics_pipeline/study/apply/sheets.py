@@ -34,8 +34,8 @@ class Patient:
     note: str
     entries: dict[str, Entry]  # the model's inputs, then the clinical columns that those are computed from
     effects: dict[str, float]  # Shapley values
-    scale: str
     pictures: dict[str, bytes]  # by region, a JPEG of its largest slice
+    risks: tuple[float, ...] = ()  # at each horizon or level, in the link's order
 
 
 def describe_patients(predictor: Predictor, risks: pd.DataFrame, gathered: JoinedTables) -> list[Patient]:
@@ -56,6 +56,7 @@ def describe_patients(predictor: Predictor, risks: pd.DataFrame, gathered: Joine
     behind = lineage(model.input_names, ingredients(predictor.derived, predictor.rad_scores))
     shown = [*model.input_names, *(key for key in behind if not predictor.by_name[key].radiomic and key in values)]
     entries = {key: _entries(predictor, model, key, joined, given, values) for key in dict.fromkeys(shown)}
+    by_endpoint = risks[[f"risk{suffix}" for suffix in predictor.outcome.suffixes]].to_numpy(float)
     return [
         Patient(
             id=case,
@@ -65,8 +66,8 @@ def describe_patients(predictor: Predictor, risks: pd.DataFrame, gathered: Joine
             note=note,
             entries={key: column[row] for key, column in entries.items()},
             effects=effects.get(row, {}),
-            scale=explained.scale,
             pictures=gathered.pictures.get(case, {}),
+            risks=tuple(by_endpoint[row].tolist()),
         )
         for row, (case, risk, note) in enumerate(zip(joined.ids, risks["risk"], risks["note"], strict=True))
     ]

@@ -76,7 +76,7 @@ def continued(x, xs, ys):
 
 
 class Paper:
-    def __init__(self, path):
+    def __init__(self, path, endpoints=1):
         (page,) = PdfReader(path).pages
         found = {}
 
@@ -103,7 +103,8 @@ class Paper:
         self.strokes = [np.array(stroke) for stroke in strokes if len(stroke) > 1]
         level = [s for s in self.strokes if len(s) == 2 and s[0, 1] == s[1, 1]]
         *lines, _rule = sorted(level, key=lambda line: -line[0, 1])
-        self.points, *self.scales, self.total, self.risk = (Scale(line, self) for line in lines)
+        self.points, *self.scales, self.total = (Scale(line, self) for line in lines[:-endpoints])
+        self.risks = [Scale(line, self) for line in lines[-endpoints:]]
         self.margin = min(text.x for text in self.texts)
 
     def label_at(self, x, y, *, upward):
@@ -113,6 +114,14 @@ class Paper:
             if 0 < (text.y - y if upward else y - text.y) < text.size * (1.4 if lines or not upward else 0.9):
                 lines, y = [text.words, *lines] if upward else [*lines, text.words], text.y
         return " ".join(lines)
+
+    def name_of(self, scale):
+        """The bold words to the left of a scale of risks."""
+        size = next(text.size for text in self.texts if text.words == "Total points")
+        names = [text for text in self.texts if text.x == self.margin and text.size == size]
+        every = [self.total, *self.risks]
+        near = [text for text in names if abs(text.y - scale.height) < 3 * size]
+        return " ".join(t.words for t in near if min(every, key=lambda s: abs(s.height - t.y - size / 3)) is scale)
 
     def not_done(self, scale):
         """The points printed under a scale's name, which must be where its triangle stands."""
@@ -147,12 +156,16 @@ class Paper:
         place = scale.place_of(value)
         return self.worked_out(scale, value) if place is None else self.points.value_at(place + slip())
 
-    def risk_of(self, values, slip=lambda: 0):
-        """Follow the page's steps for one patient. `slip` gives the error of each use of the ruler, in points."""
+    def risk_of(self, values, slip=lambda: 0, row=0):
+        """Follow the page's steps for one patient. `slip` gives the error of each use of the ruler, in points.
+
+        `row` counts the scales of risks from the top.
+        """
         total = sum(self.points_of(scale, value, slip) for scale, value in zip(self.scales, values, strict=True))
         if math.isnan(total):
             return total
         if (place := self.total.place_of(total)) is None:
-            below, above = re.search(r"means a risk below (\S+)%, .*? a risk above (\S+)%", self.text).groups()
-            return number(below if total < self.total.value_at(self.total.start) else above) / 100
-        return float(np.clip(self.risk.value_at(place + slip()) / 100, 0, 1))
+            below, above = re.search(r"means a risk below (.*?) a risk above (.*?)\. ", self.text).groups()
+            stated = below if total < self.total.value_at(self.total.start) else above
+            return number(re.findall(r"(\S+)%", stated)[row]) / 100
+        return float(np.clip(self.risks[row].value_at(place + slip()) / 100, 0, 1))

@@ -140,7 +140,7 @@ def test_long_labels_neither_overlap_nor_leave_the_page(chinese_font, inputs, pi
     entries = dict.fromkeys(names, Entry(("<0.5",), 0.5, 0.25, False))
     effects = dict(zip(names, rng.normal(size=len(names)), strict=True))
     slices = {f"venous_rim_{k}" * 3: jpeg.getvalue() for k in range(pictures)}
-    patient = Patient("P" * 60, "blend", 0.4, (0.2, 0.6), "a note " * 40, entries, effects, "log-odds", slices)
+    patient = Patient("P" * 60, "blend", 0.4, (0.2, 0.6), "a note " * 40, entries, effects, slices)
     with house_style(unusual_characters([predictor.model_dump_json(context={})])):
         figure = patient_figure(predictor, describe(predictor), patient)
         renderer = FigureCanvasAgg(figure).get_renderer()

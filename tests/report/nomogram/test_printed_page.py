@@ -1,3 +1,4 @@
+import re
 from itertools import combinations
 from pathlib import Path
 
@@ -23,7 +24,7 @@ TIED = [(SMOKER.ranging_over(np.array([0.0, 1])), *SMOKING), category("cN", ["N0
 
 def printed(predictor, folder):
     write_nomogram(predictor, folder / "page.pdf")
-    return Paper(folder / "page.pdf")
+    return Paper(folder / "page.pdf", len(predictor.outcome.endpoints))
 
 
 def as_written(item, cell):
@@ -43,10 +44,13 @@ def assert_the_ruler_agrees(predictor, source, cells, folder, **options):
     cells = cells.join(predicted.filter([score.name for score in predictor.rad_scores]).round(3))
     inputs = [predictor.by_name[each] for each in predictor.model(name).input_names]
     patients = [[as_written(item, row[item.name]) for item in inputs] for row in cells.to_dict("records")]
-    read = np.array([paper.risk_of(values, lambda: rng.uniform(-SLIP, SLIP)) for values in patients])
     scored = predicted["risk"].notna().to_numpy()
-    errors = np.abs(read - predicted["risk"].to_numpy())[scored]
-    assert scored.mean() > 0.95 and errors.max() < 0.02
+    for row, scale in enumerate(paper.risks):
+        # The scale's own name says which column it stands for.
+        endpoint = re.search(r"\(%\) of (?:.* by )?(\S+)", paper.name_of(scale))
+        read = np.array([paper.risk_of(values, lambda: rng.uniform(-SLIP, SLIP), row) for values in patients])
+        errors = np.abs(read - predicted[f"risk_{endpoint[1]}" if endpoint else "risk"].to_numpy())[scored]
+        assert scored.mean() > 0.95 and errors.max() < 0.02
     return paper
 
 
@@ -54,7 +58,7 @@ def test_the_page_draws_the_blend(results, table, tmp_path):
     paper = assert_the_ruler_agrees(results.predictor, table, table, tmp_path)
     assert "Model: blend" in paper.text and "simpler model" not in paper.text and "Patient ___" in paper.text
     assert "no risk" not in paper.text.lower(), "a reader takes that for a risk of zero"
-    assert paper.risk.value_at(paper.risk.pointer) == pytest.approx(
+    assert paper.risks[0].value_at(paper.risks[0].pointer) == pytest.approx(
         100 * results.predictor.model("final").cutoff, abs=1
     )
     drawn = set(results.tables["printed-points"]["input"]) - {"Risk (total points)"}

@@ -1,0 +1,43 @@
+"""The printed page and the sheet of survival and of ordered levels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hand_made import PATIENTS, ordered_model, survival_model
+from pypdf import PdfReader
+from report.nomogram.test_printed_page import assert_the_ruler_agrees
+
+from radiomics_pipeline import predict
+
+
+def sheet_text(predictor, folder):
+    predict(predictor, PATIENTS.iloc[[2]], sheets=folder, jobs=1)
+    (page,) = PdfReader(folder / "c.pdf").pages
+    return " ".join(page.extract_text().split())
+
+
+@pytest.mark.parametrize("model", [survival_model, ordered_model])
+def test_a_ruler_reads_every_scale(model, tmp_path):
+    rng = np.random.default_rng(0)
+    patients = pd.DataFrame({"ID": range(300), "Age": rng.integers(30, 86, 300), "Size": rng.integers(5, 46, 300)})
+    paper = assert_the_ruler_agrees(model(), patients, patients, tmp_path, jobs=1)
+    pointers = [scale.value_at(scale.pointer) for scale in paper.risks if scale.pointer]
+    if model is survival_model:
+        assert paper.name_of(paper.risks[1]) == "Risk (%) of death by 36 months (3 years)"
+        assert paper.risks[1].pointer and pointers == pytest.approx([30], abs=0.5)
+        assert "odds" not in paper.text and "logistic" not in paper.text
+    else:
+        assert not pointers and "cut-off" not in paper.text
+
+
+def test_the_sheet_gives_the_risk_and_the_chance_of_being_alive(tmp_path):
+    text, alive = sheet_text(survival_model(), tmp_path), 0.55 ** np.exp(0.9)
+    assert f"60 months (5 years) {1 - alive:.1%} {alive:.1%}" in text
+    assert "Risk of death by then Chance of being alive then 12 months" in text
+    assert "the high-risk group" in text and "odds" not in text
+
+
+def test_the_sheet_gives_each_level_alone_and_with_those_above(tmp_path):
+    text = sheet_text(ordered_model(), tmp_path)
+    assert "The most probable level is N2, at 37.9%." in text
+    assert "N0 8.3% – N1 20.6% 91.7% N2 37.9% 71.1% N3 33.2% 33.2%" in text and "cut-off" not in text
