@@ -12,6 +12,7 @@ from radiomics_pipeline.predictor.performance import Performance
 from radiomics_pipeline.recipe.about import About
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.endpoint_words import EndpointWords, endpoint_words, full_event, had, short_event, spared
+from radiomics_pipeline.report.terms import terms_for
 from radiomics_pipeline.report.track_record import performance_text, warning_text, who_had_it
 from radiomics_pipeline.runtime.phrases import counted, listed
 from radiomics_pipeline.tables.headers.names import split_header
@@ -59,7 +60,7 @@ class ModelDescription:
     @property
     def score_scale(self) -> str:
         """The unit of the model's score, and so of Shapley values."""
-        return "log hazard ratios" if self._predictor.outcome.follow_up else "log-odds"
+        return terms_for(self._predictor.outcome).scale
 
     def label(self, input_name: str) -> str:
         """Return the name to print for an input. An imaging score's also shows the column that `predict` writes."""
