@@ -87,6 +87,8 @@ def predict(options: PredictOptions) -> None:
         _list_cases(dict(zip(scored["ID"], shown, strict=True)), err=False)
     else:
         typer.echo(f"Scored {counts} with the {risks['model'].iloc[0]} model: {output}")
+        for line in risks.attrs.get("legend", ()):
+            typer.echo(f"  {line}")
     if remark and len(scored):
         typer.echo(f"{remark[0].upper()}{remark[1:]}.")
     if page := risks.attrs.get("quality_page"):

@@ -17,6 +17,7 @@ from radiomics_pipeline.commands.outputs.risk_files import (
     write_risks,
 )
 from radiomics_pipeline.predictor import FINAL, Predictor
+from radiomics_pipeline.report.endpoint_words import column_legend
 from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.apply.predict import WITHHELD, score_patients, scores_taken, serving_model, stand_in_note
@@ -33,6 +34,10 @@ def predict(options: PredictOptions, run: Run) -> pd.DataFrame:
     an empty risk, the reason in `note`, and its kind in `withheld`. Scans without any clinical column give their
     scores alone. `sheets` names a folder for one PDF page a patient.
 
+    Survival adds `score` and each horizon's risk of the event, such as `risk_36`; `predicted` is 1 for the high-risk
+    group. Ordered levels add `score` and, for "N2 or more", `risk_N2`; `predicted` is the most probable level.
+    `risk` and its interval are those of the first horizon, or of reaching the second level.
+
     >>> import numpy as np, pandas as pd
     >>> from radiomics_pipeline import train
     >>> rng = np.random.default_rng(0)
@@ -47,8 +52,10 @@ def predict(options: PredictOptions, run: Run) -> pd.DataFrame:
     with at_fault("model"):
         predictor.model(options.model)
     if tables is None:
+        outcome = predictor.outcome
         raise InputError(
-            f"To predict {predictor.outcome.name} = {predictor.outcome.positive}, give a table with one row for each "
+            f"To predict {outcome.name}{'' if outcome.levels else f' = {outcome.positive}'}, "
+            "give a table with one row for each "
             f"patient and these columns:\n{describe_inputs(predictor, options.model)}",
             option="tables",
         )
@@ -77,6 +84,8 @@ def predict(options: PredictOptions, run: Run) -> pd.DataFrame:
         risks.attrs.update(scores=scores_taken(predictor, name), remark=handover_note(predictor, name))
     else:
         risks = score_patients(predictor, options.model, gathered, extrapolate=options.extrapolate)
+        if legend := column_legend(predictor, name):
+            risks.attrs["legend"] = legend
         if options.model == FINAL and name != predictor.final:
             risks.attrs["remark"] = stand_in_note(predictor)
     failed = risks[risks[WITHHELD] != ""]

@@ -14,6 +14,7 @@ _DEAD = re.compile(r"(?i)(\d\W*)?(dead|died|deceased|death|death from any cause|
 _OVERALL_SURVIVAL = re.compile(r"(?i)(os|overall[\W_]survival|总生存)([\W_]*(event|status|状态))?")
 # "The risk of recurrence-free survival" would be read as the chance of a good outcome.
 _NAMES_SURVIVAL = re.compile(r"(?i)surviv|alive|\bfree\b|\b(dfs|rfs|pfs|efs|dss|css)\b|生存")
+_ONE_CAUSE = re.compile(r"(?i)dss|css|specific|cancer|tumou?r|disease|特异")
 _UNITS_IN_A_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12}
 _SAME_YEAR = 0.004  # Five years may be given as 1,825 days.
 
@@ -47,10 +48,26 @@ def endpoint_words(predictor: Predictor, model: str) -> tuple[EndpointWords, ...
     return tuple(found)
 
 
+def column_legend(predictor: Predictor, model: str) -> list[str]:
+    """Say, a line each, what the columns that `predict` writes for survival or for ordered levels hold."""
+    outcome, endpoints = predictor.outcome, endpoint_words(predictor, model)
+    if outcome.kind == "binary":
+        return []
+    lines = [
+        f"risk{outcome.suffixes[one.index]}{'' if one.index else ' and risk'}: the {one.risk()}"
+        + (f"; {TOO_FEW}" if one.untested else "")
+        for one in endpoints
+    ]
+    return [*lines, f"predicted: {'the most probable level' if outcome.levels else '1 for the high-risk group'}"]
+
+
 def short_event(predictor: Predictor) -> str:
     """Return DEATH if that is surely a survival model's event, and otherwise THE_EVENT."""
     outcome, stated = predictor.outcome, _stated(predictor)
-    names = [stated] if stated else [outcome.name, outcome.positive]
+    # Under a column of disease-specific survival, "Dead" leaves out those who died of something else.
+    names = [outcome.name] if _ONE_CAUSE.search(outcome.name) else [outcome.name, outcome.positive]
+    if stated:
+        names = [stated]
     return DEATH if any(_DEAD.fullmatch(name) or _OVERALL_SURVIVAL.fullmatch(name) for name in names) else THE_EVENT
 
 

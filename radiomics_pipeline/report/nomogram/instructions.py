@@ -127,9 +127,10 @@ def uncertainty(predictor: Predictor, name: str, main: EndpointWords) -> str:
     if interval is None:
         return "Every risk is an estimate, and this page gives no interval for it."
     risk, lower, upper = (wording.risk_percent(float(each[0])) for each in (model.risk(typical, 1), *interval))
+    stated = f"{risk} {main.of}".rstrip()
     return (
         f"This page cannot give your patient's interval. As an example, a patient with typical values has a risk of "
-        f"{f'{risk} {main.of}'.rstrip()} and an interval of {lower} to {upper}; with unusual values it can be much wider."
+        f"{stated} and an interval of {lower} to {upper}; with unusual values it can be much wider."
     )
 
 
