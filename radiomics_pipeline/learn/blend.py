@@ -42,8 +42,8 @@ def fit_blend(
     outcome = sample.outcome
 
     dense, folds = [], None
-    if rarer_outcome_count(outcome.strata(), sample.groups) >= FEWEST_TO_FOLD:
-        folds = stratified_folds(outcome.strata(), sample.groups, settings.folds, seed)
+    if rarer_outcome_count(outcome.fold_strata(), sample.groups) >= FEWEST_TO_FOLD:
+        folds = stratified_folds(outcome.fold_strata(), sample.groups, settings.folds, seed)
         dense = fit_dense_scores(sample, folds, settings, regions)
     scores = [score for score, _ in dense]
     cross_fitted = np.column_stack([np.empty((len(sample), 0)), *(held_out for _, held_out in dense)])

@@ -112,7 +112,7 @@ def compare_learners(
 
 def _inner_folds(sample: Sample, recipe: Recipe, *, with_scores: bool) -> Rows:
     """The folds that cross-fit the rad-score. Where a stack can equal scikit-learn's own, they are scikit-learn's."""
-    strata, learners = sample.outcome.strata(), recipe.learners
+    strata, learners = sample.outcome.fold_strata(), recipe.learners
     folds = stratified_folds(strata, sample.groups, recipe.rad_score.cross_fit_folds, recipe.seed)
     count, one_row_each = len(np.unique(folds)), len(np.unique(sample.groups)) == len(sample)
     if learners.custom and not learners.recalibrate and not with_scores and one_row_each and count > 1:

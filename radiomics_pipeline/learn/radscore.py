@@ -73,9 +73,9 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         self.lasso_: LassoCV | None = None
         self.deviations_ = x.std(axis=0)
         coefficients = np.zeros(len(usable))
-        if len(usable) and rarer_outcome_count(outcome.strata(), patients) >= FEWEST_TO_FOLD:
+        if len(usable) and rarer_outcome_count(outcome.fold_strata(), patients) >= FEWEST_TO_FOLD:
             self.funnel_ |= {step: len(kept) for step, kept in self._screen(x, outcome).items()}
-            folds = stratified_folds(outcome.strata(), patients, self.lasso_folds, self.random_state)
+            folds = stratified_folds(outcome.fold_strata(), patients, self.lasso_folds, self.random_state)
             self.lasso_ = outcome.cross_validate_lasso(x, folds, self._survivors)
             self.lambda_index_ = self._lambda_index(self.lasso_, len(x))
             coefficients = self.lasso_.path.coefficients[self.lambda_index_]
@@ -104,7 +104,7 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         scores = np.zeros((len(x), 1))
         self.fold_fits_: list[tuple[Mask, Self]] = []  # each fold's rows, and the fit that did not see them
         if len(self.support_):
-            folds = stratified_folds(outcome.strata(), patients, self.cross_fit_folds, self.random_state)
+            folds = stratified_folds(outcome.fold_strata(), patients, self.cross_fit_folds, self.random_state)
             for held in (folds == fold for fold in np.unique(folds)):
                 fitted = clone(self).fit(x[~held], outcome.take(~held), patients[~held])
                 scores[held] = fitted.transform(x[held])

@@ -99,7 +99,11 @@ class Outcome(ABC):
 
     @abstractmethod
     def strata(self) -> Rows:
-        """Return each row's stratum, which splits and folds keep in proportion. Stratum 0 has had no event."""
+        """Return each row's stratum, by which tables divide the patients. Stratum 0 has had no event."""
+
+    def fold_strata(self) -> Rows:
+        """Return the strata that splits and folds keep in proportion. The smallest limits the number of folds."""
+        return self.strata()
 
     @property
     @abstractmethod

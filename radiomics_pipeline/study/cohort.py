@@ -15,6 +15,7 @@ from radiomics_pipeline.cohort.roles import ColumnOptions, Role, assign_roles, m
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.outcomes.kinds import read_outcome
 from radiomics_pipeline.outcomes.outcome import Outcome, Rows
+from radiomics_pipeline.outcomes.survival import Survival
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
@@ -138,10 +139,12 @@ def follow_patients(
     """Return the rows to analyse, and tables that account for every other. `featureless` marks rows to leave out."""
     ids = gathered.joined.ids
     unknown = [] if outcome is None else np.flatnonzero(~outcome.known()).tolist()
+    untimed = np.flatnonzero(np.isnan(outcome.time)).tolist() if isinstance(outcome, Survival) else []
     exclusions = {
         "Not in every table": gathered.joined.unmatched,
         "Scan failed": gathered.problems,
         "No features": {ids[row]: why for row in np.flatnonzero(featureless)},
+        "No follow-up time": {ids[row]: "the time is empty, or a code for unknown" for row in untimed},
         "No outcome": {ids[row]: "the outcome is empty" for row in unknown},
     }
     flow, left_out = [("In the tables", len(ids))], dict[str, str]()

@@ -118,7 +118,7 @@ def plan_folds(sample: Sample, rows: Rows, recipe: Recipe, given: Folds | None) 
         return given.repeats
     design = recipe.design
     seeds = (recipe.seed + repeat * _REPEAT_STRIDE for repeat in range(design.repeats))
-    strata = sample.outcome.take(rows).strata()
+    strata = sample.outcome.take(rows).fold_strata()
     return [stratified_folds(strata, sample.groups[rows], design.folds, seed) for seed in seeds]
 
 

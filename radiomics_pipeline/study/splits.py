@@ -7,7 +7,7 @@ import numpy as np
 from radiomics_pipeline.cohort.patients import TRAIN
 from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_holdout
 from radiomics_pipeline.outcomes.follow_up.horizons import choose_horizons
-from radiomics_pipeline.outcomes.outcome import Rows
+from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.outcomes.survival import Survival
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
@@ -38,13 +38,9 @@ def split_cohort(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Split:
     else:
         sets = np.full(len(outcome), TRAIN)
     train = np.array(sorted(np.flatnonzero(sets == TRAIN), key=cohort.ids.__getitem__), dtype=np.intp)
-    if rarer_outcome_count(outcome.take(train).strata(), groups[train]) < FEWEST_EVENTS:
-        events = outcome.take(train).events()
-        with_event, without = (len(np.unique(groups[train][side])) for side in (events, ~events))
-        raise InputError(
-            f"The training set has {with_event} patients with the event and {without} without it; cross-validation "
-            f"needs at least {FEWEST_EVENTS} of each. Add patients, or train on everyone with --split none."
-        )
+    strata = outcome.take(train).fold_strata()
+    if rarer_outcome_count(strata, groups[train]) < FEWEST_EVENTS or len(set(strata)) < len(outcome.strata_names):
+        raise _too_few(outcome.take(train), groups[train])
     tests = {name: np.flatnonzero(sets == name) for name in sorted(set(sets.tolist()) - {TRAIN})}
     return Split(train, tests, user_folds(cohort, train, recipe.seed))
 
@@ -59,8 +55,23 @@ def with_horizons(cohort: Cohort, train: Rows) -> Cohort:
     return replace(cohort, sample=replace(cohort.sample, outcome=outcome.with_horizons(horizons)))
 
 
+def _too_few(training: Outcome, groups: Rows) -> InputError:
+    counts = [len(np.unique(groups[training.strata() == at])) for at in range(len(training.strata_names))]
+    needed = f"cross-validation needs at least {FEWEST_EVENTS} of each."
+    if levels := training.labels.levels:
+        listed = ", ".join(f"{count} with {level}" for count, level in zip(counts, levels, strict=True))
+        return InputError(
+            f"The training set has {listed}; {needed} Merge a rare level with its neighbour in the table, add "
+            "patients, or train on everyone with --split none."
+        )
+    return InputError(
+        f"The training set has {counts[1]} patients with the event and {counts[0]} without it; {needed} Add patients, "
+        "or train on everyone with --split none."
+    )
+
+
 def _drawn_sets(cohort: Cohort, recipe: Recipe) -> np.ndarray:
-    strata, groups, design = cohort.sample.outcome.strata(), cohort.sample.groups, recipe.design
+    strata, groups, design = cohort.sample.outcome.fold_strata(), cohort.sample.groups, recipe.design
     test = stratified_holdout(strata, groups, design.test_share, recipe.seed)
     # Of one shuffled order, the patients next after the test set's.
     held = stratified_holdout(strata, groups, design.test_share + (design.validation_share or 0), recipe.seed)

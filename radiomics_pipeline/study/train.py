@@ -151,7 +151,11 @@ def _repeat_tables(scored: PredictionSet) -> dict[str, pd.DataFrame]:
         return {}
     frames = [
         scored.labels.assign(
-            repeat=at + 1, fold=scored.fold_labels(at), model=model, **scored.outcome.as_columns(), risk=risk
+            repeat=at + 1,
+            fold=scored.fold_labels(at),
+            model=model,
+            **scored.outcome.as_columns(),
+            **scored.outcome.labels.prediction_columns(risk),
         )
         for at, risks in enumerate(scored.repeats)
         for model, risk in risks.items()

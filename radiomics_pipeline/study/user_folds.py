@@ -56,7 +56,7 @@ def check_folds(training: Sample, fold_of: Rows, names: Sequence[int | str] = ()
     """Refuse folds that leave a model too little to learn from."""
     if len(np.unique(fold_of)) < 2:
         raise InputError("All training patients are in one fold. Give at least two folds.")
-    strata = training.outcome.strata()
+    strata = training.outcome.fold_strata()
     for fold in np.unique(fold_of):
         rest = fold_of != fold
         if rarer_outcome_count(strata[rest], training.groups[rest]) < _FEWEST_TO_LEARN:
@@ -92,7 +92,7 @@ def _pairs(cohort: Cohort, rows: Rows, in_tables: Rows, seed: int) -> tuple[list
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
-            pairs = list(splitter.split(sample.x, sample.outcome.strata(), groups))
+            pairs = list(splitter.split(sample.x, sample.outcome.fold_strata(), groups))
     except (TypeError, ValueError) as error:
         remedy = "Name the groups' column with `patient`." if "'groups'" in str(error) else "Change its settings."
         raise InputError(f"{name} cannot split the {len(rows)} training rows: {error} {remedy}") from None

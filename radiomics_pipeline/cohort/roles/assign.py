@@ -5,18 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from radiomics_pipeline.cohort.roles.features import is_setting, outside_features
+from radiomics_pipeline.cohort.roles.follow_up import follow_up_columns
 from radiomics_pipeline.cohort.roles.options import ColumnOptions, fits, is_glob, matching
-from radiomics_pipeline.cohort.roles.restating import decides_the_outcome, how_it_restates
+from radiomics_pipeline.cohort.roles.restating import restatement
 from radiomics_pipeline.cohort.roles.role import CASES_ONLY, IGNORED, NOT_NAMED, ColumnRole, Role, left_out
 from radiomics_pipeline.cohort.roles.timing import (
     Timing,
-    holds_spread,
     is_prognosis,
     is_stage,
     may_be_follow_up,
     timing_of,
 )
 from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.survival import Survival
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.origins import guess_origins
 from radiomics_pipeline.recipe import Recipe
@@ -45,6 +46,7 @@ _TOO_LATE = {
     Timing.LATER_CARE: "It is marked as postoperative.",
     Timing.FOLLOW_UP: "It comes from follow-up.",
 }
+_LATER_TREATMENT = "It is care during follow-up, which only those who live long enough can have."
 _SET = left_out(
     "training and test sets", "It says which set each patient is in. To use those sets, give it to --split."
 )
@@ -145,6 +147,11 @@ class _Judge:
     def __init__(self, joined: Joined, options: ColumnOptions, recipe: Recipe, outcome: Outcome | None) -> None:
         self._joined, self._outcome = joined, outcome
         self._prognosis = outcome is not None and is_prognosis(outcome.labels, joined.columns)
+        self._survival = isinstance(outcome, Survival)
+        self._follow_up: dict[str, str] = {}
+        if isinstance(outcome, Survival):
+            others = (column for column in joined.columns if not is_feature(column) and not is_diagnostic(column))
+            self._follow_up = follow_up_columns(joined, others, outcome)
         self._only_named = bool(options.predictors)
         self._named = _columns_named(joined, recipe, options.predictors, "--predictors")
         exact = [name for name in options.predictors if not is_glob(joined, name)]
@@ -160,7 +167,7 @@ class _Judge:
             # One of the GLCM's features is called Id, but no label has fractions.
             if holds and not (holds == kinds.LABELS and numbers is not None and (numbers % 1 > 0).any()):
                 return left_out(holds, _NO_INPUT[holds])
-            if too_late := self._too_late(timing_of(column, (), numbers)):
+            if too_late := self._too_late(column, column, timing_of(column, (), numbers)):
                 return too_late
         vouched = column in self._kept or column in self.named_exactly
         return ColumnRole(Role.FEATURE, "continuous", reason, named=vouched)
@@ -174,11 +181,13 @@ class _Judge:
             return ColumnRole(Role.CLINICAL, "unreadable", str(error), problem=str(error))
 
     def _clinical(self, column: str) -> ColumnRole:
-        joined, vouched = self._joined, column in self._named or column in self._kept
+        # A glob is not enough to let follow-up predict survival.
+        named = self.named_exactly if self._survival and self._is_follow_up(column) else self._named
+        joined, vouched = self._joined, column in named or column in self._kept
         header = kinds.full_header(joined, column)
         numbers = kinds.numbers_in(joined, column)
         # A column that is left out by its header need not be readable.
-        too_late = self._too_late(timing_of(header, (), numbers))
+        too_late = self._too_late(column, header, timing_of(header, (), numbers))
         if too_late and not vouched and not kinds.excluded_by_name(column):
             return too_late
         item = kinds.describe(joined, column, self._declared.get(column))
@@ -195,7 +204,7 @@ class _Judge:
         timing = timing_of(header, item.levels, numbers)
         if self._prognosis and may_be_follow_up(header):
             timing = Timing.FOLLOW_UP
-        if reason_against := self._too_late(timing) or self._restating(header, item, timing):
+        if reason_against := self._too_late(column, header, timing) or self._restating(header, item, timing):
             return reason_against
         role = ColumnRole(Role.CLINICAL, item.kind, _what_it_holds(item), item)
         surgical = is_stage(header, item.levels) or mentions(header, "often surgical", "pathology")
@@ -204,23 +213,24 @@ class _Judge:
             return replace(role, reason=f"{role.reason} {doubt}", doubtful=True)
         return role
 
-    def _too_late(self, timing: Timing) -> ColumnRole | None:
+    def _is_follow_up(self, column: str) -> bool:
+        header = kinds.full_header(self._joined, column)
+        return column in self._follow_up or timing_of(header, (), None) is Timing.FOLLOW_UP or may_be_follow_up(header)
+
+    def _too_late(self, column: str, header: str, timing: Timing) -> ColumnRole | None:
+        if self._survival and self._is_follow_up(column):
+            return _known_too_late(Timing.FOLLOW_UP.value, self._follow_up.get(column, _TOO_LATE[Timing.FOLLOW_UP]))
+        if timing is Timing.LATER_CARE and self._survival:
+            return _known_too_late("later treatment", _LATER_TREATMENT) if mentions(header, "later treatment") else None
         if timing not in _TOO_LATE or (timing is Timing.PATHOLOGY and self._prognosis):
             return None
         return _known_too_late(timing.value, _TOO_LATE[timing])
 
     def _restating(self, header: str, item: Input, timing: Timing) -> ColumnRole | None:
-        if self._outcome is None or timing is Timing.BEFORE or self._outcome.labels.kind != "binary":
+        if self._outcome is None or timing is Timing.BEFORE:
             return None
-        outcome, y = self._outcome.labels, self._outcome.as_binary()
-        values = self._joined.read(item.name, item).values
-        finding = how_it_restates(values, y, categorical=item.kind == "categorical")
-        of_spread = mentions(outcome.name, "node", "spread") and holds_spread(header, item.levels)
-        if not finding and of_spread and item.kind != "categorical" and decides_the_outcome(values, y):
-            finding = "is a stage that is made from the outcome, and settles it for most patients"
-        if not finding:
-            return None
-        return _known_too_late("restates the outcome", f"It {finding}.")
+        finding = restatement(header, item, self._joined.read(item.name, item).values, self._outcome)
+        return _known_too_late("restates the outcome", f"It {finding}.") if finding else None
 
 
 def _known_too_late(holds: str, finding: str) -> ColumnRole:

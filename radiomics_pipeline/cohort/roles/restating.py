@@ -2,13 +2,38 @@
 
 import numpy as np
 
+from radiomics_pipeline.cohort.roles.timing import holds_spread, share_a_stage
+from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.stats.screening.univariate import ranks
+from radiomics_pipeline.tables.headers.vocabulary import mentions
 
 # No test before surgery agrees with the pathologist this often, but a second record of the same finding does.
 AGREEMENT = 0.93
 _FEWEST_OF_EACH_OUTCOME = 10
 _MOST_CODES = 12
 _SETTLED, _MANY = 0.93, 0.6
+_OFTEN_EQUAL, _SAME_ORDER = 0.25, 0.95
+
+
+def restatement(header: str, item: Input, values: Floats, outcome: Outcome) -> str | None:
+    """Return how a column restates the outcome, as the end of a sentence that begins "It", or None.
+
+    Both hold every row. An ordered outcome is tried at each of its thresholds, and survival by its status.
+    """
+    labels, known, categorical = outcome.labels, outcome.known(), item.kind == "categorical"
+    values, strata = values[known], outcome.take(known).strata()
+    of_spread = mentions(labels.name, "node", "spread") and holds_spread(header, item.levels)
+    for threshold in range(1, len(outcome.strata_names)):
+        y = (strata >= threshold).astype(float)
+        if finding := how_it_restates(values, y, categorical=categorical):
+            return f'{finding}, for "{labels.endpoints[threshold - 1]}"' if labels.levels else finding
+        if of_spread and not categorical and labels.kind != "survival" and decides_the_outcome(values, y):
+            return "is a stage that is made from the outcome, and settles it for most patients"
+    if labels.levels and share_a_stage(header, item.levels, labels):
+        return "is a stage that is made from the outcome, or that the outcome is made from"
+    return None
 
 
 def how_it_restates(values: Floats, y: Floats, *, categorical: bool) -> str | None:
@@ -49,6 +74,16 @@ def decides_the_outcome(values: Floats, y: Floats) -> bool:
         if max(sensitivity, specificity) >= _SETTLED and min(sensitivity, specificity) >= _MANY:
             return True
     return False
+
+
+def follows_the_time(values: Floats, time: Floats) -> bool:
+    """Tell whether a column is the time of follow-up in another unit, or another time that often ends with it."""
+    if min(len(np.unique(values)), len(np.unique(time))) <= _MOST_CODES:
+        return False
+    # Small whole numbers, such as counts, equal a time in months now and then by chance.
+    if np.mean((values == time) & (time > 0)) >= _OFTEN_EQUAL:
+        return True
+    return abs(np.corrcoef(ranks(np.column_stack([values, time])).T)[0, 1]) >= _SAME_ORDER
 
 
 def _enough(y: Floats) -> bool:

@@ -120,3 +120,21 @@ def holds_spread(header: str, levels: Sequence[str]) -> bool:
     """Tell whether such a stage is made from the nodes or the metastases, as the T category is not."""
     only_t = "t" in words(header) or _most([level_key(level) for level in levels], re.compile(r"t(?:is|[0-4][a-d]?)"))
     return is_stage(header, levels) and not only_t
+
+
+def share_a_stage(header: str, levels: Sequence[str], outcome: OutcomeLabels) -> bool:
+    """Tell whether a column and an ordered outcome are the same category, or one is the stage made from the other."""
+    theirs = outcome.levels or ()
+    if not (is_stage(header, levels) and is_stage(outcome.name, theirs)) or mentions(header, "edition"):
+        return False
+    letters = _category(header, levels), _category(outcome.name, theirs)
+    return None in letters or letters[0] == letters[1]
+
+
+def _category(header: str, levels: Sequence[str]) -> str | None:
+    """Return t, n or m, or None for an overall stage."""
+    keys, spelt = [level_key(level) for level in levels], " ".join(words(header))
+    for letter in "tnm":
+        if _most(keys, re.compile(rf"y?[cp]?{letter}(?:is|[0-4][a-d]?)")) or re.search(rf"\by?p?{letter}\b", spelt):
+            return letter
+    return "n" if mentions(header, "node") else None

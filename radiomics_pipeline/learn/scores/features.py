@@ -20,7 +20,7 @@ _SURPLUS_DIVISOR = 5
 
 def select_features(x: Floats, outcome: Outcome, groups: Rows, recipe: Recipe) -> Rows:
     """Return the columns that these patients choose, in rising order. `x` is [rows, features], with NaN for gaps."""
-    if not x.shape[1] or rarer_outcome_count(outcome.strata(), groups) < FEWEST_TO_FOLD:
+    if not x.shape[1] or rarer_outcome_count(outcome.fold_strata(), groups) < FEWEST_TO_FOLD:
         return np.empty(0, dtype=np.intp)
     transformer, count = rad_score_transformer(recipe), recipe.selection.feature_count
     if count is None:
@@ -29,7 +29,7 @@ def select_features(x: Floats, outcome: Outcome, groups: Rows, recipe: Recipe) -
     if not len(columns):
         return columns
     choose = {"lasso": first_on_path, "mrmr": mrmr, "rfe": eliminate}[recipe.selection.method]
-    return np.sort(columns[choose(filled, outcome.as_binary(), count)])
+    return np.sort(columns[choose(filled, outcome, count)])
 
 
 def first_on_path(x: Floats, y: Floats, count: int) -> Rows:

@@ -32,6 +32,8 @@ if TYPE_CHECKING:  # Its library is slow to load, so the methods that fit import
 
 # Where no event precedes a horizon, the baseline counts this many, since a risk of 0 would be a certainty.
 _UNSEEN_EVENTS = 0.5
+# Survival can be studied without any censoring, so a few censored patients must not limit the number of folds.
+_FEWEST_CENSORED = 10
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,13 @@ class Survival(Outcome):
     def strata(self) -> Rows:
         """Return 1 for the event, and 0 for censoring."""
         return self.event.astype(np.intp)
+
+    def fold_strata(self) -> Rows:
+        """Return the `strata`. If hardly anyone is censored, the later half of the events join those who are."""
+        strata = self.strata()
+        if len(self) - strata.sum() < min(_FEWEST_CENSORED, strata.sum() / 2):
+            strata[self.time > np.median(self.time)] = 0
+        return strata
 
     @property
     def strata_names(self) -> tuple[str, ...]:

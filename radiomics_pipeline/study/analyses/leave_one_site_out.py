@@ -84,7 +84,7 @@ def _leave_out(
     held = training.take(sites == site)
     # A patient who was also seen elsewhere must not be learned from.
     others = training.take(~np.isin(training.groups, held.groups))
-    if rarer_outcome_count(others.outcome.strata(), others.groups) < FEWEST_EVENTS:
+    if rarer_outcome_count(others.outcome.fold_strata(), others.groups) < FEWEST_EVENTS:
         return f"The other sites have under {FEWEST_EVENTS} patients of one outcome."
     if combat := recipe.combat:
         if len(np.unique(held.groups)) < combat.fewest_patients:

@@ -59,7 +59,7 @@ def resampled(sample: Sample, rng: np.random.Generator) -> Sample:
 
 def _refitted(training: Sample, recipe: Recipe, rng: np.random.Generator) -> tuple[float, ...]:
     draw = resampled(training, rng)
-    if rarer_outcome_count(draw.outcome.strata(), draw.groups) < 2:
+    if rarer_outcome_count(draw.outcome.fold_strata(), draw.groups) < 2:
         raise InputError("A draw needs two patients of each outcome.")
     fit = fit_recipe(draw, recipe)
     return tuple(patients.outcome.concordance(_risk(fit, patients)).value for patients in (draw, training))

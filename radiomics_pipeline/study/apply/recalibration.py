@@ -27,7 +27,7 @@ _AFFECTED = ("brier", "log_loss", "calibration_slope", "calibration_intercept")
 
 def check_enough(outcome: Outcome, groups: Rows) -> None:
     """Refuse a cohort that is too small to cross-validate a recalibration."""
-    if (rarer := rarer_outcome_count(outcome.strata(), groups)) < FOLDS:
+    if (rarer := rarer_outcome_count(outcome.fold_strata(), groups)) < FOLDS:
         raise InputError(
             f"--recalibrate needs at least {FOLDS} patients with the event and {FOLDS} without it, and the rarer "
             f"outcome has {rarer}. Add patients, or leave the option out."
@@ -37,7 +37,7 @@ def check_enough(outcome: Outcome, groups: Rows) -> None:
 def recalibrated(predictor: Predictor, scored: PredictionSet) -> tuple[Predictor, dict[str, pd.DataFrame]]:
     """Return the predictor with each model's intercept and slope fitted again, and the tables on that update."""
     check_enough(scored.outcome, scored.groups)
-    folds = stratified_folds(scored.outcome.strata(), scored.groups, FOLDS, scored.seed)
+    folds = stratified_folds(scored.outcome.fold_strata(), scored.groups, FOLDS, scored.seed)
     models, still_valid, updates, metrics, predictions = {}, {}, [], [], []
     for name, model in predictor.models.items():
         log_odds = log_odds_to_update(model.part, scored.risks[name])

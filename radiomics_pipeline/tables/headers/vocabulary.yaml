@@ -104,6 +104,19 @@ time unit: [day, month, mo, week, yr, year, in, at, 天, 月, 年]
 # Beside an outcome of death or recurrence, these too are times to it.
 maybe follow up: [ttp, ttr, tte, fu, day, month, week, duration]
 event: [event, status, 状态]
+# In a study of survival, these name another event or the time to it, unless the time ends where follow-up starts.
+endpoint: [
+  event, endpoint, time to, day to, month to, year to, futime, last visit, last known, last alive, lost, ltfu, cause of,
+  local failure, regional failure, locoregional failure, distant failure, treatment failure, local control, locoregional control,
+  mfs, lrfs, lrrfs, drfs, ffs, fft, ttp, ttr, ttf, disease free, disease status, second line, salvage,
+  死因, 失访, 末次, 终点, 结局, 无病,
+]
+start of follow up: [to birth, to surgery, to operation, to diagnosis, to treatment, to peak, weight]
+# Only those who live long enough have these, so they would seem to prolong life.
+later treatment: [
+  adjuvant, adj, chemo*, radiotherapy, therapy, treatment, cycle, readmission, reoperation, stay, los, discharge,
+  化疗, 放疗, 治疗, 住院, 出院,
+]
 # The cells of a status, each taken whole. A death from another cause is in no list, as it may or may not be the event.
 status dead: [dead, death, died, deceased, expired, dod, dead of disease, died of disease, 死亡, 已死亡, 死, 去世, 已故, 病故]
 status recurred: [
@@ -128,6 +141,7 @@ node: [node, nodal, ln, lnm, lymph, n stage, n category, n status, pn, ypn, 淋�
 counted: [positive, pos, metastatic, metastas*, involved, ratio, 阳性, 转移]
 spread: [metasta*, mets, opm, peritoneal, stage, staging, tnm, 转移, 分期]
 stage: [stage, staging, tnm, ajcc, uicc, substage, t category, n category, m category, 分期]
+edition: [edition, version, 版本]
 grade: [grade, grading, differentiat*, ecog, asa, performance, 分级, 分化]
 # Risk need not rise or fall with the number of a type, or from band to band.
 named type: [borrmann, borrman, bormann, siewert, lauren, paris, bismuth, billroth]

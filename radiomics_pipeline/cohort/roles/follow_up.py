@@ -1,0 +1,53 @@
+"""In a study of survival, the other columns that follow-up filled in."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from radiomics_pipeline.cohort.roles.restating import follows_the_time
+from radiomics_pipeline.outcomes.follow_up.units import unit_of_header
+from radiomics_pipeline.outcomes.survival import Survival
+from radiomics_pipeline.predictor import Input
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.columns.kinds import full_header, numbers_in
+from radiomics_pipeline.tables.headers.vocabulary import mentions, says_only, words
+from radiomics_pipeline.tables.join.joined import Joined
+
+_PARTS = ("event", "bare follow up", "time unit")
+
+
+def follow_up_columns(joined: Joined, columns: Iterable[str], outcome: Survival) -> dict[str, str]:
+    """Return, with the finding, those of the columns that are another time or status, whatever the event is called."""
+    columns, found = list(columns), dict[str, str]()
+    for column in columns:
+        header = full_header(joined, column)
+        if _names_an_endpoint(header):
+            found[column] = "It comes from follow-up."
+        elif numbers_in(joined, column) is not None and _holds_the_time(joined, column, outcome):
+            found[column] = "It follows the time of follow-up so closely that it must come from it."
+    # A time such as dm_months has its status beside it, in dm or dm_status.
+    times = {_stem(column): column for column in found if unit_of_header(column) or mentions(column, "bare follow up")}
+    for column in columns:
+        if column not in found and (stem := _stem(column)) and stem in times:
+            found[column] = f"It belongs with {times[stem]}, which comes from follow-up."
+    return found
+
+
+def _names_an_endpoint(header: str) -> bool:
+    if mentions(header, "earlier", "start of follow up"):
+        return False
+    bare = says_only(header, *_PARTS, "number") and mentions(header, "event", "bare follow up")
+    return bare or mentions(header, "endpoint")
+
+
+def _holds_the_time(joined: Joined, column: str, outcome: Survival) -> bool:
+    try:
+        values = joined.read(column, Input(name=column)).values
+    except InputError:  # It is refused later, if it is to be a predictor.
+        return False
+    known = ~np.isnan(values) & outcome.known()
+    return follows_the_time(values[known], outcome.time[known])
+
+
+def _stem(column: str) -> tuple[str, ...]:
+    return tuple(word for word in words(column) if word != "to" and not says_only(word, *_PARTS))
