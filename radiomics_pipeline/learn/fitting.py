@@ -237,6 +237,7 @@ def _fit_nomogram(
             if fit.rad_scores
             else "The LASSO kept no feature, so there is no rad-score"
         )
-        rest = "the clinical variables" if nomogram.model.codings else "the prevalence"
+        baseline = "the prevalence" if sample.outcome.labels.kind == "binary" else "the average risk"
+        rest = "the clinical variables" if nomogram.model.codings else baseline
         fit.notes.append(f"{finding}. The nomogram rests on {rest} alone.")
     fit.add(NOMOGRAM, nomogram)

@@ -72,6 +72,9 @@ def _patients(gathered: JoinedTables, outcome: Outcome | None) -> Iterator[str]:
     count = len(gathered.joined.ids)
     rows, tables = follow_patients(gathered, outcome, featureless=np.zeros(count, bool))
     events = "" if outcome is None else f", {outcome.take(rows).events().sum():,} of them with the event"
+    if outcome is not None and (levels := outcome.labels.levels):
+        counts = np.bincount(outcome.take(rows).strata(), minlength=len(levels))
+        events = f": {', '.join(f'{count:,} with {level}' for count, level in zip(counts, levels, strict=True))}"
     yield f"{counted(len(rows), 'patient')} of {count:,} can be analysed{events}."
     for reason, ids in tables["left-out"].groupby("reason", sort=False)["ID"]:
         yield f"Left out ({reason}): {abridged(ids, _IDS_SHOWN)}."

@@ -182,7 +182,7 @@ class _Judge:
 
     def _clinical(self, column: str) -> ColumnRole:
         # A glob is not enough to let follow-up predict survival.
-        named = self.named_exactly if self._survival and self._is_follow_up(column) else self._named
+        named = self.named_exactly if column in self._follow_up else self._named
         joined, vouched = self._joined, column in named or column in self._kept
         header = kinds.full_header(joined, column)
         numbers = kinds.numbers_in(joined, column)
@@ -213,13 +213,9 @@ class _Judge:
             return replace(role, reason=f"{role.reason} {doubt}", doubtful=True)
         return role
 
-    def _is_follow_up(self, column: str) -> bool:
-        header = kinds.full_header(self._joined, column)
-        return column in self._follow_up or timing_of(header, (), None) is Timing.FOLLOW_UP or may_be_follow_up(header)
-
     def _too_late(self, column: str, header: str, timing: Timing) -> ColumnRole | None:
-        if self._survival and self._is_follow_up(column):
-            return _known_too_late(Timing.FOLLOW_UP.value, self._follow_up.get(column, _TOO_LATE[Timing.FOLLOW_UP]))
+        if column in self._follow_up:
+            return _known_too_late(Timing.FOLLOW_UP.value, self._follow_up[column])
         if timing is Timing.LATER_CARE and self._survival:
             return _known_too_late("later treatment", _LATER_TREATMENT) if mentions(header, "later treatment") else None
         if timing not in _TOO_LATE or (timing is Timing.PATHOLOGY and self._prognosis):

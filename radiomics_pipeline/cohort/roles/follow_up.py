@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from radiomics_pipeline.cohort.roles.restating import follows_the_time
+from radiomics_pipeline.cohort.roles.timing import Timing, may_be_follow_up, timing_of
 from radiomics_pipeline.outcomes.follow_up.units import unit_of_header
 from radiomics_pipeline.outcomes.survival import Survival
 from radiomics_pipeline.predictor import Input
@@ -34,6 +35,8 @@ def follow_up_columns(joined: Joined, columns: Iterable[str], outcome: Survival)
 
 
 def _names_an_endpoint(header: str) -> bool:
+    if timing_of(header, (), None) is Timing.FOLLOW_UP or may_be_follow_up(header):
+        return True
     if mentions(header, "earlier", "start of follow up"):
         return False
     bare = says_only(header, *_PARTS, "number") and mentions(header, "event", "bare follow up")

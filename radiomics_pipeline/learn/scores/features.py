@@ -9,13 +9,12 @@ from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.stats.columns import standardise
-from radiomics_pipeline.stats.regression.lasso import lambda_grid, lasso_path
-from radiomics_pipeline.stats.screening.univariate import t_test
 
 # Without a floor, a useless feature would win merely by being uncorrelated with those chosen.
 _LEAST_REDUNDANCY = 0.001
 # Each round of elimination drops the surplus over this number, so the last rounds drop one feature each.
 _SURPLUS_DIVISOR = 5
+_PATH = np.geomspace(1, 0.01, 100)
 
 
 def select_features(x: Floats, outcome: Outcome, groups: Rows, recipe: Recipe) -> Rows:
@@ -32,22 +31,26 @@ def select_features(x: Floats, outcome: Outcome, groups: Rows, recipe: Recipe) -
     return np.sort(columns[choose(filled, outcome, count)])
 
 
-def first_on_path(x: Floats, y: Floats, count: int) -> Rows:
+def first_on_path(x: Floats, outcome: Outcome, count: int) -> Rows:
     """Return the heaviest `count` columns at the largest LASSO penalty that keeps so many, or all that it ever can."""
     z = standardise(x)[0]
-    weights = np.abs(lasso_path(z, y, lambda_grid(z, y)).coefficients)
+    # No column enters above the largest gradient at zero, whatever the kind of outcome.
+    largest = np.abs(outcome.residuals() @ z).max() / len(z) or 1.0
+    weights = np.abs(outcome.lasso_path(z, largest * _PATH).coefficients)
     sizes = np.count_nonzero(weights, axis=1)
     step = int(np.argmax(sizes >= min(count, sizes.max())))
     return np.argsort(-weights[step], kind="stable")[: min(count, sizes[step])]
 
 
-def mrmr(x: Floats, y: Floats, count: int) -> Rows:
+def mrmr(x: Floats, outcome: Outcome, count: int) -> Rows:
     """Return columns in the order chosen by maximum relevance and minimum redundancy.
 
     Each has the largest quotient of its F statistic and its mean |r| with the earlier ones (Ding and Peng, 2005).
     """
     z = standardise(x)[0]
-    relevance = t_test(z, y, equal_variance=True)[0] ** 2
+    residuals = outcome.residuals()
+    explained = (residuals @ z) ** 2 / (len(z) * (residuals @ residuals))
+    relevance = explained / np.maximum(1 - explained, np.finfo(float).eps)  # in proportion to F
     chosen: list[int] = []
     correlations = np.zeros(x.shape[1])
     for _ in range(min(count, x.shape[1])):
@@ -58,10 +61,17 @@ def mrmr(x: Floats, y: Floats, count: int) -> Rows:
     return np.array(chosen, dtype=np.intp)
 
 
-def eliminate(x: Floats, y: Floats, count: int) -> Rows:
-    """Return the columns that are left after dropping, round by round, the lightest in a ridge logistic regression."""
+def eliminate(x: Floats, outcome: Outcome, count: int) -> Rows:
+    """Return the columns that are left after dropping, round by round, the lightest in a ridge regression."""
     z, kept = standardise(x)[0], np.arange(x.shape[1])
     while (surplus := len(kept) - count) > 0:
-        weights = LogisticRegression(max_iter=1000).fit(z[:, kept], y).coef_[0]
+        weights = _ridge_weights(z[:, kept], outcome)
         kept = np.delete(kept, np.argsort(np.abs(weights), kind="stable")[: max(surplus // _SURPLUS_DIVISOR, 1)])
     return kept
+
+
+def _ridge_weights(z: Floats, outcome: Outcome) -> Floats:
+    """A binary outcome has scikit-learn's own fit, as in its RFE. The others have the same penalty."""
+    if outcome.labels.kind == "binary":
+        return LogisticRegression(max_iter=1000).fit(z, outcome.as_binary()).coef_[0]
+    return outcome.regress(z, np.ones(z.shape[1])).part.weights

@@ -10,6 +10,7 @@ from sklearn.preprocessing import scale
 from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.learn import comparison
 from radiomics_pipeline.learn.scores.features import eliminate, first_on_path, mrmr
+from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.report.section import MethodsStep
 from radiomics_pipeline.report.sections.inputs import SECTION
@@ -45,7 +46,7 @@ def test_mrmr_equals_its_definition():
     chosen = [f.argmax()]
     while len(chosen) < 12:
         chosen.append(max(set(range(60)) - set(chosen), key=lambda column: f[column] / r[column, chosen].mean()))
-    assert mrmr(x, y, 12).tolist() == chosen
+    assert mrmr(x, Binary(y), 12).tolist() == chosen
 
 
 def test_elimination_equals_scikit_learns():
@@ -55,7 +56,7 @@ def test_elimination_equals_scikit_learns():
     for left, step in [(33, 7), (28, 5), (24, 4), (21, 3), (18, 3), (16, 2), (14, 2), (5, 1)]:
         rfe = RFE(LogisticRegression(max_iter=1000), n_features_to_select=left, step=step)
         kept = kept[rfe.fit(scale(x[:, kept]), y).support_]
-    assert eliminate(x, y, 5).tolist() == kept.tolist()
+    assert eliminate(x, Binary(y), 5).tolist() == kept.tolist()
 
 
 def test_a_counted_lasso_takes_the_first_features_of_scikit_learns_path():
@@ -66,7 +67,7 @@ def test_a_counted_lasso_takes_the_first_features_of_scikit_learns_path():
         )
         if np.count_nonzero(weights) >= 3:
             break
-    assert sorted(first_on_path(x, y, 3)) == np.flatnonzero(weights).tolist()
+    assert sorted(first_on_path(x, Binary(y), 3)) == np.flatnonzero(weights).tolist()
 
 
 def test_a_model_of_features_with_gaps_repeats_its_risks_and_explains_each():
