@@ -16,8 +16,8 @@ from radiomics_pipeline.commands.outputs.risk_files import (
     quality_page,
     write_risks,
 )
+from radiomics_pipeline.outcomes.endpoint_words import column_legend
 from radiomics_pipeline.predictor import FINAL, Predictor
-from radiomics_pipeline.report.endpoint_words import column_legend
 from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.apply.predict import WITHHELD, score_patients, scores_taken, serving_model, stand_in_note

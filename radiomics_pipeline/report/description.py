@@ -6,12 +6,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from radiomics_pipeline.outcomes.endpoint_words import (
+    EndpointWords,
+    endpoint_words,
+    full_event,
+    had,
+    short_event,
+    spared,
+)
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, Model, Predictor
 from radiomics_pipeline.predictor.links import level_probabilities
 from radiomics_pipeline.predictor.performance import Performance
 from radiomics_pipeline.recipe.about import About
 from radiomics_pipeline.report import wording
-from radiomics_pipeline.report.endpoint_words import EndpointWords, endpoint_words, full_event, had, short_event, spared
 from radiomics_pipeline.report.terms import terms_for
 from radiomics_pipeline.report.track_record import performance_text, warning_text, who_had_it
 from radiomics_pipeline.runtime.phrases import counted, listed

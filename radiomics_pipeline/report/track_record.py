@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from radiomics_pipeline.outcomes.endpoint_words import EndpointWords, had
 from radiomics_pipeline.predictor import Model, Predictor
 from radiomics_pipeline.predictor.performance import Measurement, Performance
 from radiomics_pipeline.report import wording
-from radiomics_pipeline.report.endpoint_words import EndpointWords, had
 from radiomics_pipeline.runtime.phrases import counted, listed
 
 # For each figure at the cut-off: its name, who is counted, and what is true of that many of them.

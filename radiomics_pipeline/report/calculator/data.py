@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from radiomics_pipeline.outcomes.endpoint_words import TOO_FEW
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, Coding, Predictor
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.known import Profile
@@ -14,7 +15,6 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.uncertainty import INTERVAL_ERRORS
 from radiomics_pipeline.report.calculator.fields import field_data
 from radiomics_pipeline.report.description import ModelDescription
-from radiomics_pipeline.report.endpoint_words import TOO_FEW
 from radiomics_pipeline.study.known.reasons import outlines_behind
 from radiomics_pipeline.tables.cells.values import MISSING
 

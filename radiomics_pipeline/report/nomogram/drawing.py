@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
+from radiomics_pipeline.outcomes.endpoint_words import EndpointWords
 from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.predictor.points import Nomogram
 from radiomics_pipeline.report import wording
-from radiomics_pipeline.report.endpoint_words import EndpointWords
 from radiomics_pipeline.report.figures.lettering import LEADING, spread, wrap
 from radiomics_pipeline.report.figures.sheet import A4_HEIGHT, MARGIN, Sheet
 from radiomics_pipeline.report.figures.style import FAINT, INK, VERMILION, WARNING, model_line

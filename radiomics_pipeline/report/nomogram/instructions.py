@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from radiomics_pipeline.outcomes.endpoint_words import EndpointWords, spared
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.points import Axis, Nomogram
@@ -12,7 +13,6 @@ from radiomics_pipeline.predictor.steps.derived import Derived
 from radiomics_pipeline.predictor.steps.limits import NO_LIMIT
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.description import ModelDescription
-from radiomics_pipeline.report.endpoint_words import EndpointWords, spared
 from radiomics_pipeline.report.nomogram.extent import ScaleExtent
 from radiomics_pipeline.report.nomogram.rulers import Caption, plain
 from radiomics_pipeline.runtime.phrases import listed

@@ -5,10 +5,10 @@ from functools import partial
 
 from matplotlib.transforms import Bbox
 
+from radiomics_pipeline.outcomes.endpoint_words import EndpointWords, endpoint_words, full_event
 from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.predictor.points import Nomogram, nomogram_of
 from radiomics_pipeline.report import wording
-from radiomics_pipeline.report.endpoint_words import EndpointWords, endpoint_words, full_event
 from radiomics_pipeline.report.figures.chart import Chart
 from radiomics_pipeline.report.figures.lettering import LEADING, wrap
 from radiomics_pipeline.report.figures.sheet import A4_HEIGHT, A4_WIDTH, MARGIN, Sheet

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from radiomics_pipeline.outcomes.endpoint_words import TOO_FEW
 from radiomics_pipeline.predictor.links import level_probabilities
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.description import ModelDescription
-from radiomics_pipeline.report.endpoint_words import TOO_FEW
 from radiomics_pipeline.report.figures.lettering import LEADING, wrap
 from radiomics_pipeline.report.figures.sheet import MARGIN, Sheet
 from radiomics_pipeline.report.figures.style import FAINT

@@ -8,9 +8,9 @@ from itertools import chain, groupby, pairwise, takewhile
 
 import numpy as np
 
+from radiomics_pipeline.outcomes.endpoint_words import TOO_FEW, EndpointWords
 from radiomics_pipeline.predictor.points import Axis, Nomogram, multiples, round_steps
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.report.endpoint_words import TOO_FEW, EndpointWords
 from radiomics_pipeline.report.figures.lettering import text_width
 from radiomics_pipeline.report.nomogram.curvature import values_to_label
 from radiomics_pipeline.report.nomogram.extent import MOST_LABELS, ScaleExtent
