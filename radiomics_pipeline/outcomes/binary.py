@@ -87,10 +87,6 @@ class Binary(Outcome):
         """Return the outcome itself, with every row weighing 1."""
         return Endpoint(self.y, np.ones(len(self)))
 
-    def risk_at(self, endpoint: str, prediction: Floats) -> Floats:
-        """Return the prediction itself."""
-        return prediction
-
     def effective_size(self) -> float:
         """Return the number of events, or of non-events if they are fewer."""
         return float(min(self.y.sum(), len(self) - self.y.sum()))

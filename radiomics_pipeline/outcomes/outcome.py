@@ -126,8 +126,8 @@ class Outcome(ABC):
         """Return each row's answer to one of the `endpoints`, with its weight."""
 
     def risk_at(self, endpoint: str, prediction: Floats) -> Floats:
-        """Return each row's predicted risk of one of the `endpoints`."""
-        return prediction[:, 1 + self.endpoints.index(endpoint)]
+        """Return each row's predicted risk of one of the `endpoints`. A single column serves for them all."""
+        return prediction if prediction.ndim == 1 else prediction[:, 1 + self.endpoints.index(endpoint)]
 
     def main_risk(self, prediction: Floats) -> Floats:
         """Return each row's predicted risk of the main endpoint, to which a cut-off applies."""

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ class ResultTable:
 
     columns: str
     description: str
-    optional: str = ""  # columns that only some runs have
+    optional: str = ""  # columns that only some runs have; * stands for an endpoint's horizon or level
     one_column_for: str = ""  # what the further columns stand for, if the user's data name them
 
     def mismatch(self, table: pd.DataFrame) -> list[str]:
@@ -22,7 +23,8 @@ class ResultTable:
         lacking = [column for column in required if column not in table.columns]
         if self.one_column_for:
             return lacking
-        return lacking + [column for column in table.columns if column not in (*required, *self.optional.split())]
+        allowed = [*required, *self.optional.split()]
+        return lacking + [column for column in table.columns if not any(fnmatchcase(column, name) for name in allowed)]
 
 
 # By the name of its file under tables/, which is also its key in `Results.tables`.
@@ -44,7 +46,7 @@ RESULT_TABLES = {
     ),
     "baseline-by-outcome": ResultTable(
         "variable summary missing test p smd",
-        "The clinical variables in patients with and without the event.",
+        "The clinical variables in patients with and without the event, or at each level of an ordered outcome.",
         one_column_for="group",
     ),
     "baseline-by-set": ResultTable(
@@ -137,10 +139,12 @@ RESULT_TABLES = {
     "predictions": ResultTable(
         "ID set model outcome risk",
         "Each patient's risk under each model, in the first of any repeats. Only cross-validation has a fold.",
-        optional="source fold recipe",
+        optional="source fold recipe time score risk_*",
     ),
     "predictions-by-repeat": ResultTable(
-        "ID repeat fold model outcome risk", "The out-of-fold risks of every repeat.", optional="source"
+        "ID repeat fold model outcome risk",
+        "The out-of-fold risks of every repeat.",
+        optional="source time score risk_*",
     ),
     "confusion": ResultTable(
         "model set cutoff tn fp fn tp chi_square p", "The counts at each model's cut-off, in the first of any repeats."
@@ -150,7 +154,7 @@ RESULT_TABLES = {
         "Every metric in the patients that the model was fitted on, as the set `apparent`. It is optimistic.",
     ),
     "apparent-predictions": ResultTable(
-        "ID set model outcome risk", "The risks behind `apparent-metrics`.", optional="source"
+        "ID set model outcome risk", "The risks behind `apparent-metrics`.", optional="source time score risk_*"
     ),
     "apparent-confusion": ResultTable(
         "model set cutoff tn fp fn tp", "The apparent counts at each model's cross-validated cut-off."
@@ -159,7 +163,31 @@ RESULT_TABLES = {
         "model set chi_square df p", "The test of calibration, in the first of any repeats."
     ),
     "net-benefit": ResultTable(
-        "model set threshold value lower upper", "The net benefit of each model, and of `treat-all`."
+        "model set threshold value lower upper",
+        "The net benefit of each model, and of `treat-all`.",
+        optional="endpoint",
+    ),
+    "horizons": ResultTable(
+        "set horizon endpoint events censored at_risk judged median_follow_up",
+        "The patients with the event by each horizon, censored by then, and followed beyond it. A horizon that is not "
+        "`judged` has no metrics or curves in that set.",
+    ),
+    "risk-groups": ResultTable(
+        "set model group patients events median lower upper",
+        "The median survival of the groups below (`low`) and at or above (`high`) the cut-off. It is empty if it was "
+        "not reached.",
+    ),
+    "kaplan-meier": ResultTable(
+        "set model group time at_risk events censored survival lower upper",
+        "Each risk group's curve, with Greenwood's log-log limits. It counts the rows at risk just before each time.",
+    ),
+    "numbers-at-risk": ResultTable(
+        "set model group horizon events censored at_risk survival lower upper restricted_mean",
+        "Each risk group at each horizon. Its survival and mean time free of the event need enough patients at risk.",
+    ),
+    "log-rank": ResultTable(
+        "set model chi_square p hazard_ratio lower upper",
+        "The high-risk group against the low-risk one. It is empty without both groups and five events.",
     ),
     "mean-roc": ResultTable(
         "model false_positive_rate sensitivity lower upper",
@@ -168,7 +196,8 @@ RESULT_TABLES = {
     "bootstrap-auc": ResultTable("set resample auc", "The final model's AUC in each resample of the patients."),
     "comparisons": ResultTable(
         "set question model against auc_difference lower upper p p_holm",
-        "Differences in AUC. Holm's correction is within a set and question.",
+        "Differences in AUC or, unless the outcome is binary, in the C-index. Holm's correction is "
+        "within a set and question.",
     ),
     "reclassification": ResultTable(
         "set model against metric value lower upper",
@@ -186,7 +215,7 @@ RESULT_TABLES = {
     "subgroup-predictions": ResultTable(
         "set subgroup ID outcome risk",
         "The final model's risks in each subgroup of some cases and all controls.",
-        optional="source",
+        optional="source time score risk_*",
     ),
     "comparators": ResultTable(
         "set comparator patients events auc_difference lower upper p p_holm",

@@ -126,6 +126,8 @@ class Results:
     lasso: LassoTrace | None
     notes: tuple[str, ...]  # whole sentences
     problems: dict[str, str]  # by ID, why its scan gave no features
+    # By set, model and endpoint, unless the outcome is binary. A horizon that a set cannot judge is absent.
+    endpoint_curves: dict[tuple[str, str, str], Curves] = field(default_factory=dict)
     folds: int = 0  # of the cross-validation; few events allow fewer than the recipe asks for
     repeats: int = 1  # of the cross-validation
     folds_source: str | None = None  # where the user's own folds come from, to follow "the folds were"

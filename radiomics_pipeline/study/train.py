@@ -28,7 +28,7 @@ from radiomics_pipeline.study.evaluate.apparent import apparent_set, apparent_ta
 from radiomics_pipeline.study.evaluate.baseline import baseline_table, rows_by_outcome
 from radiomics_pipeline.study.evaluate.chance import predicting_models
 from radiomics_pipeline.study.evaluate.choice import choose, named_choices
-from radiomics_pipeline.study.evaluate.curves import curves_of, mean_roc_table
+from radiomics_pipeline.study.evaluate.curves import all_curves, mean_roc_table
 from radiomics_pipeline.study.evaluate.metrics import evaluate
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.evaluate.subgroups import strata_tables
@@ -85,7 +85,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
         notes += withheld_notes(name, predictor, cohort, rows)
     if cohort.strata.members and not split.tests:
         notes.append("Subgroups were not evaluated, since no patients were held out.")
-    endpoint = training.outcome.endpoints[0]
+    curves, endpoint_curves = all_curves([*sets, apparent])
     whole = whole_predictor(fit, cohort, split.train, choices.final, choices.cutoffs)
     return Results(
         predictor=predictor,
@@ -93,11 +93,8 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
         compared=dict(choices.compared),
         test_sets=tuple(split.tests),
         tables=tables,
-        curves={
-            (scored.name, model): curves_of(scored, model, endpoint)
-            for scored in (*sets, apparent)
-            for model in scored.risks
-        },
+        curves=curves,
+        endpoint_curves=endpoint_curves,
         lasso=description.lasso_trace(fit),
         notes=(*notes, *reruns.notes, *checks.notes),
         problems=cohort.gathered.problems,
@@ -128,12 +125,13 @@ def choose_and_test(cohort: Cohort, trial: Trial, validated: CrossValidated) -> 
         return PredictionSet(name, *patients, repeats, folds, draws=draws, seed=recipe.seed, cross_validated=name == CV)
 
     tests = [scored(name, rows) for name, rows in trial.split.tests.items()]
+    training = sample.take(trial.split.train)
     if not trial.cross_validated:
-        return tests, named_choices(sample.outcome.take(trial.split.train), fit, recipe)
+        return tests, named_choices(training, fit, recipe)
     out_of_fold = replace(
         scored(CV, trial.split.train), fold_names=trial.split.folds.names if trial.split.folds else ()
     )
-    choices = choose(out_of_fold, fit, recipe)
+    choices = choose(out_of_fold, training, fit, recipe)
     return [out_of_fold, *tests], choices
 
 
@@ -150,15 +148,9 @@ def _repeat_tables(scored: PredictionSet) -> dict[str, pd.DataFrame]:
     if len(scored.repeats) == 1:
         return {}
     frames = [
-        scored.labels.assign(
-            repeat=at + 1,
-            fold=scored.fold_labels(at),
-            model=model,
-            **scored.outcome.as_columns(),
-            **scored.outcome.labels.prediction_columns(risk),
-        )
+        scored.labels.assign(repeat=at + 1, fold=scored.fold_labels(at), model=model, **scored.columns(model, at))
         for at, risks in enumerate(scored.repeats)
-        for model, risk in risks.items()
+        for model in risks
     ]
     return {"predictions-by-repeat": pd.concat(frames, ignore_index=True)}
 

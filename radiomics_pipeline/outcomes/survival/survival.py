@@ -2,28 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from radiomics_pipeline.outcomes.endpoint import Endpoint
 from radiomics_pipeline.outcomes.follow_up.reading import describe_columns, read_follow_up
 from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows, Screened
+from radiomics_pipeline.outcomes.survival.judging import SurvivalJudging
 from radiomics_pipeline.outcomes.survival.regression import CoxRegression
 from radiomics_pipeline.predictor import OutcomeLabels
 from radiomics_pipeline.predictor.links import SurvivalLink
 from radiomics_pipeline.predictor.record import Floats
-from radiomics_pipeline.stats.estimate import Estimate
-from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
 from radiomics_pipeline.stats.metrics.calibration import LEAST_SPAN
-from radiomics_pipeline.stats.metrics.roc import AucComparison
 from radiomics_pipeline.stats.regression.shrinkage import Shrunk, regress_shrunk
 from radiomics_pipeline.stats.screening.univariate import ranks
 from radiomics_pipeline.stats.survival.cox import fit_cox, score_tests
-from radiomics_pipeline.stats.survival.partial_likelihood import PartialLikelihood
 from radiomics_pipeline.stats.survival.risk_covariance import risk_covariance
 from radiomics_pipeline.tables.join.joined import Joined
 
@@ -37,22 +32,12 @@ _FEWEST_CENSORED = 10
 
 
 @dataclass(frozen=True)
-class Survival(Outcome):
+class Survival(SurvivalJudging):
     """`event` is 1 if the event ended the follow-up at `time`, and 0 if it was censored. Unknown ones are NaN."""
 
     time: Floats
     event: Floats
     labels: OutcomeLabels
-
-    @property
-    def horizons(self) -> tuple[float, ...]:
-        """The times by which a model gives risks, one for each of the `endpoints`."""
-        return self.labels.follow_up.horizons if self.labels.follow_up else ()
-
-    @cached_property
-    def likelihood(self) -> PartialLikelihood:
-        """The partial likelihood of these rows."""
-        return PartialLikelihood(self.time, self.event)
 
     # Reading from the tables.
 
@@ -181,31 +166,3 @@ class Survival(Outcome):
         with np.errstate(divide="ignore"):
             risks = -np.expm1(np.log1p(-prediction[:, 1:]) * np.exp(whole - part))
         return np.column_stack([prediction[:, 0], risks])
-
-    # Judging predictions.
-
-    def at(self, endpoint: str) -> Endpoint:
-        """Return who had the event by this horizon."""
-        raise NotImplementedError
-
-    def loss(self, prediction: Floats) -> Floats:
-        """Return each row's loss."""
-        raise NotImplementedError
-
-    def concordance(self, prediction: Floats, *, groups: Rows | None = None) -> Estimate:
-        """Return Harrell's C."""
-        raise NotImplementedError
-
-    def compare_concordance(self, first: Floats, second: Floats, *, groups: Rows | None = None) -> AucComparison:
-        """Compare Harrell's C in the same patients."""
-        raise NotImplementedError
-
-    def lead_over_chance(self, prediction: Floats, *, groups: Rows | None = None) -> tuple[float, float]:
-        """Return Harrell's C less 0.5, and its error."""
-        raise NotImplementedError
-
-    def metrics(
-        self, prediction: Floats, bootstrap: Bootstrap, *, groups: Rows | None, cutoff: float | None, is_risk: bool
-    ) -> dict[str, Estimate]:
-        """Return every figure of merit."""
-        raise NotImplementedError

@@ -4,7 +4,7 @@ Errors come from each row's influence, which allows for the censoring curve bein
 """
 
 from functools import cached_property
-from math import nan
+from math import nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from radiomics_pipeline.stats.columns import finite
 from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
 from radiomics_pipeline.stats.metrics.calibration import CalibrationPoints, risk_groups, wilson_limits
 from radiomics_pipeline.stats.metrics.decision import threshold_odds
-from radiomics_pipeline.stats.metrics.variance import error_of_means, error_of_sum
+from radiomics_pipeline.stats.metrics.variance import error_of_sum
 from radiomics_pipeline.stats.survival.censoring import Censoring
 from radiomics_pipeline.stats.survival.kaplan_meier import risks_by, survival_limits
 
@@ -27,8 +27,9 @@ class Figure(NamedTuple):
 
     def error(self, groups: np.ndarray | None = None) -> float:
         """The standard error."""
-        count = len(self.influence)
-        return error_of_means(count * self.influence, np.zeros(count), groups)
+        patients = len(self.influence if groups is None else np.unique(groups))
+        centred = self.influence - self.influence.mean()
+        return error_of_sum(centred, groups) * sqrt(patients / (patients - 1)) if patients > 1 else nan
 
     def estimate(self, groups: np.ndarray | None = None) -> Estimate:
         """The figure with a symmetric interval."""

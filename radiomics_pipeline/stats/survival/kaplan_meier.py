@@ -28,6 +28,11 @@ class KaplanMeier:
         """The curve's lower and upper 95% limits."""
         return survival_limits(self.survival, self.error, scale)
 
+    def at(self, time: float) -> Estimate:
+        """The share who are free of the event beyond a time within the follow-up, with its log-log limits."""
+        passed = np.searchsorted(self.time, time, side="right")
+        return Estimate(*(float(np.r_[1, curve][passed]) for curve in (self.survival, *self.limits())))
+
     def median(self, scale: Scale = "log-log") -> Estimate:
         """When the curve and its limits fall to a half. NaN stands for a time that was not reached."""
         return Estimate(*(self._halved(curve) for curve in (self.survival, *self.limits(scale))))

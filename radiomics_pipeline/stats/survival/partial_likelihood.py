@@ -134,6 +134,19 @@ class RiskSets:
         running = np.r_[-np.inf, np.logaddexp.accumulate(-self.log_totals)]
         return running[np.searchsorted(self.likelihood.event_times, times, side="right")]
 
+    def baseline_shares(self, horizon: float) -> np.ndarray:
+        """Return each event's share of the baseline at the horizon, which some event must precede."""
+        early = self.likelihood.event_times <= horizon
+        shares = np.zeros(len(early))
+        shares[early] = np.exp(-self.log_totals[early] - self.log_baseline(np.array([horizon])))
+        return shares
+
+    def baseline_residuals(self, shares: np.ndarray) -> np.ndarray:
+        """Return each row's influence on the log of a baseline with these `shares`, at a fixed score, as [rows, 1]."""
+        sets, pulls = self.likelihood, -self.shares(shares[:, None])
+        pulls[sets.event_rows] += sets.tied_sums(shares[:, None]) / np.bincount(sets.time_of)[sets.time_of, None]
+        return pulls
+
     def _sums(self, values: np.ndarray) -> np.ndarray:
         sets = self.likelihood
         sums = np.cumsum(values[sets.latest_first], axis=0)[sets.at_risk - 1]

@@ -32,24 +32,20 @@ def risk_covariance(
     if not kept.all():
         variances = np.minimum(variances, VAGUE_VARIANCE)
         z, score, patients, likelihood = z[kept], score[kept], patients[kept], likelihood.take(kept)
-    if 1 - kept.mean() > MOST_LEFT_OUT or not (early := likelihood.event_times <= horizon).any():
+    if 1 - kept.mean() > MOST_LEFT_OUT or not (likelihood.event_times <= horizon).any():
         return None
     sets, prior = likelihood.at(score), np.diag(1 / variances)
     precisions, directions = np.linalg.eigh(sets.information(z) + prior)
     if (precisions <= np.finfo(float).eps * precisions.max(initial=0)).any():
         return None
-    # Each event's share of the baseline at the horizon. The baseline's own error is independent of the coefficients'.
-    steps = np.zeros(len(early))
-    steps[early] = np.exp(-sets.log_totals[early] - sets.log_baseline(np.array([horizon])))
+    # The baseline's own error is independent of the coefficients'.
+    steps = sets.baseline_shares(horizon)
     own_error = np.linalg.norm(steps)
     root = np.zeros((1 + z.shape[1], 1 + z.shape[1]))
     root[0, 0], root[1:, 1:] = own_error, directions / np.sqrt(precisions)
 
     if len(np.unique(patients)) < len(patients):
-        pulls = -sets.shares(steps[:, None])
-        pulls[likelihood.event_rows] += (
-            likelihood.tied_sums(steps[:, None]) / np.bincount(likelihood.time_of)[likelihood.time_of, None]
-        )
+        pulls = sets.baseline_residuals(steps)
         gradients = patient_sums(np.hstack([pulls / own_error**2, sets.score_residuals(z)]), patients)
         spread = gradients.T @ gradients * len(gradients) / (len(gradients) - 1) + np.pad(prior, (1, 0))
         # The sandwich is noisy where few patients bear on a coefficient, so it may widen, but never narrow.

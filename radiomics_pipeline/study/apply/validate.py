@@ -33,7 +33,7 @@ from radiomics_pipeline.study.cohort import (
     sets_table,
 )
 from radiomics_pipeline.study.evaluate.baseline import baseline_table, rows_by_outcome
-from radiomics_pipeline.study.evaluate.curves import curves_of
+from radiomics_pipeline.study.evaluate.curves import all_curves
 from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, evaluate
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.evaluate.subgroups import strata_tables
@@ -132,13 +132,15 @@ def validate_models(
     if recalibrate:
         update, found = recalibration.recalibrated(predictor, scored)
         tables |= found
+    curves, endpoint_curves = all_curves([scored])
     return Results(
         predictor=predictor,
         recipe=None,
         compared=compared,
         test_sets=(chosen.name,),
         tables={name: table for name, table in tables.items() if len(table) or name == "left-out"},
-        curves={(chosen.name, name): curves_of(scored, name, outcome.endpoints[0]) for name in names},
+        curves=curves,
+        endpoint_curves=endpoint_curves,
         lasso=None,
         notes=(*notes, *patients.notes, *_notes(predictor, outcome.labels)),
         problems=gathered.problems,

@@ -16,8 +16,10 @@ def apparent_set(out_of_fold: PredictionSet, risks: Risks) -> PredictionSet:
 
 def apparent_tables(apparent: PredictionSet, choices: Choices) -> dict[str, pd.DataFrame]:
     """Return tables of their own, so that no program takes these rows for a test set's."""
-    return {
+    tables = {
         "apparent-metrics": metrics_table([apparent], choices),
         "apparent-predictions": predictions_table([apparent], choices),
-        "apparent-confusion": confusion_table([apparent], choices).drop(columns=["chi_square", "p"]),
     }
+    if apparent.outcome.labels.kind == "binary":
+        tables["apparent-confusion"] = confusion_table([apparent], choices).drop(columns=["chi_square", "p"])
+    return tables

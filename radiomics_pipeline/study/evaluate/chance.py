@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from radiomics_pipeline.learn.folds import rarer_outcome_count
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.stats.metrics.dependence import ERROR_FACTOR
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
@@ -30,19 +31,29 @@ def predicting_models(sets: Sequence[PredictionSet], choices: Choices) -> frozen
     return frozenset(model for model, level in levels.items() if _p(tests or [validated], model) < level)
 
 
+def bears_verdict(scored: PredictionSet) -> bool:
+    """Return whether a test set has enough patients of the rarer outcome, or events, for an interval to be trusted."""
+    if scored.outcome.labels.kind == "binary":
+        return rarer_outcome_count(scored.outcome.strata(), scored.groups) >= FEWEST_FOR_A_VERDICT
+    first_rows = np.unique(scored.groups, return_index=True)[1]
+    return scored.outcome.take(first_rows).effective_size() >= FEWEST_FOR_A_VERDICT
+
+
+def _precision(outcome: Outcome) -> float:
+    """Under chance, an AUC's precision is proportional to this (van Elteren), and a C-index's nearly so."""
+    if outcome.labels.kind != "binary":
+        return outcome.effective_size()
+    event = outcome.events()
+    return float(event.sum() * (~event).sum() / (len(event) + 1))
+
+
 def _p(sets: Sequence[PredictionSet], model: str) -> float:
     """Return the one-sided p of the sets' mean AUC. One test of them all gives no lucky set a verdict of its own."""
-    judged = [
-        scored
-        for scored in sets
-        if scored.cross_validated or rarer_outcome_count(scored.outcome.strata(), scored.groups) >= FEWEST_FOR_A_VERDICT
-    ]
+    judged = [scored for scored in sets if scored.cross_validated or bears_verdict(scored)]
     if not judged:
         return nan
     leads, errors = np.array([_lead(scored, model) for scored in judged]).T
-    # Under chance, an AUC's precision is proportional to this weight (van Elteren).
-    events = [scored.outcome.events() for scored in judged]
-    weights = np.array([event.sum() * (~event).sum() / (len(event) + 1) for event in events])
+    weights = np.array([_precision(scored.outcome) for scored in judged])
     error = np.linalg.norm(weights * errors)
     return float(ndtr(-(weights @ leads) / error)) if error > 0 else nan
 

@@ -1,10 +1,11 @@
-"""The final model and the cut-offs, chosen from out-of-fold risks alone."""
+"""The final model and the cut-offs, chosen from the training patients alone."""
 
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from radiomics_pipeline.learn.fitting import Fit
+from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.predictor.parts.combined import HardVote
@@ -13,8 +14,11 @@ from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.stats.metrics.roc import youden_cutoff
 from radiomics_pipeline.stats.metrics.variance import error_of_means
-from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
+from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet, Risks
 from radiomics_pipeline.study.model_roles import HARD_VOTE, describe_models
+
+# A cut-off stands this far from a risk that patients share, so that rounding error cannot part them.
+_ROUNDING = 1e-9
 
 
 def check_final(fit: Fit, recipe: Recipe, *, saved: bool = True) -> None:
@@ -38,32 +42,56 @@ def check_final(fit: Fit, recipe: Recipe, *, saved: bool = True) -> None:
         )
 
 
-def choose(folds: PredictionSet, fit: Fit, recipe: Recipe) -> Choices:
+def choose(folds: PredictionSet, training: Sample, fit: Fit, recipe: Recipe) -> Choices:
     """Choose the final model, the best learner and each model's cut-off, from the out-of-fold risks."""
     risks = {model: np.array([repeat[model] for repeat in folds.repeats]) for model in folds.risks}
     learners = [model for model in risks if model in recipe.learners.names]
-    y = folds.outcome.as_binary()
-    cutoffs = {model: _cutoff(y, repeats, recipe.evaluation.cutoff) for model, repeats in risks.items()}
-    cutoffs |= _majorities(fit)
     return Choices(
         final=recipe.final or final_model(folds.outcome, folds.clusters, folds.repeats, fit.unsavable),
         final_was_chosen=recipe.final is None,
-        cutoffs=cutoffs,
+        cutoffs=_cutoffs(training, fit, recipe.evaluation.cutoff, folds.repeats),
         compared=describe_models(list(fit.models), region_scores=fit.region_models),
         best_learner=max(learners, key=lambda model: _mean_auc(folds.outcome, list(risks[model])), default=None),
     )
 
 
-def named_choices(training: Outcome, fit: Fit, recipe: Recipe) -> Choices:
+def named_choices(training: Sample, fit: Fit, recipe: Recipe) -> Choices:
     """Return the choices of a recipe that names its final model, and whose cut-off needs no out-of-fold risks."""
     assert recipe.final is not None
-    cutoff = _cutoff(training.as_binary(), np.empty(0), recipe.evaluation.cutoff)
-    return Choices(recipe.final, final_was_chosen=False, cutoffs=dict.fromkeys(fit.models, cutoff) | _majorities(fit))
+    return Choices(recipe.final, final_was_chosen=False, cutoffs=_cutoffs(training, fit, recipe.evaluation.cutoff, []))
+
+
+def _cutoffs(training: Sample, fit: Fit, rule: str | float, repeats: Sequence[Risks]) -> dict[str, float]:
+    """Return each model's cut-off for the main endpoint's risk. For survival, the median stands in for Youden's."""
+    outcome = training.outcome
+    main = outcome.at(outcome.endpoints[0])
+    if rule != "youden":
+        cutoff = np.average(main.reached, weights=main.weights) if rule == "prevalence" else rule
+        cutoffs = dict.fromkeys(fit.models, float(cutoff))
+    elif outcome.labels.kind == "survival":
+        cutoffs = {model: median_cutoff(outcome.main_risk(risks)) for model, risks in fit.risks(training).items()}
+    else:
+        y = np.tile(main.unweighted(), len(repeats))
+        cutoffs = {
+            model: youden_cutoff(y, np.concatenate([outcome.main_risk(risks[model]) for risks in repeats]))
+            for model in fit.models
+        }
+    return cutoffs | _majorities(fit)
+
+
+def median_cutoff(risk: Floats) -> float:
+    """Return the cut-off that those above the median reach. Those at the median reach it only if none is above.
+
+    >>> [round(median_cutoff(np.array(risk)), 3) for risk in ([0.1, 0.2, 0.4, 0.9], [0.1, 0.3, 0.3, 0.9])]
+    [0.3, 0.3]
+    """
+    median = float(np.median(risk))
+    return median + _ROUNDING if risk.max() > median + _ROUNDING else max(median - _ROUNDING, 0)
 
 
 def _majorities(fit: Fit) -> dict[str, float]:
     """Out-of-fold shares are rounded, and must still reach the majority."""
-    return {name: m.part.majority - 1e-9 for name, m in fit.models.items() if isinstance(m.part, HardVote)}
+    return {name: m.part.majority - _ROUNDING for name, m in fit.models.items() if isinstance(m.part, HardVote)}
 
 
 def final_model(
@@ -86,12 +114,6 @@ def choose_final(outcome: Outcome, risks: Mapping[str, Floats], groups: Rows | N
     one_stratum = np.zeros(len(outcome))
     chosen = next(name for name, more in excess.items() if more.mean() <= error_of_means(more, one_stratum, groups))
     return NOMOGRAM if np.array_equal(risks[chosen], risks[NOMOGRAM]) else chosen
-
-
-def _cutoff(y: Floats, repeats: Floats, rule: str | float) -> float:
-    if rule == "youden":
-        return youden_cutoff(np.tile(y, len(repeats)), repeats.ravel())
-    return float(y.mean() if rule == "prevalence" else rule)
 
 
 def _mean_auc(outcome: Outcome, repeats: Sequence[Floats]) -> float:

@@ -1,6 +1,7 @@
 """Risks and outcomes to figures of merit. `RESULT_TABLES` describes the tables."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import inf, nan
 
 import numpy as np
@@ -9,27 +10,31 @@ import pandas as pd
 from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.groups import chi_square
 from radiomics_pipeline.stats.metrics import calibration, classification
-from radiomics_pipeline.stats.metrics.decision import net_benefits
 from radiomics_pipeline.stats.metrics.dependence import chi_square_p, reaching_chance
 from radiomics_pipeline.study.evaluate.comparisons import comparisons_table, reclassification_table
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
+from radiomics_pipeline.study.evaluate.survival import survival_tables
 from radiomics_pipeline.study.results import CV, CV_SELECTED
 
 ESTIMATE = ["value", "lower", "upper"]
-# The values that a metric can take. Every other lies between 0 and 1.
-_RANGES = {"log_loss": (0, inf), "calibration_slope": (-inf, inf), "calibration_intercept": (-inf, inf)}
+# The values that a metric can take, by the start of its name. Every other lies between 0 and 1.
+_RANGES = {"log_loss": (0, inf), "observed_expected": (0, inf), "calibration_": (-inf, inf)}
 _THRESHOLDS = np.arange(1, 20) / 20
 
 
 def evaluate(sets: Sequence[PredictionSet], choices: Choices) -> dict[str, pd.DataFrame]:
     """Return the tables of performance of every model in every set, by their file names."""
-    return {
+    tables = {
         "metrics": metrics_table(sets, choices),
         "predictions": predictions_table(sets, choices),
-        "confusion": confusion_table(sets, choices),
-        "hosmer-lemeshow": _hosmer_lemeshow_table(sets, choices),
         "net-benefit": _net_benefit_table(sets),
         "comparisons": comparisons_table(sets, choices),
+    }
+    if sets[0].outcome.labels.kind != "binary":
+        return tables | survival_tables(sets, choices)
+    return tables | {
+        "confusion": confusion_table(sets, choices),
+        "hosmer-lemeshow": _hosmer_lemeshow_table(sets, choices),
         "reclassification": reclassification_table(sets, choices),
     }
 
@@ -46,13 +51,13 @@ def measure(scored: PredictionSet, model: str, cutoff: float | None) -> dict[str
     ]
     found = {metric: scored.summary((once[metric] for once in each), *range_of(metric)) for metric in each[0]}
     if scored.cross_validated and scored.folds:
-        found["auc"] = reaching_chance(found["auc"])
+        found |= {name: reaching_chance(found[name]) for name in found if name.startswith(("auc", "c_index"))}
     return found
 
 
 def range_of(metric: str) -> tuple[float, float]:
     """Return the least and the most that a metric can be."""
-    return _RANGES.get(metric, (0, 1))
+    return next((limits for start, limits in _RANGES.items() if metric.startswith(start)), (0, 1))
 
 
 def metrics_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
@@ -84,14 +89,14 @@ def confusion_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataF
 def predictions_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:
     """Tabulate each patient's risk under each model, in the first of any repeats."""
     frames = [
-        scored.labels.assign(set=name, model=shown, **scored.outcome.as_columns(), risk=scored.risks[model]).assign(
+        scored.labels.assign(set=name, model=shown, **scored.columns(model)).assign(
             **{"fold": scored.fold_labels()} if scored.folds else {}
         )
         for scored in sets
         for shown, name, model in choices.listings(scored)
     ]
     table = pd.concat(frames, ignore_index=True)
-    first = ["ID", "set", "model", *sets[0].outcome.as_columns(), "risk"]
+    first = ["ID", "set", "model", *sets[0].columns(choices.final)]
     return table[[*first, *table.columns.drop(first)]]
 
 
@@ -108,18 +113,22 @@ def _hosmer_lemeshow_table(sets: Sequence[PredictionSet], choices: Choices) -> p
 def _net_benefit_table(sets: Sequence[PredictionSet]) -> pd.DataFrame:
     rows = []
     for scored in sets:
-        endpoint = scored.outcome.endpoints[0]
-        y, curves = scored.outcome.at(endpoint).unweighted(), {}
-        for model in scored.risks:
-            if model not in scored.rankings:
-                each = [
-                    net_benefits(y, risk, _THRESHOLDS, scored.bootstrap) for risk in scored.risks_at(endpoint, model)
-                ]
-                curves[model] = [scored.summary(repeats, most=1) for repeats in zip(*each, strict=True)]
-        curves["treat-all"] = net_benefits(y, np.ones(len(y)), _THRESHOLDS, scored.bootstrap)
-        for model, curve in curves.items():
-            rows += [(model, scored.name, at, *benefit) for at, benefit in zip(_THRESHOLDS, curve, strict=True)]
-    return pd.DataFrame(rows, columns=["model", "set", "threshold", *ESTIMATE])
+        for endpoint in scored.judged_endpoints:
+            for model, curve in _net_benefits(scored, endpoint).items():
+                benefits = zip(_THRESHOLDS, curve, strict=True)
+                rows += [(model, scored.name, endpoint, at, *benefit) for at, benefit in benefits]
+    table = pd.DataFrame(rows, columns=["model", "set", "endpoint", "threshold", *ESTIMATE])
+    return table.drop(columns="endpoint") if sets[0].outcome.labels.kind == "binary" else table
+
+
+def _net_benefits(scored: PredictionSet, endpoint: str) -> dict[str, list[Estimate]]:
+    at, curves = scored.outcome.at(endpoint), {}
+    benefits = partial(at.net_benefits, thresholds=_THRESHOLDS, bootstrap=scored.bootstrap, groups=scored.clusters)
+    for model in scored.risks:
+        if model not in scored.rankings:
+            each = map(benefits, scored.risks_at(endpoint, model))
+            curves[model] = [scored.summary(repeats, most=1) for repeats in zip(*each, strict=True)]
+    return curves | {"treat-all": benefits(np.ones(len(scored.outcome)))}
 
 
 def _cutoff_set(name: str) -> str:

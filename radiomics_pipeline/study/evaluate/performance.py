@@ -6,13 +6,14 @@ from math import isfinite
 import numpy as np
 
 from radiomics_pipeline.predictor.performance import Measurement, Performance
-from radiomics_pipeline.stats.estimate import Estimate
+from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
 from radiomics_pipeline.study.cohort import head_count
 from radiomics_pipeline.study.evaluate.metrics import measure
 from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
 
 CALIBRATION_METRICS = ("calibration_slope", "calibration_intercept")
-_STORED_METRICS = ("auc", "sensitivity", "specificity", "ppv", "npv", *CALIBRATION_METRICS)
+_STORED_METRICS = ("auc", "c_index", "sensitivity", "specificity", "ppv", "npv", *CALIBRATION_METRICS)
+_STORED_FOR_EACH_ENDPOINT = ("auc", "calibration_intercept", "observed_expected")
 
 
 def performance_of(
@@ -23,7 +24,8 @@ def performance_of(
     `predicting` names the models that beat chance, if the study has judged that.
     """
     patients, events = head_count(scored.outcome, scored.groups)
-    measured = {}
+    each = (name + suffix for suffix in scored.outcome.labels.suffixes for name in _STORED_FOR_EACH_ENDPOINT)
+    stored, measured = [*_STORED_METRICS, *each], {}
     for model, cutoff in cutoffs.items():
         found = measure(scored, model, cutoff)
         compared = model != final and final in cutoffs
@@ -32,7 +34,7 @@ def performance_of(
             cross_validated=scored.cross_validated,
             patients=patients,
             events=events,
-            metrics={name: _measurement(found[name]) for name in _STORED_METRICS if isfinite(found[name].value)},
+            metrics={name: _measurement(found[name]) for name in stored if isfinite(found.get(name, UNDEFINED).value)},
             beats_chance=None if predicting is None else model in predicting,
             opposite_to_final=_on_opposite_sides(scored, cutoffs, model, final) if compared else None,
         )
@@ -41,7 +43,7 @@ def performance_of(
 
 def _on_opposite_sides(scored: PredictionSet, cutoffs: Mapping[str, float], one: str, other: str) -> int:
     """Count the patients with any row that reaches the cut-off of just one of the two models."""
-    differs = (scored.risks[one] >= cutoffs[one]) != (scored.risks[other] >= cutoffs[other])
+    differs = scored.called(one, cutoffs[one]) != scored.called(other, cutoffs[other])
     return len(np.unique(scored.groups[differs]))
 
 

@@ -7,6 +7,7 @@ from math import inf
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
 from radiomics_pipeline.predictor import FINAL
@@ -51,6 +52,11 @@ class PredictionSet:
         """The resamples of patients that all of this set's bootstrap intervals share."""
         return Bootstrap(self.groups, draws=self.draws, seed=self.seed)
 
+    @property
+    def judged_endpoints(self) -> list[str]:
+        """The endpoints at which these patients were followed well enough for figures and curves."""
+        return [name for name in self.outcome.endpoints if self.outcome.at(name).can_be_judged(self.clusters)]
+
     def summary(self, repeats: Iterable[Estimate], least: float = -inf, most: float = inf) -> Estimate:
         """Average a figure's estimates over the repeats. In cross-validation, the interval allows for the dependence.
 
@@ -62,6 +68,14 @@ class PredictionSet:
     def risks_at(self, endpoint: str, model: str) -> list[Floats]:
         """Return the model's risks of one of the outcome's endpoints, in each repeat."""
         return [self.outcome.risk_at(endpoint, risks[model]) for risks in self.repeats]
+
+    def called(self, model: str, cutoff: float) -> Mask:
+        """Return whose risk of the main endpoint reaches the cut-off, in the first repeat."""
+        return self.outcome.main_risk(self.risks[model]) >= cutoff
+
+    def columns(self, model: str, repeat: int = 0) -> dict[str, NDArray[np.generic]]:
+        """Return the outcomes and one model's predictions, as a table lists them."""
+        return {**self.outcome.as_columns(), **self.outcome.labels.prediction_columns(self.repeats[repeat][model])}
 
     def fold_labels(self, repeat: int = 0) -> pd.api.extensions.ExtensionArray:
         """Return each row's fold as tables name it: as the user's column does, or else counted from 1."""

@@ -38,11 +38,12 @@ def _subgroups(scored: PredictionSet, rows: Rows, strata: Strata, choices: Choic
         if not members[rows].any():
             continue
         part, head = scored.take(members[rows], choices.final), {"set": scored.name, "subgroup": name}
-        counts = confusion_table([part], choices)
-        yield "subgroup-confusion", _headed(head, counts[counts["model"] == FINAL].drop(columns=["model", "set"]))
+        if part.outcome.labels.kind == "binary":
+            counts = confusion_table([part], choices)
+            yield "subgroup-confusion", _headed(head, counts[counts["model"] == FINAL].drop(columns=["model", "set"]))
         yield "subgroup-roc", _headed(head, roc_points(part, choices.final))
         if name in strata.enriched:
-            risks = part.labels.assign(**part.outcome.as_columns(), risk=part.risks[choices.final])
+            risks = part.labels.assign(**part.columns(choices.final))
             yield "subgroup-predictions", _headed(head, risks)
 
 
@@ -53,7 +54,7 @@ def _comparators(scored: PredictionSet, rows: Rows, strata: Strata, choices: Cho
             continue
         part, values = scored.take(known, choices.final), column[rows][known]
         yield "comparator-roc", _headed(head, roc_points(part, choices.final, values))
-        if len(np.unique(column[~np.isnan(column)])) in _SCORE_VALUES:
+        if part.outcome.labels.kind == "binary" and len(np.unique(column[~np.isnan(column)])) in _SCORE_VALUES:
             y, called = part.outcome.as_binary(), part.risks[choices.final] >= choices.cutoffs[choices.final]
             levels = strata.levels[name]
             counts = [

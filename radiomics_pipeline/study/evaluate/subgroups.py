@@ -51,7 +51,7 @@ def strata_tables(
 def _subgroups(scored: PredictionSet, rows: Rows, strata: Strata, choices: Choices) -> Iterator[tuple[object, ...]]:
     for name, members in strata.members.items():
         if not members[rows].any():
-            yield (scored.name, name, 0, 0, FINAL, "auc", np.nan, np.nan, np.nan)
+            yield (scored.name, name, 0, 0, FINAL, scored.outcome.labels.concordance_metric, np.nan, np.nan, np.nan)
             continue
         part = scored.take(members[rows], choices.final)
         if name in strata.enriched:  # With some cases taken out, right risks would look too high.

@@ -2,8 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.metrics.roc import paired_comparison, roc_curve
+from radiomics_pipeline.stats.survival.calibration import calibration_slope, slope_to_horizon, smooth_calibration
 from radiomics_pipeline.stats.survival.censoring import Censoring
+from radiomics_pipeline.stats.survival.cox import fit_cox, hazard_ratios
 from radiomics_pipeline.stats.survival.horizon import Horizon
 from radiomics_pipeline.stats.survival.kaplan_meier import risks_by
 
@@ -47,7 +50,8 @@ def test_the_weighted_roc_curve_encloses_the_auc(gastric):
 
 def test_net_benefit_equals_the_reference_where_the_treated_are_followed(from_r, gastric):
     name, time, event, columns = gastric
-    for (horizon, model), r in from_r("survival/survival_dca.csv").query("set == @name").groupby(["horizon", "model"]):
+    reference = from_r("survival/survival_dca.csv")
+    for (horizon, model), r in reference[reference["set"] == name].groupby(["horizon", "model"]):
         risk, thresholds = columns.get(f"risk_{model}_{horizon}", np.ones(len(time))), r["threshold"].to_numpy()
         found = np.array([figure.value for figure in Horizon(time, event, horizon).net_benefits(risk, thresholds)])
         observed = risks_by(time, event, horizon, risk >= thresholds[:, None])[0]
@@ -68,3 +72,27 @@ def test_observed_risks_overall_and_by_quartile_equal_r(from_r, gastric):
         for groups in (overall, r["quartiles"]):
             expected = pd.DataFrame(groups)[["predicted", "observed", "lo", "hi", "n"]].to_numpy(float)
             assert np.column_stack(at.calibration_points(risk, len(groups))) == near(expected)
+
+
+def test_slopes_and_the_smooth_calibration_curve_equal_r(from_r, gastric):
+    name, time, event, columns = gastric
+    reference = from_r("survival/survival_calibration.json")["sets"][name]
+    slope = calibration_slope(time, event, columns["lp_full"])
+    assert slope == near(Estimate.normal(reference["slope"], reference["slope_se"]))
+    for r in reference["horizons"]:
+        risk = columns[f"risk_full_{r['horizon']}"]
+        slope = slope_to_horizon(time, event, risk, r["horizon"])
+        assert slope == near(Estimate.normal(r["slope_to_horizon"], r["slope_se"]))
+        observed, ici, knots = smooth_calibration(time, event, risk, r["horizon"])
+        assert [*observed, *knots, ici.value] == near([*r["smoothed"], *r["knots"], r["ici"]])
+        assert np.quantile(abs(observed - risk), [0.5, 0.9]) == near([r["e50"], r["e90"]])
+
+
+def test_the_hazard_ratio_of_the_risk_groups_equals_r(from_r, gastric):
+    name, time, event, columns = gastric
+    reference = from_r("survival/kaplan_meier.json")
+    x = (columns["lp_full"] > reference["median_cut"] + 1e-12)[:, None].astype(float)
+    (r,) = reference["sets"][name]["hazard_ratio"]
+    assert np.ravel(hazard_ratios(fit_cox(x, time, event), x, time, event)) == near(
+        [r["hr"], r["hr_lo"], r["hr_hi"], r["p"]]
+    )
