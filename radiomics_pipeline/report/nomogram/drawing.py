@@ -13,6 +13,7 @@ from radiomics_pipeline.report.figures.lettering import LEADING, spread, wrap
 from radiomics_pipeline.report.figures.sheet import A4_HEIGHT, MARGIN, Sheet
 from radiomics_pipeline.report.figures.style import FAINT, INK, VERMILION, WARNING, model_line
 from radiomics_pipeline.report.nomogram.extent import ScaleExtent, whole_extent
+from radiomics_pipeline.report.nomogram.risk_rulers import risk_ruler, total_ruler
 from radiomics_pipeline.report.nomogram.rulers import (
     LABEL_GAP,
     LABEL_SIZE,
@@ -22,8 +23,6 @@ from radiomics_pipeline.report.nomogram.rulers import (
     input_ruler,
     label_room,
     points_ruler,
-    risk_ruler,
-    total_ruler,
 )
 
 NAME_SIZE, NOTE_SIZE, NAME_WIDTH = 9, 7.5, 112

@@ -65,5 +65,6 @@ def clinic_extent(nomogram: Nomogram) -> ScaleExtent:
 def _rounded(nomogram: Nomogram, most_points: float, low: float, high: float) -> ScaleExtent:
     if high <= low:
         low, high = 0, nomogram.most_points or WIDEST_AXIS
-    step = next(round_steps((high - low) / MOST_LABELS))
+    # Several endpoints need a wide span of totals, so less is spent on round ends.
+    step = next(round_steps((high - low) / MOST_LABELS / (3 if nomogram.endpoints[1:] else 1)))
     return ScaleExtent(most_points, step * math.floor(low / step), step * math.ceil(high / step - 1e-9))

@@ -3,13 +3,11 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain, groupby, pairwise, takewhile
 
 import numpy as np
 
-from radiomics_pipeline.outcomes.endpoint_words import TOO_FEW, EndpointWords
-from radiomics_pipeline.predictor.points import Axis, Nomogram, multiples, round_steps
+from radiomics_pipeline.predictor.points import Axis, multiples, round_steps
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.report.figures.lettering import text_width
 from radiomics_pipeline.report.nomogram.curvature import values_to_label
@@ -21,8 +19,6 @@ LEAST_TICK_GAP = 2.5
 # Ticks on a logarithmic scale close up towards each label, and only the last few come this near.
 LEAST_LOG_TICK_GAP = 1.4
 _WIDEST_BLANK = 14  # of a logarithmic scale, between two ticks
-# In per cent, those most worth a label first.
-_RISKS = (50, 10, 90, 30, 70, 20, 80, 40, 60, 5, 95, 1, 99, 0.1, 99.9, 2, 98)
 
 Place = Callable[[Floats], Floats]
 
@@ -59,7 +55,7 @@ class Caption:
 
 def points_ruler(extent: ScaleExtent, length: float) -> Ruler:
     """Return the top scale, on which each input's points are read."""
-    return _even_ruler("Points", 0, extent.most_points, lambda points: points * length / extent.most_points)
+    return even_ruler("Points", 0, extent.most_points, lambda points: points * length / extent.most_points)
 
 
 def input_ruler(axis: Axis, extent: ScaleExtent, length: float, caption: Caption) -> Ruler:
@@ -74,7 +70,7 @@ def input_ruler(axis: Axis, extent: ScaleExtent, length: float, caption: Caption
     if (offset := axis.coding.log_offset) is not None:
         labelled = [mark.position for mark in ruler.marks]
         needed = values_to_label(labelled, ruler.minor, (ruler.start, ruler.end), offset, place)
-        marks = [*ruler.marks, *_marks(needed, place, plain)]
+        marks = [*ruler.marks, *marks_at(needed, place, plain)]
         ruler = replace(ruler, marks=sorted(marks, key=lambda mark: mark.position))
     return replace(ruler, note=caption.note, pointer=pointer)
 
@@ -93,7 +89,7 @@ def _category_ruler(name: str, axis: Axis, place: Place) -> Ruler:
 def _measurement_ruler(name: str, axis: Axis, place: Place) -> Ruler:
     anchors = axis.anchors
     low, high = anchors
-    ruler = (_logarithmic_ruler if axis.logarithmic else _even_ruler)(name, low, high, place) if high > low else None
+    ruler = (_logarithmic_ruler if axis.logarithmic else even_ruler)(name, low, high, place) if high > low else None
     if ruler is not None and len(ruler.marks) > 1:
         return ruler
     # Too short for round values: label the ends, which will be set on either side of the line.
@@ -101,47 +97,26 @@ def _measurement_ruler(name: str, axis: Axis, place: Place) -> Ruler:
         ends = np.array([float(f"{end:.{digits}g}") for end in anchors])
         if np.abs(ends - anchors).max() <= 0.01 * (high - low):
             break
-    return _ruler(name, place(anchors), _marks(np.unique(ends), place, plain))
-
-
-def total_ruler(extent: ScaleExtent, length: float) -> Ruler:
-    """Return the scale of total points."""
-    return _even_ruler("Total points", extent.low_total, extent.high_total, partial(extent.place, length=length))
-
-
-def risk_ruler(nomogram: Nomogram, endpoint: EndpointWords, extent: ScaleExtent, length: float) -> Ruler:
-    """Return the scale of one endpoint's risk, which goes under that of the totals."""
-
-    def place_risk(risks: Floats) -> Floats:
-        return extent.place(nomogram.total_points(risks, endpoint.index), length)
-
-    least, most = nomogram.risk([extent.low_total, extent.high_total], endpoint.index)
-    fine = next(round_steps(max(most - least, 1e-4) / 20))
-    every = np.arange(1, round(1 / fine)) * fine
-    risks = np.r_[np.divide(_RISKS, 100), every[1::2] if most - least > 0.5 else every]
-    marks = _roomy(_marks(risks[(risks >= least) & (risks <= most)], place_risk, lambda risk: plain(100 * risk)))
-    minor = _legible(place_risk(every[(every >= least) & (every <= most)]))
-    ruler = _ruler(endpoint.risk("Risk (%)"), np.array([0, length]), marks, minor)
-    return replace(ruler, note=TOO_FEW if endpoint.untested else "")
+    return _ruler(name, place(anchors), marks_at(np.unique(ends), place, plain))
 
 
 def _ruler(name: str, ends: Floats, marks: list[Mark], minor: Iterable[float] = ()) -> Ruler:
     return Ruler(name, ends.min(), ends.max(), sorted(marks, key=lambda mark: mark.position), minor)
 
 
-def _even_ruler(name: str, low: float, high: float, place: Place) -> Ruler:
+def even_ruler(name: str, low: float, high: float, place: Place) -> Ruler:
     """Labels at the finest round step that has room."""
     # Scores such as 1 to 5 have no halves.
     whole = low % 1 == 0 and high % 1 == 0 and high - low >= 3
     for sides in (1, 2):  # A short scale has its labels on both sides.
         for step in round_steps(max((high - low) / MOST_LABELS, whole)):
-            marks = _marks(multiples(step, low, high), place, plain)
-            if len(_roomy(marks, sides)) == len(marks):
+            marks = marks_at(multiples(step, low, high), place, plain)
+            if len(roomy(marks, sides)) == len(marks):
                 break
         if len(marks) > 1:
             break
     parts = (10, 5, 2) if f"{step:e}"[0] == "1" else (4, 2) if f"{step:e}"[0] == "2" else (5,)
-    options = (_legible(place(multiples(step / part, low, high))) for part in parts if step / part >= whole)
+    options = (legible(place(multiples(step / part, low, high))) for part in parts if step / part >= whole)
     return _ruler(name, place(np.array([low, high])), marks, next(filter(None, options), []))
 
 
@@ -158,9 +133,9 @@ def _logarithmic_ruler(name: str, low: float, high: float, place: Place) -> Rule
     ends = [math.ceil(low / units[0] - 1e-9) * units[0], math.floor(high / units[1] + 1e-9) * units[1]]
     values = np.r_[values, ends]
     values = values[(values >= low) & (values <= high)]
-    candidates = _marks(values, place, plain)
+    candidates = marks_at(values, place, plain)
     for sides in (1, 2):  # Where there is no room for minor ticks, more labels stand on the other side.
-        marks = _roomy(candidates, sides)
+        marks = roomy(candidates, sides)
         labelled = sorted({value for value, mark in zip(values, candidates, strict=True) if mark in marks})
         minor = [_ticks_between(*pair, place) for pair in pairwise(labelled)]
         known = np.sort(np.r_[place(np.array([low, *labelled, high])), *minor])
@@ -173,7 +148,7 @@ def _ticks_between(low: float, high: float, place: Place) -> list[float]:
     """Minor ticks in equal round steps from one label to the next, so that counting them gives their values."""
     for step in takewhile(lambda step: step < high - low, round_steps((high - low) / 10.5)):
         values = multiples(step, low, high)
-        if np.allclose(values[[0, -1]], [low, high], atol=0) and (ticks := _legible(place(values), LEAST_LOG_TICK_GAP)):
+        if np.allclose(values[[0, -1]], [low, high], atol=0) and (ticks := legible(place(values), LEAST_LOG_TICK_GAP)):
             return ticks[1:-1]
     return []
 
@@ -184,11 +159,12 @@ def plain(value: float) -> str:
     return text.replace("-", "−")
 
 
-def _marks(values: Floats, place: Place, label: Callable[[float], str]) -> list[Mark]:
+def marks_at(values: Floats, place: Place, label: Callable[[float], str]) -> list[Mark]:
+    """Return a labelled tick for each value."""
     return [Mark(position, label(value)) for value, position in zip(values, place(values), strict=True)]
 
 
-def _roomy(candidates: list[Mark], sides: int = 1) -> list[Mark]:
+def roomy(candidates: list[Mark], sides: int = 1) -> list[Mark]:
     """Each mark whose label clears those before it, if the labels alternate between this many sides of the line."""
     kept: list[Mark] = []
     for mark in candidates:
@@ -205,6 +181,6 @@ def label_room(label: str) -> float:
     return text_width(label, LABEL_SIZE) + LABEL_GAP
 
 
-def _legible(ticks: Floats, least_gap: float = LEAST_TICK_GAP) -> list[float]:
+def legible(ticks: Floats, least_gap: float = LEAST_TICK_GAP) -> list[float]:
     """All of the ticks, or none if they would run together."""
     return list(ticks) if (np.abs(np.diff(ticks)) >= least_gap).all() else []
