@@ -19,6 +19,10 @@ FAT_HU, WALL_HU, FLUID_HU, GAS_HU = -95, 65, 12, -1000
 WALL_MM = 4.5
 # How far each trait's mean moves with the outcome, in standard deviations. A fitted model reaches an AUC near 0.85.
 EFFECTS = {"texture": 1.7, "size": 0.5, "stage": 0.7, "cea": 0.8, "ca19-9": 0.35, "albumin": -0.3}
+# Each trait's log hazard ratio for one standard deviation. A fitted model reaches a C-index near 0.75.
+HAZARDS = {"texture": 0.65, "size": 0.1, "stage": 0.4, "cea": 0.3, "albumin": -0.2}
+MEDIAN_SURVIVAL_MONTHS, FOLLOW_UP_MONTHS = 42, (30, 96)
+TIME, STATUS = "OS (months)", "Status"
 _IDS = [f"SYNTHETIC-{number:03d}" for number in range(1, PATIENTS + 1)]
 _DESCRIPTION = b"SYNTHETIC: not a patient"
 COHORT_FILES = (
@@ -30,8 +34,11 @@ COHORT_FILES = (
 Floats = NDArray[np.floating]
 
 
-def write_synthetic_cohort(folder: str | Path, *, seed: int = 0) -> tuple[Path, Path]:
-    """Write the scans, the masks and two tables. Returns the paths of the manifest and of the clinical table."""
+def write_synthetic_cohort(folder: str | Path, *, seed: int = 0, survival: bool = False) -> tuple[Path, Path]:
+    """Write the scans, the masks and two tables. Returns the paths of the manifest and of the clinical table.
+
+    With `survival`, the clinical table holds each patient's follow-up in place of the nodes.
+    """
     folder, rng = Path(folder), np.random.default_rng(seed)
     outcome = rng.permutation(np.arange(PATIENTS) < WITH_EVENT)
     traits = _traits(outcome, rng)
@@ -50,7 +57,8 @@ def write_synthetic_cohort(folder: str | Path, *, seed: int = 0) -> tuple[Path, 
         save_synthetic(mask, spacing, folder / mask_file)
     paths = folder / "manifest.csv", folder / "clinical.csv"
     write_csv(manifest, paths[0])
-    write_csv(_clinical(_IDS, outcome, traits, rng), paths[1])
+    clinical = _clinical(_IDS, outcome, traits, rng)
+    write_csv(clinical.drop(columns="LN").assign(**_follow_up(traits, rng)) if survival else clinical, paths[1])
     return paths
 
 
@@ -106,6 +114,13 @@ def _clinical(
             "LN": outcome.astype(int),
         }
     )
+
+
+def _follow_up(traits: dict[str, Floats], rng: np.random.Generator) -> dict[str, NDArray[np.generic]]:
+    """Deaths come at a constant hazard, and whoever is alive at the last contact is censored."""
+    hazard = np.log(2) / MEDIAN_SURVIVAL_MONTHS * np.exp(sum(ratio * traits[name] for name, ratio in HAZARDS.items()))
+    death, last_contact = rng.exponential(1 / hazard), rng.uniform(*FOLLOW_UP_MONTHS, PATIENTS)
+    return {TIME: np.minimum(death, last_contact).round(1), STATUS: np.where(death <= last_contact, "Dead", "Alive")}
 
 
 def _stomach(

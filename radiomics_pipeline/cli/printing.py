@@ -23,7 +23,7 @@ _CASES_SHOWN = 10
 
 def demo(options: DemoOptions) -> None:
     """Run the whole pipeline on a synthetic cohort."""
-    _summarise(radiomics_pipeline.demo(options.output), options.output)
+    _summarise(radiomics_pipeline.demo(**dict(options)), options.output)
 
 
 def extract(options: ExtractOptions) -> None:

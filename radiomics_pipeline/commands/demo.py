@@ -1,8 +1,9 @@
 """The `demo` command."""
 
 from collections.abc import Collection
+from typing import Any
 
-from radiomics_pipeline.batch.synthetic import COHORT_FILES, is_synthetic_file, write_synthetic_cohort
+from radiomics_pipeline.batch.synthetic import COHORT_FILES, STATUS, TIME, is_synthetic_file, write_synthetic_cohort
 from radiomics_pipeline.commands.arguments import cache_folder
 from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.examples import DemoOptions
@@ -21,11 +22,19 @@ _ABOUT = {
     "labels": {"cT": "Clinical T stage"},
     "units": {"Age": "years"},
 }
+_NODES: dict[str, Any] = {"outcome": "LN", "recipe": {"about": _ABOUT}}
+_SURVIVAL: dict[str, Any] = {
+    "outcome": STATUS,
+    "time": TIME,
+    "recipe": {"about": _ABOUT | {"outcome": "death from any cause (synthetic)"}},
+}
 
 
 @command(DemoOptions, positional=("output",))
 def demo(options: DemoOptions, run: Run) -> Results:
     """Write a synthetic cohort of CT scans, masks and blood tests to `output`/synthetic-cohort, and train on it.
+
+    The outcome is cancer in the lymph nodes or, with `survival`, the time to death.
 
     >>> from pathlib import Path
     >>> demo("my-demo").synthetic
@@ -42,9 +51,10 @@ def demo(options: DemoOptions, run: Run) -> Results:
         change.earlier = earlier(EVERY_TRAINING)
         change.check([*EVERY_TRAINING, *cohort])
         run.begin("Writing the synthetic cohort")
-        tables = write_synthetic_cohort(change.new / _COHORT)
+        tables = write_synthetic_cohort(change.new / _COHORT, survival=options.survival)
         # The study's record leaves out the cohort, so a later `train` in this folder keeps it.
         cache = cache_folder(None, folder)
-        results = train(tables, outcome="LN", recipe={"about": _ABOUT}, output=change.new, cache=cache, run=run)
+        study = _SURVIVAL if options.survival else _NODES
+        results = train(tables, **study, output=change.new, cache=cache, run=run)
         change.earlier, change.main = earlier(files_in(change.new)), "model.zip"
     return results

@@ -57,7 +57,13 @@ def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[Outcome, str | No
     )
     split = optional_column(joined, None if roles.split == "none" else roles.split, "--split")
     optional_column(joined, roles.folds if isinstance(roles.folds, str) else None, "--folds")
-    return outcome, split, optional_column(joined, roles.patient, "--patient")
+    patient = optional_column(joined, roles.patient, "--patient")
+    # Their cells name the sets, folds and sites of the outputs, which no date may reach.
+    times = outcome.labels.follow_up.columns if outcome.labels.follow_up else ()
+    for option, name in {"split": split, "folds": roles.folds, "site": roles.site}.items():
+        if isinstance(name, str) and joined.find(name) in times:
+            raise InputError(f"--{option} names {name}, which --time takes. Name another column.", option=option)
+    return outcome, split, patient
 
 
 def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -> Cohort:

@@ -15,6 +15,7 @@ class DemoOptions(Options):
     output: Annotated[
         Path, fields.AS_PATH, Field(description="The folder for the results."), CommandLine("DIR", short="-o")
     ] = Path("radiomics-demo")
+    survival: Annotated[bool, Field(description="Predict survival, in place of cancer in the lymph nodes.")] = False
 
 
 class PresetsOptions(Options):
