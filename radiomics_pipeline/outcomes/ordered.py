@@ -152,6 +152,10 @@ class Ordered(Outcome):
         """Return the covariance of the main endpoint's intercept and the weights."""
         return uncertainty.first_threshold_covariance(x, score, self.level, groups, prior_variances)
 
+    def proportionality_tests(self, x: Floats, terms: Sequence[slice]) -> list[tuple[float, int, float]]:
+        """Test each term against odds ratios of its own at each threshold, by the likelihood ratio."""
+        return proportional_odds.proportional_odds_tests(x, self.level, terms)
+
     def link(self, score: Floats) -> ThresholdLink:
         """Return the thresholds that fit this score. A level that no row has keeps a small risk."""
         thresholds = proportional_odds.fit_thresholds(score, self.level, len(self.levels))
@@ -183,11 +187,11 @@ class Ordered(Outcome):
 
     def concordance(self, prediction: Floats, *, groups: Rows | None = None) -> Estimate:
         """Return the C-index, over the pairs of rows at different levels."""
-        return self._pairs(prediction).estimate(groups)
+        return self.pairs(prediction).estimate(groups)
 
     def compare_concordance(self, first: Floats, second: Floats, *, groups: Rows | None = None) -> roc.AucComparison:
         """Compare two C-indices by the infinitesimal jackknife."""
-        return self._pairs(first).minus(self._pairs(second), groups)
+        return self.pairs(first).minus(self.pairs(second), groups)
 
     def lead_over_chance(self, prediction: Floats, *, groups: Rows | None = None) -> tuple[float, float]:
         """Return the C-index less 0.5, with the larger of the jackknife's error and that over all permutations."""
@@ -217,7 +221,3 @@ class Ordered(Outcome):
             called = (self.main_risk(prediction) if prediction.ndim > 1 else score) >= cutoff
             found |= classification.cutoff_metrics(self.events(), called, bootstrap, clustered=groups is not None)
         return found
-
-    def _pairs(self, prediction: Floats) -> concordance.Concordance:
-        """A higher level ranks as an earlier event does."""
-        return concordance.harrell(-self.level, np.ones(len(self)), self.ranking(prediction))

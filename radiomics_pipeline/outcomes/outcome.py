@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # Predicting needs none of the statistics, whose libraries ar
     from radiomics_pipeline.stats.regression.lasso import LassoCV, LassoPath
     from radiomics_pipeline.stats.regression.logistic import OddsRatios
     from radiomics_pipeline.stats.regression.shrinkage import Shrunk
+    from radiomics_pipeline.stats.survival.concordance import Concordance
     from radiomics_pipeline.tables.join.joined import Joined
 
 Rows = NDArray[np.intp]
@@ -34,6 +35,10 @@ class Screened(NamedTuple):
 
 class Regression(Protocol):
     """A fit of an outcome on some columns."""
+
+    @property
+    def x(self) -> Floats:
+        """The columns that were fitted."""
 
     @property
     def part(self) -> Linear:
@@ -182,6 +187,13 @@ class Outcome(ABC):
     ) -> Floats | None:
         """Return the covariance of the intercept and weights that give `x` this `score`, if it discloses no row."""
 
+    def proportionality_tests(self, x: Floats, terms: Sequence[slice]) -> list[tuple[float, int, float]]:
+        """Test whether each term, a slice of the columns, has one effect at all levels or times, as `regress` assumes.
+
+        Return each one's chi-square, degrees of freedom and p. A kind that assumes no such thing returns none.
+        """
+        return []
+
     @abstractmethod
     def link(self, score: Floats) -> Link:
         """Return the link that turns a model's score into risks, given the score of each of these rows."""
@@ -207,6 +219,12 @@ class Outcome(ABC):
     @abstractmethod
     def concordance(self, prediction: Floats, *, groups: Rows | None = None) -> Estimate:
         """Return the share of pairs that are ranked rightly: the AUC, or its like. Chance gives 0.5."""
+
+    def pairs(self, prediction: Floats) -> Concordance:
+        """Count the pairs of rows that are ranked rightly, wrongly and alike. Those of one stratum are not compared."""
+        from radiomics_pipeline.stats.survival.concordance import harrell
+
+        return harrell(-self.strata(), np.ones(len(self)), self.ranking(prediction))
 
     @abstractmethod
     def compare_concordance(self, first: Floats, second: Floats, *, groups: Rows | None = None) -> AucComparison:

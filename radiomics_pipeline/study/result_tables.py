@@ -59,7 +59,7 @@ RESULT_TABLES = {
     ),
     "sample-size": ResultTable(
         "criterion needed patients parameters r_squared",
-        "Riley's criteria for the training set. The R² is Cox and Snell's.",
+        "Riley's criteria for the training set of a binary outcome. The R² is Cox and Snell's.",
     ),
     # What was fitted.
     "icc": ResultTable(
@@ -92,15 +92,33 @@ RESULT_TABLES = {
         "variable univariable_p multivariable_p kept",
         "Both steps' likelihood-ratio tests, and whether the nomogram holds the variable.",
     ),
-    "odds-ratios": ResultTable("term odds_ratio lower upper p", "The nomogram's adjusted odds ratios."),
+    "odds-ratios": ResultTable(
+        "term odds_ratio lower upper p",
+        "The nomogram's adjusted odds ratios. Those of ordered levels are common to all thresholds.",
+    ),
     "odds-ratios-side-by-side": ResultTable(
         "variable term univariable_odds_ratio univariable_lower univariable_upper univariable_p univariable_firth "
         "multivariable_odds_ratio multivariable_lower multivariable_upper multivariable_p",
         "Each candidate's odds ratios in training: alone, and in the nomogram.",
     ),
+    "hazard-ratios": ResultTable(
+        "term hazard_ratio lower upper p", "For survival, the nomogram's adjusted hazard ratios."
+    ),
+    "hazard-ratios-side-by-side": ResultTable(
+        "variable term univariable_hazard_ratio univariable_lower univariable_upper univariable_p univariable_firth "
+        "multivariable_hazard_ratio multivariable_lower multivariable_upper multivariable_p",
+        "For survival, each candidate's hazard ratios in training: alone, and in the nomogram.",
+    ),
+    "proportional-hazards": ResultTable(
+        "variable chi_square df p p_holm", "The score test that each input of the nomogram has one effect at all times."
+    ),
+    "proportional-odds": ResultTable(
+        "variable chi_square df p p_holm",
+        "The likelihood-ratio test that each input of the nomogram has one effect at all thresholds.",
+    ),
     "equation": ResultTable(
         "model kind input level weight log_offset fill fill_level",
-        "The terms of the nomogram and, if it is linear, of the final model.",
+        "The terms of the nomogram and, if it is linear, of the final model, with any thresholds or baseline survival.",
     ),
     "equation-inputs": ResultTable(
         "input derived_as least floor cap most",

@@ -38,6 +38,7 @@ from radiomics_pipeline.study.paper.bootstrap_auc import bootstrap_auc_table
 from radiomics_pipeline.study.paper.clinical_steps import clinical_step_tables
 from radiomics_pipeline.study.paper.equation import equation_tables
 from radiomics_pipeline.study.paper.odds import side_by_side_tables
+from radiomics_pipeline.study.paper.proportionality import proportionality_tables
 from radiomics_pipeline.study.paper.variables import describe_variables
 from radiomics_pipeline.study.results import CV, Results
 from radiomics_pipeline.study.splits import Split, split_cohort, with_horizons
@@ -69,6 +70,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     tables |= _repeat_tables(sets[0]) | _patient_tables(cohort, split, fit.limits)
     tables |= description.model_tables(validated, predictor, training)
     tables |= adequacy_tables(tables, training) | side_by_side_tables(fit, training) | equation_tables(predictor)
+    tables |= proportionality_tables(fit, training)
     tables |= clinical_step_tables(fit, training, recipe) | _supplement_tables(sets, choices, recipe)
     tables |= agreement_tables(training, cohort.gathered.dice, [cohort.ids[row] for row in split.train])
     run.begin("Explaining")

@@ -1,6 +1,6 @@
 """The few columns of a table that, between them, tell the outcomes apart."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -12,15 +12,28 @@ _MOST_ADDED = 3
 _LEAST_VARIANCE = 1e-9
 
 
-def carrying_columns(x: np.ndarray, y: np.ndarray, *, first: Sequence[int], target: float) -> tuple[list[int], float]:
+def carrying_columns(
+    x: np.ndarray,
+    y: np.ndarray,
+    *,
+    first: Sequence[int],
+    target: float,
+    judge: Callable[[np.ndarray], float] | None = None,
+) -> tuple[list[int], float]:
     """The columns whose least-squares score reaches the AUC `target`, none of them spare, and that AUC.
 
     The search starts from the columns `first`, since two columns can give an outcome away by their difference while
     neither does alone. If the target is out of reach, the AUC returned is below it.
+    Where `y` is not 0 or 1, `judge` gives a score's concordance in place of its AUC.
     """
+
+    def joint(columns: list[int]) -> float:
+        score = z[:, columns] @ np.linalg.lstsq(z[:, columns], y - y.mean())[0]
+        return judge(score) if judge else area(y, score)
+
     z, taken = standardise(x)[0], list(first)
     for _ in range(_MOST_ADDED):
-        if taken and _joint_auc(z[:, taken], y) >= target:
+        if taken and joint(taken) >= target:
             break
         left = z - z[:, taken] @ np.linalg.lstsq(z[:, taken], z)[0]
         variance = left.var(axis=0)
@@ -29,12 +42,8 @@ def carrying_columns(x: np.ndarray, y: np.ndarray, *, first: Sequence[int], targ
             taken.append(int(gain.argmax()))
     while len(taken) > 1:
         fewer = ([column for column in taken if column != spare] for spare in taken)
-        best = max(fewer, key=lambda columns: _joint_auc(z[:, columns], y))
-        if _joint_auc(z[:, best], y) < target:
+        best = max(fewer, key=joint)
+        if joint(best) < target:
             break
         taken = best
-    return taken, _joint_auc(z[:, taken], y)
-
-
-def _joint_auc(z: np.ndarray, y: np.ndarray) -> float:
-    return area(y, z @ np.linalg.lstsq(z, y - y.mean())[0])
+    return taken, joint(taken)

@@ -11,8 +11,10 @@ _MOST_CORRELATED = 30
 
 
 def adequacy_tables(tables: dict[str, pd.DataFrame], training: Sample) -> dict[str, pd.DataFrame]:
-    """Return Riley's sample sizes, and the correlations among the rad-score's heaviest features."""
-    found = {"sample-size": _sample_size(tables["metrics"], training)}
+    """Return Riley's sample sizes for a binary outcome, and the correlations among the rad-score's heaviest features."""
+    found = {}
+    if training.outcome.labels.kind == "binary":  # The formulas rest on a prevalence and the logistic likelihood.
+        found["sample-size"] = _sample_size(tables["metrics"], training)
     if "rad-score" in tables and len(formula := tables["rad-score"]) > 1:
         heaviest = formula["feature"][formula["weight"].abs().nlargest(_MOST_CORRELATED).index]
         features = pd.DataFrame({name: training.values[name] for name in heaviest})

@@ -9,7 +9,7 @@ from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.regression import FittedRegression
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.learn.stages import Stage
-from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, Predictor, RadScore
+from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, OutcomeLabels, Predictor, RadScore
 from radiomics_pipeline.predictor.points import nomogram_of, printed_model
 from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.metrics.dependence import reaching_chance, widened
@@ -23,7 +23,8 @@ _IMPUTED = "were imputed (in a regression, a stage counts as its neighbour)"
 def model_tables(validated: CrossValidated, predictor: Predictor, training: Sample) -> dict[str, pd.DataFrame]:
     """Return the tables of what was fitted on the whole training set, and of how often the folds kept each input."""
     fit = validated.fit
-    tables = {"odds-ratios": odds_ratio_table(fit.regressions[NOMOGRAM], predictor.by_name).drop(columns="variable")}
+    name, ratio = ratio_names(predictor.outcome)
+    tables = {name: ratio_table(fit.regressions[NOMOGRAM], predictor.by_name, ratio).drop(columns="variable")}
     tables |= fit.tables | selection_tables(fit.selected, validated.selected)
     for table, model in (("nomogram-points", NOMOGRAM), ("printed-points", printed_model(predictor))):
         tables[table] = pd.DataFrame(nomogram_of(predictor, model).table(), columns=["input", "value", "points"])
@@ -36,15 +37,20 @@ def model_tables(validated: CrossValidated, predictor: Predictor, training: Samp
     return tables
 
 
-def odds_ratio_table(fitted: FittedRegression, inputs: Mapping[str, Input]) -> pd.DataFrame:
-    """Tabulate each term of a regression, with its variable and its odds ratio."""
+def ratio_names(outcome: OutcomeLabels) -> tuple[str, str]:
+    """Return the names of the table of a regression's ratios, and of its column of estimates."""
+    return ("hazard-ratios", "hazard_ratio") if outcome.kind == "survival" else ("odds-ratios", "odds_ratio")
+
+
+def ratio_table(fitted: FittedRegression, inputs: Mapping[str, Input], ratio: str) -> pd.DataFrame:
+    """Tabulate each term of a regression, with its variable, and its odds or hazard ratio in the column `ratio`."""
     terms = [
         (coding.input, term)
         for coding in fitted.model.codings
         for term in _terms(inputs[coding.input], coding, fitted.terms.stages.get(coding.input))
     ]
     odds = pd.DataFrame(terms, columns=["variable", "term"]).assign(**fitted.fit.ratios()._asdict())
-    return odds.rename(columns={"estimate": "odds_ratio"})
+    return odds.rename(columns={"estimate": ratio})
 
 
 def lasso_trace(fit: Fit) -> LassoTrace | None:
@@ -97,8 +103,9 @@ def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: i
     if len(set(training.groups)) < len(training):
         notes.append(
             "Some patients have several rows. The metrics' intervals allow for that; the choice of features and "
-            "variables, odds ratios, baseline tests and the calibration plots' intervals count rows as independent, so "
-            "look more certain than they are. Apart from the sets and the sample size, the tables count rows."
+            f"variables, {_ratios(training)}, baseline tests and the calibration plots' intervals count rows as "
+            "independent, so look more certain than they are. Apart from the sets and the sample size, the tables "
+            "count rows."
         )
     return notes
 
@@ -137,20 +144,24 @@ def _nomogram_notes(nomogram: FittedRegression, training: Sample) -> Iterator[st
     if nomogram.fit.shrunk:
         yield (
             "An input nearly separates the outcomes, or has a very long tail, so the nomogram's weights were shrunk "
-            "until its risk scale can be read. Its odds ratios and their intervals are drawn towards 1."
+            f"until its risk scale can be read. Its {_ratios(training)} and their intervals are drawn towards 1."
         )
     for item in training.inputs:
         stage = nomogram.terms.stages.get(item.name)
         if stage and (pooled := [_spelt(item, run) for run in stage.runs if len(run) > 1]):
             yield (
                 f"In the nomogram, {item.name} acts in one direction. Levels that broke its order, or that training "
-                f"could not tell apart, share their points: {'; '.join(pooled)}. The odds ratios' intervals and p "
-                "values take that pooling as given."
+                f"could not tell apart, share their points: {'; '.join(pooled)}. The {_ratios(training)}' "
+                "intervals and p values take that pooling as given."
             )
     if nomogram.flat:
         yield f"Left out of the nomogram, as they kept no trend beside the other inputs: {', '.join(nomogram.flat)}."
     if nomogram.opposed:
         yield f"Left out of the nomogram, as they only undid a closely related input: {', '.join(nomogram.opposed)}."
+
+
+def _ratios(training: Sample) -> str:
+    return ratio_names(training.outcome.labels)[0].replace("-", " ")
 
 
 def _spelt(item: Input, run: range) -> str:

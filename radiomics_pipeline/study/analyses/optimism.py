@@ -19,7 +19,7 @@ from radiomics_pipeline.study.results import Analysis
 
 
 def correct_optimism(training: Sample, recipe: Recipe, fit: Fit, run: Run) -> Analysis:
-    """Correct the nomogram's AUC in its own training set, by refitting it on the recipe's bootstrap draws."""
+    """Correct the nomogram's concordance in its own training set, by refitting it on the recipe's bootstrap draws."""
     if not (count := recipe.evaluation.optimism_draws):
         return Analysis()
     alone = recipe.model_copy(update={"blend": None, "learners": LearnerSettings(), "final": NOMOGRAM})
@@ -33,7 +33,7 @@ def correct_optimism(training: Sample, recipe: Recipe, fit: Fit, run: Run) -> An
     if len(refusals) == count:
         return Analysis(notes=notes)
     in_draw, in_training = np.array([row for row in drawn if not isinstance(row, str)], dtype=float).mean(axis=0)
-    apparent = training.outcome.concordance(_risk(fit, training), groups=training.groups)
+    apparent = training.outcome.concordance(_prediction(fit, training), groups=training.groups)
     value, lower, upper = np.clip(np.array(apparent) - (in_draw - in_training), 0, 1)
     row = {
         "model": NOMOGRAM,
@@ -62,8 +62,8 @@ def _refitted(training: Sample, recipe: Recipe, rng: np.random.Generator) -> tup
     if rarer_outcome_count(draw.outcome.fold_strata(), draw.groups) < 2:
         raise InputError("A draw needs two patients of each outcome.")
     fit = fit_recipe(draw, recipe)
-    return tuple(patients.outcome.concordance(_risk(fit, patients)).value for patients in (draw, training))
+    return tuple(patients.outcome.concordance(_prediction(fit, patients)).value for patients in (draw, training))
 
 
-def _risk(fit: Fit, patients: Sample) -> Floats:
-    return fit.models[NOMOGRAM].risk(fit.values(patients), len(patients))
+def _prediction(fit: Fit, patients: Sample) -> Floats:
+    return fit.models[NOMOGRAM].prediction(fit.values(patients), len(patients))

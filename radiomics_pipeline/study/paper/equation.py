@@ -8,6 +8,7 @@ import pandas as pd
 
 from radiomics_pipeline.predictor import Linear, Model, Predictor, RadScore
 from radiomics_pipeline.predictor.inputs import column_spans
+from radiomics_pipeline.predictor.links import ThresholdLink
 from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.parts.combined import RISK_MARGIN, Calibrated
 from radiomics_pipeline.predictor.steps.derived import Derived
@@ -18,6 +19,8 @@ from radiomics_pipeline.study.analyses.description import score_formula
 # The kinds of term, and the constants that recalibrate a learner's risk.
 INTERCEPT, VALUE, LOGARITHM, LEVEL = "intercept", "value", "logarithm", "level"
 MARGIN, NEW_INTERCEPT, NEW_SLOPE = "margin", "new_intercept", "new_slope"
+# The rows that turn a score into each endpoint's risk. Their `level` is the endpoint.
+THRESHOLD, BASELINE_SURVIVAL = "threshold", "baseline_survival"
 LIMITS = ["least", "floor", "cap", "most"]
 
 _Term = tuple[str, str | None, str | None, float, float, float, str | None]
@@ -58,6 +61,12 @@ def _terms(predictor: Predictor, model: Model) -> Iterator[_Term]:
             yield kind, name, None, float(weights[0]), coding.log_offset or nan, coding.fill, None
     for kind, constant in recalibration.items():
         yield kind, None, None, constant, nan, nan, None
+    if predictor.outcome.kind != "binary":
+        for number, endpoint in enumerate(predictor.outcome.endpoints):
+            if isinstance(model.link, ThresholdLink):
+                yield THRESHOLD, None, endpoint, model.link.intercepts[number], nan, nan, None
+            else:
+                yield BASELINE_SURVIVAL, None, endpoint, 1 - float(model.link.risk(0.0, number)), nan, nan, None
 
 
 def _inputs_table(predictor: Predictor, used: list[str]) -> pd.DataFrame:
