@@ -38,7 +38,8 @@ def checked_tables(options: FittingOptions, recipe: Recipe) -> list[Table]:
     """Read the tables and check the options against them, since a mistyped one should not wait for the extraction."""
     _extraction(options, recipe)
     read = read_study_tables(options, recipe)
-    check_roles(join_patients(read, options.id, repeats=recipe.tables.repeated == "average"), column_options(options))
+    joined = join_patients(read, options.id, repeats=recipe.tables.repeated == "average")
+    check_roles(joined, column_options(options), recipe)
     return read
 
 

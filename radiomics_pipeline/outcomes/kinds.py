@@ -19,12 +19,14 @@ def read_outcome(
     *,
     kind: str = "binary",
     time: Sequence[str] = (),
+    levels: Sequence[str] = (),
     positive: Sequence[str] = (),
     negative: Sequence[str] = (),
 ) -> Outcome:
     """Read every row's outcome from the tables, as one of the `KINDS`.
 
     For survival, `column` is the status and `time` a column of times or two of dates. It has no horizons yet.
+    `levels` are an ordered outcome's from the lowest, if a recipe or a model lists them.
     """
     if kind == "survival":
         return Survival.read(joined, column, time=time, positive=positive, negative=negative)
@@ -34,4 +36,6 @@ def read_outcome(
             f'COLUMN: the column that says who had the event, and --time "{column}".',
             option="outcome",
         )
+    if kind == "ordered":
+        return Ordered.read(joined, column, levels=levels, positive=positive, negative=negative)
     return KINDS[kind].read(joined, column, positive=positive, negative=negative)

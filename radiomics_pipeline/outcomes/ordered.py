@@ -154,7 +154,7 @@ class Ordered(Outcome):
 
     def proportionality_tests(self, x: Floats, terms: Sequence[slice]) -> list[tuple[float, int, float]]:
         """Test each term against odds ratios of its own at each threshold, by the likelihood ratio."""
-        return proportional_odds.proportional_odds_tests(x, self.level, terms)
+        return proportional_odds.proportional_odds_tests(x, self.level, [*terms, slice(None)])
 
     def link(self, score: Floats) -> ThresholdLink:
         """Return the thresholds that fit this score. A level that no row has keeps a small risk."""

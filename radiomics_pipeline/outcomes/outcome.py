@@ -190,7 +190,7 @@ class Outcome(ABC):
     def proportionality_tests(self, x: Floats, terms: Sequence[slice]) -> list[tuple[float, int, float]]:
         """Test whether each term, a slice of the columns, has one effect at all levels or times, as `regress` assumes.
 
-        Return each one's chi-square, degrees of freedom and p. A kind that assumes no such thing returns none.
+        Return the chi-square, degrees of freedom and p of each, then of all together. A binary outcome has none.
         """
         return []
 

@@ -49,11 +49,19 @@ class Cohort:
     cautions: tuple[str, ...] = ()  # whole sentences on predictors that may not be known in time
 
 
-def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[Outcome, str | None, str | None]:
+def check_roles(joined: Joined, roles: ColumnOptions, recipe: Recipe) -> tuple[Outcome, str | None, str | None]:
     """Return every row's outcome, and the columns of --split and --patient."""
     column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.", option="outcome")
+    types = recipe.tables.types.items()
+    levels = next((listed for name, listed in types if isinstance(listed, tuple) and joined.find(name) == column), ())
     outcome = read_outcome(
-        joined, column, kind=roles.kind, time=roles.time, positive=roles.positive, negative=roles.negative
+        joined,
+        column,
+        kind=roles.kind,
+        time=roles.time,
+        levels=levels,
+        positive=roles.positive,
+        negative=roles.negative,
     )
     split = optional_column(joined, None if roles.split == "none" else roles.split, "--split")
     optional_column(joined, roles.folds if isinstance(roles.folds, str) else None, "--folds")
@@ -69,7 +77,7 @@ def check_roles(joined: Joined, roles: ColumnOptions) -> tuple[Outcome, str | No
 def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -> Cohort:
     """Read the outcome and the predictors, leave out the patients who lack either, and find who is who."""
     joined = gathered.joined
-    outcome, split, patient = check_roles(joined, roles)
+    outcome, split, patient = check_roles(joined, roles, recipe)
     if patient is None:
         refuse_unmarked_repeats(joined, matching(joined, roles.ignore, "--ignore"))
     site = optional_column(joined, roles.site, "--site")

@@ -44,7 +44,7 @@ def inspect_tables(
     """Inspect the tables. With `scans`, features are yet to be measured, so the tables need hold no predictor."""
     if scans:  # it may name features that do not exist yet
         options = replace(options, radiomics=())
-    outcome = check_roles(joined, options)[0] if options.outcome else None
+    outcome = check_roles(joined, options, recipe)[0] if options.outcome else None
     predictors = read_predictors(joined, assign_roles(joined, options, recipe, outcome, origins), options, recipe)
     gathered = JoinedTables(joined, {}, None, origins=origins)
     notes = [*_patients(gathered, outcome)]

@@ -110,15 +110,16 @@ RESULT_TABLES = {
         "For survival, each candidate's hazard ratios in training: alone, and in the nomogram.",
     ),
     "proportional-hazards": ResultTable(
-        "variable chi_square df p p_holm", "The score test that each input of the nomogram has one effect at all times."
+        "variable chi_square df p p_holm",
+        "The score test that each input of the nomogram, and last all of them, has one effect at all times.",
     ),
     "proportional-odds": ResultTable(
         "variable chi_square df p p_holm",
-        "The likelihood-ratio test that each input of the nomogram has one effect at all thresholds.",
+        "The likelihood-ratio test that each input, and last all of them, has one effect at all thresholds.",
     ),
     "equation": ResultTable(
         "model kind input level weight log_offset fill fill_level",
-        "The terms of the nomogram and, if it is linear, of the final model, with any thresholds or baseline survival.",
+        "The terms of the nomogram and, if it is linear, the final model, with any thresholds or baseline survival.",
     ),
     "equation-inputs": ResultTable(
         "input derived_as least floor cap most",

@@ -35,7 +35,7 @@ _EVERY_REPORT = (
 EVERY_TRAINING = (
     *(*_EVERY_REPORT, "model.zip", "recipe.yaml", "inputs-template.csv", "calculator.html", "nomogram.pdf"),
     RECORD_FILE,
-    *(f"tables/{name}.csv" for name in ("columns", "odds-ratios", "nomogram-points", "baseline-by-outcome")),
+    *(f"tables/{name}.csv" for name in ("columns", "nomogram-points", "baseline-by-outcome")),
     "tables/printed-points.csv",
     *(f"figures/{name}.{kind}" for name in ("nomogram", "roc-cv", "calibration-cv") for kind in ("pdf", "png")),
 )

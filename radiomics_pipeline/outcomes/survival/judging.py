@@ -61,11 +61,11 @@ class SurvivalJudging(Outcome):
 
     def concordance(self, prediction: Floats, *, groups: Rows | None = None) -> Estimate:
         """Return Harrell's C, with the interval of the infinitesimal jackknife."""
-        return self._harrell(prediction).estimate(groups)
+        return self.pairs(prediction).estimate(groups)
 
     def compare_concordance(self, first: Floats, second: Floats, *, groups: Rows | None = None) -> AucComparison:
         """Compare Harrell's C in the same patients."""
-        return self._harrell(first).minus(self._harrell(second), groups)
+        return self.pairs(first).minus(self.pairs(second), groups)
 
     def lead_over_chance(self, prediction: Floats, *, groups: Rows | None = None) -> tuple[float, float]:
         """Return Harrell's C less 0.5, with the larger of the jackknife's error and that over all permutations."""
@@ -99,7 +99,8 @@ class SurvivalJudging(Outcome):
                 found |= _cutoff_metrics(main.horizon, self.main_risk(prediction) >= cutoff, groups)
         return found
 
-    def _harrell(self, prediction: Floats) -> concordance.Concordance:
+    def pairs(self, prediction: Floats) -> concordance.Concordance:
+        """Count the pairs in which one row is known to have had the event first."""
         return concordance.harrell(self.time, self.event, self.ranking(prediction))
 
 

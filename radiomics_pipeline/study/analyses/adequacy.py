@@ -11,7 +11,7 @@ _MOST_CORRELATED = 30
 
 
 def adequacy_tables(tables: dict[str, pd.DataFrame], training: Sample) -> dict[str, pd.DataFrame]:
-    """Return Riley's sample sizes for a binary outcome, and the correlations among the rad-score's heaviest features."""
+    """Return a binary outcome's sample sizes by Riley, and the correlations of the rad-score's heaviest features."""
     found = {}
     if training.outcome.labels.kind == "binary":  # The formulas rest on a prevalence and the logistic likelihood.
         found["sample-size"] = _sample_size(tables["metrics"], training)

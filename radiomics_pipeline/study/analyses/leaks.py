@@ -71,9 +71,10 @@ def too_good_cautions(training: Sample, tables: Mapping[str, pd.DataFrame]) -> l
             judge=lambda score: outcome.pairs(score).value,
         )
         if together < reached - _NEARLY or len(columns) > _FEW:
+            every = "both" if outcome.labels.kind == "binary" else "all"
             return [
                 f"{opening} It rests on many columns, of which the strongest are "
-                f"{listed(strongest[:_FEW])}. Check that {'both' if metric == 'auc' else 'all'} outcomes were scanned and "
+                f"{listed(strongest[:_FEW])}. Check that {every} outcomes were scanned and "
                 "recorded alike, and leave out with --ignore any column that was recorded after the outcome."
             ]
         carriers = f"{listed(inputs[column].name for column in columns)} ({figure} {together:.2f} with no other column)"
