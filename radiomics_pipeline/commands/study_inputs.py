@@ -36,6 +36,7 @@ def recipe_for(
 
 def checked_tables(options: FittingOptions, recipe: Recipe) -> list[Table]:
     """Read the tables and check the options against them, since a mistyped one should not wait for the extraction."""
+    recipe.check_outcome(column_options(options).kind)
     _extraction(options, recipe)
     read = read_study_tables(options, recipe)
     joined = join_patients(read, options.id, repeats=recipe.tables.repeated == "average")

@@ -16,6 +16,7 @@ from radiomics_pipeline.learn.scores.features import select_features
 from radiomics_pipeline.learn.selection import InputSelector
 from radiomics_pipeline.predictor import Coding, Model, Values
 from radiomics_pipeline.predictor.inputs import design_matrix
+from radiomics_pipeline.predictor.links import LogisticLink
 from radiomics_pipeline.recipe import Recipe
 
 _METHODS = {"lasso": "the LASSO", "mrmr": "mRMR", "rfe": "recursive elimination"}
@@ -38,7 +39,7 @@ def compare_learners(
         # A forest's draws depend on the order of the rows, and this is the order that most users' tables have.
         order = np.argsort(sample.id_ranks)
         sample, values = sample.take(order), {name: column[order] for name, column in values.items()}
-    y, inputs = sample.outcome.as_binary(), {item.name: item for item in sample.inputs}
+    count, inputs = len(sample), {item.name: item for item in sample.inputs}
     settings = recipe.selection
     if settings.start == "measured":
         derived = {column.name for column in sample.derived}.difference(settings.force)
@@ -51,9 +52,9 @@ def compare_learners(
     codings = [*taken, *features.values(), *(for_learners(inputs[c.input], c, recipe.clinical) for c in clinical)]
     names = [coding.input for coding in codings]
     position = {name: at for at, name in enumerate(names)}
-    pooled = np.column_stack([np.empty((len(y), 0)), *(values[name] for name in pool)])
+    pooled = np.column_stack([np.empty((count, 0)), *(values[name] for name in pool)])
     as_nomogram = "nomogram" in (settings.start, settings.clinical)
-    x = design_matrix(codings, values, len(y))
+    x = design_matrix(codings, values, count)
     owners = np.repeat(np.arange(len(codings)), [coding.width for coding in codings])
 
     def start(rows: Mask) -> Iterable[int]:
@@ -66,12 +67,12 @@ def compare_learners(
 
     folds = _inner_folds(sample, recipe, with_scores=bool(taken))
     forced = [position[name] for name in settings.force if name in position]
-    select = InputSelector(x, y, owners, start, settings, recipe.seed, forced)
+    select = InputSelector(x, sample.outcome, owners, start, settings, recipe.seed, forced)
     curve = select.choose_count(folds)
     categorical = np.asarray(np.isin(x, (0, 1)).all(axis=0))
     fitted = fit_learners(
         x,
-        y,
+        sample.outcome,
         folds,
         recipe.learners,
         seed=recipe.seed,
@@ -82,7 +83,7 @@ def compare_learners(
     )
     kept = tuple(codings[at] for at in np.unique(owners[fitted.columns]))
 
-    funnel = {step: len(left) for step, left in select.funnel(np.ones(len(y), dtype=bool)).items()}
+    funnel = {step: len(left) for step, left in select.funnel(np.ones(count, dtype=bool)).items()}
     if pool:
         funnel = {
             "Candidates": len(codings),
@@ -101,7 +102,10 @@ def compare_learners(
             [(step, *counts) for step, counts in fitted.outcomes.items()], columns=["step", "non_events", "events"]
         ),
     }
-    models = {name: Model(codings=kept, part=part) for name, part in fitted.parts.items()}
+    models = {
+        name: Model(codings=kept, part=part, link=fitted.links.get(name, LogisticLink()))
+        for name, part in fitted.parts.items()
+    }
     selected = Selected(
         tuple(coding.input for coding in kept), took_place=as_nomogram or len(funnel) > 1, forced=settings.force
     )

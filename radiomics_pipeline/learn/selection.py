@@ -8,13 +8,14 @@ import pandas as pd
 
 from radiomics_pipeline.learn.learners import quick_risks, shap_importance
 from radiomics_pipeline.learn.sample import Mask, Rows
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import SelectionSettings
 from radiomics_pipeline.stats.metrics.calibration import log_loss
 from radiomics_pipeline.stats.metrics.classification import confusion_counts
 from radiomics_pipeline.stats.metrics.roc import auc
-from radiomics_pipeline.stats.regression.lasso import lambda_grid, lasso_path
-from radiomics_pipeline.stats.screening.univariate import prune_correlated, t_test
+from radiomics_pipeline.stats.regression.lasso import grid_for_residuals
+from radiomics_pipeline.stats.screening.univariate import prune_correlated
 
 
 @dataclass
@@ -22,7 +23,7 @@ class InputSelector:
     """Inputs are numbered; `owners` gives the input of each column of `x`."""
 
     x: Floats
-    y: Floats
+    outcome: Outcome
     owners: Rows
     start: Callable[[Mask], Iterable[int]]  # the candidates, given the rows to learn from
     settings: SelectionSettings
@@ -37,22 +38,23 @@ class InputSelector:
 
     def choose_count(self, folds: Rows) -> pd.DataFrame | None:
         """By held-out log loss under one fast learner, with the ranking repeated in each fold. Returns the curve."""
-        most = len(self._ranked(np.ones(len(self.y), dtype=bool)))
+        most = len(self._ranked(np.ones(len(self.outcome), dtype=bool)))
         counts = sorted({min(max(count, len(self.forced)), max(most, 1)) for count in self.settings.top_k})
         if len(counts) < 2:
             self.count = max(min(self.settings.top_k), len(self.forced)) if counts else None
             return None
-        risks = np.empty((len(counts), len(self.y)))
+        events = self.outcome.as_binary()
+        risks = np.empty((len(counts), len(events)))
         for held in (folds == fold for fold in np.unique(folds)):
             for row, count in enumerate(counts):
-                x, y = self.x[:, self._columns(self._ranked(~held)[:count])], self.y[~held]
+                x, y = self.x[:, self._columns(self._ranked(~held)[:count])], events[~held]
                 risks[row, held] = quick_risks(x[~held], y, x[held], seed=self.seed) if x.size else y.mean()
-        losses = [log_loss(self.y, risk).value for risk in risks]
+        losses = [log_loss(events, risk).value for risk in risks]
         self.count = counts[int(np.argmin(losses))]
-        curve = pd.DataFrame([auc(self.y, risk) for risk in risks]).rename(columns={"value": "auc"})
+        curve = pd.DataFrame([auc(events, risk) for risk in risks]).rename(columns={"value": "auc"})
         curve.insert(0, "inputs", counts)
         curve = curve.assign(log_loss=losses, chosen=np.equal(counts, self.count))
-        return curve.join(pd.DataFrame([_at_prevalence(self.y, risk) for risk in risks]))
+        return curve.join(pd.DataFrame([_at_prevalence(events, risk) for risk in risks]))
 
     def funnel(self, rows: Mask) -> dict[str, list[int]]:
         """The inputs left after each step; after the last, best first if there is a top k."""
@@ -70,7 +72,7 @@ class InputSelector:
                 if callable(step):
                     columns = self._columns(kept)
                     owners = self.owners[columns]
-                    left = step(self.x[rows][:, columns], self.y[rows], owners) if kept else []
+                    left = step(self.x[rows][:, columns], self.outcome.take(rows), owners) if kept else []
                     kept = funnel[name] = list(dict.fromkeys([*self.forced, *left]))
         return self._funnels[key]
 
@@ -80,28 +82,28 @@ class InputSelector:
     def _columns(self, inputs: Sequence[int]) -> Rows:
         return np.flatnonzero(np.isin(self.owners, inputs))
 
-    def _uncorrelated(self, x: Floats, y: Floats, owners: Rows) -> list[int]:
-        strength = np.where(np.isin(owners, self.forced), np.inf, np.abs(t_test(x, y)[0]))
+    def _uncorrelated(self, x: Floats, outcome: Outcome, owners: Rows) -> list[int]:
+        strength = np.where(np.isin(owners, self.forced), np.inf, np.abs(outcome.screen(x).statistic))
         apart = prune_correlated(x, strength, self.settings.correlation_limit or 1)
         return sorted(set(owners[apart].tolist()))
 
-    def _lasso(self, x: Floats, y: Floats, owners: Rows) -> list[int]:
-        penalty = 1 / ((self.settings.l1_c or 1) * len(y))  # scikit-learn's C, on standardised columns
-        grid = lambda_grid(x, y, count=10)
-        path = lasso_path(x, y, np.r_[grid[grid > penalty], penalty])
+    def _lasso(self, x: Floats, outcome: Outcome, owners: Rows) -> list[int]:
+        penalty = 1 / ((self.settings.l1_c or 1) * len(outcome))  # scikit-learn's C, on standardised columns
+        grid = grid_for_residuals(x, outcome.residuals(), count=10)
+        path = outcome.lasso_path(x, np.r_[grid[grid > penalty], penalty])
         return sorted(set(owners[path.coefficients[-1] != 0].tolist()))
 
-    def _importances(self, x: Floats, y: Floats, owners: Rows) -> tuple[Rows, Floats]:
+    def _importances(self, x: Floats, outcome: Outcome, owners: Rows) -> tuple[Rows, Floats]:
         inputs, position = np.unique(owners, return_inverse=True)
-        return inputs, np.bincount(position, shap_importance(x, y, seed=self.seed)).astype(float)
+        return inputs, np.bincount(position, shap_importance(x, outcome, seed=self.seed)).astype(float)
 
-    def _above_median(self, x: Floats, y: Floats, owners: Rows) -> list[int]:
-        inputs, importances = self._importances(x, y, owners)
+    def _above_median(self, x: Floats, outcome: Outcome, owners: Rows) -> list[int]:
+        inputs, importances = self._importances(x, outcome, owners)
         # A lone input is its own median.
         return list(inputs[(importances > np.median(importances)) | (importances == importances.max())].tolist())
 
-    def _by_importance(self, x: Floats, y: Floats, owners: Rows) -> list[int]:
-        inputs, importances = self._importances(x, y, owners)
+    def _by_importance(self, x: Floats, outcome: Outcome, owners: Rows) -> list[int]:
+        inputs, importances = self._importances(x, outcome, owners)
         return list(inputs[np.argsort(-importances, kind="stable")].tolist())
 
 

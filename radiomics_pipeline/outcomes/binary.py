@@ -95,6 +95,10 @@ class Binary(Outcome):
         """Return the outcome less the prevalence."""
         return self.y - self.y.mean()
 
+    def score_derivatives(self, score: Floats) -> tuple[Floats, Floats]:
+        """Return the outcome less the risk, and the outcome's variance."""
+        return self.y - expit(score), expit(score) * expit(-score)
+
     def screen(self, x: Floats, *, by_ranks: bool = False) -> Screened:
         """Apply Welch's t-test or, by ranks, Mann and Whitney's test."""
         if by_ranks:

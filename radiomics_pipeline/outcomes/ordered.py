@@ -115,6 +115,12 @@ class Ordered(Outcome):
         """Return the share of rows at a lower level, less the share at a higher one."""
         return proportional_odds.null_residuals(self.level)
 
+    def score_derivatives(self, score: Floats) -> tuple[Floats, Floats]:
+        """Return the chance of a lower level less that of a higher one, and the variances at the two thresholds."""
+        reach = np.column_stack([np.ones(len(self)), self.link(score).prediction(score)[:, 1:], np.zeros(len(self))])
+        own, higher = (reach[np.arange(len(self)), self.strata() + step] for step in (0, 1))
+        return 1 - own - higher, own * (1 - own) + higher * (1 - higher)
+
     def screen(self, x: Floats, *, by_ranks: bool = False) -> Screened:
         """Test each column, or its ranks, for a trend over the levels."""
         if by_ranks:

@@ -159,6 +159,13 @@ class Outcome(ABC):
         """Return each row's residual under the model without predictors. They sum to 0."""
 
     @abstractmethod
+    def score_derivatives(self, score: Floats) -> tuple[Floats, Floats]:
+        """Return the log-likelihood's slope along each row's score, and a positive curvature, which boosting follows.
+
+        Any baseline is at its best for this score.
+        """
+
+    @abstractmethod
     def screen(self, x: Floats, *, by_ranks: bool = False) -> Screened:
         """Test each column alone. A statistic is positive where high values go with the event."""
 

@@ -54,6 +54,7 @@ _Fraction = Annotated[float, Field(gt=0, le=1)]
 _Positive = Annotated[float, Field(gt=0, le=1e6)]
 _Penalty = Annotated[float, Field(ge=0, le=1e6)]
 
+_EVERY_KIND = ("binary", "ordered", "survival")
 _FOREST = {
     "n_estimators": Option(_Trees, 100),
     "max_depth": Option(_Depth),
@@ -78,6 +79,7 @@ _ENTRIES = (
     Learner(
         "logistic",
         fit="radiomics_pipeline.learn.learners.scaled:logistic_regression",
+        outcomes=_EVERY_KIND,  # For the other kinds, it is their own regression with the same penalty.
         takes_weights=True,
         options={"C": Option(_Positive, 1.0, search=(0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0))},
         line=("#56b4e9", "-"),
@@ -173,6 +175,7 @@ _ENTRIES = (
     Learner(
         "xgboost",
         fit="radiomics_pipeline.learn.learners.boosters:xgboost",
+        outcomes=_EVERY_KIND,
         takes_weights=True,
         options={
             **_PENALISED_BOOSTER,

@@ -48,6 +48,8 @@ def _recorded(given: Any) -> str | None:
 
 LearnerName = Annotated[str, AfterValidator(_registered)]
 EnsembleName = Literal["hard-vote", "soft-vote", "greedy", "stacking"]
+_FOR_EVERY_KIND = ("soft-vote", "stacking")
+_BINARY_SETTINGS = ("resampling", "class_weight", "meta_learner", "passthrough")
 GREEDY_ROUNDS = 50
 # The search is repeated within every fold, where more folds than these would multiply its cost.
 MOST_NESTED_FOLDS = 3
@@ -119,10 +121,22 @@ class LearnerSettings(Settings):
         return [name for name, estimator in held.items() if export_kind(estimator) is None]
 
     def check_outcome(self, kind: str) -> None:
-        """Refuse any chosen learner that cannot be fitted to this kind of outcome, such as "binary"."""
-        for learner in self.chosen:
-            if kind not in learner.outcomes:
-                raise InputError(f"{learner.name} cannot learn {kind} outcomes. Remove it from learners.use.")
+        """Refuse, all at once, what has no form for this kind of outcome, such as "survival"."""
+        findings = []
+        if unable := [learner.name for learner in self.chosen if kind not in learner.outcomes]:
+            able = [name for name, learner in LEARNERS.items() if kind in learner.outcomes]
+            findings.append(f"{', '.join(unable)} cannot learn {kind} outcomes. Choose from {', '.join(able)}.")
+        if kind != "binary":
+            if unable := [name for name in self.ensembles if name not in _FOR_EVERY_KIND]:
+                findings.append(
+                    f"{', '.join(unable)} cannot combine learners of {kind} outcomes. "
+                    f"Under learners.ensembles, choose from {', '.join(_FOR_EVERY_KIND)}."
+                )
+            given = [f"learners.{key}" for key in _BINARY_SETTINGS if getattr(self, key) not in (None, False)]
+            if given and self.names:
+                findings.append(f"Only a binary outcome can take {' and '.join(given)}. Remove that from the recipe.")
+        if findings:
+            raise InputError(" ".join(findings), option="recipe")
 
     @field_validator("options")
     @classmethod

@@ -106,6 +106,17 @@ class Recipe(Settings):
             findings = "; ".join(_finding(item) for item in error.errors()[:5])
             raise InputError(f"{source}: {findings}. docs/recipes.md lists the keys.") from None
 
+    def check_outcome(self, kind: str) -> None:
+        """Refuse a recipe that asks, itself or in a variant, for learners that this kind of outcome cannot have."""
+        for recipe in (self, *map(self.variant, self.variants)):
+            recipe.learners.check_outcome(kind)
+            if kind != "binary" and recipe.learners.names and len(set(recipe.selection.top_k)) > 1:
+                raise InputError(
+                    f"Only a binary outcome can choose among several counts in selection.top_k, and this one is "
+                    f"{kind}. Give one count, or none.",
+                    option="recipe",
+                )
+
     def variant(self, name: str) -> Recipe:
         """This recipe with the changes of one of its `variants`."""
         if fixed := {"tables", "derived", "extras", "rim", "perturbations", "variants"} & set(self.variants[name]):

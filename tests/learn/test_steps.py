@@ -91,7 +91,7 @@ def test_a_confounded_variable_is_not_independent():
 
 def selector(x, y, owners=None, **settings):
     owners = np.arange(x.shape[1]) if owners is None else np.array(owners)
-    return InputSelector(x, y, owners, lambda _: range(owners.max() + 1), SelectionSettings(**settings), 0)
+    return InputSelector(x, Binary(y), owners, lambda _: range(owners.max() + 1), SelectionSettings(**settings), 0)
 
 
 def test_selection_steps():

@@ -131,6 +131,14 @@ def test_regressions_find_the_signal_in_any_order_of_rows(outcome):
     assert 0.7 < shrunk[0] / fit.part.weights[0] < 1.05
 
 
+def test_the_slopes_that_boosting_follows_vanish_at_the_regression(outcome):
+    assert_allclose(outcome.score_derivatives(outcome.regress(X).part.score(X))[0] @ X, 0, atol=1e-5)
+    slope, curvature = outcome.score_derivatives(outcome.regress(X[:, :0]).part.score(X[:, :0]))
+    assert_allclose(slope, outcome.residuals(), atol=1e-7)
+    # The dense score's ridge takes the residuals' variance for the information in a row.
+    assert np.mean(slope**2) == pytest.approx(curvature.mean(), rel=0.1)
+
+
 def test_recalibration_undoes_a_stretch_but_never_turns_a_score_round(outcome):
     score = outcome.regress(X).part.score(X)
     assert outcome.recalibration(2 * score)[1] == pytest.approx(0.5)

@@ -10,6 +10,7 @@ import numpy as np
 
 from radiomics_pipeline.learn.learners.learner import FittedLearner, Options, Training
 from radiomics_pipeline.learn.learners.nodes import Bins, Nodes, Splits
+from radiomics_pipeline.predictor.parts import logistic
 from radiomics_pipeline.predictor.parts.trees import LEAF, Trees
 from radiomics_pipeline.predictor.record import Floats
 
@@ -21,33 +22,50 @@ def xgboost_matrix(bins: Bins, x: Floats, y: Floats | None = None, weights: Floa
     return DMatrix(bins.apply(x), y, weight=weights, nthread=1)
 
 
-def xgboost_booster(
-    bins: Bins, x: Floats, y: Floats, options: Options, seed: int, weights: Floats | None = None
-) -> Any:
-    """XGBoost's own booster, trained on one thread and starting from the prevalence."""
+def xgboost_booster(bins: Bins, training: Training, options: Options) -> Any:
+    """XGBoost's own booster, trained on one thread and starting from the model without inputs."""
     from xgboost import train
 
-    fixed = {"objective": "binary:logistic", "nthread": 1, "verbosity": 0, "seed": seed}
-    fixed["base_score"] = np.average(y, weights=weights)
+    fixed: Options = {"nthread": 1, "verbosity": 0, "seed": training.seed}
     chosen = dict(options)
     rounds = chosen.pop("n_estimators")
-    return train(fixed | chosen, xgboost_matrix(bins, x, y, weights), rounds)
+    if (outcome := training.non_binary) is None:
+        fixed |= {"objective": "binary:logistic", "base_score": np.average(training.y, weights=training.weights)}
+        return train(fixed | chosen, xgboost_matrix(bins, training.x, training.y, training.weights), rounds)
+
+    # XGBoost's own Cox loss depends on the order of rows whose times are tied, and it has none for ordered levels.
+    def objective(score: Floats, _: Any) -> tuple[Floats, Floats]:
+        gradient, curvature = outcome.score_derivatives(score.astype(float))
+        return -gradient, curvature
+
+    return train(fixed | {"base_score": 0.0} | chosen, xgboost_matrix(bins, training.x), rounds, obj=objective)
 
 
 def xgboost(training: Training, options: Options) -> FittedLearner:
     """Fit XGBoost's boosted trees."""
-    bins, prevalence = Bins(training.x), np.average(training.y, weights=training.weights)
-    booster = xgboost_booster(bins, training.x, training.y, options, training.seed, training.weights)
+    bins = Bins(training.x)
+    booster = xgboost_booster(bins, training, options)
+
+    def predicted(x: Floats) -> Floats:
+        return booster.predict(xgboost_matrix(bins, x)).astype(float)
+
+    if training.non_binary is None:
+        prevalence = np.average(training.y, weights=training.weights)
+        intercept = np.log(prevalence / (1 - prevalence))
+    else:
+        intercept = -predicted(training.x).mean()
+
+    def risks(x: Floats) -> Floats:
+        return predicted(x) if training.non_binary is None else logistic(intercept + predicted(x))
 
     def export() -> Trees:
-        trees = xgboost_trees(booster, lambda bound: np.ceil(bound) - 1)
-        return bins.part(trees, "log-odds", np.log(prevalence / (1 - prevalence)))
+        return bins.part(xgboost_trees(booster, lambda bound: np.ceil(bound) - 1), "log-odds", intercept)
 
     def gains() -> Floats:
         gain = booster.get_score(importance_type="total_gain")
         return np.array([gain.get(f"f{column}", 0.0) for column in range(len(bins.edges))])
 
-    return FittedLearner(lambda x: booster.predict(xgboost_matrix(bins, x)).astype(float), export, gains)
+    return FittedLearner(risks, export, gains)
 
 
 def xgboost_trees(booster: Any, last_below: Callable[[Floats], Any]) -> list[Nodes]:

@@ -11,6 +11,7 @@ from radiomics_pipeline.learn.learners.scaled import ridge_logistic
 from radiomics_pipeline.learn.learners.search import Fold, out_of_fold_outputs
 from radiomics_pipeline.learn.sample import Mask
 from radiomics_pipeline.outcomes.binary import Binary
+from radiomics_pipeline.outcomes.outcome import Outcome
 from radiomics_pipeline.predictor.parts import (
     Calibrated,
     HardVote,
@@ -23,6 +24,7 @@ from radiomics_pipeline.predictor.parts import (
     SoftVote,
     Stack,
 )
+from radiomics_pipeline.predictor.parts.base import logit
 from radiomics_pipeline.predictor.parts.combined import MetaInput, bounded_log_odds
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.learner_registry import LEARNERS
@@ -32,13 +34,19 @@ from radiomics_pipeline.recipe.learners import GREEDY_ROUNDS, EnsembleName, Lear
 STACKING_C = 0.2
 # Risks that differ by less are equal but for rounding.
 SAME_RISK = 1e-6
+# Keeps a score finite where its probability has been rounded to 0 or 1.
+_LEAST_RISK = 1e-15
 
 
-def recalibrate(part: Single, out_of_fold: Floats, y: Floats) -> Calibrated:
+def recalibrate(part: Single, out_of_fold: Floats, y: Outcome | Floats) -> Calibrated:
     """A learner that ranks unseen patients no better than chance is left with the prevalence."""
-    log_odds = bounded_log_odds(out_of_fold) if np.ptp(out_of_fold) > SAME_RISK else np.zeros(len(y))
-    intercept, slope = Binary(y).recalibration(log_odds)
+    intercept, slope = _recalibration(out_of_fold, y if isinstance(y, Outcome) else Binary(y))
     return Calibrated(part=part, intercept=intercept, slope=slope)
+
+
+def _recalibration(out_of_fold: Floats, outcome: Outcome) -> tuple[float, float]:
+    varies = np.ptp(out_of_fold) > SAME_RISK
+    return outcome.recalibration(bounded_log_odds(out_of_fold) if varies else np.zeros(len(outcome)))
 
 
 @dataclass(frozen=True)
@@ -49,11 +57,11 @@ class FittedMember:
     trained: FittedLearner
     out_of_fold: Mapping[MetaInput, Floats] = field(default_factory=dict)  # empty where nothing needs them
 
-    def with_out_of_fold(self, risks: Floats, margins: Floats, y: Floats, recalibrated: bool) -> Self:
+    def with_out_of_fold(self, risks: Floats, margins: Floats, outcome: Outcome, recalibrated: bool) -> Self:
         """Return the member with these out-of-fold outputs, and if asked, recalibrated on them."""
         part = self.part
         if recalibrated and not isinstance(part, Calibrated):
-            part = recalibrate(part, risks, y)
+            part = recalibrate(part, risks, outcome)
             risks = part.corrected(risks)
         outputs: dict[MetaInput, Floats] = {"risk": risks, "log-odds": bounded_log_odds(risks), "margin": margins}
         return replace(self, part=part, out_of_fold=outputs)
@@ -78,15 +86,29 @@ def combine(
         voters = parts | {one: InMemory(width=inputs.x.shape[1], risks=votes) for one, votes in own.items()}
         return HardVote(members=voters, threshold=0.5, weights=weights)
     if name == "soft-vote":
-        return SoftVote(members=parts, weights=weights)
+        vote = SoftVote(members=parts, weights=weights)
+        if inputs.non_binary is None or not settings.recalibrate:
+            return vote
+        tally = vote.tally([member.out_of_fold["risk"] for member in members.values()])
+        intercept, slope = _recalibration(tally, inputs.non_binary)
+        return vote.model_copy(update={"correction": Linear(intercept=intercept, weights=np.array([slope]))})
     risks = np.column_stack([member.out_of_fold["risk"] for member in members.values()])
     if name == "greedy":
         counts = greedy_counts(risks, y)
         picked = {one: part for (one, part), count in zip(parts.items(), counts, strict=True) if count}
         return SoftVote(members=picked, weights=tuple(counts[counts > 0] / counts.sum()))
+    if inputs.non_binary is not None:
+        meta = inputs.non_binary.regress(Stack.meta_inputs(risks), np.full(len(parts), 1 / STACKING_C))
+        return Stack(members=parts, meta=meta.part)
     if settings.meta_learner is None and not settings.passthrough:
         return ridge_stack(parts, risks, y)
     return _meta_stack(members, inputs, held_out, settings)
+
+
+def out_of_fold_score(part: Part, members: Sequence[FittedMember]) -> Floats:
+    """Return each row's score from a learner, a soft vote or a stack, whose `members` were fitted without the row."""
+    risks = [member.out_of_fold["risk"].clip(_LEAST_RISK, 1 - _LEAST_RISK) for member in members]
+    return part.score_from(risks) if isinstance(part, SoftVote | Stack) else logit(risks[0])
 
 
 def ridge_stack(members: dict[str, Member], out_of_fold: Floats, y: Floats) -> Stack:

@@ -8,24 +8,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from radiomics_pipeline.learn.folds import rarer_outcome_count, stratified_folds
-from radiomics_pipeline.learn.learners.combining import FittedMember, combine
-from radiomics_pipeline.learn.learners.learner import (
-    FittedLearner,
-    Options,
-    Training,
-    constant,
-    fit_learner,
-    has_nothing_to_learn,
-)
+from radiomics_pipeline.learn.learners.combining import FittedMember, combine, out_of_fold_score
+from radiomics_pipeline.learn.learners.learner import FittedLearner, Options, Training, constant, fit_learner
 from radiomics_pipeline.learn.learners.resampling import resample, with_class_weights
 from radiomics_pipeline.learn.learners.search import Fold, out_of_fold_outputs, random_search
 from radiomics_pipeline.learn.sample import Mask, Rows
+from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.predictor.links import Link
 from radiomics_pipeline.predictor.parts import Part
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.learners import MOST_NESTED_FOLDS, EnsembleName, LearnerSettings
 
 Selection = Callable[[Mask], Rows]
-SEED_LIMIT = 2**31  # LightGBM has the lowest limit of all the libraries.
 
 
 @dataclass(frozen=True)
@@ -34,6 +28,7 @@ class LearnerParts:
 
     columns: Rows  # every part takes these columns of x
     parts: dict[str, Part] = field(default_factory=dict)  # simplest first
+    links: dict[str, Link] = field(default_factory=dict)  # for each part, unless the outcome is binary
     importances: dict[str, Floats] = field(default_factory=dict)  # shares of 1, or all 0 without a split
     tuned: dict[str, Options] = field(default_factory=dict)
     outcomes: dict[str, Rows] = field(default_factory=dict)  # non-events and events, before and after any resampling
@@ -41,7 +36,7 @@ class LearnerParts:
 
 def fit_learners(
     x: Floats,
-    y: Floats,
+    y: Outcome | Floats,
     folds: Rows,
     settings: LearnerSettings,
     *,
@@ -51,17 +46,20 @@ def fit_learners(
     select: Selection | None = None,
     on_features: bool = False,
 ) -> LearnerParts:
-    """`folds` has a fold number for each row. `select` takes a mask of training rows and gives column numbers."""
+    """`y` is an outcome, or 1 and 0. `folds` has a fold number for each row.
+
+    `select` takes a mask of training rows and gives column numbers.
+    """
     import sklearn
 
-    settings.check_outcome("binary")
-    rows = Training(np.asarray(x, float), np.asarray(y, float), np.asarray(categorical, bool), seed % SEED_LIMIT)
+    rows = Training.of(x, y, categorical, seed)
+    settings.check_outcome(rows.outcome.labels.kind)
     choose = select or (lambda _: np.arange(x.shape[1]))
     fitted = LearnerParts(np.asarray(choose(np.ones(len(y), dtype=bool)), dtype=np.intp))
     # The recipe has checked the options. Checking them again for every tree takes a fifth of a forest's time.
     with threadpool_limits(1), sklearn.config_context(skip_parameter_validation=True):
-        if has_nothing_to_learn(rows.x[:, fitted.columns], rows.y) or len(np.unique(folds)) < 2:
-            _fill_with_prevalence(fitted, rows.y, settings)
+        if rows.take(columns=fitted.columns).has_nothing_to_learn or len(np.unique(folds)) < 2:
+            _fill_with_null_model(fitted, rows, settings)
         else:
             _fill(fitted, rows, _folds(rows, folds, choose, settings), groups, settings, on_features)
     return fitted
@@ -86,44 +84,53 @@ def _fill(
         name, fixed = learner.name, settings.options_of(learner)
         tuned: Options = {}
         if search and learner.space:
-            tuned = fitted.tuned[name] = random_search(learner, fixed, search_folds, y, search.draws, rows.seed)
+            tuned = fitted.tuned[name] = random_search(learner, fixed, search_folds, rows, search.draws)
         trained = fit_learner(learner, everyone, fixed | tuned)
         member = FittedMember(trained.checked_export(x), trained)
         moved = any(learner.defaults.get(key) != value for key, value in tuned.items())
         recalibrated = settings.recalibrates(learner, on_features=on_features) or (settings.recalibrate and moved)
-        if recalibrated or {"greedy", "stacking"} & set(settings.ensembles):
+        if rows.non_binary is not None:
+            recalibrated = settings.recalibrate
+        if recalibrated or rows.non_binary is not None or {"greedy", "stacking"} & set(settings.ensembles):
             by_fold = []
             if search:
                 by_fold = [
-                    fixed | random_search(learner, fixed, inner, y[~fold.held_out], search.draws, rows.seed)
+                    fixed | random_search(learner, fixed, inner, rows.take(~fold.held_out), search.draws)
                     for fold, inner in zip(folds, nested, strict=True)
                 ]
             outputs = out_of_fold_outputs(learner, fixed | tuned, folds, by_fold)
-            member = member.with_out_of_fold(*outputs, y, recalibrated)
+            member = member.with_out_of_fold(*outputs, rows.outcome, recalibrated)
         members[name], fitted.parts[name] = member, member.part
         if learner.has_importances:
             fitted.importances[name] = _importances(trained, x.shape[1])
-    inputs = Training(x, y, rows.categorical[fitted.columns], rows.seed)
+    inputs = rows.take(columns=fitted.columns)
     for ensemble in _ensembles(settings):
         fitted.parts[ensemble] = combine(ensemble, members, inputs, [fold.held_out for fold in folds], settings)
+    if rows.non_binary is not None:
+        # A learner's scores of its own training rows are flattering, and would give a wrong baseline.
+        for name, part in fitted.parts.items():
+            within = [members[name]] if name in members else list(members.values())
+            fitted.links[name] = rows.non_binary.link(out_of_fold_score(part, within))
 
 
 def _nested_folds(rows: Training, fold: Fold, groups: Rows, count: int, settings: LearnerSettings) -> list[Fold]:
     """The folds of a search among this fold's training rows. Without any, the search keeps the defaults."""
     kept = ~fold.held_out
-    own = Training(rows.x[kept], rows.y[kept], rows.categorical, rows.seed)
+    own = rows.take(kept)
     if rarer_outcome_count(own.y, groups[kept]) < 2:
         return []
     return _folds(own, stratified_folds(own.y, groups[kept], count, rows.seed), lambda _: fold.columns, settings)
 
 
-def _fill_with_prevalence(fitted: LearnerParts, y: Floats, settings: LearnerSettings) -> None:
-    part = constant(y.mean(), len(fitted.columns)).export()
+def _fill_with_null_model(fitted: LearnerParts, rows: Training, settings: LearnerSettings) -> None:
+    part = constant(rows.null_risk, len(fitted.columns)).export()
     for learner in settings.chosen:
         fitted.parts[learner.name] = part
         if learner.has_importances:
             fitted.importances[learner.name] = np.zeros(len(fitted.columns))
     fitted.parts.update(dict.fromkeys(_ensembles(settings), part))
+    if rows.non_binary is not None:
+        fitted.links.update(dict.fromkeys(fitted.parts, rows.non_binary.link(np.zeros(len(rows.y)))))
 
 
 def _ensembles(settings: LearnerSettings) -> list[EnsembleName]:
@@ -141,8 +148,7 @@ def _folds(rows: Training, numbers: Rows, choose: Selection, settings: LearnerSe
 
 
 def _training(rows: Training, kept: Mask, columns: Rows, settings: LearnerSettings) -> Training:
-    chosen = Training(rows.x[kept][:, columns], rows.y[kept], rows.categorical[columns], rows.seed)
-    resampled = resample(chosen, settings.resampling)
+    resampled = resample(rows.take(kept, columns), settings.resampling)
     return with_class_weights(resampled) if settings.class_weight else resampled
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from radiomics_pipeline.learn.learners.learner import Training, has_nothing_to_learn
+from radiomics_pipeline.learn.learners.learner import Training
 from radiomics_pipeline.learn.learners.scaled import learn_scaling
 from radiomics_pipeline.learn.sample import Mask
 from radiomics_pipeline.predictor.record import Floats
@@ -19,7 +19,7 @@ def resample(training: Training, method: str | None) -> Training:
     if method is None or not np.ptp(training.y):
         return training
     # Without a column that varies, there are no neighbours to speak of.
-    if method == "weighted" or has_nothing_to_learn(training.x, training.y):
+    if method == "weighted" or training.has_nothing_to_learn:
         return _weighted(training)
     grown = smote(training)
     if method == "smote":

@@ -24,7 +24,10 @@ def ridge_logistic(c: float) -> Any:
 
 
 def logistic_regression(training: Training, options: Options) -> FittedLearner:
-    """Fit a logistic regression with a ridge penalty."""
+    """Fit a logistic regression with a ridge penalty, or for another kind of outcome that kind's own regression."""
+    if training.non_binary is not None:
+        linear = training.non_binary.regress(training.x, learn_scaling(training).scale ** 2 / options["C"]).part
+        return FittedLearner(linear.risk, lambda: linear)
     model = ridge_logistic(options["C"])
     scaling = _fit(model, training)
     weights = model.coef_[0] / scaling.scale

@@ -57,20 +57,26 @@ def _in_order_of(ranking: Floats, values: Floats) -> Floats:
     return (np.add.reduceat(np.sort(values), np.cumsum(sizes) - sizes) / sizes)[tie]
 
 
-def random_search(learner: Learner, fixed: Options, folds: Sequence[Fold], y: Floats, draws: int, seed: int) -> Options:
-    """The draw with the best mean AUC over the folds. The defaults are the first draw, and win a tie."""
-    from sklearn.metrics import roc_auc_score
-
+def random_search(learner: Learner, fixed: Options, folds: Sequence[Fold], rows: Training, draws: int) -> Options:
+    """The draw with the best mean AUC or C-index over the folds. The defaults are the first draw, and win a tie."""
     space = {key: values for key, values in learner.space.items() if key not in fixed}
     first = {key: learner.defaults[key] for key in space if key in learner.defaults}
     grid = [dict(zip(space, values, strict=True)) for values in itertools.product(*space.values())]
-    others = [grid[at] for at in np.random.default_rng(seed).permutation(len(grid)) if grid[at] != first]
+    others = [grid[at] for at in np.random.default_rng(rows.seed).permutation(len(grid)) if grid[at] != first]
     candidates = [first, *others[: draws - 1]]
     if len(candidates) == 1:
         return first
 
-    def total_auc(options: Options) -> float:
-        scorable = (fold for fold in folds if np.ptp(y[fold.held_out]))
-        return sum(roc_auc_score(y[fold.held_out], fold.risks(learner, fixed | options)) for fold in scorable)
+    def total(options: Options) -> float:
+        return sum(_concordance(rows.take(fold.held_out), fold.risks(learner, fixed | options)) for fold in folds)
 
-    return max(candidates, key=total_auc)
+    return max(candidates, key=total)
+
+
+def _concordance(held_out: Training, risks: Floats) -> float:
+    """It is 0, for every draw alike, where no two rows can be compared."""
+    from sklearn.metrics import roc_auc_score
+
+    if held_out.non_binary is not None:
+        return float(np.nan_to_num(held_out.non_binary.concordance(risks[:, None]).value))
+    return roc_auc_score(held_out.y, risks) if np.ptp(held_out.y) else 0

@@ -9,12 +9,12 @@ from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.stats.columns import standardise
+from radiomics_pipeline.stats.regression.lasso import grid_for_residuals
 
 # Without a floor, a useless feature would win merely by being uncorrelated with those chosen.
 _LEAST_REDUNDANCY = 0.001
 # Each round of elimination drops the surplus over this number, so the last rounds drop one feature each.
 _SURPLUS_DIVISOR = 5
-_PATH = np.geomspace(1, 0.01, 100)
 
 
 def select_features(x: Floats, outcome: Outcome, groups: Rows, recipe: Recipe) -> Rows:
@@ -34,9 +34,7 @@ def select_features(x: Floats, outcome: Outcome, groups: Rows, recipe: Recipe) -
 def first_on_path(x: Floats, outcome: Outcome, count: int) -> Rows:
     """Return the heaviest `count` columns at the largest LASSO penalty that keeps so many, or all that it ever can."""
     z = standardise(x)[0]
-    # No column enters above the largest gradient at zero, whatever the kind of outcome.
-    largest = np.abs(outcome.residuals() @ z).max() / len(z) or 1.0
-    weights = np.abs(outcome.lasso_path(z, largest * _PATH).coefficients)
+    weights = np.abs(outcome.lasso_path(z, grid_for_residuals(z, outcome.residuals())).coefficients)
     sizes = np.count_nonzero(weights, axis=1)
     step = int(np.argmax(sizes >= min(count, sizes.max())))
     return np.argsort(-weights[step], kind="stable")[: min(count, sizes[step])]

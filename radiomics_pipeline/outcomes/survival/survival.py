@@ -107,6 +107,11 @@ class Survival(SurvivalJudging):
         """Return the martingale residuals. Their variance estimates the information in a row, as a 0/1 outcome's."""
         return self.likelihood.at(np.zeros(len(self))).residuals
 
+    def score_derivatives(self, score: Floats) -> tuple[Floats, Floats]:
+        """Return the martingale residuals, and the expected events, which slightly exceed the exact curvature."""
+        sets = self.likelihood.at(score)
+        return sets.residuals, sets.expected
+
     def screen(self, x: Floats, *, by_ranks: bool = False) -> Screened:
         """Apply the score test of a Cox regression on each column, or on its ranks."""
         if by_ranks:

@@ -4,8 +4,9 @@ from radiomics_pipeline.stats.regression.lasso.path import (
     LassoCV,
     LassoPath,
     cross_validate_lasso,
+    grid_for_residuals,
     lambda_grid,
     lasso_path,
 )
 
-__all__ = ["LassoCV", "LassoPath", "cross_validate_lasso", "lambda_grid", "lasso_path"]
+__all__ = ["LassoCV", "LassoPath", "cross_validate_lasso", "grid_for_residuals", "lambda_grid", "lasso_path"]

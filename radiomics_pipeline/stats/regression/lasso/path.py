@@ -49,7 +49,12 @@ class LassoCV:
 
 def lambda_grid(x: np.ndarray, y: np.ndarray | Family, *, count: int = 100, ratio: float = 0.01) -> np.ndarray:
     """Falling lambdas, even in the logarithm, from the least one that keeps the model empty to `ratio` times that."""
-    largest = _emptying_lambda(standardise(finite(x))[0], _family(y))
+    return grid_for_residuals(x, _family(y).empty_model()[1], count=count, ratio=ratio)
+
+
+def grid_for_residuals(x: np.ndarray, residuals: np.ndarray, *, count: int = 100, ratio: float = 0.01) -> np.ndarray:
+    """Return the `lambda_grid` of an outcome whose empty model leaves these residuals."""
+    largest = _emptying_lambda(standardise(finite(x))[0], residuals)
     # Where no column bears on the outcome, every lambda gives the empty model.
     return (largest if largest > PATH_TOLERANCE else 1.0) * np.geomspace(1, ratio, count)
 
@@ -84,7 +89,8 @@ def cross_validate_lasso[Y: np.ndarray | Family](
         raise ValueError("Cross-validation needs at least two folds.")
     columns = _screened(x, y, screen)
     fold_lambdas = lambdas.copy()
-    if screen is not None and _emptying_lambda(standardise(x[:, columns])[0], family) <= lambdas[0] + PATH_TOLERANCE:
+    residuals = family.empty_model()[1]
+    if screen is not None and _emptying_lambda(standardise(x[:, columns])[0], residuals) <= lambdas[0] + PATH_TOLERANCE:
         # A fold's own best columns would enter even here, and the empty model would never be a candidate.
         fold_lambdas[0] = np.inf
     deviances = [_held_out_deviances(x, y, rows, fold_lambdas, screen) for rows in held_out]
@@ -109,8 +115,8 @@ def _checked(lambdas: np.ndarray) -> np.ndarray:
     return lambdas
 
 
-def _emptying_lambda(z: np.ndarray, family: Family) -> float:
-    return float(np.abs(family.empty_model()[1] @ z).max(initial=0) / len(z))
+def _emptying_lambda(z: np.ndarray, residuals: np.ndarray) -> float:
+    return float(np.abs(residuals @ z).max(initial=0) / len(z))
 
 
 def _screened(x: np.ndarray, y: Any, screen: Screen[Any] | None) -> np.ndarray:
