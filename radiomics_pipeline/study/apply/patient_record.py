@@ -74,7 +74,7 @@ def record_patients(cohort: Cohort, train: Rows, predictor: Predictor) -> Patien
         coarse = bool(item.levels) or len(distinct) < _FEWEST_VALUES_OF_A_MEASUREMENT
         columns.append(RecordedColumn(item.name, item.unit, bool(item.levels), item.radiomic, coarse, decimals))
         digests.append(np.array([digest(values[rows], places, item.name) for places in decimals]))
-    outcomes = outcome_digests(cohort.sample.outcome.as_binary())[order]
+    outcomes = outcome_digests(cohort.sample.outcome.strata())[order]
     patients = pd.factorize(cohort.sample.groups[order])[0]
     trained, scans = np.isin(order, train), scan_digests(joined)[:, rows]
     return PatientRecord(predictor.fingerprint, columns, digests, ids[order], outcomes, patients, trained, scans)
@@ -106,9 +106,9 @@ def id_digests(ids: list[str]) -> Digests:
     return digest(_numbered(ids), 0, "ID")
 
 
-def outcome_digests(events: Floats) -> Digests:
-    """Digest the patients' outcomes."""
-    return digest(np.asarray(events, dtype=float), 0, "outcome")
+def outcome_digests(strata: Rows) -> Digests:
+    """Digest the patients' outcomes: the event, the level or the status, and never a time."""
+    return digest(np.asarray(strata, dtype=float), 0, "outcome")
 
 
 def scan_digests(joined: Joined) -> NDArray[np.uint64]:
