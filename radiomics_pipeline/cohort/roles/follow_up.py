@@ -1,6 +1,7 @@
 """In a study of survival, the other columns that follow-up filled in."""
 
 from collections.abc import Iterable
+from string import digits
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def _names_an_endpoint(header: str) -> bool:
         return True
     if mentions(header, "earlier", "start of follow up"):
         return False
-    bare = says_only(header, *_PARTS, "number") and mentions(header, "event", "bare follow up")
+    bare = says_only(header.rstrip(digits), *_PARTS) and mentions(header, "event", "bare follow up")
     return bare or mentions(header, "endpoint")
 
 
