@@ -103,14 +103,16 @@ class LearnerSettings(Settings):
         """The recipe's options for this learner. A user's estimator has none, though it bear a registered name."""
         return self.options.get(learner.name, {}) if learner is LEARNERS.get(learner.name) else {}
 
-    def recalibrates(self, learner: Learner, *, on_features: bool = False) -> bool:
+    def recalibrates(self, learner: Learner, *, on_features: bool = False, kind: str = "binary") -> bool:
         """Whether this learner's risks are recalibrated whatever a search finds.
 
         Single features that were picked from many flatter even a logistic regression, so with them all learners are.
+        So are all those of an outcome of another `kind`, whose baseline needs their out-of-fold scores anyway.
         """
         changed = any(learner.defaults.get(key) != value for key, value in self.options_of(learner).items())
+        rebalanced = self.resampling or self.class_weight
         return self.recalibrate and bool(
-            on_features or not learner.calibrated or changed or self.resampling or self.class_weight
+            kind != "binary" or on_features or not learner.calibrated or changed or rebalanced
         )
 
     def unexportable_in(self, model: str) -> list[str]:

@@ -70,9 +70,18 @@ _WITHOUT_FEATURES = {
     NOMOGRAM: "a logistic regression on the inputs that were kept",
     "blend": "a penalised regression on every usable input",
 }
+# The descriptions where the outcome is not binary.
+_ON_SCORES = {
+    "logistic": "a ridge logistic regression on the learners' inputs",
+    "soft-vote": "an average of the learners' scores",
+    "stacking": "a meta-learner fitted to the learners' out-of-fold scores",
+}
+_REGRESSIONS = {"ordered": "proportional-odds", "survival": "Cox"}
 
 
-def describe_models(names: Sequence[str], *, region_scores: Collection[str] = ()) -> dict[str, ComparedModel]:
+def describe_models(
+    names: Sequence[str], *, region_scores: Collection[str] = (), kind: str = "binary"
+) -> dict[str, ComparedModel]:
     """Describe a study's models, in their order. One that is neither built in nor a region's score is a learner.
 
     A model keeps its comparator only if the study holds that too.
@@ -83,6 +92,10 @@ def describe_models(names: Sequence[str], *, region_scores: Collection[str] = ()
         model = _BUILT_IN.get(name, ComparedModel(role))
         if "rad-score" not in names and name in _WITHOUT_FEATURES:
             model = replace(model, description=_WITHOUT_FEATURES[name])
+        if kind != "binary" and name in _ON_SCORES:
+            model = replace(model, description=_ON_SCORES[name])
+        if kind != "binary" and model.description:
+            model = replace(model, description=model.description.replace("logistic", _REGRESSIONS[kind]))
         described[name] = model if model.comparator in names else replace(model, comparator=None)
     return described
 

@@ -88,9 +88,8 @@ def _fill(
         trained = fit_learner(learner, everyone, fixed | tuned)
         member = FittedMember(trained.checked_export(x), trained)
         moved = any(learner.defaults.get(key) != value for key, value in tuned.items())
-        recalibrated = settings.recalibrates(learner, on_features=on_features) or (settings.recalibrate and moved)
-        if rows.non_binary is not None:
-            recalibrated = settings.recalibrate
+        always = settings.recalibrates(learner, on_features=on_features, kind=rows.outcome.labels.kind)
+        recalibrated = always or (settings.recalibrate and moved)
         if recalibrated or rows.non_binary is not None or {"greedy", "stacking"} & set(settings.ensembles):
             by_fold = []
             if search:

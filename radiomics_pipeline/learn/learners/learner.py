@@ -39,7 +39,7 @@ class Training:
         if not isinstance(outcome, Outcome):
             return cls(x, np.asarray(outcome, float), categorical, seed % SEED_LIMIT)
         non_binary = None if outcome.labels.kind == "binary" else outcome
-        return cls(x, outcome.strata().astype(float), categorical, seed % SEED_LIMIT, non_binary=non_binary)
+        return cls(x, outcome.fold_strata().astype(float), categorical, seed % SEED_LIMIT, non_binary=non_binary)
 
     @property
     def outcome(self) -> Outcome:

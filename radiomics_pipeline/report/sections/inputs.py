@@ -170,7 +170,8 @@ def _learners(results: Results) -> Iterator[str]:
     how = [step for step, ran in steps.items() if ran]
     count = counted(results.tables["learner-funnel"]["inputs"].iloc[-1], "input")
     yield f"We fitted {named_learners(learners)} on {count}{f', left after {listed(how)}' if how else ''}."
-    yield from fitting_sentences(learners, wording.terms(results), on_features=selection.start == "features")
+    kind, on_features = results.predictor.outcome.kind, selection.start == "features"
+    yield from fitting_sentences(learners, wording.terms(results), on_features=on_features, kind=kind)
 
 
 SECTION = Section(

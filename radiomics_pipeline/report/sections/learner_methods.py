@@ -18,8 +18,12 @@ def named_learners(learners: LearnerSettings) -> str:
     return listed(f"{name} ({text})" if text else name for name, text in given.items())
 
 
-def fitting_sentences(learners: LearnerSettings, terms: Terms, *, on_features: bool = False) -> Iterator[str]:
-    """Yield what was done about balance, tuning, recalibration and ensembles."""
+def fitting_sentences(
+    learners: LearnerSettings, terms: Terms, *, on_features: bool = False, kind: str = "binary"
+) -> Iterator[str]:
+    """Yield what was done about balance, tuning, recalibration and ensembles, for this kind of outcome."""
+    if kind != "binary":
+        yield from _form_sentences(learners, terms, kind)
     if learners.resampling:
         yield f"Training patients alone were balanced by {_RESAMPLING[learners.resampling]}."
     if learners.class_weight:
@@ -31,7 +35,7 @@ def fitting_sentences(learners: LearnerSettings, terms: Terms, *, on_features: b
         if learners.recalibrate or {"greedy", "stacking"} & set(learners.ensembles):
             folds = min(search.folds, MOST_NESTED_FOLDS)
             yield f"For each fold of the out-of-fold risks, the search was repeated without that fold ({folds} folds)."
-    exempt = [one.name for one in learners.chosen if not learners.recalibrates(one, on_features=on_features)]
+    exempt = [one.name for one in learners.chosen if not learners.recalibrates(one, on_features=on_features, kind=kind)]
     if not learners.recalibrate:
         yield "The learners' risks were not recalibrated."
     elif not exempt:
@@ -41,6 +45,18 @@ def fitting_sentences(learners: LearnerSettings, terms: Terms, *, on_features: b
     if learners.ensembles:
         yield f"The learners were combined by {listed(learners.ensembles)}."
         yield from _ensemble_sentences(learners, terms)
+
+
+def _form_sentences(learners: LearnerSettings, terms: Terms, kind: str) -> Iterator[str]:
+    """What the learners are for an outcome that is not binary."""
+    if "logistic" in learners.use:
+        yield f"The linear learner, named logistic, was a ridge {terms.regression}."
+    if "xgboost" in learners.use:
+        yield f"XGBoost maximised the likelihood of a {terms.regression}."
+    if "soft-vote" in learners.ensembles:
+        yield "The soft vote's score was the logit of the mean of the learners' logistic-transformed scores."
+    baseline = "baseline hazard was" if kind == "survival" else "thresholds were"
+    yield f"Each learner's {baseline} fitted to its out-of-fold scores."
 
 
 def _ensemble_sentences(learners: LearnerSettings, terms: Terms) -> Iterator[str]:

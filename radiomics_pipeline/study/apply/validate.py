@@ -87,7 +87,8 @@ def validate_models(
     rows, everyone = chosen.rows, chosen.everyone
     tables = with_exclusions(tables, chosen.exclusions, joined.ids)
     # A model file records no roles. Of the models that it can hold, only the regions' scores have names of their own.
-    compared = describe_models(names, region_scores=[name for name in names if name.startswith("rad-score ")])
+    region_scores = [name for name in names if name.startswith("rad-score ")]
+    compared = describe_models(names, region_scores=region_scores, kind=predictor.outcome.kind)
     cutoffs = {name: predictor.models[name].cutoff for name in names}
     choices = Choices(predictor.final, False, cutoffs, compared=compared)
     values = prepared(predictor, given)

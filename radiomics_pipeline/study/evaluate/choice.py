@@ -50,7 +50,7 @@ def choose(folds: PredictionSet, training: Sample, fit: Fit, recipe: Recipe) -> 
         final=recipe.final or final_model(folds.outcome, folds.clusters, folds.repeats, fit.unsavable),
         final_was_chosen=recipe.final is None,
         cutoffs=_cutoffs(training, fit, recipe.evaluation.cutoff, folds.repeats),
-        compared=describe_models(list(fit.models), region_scores=fit.region_models),
+        compared=describe_models(list(fit.models), region_scores=fit.region_models, kind=folds.outcome.labels.kind),
         best_learner=max(learners, key=lambda model: _mean_auc(folds.outcome, list(risks[model])), default=None),
     )
 

@@ -1,20 +1,21 @@
 """Learners, votes and stacks for survival and for ordered levels, on synthetic patients."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hand_made import ordered_model, survival_model
 from numpy.testing import assert_allclose
 from xgboost import DMatrix
 from xgboost import train as boost
 
-from radiomics_pipeline import InputError, train
+from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.explain import explain_model
 from radiomics_pipeline.learn.learners import fit_learners
 from radiomics_pipeline.learn.learners.learner import Training, fit_learner
 from radiomics_pipeline.learn.learners.nodes import Bins
 from radiomics_pipeline.outcomes.ordered import Ordered
 from radiomics_pipeline.outcomes.survival import Survival
-from radiomics_pipeline.predictor import Coding, Model
+from radiomics_pipeline.predictor import Coding, Model, save
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.learner_registry import LEARNERS
@@ -137,3 +138,27 @@ def test_what_has_no_form_for_the_outcome_is_refused_before_any_table_is_read(ki
         train(tmp_path / "unread.csv", outcome="Status", recipe=recipe, **options)
     Recipe.load(recipe).check_outcome("binary")
     Recipe.load({"learners": ALL, "selection": {"top_k": [2]}}).check_outcome(kind)
+
+
+@pytest.mark.slow
+def test_a_saved_stack_predicts_as_in_the_study_and_test_patients_teach_it_nothing(kind, tmp_path):
+    x, outcome = patients(kind, 240, 7)
+    table = pd.DataFrame({"ID": np.arange(240) + 1000, "Size": x[:, 0], "Depth": x[:, 1], **outcome.as_columns()})
+    table["Set"] = np.where(table.index < 180, "train", "test")
+    recipe = {"learners": ALL, "final": "stacking", "design": {"folds": 2, "repeats": 1}}
+    recipe |= {"rad_score": {"cross_fit_folds": 2}, "evaluation": {"bootstraps": 100}}
+    options = {"time": "time", "horizon": 24} if kind == "survival" else {"ordered": True}
+
+    def study(table):
+        return train(table, outcome="outcome", split="Set", recipe=recipe, jobs=1, **options)
+
+    results, scrambled = study(table), table.copy()
+    for name in ("Size", *outcome.as_columns()):
+        scrambled.loc[200:, name] = table.loc[200:, name].to_numpy()[::-1]
+    other = study(scrambled.sample(frac=1, random_state=0))
+    save(results.predictor, tmp_path / "model.zip")
+    saved = predict(tmp_path / "model.zip", table[180:200], jobs=1)["risk"]
+    assert saved.std() > 0.05
+    for found in (results, other):
+        risks = found.predictions.query("set == 'test' and model == 'stacking'").sort_values("ID")["risk"]
+        assert_allclose(risks[:20], saved, atol=1e-12)

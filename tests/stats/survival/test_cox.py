@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime, minimize
 from scipy.special import logsumexp
 
+from radiomics_pipeline import train
 from radiomics_pipeline.learn.regression import fit_inputs
 from radiomics_pipeline.outcomes.survival import Survival
 from radiomics_pipeline.predictor import Coding, Input, OutcomeLabels, Predictor
@@ -230,3 +231,13 @@ def test_a_horizon_before_every_event_has_a_small_risk_and_no_interval():
     assert outcome.regress(x).covariance(np.arange(len(x))) is None
     censored = outcome.take(event == 0)
     close(outcome.recentred(censored.null_prediction(1), censored), prediction)
+
+
+@pytest.mark.slow
+def test_the_optimism_is_that_of_rms(table, from_r):
+    r = from_r("survival/cph_nomogram.json")["validate"]
+    recipe = {"blend": None, "design": {"folds": 2, "repeats": 1}, "evaluation": {"optimism_draws": r["B"]}}
+    results = train(table.drop(columns="set"), outcome="event", time="time", split="none", recipe=recipe, jobs=1)
+    found = results.tables["optimism"].iloc[0]
+    close(found["apparent"], r["apparent_c"])
+    close(found["value"], np.mean(r["corrected_c_by_seed"]), 0.003)
