@@ -27,6 +27,7 @@ BENCHMARKS = [
     (["quality_page.py"], True),
     (["default_recipe.py"], True),
     (["ensembles.py"], True),
+    (["survival.py"], True),
     (["known_range.py"], True),
     (["unknown_scans.py"], True),
     (["intervals.py"], True),

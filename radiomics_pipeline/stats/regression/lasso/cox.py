@@ -82,7 +82,7 @@ class Cox(Family):
 
         def deviance(intercepts: np.ndarray, coefficients: np.ndarray) -> float:
             scores = np.empty(len(x))
-            used = np.flatnonzero(coefficients)
+            used = np.flatnonzero(coefficients != 0)
             fill_scores(scores, by_column, used, coefficients[used], 0.0)
             fitted = scores[kept]
             # A wild held-out value would outweigh every other row, and leave none of their digits.
