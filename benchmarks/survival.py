@@ -29,6 +29,7 @@ from radiomics_pipeline.stats.regression.lasso import cross_validate_lasso, lamb
 from radiomics_pipeline.stats.regression.lasso.cox import Cox
 from radiomics_pipeline.stats.survival.concordance import harrell
 from radiomics_pipeline.study.cohort import build_cohort
+from radiomics_pipeline.study.splits import with_horizons
 from radiomics_pipeline.tables import read_table
 
 REFERENCE = TABLES.parent / "r-reference/survival"
@@ -136,9 +137,10 @@ def held_out_c_indices(name, folds):
     table = pd.read_csv(TABLES / f"survival/{name}.csv.gz")
     table = table[["id", "time", "event"]].join(table.filter(regex=FEATURES))
     with Run(1, None) as workers:
-        gathered = gather_for_training([read_table(table)], ExtractionOptions(), run=workers)
+        gathered = gather_for_training([read_table(table)], ExtractionOptions(), run=workers, id_column="id")
     cohort = build_cohort(gathered, ColumnOptions("event", time=["time"]), RECIPE)
-    sample, rows = cohort.sample, {}
+    # The horizons play no part in the C-index.
+    sample, rows = with_horizons(cohort, np.arange(len(cohort.ids))).sample, {}
     for repeat, (_, of_row) in enumerate(folds.loc[cohort.ids].items(), start=1):
         for fold in np.unique(of_row):
             training, held_out = sample.take(of_row.to_numpy() != fold), sample.take(of_row.to_numpy() == fold)

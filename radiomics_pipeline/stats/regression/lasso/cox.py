@@ -15,6 +15,7 @@ from radiomics_pipeline.stats.columns import binary, finite
 from radiomics_pipeline.stats.regression.lasso.family import LEAST_RISK, Family
 from radiomics_pipeline.stats.regression.lasso.solver import (
     LEAST_WEIGHT,
+    dot,
     fill_scores,
     kernel,
     least_squares_lasso,
@@ -81,16 +82,14 @@ class Cox(Family):
         margin = -math.log(LEAST_RISK)
 
         def deviance(intercepts: np.ndarray, coefficients: np.ndarray) -> float:
-            scores = np.empty(len(x))
             used = np.flatnonzero(coefficients != 0)
-            fill_scores(scores, by_column, used, coefficients[used], 0.0)
+            scores = x[:, used] @ coefficients[used]
             fitted = scores[kept]
             # A wild held-out value would outweigh every other row, and leave none of their digits.
             scores = scores.clip(fitted.min() - margin, fitted.max() + margin)
             loss = _partial_likelihood(self._sets, scores) - _partial_likelihood(training._sets, fitted)
             return float(2 * (loss - saturated) / count)
 
-        by_column = np.ascontiguousarray(x.T)
         return deviance
 
     def _saturated_loss(self) -> float:
@@ -172,7 +171,7 @@ def _newton_target(
     """
     order, starts, share = sets.order, sets.starts, sets.share
     n = len(error)
-    root, residual, a = np.empty(n), np.empty(n), np.empty((len(columns), n))
+    root, residual = np.empty(n), np.empty(n)
     for i in range(n):
         root[i] = math.sqrt(max(sets.weight[i], LEAST_WEIGHT))
     total = 0.0
@@ -184,18 +183,32 @@ def _newton_target(
             residual[i] = (error[order[i]] - share[i] * block) / root[i]
         total += block
         residual[first] = (block - share[first] * total) / root[first]
+    # A column at zero that is not pulled past the penalty sits this step out, which saves most of the work.
+    a, moving, places = np.empty((len(columns), n)), np.empty(len(columns)), np.empty(len(columns), np.intp)
+    count = 0
     for j in range(len(columns)):
-        column, mean = z[columns[j]], 0.0
-        for b in range(len(starts) - 1):
-            first = starts[b]
-            block_mean = column[order[first]]
-            for i in range(first + 1, starts[b + 1]):
-                deviation = column[order[i]] - block_mean
-                a[j, i] = root[i] * deviation
-                block_mean += share[i] * deviation
-            a[j, first] = root[first] * (block_mean - mean)
-            mean += share[first] * (block_mean - mean)
-    least_squares_lasso(a, residual, beta, penalty, tolerance)
+        if beta[j] != 0.0 or abs(dot(z[columns[j]], error)) > penalty:
+            _fill_deviations(a[count], z[columns[j]], sets, root)
+            moving[count], places[count] = beta[j], j
+            count += 1
+    least_squares_lasso(a[:count], residual, moving[:count], penalty, tolerance)
+    for j in range(count):
+        beta[places[j]] = moving[j]
+
+
+@kernel
+def _fill_deviations(target: np.ndarray, column: np.ndarray, sets: _RiskSets, root: np.ndarray) -> None:
+    order, starts, share = sets.order, sets.starts, sets.share
+    mean = 0.0
+    for b in range(len(starts) - 1):
+        first = starts[b]
+        block_mean = column[order[first]]
+        for i in range(first + 1, starts[b + 1]):
+            deviation = column[order[i]] - block_mean
+            target[i] = root[i] * deviation
+            block_mean += share[i] * deviation
+        target[first] = root[first] * (block_mean - mean)
+        mean += share[first] * (block_mean - mean)
 
 
 @kernel

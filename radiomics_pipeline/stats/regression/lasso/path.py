@@ -94,6 +94,9 @@ def cross_validate_lasso[Y: np.ndarray | Family](
         # A fold's own best columns would enter even here, and the empty model would never be a candidate.
         fold_lambdas[0] = np.inf
     deviances = [_held_out_deviances(x, y, rows, fold_lambdas, screen) for rows in held_out]
+    if not stop_early:
+        # A fold that runs alone keeps its columns in the processor's cache.
+        deviances = [iter(list(fold)) for fold in deviances]
     cvm, cvsd = _deviance_curve(deviances, np.sum(held_out, axis=1), stop_early=stop_early)
 
     path = lasso_path(x[:, columns], y, lambdas[: len(cvm)])
@@ -155,7 +158,7 @@ def _distinct_columns(z: np.ndarray) -> np.ndarray:
     """
     signature = np.abs(np.random.default_rng(0).normal(size=len(z)) @ z)
     order = np.argsort(signature, kind="stable")
-    keep = np.count_nonzero(z, axis=0) > 0
+    keep = z.any(axis=0)
     run = np.cumsum(np.diff(signature[order], prepend=-1) > 1e-9)
     for number in np.flatnonzero(np.bincount(run) > 1):
         first, *others = np.sort(order[run == number])
