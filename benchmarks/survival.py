@@ -1,4 +1,4 @@
-"""Measure survival and ordered studies: the Cox-LASSO's speed, whole studies beside binary ones, memory and the C-index.
+"""Measure the Cox-LASSO's speed, survival and ordered studies beside binary ones, their memory, and the C-index.
 
 python benchmarks/survival.py                 about five minutes on one core; needs ../shared/data
 python benchmarks/survival.py --only lasso
@@ -76,7 +76,9 @@ def study(table, kind):
 
 
 def study_tables():
-    gastric = pd.read_csv(TABLES / "survival/gastric-acrg.csv").rename(columns={"os_months": "time", "os_event": "event"})
+    gastric = pd.read_csv(TABLES / "survival/gastric-acrg.csv").rename(
+        columns={"os_months": "time", "os_event": "event"}
+    )
     return {
         "gastric-acrg": gastric[["id", "time", "event", "age", "sex", "t_stage", "n_stage", "lauren", "location"]],
         **{name: pd.read_csv(TABLES / f"survival/{name}.csv.gz") for name in ("lung1", "lung1-wide")},

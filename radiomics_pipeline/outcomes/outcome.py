@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,6 +73,8 @@ class Outcome(ABC):
     """
 
     labels: OutcomeLabels
+    # How many times the recipe's penalty the dense score's ridge takes.
+    ridge_multiple: ClassVar[float] = 1.0
 
     # Reading from the tables.
 

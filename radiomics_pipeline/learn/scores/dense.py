@@ -137,7 +137,8 @@ def _weights(z: Floats, outcome: Outcome, settings: BlendSettings) -> Floats:
     # The penalty is measured in standard errors of the gradient that a useless column has.
     error = np.sqrt(np.mean(residuals**2) / len(z))
     lasso = outcome.lasso_path(z, _APPROACH * settings.lasso_z * error).coefficients[-1]
-    return (adaptive_ridge_weights(z, residuals, settings.ridge * z.shape[1]) + lasso) / _PARTS
+    penalty = settings.ridge * outcome.ridge_multiple * z.shape[1]
+    return (adaptive_ridge_weights(z, residuals, penalty) + lasso) / _PARTS
 
 
 def _medians_and_knots(x: Floats, patients: int) -> tuple[Floats, Floats]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,8 @@ class Survival(SurvivalJudging):
     time: Floats
     event: Floats
     labels: OutcomeLabels
+    # Features explain less of a survival time than of a diagnosis, and a weaker ridge fits its noise.
+    ridge_multiple: ClassVar[float] = 5.0
 
     # Reading from the tables.
 
