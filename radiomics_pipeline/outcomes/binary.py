@@ -18,6 +18,7 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
 from radiomics_pipeline.stats.metrics import calibration, classification, roc
 from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
+from radiomics_pipeline.stats.metrics.concordance import auc_within, gain_from_strata
 from radiomics_pipeline.stats.regression.covariance import coefficient_covariance
 from radiomics_pipeline.stats.regression.logistic import (
     LogisticFit,
@@ -167,6 +168,14 @@ class Binary(Outcome):
     def concordance(self, prediction: Floats, *, groups: Rows | None = None) -> Estimate:
         """Return the AUC, with DeLong's interval."""
         return roc.auc(self.y, prediction, groups=groups)
+
+    def concordance_within(
+        self, prediction: Floats, strata: Rows, *, groups: Rows | None = None
+    ) -> tuple[Estimate, Estimate]:
+        """Return the AUC within strata, and what pooling them adds."""
+        return auc_within(self.y, prediction, strata, groups=groups), gain_from_strata(
+            self.y, prediction, strata, groups=groups
+        )
 
     def compare_concordance(self, first: Floats, second: Floats, *, groups: Rows | None = None) -> roc.AucComparison:
         """Apply DeLong's test."""

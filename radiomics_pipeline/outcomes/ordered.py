@@ -195,6 +195,14 @@ class Ordered(Outcome):
         """Return the C-index, over the pairs of rows at different levels."""
         return self.pairs(prediction).estimate(groups)
 
+    def concordance_within(
+        self, prediction: Floats, strata: Rows, *, groups: Rows | None = None
+    ) -> tuple[Estimate, Estimate]:
+        """Return the C-index within strata, and what pooling them adds."""
+        return concordance.within_strata(
+            -self.level, np.ones(len(self)), self.ranking(prediction), strata, groups=groups
+        )
+
     def compare_concordance(self, first: Floats, second: Floats, *, groups: Rows | None = None) -> roc.AucComparison:
         """Compare two C-indices by the infinitesimal jackknife."""
         return self.pairs(first).minus(self.pairs(second), groups)

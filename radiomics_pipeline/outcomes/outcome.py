@@ -121,6 +121,14 @@ class Outcome(ABC):
         """Return which rows count as events, where a table counts them."""
         return self.strata() > 0
 
+    def informative_count(self) -> int:
+        """Return the count that limits what these rows can show of a model.
+
+        It is that of the rows outside the commonest class or level, and of survival that of the events.
+        """
+        counts = np.bincount(self.strata(), minlength=2)
+        return int(counts[1] if self.labels.follow_up else counts.sum() - counts.max())
+
     # Endpoints.
 
     @property
@@ -234,6 +242,12 @@ class Outcome(ABC):
         from radiomics_pipeline.stats.survival.concordance import harrell
 
         return harrell(-self.strata(), np.ones(len(self)), self.ranking(prediction))
+
+    @abstractmethod
+    def concordance_within(
+        self, prediction: Floats, strata: Rows, *, groups: Rows | None = None
+    ) -> tuple[Estimate, Estimate]:
+        """Return the concordance over pairs from one stratum, such as a site, and what the other pairs add to it."""
 
     @abstractmethod
     def compare_concordance(self, first: Floats, second: Floats, *, groups: Rows | None = None) -> AucComparison:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.fingerprint import FormerFingerprint, short_hash
@@ -30,7 +30,15 @@ from radiomics_pipeline.runtime.errors import InputError
 
 FINAL = "final"
 NOMOGRAM = "nomogram"
-_NOT_IN_FINGERPRINT = {"about", "trained", "evaluation", "performance", "known", "former_fingerprint"}
+_NOT_IN_FINGERPRINT = {
+    "about",
+    "trained",
+    "evaluation",
+    "performance",
+    "known",
+    "former_fingerprint",
+    "mean_event_time",
+}
 _LINK_KINDS = {"binary": "logistic", "ordered": "thresholds", "survival": "survival"}
 # Two horizons with no event between them have one hazard, up to a solver's precision.
 _SAME_HAZARD = 1e-6
@@ -119,6 +127,7 @@ class Predictor(Record):
     performance: dict[str, Performance] | None = None  # By model. Format 1 did not record it.
     known: KnownRange | None = None  # Far outside it, a patient gets no risk. Earlier releases did not record it.
     former_fingerprint: FormerFingerprint | None = None
+    mean_event_time: PositiveFloat | None = None  # of survival, in training; it shows new times in another unit
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:

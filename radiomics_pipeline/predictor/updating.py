@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from radiomics_pipeline.predictor.links import Link
 from radiomics_pipeline.predictor.model import Model
 from radiomics_pipeline.predictor.parts import Calibrated, HardVote, Linear, MetaStack, Part, SoftVote, Stack
-from radiomics_pipeline.predictor.parts.base import logit
+from radiomics_pipeline.predictor.parts.base import logistic, logit
 from radiomics_pipeline.predictor.parts.combined import bounded_log_odds
 from radiomics_pipeline.predictor.record import Floats
 
@@ -21,16 +22,25 @@ def log_odds_to_update(part: Part, risk: Floats) -> Floats:
     return logit(risk.clip(_LEAST_RISK, 1 - _LEAST_RISK))
 
 
-def updated(model: Model, intercept: float, slope: float) -> Model:
-    """Return the model whose log-odds are `intercept` plus `slope` times this one's.
+def score_to_update(part: Part, prediction: Floats) -> Floats:
+    """Return what a new slope multiplies, from a model's prediction of any kind of outcome."""
+    return log_odds_to_update(part, prediction if prediction.ndim == 1 else logistic(prediction[:, 0]))
+
+
+def updated(model: Model, intercept: float, slope: float, link: Link | None = None) -> Model:
+    """Return the model whose score is `intercept` plus `slope` times this one's, with any new `link`.
 
     The cut-off moves with the risks, so the same patients reach it. A slope of 0 leaves one risk for everyone.
     """
+    link = link or model.link
     if slope == 0:
-        return Model(codings=(), part=Linear(intercept=intercept, weights=np.empty(0)), cutoff=model.cutoff)
-    (cutoff,) = model.link.risk(intercept + slope * log_odds_to_update(model.part, np.array([model.cutoff])))
+        return Model(codings=(), part=Linear(intercept=intercept, weights=np.empty(0)), link=link, cutoff=model.cutoff)
+    at_cutoff = np.array([model.cutoff])
+    if model.link.kind != "logistic":
+        at_cutoff = model.link.prediction(model.link.score_at(at_cutoff))
+    (cutoff,) = link.risk(intercept + slope * score_to_update(model.part, at_cutoff))
     part = _updated(model.part, intercept, slope)
-    return Model(codings=model.codings, part=part, link=model.link, cutoff=cutoff * (1 - _ROUNDING))
+    return Model(codings=model.codings, part=part, link=link, cutoff=cutoff * (1 - _ROUNDING))
 
 
 def _updated(part: Part, intercept: float, slope: float) -> Part:

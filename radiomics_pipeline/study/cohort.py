@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.account import column_table, reading_notes, timing_cautions
+from radiomics_pipeline.cohort.follow_up import read_follow_up_option
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.cohort.predictors import Predictors, read_predictors
 from radiomics_pipeline.cohort.roles import ColumnOptions, Role, assign_roles, matching
@@ -47,6 +48,7 @@ class Cohort:
     known_beforehand: frozenset[str] = frozenset()  # the columns that the user vouches for, or that we measured
     about: About | None = None  # the recipe's, by the columns' own names
     cautions: tuple[str, ...] = ()  # whole sentences on predictors that may not be known in time
+    follow_up: Survival | None = None  # that of --follow-up, which is unknown for some
 
 
 def check_roles(joined: Joined, roles: ColumnOptions, recipe: Recipe) -> tuple[Outcome, str | None, str | None]:
@@ -63,6 +65,7 @@ def check_roles(joined: Joined, roles: ColumnOptions, recipe: Recipe) -> tuple[O
         positive=roles.positive,
         negative=roles.negative,
     )
+    read_follow_up_option(joined, roles.follow_up)
     split = optional_column(joined, None if roles.split == "none" else roles.split, "--split")
     optional_column(joined, roles.folds if isinstance(roles.folds, str) else None, "--folds")
     patient = optional_column(joined, roles.patient, "--patient")
@@ -101,7 +104,7 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
     derived = {column.name for column in columns.derived}
     typed = [item for item in inputs if item.name not in derived]
     marks, sets = (filled_cells(joined, column, rows) if column else None for column in (patient, split))
-    patients = find_patients(joined, rows, typed, columns.cells, marks, outcome=_comparable(outcome), sets=sets)
+    patients = find_patients(joined, rows, typed, columns.cells, marks, outcome=comparable(outcome), sets=sets)
     rereadings = gathered.rereadings(ids, list(columns.inputs))
     account = column_table(predictors)
     tables["columns"] = account[account["role"] != Role.FEATURE].drop(columns="values").reset_index(drop=True)
@@ -112,6 +115,7 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
     notes = [*joined.notes, *gathered.notes(ids), *reading_notes(predictors), *patients.notes]
     notes += implausible_notes(typed, columns.cells, rows, ids)
     measured = {*gathered.origins, *filter(is_extracted, columns.cells)} if gathered.extraction else set()
+    follow_up = read_follow_up_option(joined, roles.follow_up)
     return Cohort(
         ids=ids,
         labels=labels,
@@ -137,10 +141,11 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
         known_beforehand=frozenset(name for name, role in predictors.roles.items() if role.named or name in measured),
         about=resolve_about(recipe.about, joined, columns),
         cautions=tuple(timing_cautions(predictors)),
+        follow_up=None if follow_up is None else follow_up.take(rows),
     )
 
 
-def _comparable(outcome: Outcome) -> Floats:
+def comparable(outcome: Outcome) -> Floats:
     """Return a number for each row that two rows share if their outcomes agree, and NaN where it is unknown."""
     known, numbers = outcome.known(), np.full(len(outcome), np.nan)
     numbers[known] = outcome.take(known).strata()

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from radiomics_pipeline.explain import summarise
 from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.survival import Survival
 from radiomics_pipeline.predictor import NOMOGRAM, Input, Predictor
 from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.model import ingredients, lineage
@@ -72,10 +74,18 @@ def pack(
         evaluation=recipe.evaluation,
         patients=patients,
         events=events,
+        mean_event_time=_mean_event_time(training.outcome),
         trained=datetime.date.today(),
         synthetic=is_synthetic(cohort.labels),
     )
     return predictor.model_copy(update={"known": learn_known_range(predictor, training, values, scans)})
+
+
+def _mean_event_time(outcome: Outcome) -> float | None:
+    """It is rounded, so that it is no patient's own time."""
+    if not isinstance(outcome, Survival):
+        return None
+    return float(f"{outcome.time[outcome.events()].mean():.2g}") or None
 
 
 def _described(item: Input, values: Floats, given: Floats | None) -> Input:

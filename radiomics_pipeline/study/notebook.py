@@ -7,7 +7,7 @@ import pandas as pd
 
 
 def auc_grid(metrics: pd.DataFrame, by: str) -> pd.DataFrame:
-    """Return the AUCs or C-indices with their intervals as text: a row for each value of `by`, a column for each set."""
+    """Return the AUCs or C-indices with their intervals as text, by the values of `by` and by set."""
     aucs = metrics[metrics["metric"].isin(["auc", "c_index"])]
     cells = [
         "" if pd.isna(value) else f"{value:.3f}" if pd.isna(lower) else f"{value:.3f} ({lower:.3f} to {upper:.3f})"

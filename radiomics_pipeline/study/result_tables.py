@@ -208,6 +208,10 @@ RESULT_TABLES = {
         "set model chi_square p hazard_ratio lower upper",
         "The high-risk group against the low-risk one. It is empty without both groups and five events.",
     ),
+    "follow-up": ResultTable(
+        "set patients followed events median_follow_up",
+        "With --follow-up, the patients who have a time and a status. The four tables above are then of these.",
+    ),
     "mean-roc": ResultTable(
         "model false_positive_rate sensitivity lower upper",
         "The mean ROC curve over the folds of every repeat, and one SD either side.",
@@ -287,12 +291,12 @@ RESULT_TABLES = {
     ),
     "within-sites": ResultTable(
         "set sites patients events model value lower upper from_sites from_sites_lower from_sites_upper",
-        "The AUC among patients of the same site, and what pooling the sites adds.",
+        "The AUC or C-index among patients of the same site, and what pooling the sites adds.",
     ),
     "predictions-site-left-out": ResultTable(
         "ID site final model outcome risk",
         "Each patient's risk from the other sites, with the model that they chose.",
-        optional="source",
+        optional="source time score risk_*",
     ),
     # Explanations.
     "shap-importance": ResultTable(
@@ -328,12 +332,14 @@ RESULT_TABLES = {
     "net-benefit-at-cutoff": ResultTable(
         "model cutoff against value lower upper", "The gain over `treat-none` and `treat-all` at the stored cut-off."
     ),
-    "recalibration": ResultTable("model intercept slope cutoff new_cutoff", "The update of each model's log-odds."),
+    "recalibration": ResultTable("model intercept slope cutoff new_cutoff", "The update of each model's score."),
     "recalibration-metrics": ResultTable(
         "model set metric value lower upper", "The updated models' metrics, in cross-validation."
     ),
     "recalibration-predictions": ResultTable(
-        "ID fold model outcome risk", "Each patient's risk from an update fitted without them.", optional="source"
+        "ID fold model outcome risk",
+        "Each patient's risk from an update fitted without them.",
+        optional="source time score risk_*",
     ),
     # Recipes compared.
     "recipes": ResultTable("recipe final chosen", "Each recipe's final model, and whether the folds chose it."),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from radiomics_pipeline.explain import Explanation, Interactions
-from radiomics_pipeline.predictor import FINAL, Input, Predictor
+from radiomics_pipeline.predictor import FINAL, Input, OutcomeLabels, Predictor
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
@@ -143,6 +143,7 @@ class Results:
     nomogram_shrunk: bool = False  # or with a ridge penalty, under near-separation
     variables: Variables | None = None  # set by a training run
     icc_filtered: bool = False  # features were first filtered by their agreement between readings
+    follow_up: OutcomeLabels | None = None  # the time and the status that --follow-up names
     fitted: FittedStudy | None = field(default=None, compare=False)  # every model of a training run
 
     def __post_init__(self) -> None:

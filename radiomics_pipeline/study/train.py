@@ -16,6 +16,7 @@ from radiomics_pipeline.study.analyses import description
 from radiomics_pipeline.study.analyses.acquisition import agreement_tables, scanner_tables
 from radiomics_pipeline.study.analyses.adequacy import adequacy_tables
 from radiomics_pipeline.study.analyses.explaining import explain_study
+from radiomics_pipeline.study.analyses.follow_up import follow_up_tables
 from radiomics_pipeline.study.analyses.leaks import refuse_leaks, too_good_cautions
 from radiomics_pipeline.study.analyses.leave_one_site_out import site_analysis
 from radiomics_pipeline.study.analyses.optimism import correct_optimism
@@ -66,7 +67,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     tables |= apparent_tables(apparent, choices)
     tables |= reruns.tables(others, (sets, choices), tables["metrics"])
     placed = list(zip(sets, [split.train, *split.tests.values()], strict=True))
-    tables |= strata_tables(placed, cohort.strata, choices)
+    tables |= strata_tables(placed, cohort.strata, choices) | follow_up_tables(cohort.follow_up, placed, choices)
     tables |= _repeat_tables(sets[0]) | _patient_tables(cohort, split, fit.limits)
     tables |= description.model_tables(validated, predictor, training)
     tables |= adequacy_tables(tables, training) | side_by_side_tables(fit, training) | equation_tables(predictor)
@@ -112,6 +113,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
         nomogram_shrunk=description.used_ridge(fit),
         variables=describe_variables(fit, training, recipe.clinical),
         icc_filtered=fit.icc_filtered,
+        follow_up=None if cohort.follow_up is None else cohort.follow_up.labels,
         fitted=FittedStudy(fit, whole, cohort.sample, cohort.ids, split.train, split.tests),
     )
 

@@ -132,6 +132,9 @@ def _stated_roles(
         if name is not None:
             column = joined.require(name, f"Give {option} the name of a column.", option=option.removeprefix("--"))
             roles[column] = left_out(f"for {option}", f"{option} names it.")
+    for name in options.follow_up:
+        column = joined.require(name, "Give --follow-up the names of two columns.", option="follow_up")
+        roles[column] = left_out("for --follow-up", "--follow-up names it.")
     for column, holders in joined.cells.items():
         if any(holder.column == holder.table.found_id for holder in holders):
             roles[column] = ColumnRole(Role.ID, "IDs", "Its header and its cells are those of the patients' IDs.")

@@ -63,6 +63,12 @@ class SurvivalJudging(Outcome):
         """Return Harrell's C, with the interval of the infinitesimal jackknife."""
         return self.pairs(prediction).estimate(groups)
 
+    def concordance_within(
+        self, prediction: Floats, strata: Rows, *, groups: Rows | None = None
+    ) -> tuple[Estimate, Estimate]:
+        """Return the C-index within strata, and what pooling them adds."""
+        return concordance.within_strata(self.time, self.event, self.ranking(prediction), strata, groups=groups)
+
     def compare_concordance(self, first: Floats, second: Floats, *, groups: Rows | None = None) -> AucComparison:
         """Compare Harrell's C in the same patients."""
         return self.pairs(first).minus(self.pairs(second), groups)

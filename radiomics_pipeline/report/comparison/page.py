@@ -29,7 +29,7 @@ def write_comparison_report(comparison: Comparison, folder: Path) -> None:
     page = template.render(
         comparison=comparison,
         wording=wording,
-        event=wording.event_name(comparison.outcome),
+        event=wording.target_name(comparison.outcome),
         cautions=[*comparison.cautions, *_cautions(comparison)],
         tables=[table for table in tables if table.rows],
         methods=" ".join(_methods(comparison)),
@@ -118,7 +118,8 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
     ranking = metrics[metrics["metric"] == comparison.outcome.concordance_metric]
     finals = ranking[(ranking["model"] == FINAL) & ranking["set"].isin([CV, CV_SELECTED])]
     if not (finals["lower"] > 0.5).any():
-        yield f"In cross-validation, every recipe's interval reaches 0.5, the {comparison.outcome.concordance_name} of chance."
+        measure = comparison.outcome.concordance_name
+        yield f"In cross-validation, every recipe's interval reaches 0.5, the {measure} of chance."
     if chosen := recipes.loc[recipes["chosen"], "recipe"].tolist():
         yield (
             f"The final model of {listed(chosen)} was chosen on these same folds, which flatters it a little. "

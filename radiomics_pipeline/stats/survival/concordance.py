@@ -56,6 +56,30 @@ def uno(time: np.ndarray, event: np.ndarray, score: np.ndarray, *, until: float 
     return _concordance(time, event, score, Censoring(time, event).event_weights() ** 2 * (time <= until))
 
 
+def harrell_within(time: np.ndarray, event: np.ndarray, score: np.ndarray, strata: np.ndarray) -> Concordance:
+    """Harrell's C over the pairs of rows from one stratum, such as a site. Every such pair counts alike."""
+    right, pairs, kinds = np.zeros(len(time)), np.zeros(len(time)), np.zeros(3)
+    for stratum in np.unique(strata):
+        rows = strata == stratum
+        own = harrell(time[rows], event[rows], score[rows])
+        if total := own.concordant + own.discordant + own.tied:
+            pairs[rows] = np.add(*_partners(_exit_order(time[rows], event[rows]), binary(event[rows])))
+            right[rows] = own.influence * total + own.value * pairs[rows]
+            kinds += own.concordant, own.discordant, own.tied
+    if not kinds.any():
+        return Concordance(nan, np.full(len(time), nan), 0, 0, 0)
+    value = float((kinds[0] + kinds[2] / 2) / kinds.sum())
+    return Concordance(value, (right - value * pairs) / kinds.sum(), *kinds.tolist())
+
+
+def within_strata(
+    time: np.ndarray, event: np.ndarray, score: np.ndarray, strata: np.ndarray, *, groups: np.ndarray | None = None
+) -> tuple[Estimate, Estimate]:
+    """Harrell's C within strata, and what comparing across them adds."""
+    within = harrell_within(time, event, score, strata)
+    return within.estimate(groups), harrell(time, event, score).minus(within, groups).difference
+
+
 def lead_over_chance(
     time: np.ndarray, event: np.ndarray, score: np.ndarray, *, groups: np.ndarray | None = None
 ) -> tuple[float, float]:

@@ -73,7 +73,7 @@ def _leave_each_out(
     labels, outcome, groups = validated.labels[done], training.outcome.take(done), training.groups[done]
     scored = PredictionSet(SITE_LEFT_OUT, labels, outcome, groups, [risks], cross_validated=True)
     patients = scored.labels.assign(site=[names[s] for s in sites[done]], final=[finals[s] for s in sites[done]])
-    frames = [patients.assign(model=model, **outcome.as_columns(), risk=risk) for model, risk in risks.items()]
+    frames = [patients.assign(model=model, **scored.columns(model)) for model in risks]
     return [(scored, sites[done])], Analysis({"predictions-site-left-out": pd.concat(frames, ignore_index=True)}, notes)
 
 

@@ -16,7 +16,7 @@ from radiomics_pipeline.study.apply.predict import UNLIKE_TRAINING, WITHHELD, pr
 class CohortScores:
     """Every row's risks, whether or not it is within the range that the model knows."""
 
-    risks: dict[str, Floats]  # by model
+    risks: dict[str, Floats]  # by model, its prediction
     given: dict[str, Floats]  # by input
     featureless: Mask
     unusable: dict[int, str]  # by row, why it has no risk
@@ -36,9 +36,14 @@ def score_cohort(predictor: Predictor, gathered: JoinedTables, *, need_both: boo
             raise InputError(f"--recalibrate updates the nomogram too, and so needs its inputs. {error}") from None
         notes.append(f"Only the final model was judged, since the nomogram could not be computed: {error}")
     tables = {name: score_patients(predictor, name, gathered, withhold=False, extrapolate=True) for name in names}
-    risks = {name: table["risk"].to_numpy(float) for name, table in tables.items()}
+    columns = (
+        "risk" if predictor.outcome.kind == "binary" else ["score", *(f"risk{s}" for s in predictor.outcome.suffixes)]
+    )
+    risks = {name: table[columns].to_numpy(float) for name, table in tables.items()}
     unusable = {
-        row: tables[name]["note"].iloc[row] for name in names for row in np.flatnonzero(np.isnan(risks[name])).tolist()
+        row: table["note"].iloc[row]
+        for table in tables.values()
+        for row in np.flatnonzero(table["risk"].isna()).tolist()
     }
     values = prepared(predictor, given)
     measured = [n for name in names for n in predictor.models[name].input_names if predictor.by_name[n].radiomic]

@@ -12,7 +12,7 @@ from math import log, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.outcomes.outcome import Mask, Rows
+from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
 from radiomics_pipeline.predictor import Predictor, Values
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.study.apply import patient_record
@@ -46,9 +46,9 @@ class _Column:
 
 
 def find_own_patients(
-    record: PatientRecord, predictor: Predictor, joined: Joined, given: Values, events: Floats, rows: Rows
+    record: PatientRecord, predictor: Predictor, joined: Joined, given: Values, outcome: Outcome, rows: Rows
 ) -> OwnPatients:
-    """Look for the study's patients among these `rows`. `given` and `events` hold the inputs and outcomes of all."""
+    """Look for the study's patients among these `rows`. `given` and `outcome` hold every row."""
     # The search sees the rows in the order of their IDs, so that the order of a table's rows changes nothing.
     rows = np.array(sorted(rows, key=joined.ids.__getitem__))
     columns = list(_shared_columns(record, predictor, joined, given, rows))
@@ -58,7 +58,7 @@ def find_own_patients(
     twins = _same_scans(record, patient_record.scan_digests(joined)[:, rows])
     _accept(twins, searches, len(record.ids))
     finest = [(c.study[c.precision.max()], c.new[c.precision.max()]) for c in columns]
-    finest.append((record.outcomes, patient_record.outcome_digests(events[rows])))
+    finest.append((record.outcomes, patient_record.outcome_digests(outcome.take(rows).strata())))
     ids = patient_record.id_digests(joined.labels["ID"].iloc[rows].tolist())
     by_count = match_equal_rows(twins, finest, (record.ids, ids), record.trained)
     _accept(twins, searches, len(record.ids))

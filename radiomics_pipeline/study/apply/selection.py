@@ -44,7 +44,7 @@ def select_patients(
             "both outcomes. Give patients who were not in the study; its own report has its cross-validated figures."
         )
     within = np.setdiff1d(everyone, list(outside))
-    rarer = _rarer_count(outcome, within)
+    rarer = outcome.take(within).informative_count()
     # At a hospital whose scans all differ, the only useful figures are those with everyone.
     too_few = len(within) < len(everyone) and rarer < (FEWEST_FOR_A_VERDICT if 2 * len(within) < len(everyone) else 1)
     main = everyone if extrapolate or too_few else within
@@ -81,10 +81,5 @@ def with_exclusions(
     }
 
 
-def _rarer_count(outcome: Outcome, rows: Rows) -> int:
-    events = int(outcome.take(rows).events().sum())
-    return min(events, len(rows) - events)
-
-
 def _enough(outcome: Outcome, rows: Rows) -> bool:
-    return len(rows) >= _FEWEST_OTHERS and _rarer_count(outcome, rows) > 0
+    return len(rows) >= _FEWEST_OTHERS and outcome.take(rows).informative_count() > 0

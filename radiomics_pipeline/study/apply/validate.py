@@ -6,26 +6,28 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.batch.gathering import JoinedTables
+from radiomics_pipeline.cohort.follow_up import read_follow_up_option
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
-from radiomics_pipeline.predictor import Input, OutcomeLabels, Predictor, Values
+from radiomics_pipeline.predictor import Input, Predictor, Values
 from radiomics_pipeline.predictor.inputs import with_gaps
 from radiomics_pipeline.predictor.parts import HardVote
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.stats.metrics.decision import net_benefits
 from radiomics_pipeline.study.analyses.acquisition import scanner_tables
+from radiomics_pipeline.study.analyses.follow_up import follow_up_tables
 from radiomics_pipeline.study.apply import recalibration
 from radiomics_pipeline.study.apply.cohort_scores import CohortScores, score_cohort
 from radiomics_pipeline.study.apply.own_patients import find_own_patients
 from radiomics_pipeline.study.apply.patient_record import PatientRecord
 from radiomics_pipeline.study.apply.predict import prepared
 from radiomics_pipeline.study.apply.reading.new_inputs import new_code_notes
-from radiomics_pipeline.study.apply.reading.recoding import read_new_outcome
+from radiomics_pipeline.study.apply.reading.new_outcome import read_new_outcome
 from radiomics_pipeline.study.apply.selection import Selection, select_patients, with_exclusions
 from radiomics_pipeline.study.apply.shift import shift_table
-from radiomics_pipeline.study.apply.transport import range_table, transport_table
+from radiomics_pipeline.study.apply.transport import benefit_table, range_table, transport_table
 from radiomics_pipeline.study.cohort import (
+    comparable,
     filled_cells,
     follow_patients,
     is_synthetic,
@@ -34,7 +36,7 @@ from radiomics_pipeline.study.cohort import (
 )
 from radiomics_pipeline.study.evaluate.baseline import baseline_table, rows_by_outcome
 from radiomics_pipeline.study.evaluate.curves import all_curves
-from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, evaluate
+from radiomics_pipeline.study.evaluate.metrics import evaluate
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.evaluate.subgroups import strata_tables
 from radiomics_pipeline.study.implausible import implausible_notes
@@ -54,7 +56,8 @@ def check_request(
     predictor: Predictor, joined: Joined, roles: ColumnOptions, subgroups: Sequence[str], *, recalibrate: bool
 ) -> None:
     """Refuse whatever can be refused before any scan is measured."""
-    outcome = read_new_outcome(joined, roles, predictor.outcome)
+    outcome, _ = read_new_outcome(joined, roles, predictor)
+    read_follow_up_option(joined, roles.follow_up)
     if optional_column(joined, roles.patient, "--patient") is None:
         refuse_unmarked_repeats(joined)
     dict(_levels(joined, subgroups))
@@ -78,11 +81,12 @@ def validate_models(
     `record` is that of the study's own patients, without which they cannot be noticed.
     """
     joined = gathered.joined
-    outcome = read_new_outcome(joined, roles, predictor.outcome)
+    outcome, outcome_notes = read_new_outcome(joined, roles, predictor)
+    follow_up = read_follow_up_option(joined, roles.follow_up)
     scores = score_cohort(predictor, gathered, need_both=recalibrate)
     names, given = tuple(scores.risks), scores.given
     scorable, tables = _scorable(gathered, outcome, scores)
-    own = find_own_patients(record, predictor, joined, given, outcome.as_binary(), scorable) if record else None
+    own = find_own_patients(record, predictor, joined, given, outcome, scorable) if record else None
     chosen = select_patients(scorable, outcome, own, scores.outside, extrapolate=extrapolate)
     rows, everyone = chosen.rows, chosen.everyone
     tables = with_exclusions(tables, chosen.exclusions, joined.ids)
@@ -95,7 +99,7 @@ def validate_models(
     patient = optional_column(joined, roles.patient, "--patient")
     typed = [item for item in predictor.inputs if item.name in given]
     marks = filled_cells(joined, patient, everyone) if patient else None
-    patients = find_patients(joined, everyone, typed, given, marks, outcome=outcome.as_binary())
+    patients = find_patients(joined, everyone, typed, given, marks, outcome=comparable(outcome))
     votes = (name for name, m in predictor.models.items() if isinstance(m.part, HardVote) and not m.part.correction)
     rankings = frozenset(votes)
 
@@ -119,7 +123,8 @@ def validate_models(
         tables["range-metrics"] = range_table(predictor, sides)
     tables |= _patient_tables(predictor, scored.outcome, values, given, chosen)
     tables["sets"] = sets_table({chosen.name: (scored.outcome, scored.groups)})
-    tables["net-benefit-at-cutoff"] = _benefit_table(scored, choices)
+    tables["net-benefit-at-cutoff"] = benefit_table(scored, choices)
+    tables |= follow_up_tables(follow_up, [(scored, rows)], choices)
     if strata.skipped:
         tables["skipped"] = pd.DataFrame(strata.skipped, columns=["column", "reason"])
     ids = [joined.ids[row] for row in rows]
@@ -143,10 +148,11 @@ def validate_models(
         curves=curves,
         endpoint_curves=endpoint_curves,
         lasso=None,
-        notes=(*notes, *patients.notes, *_notes(predictor, outcome.labels)),
+        notes=(*notes, *patients.notes, *outcome_notes, *_notes(predictor)),
         problems=gathered.problems,
         recalibrated=update,
         validated=chosen.facts,
+        follow_up=None if follow_up is None else follow_up.labels,
         synthetic_patients=is_synthetic(scored.labels),
     )
 
@@ -159,11 +165,12 @@ def _scorable(gathered: JoinedTables, outcome: Outcome, scores: CohortScores) ->
     unusable = {row: scores.unusable[row] for row in rows.tolist() if row in scores.unusable}
     tables = with_exclusions(tables, {"Unusable values": unusable}, gathered.joined.ids)
     rows = np.setdiff1d(rows, list(unusable)).astype(np.intp)
-    if len(np.unique(outcome.take(rows).strata())) < 2:
-        case, reason = tables["left-out"].iloc[0]
+    if not outcome.take(rows).informative_count():
+        remedy = "`predict` needs no outcome."
+        if len(tables["left-out"]):
+            remedy = "Restore those left out; the first is {}: {}".format(*tables["left-out"].iloc[0])
         raise InputError(
-            f"The {len(rows)} patients who can be scored all have the same outcome, and validation needs both. "
-            f"Restore those left out; the first is {case}: {reason}"
+            f"The {len(rows)} patients who can be scored all have the same outcome, and validation needs both. {remedy}"
         )
     return rows, tables
 
@@ -216,25 +223,7 @@ def _patient_tables(
     }
 
 
-def _benefit_table(scored: PredictionSet, choices: Choices) -> pd.DataFrame:
-    y, rows = scored.outcome.as_binary(), []
-    for model, risk in scored.risks.items():
-        if model in scored.rankings or not 0 < (cutoff := choices.cutoffs[model]) < 1:
-            continue
-        at = np.array([cutoff])
-        (over_none,) = net_benefits(y, risk, at, scored.bootstrap)
-        # Treating all differs from the model by treating those whom it spares.
-        ((value, lower, upper),) = net_benefits(y, (risk < cutoff).astype(float), at, scored.bootstrap)
-        rows += [(model, cutoff, "treat-none", *over_none), (model, cutoff, "treat-all", -value, -upper, -lower)]
-    return pd.DataFrame(rows, columns=["model", "cutoff", "against", *ESTIMATE])
-
-
-def _notes(predictor: Predictor, outcome: OutcomeLabels) -> Iterator[str]:
-    if outcome != (trained := predictor.outcome):
-        yield (
-            f"Here {outcome.name} = {outcome.positive} was read as the event, and {outcome.negative} as its absence. "
-            f"In training they were {trained.name} = {trained.positive} and {trained.negative}."
-        )
+def _notes(predictor: Predictor) -> Iterator[str]:
     if any(item.summary is None for item in predictor.inputs):
         yield "The model file holds no summary of its training inputs, so their shift is unknown."
     if predictor.harmoniser is not None and predictor.harmoniser.new_site_patients is not None:

@@ -2,21 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import nan
 
 import numpy as np
 import pandas as pd
 
-from radiomics_pipeline.outcomes.binary import RISK_METRICS
 from radiomics_pipeline.outcomes.outcome import Rows
 from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.runtime.phrases import abridged
-from radiomics_pipeline.stats.estimate import UNDEFINED
-from radiomics_pipeline.stats.metrics.concordance import FEWEST_FOR_INTERVAL, auc_within, gain_from_strata
-from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, range_of
+from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
+from radiomics_pipeline.stats.metrics.concordance import FEWEST_FOR_INTERVAL
+from radiomics_pipeline.study.evaluate.metrics import ESTIMATE, measure
 from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
 from radiomics_pipeline.study.results import SITE_LEFT_OUT, Analysis
 
-_BY_SITE = ("brier", "calibration_slope", "calibration_intercept")
+# Each kind of outcome has three of these. The braces stand for the main endpoint.
+_BY_SITE = ("brier{}", "calibration_slope", "calibration_intercept{}", "observed_expected{}")
+_TOO_FEW = {
+    "binary": ("one outcome only", "patients of one outcome, so their AUCs"),
+    "ordered": ("one level only", "patients outside their commonest level, so their C-indices"),
+    "survival": ("no event", "events, so their C-indices"),
+}
 MOST_NAMED = 8
 
 
@@ -27,34 +33,41 @@ def by_site(sets: Sequence[tuple[PredictionSet, Rows]], names: Sequence[str]) ->
     counts, gain = ["patients", "events"], ["from_sites", "from_sites_lower", "from_sites_upper"]
     table = pd.DataFrame(each, columns=["set", "site", *counts, "prevalence", "model", "metric", *ESTIMATE])
     within = pd.DataFrame(pooled, columns=["set", "sites", *counts, "model", *ESTIMATE, *gain])
-    return Analysis({"sites": table, "within-sites": within}, list(_notes(table)))
+    return Analysis({"sites": table, "within-sites": within}, list(_notes(sets, names)))
 
 
 def _each_site(scored: PredictionSet, sites: Rows, names: Sequence[str]) -> Iterator[tuple[object, ...]]:
+    labels = scored.outcome.labels
+    listed = [name.format(labels.suffixes[0]) for name in _BY_SITE]
     for site in np.unique(sites):
         for model in scored.risks:
             part = scored.take(sites == site, model)
-            y, groups, scores = part.outcome.as_binary(), part.clusters, [risks[model] for risks in part.repeats]
-            head = (scored.name, names[site], len(y), int(y.sum()), y.mean(), model)
-            strata = _strata(part, sites[sites == site])
-            aucs = [auc_within(y, *repeat, groups=groups) for repeat in zip(scores, strata, strict=True)]
-            yield (*head, "auc", *part.summary(aucs, 0, 1))
-            for metric in _BY_SITE:
-                measure = RISK_METRICS[metric]
-                found = [UNDEFINED if model in part.rankings else measure(y, risk, groups=groups) for risk in scores]
-                yield (*head, metric, *part.summary(found, *range_of(metric)))
+            events = part.outcome.events()
+            head = (scored.name, names[site], len(events), int(events.sum()), events.mean(), model)
+            yield (*head, labels.concordance_metric, *_within(part, sites[sites == site], model)[0])
+            # None of the listed metrics takes resamples, so the others need not spend any.
+            found = measure(replace(part, draws=1), model, None)
+            yield from ((*head, metric, *found[metric]) for metric in listed if metric in found)
 
 
 def _pooled(scored: PredictionSet, sites: Rows) -> Iterator[tuple[object, ...]]:
-    y, groups, count = scored.outcome.as_binary(), scored.clusters, len(np.unique(sites))
+    events, count = scored.outcome.events(), len(np.unique(sites))
     for model in scored.risks:
-        repeats = list(zip((risks[model] for risks in scored.repeats), _strata(scored, sites), strict=True))
-        within = scored.summary((auc_within(y, *repeat, groups=groups) for repeat in repeats), 0, 1)
-        gain = UNDEFINED
+        within, gain = _within(scored, sites, model)
         # Left-out sites are scored by different models, whose risks cannot be ranked against each other.
-        if count > 1 and scored.name != SITE_LEFT_OUT:
-            gain = scored.summary((gain_from_strata(y, *repeat, groups=groups) for repeat in repeats), -1, 1)
-        yield (scored.name, count, len(y), int(y.sum()), model, *within, *gain)
+        if count == 1 or scored.name == SITE_LEFT_OUT:
+            gain = UNDEFINED
+        yield (scored.name, count, len(events), int(events.sum()), model, *within, *gain)
+
+
+def _within(scored: PredictionSet, sites: Rows, model: str) -> tuple[Estimate, Estimate]:
+    """Return the concordance within sites, and what pooling them adds. Too few patients give no intervals."""
+    repeats = zip(scored.repeats, _strata(scored, sites), strict=True)
+    each = [scored.outcome.concordance_within(risks[model], at, groups=scored.clusters) for risks, at in repeats]
+    within, gain = scored.summary((own for own, _ in each), 0, 1), scored.summary((added for _, added in each), -1, 1)
+    if scored.outcome.informative_count() < FEWEST_FOR_INTERVAL:
+        return Estimate(within.value, nan, nan), Estimate(gain.value, nan, nan)
+    return within, gain
 
 
 def _strata(scored: PredictionSet, sites: Rows) -> list[Rows]:
@@ -66,18 +79,19 @@ def _strata(scored: PredictionSet, sites: Rows) -> list[Rows]:
     return [sites * (folds.max() + 1) + folds for folds in scored.folds] or [sites]
 
 
-def _notes(table: pd.DataFrame) -> Iterator[str]:
-    sizes = table[table["set"] != SITE_LEFT_OUT].drop_duplicates(["set", "site"])
-    rarer = np.minimum(sizes["events"], sizes["patients"] - sizes["events"])
-    for finding, rows in [
-        ("These sites have one outcome only, and so no AUC", sizes[rarer == 0]),
-        (
-            f"These sites have under {FEWEST_FOR_INTERVAL} patients of one outcome, so their AUCs have no interval",
-            sizes[(rarer > 0) & (rarer < FEWEST_FOR_INTERVAL)],
-        ),
-    ]:
-        if len(rows):
-            yield f"{finding}: {abridged(rows['site'] + ' (' + rows['set'] + ')', MOST_NAMED)}."
+def _notes(sets: Sequence[tuple[PredictionSet, Rows]], names: Sequence[str]) -> Iterator[str]:
+    counts = {
+        f"{names[site]} ({scored.name})": scored.outcome.take(sites == site).informative_count()
+        for scored, sites in sets
+        if scored.name != SITE_LEFT_OUT
+        for site in np.unique(sites)
+    }
+    labels = sets[0][0].outcome.labels
+    none, few = _TOO_FEW[labels.kind]
+    if barren := [site for site, count in counts.items() if not count]:
+        yield f"These sites have {none}, and so no {labels.concordance_name}: {abridged(barren, MOST_NAMED)}."
+    if small := [site for site, count in counts.items() if 0 < count < FEWEST_FOR_INTERVAL]:
+        yield f"These sites have under {FEWEST_FOR_INTERVAL} {few} have no interval: {abridged(small, MOST_NAMED)}."
 
 
 def with_final(scored: PredictionSet, final: str) -> PredictionSet:

@@ -1,11 +1,11 @@
-"""A new cohort's outcome column, read in the sense that a saved model has."""
+"""A new cohort's column of events or statuses, read in the sense that a saved model has."""
 
 from collections.abc import Sequence
 
 from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.outcomes.binary_column import code_hint
-from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.follow_up.status import read_status
 from radiomics_pipeline.predictor import OutcomeLabels
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged
@@ -15,9 +15,8 @@ from radiomics_pipeline.tables.join.joined import Joined
 _VALUES_SHOWN = 8
 
 
-def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: OutcomeLabels) -> Outcome:
+def read_new_binary(joined: Joined, column: str, roles: ColumnOptions, trained: OutcomeLabels) -> Binary:
     """Read the outcome so that the event means what it did in training. Refuse a coding that may be reversed."""
-    column = joined.require(roles.outcome, "Give --outcome the name of the column to predict.", option="outcome")
     cells = {level_key(cell): cell for cell in joined.text(column)}
     events, others = _keys(trained.positive), _keys(trained.negative)
     missing = missing_levels(cells) - events - others - set(map(level_key, [*roles.positive, *roles.negative]))
@@ -45,6 +44,31 @@ def read_new_outcome(joined: Joined, roles: ColumnOptions, trained: OutcomeLabel
         positive = [found[key] for key in keys]
         negative = [*negative, *(cell for key, cell in found.items() if key in others - keys)]
     return Binary.read(joined, column, positive=positive, negative=negative)
+
+
+def status_coding(
+    joined: Joined, column: str, roles: ColumnOptions, trained: OutcomeLabels
+) -> tuple[Sequence[str], Sequence[str]]:
+    """Return the values to name as the event and as censored. Refuse a coding that may be reversed."""
+    if roles.positive or roles.negative:
+        return roles.positive, roles.negative
+    cells = {level_key(cell): cell for cell in joined.text(column)}
+    events, others = _keys(trained.positive), _keys(trained.negative)
+    found = set(cells) - (missing_levels(cells) - events - others)
+    # Under another header, such as Alive for Dead, the same 1 or yes may mean the opposite.
+    same_question = joined.find(trained.name) == column or not found <= YES | NO
+    if same_question and found & events and found <= events | others:
+        return [cells[key] for key in sorted(found & events)], [cells[key] for key in sorted(found & others)]
+    labels, _ = read_status(joined, column)
+    evident = _keys(labels.positive)
+    if evident & others or _keys(labels.negative) & events or (evident <= YES and events & NO):
+        raise InputError(
+            f'{joined.name}: the status {column} holds "{labels.positive}" and "{labels.negative}", but in training '
+            f'the event was "{trained.positive}", and "{trained.negative}" was censored. Say with --positive which '
+            "value is that event here.",
+            option="positive",
+        )
+    return (), ()
 
 
 def _keys(stored: str) -> set[str]:

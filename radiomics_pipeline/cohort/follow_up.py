@@ -1,0 +1,32 @@
+"""The columns of --follow-up, which describe the predicted groups and take no part in any model."""
+
+import re
+from collections.abc import Sequence
+
+from radiomics_pipeline.outcomes.follow_up.horizons import choose_horizons
+from radiomics_pipeline.outcomes.survival import Survival
+from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.join.joined import Joined
+
+# The reader's remedies name the options of a survival study, which here mean something else.
+_OTHER_REMEDY = re.compile(r"(?<=\. )(?:Give|Say|The two seem swapped)\b.*--(?:time|outcome|positive)\b.*", re.DOTALL)
+_REMEDY = (
+    "Give --follow-up a column of times to the event or the last contact, and then a status that reads dead or alive, "
+    "or 1 for the event and 0 for none under a header such as Dead."
+)
+
+
+def read_follow_up_option(joined: Joined, names: Sequence[str]) -> Survival | None:
+    """Return every row's follow-up, with the horizons that it supports, or None if none was asked for."""
+    if not names:
+        return None
+    time, status = (
+        joined.require(name, "Give --follow-up the names of two columns.", option="follow_up") for name in names
+    )
+    try:
+        outcome = Survival.read(joined, status, time=[time])
+        known = outcome.take(outcome.known())
+        assert outcome.labels.follow_up
+        return outcome.with_horizons(choose_horizons(outcome.labels.follow_up, known.time, known.event))
+    except InputError as error:
+        raise InputError(_OTHER_REMEDY.sub(_REMEDY, str(error)), option="follow_up") from None
