@@ -2,6 +2,7 @@
 
 python benchmarks/intervals.py                  about ten minutes on one core
 python benchmarks/intervals.py --cohorts 50 --first-seed 9000 --only 'noise*'
+python benchmarks/intervals.py --survival --cohorts 60     the C-index, in cross-validation and in the test set
 """
 
 import argparse
@@ -16,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from radiomics_pipeline import predict, train
 from radiomics_pipeline.report.answer import headline
 from radiomics_pipeline.stats.metrics.roc import auc
+from radiomics_pipeline.stats.survival.concordance import harrell
 
 PATIENTS, NEW_PATIENTS = 120, 2000
 
@@ -37,6 +39,9 @@ DESIGNS = {
     "weak signal, no test set": Design(6, effect=0.6, split="none"),
     "strong signal": Design(6, effect=1.5),
 }
+
+
+SURVIVAL_DESIGNS = {"noise, 6 columns": Design(6), "signal": Design(6, effect=0.7)}
 
 
 def cohort(design: Design, patients: int, rng: np.random.Generator) -> pd.DataFrame:
@@ -71,14 +76,57 @@ def study(design: Design, seed: int) -> dict[str, float]:
     }
 
 
+def followed_cohort(design: Design, patients: int, rng: np.random.Generator) -> pd.DataFrame:
+    """The effect is on the log hazard. Times are whole months, so they tie, and about 45% are censored."""
+    table = cohort(design, patients, rng).drop(columns="LN")
+    score = design.effect * (table["lab0"] + table["lab1"]) / np.sqrt(2)
+    death, censoring = np.ceil([36 * rng.exponential(np.exp(-score)), rng.uniform(0, 72, patients)])
+    return table.assign(months=np.minimum(death, censoring), died=(death <= censoring).astype(int))
+
+
+def survival_study(design: Design, seed: int) -> dict[str, float]:
+    """The truth is 0.5 on noise, and otherwise the saved model's C-index in new patients."""
+    rng = np.random.default_rng([seed, design.clinical, design.features])
+    recipe = {"extends": "default", "final": design.final, "evaluation": {"bootstraps": 100}}
+    results = train(followed_cohort(design, PATIENTS, rng), outcome="died", time="months", recipe=recipe, jobs=1)
+    truth = 0.5
+    if design.effect:
+        new = followed_cohort(design, NEW_PATIENTS, rng)
+        score = predict(results.predictor, new, jobs=1)["score"]
+        truth = harrell(new["months"].to_numpy(), new["died"].to_numpy(), score.to_numpy()).value
+    validated, tested = (row for _, row in results.metrics.query("model == 'final' and metric == 'c_index'").iterrows())
+    return {
+        "truth": truth,
+        "cross-validated": validated["value"],
+        "test set": tested["value"],
+        "covers, cross-validated": validated["lower"] <= truth <= validated["upper"],
+        "covers, test set": tested["lower"] <= truth <= tested["upper"],
+        "beats chance": bool(results.predicting),
+    }
+
+
+def print_survival(seeds: range, only: str) -> None:
+    print("| design | cohorts | true C | cross-validated | test set | covers, cross-validated | test set | beats chance |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    for name, design in SURVIVAL_DESIGNS.items():
+        if fnmatch(name, only):
+            means = pd.DataFrame(survival_study(design, seed) for seed in seeds).mean().tolist()
+            cells = [*(f"{value:.3f}" for value in means[:3]), *(f"{share:.1%}" for share in means[3:])]
+            print(f"| {name} | {len(seeds)} | {' | '.join(cells)} |", flush=True)
+
+
 @threadpool_limits.wrap(limits=1)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--cohorts", type=int, default=300)
     parser.add_argument("--first-seed", type=int, default=5000)
     parser.add_argument("--only", default="*", metavar="GLOB")
+    parser.add_argument("--survival", action="store_true")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.cohorts)
+    if options.survival:
+        print_survival(seeds, options.only)
+        return
     print("| design | cohorts | DeLong's interval covers | ours covers | width, ours to DeLong's | headline claims |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, design in DESIGNS.items():

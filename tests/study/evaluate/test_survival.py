@@ -1,5 +1,7 @@
 """Survival is judged as far as the follow-up bears, with intervals that cover. The cohorts are synthetic."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -172,7 +174,7 @@ def test_on_noise_the_pooled_c_index_is_a_half_and_its_interval_holds_that():
     for _ in range(150):
         outcome = followed(rng, np.zeros(120))
         patients = scored(outcome, out_of_fold(outcome, rng.normal(size=(120, 4)), folds), folds=folds)
-        found.append(measure(patients, "nomogram", None)["c_index"])
+        found.append(measure(replace(patients, rankings=frozenset({"nomogram"})), "nomogram", None)["c_index"])
         claims.append(bool(predicting_models([patients], CHOICES)))
     assert np.mean([value for value, _, _ in found]) == pytest.approx(0.5, abs=0.015)
     assert np.mean([lower <= 0.5 <= upper for _, lower, upper in found]) >= 0.95
