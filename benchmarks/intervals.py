@@ -106,7 +106,9 @@ def survival_study(design: Design, seed: int) -> dict[str, float]:
 
 
 def print_survival(seeds: range, only: str) -> None:
-    print("| design | cohorts | true C | cross-validated | test set | covers, cross-validated | test set | beats chance |")
+    print(
+        "| design | cohorts | true C | cross-validated | test set | covers, cross-validated | test set | beats chance |"
+    )
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for name, design in SURVIVAL_DESIGNS.items():
         if fnmatch(name, only):

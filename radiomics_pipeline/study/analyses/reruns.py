@@ -36,10 +36,11 @@ class Reruns:
         metrics = [metrics_table(sets, choices).assign(final=choices.final) for sets, choices in outcomes]
         tables, count = {}, len(self.seeds)
         if self.seeds:
-            confusions = [confusion_table(*outcome) for outcome in outcomes[:count]]
             tables["splits"] = _stacked("seed", list(self.seeds), metrics[:count])
             tables["splits-summary"] = summarise_splits(tables["splits"])
-            tables["splits-confusion"] = _stacked("seed", list(self.seeds), confusions)
+            if own[0][0].outcome.labels.kind == "binary":
+                confusions = [confusion_table(*outcome) for outcome in outcomes[:count]]
+                tables["splits-confusion"] = _stacked("seed", list(self.seeds), confusions)
             tables["splits-roc"] = _stacked("seed", list(self.seeds), [_roc(sets) for sets, _ in outcomes[:count]])
         if self.variants:
             listed = [main.assign(final=own[1].final), *metrics[count:]]

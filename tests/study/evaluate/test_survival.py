@@ -99,7 +99,9 @@ def test_the_risk_groups_have_scipys_curves_and_test():
     curve, expected = tables["kaplan-meier"].query("group == 'high'"), stats.ecdf(arms[0]).sf
     assert curve["survival"].to_numpy() == pytest.approx(expected.evaluate(curve["time"]))
     year = tables["numbers-at-risk"].query("group == 'high' and horizon == 12").iloc[0]
-    assert [year["survival"], year["at_risk"]] == pytest.approx([float(expected.evaluate(12)), sum(outcome.time[high] > 12)])
+    assert [year["survival"], year["at_risk"]] == pytest.approx(
+        [float(expected.evaluate(12)), sum(outcome.time[high] > 12)]
+    )
 
 
 @pytest.mark.parametrize(
