@@ -6,6 +6,7 @@ from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import ReportTable
 from radiomics_pipeline.report.contents import sections
 from radiomics_pipeline.report.section import Aspect, Concern
+from radiomics_pipeline.report.sections.evaluation.comparisons import against_volume
 from radiomics_pipeline.report.sections.validation import transport
 from radiomics_pipeline.report.wording import concordance, terms
 from radiomics_pipeline.runtime.phrases import listed
@@ -18,6 +19,10 @@ _SCORES = {RAD_SCORE: "the rad-score", DENSE_SCORE: "a dense score of the radiom
 
 def headline(results: Results) -> str:
     """Return the report's first sentences. They say that a model predicts only if it is in `results.predicting`."""
+    return " ".join([_claim(results), *(against_volume(results) if results.recipe else ())])
+
+
+def _claim(results: Results) -> str:
     predictor = results.predictor
     names = _final_inputs(results)
     event, final = wording.target_name(predictor.outcome), predictor.final
@@ -105,7 +110,7 @@ def _qualifications(results: Results) -> list[str]:
 
 
 def _verdicts(results: Results, name: str) -> list[str]:
-    if _too_few(results, name):
+    if wording.too_few(results, name):
         return [_no_verdict(results, name)]
     judges = [
         section.verdicts[aspect] for aspect in Aspect for section in sections(results) if aspect in section.verdicts
@@ -115,12 +120,7 @@ def _verdicts(results: Results, name: str) -> list[str]:
 
 def _beats_chance(results: Results, name: str) -> bool:
     """Whether the final model's interval lies above 0.5 in this one set."""
-    return not _too_few(results, name) and concordance(results, results.predictor.final, name)[1] > 0.5
-
-
-def _too_few(results: Results, name: str) -> bool:
-    """With two events, DeLong's interval clears 0.5 by chance in one test set of seven."""
-    return name != CV and 0 < wording.rarer_count(results, name) < FEWEST_FOR_A_VERDICT
+    return not wording.too_few(results, name) and concordance(results, results.predictor.final, name)[1] > 0.5
 
 
 def _no_verdict(results: Results, name: str) -> str:

@@ -18,6 +18,7 @@ CONFUSION: dict[str, Cell] = {
     "p": row_p,
 }
 BRACKETS = "Brackets hold 95% confidence intervals. A dash is a figure that these patients leave undefined."
+WIDENED = "Intervals are widened, since folds share training patients."
 CALLS = "TP, FP, FN, TN: true and false positives and negatives. χ²: Pearson's, of predicted against true."
 
 

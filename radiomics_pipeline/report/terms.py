@@ -65,8 +65,8 @@ _WORDS: dict[str, dict[str, Any]] = {
         "loss": "log loss",
         "lasso": "proportional-odds LASSO",
         "screens": {
-            "t-test": "a score test of proportional odds",
-            "mann-whitney": "a score test of proportional odds on their ranks",
+            "t-test": "a test for trend over the levels",
+            "mann-whitney": "Spearman's test",
         },
     },
     "survival": {

@@ -7,7 +7,7 @@ from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE
 from radiomics_pipeline.report.blocks import Row
 from radiomics_pipeline.report.terms import Terms, capitalised, terms_for
 from radiomics_pipeline.runtime.phrases import counted
-from radiomics_pipeline.study.results import APPARENT, CV, CV_SELECTED, Results
+from radiomics_pipeline.study.results import APPARENT, CV, CV_SELECTED, FEWEST_FOR_A_VERDICT, Results
 
 Interval = tuple[float, float, float]
 
@@ -24,6 +24,10 @@ METRICS = {
     "log_loss": ("Log loss", 3),
     "calibration_slope": ("Calibration slope", 2),
     "calibration_intercept": ("Calibration intercept", 2),
+    "observed": ("Observed risk", 2),
+    "expected": ("Mean predicted risk", 2),
+    "observed_expected": ("Observed / expected", 2),
+    "ici": ("ICI", 3),
     "sensitivity": ("Sensitivity (recall)", 2),
     "specificity": ("Specificity", 2),
     "ppv": ("PPV (precision)", 2),
@@ -79,6 +83,11 @@ def p_statement(p: float) -> str:
 def percent(share: float) -> str:
     """Write a share between 0 and 1 as a percentage with three significant digits."""
     return f"{100 * share:.3g}%"
+
+
+def duration(time: float) -> str:
+    """Write a length of time without its unit, as "37.5" or "1,204"."""
+    return f"{time:,.0f}" if time >= 100 else number(time, 1)
 
 
 def risk_percent(risk: float) -> str:
@@ -137,11 +146,21 @@ def target_name(outcome: OutcomeLabels) -> str:
     return f"the level of {outcome.name}" if outcome.levels else event_name(outcome)
 
 
+def endpoint_name(outcome: OutcomeLabels, endpoint: int) -> str:
+    """Name an endpoint in short, as "36 months" or "N2 or more"."""
+    follow_up = outcome.follow_up
+    return follow_up.span(follow_up.horizons[endpoint]) if follow_up else outcome.endpoints[endpoint]
+
+
 def endpoint_phrase(outcome: OutcomeLabels, endpoint: int = 0) -> str:
     """Name an endpoint in words that can follow a metric's name, as "at 36 months" or "for N2 or more"."""
-    if outcome.follow_up:
-        return f"at {outcome.follow_up.span(outcome.follow_up.horizons[endpoint])}"
-    return f"for {outcome.endpoints[endpoint]}"
+    return f"{'at' if outcome.follow_up else 'for'} {endpoint_name(outcome, endpoint)}"
+
+
+def endpoint_order(outcome: OutcomeLabels) -> list[int]:
+    """Return the endpoints' numbers as readers expect them. The main horizon need not be the earliest."""
+    times = outcome.follow_up.horizons if outcome.follow_up else range(len(outcome.endpoints))
+    return sorted(range(len(times)), key=lambda endpoint: times[endpoint])
 
 
 def of_main_endpoint(results: Results, name: str) -> str:
@@ -230,7 +249,7 @@ def row_interval(row: Row, column: str, decimals: int) -> str:
 
 
 def rarer_count(results: Results, name: str) -> int:
-    """Return the number of events in a set, or of non-events if they are fewer. `Terms.counted` names them."""
+    """Return the number of events in a set, or of non-events if they are fewer. `Terms.counted` says who counts."""
     (row,) = results.tables["sets"].query("set == @name").to_dict("records")
     if results.predictor.outcome.follow_up:  # Times can be ranked even if everyone has the event.
         return int(row["events"])
@@ -239,6 +258,11 @@ def rarer_count(results: Results, name: str) -> int:
         levels = own.drop_duplicates("ID")["outcome"]
         return len(levels) - int(levels.value_counts().max())
     return int(min(row["events"], row.get("non_events", row["patients"] - row["events"])))
+
+
+def too_few(results: Results, name: str) -> bool:
+    """Whether a test set is too small for any verdict. With two events, one set of seven clears 0.5 by chance."""
+    return name != CV and 0 < rarer_count(results, name) < FEWEST_FOR_A_VERDICT
 
 
 def final_rows(results: Results, name: str) -> list[Row]:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from radiomics_pipeline.report.answer import findings, headline, opening
 from radiomics_pipeline.report.section import TRAINING_CHECKS
+from radiomics_pipeline.report.sections.endpoints.follow_up import unjudged
+from radiomics_pipeline.report.sections.endpoints.proportionality import failed_assumptions
 from radiomics_pipeline.report.sections.evaluation.comparisons import ensemble_verdict
 from radiomics_pipeline.report.sections.evaluation.reruns import split_verdict
 from radiomics_pipeline.report.sections.evaluation.sites import site_verdict
@@ -22,6 +24,10 @@ def training_summary(results: Results, output: Path) -> Iterator[str]:
     """Yield the lines that end a training run: the AUCs or C-indices, chief verdicts, notes and report's path."""
     yield f"{terms(results).concordance} (95% interval){', on synthetic data' if results.synthetic else ''}"
     yield from _concordance_table(results)
+    if results.predictor.outcome.kind != "binary":
+        yield headline(results)
+        yield from (f"{name}: {why}" for name in judged(results) for why in unjudged(results, name).values())
+        yield from (f"Caution: {caution}" for caution in failed_assumptions(results))
     yield from (f"Caution: {caution}" for caution in results.cautions)
     for name in judged(results):
         for sentence in (*ensemble_verdict(results, name), *split_verdict(results, name), *site_verdict(results, name)):

@@ -1,4 +1,4 @@
-"""The nomogram: its figure, its odds ratios and its points."""
+"""The nomogram: its figure, its odds or hazard ratios and its points."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,20 +15,22 @@ from radiomics_pipeline.report.section import MethodsStep, Section
 from radiomics_pipeline.report.terms import capitalised
 from radiomics_pipeline.report.wording import terms
 from radiomics_pipeline.runtime.phrases import listed
+from radiomics_pipeline.study.analyses.description import ratio_names
 from radiomics_pipeline.study.results import Results
 
 
 def nomogram_listings(results: Results) -> Iterator[ReportTable]:
-    """Yield the tables of the nomogram's odds ratios and points."""
-    if (odds := results.tables.get("odds-ratios")) is not None:
+    """Yield the tables of the nomogram's ratios and points."""
+    name, ratio = ratio_names(results.predictor.outcome)
+    if (ratios := results.tables.get(name)) is not None:
         numbers = {
             f"{capitalised(terms(results).ratio)} (95% CI)": lambda row: wording.ratio_interval(
-                (row["odds_ratio"], row["lower"], row["upper"])
+                (row[ratio], row["lower"], row["upper"])
             ),
             "p": wording.row_p,
         }
         note = "For one unit of a measurement, unless the term says otherwise."
-        yield listing(odds, f"Adjusted {terms(results).ratio}s of the nomogram", {"Term": "term"}, numbers, note=note)
+        yield listing(ratios, f"Adjusted {terms(results).ratio}s of the nomogram", {"Term": "term"}, numbers, note=note)
     if (points := results.tables.get("nomogram-points")) is not None:
         yield _points_listing(points, "Points of the nomogram")
     printed = printed_model(results.predictor)

@@ -100,6 +100,28 @@ def ensemble_verdict(results: Results, name: str) -> list[str]:
     return sentences
 
 
+def against_volume(results: Results) -> Iterator[str]:
+    """Yield a plain sentence on the models that no judged set shows to beat the tumour's volume.
+
+    Volume is the usual rival of a survival or staging model. A binary report has only the figures of each comparison.
+    """
+    if results.predictor.outcome.kind == "binary":
+        return
+    rows = [row for name in wording.judged(results) for row in _comparisons(results, name)]
+    rows = [row for row in rows if row["against"] in results.models_with(ModelRole.VOLUME)]
+    names = {results.predictor.final: "the final model"}
+    names |= {
+        model: f"the {model}"
+        for model in results.models_with(ModelRole.NOMOGRAM, ModelRole.RAD_SCORE)
+        if model not in names
+    }
+    level = {row["model"] for row in rows} - {row["model"] for row in rows if _verdict(row) == "better than"}
+    if (subjects := [name for model, name in names.items() if model in level])[1:]:
+        yield f"Neither {' nor '.join(subjects)} beats tumour volume alone beyond chance."
+    elif subjects:
+        yield f"{capitalised(subjects[0])} does not beat tumour volume alone beyond chance."
+
+
 def _verdicts(results: Results, name: str) -> list[str]:
     return [*_added_value(results, name), *ensemble_verdict(results, name)]
 

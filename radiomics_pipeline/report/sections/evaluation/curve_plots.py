@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from radiomics_pipeline.report.figures.chart import Chart, add_legend, file_suffixes, framed, legend_label
 from radiomics_pipeline.report.figures.overlays import MOST_OVERLAID, Overlay, overlays
 from radiomics_pipeline.report.figures.style import GREY, INK, PALETTE, model_line
+from radiomics_pipeline.report.metric_columns import WIDENED
 from radiomics_pipeline.report.wording import (
     evaluated_sets,
     interval,
@@ -22,11 +23,12 @@ from radiomics_pipeline.study.results import APPARENT, CV, Results
 _UNIT_RANGE = (-0.02, 1.02)
 _DIAGONAL = "The grey diagonal is chance."
 _AUC = "AUC: area under the curve, with its 95% confidence interval."
-_WIDENED = "Intervals are widened, since folds share training patients."
 
 
 @dataclass(frozen=True)
-class _Kind:
+class CurveKind:
+    """One kind of curve: how it is drawn, named and explained."""
+
     name: str
     heading: str
     draw: Callable[[Axes, Overlay, dict[str, str]], None]
@@ -34,18 +36,23 @@ class _Kind:
     figure: tuple[str, str] | None = None  # the metric in the legend, and its name there
     references: int = 0  # further rows of the legend
 
+    def of_repeats(self, results: Results, patients: str) -> Iterator[str]:
+        """Yield a caption's sentence on how the repeats of a cross-validation are shown."""
+        if patients == CV and results.repeats > 1:
+            yield "The points are those of the first repeat." if self is CALIBRATION else "The curves pool all repeats."
+
 
 def curve_charts(results: Results) -> Iterator[Chart]:
     """Yield each set's curves. Only the judged sets, and ROC curves, get further figures for models that do not fit."""
     for patients, suffix in file_suffixes(_drawn_sets(results)).items():
         is_judged = patients in judged(results)
-        for kind in (_ROC, _CALIBRATION, _DECISION, _PRECISION):
+        for kind in (ROC, CALIBRATION, DECISION, _PRECISION):
             if kind is _PRECISION and not is_judged and patients != APPARENT:
                 continue
             field = kind.name.replace("-", "_")
             found = {model: getattr(results.curves.get((patients, model)), field, None) for model in results.models}
             plots = overlays(results, {model: curve for model, curve in found.items() if curve is not None})
-            continued = is_judged or kind is _ROC
+            continued = is_judged or kind is ROC
             if patients == APPARENT:
                 continued = results.trained_by.supplement.apparent_curves
             for plot in plots if continued else plots[:1]:
@@ -111,18 +118,17 @@ def _drawn_sets(results: Results) -> tuple[str, ...]:
     return (*evaluated_sets(results), *([APPARENT] if (APPARENT, results.predictor.final) in results.curves else []))
 
 
-def _label(results: Results, plot: Overlay, model: str, kind: _Kind, patients: str) -> str:
+def _label(results: Results, plot: Overlay, model: str, kind: CurveKind, patients: str) -> str:
     if kind.figure is None:
         return legend_label(plot.label(model))
     name, shown = kind.figure
     return legend_label(f"{plot.label(model)}: {shown} {interval(metric(results, model, patients, name))}")
 
 
-def _of_folds(results: Results, kind: _Kind, patients: str) -> Iterator[str]:
-    if patients == CV and results.repeats > 1:
-        yield "The points are those of the first repeat." if kind is _CALIBRATION else "The curves pool all repeats."
+def _of_folds(results: Results, kind: CurveKind, patients: str) -> Iterator[str]:
+    yield from kind.of_repeats(results, patients)
     if patients == CV and kind.figure:
-        yield _WIDENED
+        yield WIDENED
 
 
 def _frame_roc(axes: Axes) -> None:
@@ -165,8 +171,8 @@ def _draw_decision(axes: Axes, plot: Overlay, labels: dict[str, str]) -> None:
     axes.locator_params(axis="y", nbins=7, steps=[1, 2, 5, 10])
 
 
-_ROC = _Kind("roc", "ROC curves", _draw_roc, f"{_DIAGONAL} {_AUC}", ("auc", "AUC"))
-_CALIBRATION = _Kind(
+ROC = CurveKind("roc", "ROC curves", _draw_roc, f"{_DIAGONAL} {_AUC}", ("auc", "AUC"))
+CALIBRATION = CurveKind(
     "calibration",
     "Calibration",
     _draw_calibration,
@@ -175,7 +181,7 @@ _CALIBRATION = _Kind(
     ("calibration_slope", "slope"),
     references=1,
 )
-_DECISION = _Kind(
+DECISION = CurveKind(
     "decision",
     "Decision curves",
     _draw_decision,
@@ -183,7 +189,7 @@ _DECISION = _Kind(
     "useful where it lies above both treating all (thin grey line) and treating none (level line at 0).",
     references=2,
 )
-_PRECISION = _Kind(
+_PRECISION = CurveKind(
     "precision-recall",
     "Precision-recall curves",
     _draw_precision,

@@ -9,6 +9,7 @@ from radiomics_pipeline.report.blocks import Prose, ReportTable, listing
 from radiomics_pipeline.report.metric_columns import (
     BRACKETS,
     OF_BOTH_CLASSES,
+    WIDENED,
     by_metric,
     in_brief,
     model_column,
@@ -36,7 +37,6 @@ _APPARENT = ("auc", "sensitivity", "specificity", "ppv", "npv", "accuracy")
 _MOST_NAMED = 8
 _PREDICTIVE_VALUES = "Brackets hold 95% confidence intervals. PPV, NPV: positive and negative predictive value."
 _MACRO = "Brackets hold 95% confidence intervals. A macro figure is the mean of those for events and for non-events."
-_WIDENED = "Intervals are widened, since folds share training patients."
 
 
 def model_glossary(results: Results) -> Iterator[Prose]:
@@ -77,7 +77,7 @@ def metric_listings(results: Results) -> Iterator[ReportTable]:
         cutoffs = f"Cut-offs were fixed in training; the final model's is a risk of {_cutoff(results)}."
         if name == CV and results.trained_by.evaluation.cutoff == "youden":
             cutoffs = "The cut-offs were chosen on these same predictions, so these figures are somewhat optimistic."
-        brackets = f"{BRACKETS} {_WIDENED}" if name == CV else BRACKETS
+        brackets = f"{BRACKETS} {WIDENED}" if name == CV else BRACKETS
         for caption, metrics, note in [
             (f"Performance in {wording.set_name(name)} ({wording.set_size(results, name)})", _OF_RISKS, brackets),
             (f"{heading}, at each model's cut-off", _AT_CUTOFF, f"{cutoffs} {_PREDICTIVE_VALUES}"),

@@ -13,6 +13,7 @@ from radiomics_pipeline.report.sections.paper.odds import named
 from radiomics_pipeline.runtime.phrases import counted
 from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.paper.equation import (
+    BASELINE_SURVIVAL,
     INTERCEPT,
     LEVEL,
     LIMITS,
@@ -20,6 +21,7 @@ from radiomics_pipeline.study.paper.equation import (
     MARGIN,
     NEW_INTERCEPT,
     NEW_SLOPE,
+    THRESHOLD,
     VALUE,
 )
 from radiomics_pipeline.study.results import Results
@@ -30,6 +32,12 @@ _CONSTANTS = {
     MARGIN: "Recalibration: m",
     NEW_INTERCEPT: "Recalibration: a",
     NEW_SLOPE: "Recalibration: b",
+}
+_OF_ENDPOINTS = {THRESHOLD: "Threshold t", BASELINE_SURVIVAL: "Baseline survival S₀"}
+_RISKS = {
+    "binary": "The risk of {event} is 1 / (1 + exp(−sum))",
+    "ordered": "The risk of a level or a higher one is 1 / (1 + exp(−(sum + t))), with that level's threshold t",
+    "survival": "The risk of {event} by a horizon is 1 − S₀ ^ exp(sum), with that horizon's baseline survival S₀",
 }
 _REGRESSIONS = {
     ModelRole.NOMOGRAM: "the nomogram's",
@@ -63,11 +71,12 @@ def equation_blocks(results: Results) -> Iterator[Block]:
 
 
 def _how_to_compute(results: Results, terms: pd.DataFrame) -> Iterator[str]:
-    yield (
-        f"The risk of {wording.event_name(results.predictor.outcome)} is 1 / (1 + exp(−sum)), where the sum is the "
-        "intercept plus each coefficient times its term."
-    )
-    if (terms["kind"] == MARGIN).any():
+    outcome = results.predictor.outcome
+    risk = _RISKS[outcome.kind].format(event=wording.event_name(outcome))
+    yield f"{risk}, where the sum is the intercept plus each coefficient times its term."
+    if (terms["kind"] == MARGIN).any() and outcome.kind != "binary":
+        yield "The sum is first recalibrated to a + b ln(q / (1 − q)), with q = m + (1 − 2m) / (1 + exp(−sum))."
+    elif (terms["kind"] == MARGIN).any():
         yield (
             "That risk r, which leaves out the last three rows, is then recalibrated: with q = m + (1 − 2m) r, the "
             "sum becomes a + b ln(q / (1 − q)), and gives the final risk in the same way."
@@ -119,6 +128,8 @@ def _term(row: Row) -> str:
         return f"{row['input']}: {row['level']}"
     if row["kind"] == LOGARITHM:
         return f"ln({row['input']} + {row['log_offset']:g})"
+    if row["kind"] in _OF_ENDPOINTS:
+        return f"{_OF_ENDPOINTS[row['kind']]}: {row['level']}"
     return row["input"] if row["kind"] == VALUE else _CONSTANTS[row["kind"]]
 
 
@@ -170,7 +181,10 @@ def _final_methods(results: Results) -> Iterator[str]:
         kind = _ENSEMBLES.get(results.compared[final].role, f"the learner {final}")
     if linear and MARGIN in set(results.tables["equation"].query("model == @final")["kind"]):
         kind = f"a recalibrated {regression}"
-    stated = " Its equation is given in full, with the intercept." if linear else ""
+    constants = {"ordered": "thresholds", "survival": "baseline survival"}.get(
+        results.predictor.outcome.kind, "intercept"
+    )
+    stated = f" Its equation is given in full, with the {constants}." if linear else ""
     yield f"The final model is {kind}, on {counted(len(inputs), 'input')}: {named(inputs)}.{stated}"
 
 

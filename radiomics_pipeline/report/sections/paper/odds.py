@@ -1,4 +1,4 @@
-"""The clinical variables: how they were handled, and their odds ratios alone and together."""
+"""The clinical variables: how they were handled, and their odds or hazard ratios alone and together."""
 
 import math
 from collections.abc import Iterator
@@ -10,20 +10,22 @@ from radiomics_pipeline.report.blocks import MOST_MAIN_ROWS, ReportTable, Row, l
 from radiomics_pipeline.report.section import MethodsStep, Section
 from radiomics_pipeline.report.sections.selections import only_in_folds
 from radiomics_pipeline.runtime.phrases import abridged, counted, listed
+from radiomics_pipeline.study.analyses.description import ratio_names
 from radiomics_pipeline.study.results import Results, Variables
 
 _MOST_NAMED = 8
 
 
 def odds_listings(results: Results) -> Iterator[ReportTable]:
-    """Yield the table of every candidate's odds ratio, alone and in the nomogram."""
-    if (table := results.tables.get("odds-ratios-side-by-side")) is None:
+    """Yield the table of every candidate's odds or hazard ratio, alone and in the nomogram."""
+    name, ratio = ratio_names(results.predictor.outcome)
+    if (table := results.tables.get(f"{name}-side-by-side")) is None:
         return
     words = wording.terms(results)
     numbers = {
-        f"Univariable {words.ratio_initials} (95% CI)": partial(_ratio, "univariable"),
+        f"Univariable {words.ratio_initials} (95% CI)": partial(_ratio, ratio, "univariable"),
         "p, univariable": partial(_p, "univariable"),
-        f"Multivariable {words.ratio_initials} (95% CI)": partial(_ratio, "multivariable"),
+        f"Multivariable {words.ratio_initials} (95% CI)": partial(_ratio, ratio, "multivariable"),
         "p, multivariable": partial(_p, "multivariable"),
     }
     notes = [
@@ -37,9 +39,13 @@ def odds_listings(results: Results) -> Iterator[ReportTable]:
         notes.append("A rad-score's ratios are those of its cross-fitted values.")
     if results.firth_corrected or results.nomogram_shrunk:
         notes.append("The multivariable ratios are penalised, as an input separates the outcomes, or nearly so.")
+    ordered = results.predictor.outcome.kind == "ordered"
     if table["univariable_firth"].any():
-        notes.append("*With Firth's correction, as the variable separates the outcomes.")
-    if results.firth_corrected or table["univariable_firth"].any():
+        penalty = "a ridge penalty" if ordered else "Firth's correction"
+        notes.append(f"*With {penalty}, as the variable separates the outcomes.")
+    if ordered:
+        notes.append("A common odds ratio is that of reaching any one level, against staying below it.")
+    elif results.firth_corrected or table["univariable_firth"].any():
         notes.append("Intervals and p values are Wald's or, with Firth's correction, from the profile likelihood.")
     texts = {"Term": lambda row: f"{row['term']}*" if row["univariable_firth"] else row["term"]}
     # With one candidate, the two halves of the table say the same.
@@ -48,8 +54,8 @@ def odds_listings(results: Results) -> Iterator[ReportTable]:
     yield listing(table, caption, texts, numbers, note=" ".join(notes), main=main)
 
 
-def _ratio(kind: str, row: Row) -> str:
-    estimate = row[f"{kind}_odds_ratio"], row[f"{kind}_lower"], row[f"{kind}_upper"]
+def _ratio(ratio: str, kind: str, row: Row) -> str:
+    estimate = row[f"{kind}_{ratio}"], row[f"{kind}_lower"], row[f"{kind}_upper"]
     return wording.UNDEFINED if math.isnan(estimate[0]) else wording.ratio_interval(estimate)
 
 
