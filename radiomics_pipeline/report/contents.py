@@ -25,6 +25,7 @@ TOPICS = [
     "supplement.bootstrap",
     "evaluation.cutoffs",
     "endpoints.risk_groups",
+    "endpoints.levels",
     "evaluation.sites",
     "evaluation.checks",
     "evaluation.subgroups",

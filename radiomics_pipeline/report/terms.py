@@ -15,7 +15,8 @@ class Terms:
     concordances: str
     metric: str  # its name in metrics.csv
     meaning: str  # whole sentences on how to read it
-    variance: str  # whose errors give a concordance its interval and its paired test
+    test: str  # of two concordances in the same patients
+    paired_test: str  # the same, in full
     counted: str  # the patients whose number limits what a set can show
     regression: str
     ratio: str  # the exponential of one of its coefficients
@@ -41,7 +42,8 @@ _WORDS: dict[str, dict[str, Any]] = {
         "concordances": "AUCs",
         "meaning": "The AUC is the chance that a patient with the event gets a higher risk than one without: 0.5 is "
         "chance and 1 is perfect. For the Brier score and log loss, lower is better.",
-        "variance": "DeLong's",
+        "test": "DeLong's test",
+        "paired_test": "DeLong's paired test",
         "counted": "events or non-events",
         "regression": "logistic regression",
         "ratio": "odds ratio",
@@ -56,7 +58,8 @@ _WORDS: dict[str, dict[str, Any]] = {
         "meaning": "The C-index is the chance that, of two patients at different levels, the one at the higher level "
         "gets the higher score: 0.5 is chance and 1 is perfect. The AUC is the same for one threshold. For the Brier "
         "score and log loss, lower is better.",
-        "variance": "the jackknife's",
+        "test": "paired z-test",
+        "paired_test": "a paired z-test with the infinitesimal jackknife's error",
         "counted": "patients outside the commonest level",
         "regression": "proportional-odds regression",
         "ratio": "common odds ratio",
@@ -74,7 +77,8 @@ _WORDS: dict[str, dict[str, Any]] = {
         "meaning": "The C-index is the chance that, of two patients, the one whose event comes first gets the higher "
         "score: 0.5 is chance and 1 is perfect. The AUC at a horizon sets those with the event by then against those "
         "still free of it. For the Brier score, lower is better.",
-        "variance": "the jackknife's",
+        "test": "paired z-test",
+        "paired_test": "a paired z-test with the infinitesimal jackknife's error",
         "counted": "events",
         "regression": "Cox regression",
         "ratio": "hazard ratio",

@@ -182,6 +182,11 @@ def metric_format(outcome: OutcomeLabels, name: str) -> tuple[str, int]:
     return METRICS[name]
 
 
+def main_auc(results: Results) -> str:
+    """Return the metric that goes with the main endpoint's ROC curve, such as `auc` or `auc_36`."""
+    return f"auc{results.predictor.outcome.suffixes[0]}"
+
+
 def concordance(results: Results, model: str, patients: str) -> Interval:
     """Return a model's AUC or C-index, with its 95% limits, in the set `patients`."""
     return metric(results, model, patients, results.predictor.outcome.concordance_metric)

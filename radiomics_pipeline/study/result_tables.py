@@ -222,6 +222,14 @@ RESULT_TABLES = {
         "Differences in AUC or, unless the outcome is binary, in the C-index. Holm's correction is "
         "within a set and question.",
     ),
+    "comparisons-uno": ResultTable(
+        "set question model against auc_difference lower upper p p_holm",
+        "For survival, the same differences in each test set by Uno's C.",
+    ),
+    "predicted-levels": ResultTable(
+        "set outcome predicted patients",
+        "For ordered levels, the final model's most probable level against the true one, in the first of any repeats.",
+    ),
     "reclassification": ResultTable(
         "set model against metric value lower upper",
         "The NRI and IDI of the final model and the nomogram over the simple models.",

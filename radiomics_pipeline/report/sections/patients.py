@@ -75,6 +75,8 @@ def scanner_listings(results: Results) -> Iterator[ReportTable]:
 
 def baseline_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the baseline tables, by outcome, by set and by the recipe's column."""
+    # Who had the event depends on the length of follow-up, so a paper on survival opens with its sets.
+    chief = "set" if results.predictor.outcome.follow_up and "baseline-by-set" in results.tables else "outcome"
     for grouping in ("outcome", "set", "column"):
         if (table := results.tables.get(f"baseline-by-{grouping}")) is not None:
             rows = [
@@ -88,7 +90,9 @@ def baseline_listings(results: Results) -> Iterator[ReportTable]:
                 "All analysed patients. Categories are n (% of those with a value). SD: standard deviation. IQR: "
                 "interquartile range. SMD: standardised mean difference. The p values do not allow for their number."
             )
-            main = grouping == "outcome" and len(rows) <= MOST_MAIN_ROWS
+            if grouping == "outcome" and results.predictor.outcome.follow_up:
+                note += " These groups ignore how long each patient was followed, so go by the hazard ratios."
+            main = grouping == chief and len(rows) <= MOST_MAIN_ROWS
             by = results.trained_by.supplement.baseline_by if grouping == "column" else grouping
             yield ReportTable(f"Baseline characteristics by {by}", header, rows, 2, note, main=main)
 

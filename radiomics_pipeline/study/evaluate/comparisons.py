@@ -7,15 +7,18 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
+from radiomics_pipeline.outcomes.survival import Survival
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM
 from radiomics_pipeline.stats.metrics import roc
 from radiomics_pipeline.stats.metrics.reclassification import idi, nri
 from radiomics_pipeline.stats.metrics.significance import corrected_t_test, holm
+from radiomics_pipeline.stats.survival.concordance import uno
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.model_roles import ModelRole, models_with
 from radiomics_pipeline.study.results import ADDED_VALUE, ENSEMBLES
 
 DIFFERENCE = ["auc_difference", "lower", "upper", "p"]
+_PAIR = ["set", "question", "model", "against"]
 # The models that any other must beat to be worth its trouble.
 _SIMPLE = (ModelRole.CLINICAL, ModelRole.VOLUME, ModelRole.RAD_SCORE)
 
@@ -45,8 +48,22 @@ def comparisons_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.Dat
         questions = _distinct(_questions(choices), _first_twins(scored), choices.final)
         for (pair, question), test in zip(questions.items(), auc_tests(scored, questions), strict=True):
             rows.append((scored.name, question, *pair, *test.difference, test.p))
-    table = pd.DataFrame(rows, columns=["set", "question", "model", "against", *DIFFERENCE])
+    table = pd.DataFrame(rows, columns=[*_PAIR, *DIFFERENCE])
     return with_holm(table, ["set", "question"])
+
+
+def uno_tables(sets: Sequence[PredictionSet], comparisons: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Return the table `comparisons-uno`, if any test set has follow-up and two models to compare."""
+    rows = []
+    for scored in sets:
+        if isinstance(outcome := scored.outcome, Survival) and not scored.cross_validated:
+            found = {model: uno(outcome.time, outcome.event, outcome.ranking(p)) for model, p in scored.risks.items()}
+            for name, question, model, against in comparisons.loc[comparisons["set"] == scored.name, _PAIR].to_numpy():
+                test = found[model].minus(found[against], scored.clusters)
+                rows.append((name, question, model, against, *test.difference, test.p))
+    if not rows:
+        return {}
+    return {"comparisons-uno": with_holm(pd.DataFrame(rows, columns=[*_PAIR, *DIFFERENCE]), ["set", "question"])}
 
 
 def reclassification_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:

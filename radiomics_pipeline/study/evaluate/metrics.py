@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 from math import inf, nan
 
 import numpy as np
 import pandas as pd
 
+from radiomics_pipeline.predictor.links import level_probabilities
 from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.groups import chi_square
 from radiomics_pipeline.stats.metrics import calibration, classification
 from radiomics_pipeline.stats.metrics.dependence import chi_square_p, reaching_chance
-from radiomics_pipeline.study.evaluate.comparisons import comparisons_table, reclassification_table
+from radiomics_pipeline.study.evaluate.comparisons import comparisons_table, reclassification_table, uno_tables
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet
 from radiomics_pipeline.study.evaluate.survival import survival_tables
 from radiomics_pipeline.study.results import CV, CV_SELECTED
@@ -31,7 +33,8 @@ def evaluate(sets: Sequence[PredictionSet], choices: Choices) -> dict[str, pd.Da
         "comparisons": comparisons_table(sets, choices),
     }
     if sets[0].outcome.labels.kind != "binary":
-        return tables | survival_tables(sets, choices)
+        tables |= survival_tables(sets, choices) | uno_tables(sets, tables["comparisons"])
+        return tables | level_tables(sets, choices.final)
     return tables | {
         "confusion": confusion_table(sets, choices),
         "hosmer-lemeshow": _hosmer_lemeshow_table(sets, choices),
@@ -84,6 +87,18 @@ def confusion_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataF
                 p = chi_square_p(statistic, 1)
             rows.append((shown, _cutoff_set(name), cutoff, *counts, statistic, _if_independent(scored, p)))
     return pd.DataFrame(rows, columns=["model", "set", "cutoff", "tn", "fp", "fn", "tp", "chi_square", "p"])
+
+
+def level_tables(sets: Sequence[PredictionSet], final: str) -> dict[str, pd.DataFrame]:
+    """Return the table `predicted-levels`, if the outcome is ordered."""
+    if not (levels := sets[0].outcome.labels.levels):
+        return {}
+    rows = []
+    for scored in sets:
+        true, predicted = scored.outcome.strata(), level_probabilities(scored.risks[final][:, 1:]).argmax(axis=1)
+        for (row, one), (column, other) in product(enumerate(levels), repeat=2):
+            rows.append((scored.name, one, other, np.count_nonzero((true == row) & (predicted == column))))
+    return {"predicted-levels": pd.DataFrame(rows, columns=["set", "outcome", "predicted", "patients"])}
 
 
 def predictions_table(sets: Sequence[PredictionSet], choices: Choices) -> pd.DataFrame:

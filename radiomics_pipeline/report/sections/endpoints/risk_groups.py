@@ -92,6 +92,8 @@ def _ratio(test: Row) -> str:
 
 
 def _median(row: Row) -> str:
+    if math.isnan(row["lower"]) and math.isnan(row["median"]):
+        return "NR"
     return "{} ({} to {})".format(
         *("NR" if math.isnan(row[at]) else wording.duration(row[at]) for at in ("median", "lower", "upper"))
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM
 from radiomics_pipeline.report import wording
-from radiomics_pipeline.report.blocks import ReportTable, Row, listing
+from radiomics_pipeline.report.blocks import Cell, ReportTable, Row, listing
 from radiomics_pipeline.report.metric_columns import (
     by_metric,
     difference_columns,
@@ -39,15 +39,11 @@ _RIVALS = {
 
 def comparison_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the tables of differences in AUC and of reclassification."""
+    words = terms(results)
+    texts: dict[str, Cell] = {"Question": lambda row: row["question"].capitalize(), "Models": _pair}
     if (table := results.tables.get("comparisons")) is not None:
-        words = terms(results)
-        texts = {"Question": lambda row: row["question"].capitalize(), "Models": _pair}
         for name in wording.evaluated_sets(results):
-            test = (
-                "Mean over the folds, with the corrected t-test"
-                if name == CV
-                else f"{capitalised(words.variance)} test"
-            )
+            test = "Mean over the folds, with the corrected t-test" if name == CV else capitalised(words.test)
             yield listing(
                 table[table["set"] == name],
                 f"Differences in {wording.set_name(name)}",
@@ -57,6 +53,11 @@ def comparison_listings(results: Results) -> Iterator[ReportTable]:
                 "each question.",
                 secondary=name not in wording.judged(results),
             )
+    if (table := results.tables.get("comparisons-uno")) is not None:
+        note = "As for Harrell's C-index, on which the verdicts rest, but with each pair weighed for censoring."
+        yield listing(
+            table, "Differences in Uno's C", {"Set": row_set} | texts, difference_columns("Uno's C"), note=note
+        )
     if (table := results.tables.get("reclassification")) is not None:
         named = table.assign(model=table["model"].replace(FINAL, results.predictor.final))
         rows, columns = by_metric(
@@ -173,7 +174,7 @@ def _verdict(row: Row) -> str:
 def _methods(results: Results) -> Iterator[str]:
     if len(results.tables.get("comparisons", ())):
         words, sets = terms(results), set(results.tables["comparisons"]["set"])
-        tests = [f"{words.variance} paired test in held-out patients"] if sets - {CV} else []
+        tests = [f"{words.paired_test} in held-out patients"] if sets - {CV} else []
         tests += ["the corrected resampled t-test in cross-validation"] if CV in sets else []
         yield (
             f"{words.concordances} were compared by {' and by '.join(tests)}, with Holm's correction, in which any "

@@ -36,8 +36,8 @@ _CONSTANTS = {
 _OF_ENDPOINTS = {THRESHOLD: "Threshold t", BASELINE_SURVIVAL: "Baseline survival S₀"}
 _RISKS = {
     "binary": "The risk of {event} is 1 / (1 + exp(−sum))",
-    "ordered": "The risk of a level or a higher one is 1 / (1 + exp(−(sum + t))), with that level's threshold t",
-    "survival": "The risk of {event} by a horizon is 1 − S₀ ^ exp(sum), with that horizon's baseline survival S₀",
+    "ordered": "The risk of a level or a higher one is 1 / (1 + exp(−(sum + t)))",
+    "survival": "The risk of {event} by a horizon is 1 − S₀ ^ exp(sum)",
 }
 _REGRESSIONS = {
     ModelRole.NOMOGRAM: "the nomogram's",

@@ -55,10 +55,13 @@ def flow_charts(results: Results) -> Iterator[Chart]:
         axes.plot([centre, centre, x], [fork - _GAP, fork, fork], color=INK, linewidth=0.8)
         _arrow(axes, (x, fork), (x, sets_y))
         _draw(axes, box, x - width / 2, sets_y, width)
+    outcome = results.predictor.outcome
+    meaning = (
+        f"the levels are those of {outcome.name}" if outcome.levels else f"an event is {wording.event_name(outcome)}"
+    )
     caption = (
-        f"The boxes count {unit}s, from the tables to the sets, in which an event is "
-        f"{wording.event_name(results.predictor.outcome)}. Each exclusion counts under the first reason that applies. "
-        "Patients who were excluded before the tables were made are not shown."
+        f"The boxes count {unit}s, from the tables to the sets, in which {meaning}. Each exclusion counts under the "
+        "first reason that applies. Patients who were excluded before the tables were made are not shown."
     )
     yield Chart("flow", title, figure, caption=caption, main=True)
 

@@ -28,7 +28,7 @@ def rerun_roc_charts(results: Results) -> Iterator[Chart]:
             continue
         patients = _first_set(results, table)
         aucs = (
-            _aucs(results.tables[name], patients, f"auc{results.predictor.outcome.suffixes[0]}")
+            _aucs(results.tables[name], patients, wording.main_auc(results))
             .set_index(["model", key])["value"]
             .to_dict()
         )

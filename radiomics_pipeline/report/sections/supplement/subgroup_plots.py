@@ -23,14 +23,14 @@ def subgroup_roc_charts(results: Results) -> Iterator[Chart]:
     """Yield the final model's ROC curves in the subgroups. Those of some cases against all controls stand apart."""
     final, defined = results.predictor.final, results.predictor.evaluation.subgroups
     for patients, suffix, curves in _by_set(results, "subgroup-roc"):
-        aucs = _aucs(results.tables["subgroups"], patients).set_index("subgroup").to_dict("index")
+        aucs = _aucs(results, results.tables["subgroups"], patients).set_index("subgroup").to_dict("index")
         names = list(curves["subgroup"].unique())
         of_cases = [name for name in names if name in defined and defined[name].against_all_controls]
         kinds = (of_cases, [name for name in names if name not in of_cases])
         plots = [shown for kind in kinds for shown in batched(kind, MOST_OVERLAID, strict=False)]
         for number, shown in enumerate(plots, start=1):
             whom = "cases of one kind against all controls" if shown[0] in of_cases else "subgroups"
-            title = f"ROC curves for {whom}, in {wording.set_name(patients)} ({final})"
+            title = f"{wording.of_main_endpoint(results, 'ROC curves')} for {whom}, in {wording.set_name(patients)} ({final})"
             lines = [
                 (_label(name, aucs[name]), curves[curves["subgroup"] == name], nth_line(place))
                 for place, name in enumerate(shown)
@@ -44,11 +44,12 @@ def comparator_roc_charts(results: Results) -> Iterator[Chart]:
     """Yield the ROC curves of the final model and of each single column."""
     final = results.predictor.final
     for patients, suffix, curves in _by_set(results, "comparator-roc"):
-        aucs = _aucs(results.tables["comparator-metrics"], patients)
+        aucs = _aucs(results, results.tables["comparator-metrics"], patients)
+        where = wording.set_name(patients)
         alone = aucs[aucs["model"] != FINAL].set_index("comparator").to_dict("index")
-        own = f"{final} (final): AUC {wording.interval(wording.metric(results, final, patients, 'auc'))}"
+        own = f"{final} (final): AUC {wording.interval(wording.metric(results, final, patients, wording.main_auc(results)))}"
         for number, shown in enumerate(batched(curves["comparator"].unique(), MOST_OVERLAID - 1, strict=False), 1):
-            title = f"The final model against single columns in {wording.set_name(patients)}"
+            title = f"{wording.of_main_endpoint(results, 'The final model against single columns')} in {where}"
             lines = [(own, results.curves[patients, final].roc, {"color": INK, "linewidth": 2, "zorder": 3})]
             lines += [
                 (_label(name, alone[name]), curves[curves["comparator"] == name], nth_line(place))
@@ -66,6 +67,8 @@ def comparator_roc_charts(results: Results) -> Iterator[Chart]:
 def subgroup_score_charts(results: Results) -> Iterator[Chart]:
     """Yield the final model's risks in the controls, and in each kind of case."""
     final, cutoff = results.predictor.final, results.predictor.model(FINAL).cutoff
+    if results.predictor.outcome.kind != "binary":  # It has no controls.
+        return
     for patients, suffix, table in _by_set(results, "subgroup-predictions"):
         # Every one of these subgroups holds all the controls.
         controls = table[(table["outcome"] == 0) & (table["subgroup"] == table["subgroup"].iloc[0])]
@@ -129,8 +132,8 @@ def _by_set(results: Results, name: str) -> Iterator[tuple[str, str, pd.DataFram
                 yield patients, suffix, rows
 
 
-def _aucs(table: pd.DataFrame, patients: str) -> pd.DataFrame:
-    return table[table["set"].isin(wording.listed_as(patients)) & (table["metric"] == "auc")]
+def _aucs(results: Results, table: pd.DataFrame, patients: str) -> pd.DataFrame:
+    return table[table["set"].isin(wording.listed_as(patients)) & (table["metric"] == wording.main_auc(results))]
 
 
 def _label(name: str, row: Row) -> str:
