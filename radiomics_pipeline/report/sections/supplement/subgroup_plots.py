@@ -30,7 +30,8 @@ def subgroup_roc_charts(results: Results) -> Iterator[Chart]:
         plots = [shown for kind in kinds for shown in batched(kind, MOST_OVERLAID, strict=False)]
         for number, shown in enumerate(plots, start=1):
             whom = "cases of one kind against all controls" if shown[0] in of_cases else "subgroups"
-            title = f"{wording.of_main_endpoint(results, 'ROC curves')} for {whom}, in {wording.set_name(patients)} ({final})"
+            heading = wording.of_main_endpoint(results, "ROC curves")
+            title = f"{heading} for {whom}, in {wording.set_name(patients)} ({final})"
             lines = [
                 (_label(name, aucs[name]), curves[curves["subgroup"] == name], nth_line(place))
                 for place, name in enumerate(shown)
@@ -47,7 +48,8 @@ def comparator_roc_charts(results: Results) -> Iterator[Chart]:
         aucs = _aucs(results, results.tables["comparator-metrics"], patients)
         where = wording.set_name(patients)
         alone = aucs[aucs["model"] != FINAL].set_index("comparator").to_dict("index")
-        own = f"{final} (final): AUC {wording.interval(wording.metric(results, final, patients, wording.main_auc(results)))}"
+        auc = wording.metric(results, final, patients, wording.main_auc(results))
+        own = f"{final} (final): AUC {wording.interval(auc)}"
         for number, shown in enumerate(batched(curves["comparator"].unique(), MOST_OVERLAID - 1, strict=False), 1):
             title = f"{wording.of_main_endpoint(results, 'The final model against single columns')} in {where}"
             lines = [(own, results.curves[patients, final].roc, {"color": INK, "linewidth": 2, "zorder": 3})]
