@@ -1,7 +1,7 @@
 """Proportional odds: the log-odds of each level or more are that level's threshold, plus one score for all levels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import nan
 
 import numpy as np
@@ -16,6 +16,7 @@ WEAK_PRIOR_SD = 2.5
 ABSENT_LEVEL_WEIGHT = 0.5
 # No data can leave a standardised coefficient this uncertain, unless they are separated.
 _UNBOUNDED_VARIANCE = 1e8
+_BARRIER_WEIGHTS = (1e-2, 1e-3, 1e-4, 1e-5)
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def fit_thresholds(score: np.ndarray, level: np.ndarray, count: int) -> np.ndarr
 def proportional_odds_tests(x: np.ndarray, level: np.ndarray, terms: Sequence[slice]) -> list[tuple[float, int, float]]:
     """Test each term, a slice of columns, against effects of its own at each threshold: chi-square, freedom and p.
 
-    It is the likelihood-ratio test. It has no result where the larger model has no finite maximum.
+    It is the likelihood-ratio test. It has no result if the levels are separated even under proportional odds.
     """
     z, level = standardise(finite(x))[0], renumbered(level)
     fit, count = fit_proportional_odds(z, level), level.max()
@@ -100,10 +101,24 @@ def proportional_odds_tests(x: np.ndarray, level: np.ndarray, terms: Sequence[sl
             larger = CumulativeLogits.of(level, np.delete(z, term, axis=1), separate=z[:, term])
             start = np.r_[fit.thresholds, fit.coefficients[term].repeat(count), np.delete(fit.coefficients, term)]
             parameters, converged = larger.maximise(start)
+            if not converged:
+                parameters, converged = _maximum_at_the_edge(z, level, term, start)
             if converged:
                 statistic = max(2 * (larger.log_likelihood(parameters) - fit.log_likelihood), 0)
         found.append((statistic, freedom, float(chdtrc(freedom, statistic))))
     return found
+
+
+def _maximum_at_the_edge(z: np.ndarray, level: np.ndarray, term: slice, start: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Where a category has nobody at some level, the best fit gives that level a probability of 0, and no less.
+
+    Every row is counted at every level with a dwindling weight, which keeps all probabilities positive.
+    """
+    rows, levels = (grid.ravel() for grid in np.indices((len(level), level.max() + 1)))
+    everywhere = CumulativeLogits.of(levels, np.delete(z, term, axis=1)[rows], separate=z[rows, term])
+    for weight in _BARRIER_WEIGHTS:
+        start, converged = replace(everywhere, weights=(levels == level[rows]) + weight).maximise(start)
+    return start, converged
 
 
 def _weak_penalties(x: np.ndarray) -> np.ndarray:

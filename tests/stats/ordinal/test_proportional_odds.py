@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import expit
+from scipy.special import expit, xlogy
 from scipy.stats import spearmanr
 
 from radiomics_pipeline.outcomes.binary import Binary
@@ -68,6 +68,16 @@ def test_the_test_of_proportional_odds_is_that_of_clm(gastric):
     x, outcome, r = gastric
     found = proportional_odds_tests(x, outcome.level, [slice(0, 1), slice(1, 2), slice(2, 4), slice(4, 6)])
     assert_allclose(found, pd.DataFrame(r["proportional_odds_test"])[["chisq", "df", "p"]], atol=1e-6, rtol=0)
+
+
+@pytest.mark.parametrize("absent", range(4))
+def test_a_category_with_nobody_at_one_level_is_still_tested(absent):
+    category = (np.arange(200) < 40) & (absent != LEVEL)
+    counts = pd.crosstab(category, LEVEL).to_numpy()
+    saturated = xlogy(counts, counts / counts.sum(axis=1, keepdims=True)).sum()
+    [(statistic, freedom, _)] = proportional_odds_tests(category[:, None], LEVEL, [slice(None)])
+    expected = 2 * (saturated - fit_proportional_odds(category[:, None], LEVEL).log_likelihood)
+    assert (statistic, freedom) == pytest.approx((expected, 2), abs=0.005)
 
 
 def test_with_two_levels_it_is_logistic_regression():
