@@ -9,12 +9,14 @@ from radiomics_pipeline.explain.outputs import sums_log_odds
 from radiomics_pipeline.predictor import Linear, Model, Predictor, Values
 from radiomics_pipeline.predictor.background import Background
 from radiomics_pipeline.predictor.inputs import column_spans, design_matrix
-from radiomics_pipeline.predictor.links import Link, LogisticLink, SurvivalLink
+from radiomics_pipeline.predictor.links import Link, LogisticLink
 from radiomics_pipeline.predictor.parts import Stack
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
 
-LOG_ODDS, LOG_HAZARD = "log-odds", "log relative hazard"
+# Where the link holds the thresholds or the baseline, a score is relative to the training patients' mean.
+LOG_ODDS, RELATIVE_LOG_ODDS, LOG_HAZARD = "log-odds", "relative log-odds", "log relative hazard"
+_SCALES = {"logistic": LOG_ODDS, "thresholds": RELATIVE_LOG_ODDS, "survival": LOG_HAZARD}
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Explanation:
     @property
     def scale(self) -> str:
         """What the score, and so each Shapley value, is measured in."""
-        return LOG_HAZARD if isinstance(self.link, SurvivalLink) else LOG_ODDS
+        return _SCALES[self.link.kind]
 
     @property
     def risk(self) -> Floats:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from radiomics_pipeline.explain.explanation import LOG_HAZARD, LOG_ODDS
+from radiomics_pipeline.explain.explanation import LOG_HAZARD, LOG_ODDS, RELATIVE_LOG_ODDS
 from radiomics_pipeline.predictor import OutcomeLabels
 
 
@@ -64,7 +64,7 @@ _WORDS: dict[str, dict[str, Any]] = {
         "regression": "proportional-odds regression",
         "ratio": "common odds ratio",
         "ratio_initials": "OR",
-        "scale": LOG_ODDS,
+        "scale": RELATIVE_LOG_ODDS,
         "loss": "log loss",
         "lasso": "proportional-odds LASSO",
         "screens": {

@@ -309,7 +309,7 @@ RESULT_TABLES = {
     # Explanations.
     "shap-importance": ResultTable(
         "model input mean_abs_shap share cumulative_share method",
-        "Each input's mean absolute Shapley value in log-odds, exact or sampled.",
+        "Each input's mean absolute Shapley value on the score's scale, exact or sampled.",
     ),
     "shap-values": ResultTable(
         "ID set model input shap base", "Each explained patient's Shapley values.", optional="source"
@@ -321,7 +321,7 @@ RESULT_TABLES = {
     ),
     "interactions": ResultTable(
         "model input with mean_abs_interaction friedman_h",
-        "The interaction of each pair of inputs, in log-odds and as Friedman's H.",
+        "The interaction of each pair of inputs, on the score's scale and as Friedman's H.",
     ),
     # Validation.
     "transport": ResultTable(

@@ -19,6 +19,7 @@ from radiomics_pipeline.stats.metrics.calibration import LEAST_SPAN
 from radiomics_pipeline.stats.regression.shrinkage import Shrunk, regress_shrunk
 from radiomics_pipeline.stats.screening.univariate import ranks
 from radiomics_pipeline.stats.survival.cox import fit_cox, score_tests
+from radiomics_pipeline.stats.survival.proportional_hazards import proportional_hazards_tests
 from radiomics_pipeline.stats.survival.risk_covariance import risk_covariance
 from radiomics_pipeline.tables.join.joined import Joined
 
@@ -150,6 +151,10 @@ class Survival(SurvivalJudging):
     ) -> Floats | None:
         """Return the covariance, in which the intercept bears the baseline's error at the main horizon alone."""
         return risk_covariance(x, score, self.likelihood, self.horizons[0], groups, prior_variances)
+
+    def proportionality_tests(self, x: Floats, terms: Sequence[slice]) -> list[tuple[float, int, float]]:
+        """Test each term's hazard ratio for a drift with time, by Grambsch and Therneau's score test."""
+        return proportional_hazards_tests(x, self.time, self.event, self.regress(x).part.weights, terms)
 
     def link(self, score: Floats) -> SurvivalLink:
         """Return the baseline's cumulative hazard at each horizon, with the score as an offset."""
