@@ -31,6 +31,8 @@ from radiomics_pipeline.tables.join.joined import Joined
 if TYPE_CHECKING:  # Its library is slow to load, so the methods that fit import it.
     from radiomics_pipeline.stats.regression.lasso import LassoCV, LassoPath
 
+# A level with fewer training patients is rare: folds do without it, and its threshold is rough.
+FEWEST_IN_A_LEVEL = 10
 THRESHOLD_METRICS = {
     "brier": calibration.brier_score,
     "calibration_slope": calibration.calibration_slope,
@@ -94,6 +96,10 @@ class Ordered(Outcome):
     def strata(self) -> Rows:
         """Return the levels' numbers."""
         return self.level.astype(np.intp)
+
+    def fold_strata(self) -> Rows:
+        """Return the levels with each rare one joined to a neighbour, so that it does not limit the folds."""
+        return proportional_odds.joined_levels(self.level, FEWEST_IN_A_LEVEL)
 
     @property
     def strata_names(self) -> tuple[str, ...]:

@@ -39,7 +39,7 @@ def split_cohort(cohort: Cohort, recipe: Recipe, *, hold_out: bool) -> Split:
         sets = np.full(len(outcome), TRAIN)
     train = np.array(sorted(np.flatnonzero(sets == TRAIN), key=cohort.ids.__getitem__), dtype=np.intp)
     strata = outcome.take(train).fold_strata()
-    if rarer_outcome_count(strata, groups[train]) < FEWEST_EVENTS or len(set(strata)) < len(outcome.strata_names):
+    if rarer_outcome_count(strata, groups[train]) < FEWEST_EVENTS:
         raise _too_few(outcome.take(train), groups[train])
     tests = {name: np.flatnonzero(sets == name) for name in sorted(set(sets.tolist()) - {TRAIN})}
     return Split(train, tests, user_folds(cohort, train, recipe.seed))
@@ -61,8 +61,8 @@ def _too_few(training: Outcome, groups: Rows) -> InputError:
     if levels := training.labels.levels:
         listed = ", ".join(f"{count} with {level}" for count, level in zip(counts, levels, strict=True))
         return InputError(
-            f"The training set has {listed}; {needed} Merge a rare level with its neighbour in the table, add "
-            "patients, or train on everyone with --split none."
+            f"The training set has {listed}; cross-validation needs at least {FEWEST_EVENTS} on each side of some "
+            "threshold. Add patients, or train on everyone with --split none."
         )
     return InputError(
         f"The training set has {counts[1]} patients with the event and {counts[0]} without it; {needed} Add patients, "

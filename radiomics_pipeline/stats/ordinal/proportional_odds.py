@@ -40,6 +40,20 @@ def renumbered(level: np.ndarray) -> np.ndarray:
     return np.unique(finite(level), return_inverse=True)[1]
 
 
+def joined_levels(level: np.ndarray, fewest: int) -> np.ndarray:
+    """Join the rarest level to its smaller neighbour, until each has the `fewest` rows or only two are left.
+
+    >>> joined_levels(np.array([0, 0, 0, 1, 2, 2, 4, 4]), 2).tolist()
+    [0, 0, 0, 1, 1, 1, 2, 2]
+    """
+    level = renumbered(level)
+    while len(counts := np.bincount(level)) > 2 and counts.min() < fewest:
+        rarest = counts.argmin()
+        below, _, above = np.r_[np.inf, counts, np.inf][rarest : rarest + 3]
+        level = level - (level >= (rarest if below <= above else rarest + 1))
+    return level
+
+
 def null_thresholds(counts: np.ndarray) -> np.ndarray:
     """Return the log-odds of each level or more, but for the lowest, from the number of rows at each."""
     return np.asarray(logit(1 - np.cumsum(counts)[:-1] / counts.sum()))

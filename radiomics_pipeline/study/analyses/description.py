@@ -9,6 +9,7 @@ from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.regression import FittedRegression
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.learn.stages import Stage
+from radiomics_pipeline.outcomes.ordered import FEWEST_IN_A_LEVEL
 from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, OutcomeLabels, Predictor, RadScore
 from radiomics_pipeline.predictor.points import nomogram_of, printed_model
 from radiomics_pipeline.stats.estimate import Estimate
@@ -92,7 +93,7 @@ def fitting_notes(validated: CrossValidated, training: Sample, *, folds_asked: i
         )
     if used_firth(fit):
         notes.append("Some inputs separate the outcomes perfectly, so the nomogram is fitted with Firth's correction.")
-    notes += _nomogram_notes(nomogram, training)
+    notes += [*_rare_level_notes(training), *_nomogram_notes(nomogram, training)]
     if aliased := [
         name if level is None else f"{name}: {inputs[name].levels[level]}" for name, level in nomogram.aliased
     ]:
@@ -138,6 +139,16 @@ def _with_wider_limits(top_k: pd.DataFrame) -> pd.DataFrame:
     """The AUCs that choose the number of inputs are cross-validated too."""
     aucs = [reaching_chance(widened(Estimate(*row), 0, 1)) for row in top_k[["auc", "lower", "upper"]].to_numpy()]
     return top_k.assign(lower=[auc.lower for auc in aucs], upper=[auc.upper for auc in aucs])
+
+
+def _rare_level_notes(training: Sample) -> Iterator[str]:
+    levels, strata = training.outcome.labels.levels or (), training.outcome.strata()
+    counts = {level: len(np.unique(training.groups[strata == at])) for at, level in enumerate(levels)}
+    if rare := [f"{level} ({count})" for level, count in counts.items() if count < FEWEST_IN_A_LEVEL]:
+        yield (
+            f"Few training patients have these levels of {training.outcome.labels.name}, so their probabilities are "
+            f"rough: {', '.join(rare)}. Consider merging each with a neighbour."
+        )
 
 
 def _nomogram_notes(nomogram: FittedRegression, training: Sample) -> Iterator[str]:

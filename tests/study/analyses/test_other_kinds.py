@@ -94,7 +94,9 @@ def test_the_equation_gives_each_risk_of_predict(clinical):
     for model, terms in clinical.tables["equation"].groupby("model"):
         total = terms.query("kind == 'intercept'")["weight"].item()
         for term in terms.dropna(subset="input").itertuples():
-            total += term.weight * (patients[term.input] == term.level if term.kind == "level" else patients[term.input])
+            total += term.weight * (
+                patients[term.input] == term.level if term.kind == "level" else patients[term.input]
+            )
         risks = [expit(total + threshold) for threshold in terms.query("kind == 'threshold'")["weight"]]
         risks += [1 - baseline ** np.exp(total) for baseline in terms.query("kind == 'baseline_survival'")["weight"]]
         found = predict(clinical.predictor, patients, model=model)
@@ -121,8 +123,8 @@ def test_shapley_values_add_up_to_the_score_and_name_its_scale(clinical):
     assert clinical.explanations.models[final].scale == scale
 
 
-def test_the_test_of_proportional_hazards_is_that_of_r(from_r):
-    table = from_r("survival/in_gastric_survival.csv").query("set == 'train'")
+def test_the_test_of_proportional_hazards_is_that_of_r(data):
+    table = pd.read_csv(data / "r-reference/survival/in_gastric_survival.csv").query("set == 'train'")
     x = pd.get_dummies(table[["age", "sex", "stage"]], drop_first=True).to_numpy(float)
     outcome = Survival(table["time"].to_numpy(float), table["event"].to_numpy(float), OUTCOMES["survival"].labels)
     tests = outcome.proportionality_tests(x, [slice(0, 1), slice(1, 2), slice(2, 5)])
@@ -153,5 +155,6 @@ def test_permutations_optimism_and_reruns_take_either_kind(kind):
 @pytest.mark.slow
 @pytest.mark.parametrize(("kind", "nearly"), [("ordered", SEVERITY), ("survival", np.log(TIME))])
 def test_a_near_copy_of_the_outcome_is_named_in_a_caution(kind, nearly):
-    cautions = study(kind, COHORT[["ID", "Age"]].assign(Marker=nearly + 0.12 * nearly.std() * NOISE)).cautions
+    table = COHORT[["ID", "Age"]].assign(Marker=nearly + 0.12 * nearly.std() * NOISE)
+    cautions = study(kind, table, tables={"keep": ["Marker"]}).cautions
     assert "C-index of" in cautions[0] and '--ignore "Marker"' in cautions[0]
