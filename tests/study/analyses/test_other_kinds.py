@@ -136,7 +136,7 @@ def test_the_test_of_proportional_hazards_is_that_of_r(data):
 def test_permutations_optimism_and_reruns_take_either_kind(kind):
     tables = study(
         kind,
-        COHORT[["ID", "Age", "Sex", "cT"]],
+        COHORT[["ID", "Sex"]].assign(Marker=SCORE),
         design={"folds": 2, "split_seeds": [1]},
         evaluation={"bootstraps": 100, "permutations": 6, "optimism_draws": 6},
         supplement={"bootstrap_auc": True},
@@ -144,6 +144,7 @@ def test_permutations_optimism_and_reruns_take_either_kind(kind):
         variants={"more folds": {"design": {"folds": 3}}},
     ).tables
     test, optimism = tables["permutation-test"].iloc[0], tables["optimism"].iloc[0]
+    assert tables["permutations"]["auc"].notna().all()
     assert test["as_good"] == 0 and test["null_mean"] == pytest.approx(0.5, abs=0.05)
     apparent = tables["apparent-metrics"].query("model == 'nomogram' and metric == 'c_index'")["value"].item()
     assert optimism["apparent"] == pytest.approx(apparent) and abs(optimism["optimism"]) < 0.05
