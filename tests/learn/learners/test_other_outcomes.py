@@ -95,6 +95,7 @@ def test_without_a_varying_input_everyone_gets_the_cohorts_risks(kind):
         assert_allclose(model.prediction(named(x), len(x)), outcome.null_prediction(len(x)))
 
 
+@pytest.mark.slow
 def test_a_search_prefers_trees_deep_enough_for_an_interaction():
     x, _ = patients("survival", 300, 5)
     time = np.random.default_rng(0).exponential(np.exp(2 * np.sign(x[:, 0] * x[:, 1])))

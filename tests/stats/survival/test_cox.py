@@ -236,7 +236,7 @@ def test_a_horizon_before_every_event_has_a_small_risk_and_no_interval():
 @pytest.mark.slow
 def test_the_optimism_is_that_of_rms(table, from_r):
     r = from_r("survival/cph_nomogram.json")["validate"]
-    recipe = {"blend": None, "design": {"folds": 2, "repeats": 1}, "evaluation": {"optimism_draws": r["B"]}}
+    recipe = {"design": {"folds": 2, "repeats": 1}, "evaluation": {"optimism_draws": r["B"]}}
     results = train(table.drop(columns="set"), outcome="event", time="time", split="none", recipe=recipe, jobs=1)
     found = results.tables["optimism"].iloc[0]
     close(found["apparent"], r["apparent_c"])
