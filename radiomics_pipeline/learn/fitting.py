@@ -23,7 +23,7 @@ from radiomics_pipeline.learn.scores.regions import (
     disputed_features,
     fit_region_score,
 )
-from radiomics_pipeline.learn.scores.volume import tumour_volume
+from radiomics_pipeline.learn.scores.volume import stated_volume, tumour_volume
 from radiomics_pipeline.learn.stages import stage_sizes
 from radiomics_pipeline.predictor import NOMOGRAM, Coding, Model, RadScore, Values
 from radiomics_pipeline.predictor.record import Floats
@@ -145,7 +145,9 @@ def _learn_imputer(fit: Fit, sample: Sample, recipe: Recipe) -> None:
 
 
 def _fit_volume(fit: Fit, sample: Sample, values: Values) -> None:
-    if name := tumour_volume(sample.predictors):
+    # One more model would change the choices and corrected p values of binary studies that were run before.
+    stated = None if sample.outcome.labels.kind == "binary" else stated_volume(sample.predictors)
+    if name := tumour_volume(sample.predictors) or stated:
         codings = [] if np.isnan(values[name]).all() else [continuous_coding(name, values[name], logarithmic=True)]
         fit.add("volume", fit_inputs(codings, values, sample.outcome))
 

@@ -1,10 +1,15 @@
 """Which feature stands for the tumour's size, against which the rad-score is compared."""
 
+import re
 from collections.abc import Sequence
 from typing import get_args
 
 from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.recipe.protocol import RIM_PREFIX, VolumeKind
+
+# "Volume" alone may be a hospital's or a bleed's, so the name must also say whose it is, or give its unit.
+_WHOSE, _UNIT = r"(tumou?r|lesion|gtv)[\W_]*", r"[\W_]*(ml|cc|[cm]m[3³])\W*"
+_STATED_VOLUME = re.compile(rf"(?i){_WHOSE}volume({_UNIT})?|volume{_UNIT}")
 
 
 def tumour_volume(inputs: Sequence[Input]) -> str | None:
@@ -15,3 +20,10 @@ def tumour_volume(inputs: Sequence[Input]) -> str | None:
 
     volumes = [item for item in inputs if item.volume]
     return min(volumes, key=preference).name if volumes else None
+
+
+def stated_volume(inputs: Sequence[Input]) -> str | None:
+    """The name of a clinical column that gives the tumour's volume, such as volume_ml, in a study with features."""
+    if not any(item.radiomic for item in inputs):
+        return None
+    return next((one.name for one in inputs if not one.levels and _STATED_VOLUME.fullmatch(one.name)), None)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -89,9 +90,7 @@ def _figure(results: Results, title: str, plot: Overlay, kind: CurveKind, patien
             axes.set(xticks=[], yticks=[])
             continue
         kind.draw(axes, own, labels)
-        axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"])
-        if kind is not DECISION:
-            axes.set_yticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"])
+        _set_scales(axes, own, kind)
         if place % columns:
             axes.set_ylabel("")
         if kind is ROC:
@@ -101,6 +100,19 @@ def _figure(results: Results, title: str, plot: Overlay, kind: CurveKind, patien
         handles |= dict(zip(names, lines, strict=True))
     figure.legend(handles.values(), handles, loc="lower center", borderaxespad=0.2, ncols=columns)
     return figure
+
+
+def _set_scales(axes: Axes, plot: Overlay, kind: CurveKind) -> None:
+    """The risks of an early horizon are low, so its calibration is shown on a shorter scale."""
+    top = 1.0
+    if kind is CALIBRATION:
+        highest = max(np.nanmax(groups[["risk", "observed", "upper"]]) for groups in plot.curves.values())
+        top = next((end for end in (0.2, 0.4, 0.6) if highest <= end), top)
+    ticks = np.linspace(0, top, 5)
+    limits, labels = (-0.02 * top, 1.02 * top), [f"{tick:g}" for tick in ticks]
+    axes.set(xlim=limits, xticks=ticks, xticklabels=labels)
+    if kind is not DECISION:
+        axes.set(ylim=limits, yticks=ticks, yticklabels=labels)
 
 
 def _write_aucs(axes: Axes, plot: Overlay, aucs: dict[str, float]) -> None:

@@ -8,10 +8,10 @@ from radiomics_pipeline.predictor.outcome_labels import FollowUp
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Cell, ReportTable, Row, listing
 from radiomics_pipeline.report.section import MethodsStep, Section
-from radiomics_pipeline.runtime.phrases import counted, listed
+from radiomics_pipeline.runtime.phrases import listed
 from radiomics_pipeline.study.results import CV, FEWEST_FOR_A_VERDICT, Results
 
-_RULE = (
+HORIZON_RULE = (
     f"A horizon is judged only in a set with at least {FEWEST_FOR_A_VERDICT} events by then, and {FEWEST_AT_RISK} "
     f"patients still at risk (or, where fewer were censored, as many as were, and at least {FEWEST_FOR_A_VERDICT})."
 )
@@ -39,9 +39,7 @@ def unjudged(results: Results, name: str) -> dict[int, str]:
 def _shortage(row: Row) -> str:
     if row["events"] < FEWEST_FOR_A_VERDICT:
         return f"too few patients had the event by then ({row['events']})"
-    return (
-        f"too few patients were still at risk then ({row['at_risk']}; {counted(row['censored'], 'patient')} censored)"
-    )
+    return f"too few patients were still at risk then ({row['at_risk']}, after {row['censored']:,} were censored)"
 
 
 def horizon_listings(results: Results) -> Iterator[ReportTable]:
@@ -59,7 +57,7 @@ def horizon_listings(results: Results) -> Iterator[ReportTable]:
         "Judged": lambda row: "yes" if row["judged"] else "no",
     }
     rows = table.assign(place=table["set"].factorize()[0]).sort_values(["place", "horizon"])
-    note = f"Median follow-up is by the reverse Kaplan-Meier method. {_RULE}"
+    note = f"Median follow-up is by the reverse Kaplan-Meier method. {HORIZON_RULE}"
     yield listing(rows, "Follow-up, and the patients at each horizon", texts, numbers, note=note, main=True)
 
 
@@ -75,9 +73,9 @@ def _median(follow_up: FollowUp, row: Row) -> str:
 def _data_methods(results: Results) -> Iterator[str]:
     follow_up, sets = follow_up_of(results), results.tables["horizons"].drop_duplicates("set").to_dict("records")
     if len(follow_up.columns) == 2:
-        yield f"Time ran from {follow_up.columns[0]} to {follow_up.columns[1]}."
+        yield f"The time to it ran from the date in “{follow_up.columns[0]}” to that in “{follow_up.columns[1]}”."
     else:
-        yield f"Time was taken from {follow_up.columns[0]}."
+        yield f"The time to it was given by “{follow_up.columns[0]}”, in {follow_up.unit or 'an unstated unit'}."
     medians = listed(f"{_median(follow_up, row)} in {wording.set_name(_patients(row))}" for row in sets)
     yield f"Patients without the event were censored. Median follow-up, by reverse Kaplan-Meier, was {medians}."
 
@@ -96,7 +94,6 @@ SECTION = Section(
     methods={
         MethodsStep.DATA: _data_methods,
         MethodsStep.MODELS: _model_methods,
-        MethodsStep.EVALUATION: lambda results: [_RULE],
     },
     kinds=["survival"],
 )

@@ -8,7 +8,7 @@ from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import MOST_MAIN_ROWS, Cell, ReportTable, listing
 from radiomics_pipeline.report.metric_columns import BRACKETS, WIDENED, by_metric, model_column
-from radiomics_pipeline.report.sections.endpoints.follow_up import unjudged
+from radiomics_pipeline.report.sections.endpoints.follow_up import HORIZON_RULE, unjudged
 from radiomics_pipeline.report.terms import capitalised
 from radiomics_pipeline.study.results import CV, Results
 
@@ -40,7 +40,7 @@ _MEASURES = {
     "jackknife. At each horizon we computed the cumulative/dynamic AUC and the Brier score, with inverse probability "
     "of censoring weights from a Kaplan-Meier curve. Calibration was assessed by the score's slope in a Cox "
     "regression, the ratio of observed to expected risk, the integrated calibration index and plots of Kaplan-Meier "
-    "against predicted risk, and usefulness by decision curves.",
+    "against predicted risk, and usefulness by decision curves. " + HORIZON_RULE,
     "ordered": "We assessed discrimination by the C-index over pairs of patients at different levels, with a 95% "
     "interval by the infinitesimal jackknife, and calibration by the score's slope in a proportional-odds regression. "
     "At each threshold we computed the AUC with DeLong's interval, the Brier score, the calibration slope and "

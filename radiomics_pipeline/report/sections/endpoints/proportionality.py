@@ -9,6 +9,7 @@ from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Cell, ReportTable, listing
 from radiomics_pipeline.report.section import Concern, MethodsStep, Section
 from radiomics_pipeline.runtime.phrases import listed
+from radiomics_pipeline.study.paper.proportionality import ALL_INPUTS
 from radiomics_pipeline.study.results import Results
 
 _LEVEL = 0.05
@@ -56,6 +57,8 @@ def assumption_listings(results: Results) -> Iterator[ReportTable]:
             f"By {assumed.test}, for the nomogram in the training set. A small p means that the effect "
             f"{assumed.breach}. A large one in few patients is no proof of the opposite."
         )
+        if table["p"].isna().any():
+            note += " A dash for χ² marks a test without a result, as when a category has too few patients."
         yield listing(table, f"Test of {assumed.name}", {"Input": "variable"}, numbers, note=note)
 
 
@@ -77,7 +80,9 @@ def failed_assumptions(results: Results) -> Iterator[str]:
 def _methods(results: Results) -> Iterator[str]:
     for assumed, table in _tests(results):
         overall = table["p"].iloc[-1]
-        found = f" ({wording.p_statement(overall)} over all inputs)" if pd.notna(overall) else ""
+        found = f" ({wording.p_statement(overall)} over all inputs)"
+        if len(untested := table["variable"][table["p"].isna()].replace(ALL_INPUTS, "all inputs together")):
+            found = f", which gave no result for {listed(untested)}"
         yield f"The nomogram's assumption of {assumed.name} was checked by {assumed.test}{found}."
 
 
@@ -86,6 +91,6 @@ SECTION = Section(
     "The regression's assumption",
     blocks=[assumption_listings],
     cautions={Concern.TRAINING: failed_assumptions},
-    methods={MethodsStep.EVALUATION: _methods},
+    methods={MethodsStep.MODELS: _methods},
     kinds=["survival", "ordered"],
 )
