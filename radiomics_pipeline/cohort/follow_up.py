@@ -1,7 +1,8 @@
 """The columns of --follow-up, which describe the predicted groups and take no part in any model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from radiomics_pipeline.outcomes.follow_up.horizons import choose_horizons
 from radiomics_pipeline.outcomes.survival import Survival
@@ -30,3 +31,18 @@ def read_follow_up_option(joined: Joined, names: Sequence[str]) -> Survival | No
         return outcome.with_horizons(choose_horizons(outcome.labels.follow_up, known.time, known.event))
     except InputError as error:
         raise InputError(_OTHER_REMEDY.sub(_REMEDY, str(error)), option="follow_up") from None
+
+
+def keeping_unfollowed(joined: Joined, names: Sequence[str], used: Collection[str | None]) -> Joined:
+    """Count a patient as matched who lacks a row only in a table of follow-up, which has none of the `used` columns."""
+    holders = [holder for column in map(joined.find, names) if column for holder in joined.cells[column]]
+    needed = {id(holder.table) for column in used if column for holder in joined.cells[column]}
+    optional = {id(holder.table) for holder in holders} - needed
+    if not optional:
+        return joined
+    complete = set(range(len(joined.ids)))
+    for sources in joined.cells.values():
+        if others := [holder for holder in sources if id(holder.table) not in optional]:
+            complete &= {patient for holder in others for patient in holder.patients.tolist()}
+    matched = {joined.ids[row] for row in complete}
+    return replace(joined, unmatched={case: why for case, why in joined.unmatched.items() if case not in matched})

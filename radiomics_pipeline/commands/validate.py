@@ -23,7 +23,8 @@ def validate(options: ValidateOptions, run: Run) -> Results:
 
     `tables` are those that `predict` takes, with the outcome. With `output`, the report is written to that folder.
     The study's training patients are left out, and a set of its own test patients is named `held-out`.
-    With `recalibrate`, the results' `recalibrated` is the model with a new intercept and slope.
+    With `recalibrate`, the results' `recalibrated` is the model with a new slope and baseline.
+    Survival is judged at the model's horizons, and `time` is by default the model's own column.
 
     >>> import numpy as np, pandas as pd
     >>> from radiomics_pipeline import train

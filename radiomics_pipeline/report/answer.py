@@ -69,7 +69,7 @@ def opening(results: Results) -> tuple[list[str], ReportTable | None]:
     """Return what follows a validation's headline: who its patients are, and its figures beside the stored ones."""
     if results.validated is None:
         return [], None
-    return list(transport.who_counts(results)), transport.transport_listing(results)
+    return [*transport.risks_by_endpoint(results), *transport.who_counts(results)], transport.transport_listing(results)
 
 
 def findings(results: Results) -> dict[str, list[str]]:

@@ -26,6 +26,7 @@ TOPICS = [
     "evaluation.cutoffs",
     "endpoints.risk_groups",
     "endpoints.levels",
+    "endpoints.predicted_groups",
     "evaluation.sites",
     "evaluation.checks",
     "evaluation.subgroups",

@@ -204,9 +204,13 @@ def set_size(results: Results, name: str) -> str:
     """Write the size of a set, as "150 patients, 63 events"."""
     row = results.tables["sets"].set_index("set").loc["train" if name in (CV, CV_SELECTED, APPARENT) else name]
     rows = f", in {row['rows']:,} rows" if "rows" in row else ""
-    levels = results.predictor.outcome.levels
-    events = f"{row['events']:,} above {levels[0]}" if levels else counted(row["events"], "event")
-    return f"{counted(row['patients'], 'patient')}, {events}{rows}"
+    return head_count(results.predictor.outcome, row["patients"], row["events"]) + rows
+
+
+def head_count(outcome: OutcomeLabels, patients: int, events: int) -> str:
+    """Write "150 patients, 63 events" or, of ordered levels, "150 patients, 63 above N0"."""
+    reached = f"{events:,} above {outcome.levels[0]}" if outcome.levels else counted(events, "event")
+    return f"{counted(patients, 'patient')}, {reached}"
 
 
 def set_caption(results: Results, name: str) -> str:

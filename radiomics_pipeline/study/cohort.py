@@ -1,7 +1,7 @@
 """Joined tables to the patients and predictors of a study."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.account import column_table, reading_notes, timing_cautions
-from radiomics_pipeline.cohort.follow_up import read_follow_up_option
+from radiomics_pipeline.cohort.follow_up import keeping_unfollowed, read_follow_up_option
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.cohort.predictors import Predictors, read_predictors
 from radiomics_pipeline.cohort.roles import ColumnOptions, Role, assign_roles, matching
@@ -97,6 +97,9 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
 
     radiomic = np.array([item.radiomic for item in inputs])
     featureless = np.isnan(x[:, radiomic]).all(axis=1) & radiomic.any()
+    used = [column for column, role in assigned.items() if role.role not in (Role.ID, Role.LEFT_OUT)]
+    joined = keeping_unfollowed(joined, roles.follow_up, [*used, split, patient, site])
+    gathered = replace(gathered, joined=joined)
     rows, tables = follow_patients(gathered, outcome, featureless=featureless)
     ids = [joined.ids[row] for row in rows]
     if site and len(unplaced := rows[np.isnan(columns.cells[site][rows])]):

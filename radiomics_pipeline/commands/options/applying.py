@@ -65,9 +65,9 @@ class ValidateOptions(Options):
     subgroup: Annotated[
         fields.Names, Field(description="Results for each of its levels; repeatable."), CommandLine("COLUMN")
     ] = []
-    recalibrate: Annotated[
-        bool, Field(description="Also write the model with its intercept and slope fitted here.")
-    ] = False
+    recalibrate: Annotated[bool, Field(description="Also write the model with its slope and baseline fitted here.")] = (
+        False
+    )
     extrapolate: Extrapolate = False
     label: fields.Label = None
     any_units: fields.AnyUnits = False

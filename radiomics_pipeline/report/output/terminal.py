@@ -6,6 +6,7 @@ from pathlib import Path
 from radiomics_pipeline.report.answer import findings, headline, opening
 from radiomics_pipeline.report.section import TRAINING_CHECKS
 from radiomics_pipeline.report.sections.endpoints.follow_up import unjudged
+from radiomics_pipeline.report.sections.endpoints.predicted_groups import follow_up_findings
 from radiomics_pipeline.report.sections.endpoints.proportionality import failed_assumptions
 from radiomics_pipeline.report.sections.evaluation.comparisons import ensemble_verdict
 from radiomics_pipeline.report.sections.evaluation.reruns import split_verdict
@@ -33,6 +34,7 @@ def training_summary(results: Results, output: Path) -> Iterator[str]:
         for sentence in (*ensemble_verdict(results, name), *split_verdict(results, name), *site_verdict(results, name)):
             yield f"{name}: {sentence}"
     yield from (f"train: {sentence}" for sentence in findings(results).get(TRAINING_CHECKS, []))
+    yield from follow_up_findings(results)
     if results.predictor.about is None:
         yield _ABOUT
     yield from _closing(results, output)

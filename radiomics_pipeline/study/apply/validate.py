@@ -1,12 +1,13 @@
 """Saved models, unchanged, on a new cohort."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.batch.gathering import JoinedTables
-from radiomics_pipeline.cohort.follow_up import read_follow_up_option
+from radiomics_pipeline.cohort.follow_up import keeping_unfollowed, read_follow_up_option
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
@@ -80,7 +81,9 @@ def validate_models(
 
     `record` is that of the study's own patients, without which they cannot be noticed.
     """
-    joined = gathered.joined
+    used = [roles.outcome, roles.patient, *(item.name for item in predictor.inputs)]
+    joined = keeping_unfollowed(gathered.joined, roles.follow_up, [gathered.joined.find(name) for name in used if name])
+    gathered = replace(gathered, joined=joined)
     outcome, outcome_notes = read_new_outcome(joined, roles, predictor)
     follow_up = read_follow_up_option(joined, roles.follow_up)
     scores = score_cohort(predictor, gathered, need_both=recalibrate)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
 from radiomics_pipeline.predictor import Predictor
+from radiomics_pipeline.predictor.links import level_probabilities
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.estimators.base import ModelEstimator, as_pandas_reads, with_table_tags
@@ -38,7 +39,7 @@ class OrderedClassifier(ClassifierMixin, ModelEstimator):
     def predict_proba(self, X: pd.DataFrame | ArrayLike) -> Floats:
         """Return the probability of each of `classes_`, of shape [rows, levels]."""
         reached = self._model.link.prediction(self._score(X))[:, 1:]
-        return np.abs(np.diff(reached, prepend=1, append=0))[:, np.argsort(self.levels_)]
+        return level_probabilities(reached)[:, np.argsort(self.levels_)]
 
     def predict(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:
         """Return each row's most probable level."""

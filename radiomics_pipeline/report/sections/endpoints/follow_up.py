@@ -18,9 +18,10 @@ HORIZON_RULE = (
 
 
 def follow_up_of(results: Results) -> FollowUp:
-    """Return the unit and the horizons, for code that only a survival study reaches."""
-    assert results.predictor.outcome.follow_up is not None
-    return results.predictor.outcome.follow_up
+    """Return the unit and the horizons of a survival study, or those of --follow-up."""
+    follow_up = (results.follow_up or results.predictor.outcome).follow_up
+    assert follow_up is not None
+    return follow_up
 
 
 def unjudged(results: Results, name: str) -> dict[int, str]:

@@ -29,8 +29,10 @@ def group_charts(results: Results) -> Iterator[Chart]:
         groups = {
             _GROUPS[str(group)]: rows for group, rows in _of(results, "kaplan-meier", name).groupby("group", sort=False)
         }
+        if not groups:  # --follow-up describes some of the sets only.
+            continue
         title = f"Kaplan-Meier curves by risk group in {wording.set_name(name)} ({results.predictor.final})"
-        sentences = [wording.set_caption(results, name), f"High risk is {_cutoff(results)} or more.", MARKS]
+        sentences = [_whose(results, name), f"High risk is {_cutoff(results)} or more.", MARKS]
         stated = ""
         if test := _test(results, name):
             stated = f"Log-rank {wording.p_statement(test['p'])}\nHR {_ratio(test)}"
@@ -53,7 +55,7 @@ def group_listings(results: Results) -> Iterator[ReportTable]:
         "Log-rank p": lambda row: wording.row_p(test) if (test := tests.get((row["set"], row["group"]))) else "",
     }
     note = f"High risk is {_cutoff(results)} or more. NR: not reached. {_HAZARD_RATIO}"
-    note += f" {_IN_FOLDS}" if results.recipe else ""
+    note += f" {_IN_FOLDS}" if results.tables["risk-groups"]["set"].isin([CV, CV_SELECTED]).any() else ""
     yield listing(results.tables["risk-groups"], "The risk groups", texts, COUNTS | numbers, note=note, main=True)
     yield _horizon_listing(results.tables["numbers-at-risk"], follow_up, texts)
 
@@ -73,6 +75,15 @@ def _horizon_listing(table: pd.DataFrame, follow_up: FollowUp, texts: dict[str, 
         note="Kaplan-Meier estimates. The restricted mean is the mean time free of the event, up to the horizon. A "
         "dash marks a group with too few patients at risk.",
     )
+
+
+def _whose(results: Results, name: str) -> str:
+    if results.follow_up is None:
+        return wording.set_caption(results, name)
+    (row,) = _of(results, "follow-up", name).to_dict("records")
+    size = wording.head_count(results.follow_up, row["followed"], row["events"])
+    folds = " They are training patients, parted by their out-of-fold risks." if name == CV else ""
+    return f"The event is {wording.event_name(results.follow_up)}, in those with follow-up ({size}).{folds}"
 
 
 def _of(results: Results, table: str, name: str) -> pd.DataFrame:
@@ -104,7 +115,8 @@ def _cutoff(results: Results) -> str:
     return f"a predicted risk {wording.endpoint_phrase(results.predictor.outcome)} of {risk}"
 
 
-def _verdict(results: Results, name: str) -> Iterator[str]:
+def group_verdict(results: Results, name: str) -> Iterator[str]:
+    """Yield the verdict on how the two groups of the set `name` fared."""
     if test := _test(results, name):
         verdict = "does not clearly fare worse than"
         if test["p"] < _LEVEL:
@@ -131,7 +143,7 @@ SECTION = Section(
     "The cut-off between the groups was fixed in training, and was not searched for the best split.",
     charts=[group_charts],
     blocks=[group_listings],
-    verdicts={Aspect.DISCRIMINATION: _verdict},
+    verdicts={Aspect.DISCRIMINATION: group_verdict},
     methods={MethodsStep.EVALUATION: _methods},
     kinds=["survival"],
 )

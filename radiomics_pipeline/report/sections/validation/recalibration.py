@@ -1,4 +1,4 @@
-"""The update of a saved model's intercept and slope, and whether it helps."""
+"""The update of a saved model's slope and baseline, and whether it helps."""
 
 import math
 from collections.abc import Iterator
@@ -8,15 +8,16 @@ from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import Cell, Prose, ReportTable, Row, listing
 from radiomics_pipeline.report.section import MethodsStep, Section
 from radiomics_pipeline.report.wording import (
-    METRICS,
     number,
     percent,
     row_interval,
 )
-from radiomics_pipeline.runtime.phrases import counted
+from radiomics_pipeline.runtime.phrases import counted, listed
 from radiomics_pipeline.study.results import (
     Results,
 )
+
+_BASELINES = {"ordered": "new thresholds", "survival": "a new baseline hazard"}
 
 
 def recalibration_listings(results: Results) -> Iterator[ReportTable | Prose]:
@@ -33,17 +34,21 @@ def recalibration_listings(results: Results) -> Iterator[ReportTable | Prose]:
         "Stored cut-off": lambda row: percent(row["cutoff"]),
         "New cut-off": lambda row: percent(row["new_cutoff"]),
     }
-    note = (
-        "New log-odds = intercept + slope × old log-odds. Unless the slope is 0, the same patients reach the cut-off."
-    )
+    outcome = results.predictor.outcome
+    note = "New log-odds = intercept + slope × old log-odds."
+    if outcome.kind != "binary":
+        note = f"New score = intercept + slope × old score, with {_BASELINES[outcome.kind]} fitted to it."
+    note += " Unless the slope is 0, the same patients reach the cut-off."
     yield listing(results.tables["recalibration"], "The update", {"Model": "model"}, numbers, note=note)
     yield listing(
         results.tables["recalibration-metrics"],
         "Before and after the update",
-        {"Model": "model", "Measure": lambda row: METRICS[row["metric"]][0]},
+        {"Model": "model", "Measure": lambda row: wording.metric_format(results.predictor.outcome, row["metric"])[0]},
         {
             "As saved": lambda row: _as_saved(results, row),
-            "Updated, cross-validated": lambda row: row_interval(row, "value", METRICS[row["metric"]][1]),
+            "Updated, cross-validated": lambda row: row_interval(
+                row, "value", wording.metric_format(results.predictor.outcome, row["metric"])[1]
+            ),
         },
         note="Each patient's updated risk comes from an update fitted without that patient. Brackets hold 95% CIs.",
     )
@@ -52,19 +57,28 @@ def recalibration_listings(results: Results) -> Iterator[ReportTable | Prose]:
 def _update(results: Results) -> Iterator[str]:
     if results.recalibrated is None:
         return
+    saved, outcome = results.predictor.outcome, results.recalibrated.outcome
+    main = "" if outcome.kind == "binary" else f" {wording.endpoint_phrase(outcome)}"
     for row in results.tables["recalibration"].to_dict("records"):
         if row["slope"] == 0:
             yield f"Risks of {row['model']} do not rise with the outcome here, so its update gives all the same risk."
         elif row["model"] == results.predictor.final:
+            baseline = _BASELINES.get(outcome.kind, f"intercept {number(row['intercept'])}")
             yield (
-                f"The final model was updated with intercept {number(row['intercept'])} and slope "
-                f"{number(row['slope'])}. It ranks as before, and its cut-off becomes {percent(row['new_cutoff'])}."
+                f"The final model was updated with {baseline} and slope {number(row['slope'])}. It ranks as before, "
+                f"and its cut-off becomes {percent(row['new_cutoff'])}{main}."
             )
+    if dropped := [
+        wording.endpoint_name(saved, at) for at, end in enumerate(saved.endpoints) if end not in outcome.endpoints
+    ]:
+        yield f"The updated model gives no risk at {listed(dropped)}, where these patients are too few for a baseline."
     if results.validated and results.validated.with_outside:
         yield "The update leaves the model's known range as it was, so patients outside it still need --extrapolate."
-    (brier,) = (row for row in wording.final_rows(results, "recalibration-metrics") if row["metric"] == "brier")
-    before = wording.metric(results, FINAL, results.test_sets[0], "brier")[0]
-    change = f"In cross-validation the update's Brier score is {number(brier['value'], 3)}"
+    # Ordered levels have one Brier score for all of their thresholds.
+    name, where = (f"brier{outcome.suffixes[0]}", main) if outcome.follow_up else ("brier", "")
+    (brier,) = (row for row in wording.final_rows(results, "recalibration-metrics") if row["metric"] == name)
+    before = wording.metric(results, FINAL, results.test_sets[0], name)[0]
+    change = f"In cross-validation the update's Brier score{where} is {number(brier['value'], 3)}"
     if math.isnan(before):
         yield f"{change}."
     else:
@@ -74,7 +88,8 @@ def _update(results: Results) -> Iterator[str]:
 
 def _as_saved(results: Results, row: Row) -> str:
     return wording.interval(
-        wording.metric(results, row["model"], results.test_sets[0], row["metric"]), METRICS[row["metric"]][1]
+        wording.metric(results, row["model"], results.test_sets[0], row["metric"]),
+        wording.metric_format(results.predictor.outcome, row["metric"])[1],
     )
 
 
@@ -84,9 +99,11 @@ def _methods(results: Results) -> Iterator[str]:
         yield f"It had been recalibrated earlier, on {counted(predictor.recalibration.patients, 'patient')}."
     if results.recalibrated is not None:
         folds = results.tables["recalibration-predictions"]["fold"].nunique()
+        baseline = _BASELINES.get(predictor.outcome.kind)
+        fitted = f"score, with {baseline} and" if baseline else "log-odds, with"
         yield (
-            "It was then updated by logistic regression of the outcome on its log-odds, with a slope that is not "
-            f"negative; the update was assessed by stratified {folds}-fold cross-validation."
+            f"It was then updated by {wording.terms(results).regression} of the outcome on its {fitted} a slope that "
+            f"is not negative; the update was assessed by stratified {folds}-fold cross-validation."
         )
 
 

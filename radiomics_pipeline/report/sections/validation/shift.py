@@ -60,8 +60,11 @@ def _findings(results: Results) -> list[str]:
 
 def _event_rates(results: Results) -> str:
     (here,), predictor = results.tables["sets"].to_dict("records"), results.predictor
+    what = "had the event during follow-up" if predictor.outcome.follow_up else "had the event"
+    if predictor.outcome.levels:
+        what = f"had {predictor.outcome.endpoints[0]}"
     return (
-        f"{percent(here['events'] / here['patients'])} of these patients had the event, against "
+        f"{percent(here['events'] / here['patients'])} of these patients {what}, against "
         f"{percent(predictor.events / predictor.patients)} of the {predictor.patients:,} in training."
     )
 
@@ -139,9 +142,12 @@ def _methods(results: Results) -> Iterator[str]:
     if results.recipe is not None:
         return
     predictor = results.predictor
+    baseline = {"binary": "", "ordered": " its thresholds,", "survival": " its baseline hazard,"}[
+        predictor.outcome.kind
+    ]
     yield (
-        f"The model, trained on {counted(predictor.patients, 'patient')} ({counted(predictor.events, 'event')}), was "
-        "applied with its coefficients, its handling of missing values and its cut-off unchanged."
+        f"The model ({wording.head_count(predictor.outcome, predictor.patients, predictor.events)} in training) was "
+        f"applied with its coefficients,{baseline} its handling of missing values and its cut-off unchanged."
     )
 
 

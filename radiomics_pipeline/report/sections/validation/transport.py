@@ -7,52 +7,74 @@ from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import ReportTable, Row
 from radiomics_pipeline.report.section import MethodsStep, Section
-from radiomics_pipeline.report.sections.evaluation.curves import calibration_faults
-from radiomics_pipeline.report.wording import METRICS, interval, number, row_interval
-from radiomics_pipeline.runtime.phrases import counted
+from radiomics_pipeline.report.sections.endpoints.follow_up import unjudged
+from radiomics_pipeline.report.sections.evaluation.curves import calibration_faults, in_the_large
+from radiomics_pipeline.report.wording import interval, number, row_interval
+from radiomics_pipeline.runtime.phrases import counted, listed
 from radiomics_pipeline.study.results import FEWEST_FOR_A_VERDICT, HELD_OUT, Results
 
-# A loss of AUC that would matter. The model has kept its ranking only if the interval rules this out.
+# A loss of AUC or C-index that would matter. The model has kept its ranking only if the interval rules this out.
 _MATERIAL_LOSS = 0.05
 _SELECTIONS = {"within-range": "Without them", "all": "With them"}
 
 
 def verdict(results: Results) -> str:
     """Say how the model travelled, and no more than the intervals support."""
-    (name,), auc = results.test_sets, results.tables["transport"].set_index("metric").loc["auc"].to_dict()
+    (name,), words = results.test_sets, wording.terms(results)
+    ranking = results.tables["transport"].set_index("metric").loc[words.metric].to_dict()
     if name == HELD_OUT:
         return (
             "This is not an external validation: the study itself held these patients out, so they cannot show how the "
-            f"model travels. Their AUC is {number(auc['value'])}."
+            f"model travels. Their {words.concordance} is {number(ranking['value'])}."
         )
-    figures = f"AUC {number(auc['value'])} here"
-    if not math.isnan(auc["stored"]):
-        figures += f", {number(auc['stored'])} before"
-    if wording.rarer_count(results, name) < FEWEST_FOR_A_VERDICT or not auc["lower"] < auc["upper"]:
+    figures = f"{words.concordance} {number(ranking['value'])} here"
+    if not math.isnan(ranking["stored"]):
+        figures += f", {number(ranking['stored'])} before"
+    if wording.rarer_count(results, name) < FEWEST_FOR_A_VERDICT or not ranking["lower"] < ranking["upper"]:
         return f"These patients are too few to tell how the model travels ({figures})."
-    sentences = [f"{_ranking(auc)} ({figures})."]
+    sentences = [f"{_ranking(ranking, words.concordance)} ({figures})."]
+    outcome, judged = results.predictor.outcome, list(in_the_large(results, name))
     if faults := calibration_faults(results, name):
-        sentences.append(f"Its risks are {' and '.join(faults)}, so do not use them here as they are.")
-    elif auc["lower"] > 0.5 and not math.isnan(wording.metric(results, FINAL, name, "calibration_slope")[0]):
-        sentences.append("Its risks show no clear miscalibration.")
-    return " ".join(sentences)
+        found = " and ".join(faults) if outcome.kind == "binary" else f"miscalibrated, being {', and '.join(faults)}"
+        sentences.append(f"Its risks are {found}, so do not use them here as they are.")
+    elif (
+        ranking["lower"] > 0.5
+        and judged
+        and not math.isnan(wording.metric(results, FINAL, name, "calibration_slope")[0])
+    ):
+        sentences.append(f"Its risks show no clear miscalibration {listed(judged)}".rstrip() + ".")
+    return " ".join([*sentences, *unjudged(results, name).values()])
 
 
-def _ranking(auc: Row) -> str:
-    fell = auc["change_upper"] < 0
-    if auc["lower"] <= 0.5:
+def risks_by_endpoint(results: Results) -> Iterator[str]:
+    """Yield the observed and the predicted risk at each horizon that these patients can judge."""
+    (name,), outcome = results.test_sets, results.predictor.outcome
+    for at in wording.endpoint_order(outcome) if outcome.follow_up else ():
+        observed, expected = (
+            wording.metric(results, FINAL, name, side + outcome.suffixes[at]) for side in ("observed", "expected")
+        )
+        if not math.isnan(observed[0]):
+            yield (
+                f"By {wording.endpoint_name(outcome, at)}, {observed[0]:.0%} had the event (95% CI {observed[1]:.0%} "
+                f"to {observed[2]:.0%}), where the model predicts {expected[0]:.0%}."
+            )
+
+
+def _ranking(ranking: Row, measure: str) -> str:
+    fell = ranking["change_upper"] < 0
+    if ranking["lower"] <= 0.5:
         if fell:
             return "The model did not travel: it ranks patients worse than before, and not clearly better than chance"
         return "The model was not shown to work here: it does not rank patients clearly better than chance"
     if fell:
         return "The model ranks patients better than chance here, but clearly worse than before"
-    if auc["change_lower"] > -_MATERIAL_LOSS:
+    if ranking["change_lower"] > -_MATERIAL_LOSS:
         return "The model kept its ability to rank patients"
-    if math.isnan(auc["change_lower"]):
+    if math.isnan(ranking["change_lower"]):
         return "The model ranks patients better than chance here"
     return (
         "The model ranks patients better than chance here, and not clearly worse than before, though it may have "
-        f"lost up to {number(-auc['change_lower'])} of AUC"
+        f"lost up to {number(-ranking['change_lower'])} of {measure}"
     )
 
 
@@ -61,13 +83,13 @@ def transport_listing(results: Results) -> ReportTable:
     predictor, rows = results.predictor, results.tables["transport"].to_dict("records")
     stored = (predictor.performance or {}).get(predictor.final)
     header = ["Measure", "Here"]
-    cells = [[METRICS[row["metric"]][0], row_interval(row, "value", 2)] for row in rows]
+    cells = [[_heading(results, row["metric"]), row_interval(row, "value", 2)] for row in rows]
     notes = [f"Here: {wording.set_size(results, results.test_sets[0])}."]
     if stored is None:
         notes.append("The model file stores no earlier figures.")
     else:
         source = "the cohort that recalibrated it" if predictor.recalibration else wording.set_name(stored.set)
-        notes.append(f"Before: {source}, {counted(stored.patients, 'patient')}, {counted(stored.events, 'event')}.")
+        notes.append(f"Before: {source}, {wording.head_count(predictor.outcome, stored.patients, stored.events)}.")
         if stored.cross_validated:
             notes.append("Those patients also chose the model and its cut-off, so their figures are a little too good.")
         for title, key in [("Before", "stored"), ("Change", "change")]:
@@ -75,11 +97,19 @@ def transport_listing(results: Results) -> ReportTable:
                 header.append(title)
                 for line, row in zip(cells, rows, strict=True):
                     line.append(interval((row[key], row[f"{key}_lower"], row[f"{key}_upper"])))
+    ideal = "so is observed / expected" if predictor.outcome.follow_up else "the intercept 0"
+    cutoff = wording.of_main_endpoint(results, wording.percent(predictor.model(FINAL).cutoff))
     notes.append(
-        "Brackets hold 95% CIs. The slope is ideally 1, and the intercept 0. The last four measures are at the "
-        f"cut-off of {wording.percent(predictor.model(FINAL).cutoff)}; PPV and NPV also change with the event rate."
+        f"Brackets hold 95% CIs. The slope is ideally 1, and {ideal}. The last four measures are at the cut-off of "
+        f"{cutoff}; PPV and NPV also change with the event rate."
     )
+    if unjudged(results, results.test_sets[0]):
+        notes.append("A dash marks a horizon at which these patients are too few.")
     return ReportTable("How the model travelled", header, cells, note=" ".join(notes))
+
+
+def _heading(results: Results, metric: str) -> str:
+    return wording.metric_format(results.predictor.outcome, metric)[0]
 
 
 def who_counts(results: Results) -> Iterator[str]:
@@ -118,8 +148,11 @@ def _outside(results: Results) -> Iterator[str]:
     ]
     if facts.too_few_within:
         sentences.append("Too few others remain to be judged alone.")
-    for row in results.tables["range-metrics"].query("metric == 'auc'").to_dict("records"):
-        sentences.append(f"{_SELECTIONS[row['selection']]}, the AUC is {row_interval(row, 'value', 2)}.")
+    table, words = results.tables["range-metrics"], wording.terms(results)
+    for row in table[table["metric"] == words.metric].to_dict("records"):
+        sentences.append(
+            f"{_SELECTIONS[row['selection']]}, the {words.concordance} is {row_interval(row, 'value', 2)}."
+        )
     if facts.outside > facts.within:
         sentences.append("That is most of the cohort: check its units and how it was measured against the study's.")
     yield " ".join(sentences)
@@ -130,9 +163,10 @@ def range_listings(results: Results) -> Iterator[ReportTable]:
     if (table := results.tables.get("range-metrics")) is None:
         return
     sides = {name: own.set_index("metric").to_dict("index") for name, own in table.groupby("selection", sort=False)}
-    rows = [[count.capitalize(), *(f"{s['auc'][count]:,}" for s in sides.values())] for count in ("patients", "events")]
+    sizes = table.drop_duplicates("selection")
+    rows = [[count.capitalize(), *(f"{size:,}" for size in sizes[count])] for count in ("patients", "events")]
     rows += [
-        [METRICS[metric][0], *(row_interval(side[metric], "value", 2) for side in sides.values())]
+        [_heading(results, metric), *(row_interval(side[metric], "value", 2) for side in sides.values())]
         for metric in results.tables["transport"]["metric"]
         if all(metric in side for side in sides.values())
     ]
