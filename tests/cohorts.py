@@ -32,6 +32,16 @@ def signal_cohort(seed=0, patients=200, features=30):
     return table
 
 
+def graded_cohort(seed=0, patients=200, features=6):
+    """The signal cohort, with a time to death and an N stage that both follow its features, age and stage."""
+    table, rng = signal_cohort(seed, patients, features).drop(columns="LN"), np.random.default_rng([seed, 2])
+    score = table[feature_names(3)] @ [0.7, -0.6, 0.4] + 0.03 * (table["Age"] - 60) + 0.4 * (table["cT"] > "T2")
+    death, contact = rng.exponential(50 * np.exp(-score)), rng.uniform(20, 110, patients)
+    level = np.digitize(2 * score + rng.logistic(size=patients), [-1.5, 0.3, 2])
+    follow_up = {"OS (months)": np.minimum(death, contact).round(1), "Dead": (death <= contact).astype(int)}
+    return table.assign(**follow_up, pN=[f"N{one}" for one in level])
+
+
 def metric(results, model, name="auc", within="test"):
     return results.metrics.set_index(["model", "set", "metric"]).loc[(model, within, name), "value"]
 

@@ -60,6 +60,14 @@ def _by_endpoint(predictor: Predictor, measured: Performance, endpoints: Sequenc
     ]
     if aucs:
         yield f"Its AUC was {listed(aucs)}."
+    for endpoint in endpoints:
+        ratio = measured.metrics.get(f"observed_expected{outcome.suffixes[endpoint.index]}")
+        # Recalibration has since moved the risks that were measured.
+        if ratio and ratio.lower and ratio.upper and not (ratio.lower <= 1 <= ratio.upper or predictor.recalibration):
+            yield (
+                f"Its risks by {endpoint.name} were too {'high' if ratio.value < 1 else 'low'}: for every 100 patients "
+                f"whom it expected to have {had(predictor)}, {100 * ratio.value:.0f} had."
+            )
     if untested := [endpoint.name for endpoint in endpoints if endpoint.untested]:
         yield f"Too few patients were followed, or {had(predictor)}, to test the risk by {listed(untested)}."
 

@@ -1,8 +1,16 @@
 """The calculator of survival and of ordered levels, against `predict`."""
 
+import re
+
+import numpy as np
 import pytest
-from browser.calculators import assert_equals_predict
+from acrg import acrg_cells, acrg_model
+from browser.calculators import assert_equals_predict, typed, with_final
+from browser.test_calculator import explained
+from cohorts import graded_cohort
 from hand_made import PATIENTS, ordered_model, survival_model
+
+from radiomics_pipeline import predict, train
 
 
 def test_survival_equals_predict(calculator):
@@ -21,3 +29,27 @@ def test_survival_equals_predict(calculator):
 def test_ordered_levels_equal_predict(calculator, levels):
     shown = assert_equals_predict(calculator(ordered_model(levels)), ordered_model(levels), PATIENTS, withheld=1)
     assert tuple(shown["level"][:4]) == levels and not shown["answer"].str.contains("cut-off").any()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["survival", "ordered"])
+def test_every_patient_of_the_acrg_table(calculator, data, kind):
+    predictor = acrg_model(data, kind)
+    visit = calculator(predictor)
+    shown = assert_equals_predict(visit, predictor, acrg_cells(data))
+    assert len(shown) == 360 and shown["answer"].str.contains("Not done").sum() >= 45
+    assert len(re.findall(rb"/Type /Page\b", visit.page.pdf(format="A4"))) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "options", [{"outcome": "Dead", "time": "OS (months)"}, {"outcome": "pN", "ordered": True}], ids=["Cox", "ordered"]
+)
+def test_imaging_scores_trees_votes_and_stacks_equal_predict(calculator, options):
+    table = graded_cohort()
+    learners = {"use": ["logistic", "xgboost"], "ensembles": ["soft-voting", "stacking"]}
+    recipe = {"design": {"folds": 2}, "rad_score": {"cross_fit_folds": 2, "lasso_folds": 3}, "learners": learners}
+    predictor = train(table, recipe=recipe, final="stacking", jobs=1, **options).predictor
+    patients = typed(predictor, table.head(10))
+    assert "rad_score" in predictor.model("final").input_names
+    assert_equals_predict(calculator(predictor), predictor, patients)

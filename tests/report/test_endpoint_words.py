@@ -55,6 +55,17 @@ def test_a_horizon_without_a_verdict_says_so():
     assert "Too few" not in measured(survival_model(), "c_index", "auc_12", "auc_36", "auc_60").performance
 
 
+def test_risks_that_were_too_high_in_testing_say_so():
+    predictor = survival_model()
+    metrics = {
+        "observed_expected_12": Measurement(value=0.46, lower=0.25, upper=0.86),
+        "observed_expected_36": Measurement(value=0.8, lower=0.6, upper=1.05),
+    }
+    performance = Performance(set="test", cross_validated=False, patients=90, events=40, metrics=metrics)
+    text = describe(predictor.model_copy(update={"performance": {"nomogram": performance}})).performance
+    assert "by 12 months (1 year) were too high" in text and "46 had" in text and text.count(" were too ") == 1
+
+
 def test_ordered_levels_have_no_figures_of_a_cut_off():
     text = measured(ordered_model(), "c_index", "auc_N2", "sensitivity").performance
     assert "0.70 for N2 or more" in text and "cut-off" not in text

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from acrg import acrg_cells, acrg_model
 from hand_made import PATIENTS, ordered_model, survival_model
 from pypdf import PdfReader
 from report.nomogram.test_printed_page import assert_the_ruler_agrees
@@ -41,3 +42,10 @@ def test_the_sheet_gives_each_level_alone_and_with_those_above(tmp_path):
     text = sheet_text(ordered_model(), tmp_path)
     assert "The most probable level is N2, at 37.9%." in text
     assert "N0 8.3% – N1 20.6% 91.7% N2 37.9% 71.1% N3 33.2% 33.2%" in text and "cut-off" not in text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["survival", "ordered"])
+def test_every_patient_of_the_acrg_table(data, kind, tmp_path):
+    paper = assert_the_ruler_agrees(acrg_model(data, kind), acrg_cells(data), acrg_cells(data), tmp_path, jobs=1)
+    assert len(paper.risks) == 3 and "C-index was" in paper.text and "PPV" not in paper.text
