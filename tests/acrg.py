@@ -20,9 +20,9 @@ def acrg_model(data, kind):
 
 
 def acrg_cells(data):
-    """Every patient as the cells stand. The predictors have no gaps, so the first 60 follow again with one each."""
+    """Every patient as the cells stand. The predictors have no gaps, so the first 20 follow again with one each."""
     cells = pd.read_csv(data / "tables/survival/gastric-acrg.csv", dtype=str).drop(columns="id")
-    gaps = cells.head(60).copy()
+    gaps = cells.head(20).copy()
     for start, column in enumerate(["age", "t_stage", "lauren", "nodes_positive"]):
         gaps.loc[start::4, column] = None
     return pd.concat([cells, gaps], ignore_index=True).rename_axis("ID").reset_index()

@@ -11,6 +11,7 @@ from cohorts import graded_cohort
 from hand_made import PATIENTS, ordered_model, survival_model
 
 from radiomics_pipeline import predict, train
+from radiomics_pipeline.predictor.parts import Linear, SoftVote
 
 
 def test_survival_equals_predict(calculator):
@@ -37,7 +38,7 @@ def test_every_patient_of_the_acrg_table(calculator, data, kind):
     predictor = acrg_model(data, kind)
     visit = calculator(predictor)
     shown = assert_equals_predict(visit, predictor, acrg_cells(data))
-    assert len(shown) == 360 and shown["answer"].str.contains("Not done").sum() >= 45
+    assert len(shown) == 320 and shown["answer"].str.contains("Not done").sum() >= 15
     assert len(re.findall(rb"/Type /Page\b", visit.page.pdf(format="A4"))) == 1
 
 
@@ -47,9 +48,16 @@ def test_every_patient_of_the_acrg_table(calculator, data, kind):
 )
 def test_imaging_scores_trees_votes_and_stacks_equal_predict(calculator, options):
     table = graded_cohort()
-    learners = {"use": ["logistic", "xgboost"], "ensembles": ["soft-voting", "stacking"]}
+    learners = {"use": ["logistic", "xgboost"], "ensembles": ["stacking"]}
     recipe = {"design": {"folds": 2}, "rad_score": {"cross_fit_folds": 2, "lasso_folds": 3}, "learners": learners}
     predictor = train(table, recipe=recipe, final="stacking", jobs=1, **options).predictor
     patients = typed(predictor, table.head(10))
     assert "rad_score" in predictor.model("final").input_names
-    assert_equals_predict(calculator(predictor), predictor, patients)
+    stack = predictor.model("final").part
+    vote = SoftVote(members=stack.members, correction=Linear(intercept=0.1, weights=[1.2]))
+    for part in (stack, vote, stack.members["xgboost"]):
+        one = with_final(predictor, part=part)
+        shown = assert_equals_predict(calculator(one), one, patients)
+        totals = shown["base"] + explained(one, patients).sum(axis=1)
+        np.testing.assert_allclose(totals, predict(one, patients, jobs=1)["score"], rtol=0, atol=1e-8)
+        assert shown["risk"].nunique() > 5

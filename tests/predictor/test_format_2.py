@@ -29,3 +29,11 @@ def test_origins_and_performance_last(name, measured_in):
     assert (feature.source, feature.region) == ("radiomics", "rim")
     assert (stored.set, stored.patients, stored.events) == measured_in
     assert list(stored.metrics) == ["auc", "sensitivity", "specificity", "ppv", "npv"]
+
+
+@pytest.mark.parametrize(("name", "fingerprint"), [("survival", "b7f09f9ef0dc"), ("ordered", "b640f5badec3")])
+def test_the_risks_of_each_horizon_and_level_last(name, fingerprint):
+    predictor, expected = load(FOLDER / f"{name}.zip"), pd.read_csv(FOLDER / f"{name}-risks.csv")
+    found = predict(predictor, FOLDER / "graded-patients.csv", jobs=1)
+    assert predictor.fingerprint == fingerprint and predictor.outcome.kind == name
+    pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False, rtol=0, atol=1e-12)

@@ -64,8 +64,6 @@ def test_horizons_with_no_event_between_them_share_a_hazard():
     assert found["risk_36"].equals(found["risk_60"])
 
 
-def test_the_terminal_says_what_the_columns_hold(tmp_path):
-    save(survival_model(), tmp_path / "model.zip")
-    PATIENTS.head(4).to_csv(tmp_path / "patients.csv", index=False)
-    legend = predict(tmp_path / "model.zip", tmp_path / "patients.csv", jobs=1).attrs["legend"]
+def test_a_legend_says_what_the_columns_hold():
+    legend = predict(survival_model(), PATIENTS, jobs=1).attrs["legend"]
     assert legend[1] == "risk_36 and risk: the risk of death by 36 months (3 years)"

@@ -20,7 +20,9 @@ _OTHER_RISKS = (
     (40, 60, 25, 75, 15, 85, 8, 92, 4, 96, 1, 99, 0.1, 99.9),
     (50, 30, 70, 15, 85, 95, 5, 99, 1, 10, 2, 99.9, 0.1),
 )
-_TRUE_ENOUGH = 0.008
+# The first choice of labels that is misread by no more is taken. The errors of several scales add up in a level's own
+# probability, so those must be read more truly than a binary outcome's only one.
+_TRUE_ENOUGH, _TRUE_ENOUGH_ALONE = 0.008, 0.018
 
 
 def total_ruler(extent: ScaleExtent, length: float) -> Ruler:
@@ -43,14 +45,19 @@ def risk_ruler(nomogram: Nomogram, endpoint: EndpointWords, extent: ScaleExtent,
         return roomy(marks_at(risks[(risks >= least) & (risks <= most)], place_risk, lambda risk: plain(100 * risk)))
 
     def misreading(marks: list[Mark]) -> float:
-        """The eye divides the way between two labels evenly."""
-        known = np.array(sorted((mark.position, float(mark.label) / 100) for mark in marks)).reshape(-1, 2)
-        if len(known) < 2:
+        """The eye divides the way between two labels evenly, and continues the outer steps to the ends."""
+        if len(marks) < 2:
             return math.inf
-        between = np.linspace(known[0, 1], known[-1, 1], 400)
-        return max(np.abs(np.interp(place_risk(between), *known.T) - between).max(), _TRUE_ENOUGH)
+        places, risks = np.array(sorted((mark.position, float(mark.label) / 100) for mark in marks)).T
+        along = np.linspace(0, length, 400)
+        step = np.searchsorted(places, along).clip(1, len(places) - 1) - 1
+        read = risks[step] + (along - places[step]) * (np.diff(risks) / np.diff(places))[step]
+        true = nomogram.risk(np.linspace(extent.low_total, extent.high_total, len(along)), endpoint.index)
+        return max(np.abs(read.clip(0, 1) - true).max(), _TRUE_ENOUGH if endpoint.name else _TRUE_ENOUGH_ALONE)
 
-    marks = min(map(labelled, (_RISKS, *_OTHER_RISKS) if endpoint.name else (_RISKS,)), key=misreading)
+    ends = (max(math.ceil(100 * least), 1), min(math.floor(100 * most), 99))
+    choices = [(*first, *per_cents) for per_cents in (_RISKS, *_OTHER_RISKS) for first in ((), ends[:1], ends)]
+    marks = min(map(labelled, choices), key=misreading)
     minor = legible(place_risk(every[(every >= least) & (every <= most)]))
     marks.sort(key=lambda mark: mark.position)
     return Ruler(endpoint.risk("Risk (%)"), 0, length, marks, minor, note=TOO_FEW if endpoint.untested else "")

@@ -9,6 +9,7 @@ from pypdf import PdfReader
 from report.nomogram.test_printed_page import assert_the_ruler_agrees
 
 from radiomics_pipeline import predict
+from radiomics_pipeline.predictor import Coding, Input, Linear, Predictor
 
 
 def sheet_text(predictor, folder):
@@ -29,6 +30,17 @@ def test_a_ruler_reads_every_scale(model, tmp_path):
         assert "odds" not in paper.text and "logistic" not in paper.text
     else:
         assert not pointers and "cut-off" not in paper.text
+
+
+def test_the_lowest_stage_is_read_at_the_very_end_of_each_scale(tmp_path):
+    """With labels at 20% and 30% alone, the eye would continue them to 6% where the risk is 13%."""
+    stage = Input(name="Stage", kind="categorical", levels=("I", "II", "III"))
+    predictor, coding = survival_model(), Coding(input="Stage", fill=0, indicators=(1, 2))
+    changes = {"codings": (coding,), "part": Linear(intercept=-0.95, weights=[1, 2.5])}
+    models = {"nomogram": predictor.model("nomogram").model_copy(update=changes)}
+    predictor = Predictor(**predictor.model_dump(exclude={"background"}) | {"inputs": (stage,), "models": models})
+    patients = pd.DataFrame({"ID": list("abc"), "Stage": stage.levels})
+    assert_the_ruler_agrees(predictor, patients, patients, tmp_path, jobs=1)
 
 
 def test_the_sheet_gives_the_risk_and_the_chance_of_being_alive(tmp_path):
