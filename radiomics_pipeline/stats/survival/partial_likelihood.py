@@ -70,7 +70,7 @@ class RiskSets:
         self._bands: list[tuple[slice, np.ndarray, np.ndarray]] = []
         start = 0
         while start < len(highest):
-            band = slice(start, start + max(np.count_nonzero(highest[start:] >= highest[start] - _WIDEST_BAND), 1))
+            band = slice(start, start + max(int(np.sum(highest[start:] >= highest[start] - _WIDEST_BAND)), 1))
             weights = np.exp(np.minimum(score - highest[start], 0))[:, None]
             totals = self._sums(weights)[band]
             self.log_totals[band] = np.log(totals[:, 0]) + highest[start]

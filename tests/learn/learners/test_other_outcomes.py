@@ -13,11 +13,12 @@ from radiomics_pipeline.explain import explain_model
 from radiomics_pipeline.learn.learners import fit_learners
 from radiomics_pipeline.learn.learners.learner import Training, fit_learner
 from radiomics_pipeline.learn.learners.nodes import Bins
+from radiomics_pipeline.learn.selection import InputSelector
 from radiomics_pipeline.outcomes.ordered import Ordered
 from radiomics_pipeline.outcomes.survival import Survival
 from radiomics_pipeline.predictor import Coding, Model, save
 from radiomics_pipeline.predictor.background import Background
-from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.recipe import Recipe, SelectionSettings
 from radiomics_pipeline.recipe.learner_registry import LEARNERS
 from radiomics_pipeline.recipe.learners import LearnerSettings
 
@@ -104,6 +105,20 @@ def test_a_search_prefers_trees_deep_enough_for_an_interaction():
     settings = LearnerSettings(use=["xgboost"], options={"xgboost": fixed}, search={"draws": 5, "folds": 2})
     fitted = fit_learners(x, outcome, rows % 2, settings, seed=0, groups=rows, categorical=NO_CATEGORIES)
     assert fitted.tuned["xgboost"]["max_depth"] > 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("settings", "kept"), [({"correlation_limit": 0.9}, [0, 1, 2]), ({"l1_c": 0.05}, [0]), ({"top_k": [2]}, [0, 1])]
+)
+def test_the_steps_of_selection_keep_what_bears_on_the_outcome(kind, settings, kept):
+    x, outcome = patients(kind, 300, 0)
+    if "correlation_limit" in settings:
+        x = np.column_stack([x, x[:, 0] - 0.2 * outcome.residuals()])  # a twin with less of the signal
+    inputs = np.arange(x.shape[1])
+    select = InputSelector(x, outcome, inputs, lambda _: inputs, SelectionSettings(**settings), 0)
+    assert select.choose_count(np.arange(300) % 3) is None
+    assert select(np.ones(300, dtype=bool)).tolist() == kept
 
 
 def test_boosting_ignores_the_order_of_tied_rows_and_otherwise_follows_xgboosts_own_cox_model():
