@@ -99,6 +99,11 @@ def test_a_spreadsheets_counts_of_days_mix_with_dates_and_placeholders_are_unkno
     assert_allclose(read.time * MONTH, [1, 10, np.nan])
 
 
+@pytest.mark.parametrize("form", ["%d/%m/%y", "%y/%m/%d"])
+def test_a_year_of_two_digits_is_told_from_the_day(form):
+    assert_allclose(times({"A": FIRST.strftime(form), "B": LAST.strftime(form)}).time, DAYS / MONTH)
+
+
 def test_the_other_column_settles_whether_the_day_comes_first():
     assert_allclose(times({"A": ["01/02/2019"] * 2, "B": ["13/02/2019", "02/03/2019"]}).time * MONTH, [12, 29])
 
@@ -106,7 +111,10 @@ def test_the_other_column_settles_whether_the_day_comes_first():
 @pytest.mark.parametrize(
     ("last", "message"),
     [
-        (["05/03/2020", "06/04/2020", "07/05/2020"], "column B: the dates could have the day or the month first"),
+        (
+            ["05/03/2020", "06/04/2020", "07/05/2020"],
+            "column B: the dates could have the day",
+        ),
         (["25/03/2020", "03/25/2020", "07/05/2020"], "now the day and now the month first"),
         (["2020-03-05", "2018-03-05", "2020-03-05"], "S1: A is after B"),
         (["2020-03-05", "2020-02-30", "2020-03-05"], "S1 .*not a whole date"),
@@ -146,6 +154,8 @@ def test_a_plain_status_needs_no_option(cells):
     ("header", "cells", "options", "expected"),
     [
         ("Status", "1,2,2", {"positive": ["2"]}, [0, 1, 1]),
+        ("Dead or alive", "1,0,0", {"positive": ["0"]}, [0, 1, 1]),
+        ("Status (0 = dead)", "1,0,0", {"positive": ["0"]}, [0, 1, 1]),
         ("Alive", "1,0,0", {"positive": ["0"]}, [0, 1, 1]),
         ("Censored", "yes,no,no", {"negative": ["yes"]}, [0, 1, 1]),
         ("是否存活", "是,否,否", {"positive": ["否"]}, [0, 1, 1]),
@@ -155,9 +165,25 @@ def test_a_plain_status_needs_no_option(cells):
     ],
 )
 def test_a_status_that_could_be_read_either_way_needs_its_values_named(header, cells, options, expected):
-    with pytest.raises(InputError, match=f"the status {header} holds .*--positive"):
+    with pytest.raises(InputError, match=f"the status {re.escape(header)} holds .*--positive"):
         statuses(cells.split(","), header)
     assert statuses(cells.split(","), header, **options).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Status (0=dead, 1=alive)", [0, 1]),
+        ("Status (dead = 1, censored = 0)", [1, 0]),
+        ("Status (1: Alive, 2: Dead)", [2, 1]),
+        ("生存状态（0死亡 1存活）", [0, 1]),
+        ("Death (1=no, 2=yes)", [2, 1]),
+        ("Death within 5 years", [1, 0]),
+        ("Survival status", [1, 0]),
+    ],
+)
+def test_a_header_may_explain_its_codes(header, cells):
+    assert statuses(cells, header).tolist() == [1, 0]
 
 
 def test_a_third_code_is_not_censored_unasked():

@@ -26,6 +26,7 @@ _SERIAL, _EPOCH = re.compile(r"([2-6]\d{4})(?:[.,]\d+)?"), date(1899, 12, 30).to
 _PLACEHOLDER = re.compile(r"-?9{2,}|[-/.0]+|(?:1899|1900|9999)[-/.\d]{4,6}|\d\d?[-/.]\d\d?[-/.](?:1899|1900|9999)")
 _LAST_SHORT_YEAR = 68  # As in POSIX, 68 is 2068 and 69 is 1969.
 _FEWEST_FOR_A_PATTERN = 8
+_SPAN_OF_DAYS, _SPAN_OF_YEARS = 24, 15
 
 
 def is_written_date(cell: str) -> bool:
@@ -64,7 +65,11 @@ def _days(joined: Joined, source: ColumnSource, other: str) -> Floats:
         orders = [order for order in orders if order in _possible_orders(beside)] or orders
     readings = {tuple(_day(cell, order) for cell in cells.values()) for order in orders}
     if len(readings) != 1:
-        finding = "could have the day or the month first" if readings else "have now the day and now the month first"
+        finding = (
+            "could have the day, the month or the year first"
+            if readings
+            else "have now the day and now the month first"
+        )
         raise InputError(
             f"{source.table.name}, column {source.column}: the dates {finding}. Write them as YYYY-MM-DD.",
             option="time",
@@ -82,7 +87,13 @@ def _filled(source: ColumnSource) -> dict[int, str]:
 
 def _possible_orders(source: ColumnSource) -> list[str]:
     numbered = set(filter(_NUMBERED.fullmatch, _filled(source).values()))
-    return [order for order in _ORDERS if all(_day(cell, order) for cell in numbered)]
+    orders = [order for order in _ORDERS if all(_day(cell, order) for cell in numbered)]
+    if numbered and {"dmy", "ymd"} <= set(orders):
+        # In 25/03/19, either end may be the year. Days fill a month, and a cohort's years lie closer together.
+        first, _, last = np.ptp([list(map(int, re.findall(r"\d+", cell))) for cell in numbered], axis=0)
+        if max(first, last) >= _SPAN_OF_DAYS and min(first, last) <= _SPAN_OF_YEARS:
+            orders.remove("ymd" if first > last else "dmy")
+    return orders
 
 
 def _refuse_half_converted(source: ColumnSource, cells: list[str]) -> None:

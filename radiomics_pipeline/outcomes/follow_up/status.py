@@ -1,6 +1,7 @@
 """A status column to 1 for the event, 0 for a censored time, or missing."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.tables.cells.categories import NO, YES, level_key, missing_levels
+from radiomics_pipeline.tables.columns.kinds import full_header
 from radiomics_pipeline.tables.headers.vocabulary import mentions, phrases, words
 from radiomics_pipeline.tables.join.joined import Joined
 
@@ -18,6 +20,9 @@ _EVENTS = ("status dead", "status recurred", "status event")
 _CODES_FOR_UNKNOWN = {"-9", "-99", "-999", "-9999", "99", "999", "9999"}
 # Registries write a code before its word, as in "1:DECEASED".
 _CODE = re.compile(r"^\d\s*[-:=.,：]?\s*(?=\D)|[(（]\d[)）]$")
+_WORD = r"(?P<word>[^\W\d_](?:[^\W\d_]|[ -](?=[^\W\d_]))*)"
+_LEGENDS = (re.compile(rf"(?<!\d)(?P<code>\d) ?[-=:,]? ?{_WORD}"), re.compile(rf"{_WORD} ?[=:]? ?(?P<code>\d)(?!\d)"))
+_ZERO_IS = re.compile(r"(?<!\d)0 ?[=:]? ?(?:dead|death|died|deceased|event|recur|死|复发)", re.IGNORECASE)
 _VALUES_SHOWN = 8
 
 
@@ -29,7 +34,11 @@ def read_status(
     keys = [level_key(cell) for cell in cells]
     counts, spelt = Counter(keys), dict(sorted(zip(keys, cells, strict=True)))
     events, censored = set(map(level_key, positive)), set(map(level_key, negative))
-    lost = {key for key, cell in spelt.items() if _says(cell, "status lost")}
+    header = full_header(joined, column)
+    legend = _legend(header)
+    # A header such as "Status (1 = alive, 2 = dead)" says what its codes stand for, if it explains them all.
+    meant = spelt | legend if set(spelt) - missing_levels(spelt) - _CODES_FOR_UNKNOWN <= set(legend) else spelt
+    lost = {key for key in spelt if _says(meant[key], "status lost")}
     missing = (missing_levels(set(keys)) | _CODES_FOR_UNKNOWN) - events - censored - lost
     found = {key: cell for key, cell in spelt.items() if key not in missing}
     listed = abridged((f'"{cell}" ({counts[key]})' for key, cell in found.items()), _VALUES_SHOWN) or "nothing"
@@ -41,12 +50,12 @@ def read_status(
         raise InputError(f"{holds}. --positive and --negative name the same value. Name it once.", option="negative")
 
     censored |= lost - events
-    undecided = {key: cell for key, cell in found.items() if key not in censored}
+    undecided = {key: meant[key] for key in found if key not in censored}
     if not events and negative and len(undecided) == 1:
         events = set(undecided)
-    elif not events and (events := _evident_events(column, undecided)) == set() and undecided:
+    elif not events and (events := _evident_events(header, undecided)) == set() and undecided:
         without = all(key in NO or _says(cell, "status censored") for key, cell in undecided.items())
-        if not without or _may_be_reversed(column):
+        if not without or _may_be_reversed(header):
             raise InputError(
                 f"{holds}, which could be read in more than one way. Say with --positive which value is the event"
                 f"{', and with --negative which are censored' if len(undecided) > 2 else ''}.",
@@ -56,7 +65,7 @@ def read_status(
         raise InputError(f"{holds}. Survival cannot be studied without any event.", option="outcome")
     events |= {key for key in undecided for same in (YES, NO) if events <= same and key in same}
     rest = set(undecided) - events
-    unclear = {key for key in rest if not _says(found[key], "status censored")}
+    unclear = {key for key in rest if not _says(meant[key], "status censored")}
     if unclear and (len(rest) > 1 or negative) and not (rest <= NO or rest <= YES):
         raise InputError(
             f'{holds}. Say what "{found[min(unclear)]}" is: repeat --positive for the events and --negative for the '
@@ -68,7 +77,7 @@ def read_status(
     return OutcomeLabels(name=column, positive=yes, negative=no or "censored"), status
 
 
-def _evident_events(column: str, found: dict[str, str]) -> set[str]:
+def _evident_events(header: str, found: dict[str, str]) -> set[str]:
     """Return the values that are the event beyond doubt, if all the others are as plainly censored."""
     rest = {key: cell for key, cell in found.items() if not _says(cell, "status censored")}
     for topic in _EVENTS:
@@ -77,16 +86,29 @@ def _evident_events(column: str, found: dict[str, str]) -> set[str]:
         if events and set(rest) - events <= (set() if topic == "status dead" else NO - {"0"}):
             return events
     answers = {key: level_key(_CODE.sub("", cell)) for key, cell in found.items()}
-    if set(answers.values()) <= YES | NO and not _may_be_reversed(column):
+    if set(answers.values()) <= YES | NO and not _may_be_reversed(header):
         return {key for key, answer in answers.items() if answer in YES}
     return set()
 
 
-def _may_be_reversed(column: str) -> bool:
+def _legend(header: str) -> dict[str, str]:
+    """Return the words that a header gives for its codes, as in "0 = alive, 1 = dead" or "dead = 1, alive = 0"."""
+    text = unicodedata.normalize("NFKC", header)
+    for pattern in _LEGENDS:
+        found = {match["code"]: match["word"].strip() for match in pattern.finditer(text)}
+        if len(found) > 1 and all(_is_status(word) for word in found.values()):
+            return found
+    return {}
+
+
+def _is_status(word: str) -> bool:
+    return level_key(word) in YES | NO or any(_says(word, t) for t in (*_EVENTS, "status censored", "status lost"))
+
+
+def _may_be_reversed(header: str) -> bool:
     """Under a header such as Alive or Censored, 1 means the event in some tables and its absence in others."""
-    if mentions(column, "status dead"):
-        return False
-    return mentions(column, "status reversed") or _says(column, "status censored")
+    bare = re.split(r"[(\[（]", header)[0]
+    return bool(_ZERO_IS.search(header)) or mentions(header, "status reversed") or _says(bare, "status censored")
 
 
 def _says(cell: str, topic: str) -> bool:

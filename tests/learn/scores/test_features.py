@@ -11,6 +11,9 @@ from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.learn import comparison
 from radiomics_pipeline.learn.scores.features import eliminate, first_on_path, mrmr
 from radiomics_pipeline.outcomes.binary import Binary
+from radiomics_pipeline.outcomes.ordered import Ordered
+from radiomics_pipeline.outcomes.survival import Survival
+from radiomics_pipeline.predictor.outcome_labels import FollowUp, OutcomeLabels
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.report.section import MethodsStep
 from radiomics_pipeline.report.sections.inputs import SECTION
@@ -151,3 +154,17 @@ def test_noise_gives_chance(method):
     for within in ("cv", "test"):
         aucs = np.array([metric(run, "logistic", within=within) for run in runs])
         assert abs(aucs.mean() - 0.5) <= 3 * aucs.std(ddof=1) / np.sqrt(len(aucs))
+
+
+@pytest.mark.parametrize("choose", [first_on_path, mrmr, eliminate])
+@pytest.mark.parametrize("kind", ["survival", "ordered"])
+def test_every_method_finds_the_two_columns_that_matter_to_other_outcomes(choose, kind):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 8))
+    time = rng.exponential(np.exp(x[:, 5] - x[:, 2]))
+    labels = OutcomeLabels(name="y", positive="c", negative="a", levels=("a", "b", "c"))
+    outcome = Ordered(np.digitize(time, [0.3, 1.5]).astype(float), labels)
+    if kind == "survival":
+        labels = OutcomeLabels(name="y", positive="1", negative="0", follow_up=FollowUp(columns=("time",)))
+        outcome = Survival(np.minimum(time, 2), (time < 2).astype(float), labels)
+    assert sorted(choose(x, outcome, 2)) == [2, 5]
