@@ -63,7 +63,7 @@ def compare_recipes(
     members = {TRAIN: split.train, **split.tests}
     sample = first.sample
     return Comparison(
-        outcome=sample.outcome.labels,
+        outcome=shared[0].outcome.labels,
         recipes=dict(recipes),
         test_sets=tuple(split.tests),
         tables={
