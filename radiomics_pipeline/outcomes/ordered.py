@@ -20,7 +20,7 @@ from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
 from radiomics_pipeline.stats.metrics import calibration, classification, roc
 from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
-from radiomics_pipeline.stats.ordinal import proportional_odds, scoring, uncertainty
+from radiomics_pipeline.stats.ordinal import proportional_odds, proportionality, scoring, uncertainty
 from radiomics_pipeline.stats.ordinal.shrinkable import OrdinalLikelihood
 from radiomics_pipeline.stats.regression.logistic import aliased_columns
 from radiomics_pipeline.stats.regression.shrinkage import Shrunk, regress_shrunk
@@ -166,7 +166,7 @@ class Ordered(Outcome):
 
     def proportionality_tests(self, x: Floats, terms: Sequence[slice]) -> list[tuple[float, int, float]]:
         """Test each term against odds ratios of its own at each threshold, by the likelihood ratio."""
-        return proportional_odds.proportional_odds_tests(x, self.level, [*terms, slice(None)])
+        return proportionality.proportional_odds_tests(x, self.level, [*terms, slice(None)])
 
     def link(self, score: Floats) -> ThresholdLink:
         """Return the thresholds that fit this score. A level that no row has keeps a small risk."""

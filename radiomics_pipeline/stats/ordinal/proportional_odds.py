@@ -1,11 +1,9 @@
 """Proportional odds: the log-odds of each level or more are that level's threshold, plus one score for all levels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from math import nan
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, logit
+from scipy.special import logit
 
 from radiomics_pipeline.stats.columns import finite, standardise
 from radiomics_pipeline.stats.ordinal.cumulative import CumulativeLogits
@@ -16,7 +14,6 @@ WEAK_PRIOR_SD = 2.5
 ABSENT_LEVEL_WEIGHT = 0.5
 # No data can leave a standardised coefficient this uncertain, unless they are separated.
 _UNBOUNDED_VARIANCE = 1e8
-_BARRIER_WEIGHTS = (1e-2, 1e-3, 1e-4, 1e-5)
 
 
 @dataclass(frozen=True)
@@ -99,40 +96,6 @@ def fit_thresholds(score: np.ndarray, level: np.ndarray, count: int) -> np.ndarr
     counts = np.bincount(level, weights)
     start = null_thresholds(counts) - np.quantile(score, np.cumsum(counts)[:-1] / counts.sum())
     return model.maximise(start)[0]
-
-
-def proportional_odds_tests(x: np.ndarray, level: np.ndarray, terms: Sequence[slice]) -> list[tuple[float, int, float]]:
-    """Test each term, a slice of columns, against effects of its own at each threshold: chi-square, freedom and p.
-
-    It is the likelihood-ratio test. It has no result if the levels are separated even under proportional odds.
-    """
-    z, level = standardise(finite(x))[0], renumbered(level)
-    fit, count = fit_proportional_odds(z, level), level.max()
-    found = []
-    for term in terms:
-        freedom, statistic = int(z[:, term].shape[1] * (count - 1)), nan
-        if freedom > 0 and fit.penalties is None:
-            larger = CumulativeLogits.of(level, np.delete(z, term, axis=1), separate=z[:, term])
-            start = np.r_[fit.thresholds, fit.coefficients[term].repeat(count), np.delete(fit.coefficients, term)]
-            parameters, converged = larger.maximise(start)
-            if not converged:
-                parameters, converged = _maximum_at_the_edge(z, level, term, start)
-            if converged:
-                statistic = max(2 * (larger.log_likelihood(parameters) - fit.log_likelihood), 0)
-        found.append((statistic, freedom, float(chdtrc(freedom, statistic))))
-    return found
-
-
-def _maximum_at_the_edge(z: np.ndarray, level: np.ndarray, term: slice, start: np.ndarray) -> tuple[np.ndarray, bool]:
-    """Where a category has nobody at some level, the best fit gives that level a probability of 0, and no less.
-
-    Every row is counted at every level with a dwindling weight, which keeps all probabilities positive.
-    """
-    rows, levels = (grid.ravel() for grid in np.indices((len(level), level.max() + 1)))
-    everywhere = CumulativeLogits.of(levels, np.delete(z, term, axis=1)[rows], separate=z[rows, term])
-    for weight in _BARRIER_WEIGHTS:
-        start, converged = replace(everywhere, weights=(levels == level[rows]) + weight).maximise(start)
-    return start, converged
 
 
 def _weak_penalties(x: np.ndarray) -> np.ndarray:

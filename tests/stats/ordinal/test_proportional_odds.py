@@ -12,7 +12,8 @@ from radiomics_pipeline.outcomes.ordered import Ordered
 from radiomics_pipeline.predictor import OutcomeLabels
 from radiomics_pipeline.stats.estimate import Z95
 from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
-from radiomics_pipeline.stats.ordinal.proportional_odds import fit_proportional_odds, proportional_odds_tests
+from radiomics_pipeline.stats.ordinal.proportional_odds import fit_proportional_odds
+from radiomics_pipeline.stats.ordinal.proportionality import proportional_odds_tests
 
 LABELS = OutcomeLabels(name="N", positive="N3", negative="N0", levels=("N0", "N1", "N2", "N3"))
 RNG = np.random.default_rng(0)
@@ -99,7 +100,12 @@ def test_separated_levels_get_a_finite_shrunk_fit(column):
     x = np.c_[column, X[:, 0]]
     fitted = Ordered(LEVEL, LABELS).regress(x)
     assert fitted.shrunk and np.isfinite(fitted.ratios()).all() and fitted.part.weights[0] > 0
-    assert np.isnan(proportional_odds_tests(x, LEVEL, [slice(0, 1)])[0][2])
+
+
+def test_a_category_all_at_one_end_leaves_the_test_of_the_other_terms_to_the_other_rows():
+    category = (np.arange(200) < 20) & (LEVEL == 3)
+    beside = proportional_odds_tests(np.c_[X, category], LEVEL, [slice(0, 1)])
+    assert_allclose(beside, proportional_odds_tests(X[~category], LEVEL[~category], [slice(0, 1)]), atol=0.005)
 
 
 def test_a_strong_column_or_a_wild_value_is_no_separation():
