@@ -2,7 +2,7 @@
 
 python benchmarks/intervals.py                  about ten minutes on one core
 python benchmarks/intervals.py --cohorts 50 --first-seed 9000 --only 'noise*'
-python benchmarks/intervals.py --survival --cohorts 60     the C-index, in cross-validation and in the test set
+python benchmarks/intervals.py --survival --cohorts 40     the C-index, in cross-validation and in the test set
 """
 
 import argparse

@@ -11,6 +11,7 @@ from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
 from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
 from radiomics_pipeline.stats.metrics.roc import AucComparison
 from radiomics_pipeline.stats.survival import calibration, concordance
+from radiomics_pipeline.stats.survival.concordance import Concordance
 from radiomics_pipeline.stats.survival.horizon import Figure, Horizon
 from radiomics_pipeline.stats.survival.partial_likelihood import PartialLikelihood
 
@@ -105,7 +106,7 @@ class SurvivalJudging(Outcome):
                 found |= _cutoff_metrics(main.horizon, self.main_risk(prediction) >= cutoff, groups)
         return found
 
-    def pairs(self, prediction: Floats) -> concordance.Concordance:
+    def pairs(self, prediction: Floats) -> Concordance:
         """Count the pairs in which one row is known to have had the event first."""
         return concordance.harrell(self.time, self.event, self.ranking(prediction))
 

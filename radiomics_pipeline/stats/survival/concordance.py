@@ -9,6 +9,7 @@ from math import inf, nan
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit, stdtrit
 
 from radiomics_pipeline.stats.columns import binary, finite
 from radiomics_pipeline.stats.estimate import Estimate
@@ -28,14 +29,24 @@ class Concordance(NamedTuple):
     concordant: float
     discordant: float
     tied: float
+    leading: np.ndarray  # the rows whose event comes first in some pair
 
     def error(self, groups: np.ndarray | None = None) -> float:
         """The standard error."""
         return error_of_sum(self.influence, groups)
 
     def estimate(self, groups: np.ndarray | None = None) -> Estimate:
-        """The C-index with its interval. A few patients in perfect order are no certainty, and get no limits."""
-        return Estimate.normal(self.value, nan if self.value in (0, 1) else self.error(groups)).within(0, 1)
+        """The C-index with its interval. A few patients in perfect order are no certainty, and get no limits.
+
+        The interval is Student's, on the number of events and the scale of log-odds. With some 20 events, a normal one
+        would cover only 92% of the time.
+        """
+        events = np.count_nonzero(self.leading) if groups is None else len(np.unique(groups[self.leading]))
+        if events < 2 or not 1e-12 < self.value < 1 - 1e-12:
+            return Estimate(self.value, nan, nan)
+        reach = stdtrit(events - 1, 0.975) * self.error(groups) / (self.value * (1 - self.value))
+        lower, upper = expit(logit(self.value) + np.array([-reach, reach])).tolist()
+        return Estimate(self.value, min(lower, self.value), max(upper, self.value))
 
     def minus(self, other: Concordance, groups: np.ndarray | None = None) -> AucComparison:
         """This C-index less that of another score on the same patients, with a two-sided p."""
@@ -59,17 +70,20 @@ def uno(time: np.ndarray, event: np.ndarray, score: np.ndarray, *, until: float 
 def harrell_within(time: np.ndarray, event: np.ndarray, score: np.ndarray, strata: np.ndarray) -> Concordance:
     """Harrell's C over the pairs of rows from one stratum, such as a site. Every such pair counts alike."""
     right, pairs, kinds = np.zeros(len(time)), np.zeros(len(time)), np.zeros(3)
+    leading = np.zeros(len(time), dtype=bool)
     for stratum in np.unique(strata):
         rows = strata == stratum
         own = harrell(time[rows], event[rows], score[rows])
         if total := own.concordant + own.discordant + own.tied:
             pairs[rows] = np.add(*_partners(_exit_order(time[rows], event[rows]), binary(event[rows])))
             right[rows] = own.influence * total + own.value * pairs[rows]
+            leading[rows] = own.leading
             kinds += own.concordant, own.discordant, own.tied
     if not kinds.any():
-        return Concordance(nan, np.full(len(time), nan), 0, 0, 0)
-    value = float((kinds[0] + kinds[2] / 2) / kinds.sum())
-    return Concordance(value, (right - value * pairs) / kinds.sum(), *kinds.tolist())
+        return Concordance(nan, np.full(len(time), nan), 0, 0, 0, leading)
+    concordant, discordant, tied = kinds.tolist()
+    value = float((concordant + tied / 2) / kinds.sum())
+    return Concordance(value, (right - value * pairs) / kinds.sum(), concordant, discordant, tied, leading)
 
 
 def within_strata(
@@ -105,13 +119,14 @@ def _concordance(time: np.ndarray, event: np.ndarray, score: np.ndarray, weights
     later, earlier = _partners(exits, weights)
     total = later.sum()
     if total == 0:
-        return Concordance(nan, np.full(len(time), nan), 0, 0, 0)
+        return Concordance(nan, np.full(len(time), nan), 0, 0, 0, later > 0)
     lower, equal = weights * _lower_and_equal(-exits, ranks, np.ones(len(time)))
     lower_before, equal_before = _lower_and_equal(exits, ranks, weights)
     right = lower + equal / 2 + earlier - lower_before - equal_before / 2
     value = float((lower + equal / 2).sum() / total)
     influence = (right - value * (later + earlier)) / total if ranks.any() else np.zeros(len(time))
-    return Concordance(value, influence, float(lower.sum()), float((later - lower - equal).sum()), float(equal.sum()))
+    counts = float(lower.sum()), float((later - lower - equal).sum()), float(equal.sum())
+    return Concordance(value, influence, *counts, later > 0)
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:

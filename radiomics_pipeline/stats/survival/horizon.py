@@ -119,11 +119,14 @@ class Horizon:
         It is NaN where some are treated, but their follow-up ends before the horizon.
         """
         odds, treated = threshold_odds(thresholds), finite(risk) >= thresholds[:, None]
-        observed, of_observed = risks_by(self.time, self.event, self.horizon, treated)
         share = treated.mean(axis=1)
+        # Many thresholds treat the same patients, whose curve is found once.
+        _, distinct, same = np.unique(share, return_index=True, return_inverse=True)
+        found = risks_by(self.time, self.event, self.horizon, treated[distinct])
+        observed, of_observed = found[0][same], np.nan_to_num(found[1])[same]
         worth = np.where(share > 0, observed * (1 + odds) - odds, 0)
         of_share = (treated - share[:, None]) / len(risk)
-        influence = worth[:, None] * of_share + (share * (1 + odds))[:, None] * np.nan_to_num(of_observed)
+        influence = worth[:, None] * of_share + (share * (1 + odds))[:, None] * of_observed
         return [Figure(float(value), rows) for value, rows in zip(share * worth, influence, strict=True)]
 
     def _shares(self, side: np.ndarray) -> np.ndarray:

@@ -21,7 +21,8 @@ def all_curves(
     sets: Sequence[PredictionSet],
 ) -> tuple[dict[tuple[str, str], Curves], dict[tuple[str, str, str], Curves]]:
     """Return `Results.curves` and `Results.endpoint_curves`. A binary outcome has only the first."""
-    main, each = {}, {}
+    main = {}
+    each: dict[tuple[str, str, str], Curves] = {}
     for scored in sets:
         endpoints = scored.outcome.endpoints
         judged = [] if scored.outcome.labels.kind == "binary" else scored.judged_endpoints

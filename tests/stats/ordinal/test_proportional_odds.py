@@ -54,8 +54,10 @@ def test_probabilities_and_metrics_are_those_of_r(gastric, from_r):
     assert_allclose(-np.diff(prediction[:, 1:], prepend=1, append=0), expected.filter(like="p_N"), atol=1e-6, rtol=0)
     assert_allclose(prediction[:, 0], expected["lp"] - expected["lp"].mean(), atol=1e-6, rtol=0)
     found = metrics(outcome, prediction)
-    c, lower, _ = found["c_index"]
-    assert (c, (c - lower) / Z95) == pytest.approx((r["c_index"]["c"], r["c_index"]["se"]), abs=1e-6)
+    # The lead over a constant score has the C-index's own error.
+    lead, lower, _ = outcome.compare_concordance(prediction, 0 * prediction).difference
+    assert found["c_index"].value == pytest.approx(r["c_index"]["c"], abs=1e-6)
+    assert (lead - lower) / Z95 == pytest.approx(r["c_index"]["se"], abs=1e-6)
     assert {level: found[f"auc_{level}"].value for level in LABELS.levels[1:]} == pytest.approx(r["auc_at_least"])
     assert found["brier"].value == pytest.approx(r["ranked_probability_score"], abs=1e-6)
     assert found["log_loss"].value == pytest.approx(r["orm"]["minus_2_loglik"] / 600)

@@ -30,7 +30,7 @@ def test_c_indices_errors_and_paired_tests_equal_r(from_r, name):
         for model, c in found.items():
             r = expected[kind][model]
             counts = [r["counts"][count] for count in ("concordant", "discordant", "tied.x")]
-            assert [c.value, c.error(), *c[2:]] == pytest.approx([r["c"], r["se"], *counts], abs=1e-8, rel=0)
+            assert [c.value, c.error(), *c[2:5]] == pytest.approx([r["c"], r["se"], *counts], abs=1e-8, rel=0)
         test, r = found["full"].minus(found["base"]), expected[kind]
         assert test.difference == pytest.approx(roc.Estimate.normal(r["difference"], r["se_difference"]), abs=1e-8)
         assert test.p == pytest.approx(r["p"], abs=1e-8)
@@ -48,6 +48,13 @@ def test_the_c_index_equals_a_count_over_all_pairs(n):
     found = harrell(time, event, score)
     assert found.value == pytest.approx(value)
     assert found.influence == pytest.approx((excess + excess.T).sum(axis=1) / first.sum())
+
+
+def test_the_interval_covers_in_small_test_sets():
+    rng = np.random.default_rng(0)
+    time, score = np.arange(36.0), rng.normal(size=(600, 36))
+    found = [harrell(time, rng.integers(0, 2, 36), row).estimate() for row in score]
+    assert 0.935 <= np.mean([lower <= 0.5 <= upper for _, lower, upper in found]) <= 0.975
 
 
 def test_copies_of_a_patient_add_no_certainty():
