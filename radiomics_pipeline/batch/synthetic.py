@@ -19,7 +19,7 @@ FAT_HU, WALL_HU, FLUID_HU, GAS_HU = -95, 65, 12, -1000
 WALL_MM = 4.5
 # How far each trait's mean moves with the outcome, in standard deviations. A fitted model reaches an AUC near 0.85.
 EFFECTS = {"texture": 1.7, "size": 0.5, "stage": 0.7, "cea": 0.8, "ca19-9": 0.35, "albumin": -0.3}
-# Each trait's log hazard ratio for one standard deviation. A fitted model reaches a C-index near 0.75.
+# Each trait's log hazard ratio for one standard deviation. A fitted model reaches a C-index near 0.8.
 HAZARDS = {"texture": 0.95, "size": 0.1, "stage": 0.4, "cea": 0.3, "albumin": -0.2}
 MEDIAN_SURVIVAL_MONTHS, FOLLOW_UP_MONTHS = 42, (30, 96)
 TIME, STATUS = "OS (months)", "Status"

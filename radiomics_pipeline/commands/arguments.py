@@ -39,7 +39,8 @@ def opened_model(model_file: PathLike | Predictor) -> Predictor:
 def column_options(options: FittingOptions | InspectOptions) -> ColumnOptions:
     """Gather the options that give columns their roles."""
     given = {field.name: getattr(options, field.name) for field in fields(ColumnOptions)}
-    roles = ColumnOptions(**given | {"outcome": options.outcome or ""})
+    given["outcome"] = options.outcome or ""
+    roles = ColumnOptions(**given)
     roles.refuse_contradictions()
     return roles
 

@@ -10,7 +10,7 @@ from radiomics_pipeline.outcomes.survival import Survival
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables.join.joined import Joined
 
-KINDS: dict[str, type[Outcome]] = {"binary": Binary, "ordered": Ordered}
+KINDS: dict[str, type[Outcome]] = {"binary": Binary, "ordered": Ordered, "survival": Survival}
 
 
 def read_outcome(

@@ -22,10 +22,12 @@ PATIENTS = np.arange(COUNT)
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(COUNT, 6))
 SEVERITY = 1.5 * X[:, 0] + RNG.logistic(size=COUNT)
+DEATH, LAST_CONTACT = 30 * np.exp(-SEVERITY / 2), RNG.uniform(10, 90, COUNT)
 # For each kind, its columns of a table as the severity decides them. The first is the one that --outcome names.
 COLUMNS = {
     "binary": {"LN": np.where(SEVERITY > 0.7, "yes", "no")},
     "ordered": {"N": np.array(["N0", "N1", "N2", "N3"])[np.digitize(SEVERITY, [-0.8, 0.5, 1.8])]},
+    "survival": {"Dead": np.where(DEATH < LAST_CONTACT, "yes", "no"), "OS": np.minimum(DEATH, LAST_CONTACT).round()},
 }
 
 
@@ -39,7 +41,8 @@ def as_read(kind):
     """The table ends with some patients who have no outcome."""
     table = pd.DataFrame(COLUMNS[kind]).reindex(range(COUNT + UNKNOWN))
     table.insert(0, "ID", [f"S{row:03}" for row in table.index])
-    return read_outcome(join([read_table(table)]), table.columns[1], kind=kind)
+    read = read_outcome(join([read_table(table)]), table.columns[1], kind=kind, time=list(table.columns[2:]))
+    return read.with_horizons([24, 36]) if kind == "survival" else read
 
 
 @pytest.fixture
