@@ -128,8 +128,10 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
 
 
 def _methods(comparison: Comparison) -> Iterator[str]:
+    levels = comparison.outcome.levels
+    counted = f"above {levels[0]}" if levels else "with the event"
     sizes = [
-        f"{wording.set_name(row['set'])} had {row['patients']:,} patients ({row['events']:,} with the event)"
+        f"{wording.set_name(row['set'])} had {row['patients']:,} patients ({row['events']:,} {counted})"
         for row in comparison.tables["sets"].to_dict("records")
     ]
     yield f"The recipes were compared on the same patients: {listed(sizes)}."

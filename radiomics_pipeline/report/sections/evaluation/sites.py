@@ -94,7 +94,8 @@ def site_methods(results: Results) -> Iterator[str]:
 def site_listings(results: Results) -> Iterator[ReportTable]:
     """Yield the tables of the final model by site, and of every model within sites."""
     outcome = results.predictor.outcome
-    measure, share = outcome.concordance_name, "With the event" if outcome.follow_up else "Prevalence"
+    measure = outcome.concordance_name
+    share = {"binary": "Prevalence", "ordered": f"Above {outcome.negative}", "survival": "With the event"}[outcome.kind]
     for name in _within(results):
         table = _sites(results, name)
         formats = {metric: wording.metric_format(outcome, metric) for metric in table["metric"].unique()}
