@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from math import inf
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -11,14 +10,15 @@ from scipy.special import expit, logit
 
 from radiomics_pipeline.outcomes.endpoint import Endpoint
 from radiomics_pipeline.outcomes.ordered_column import read_ordered_column
+from radiomics_pipeline.outcomes.ordered_metrics import ordered_metrics
 from radiomics_pipeline.outcomes.ordered_regression import OrdinalRegression
 from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows, Screened
 from radiomics_pipeline.predictor import OutcomeLabels
 from radiomics_pipeline.predictor.links import ThresholdLink
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
-from radiomics_pipeline.stats.metrics import calibration, classification, roc
+from radiomics_pipeline.stats.estimate import Estimate
+from radiomics_pipeline.stats.metrics import calibration, roc
 from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
 from radiomics_pipeline.stats.ordinal import proportional_odds, proportionality, scoring, uncertainty
 from radiomics_pipeline.stats.ordinal.shrinkable import OrdinalLikelihood
@@ -33,11 +33,6 @@ if TYPE_CHECKING:  # Its library is slow to load, so the methods that fit import
 
 # A level with fewer training patients is rare: folds do without it, and its threshold is rough.
 FEWEST_IN_A_LEVEL = 10
-THRESHOLD_METRICS = {
-    "brier": calibration.brier_score,
-    "calibration_slope": calibration.calibration_slope,
-    "calibration_intercept": calibration.calibration_in_the_large,
-}
 
 
 @dataclass(frozen=True)
@@ -220,24 +215,5 @@ class Ordered(Outcome):
     def metrics(
         self, prediction: Floats, bootstrap: Bootstrap, *, groups: Rows | None, cutoff: float | None, is_risk: bool
     ) -> dict[str, Estimate]:
-        """Return the figures over all levels, those of each threshold, and any at the main endpoint's cut-off.
-
-        `brier` is the mean of the thresholds' Brier scores, which is also called the ranked probability score.
-        """
-        score = self.ranking(prediction)
-        found = {"c_index": self.concordance(prediction, groups=groups)}
-        found |= dict.fromkeys(("brier", "log_loss", "calibration_slope"), UNDEFINED)
-        if is_risk:
-            squares = scoring.squared_errors(self.level, prediction[:, 1:])
-            found["brier"] = calibration.mean_loss(squares, groups).within(0, 1)
-            found["log_loss"] = calibration.mean_loss(self.loss(prediction), groups).within(0, inf)
-            found["calibration_slope"] = uncertainty.calibration_slope(self.level, score, groups=groups)
-        for endpoint, suffix in zip(self.endpoints, self.labels.suffixes, strict=True):
-            reached, risk = self.at(endpoint).reached, self.risk_at(endpoint, prediction) if is_risk else score
-            found[f"auc{suffix}"] = roc.auc(reached, risk, groups=groups)
-            for name, metric in THRESHOLD_METRICS.items():
-                found[name + suffix] = metric(reached, risk, groups=groups) if is_risk else UNDEFINED
-        if cutoff is not None:
-            called = (self.main_risk(prediction) if prediction.ndim > 1 else score) >= cutoff
-            found |= classification.cutoff_metrics(self.events(), called, bootstrap, clustered=groups is not None)
-        return found
+        """Return the figures over all levels, those of each threshold, and any at the main endpoint's cut-off."""
+        return ordered_metrics(self, prediction, bootstrap, groups=groups, cutoff=cutoff, is_risk=is_risk)

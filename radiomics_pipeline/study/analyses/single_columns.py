@@ -35,7 +35,7 @@ def leaking_inputs(training: Sample, inputs: Sequence[Input]) -> dict[str, str]:
         reached = outcome.strata() >= stratum
         if min(reached.sum(), (~reached).sum()) >= _FEWEST_APART:
             part = name if stratum == len(outcome.strata_names) - 1 else f"{name} or more"
-            aucs = _single_aucs(as_numbers(training, [inputs[at] for at in suspects], reached * 1.0), reached)
+            aucs = _single_aucs(as_numbers(training, [inputs[at] for at in suspects], reached.astype(float)), reached)
             for at, auc in zip(suspects, aucs, strict=True):
                 if auc >= LEAKING_AUC:
                     found.setdefault(at, f"AUC {auc:.3f} for {part}")
