@@ -62,11 +62,11 @@ def lasso():
     return max(medians.values()) <= MOST_LASSO_SECONDS
 
 
-def study(table, kind):
-    """Train with every output. The binary outcome is the shorter half of the times, and the levels their quarters."""
+def study(table, kind, *, written=True):
+    """Train a default study. The binary outcome is the shorter half of the times, and the levels their quarters."""
     predictors, quarter = table.drop(columns=["time", "event"]), pd.qcut(table.time, 4, labels=False)
     with tempfile.TemporaryDirectory() as folder:
-        run = partial(train, output=Path(folder) / "study", jobs=1)
+        run = partial(train, output=Path(folder) / "study" if written else None, jobs=1)
         if kind == "survival":
             run(table, outcome="event", time="time")
         elif kind == "ordered":
@@ -115,9 +115,10 @@ def synthetic_patients(count):
 
 
 def peak_megabytes(count, kind):
+    """Without files, whose figures and report compute nothing."""
     table = synthetic_patients(count)
     tracemalloc.start()
-    study(table, kind)
+    study(table, kind, written=False)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6
@@ -127,7 +128,7 @@ def memory():
     print_header("Peak allocated (MB)", "5,000 patients", "10,000 patients")
     growths = []
     for kind in KINDS:
-        study(synthetic_patients(200), kind)  # Importing would count too.
+        study(synthetic_patients(200), kind, written=False)  # Importing would count too.
         fewer, more = peak_megabytes(5000, kind), peak_megabytes(10_000, kind)
         growths.append(more / fewer)
         print_row(kind.title(), f"{fewer:.0f}", f"{more:.0f}")
