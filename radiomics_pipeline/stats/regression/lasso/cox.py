@@ -14,6 +14,7 @@ from scipy.special import gammaln
 from radiomics_pipeline.stats.columns import binary, finite
 from radiomics_pipeline.stats.regression.lasso.family import LEAST_RISK, Family
 from radiomics_pipeline.stats.regression.lasso.solver import (
+    LARGEST_PRODUCT,
     LEAST_WEIGHT,
     dot,
     fill_scores,
@@ -37,6 +38,8 @@ class _RiskSets(NamedTuple):
     hazard: np.ndarray
     share: np.ndarray
     weight: np.ndarray
+    # For each block: the hazard of the blocks before, its own, and the factor by which it changed their scale.
+    sums: np.ndarray
 
 
 class Cox(Family):
@@ -50,7 +53,9 @@ class Cox(Family):
         starts = np.flatnonzero(np.r_[True, changes, True])
         sizes = np.diff(starts)
         leaving = 1 / sizes if ties == "efron" else np.zeros(len(sizes))
-        self._sets = _RiskSets(order, starts, died[starts[:-1]], leaving, *np.empty((3, len(order))))
+        self._sets = _RiskSets(
+            order, starts, died[starts[:-1]], leaving, *np.empty((3, len(order))), np.empty((len(sizes), 3))
+        )
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         return type(self)(self.time[rows], self.event[rows], self.ties)
@@ -58,7 +63,8 @@ class Cox(Family):
     def empty_model(self) -> tuple[np.ndarray, np.ndarray]:
         """No intercepts, and the martingale residuals."""
         error = np.zeros(len(self.time))
-        _partial_likelihood(self._sets, error)
+        _loss(self._sets, error)
+        _fill_residuals(self._sets, error)
         return np.empty(0), error
 
     def minimise(
@@ -76,8 +82,8 @@ class Cox(Family):
 
     def held_out_deviance(self, x: np.ndarray, held_out: np.ndarray) -> Callable[[np.ndarray, np.ndarray], float]:
         """The deviance of all rows less that of the training rows, after Verweij and van Houwelingen."""
-        kept = ~held_out
-        training, count = self[kept], int(held_out.sum())
+        kept = np.flatnonzero(~held_out)
+        training, tested = self[kept], np.flatnonzero(held_out)
         saturated = self._saturated_loss() - training._saturated_loss()
         margin = -math.log(LEAST_RISK)
 
@@ -86,9 +92,9 @@ class Cox(Family):
             scores = x[:, used] @ coefficients[used]
             fitted = scores[kept]
             # A wild held-out value would outweigh every other row, and leave none of their digits.
-            scores = scores.clip(fitted.min() - margin, fitted.max() + margin)
-            loss = _partial_likelihood(self._sets, scores) - _partial_likelihood(training._sets, fitted)
-            return float(2 * (loss - saturated) / count)
+            scores[tested] = np.minimum(np.maximum(scores[tested], fitted.min() - margin), fitted.max() + margin)
+            loss = _loss(self._sets, scores) - _loss(training._sets, fitted)
+            return float(2 * (loss - saturated) / len(tested))
 
         return deviance
 
@@ -99,50 +105,61 @@ class Cox(Family):
 
 
 @kernel
-def _partial_likelihood(sets: _RiskSets, scores: np.ndarray) -> float:
-    """Minus the log partial likelihood. The `scores` are replaced by the martingale residuals.
-
-    Hazards are relative to the highest so far, so none overflows. `sets.share` and `sets.weight` receive what
-    `_newton_target` needs: at a block's first row for the block as a whole, and at its others for that row within it.
-    """
-    order, starts, died, leaving, hazard, share, weight = sets
-    blocks = len(died)
-    rescaling, to_survivors, to_dying, spread = np.empty(blocks), np.empty(blocks), np.empty(blocks), np.empty(blocks)
-    loss, highest, survivors = 0.0, -math.inf, 0.0
-    for b in range(blocks):
+def _loss(sets: _RiskSets, scores: np.ndarray) -> float:
+    """Minus the log partial likelihood. Hazards are relative to the highest so far, so that none overflows."""
+    order, starts, died, leaving, hazard, _, _, sums = sets
+    loss, product, highest, survivors = 0.0, 1.0, -math.inf, 0.0
+    for b in range(len(died)):
         first, end = starts[b], starts[b + 1]
         before = highest
         for i in range(first, end):
             highest = max(highest, scores[order[i]])
-        rescaling[b] = 1.0 if highest == before else math.exp(before - highest)
-        survivors *= rescaling[b]
+        rescaling = 1.0 if highest == before else math.exp(before - highest)
+        survivors *= rescaling
         block = 0.0
         for i in range(first, end):
             hazard[i] = math.exp(max(scores[order[i]] - highest, LEAST_LOG_HAZARD))
-            share[i] = hazard[i] / (block + hazard[i])
             block += hazard[i]
-        share[first] = block / (survivors + block)
-        spread[b] = survivors * share[first]
-        to_survivors[b] = to_dying[b] = weight[first] = 0.0
         if died[b]:
             for i in range(first, end):
-                left = 1 - (i - first) * leaving[b]
-                at_risk = survivors + left * block
-                loss += math.log(at_risk) + (highest - scores[order[i]])
-                to_survivors[b] += 1 / at_risk
-                to_dying[b] += left / at_risk
-                weight[first] += left * block * survivors / (at_risk * at_risk)
+                loss += highest - scores[order[i]]
+                product *= survivors + (1 - (i - first) * leaving[b]) * block
+                if not 1 / LARGEST_PRODUCT < product < LARGEST_PRODUCT:
+                    loss, product = loss + math.log(product), 1.0
+        sums[b, 0], sums[b, 1], sums[b, 2] = survivors, block, rescaling
         survivors += block
+    return loss + math.log(product)
+
+
+@kernel
+def _fill_residuals(sets: _RiskSets, error: np.ndarray) -> None:
+    """The martingale residuals at the scores of the last `_loss`.
+
+    `sets.share` and `sets.weight` receive what `_newton_target` needs: at a block's first row for the block as a
+    whole, and at its others for that row within it.
+    """
+    order, starts, died, leaving, hazard, share, weight, sums = sets
     baseline = 0.0
-    for b in range(blocks - 1, -1, -1):
-        weight[starts[b]] += baseline * spread[b]
-        for i in range(starts[b], starts[b + 1]):
-            expected = hazard[i] * (baseline + to_dying[b])
-            scores[order[i]] = (1.0 if died[b] else 0.0) - expected
-            if i > starts[b]:
-                weight[i] = expected * (1 - share[i])
-        baseline = (baseline + to_survivors[b]) * rescaling[b]
-    return loss
+    for b in range(len(died) - 1, -1, -1):
+        first, end = starts[b], starts[b + 1]
+        survivors, block, rescaling = sums[b, 0], sums[b, 1], sums[b, 2]
+        share[first] = block / (survivors + block)
+        between, own, status = baseline * survivors * share[first], baseline, 0.0
+        if died[b]:
+            status = 1.0
+            for k in range(end - first):
+                left = 1 - k * leaving[b]
+                step = 1 / (survivors + left * block)
+                baseline += step
+                own += left * step
+                between += left * block * survivors * step * step
+        weight[first], error[order[first]] = between, status - hazard[first] * own
+        so_far = hazard[first]
+        for i in range(first + 1, end):
+            so_far += hazard[i]
+            share[i] = hazard[i] / so_far
+            weight[i], error[order[i]] = hazard[i] * own * (1 - share[i]), status - hazard[i] * own
+        baseline *= rescaling
 
 
 @kernel
@@ -150,7 +167,9 @@ def _evaluate(
     sets: _RiskSets, z: np.ndarray, columns: np.ndarray, beta: np.ndarray, intercepts: np.ndarray, error: np.ndarray
 ) -> tuple[float, float]:
     fill_scores(error, z, columns, beta, 0.0)
-    return _partial_likelihood(sets, error), 0.0
+    loss = _loss(sets, error)
+    _fill_residuals(sets, error)
+    return loss, 0.0
 
 
 @kernel

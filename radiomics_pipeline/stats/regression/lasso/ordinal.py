@@ -14,6 +14,7 @@ from scipy.special import expit, logit
 from radiomics_pipeline.stats.columns import finite
 from radiomics_pipeline.stats.regression.lasso.family import LEAST_RISK, Family
 from radiomics_pipeline.stats.regression.lasso.solver import (
+    LARGEST_PRODUCT,
     LEAST_WEIGHT,
     add,
     dot,
@@ -85,9 +86,12 @@ class ProportionalOdds(Family):
 
 @kernel
 def _mistake(margin: float) -> tuple[float, float]:
-    """The chance of the side that was not seen, and the log-loss, given the log-odds of the side that was."""
+    """The chance of the side that was not seen, and a factor, given the log-odds of the side that was.
+
+    The log-loss is the factor's logarithm, plus the size of a negative `margin`.
+    """
     odds = math.exp(-abs(margin))
-    return (odds if margin > 0 else 1.0) / (1 + odds), math.log(1 + odds) + max(-margin, 0.0)
+    return (odds if margin > 0 else 1.0) / (1 + odds), 1 + odds
 
 
 @kernel
@@ -106,22 +110,25 @@ def _evaluate(
         loss -= counts[k] * math.log(-math.expm1(-gap))
         slopes[k] = -counts[k] * gap_slope[k]
         slopes[k - 1] += counts[k] * gap_slope[k]
+    product = 1.0
     for i in range(len(rank)):
         k = rank[i]
         below[i] = above[i] = 0.0
         if k > 0:
-            below[i], cost = _mistake(intercepts[k - 1] + error[i])
+            below[i], factor = _mistake(intercepts[k - 1] + error[i])
             slopes[k - 1] += below[i]
-            loss += cost
+            loss, product = loss + max(-intercepts[k - 1] - error[i], 0.0), product * factor
         if k < top:
-            above[i], cost = _mistake(-intercepts[k] - error[i])
+            above[i], factor = _mistake(-intercepts[k] - error[i])
             slopes[k] -= above[i]
-            loss += cost
+            loss, product = loss + max(intercepts[k] + error[i], 0.0), product * factor
+        if product > LARGEST_PRODUCT:
+            loss, product = loss + math.log(product), 1.0
         error[i] = below[i] - above[i]
     steepest = 0.0
     for k in range(top):
         steepest = max(steepest, abs(slopes[k]))
-    return loss, steepest
+    return loss + math.log(product), steepest
 
 
 @kernel

@@ -19,6 +19,8 @@ MAX_SWEEPS = 5000
 MAX_HALVINGS = 40
 # Keeps the quadratic model curved where a risk has reached 0 or 1. It shapes the steps, not the solution.
 LEAST_WEIGHT = 1e-9
+# Logarithms are slow, so their arguments are multiplied together until the product reaches this.
+LARGEST_PRODUCT = 1e100
 # The sweeps that one Anderson extrapolation combines.
 MEMORY = 6
 
