@@ -52,7 +52,7 @@ class Section:
     """One topic. Each function takes the results, and yields nothing if they lack its data.
 
     A section without blocks or charts is left off the page. Sentences that share an aspect, a heading, a concern or a
-    step come in the order of their sections. The title and guide may name fields of `Terms`, as in `$concordance`.
+    step come in the order of their sections. Its texts may name fields of `Terms`, as in `$concordance`.
     """
 
     id: str  # the anchor in the page
@@ -69,9 +69,11 @@ class Section:
     kinds: Collection[OutcomeKind] = get_args(OutcomeKind)  # of outcome; any other's report lacks the section
 
     def worded(self, terms: Terms) -> Self:
-        """Return the section with its title and guide in the words of one kind of outcome."""
-        title, guide = (Template(text).safe_substitute(vars(terms)) for text in (self.title, self.guide))
-        return replace(self, title=capitalised(title), guide=guide)
+        """Return the section with its anchor, title and guide in the words of one kind of outcome."""
+        anchor, title, guide = (
+            Template(text).safe_substitute(vars(terms)) for text in (self.id, self.title, self.guide)
+        )
+        return replace(self, id=anchor, title=capitalised(title), guide=guide)
 
     def make_charts(self, results: Results) -> list[Chart]:
         """Draw the section's figures. Call it inside `house_style`."""

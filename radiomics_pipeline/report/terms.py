@@ -21,6 +21,7 @@ class Terms:
     regression: str
     ratio: str  # the exponential of one of its coefficients
     ratio_initials: str
+    ratios_anchor: str  # of their section
     scale: str  # of a model's score
     loss: str  # by which the final model is chosen
     lasso: str
@@ -48,6 +49,7 @@ _WORDS: dict[str, dict[str, Any]] = {
         "regression": "logistic regression",
         "ratio": "odds ratio",
         "ratio_initials": "OR",
+        "ratios_anchor": "odds-ratios",
         "scale": LOG_ODDS,
         "loss": "log loss",
         "lasso": "binomial LASSO",
@@ -64,6 +66,7 @@ _WORDS: dict[str, dict[str, Any]] = {
         "regression": "proportional-odds regression",
         "ratio": "common odds ratio",
         "ratio_initials": "OR",
+        "ratios_anchor": "odds-ratios",
         "scale": RELATIVE_LOG_ODDS,
         "loss": "log loss",
         "lasso": "proportional-odds LASSO",
@@ -83,6 +86,7 @@ _WORDS: dict[str, dict[str, Any]] = {
         "regression": "Cox regression",
         "ratio": "hazard ratio",
         "ratio_initials": "HR",
+        "ratios_anchor": "hazard-ratios",
         "scale": LOG_HAZARD,
         "loss": "partial-likelihood loss",
         "lasso": "Cox LASSO",

@@ -119,4 +119,4 @@ def _gaps(results: Results, variables: Variables) -> str:
     return f"None was missing in the training set; a gap in another patient takes {filled}."
 
 
-SECTION = Section("odds-ratios", "${ratio}s", blocks=[odds_listings], methods={MethodsStep.SELECTION: _methods})
+SECTION = Section("$ratios_anchor", "${ratio}s", blocks=[odds_listings], methods={MethodsStep.SELECTION: _methods})
