@@ -164,9 +164,9 @@ def endpoint_order(outcome: OutcomeLabels) -> list[int]:
 
 
 def of_main_endpoint(results: Results, name: str) -> str:
-    """Add the main endpoint to a name, as "AUC at 36 months". A binary outcome has no other, and needs none."""
+    """Add the main endpoint to a name, as "ROC curves (36 months)". A binary outcome has no other, and needs none."""
     outcome = results.predictor.outcome
-    return name if outcome.kind == "binary" else f"{name} {endpoint_phrase(outcome)}"
+    return name if outcome.kind == "binary" else f"{name} ({endpoint_name(outcome, 0)})"
 
 
 def terms(results: Results) -> Terms:

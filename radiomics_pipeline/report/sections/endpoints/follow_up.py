@@ -74,9 +74,9 @@ def _median(follow_up: FollowUp, row: Row) -> str:
 def _data_methods(results: Results) -> Iterator[str]:
     follow_up, sets = follow_up_of(results), results.tables["horizons"].drop_duplicates("set").to_dict("records")
     if len(follow_up.columns) == 2:
-        yield f"The time to it ran from the date in “{follow_up.columns[0]}” to that in “{follow_up.columns[1]}”."
+        yield f"Follow-up ran from the date in “{follow_up.columns[0]}” to that in “{follow_up.columns[1]}”."
     else:
-        yield f"The time to it was given by “{follow_up.columns[0]}”, in {follow_up.unit or 'an unstated unit'}."
+        yield f"Follow-up time was given by “{follow_up.columns[0]}”, in {follow_up.unit or 'an unstated unit'}."
     medians = listed(f"{_median(follow_up, row)} in {wording.set_name(_patients(row))}" for row in sets)
     yield f"Patients without the event were censored. Median follow-up, by reverse Kaplan-Meier, was {medians}."
 

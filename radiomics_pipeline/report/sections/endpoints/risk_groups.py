@@ -140,7 +140,7 @@ def _methods(results: Results) -> Iterator[str]:
 SECTION = Section(
     "calls",
     "Risk groups",
-    "The cut-off between the groups was fixed in training, and was not searched for the best split.",
+    "The cut-off between the groups was fixed in training, and is the same in every set.",
     charts=[group_charts],
     blocks=[group_listings],
     verdicts={Aspect.DISCRIMINATION: group_verdict},
