@@ -138,6 +138,19 @@ def test_each_threshold_has_its_own_panel_and_auc(ordered):
     assert shown == [("N1 or more", f"{aucs['auc_N1']:.2f}"), ("N2", f"{aucs['auc_N2']:.2f}")]
 
 
+def test_a_gap_in_a_decision_curve_does_not_cut_off_its_top(survival):
+    gapped = {
+        key: replace(
+            curves, decision=curves.decision.assign(net_benefit=[*curves.decision["net_benefit"][:-1], np.nan])
+        )
+        for key, curves in survival.endpoint_curves.items()
+    }
+    with house_style():
+        charts = curve_plots.endpoint_charts(replace(survival, endpoint_curves=gapped))
+        axes = next(chart for chart in charts if chart.name == "decision-test").figure.axes[0]
+    assert axes.get_ylim()[1] > gapped["test", "blend", "event by 12 months"].decision["net_benefit"].max() > 0.1
+
+
 @pytest.mark.parametrize(
     ("name", "is_tumour"),
     [("volume_ml", True), ("Tumour volume (cm3)", True), ("volume", False), ("Blood loss volume (mL)", False)],

@@ -12,6 +12,7 @@ from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.figures.chart import Chart, file_suffixes, legend_label
 from radiomics_pipeline.report.figures.overlays import Overlay, overlays
 from radiomics_pipeline.report.figures.panels import SIDE, panel_frames, panels_across
+from radiomics_pipeline.report.figures.style import GREY
 from radiomics_pipeline.report.sections.endpoints.follow_up import unjudged
 from radiomics_pipeline.report.sections.evaluation.curve_plots import CALIBRATION, DECISION, ROC, CurveKind
 from radiomics_pipeline.report.terms import capitalised
@@ -30,7 +31,8 @@ _MARKS = {
     ("survival", CALIBRATION.name): f"{_GROUPS} Its observed risk is Kaplan and Meier's. Vertical bars are the final "
     f"model's 95% confidence intervals. {_IDEAL}",
     ("survival", DECISION.name): "Net benefit is true positives per patient, less false positives weighed by "
-    f"threshold / (1 − threshold), from the Kaplan-Meier risk of those treated. {_USEFUL}",
+    f"threshold / (1 − threshold), from the Kaplan-Meier risk of those treated; a line breaks where none of them was "
+    f"followed to the horizon. {_USEFUL}",
     ("ordered", ROC.name): f"Patients who reach a level are set against those below it. {_AUCS}",
     ("ordered", CALIBRATION.name): f"{_GROUPS} Vertical bars are the final model's 95% Wilson intervals. {_IDEAL}",
     ("ordered", DECISION.name): DECISION.marks,
@@ -73,9 +75,9 @@ def _stacked_curves(results: Results, patients: str, kind: CurveKind) -> dict[st
 
 
 def _figure(results: Results, title: str, plot: Overlay, kind: CurveKind, patients: str) -> Figure:
-    outcome, doubtful = results.predictor.outcome, unjudged(results, patients)
+    outcome = results.predictor.outcome
     order = wording.endpoint_order(outcome)
-    headings = [capitalised(outcome.endpoints[at]) + ("\n(too few patients)" if at in doubtful else "") for at in order]
+    headings = [capitalised(outcome.endpoints[at]) for at in order]
     labels = {model: legend_label(plot.label(model)) for model in plot.curves}
     columns = panels_across(len(order))
     rows = -(-(len(labels) + kind.references) // columns) + sum(label.count("\n") for label in labels.values())
@@ -86,8 +88,8 @@ def _figure(results: Results, title: str, plot: Overlay, kind: CurveKind, patien
             plot, curves={model: c.loc[[endpoint]] for model, c in plot.curves.items() if endpoint in c.index}
         )
         if not own.curves:
-            axes.text(0.5, 0.5, "No curve", ha="center")
-            axes.set(xticks=[], yticks=[])
+            axes.text(0.5, 0.5, "Too few patients", ha="center", color=GREY)
+            axes.set_axis_off()
             continue
         kind.draw(axes, own, labels)
         _set_scales(axes, own, kind)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from radiomics_pipeline.report.figures.chart import Chart, add_legend, file_suffixes, framed, legend_label
@@ -166,7 +167,7 @@ def _draw_decision(axes: Axes, plot: Overlay, labels: dict[str, str]) -> None:
     reference = next(iter(plot.curves.values()))
     axes.plot(reference["threshold"], reference["treat_all"], color=GREY, linewidth=0.7, label="Treat all", zorder=1)
     axes.axhline(0, color=INK, linewidth=0.7, label="Treat none", zorder=1)
-    top = max(0.05, *(curve[["net_benefit", "treat_all"]].to_numpy().max() for curve in plot.curves.values()))
+    top = max(0.05, *(np.nanmax(curve[["net_benefit", "treat_all"]]) for curve in plot.curves.values()))
     axes.set(xlim=(0, 1), ylim=(-0.2 * top, 1.08 * top), xlabel="Risk threshold", ylabel="Net benefit")
     axes.locator_params(axis="y", nbins=7, steps=[1, 2, 5, 10])
 
