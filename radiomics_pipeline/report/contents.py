@@ -10,7 +10,7 @@ from radiomics_pipeline.study.results import Results
 TOPICS = [
     "notes",
     "patients",
-    "endpoints.follow_up",
+    "evaluation.horizons",
     "paper.agreement",
     "rad_score",
     "supplement.clinical_steps",

@@ -202,9 +202,10 @@ def metric(results: Results, model: str, patients: str, name: str) -> Interval:
 
 def set_size(results: Results, name: str) -> str:
     """Write the size of a set, as "150 patients, 63 events"."""
-    row = results.tables["sets"].set_index("set").loc["train" if name in (CV, CV_SELECTED, APPARENT) else name]
+    sets = {row["set"]: row for row in results.tables["sets"].to_dict("records")}
+    row = sets["train" if name in (CV, CV_SELECTED, APPARENT) else name]
     rows = f", in {row['rows']:,} rows" if "rows" in row else ""
-    return head_count(results.predictor.outcome, *row[["patients", "events"]]) + rows
+    return head_count(results.predictor.outcome, row["patients"], row["events"]) + rows
 
 
 def head_count(outcome: OutcomeLabels, patients: int, events: int) -> str:

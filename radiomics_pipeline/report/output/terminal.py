@@ -5,10 +5,10 @@ from pathlib import Path
 
 from radiomics_pipeline.report.answer import findings, headline, opening
 from radiomics_pipeline.report.section import TRAINING_CHECKS
-from radiomics_pipeline.report.sections.endpoints.follow_up import unjudged
 from radiomics_pipeline.report.sections.endpoints.predicted_groups import follow_up_findings
 from radiomics_pipeline.report.sections.endpoints.proportionality import failed_assumptions
 from radiomics_pipeline.report.sections.evaluation.comparisons import ensemble_verdict
+from radiomics_pipeline.report.sections.evaluation.horizons import unjudged
 from radiomics_pipeline.report.sections.evaluation.reruns import split_verdict
 from radiomics_pipeline.report.sections.evaluation.sites import site_verdict
 from radiomics_pipeline.report.wording import concordance, judged, terms

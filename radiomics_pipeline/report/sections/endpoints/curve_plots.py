@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -13,8 +14,8 @@ from radiomics_pipeline.report.figures.chart import Chart, file_suffixes, legend
 from radiomics_pipeline.report.figures.overlays import Overlay, overlays
 from radiomics_pipeline.report.figures.panels import SIDE, panel_frames, panels_across
 from radiomics_pipeline.report.figures.style import GREY
-from radiomics_pipeline.report.sections.endpoints.follow_up import unjudged
 from radiomics_pipeline.report.sections.evaluation.curve_plots import CALIBRATION, DECISION, ROC, CurveKind
+from radiomics_pipeline.report.sections.evaluation.horizons import unjudged
 from radiomics_pipeline.report.terms import capitalised
 from radiomics_pipeline.study.results import APPARENT, Results
 
@@ -82,7 +83,7 @@ def _figure(results: Results, title: str, plot: Overlay, kind: CurveKind, patien
     columns = panels_across(len(order))
     rows = -(-(len(labels) + kind.references) // columns) + sum(label.count("\n") for label in labels.values())
     figure, panels = panel_frames(title, headings, synthetic=results.synthetic, legend_rows=rows)
-    handles = {}
+    handles: dict[str, Artist] = {}
     for place, (endpoint, axes) in enumerate(zip(order, panels, strict=True)):
         own = replace(
             plot, curves={model: c.loc[[endpoint]] for model, c in plot.curves.items() if endpoint in c.index}
@@ -100,7 +101,7 @@ def _figure(results: Results, title: str, plot: Overlay, kind: CurveKind, patien
             _write_aucs(axes, own, {model: wording.metric(results, model, patients, name)[0] for model in own.curves})
         lines, names = axes.get_legend_handles_labels()
         handles |= dict(zip(names, lines, strict=True))
-    figure.legend(handles.values(), handles, loc="lower center", borderaxespad=0.2, ncols=columns)
+    figure.legend(handles.values(), list(handles), loc="lower center", borderaxespad=0.2, ncols=columns)
     return figure
 
 

@@ -1,7 +1,8 @@
 """The survival of the final model's two risk groups, whose cut-off was fixed in training."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from radiomics_pipeline.report.figures.chart import Chart, file_suffixes
 from radiomics_pipeline.report.figures.kaplan_meier import MARKS, kaplan_meier_figure
 from radiomics_pipeline.report.metric_columns import COUNTS
 from radiomics_pipeline.report.section import Aspect, MethodsStep, Section
-from radiomics_pipeline.report.sections.endpoints.follow_up import follow_up_of
+from radiomics_pipeline.report.sections.evaluation.horizons import follow_up_of
 from radiomics_pipeline.study.results import CV, CV_SELECTED, Results
 
 _LEVEL = 0.05
@@ -48,11 +49,15 @@ def group_listings(results: Results) -> Iterator[ReportTable]:
     follow_up = follow_up_of(results)
     unit = f", {follow_up.unit}" if follow_up.unit else ""
     texts: dict[str, Cell] = {"Set": _set, "Group": lambda row: _GROUPS[row["group"]]}
-    tests = {(name, "high"): test for name in results.tables["log-rank"]["set"] if (test := _test(results, name))}
+
+    def contrast(write: Callable[[Row], str], row: Row) -> str:
+        test = _test(results, row["set"])
+        return write(test) if test and row["group"] == "high" else ""
+
     numbers: dict[str, Cell] = {
         f"Median time to the event{unit} (95% CI)": _median,
-        "HR (95% CI)": lambda row: _ratio(test) if (test := tests.get((row["set"], row["group"]))) else "",
-        "Log-rank p": lambda row: wording.row_p(test) if (test := tests.get((row["set"], row["group"]))) else "",
+        "HR (95% CI)": partial(contrast, _ratio),
+        "Log-rank p": partial(contrast, wording.row_p),
     }
     note = f"High risk is {_cutoff(results)} or more. NR: not reached. {_HAZARD_RATIO}"
     note += f" {_IN_FOLDS}" if results.tables["risk-groups"]["set"].isin([CV, CV_SELECTED]).any() else ""

@@ -15,7 +15,7 @@ from radiomics_pipeline.report.metric_columns import (
     model_column,
 )
 from radiomics_pipeline.report.section import Aspect, Concern, MethodsStep, Section
-from radiomics_pipeline.report.sections.endpoints.metrics import endpoint_listings, endpoint_measures
+from radiomics_pipeline.report.sections.evaluation.endpoint_metrics import endpoint_listings, endpoint_measures
 from radiomics_pipeline.report.wording import (
     Interval,
     concordance,

@@ -7,8 +7,8 @@ from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import ReportTable, Row
 from radiomics_pipeline.report.section import MethodsStep, Section
-from radiomics_pipeline.report.sections.endpoints.follow_up import unjudged
 from radiomics_pipeline.report.sections.evaluation.curves import calibration_faults, in_the_large
+from radiomics_pipeline.report.sections.evaluation.horizons import unjudged
 from radiomics_pipeline.report.wording import interval, number, row_interval
 from radiomics_pipeline.runtime.phrases import counted, listed
 from radiomics_pipeline.study.results import FEWEST_FOR_A_VERDICT, HELD_OUT, Results

@@ -8,7 +8,7 @@ from radiomics_pipeline.predictor import FINAL
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.blocks import MOST_MAIN_ROWS, Cell, ReportTable, listing
 from radiomics_pipeline.report.metric_columns import BRACKETS, WIDENED, by_metric, model_column
-from radiomics_pipeline.report.sections.endpoints.follow_up import HORIZON_RULE, unjudged
+from radiomics_pipeline.report.sections.evaluation.horizons import HORIZON_RULE, unjudged
 from radiomics_pipeline.report.terms import capitalised
 from radiomics_pipeline.study.results import CV, Results
 
