@@ -53,9 +53,9 @@ class Cox(Family):
         starts = np.flatnonzero(np.r_[True, changes, True])
         sizes = np.diff(starts)
         leaving = 1 / sizes if ties == "efron" else np.zeros(len(sizes))
-        self._sets = _RiskSets(
-            order, starts, died[starts[:-1]], leaving, *np.empty((3, len(order))), np.empty((len(sizes), 3))
-        )
+        hazard, share, weight = np.empty((3, len(order)))
+        sums = np.empty((len(sizes), 3))
+        self._sets = _RiskSets(order, starts, died[starts[:-1]], leaving, hazard, share, weight, sums)
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         return type(self)(self.time[rows], self.event[rows], self.ties)
