@@ -1,5 +1,7 @@
 """The `train` command."""
 
+from threadpoolctl import threadpool_limits
+
 from radiomics_pipeline.batch.protocols import skipped_parameters
 from radiomics_pipeline.cohort.account import roles_in_short
 from radiomics_pipeline.commands.arguments import column_options
@@ -52,7 +54,9 @@ def train(options: TrainOptions, run: Run) -> Results:
     cohort = build_cohort(gathered, roles, recipe)
     for line in [*roles_in_short(cohort.predictors), *skipped_parameters(options.params)]:
         run.emit(Note(line, "summary"))
-    results = run_study(cohort, recipe, run=run, hold_out=options.split != "none")
+    # The matrices are small, and threads that wait for a busy core make their products many times slower.
+    with threadpool_limits(1):
+        results = run_study(cohort, recipe, run=run, hold_out=options.split != "none")
     split = split_cohort(cohort, recipe, hold_out=options.split != "none")
     remember(results.predictor, record_patients(cohort, split.train, results.predictor))
     if options.output is not None:

@@ -6,7 +6,6 @@ from math import nan
 
 import numpy as np
 from scipy.special import chdtrc
-from threadpoolctl import threadpool_limits
 
 from radiomics_pipeline.stats.columns import finite, standardise
 from radiomics_pipeline.stats.ordinal.cumulative import CumulativeLogits
@@ -24,9 +23,7 @@ def proportional_odds_tests(x: np.ndarray, level: np.ndarray, terms: Sequence[sl
         start = np.r_[fit.thresholds, fit.coefficients[term].repeat(count), np.delete(fit.coefficients, term)]
         return _highest(level, np.delete(z, term, axis=1), z[:, term], start, separated=fit.penalties is not None)
 
-    # On a busy machine, threads make these many small products of matrices tens of times slower.
-    with threadpool_limits(1):
-        proportional, *larger = map(height, [slice(0), *terms])
+    proportional, *larger = map(height, [slice(0), *terms])
     found = []
     for term, reached in zip(terms, larger, strict=True):
         freedom = int(z[:, term].shape[1] * (count - 1))
