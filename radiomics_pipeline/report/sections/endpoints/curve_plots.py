@@ -41,17 +41,22 @@ _MARKS = {
 
 
 def endpoint_charts(results: Results) -> Iterator[Chart]:
-    """Yield each set's three figures. Only a judged set gets further ones, for the models that do not fit."""
+    """Yield each set's figures.
+
+    Panels are slow to draw, so cross-validation has decision curves only if it is judged, and only a judged set's ROC
+    curves get further figures for the models that do not fit.
+    """
     apparent = [APPARENT] if results.recipe and results.recipe.supplement.apparent_curves else []
     for patients, suffix in file_suffixes((*wording.evaluated_sets(results), *apparent)).items():
         is_judged = patients in wording.judged(results)
-        for kind in (ROC, CALIBRATION, DECISION):
+        for kind in (ROC, CALIBRATION, DECISION) if is_judged or patients == APPARENT else (ROC, CALIBRATION):
+            continued = is_judged and kind is ROC
             plots = overlays(results, _stacked_curves(results, patients, kind))
-            for plot in plots if is_judged else plots[:1]:
+            for plot in plots if continued else plots[:1]:
                 title = plot.title(f"{kind.heading} in {wording.set_name(patients)}")
                 sentences = [
                     wording.set_caption(results, patients),
-                    plot.caption(continued=is_judged),
+                    plot.caption(continued=continued),
                     _MARKS[results.predictor.outcome.kind, kind.name],
                     *kind.of_repeats(results, patients),
                     *unjudged(results, patients).values(),
