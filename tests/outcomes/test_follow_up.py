@@ -221,3 +221,57 @@ def test_horizons_are_those_that_the_follow_up_supports(unit, longest, asked, ex
 def test_a_horizon_outside_the_follow_up_is_refused(horizon, message):
     with pytest.raises(InputError, match=message):
         choose_horizons(FollowUp(columns=("OS",), unit="months"), np.arange(2.0, 61), np.ones(59), [horizon])
+
+
+@pytest.mark.parametrize("header", ["Status (1: no event)", "Status (death=0)", "Status (1=survival)", "Not dead"])
+def test_a_header_that_hints_at_reversed_codes_is_refused(header):
+    with pytest.raises(InputError, match="more than one way"):
+        statuses([0, 1, 1], header)
+    assert_array_equal(statuses([0, 1, 1], header, positive=["0"]), [1, 0, 0])
+
+
+@pytest.mark.parametrize("header", ["Status (0: no event)", "Status (death=1)", "Overall survival"])
+def test_a_header_that_agrees_with_custom_is_read(header):
+    assert_array_equal(statuses([0, 1, 1], header), [0, 1, 1])
+
+
+def test_yes_to_survival_is_not_taken_for_a_death():
+    with pytest.raises(InputError, match="more than one way"):
+        statuses(["Yes", "No"], "Overall survival")
+    assert_array_equal(statuses(["Yes", "No"], "Overall survival event"), [1, 0])
+
+
+def test_a_status_that_only_the_dead_have_is_refused():
+    with pytest.raises(InputError, match="10 empty cells"):
+        statuses(["Dead", None] * 10)
+    assert_array_equal(statuses(["Dead", None, "Alive"] * 10), [1, np.nan, 0] * 10)
+    assert_array_equal(statuses(["Dead"] * 19 + [None]), [1] * 19 + [np.nan])
+
+
+def test_a_time_of_zero_for_all_the_living_is_refused():
+    with pytest.raises(InputError, match="10 of the 10 patients without the event"):
+        times({"OS (months)": np.arange(1, 21) * np.resize([1, 0], 20)})
+
+
+@pytest.mark.parametrize(("column", "stray"), [("First", "1970-01-01"), ("Last", "2099-12-31")])
+def test_a_date_decades_from_the_others_is_refused(column, stray):
+    first = pd.date_range("2005-01-01", periods=12, freq="200D")
+    dates = {"First": list(first.astype(str)), "Last": list((first + pd.Timedelta(days=400)).astype(str))}
+    dates["Last"][0] = "2025-01-01"
+    assert_allclose(times(dates).time * MONTH, [7305] + [400] * 11)
+    dates[column][3] = stray
+    with pytest.raises(InputError, match=f"S3 .*{column}.*decades"):
+        times(dates)
+
+
+def test_follow_up_does_not_begin_at_birth():
+    with pytest.raises(InputError, match="Date of birth would count"):
+        times({"Date of birth": FIRST, "Last": LAST})
+
+
+def test_a_horizon_in_months_is_refused_among_days():
+    days, time, event = FollowUp(columns=("OS",), unit="days"), np.arange(10.0, 2010, 10), np.ones(200)
+    with pytest.raises(InputError, match="give --horizon 1095"):
+        choose_horizons(days, time, event, [36])
+    assert choose_horizons(days, time, event, [30, 90]) == (30, 90)
+    assert choose_horizons(days, time / 10, event, [36]) == (36,)

@@ -15,6 +15,7 @@ _FEWEST_OF_EACH_OUTCOME = 10
 _MOST_CODES = 12
 _SETTLED, _MANY = 0.93, 0.6
 _OFTEN_EQUAL, _SAME_ORDER = 0.25, 0.95
+_NEVER_LONGER, _LIKE_ORDER = 0.97, 0.6
 
 
 def restatement(header: str, item: Input, values: Floats, outcome: Outcome) -> str | None:
@@ -83,7 +84,19 @@ def follows_the_time(values: Floats, time: Floats) -> bool:
     # Small whole numbers, such as counts, equal a time in months now and then by chance.
     if np.mean((values == time) & (time > 0)) >= _OFTEN_EQUAL:
         return True
-    return abs(np.corrcoef(ranks(np.column_stack([values, time])).T)[0, 1]) >= _SAME_ORDER
+    correlation = np.corrcoef(ranks(np.column_stack([values, time])).T)[0, 1]
+    # The time to an earlier event, such as a recurrence, is on the same scale and never longer.
+    within = np.mean((values >= 0) & (values <= time)) >= _NEVER_LONGER and np.median(values) >= np.median(time) / 4
+    return bool(abs(correlation) >= _SAME_ORDER or (within and correlation >= _LIKE_ORDER))
+
+
+def is_cut_from(values: Floats, time: Floats) -> bool:
+    """Tell whether one of a column's few values marks just those whose time is below some limit, or above it."""
+    distinct = np.unique(values)
+    for marked in (values == value for value in (distinct if len(distinct) <= _MOST_CODES else ())):
+        if _enough(marked) and (time[marked].max() < time[~marked].min() or time[marked].min() > time[~marked].max()):
+            return True
+    return False
 
 
 def _enough(y: Floats) -> bool:

@@ -27,6 +27,7 @@ _PLACEHOLDER = re.compile(r"-?9{2,}|[-/.0]+|(?:1899|1900|9999)[-/.\d]{4,6}|\d\d?
 _LAST_SHORT_YEAR = 68  # As in POSIX, 68 is 2068 and 69 is 1969.
 _FEWEST_FOR_A_PATTERN = 8
 _SPAN_OF_DAYS, _SPAN_OF_YEARS = 24, 15
+_STRAY_DAYS = 25 * 365
 
 
 def is_written_date(cell: str) -> bool:
@@ -76,7 +77,23 @@ def _days(joined: Joined, source: ColumnSource, other: str) -> Floats:
         )
     days = np.full(len(source.table), np.nan)
     days[list(cells)] = readings.pop()
+    _refuse_strays(joined, source, days)
     return days - _EPOCH
+
+
+def _refuse_strays(joined: Joined, source: ColumnSource, days: Floats) -> None:
+    """A date decades from all the others is a slip, or stands for none, as 1970-01-01 and 2099-12-31 do."""
+    distinct = np.unique(days[~np.isnan(days)])
+    if len(distinct) < _FEWEST_FOR_A_PATTERN:
+        return
+    gaps = np.diff(distinct)
+    widest = int(gaps.argmax())
+    others, stray = (
+        (distinct[: widest + 1], widest + 1) if 2 * widest >= len(gaps) else (distinct[widest + 1 :], widest)
+    )
+    if gaps[widest] > max(_STRAY_DAYS, np.ptp(others)):
+        finding = "the date is decades from the column's others. Correct it, or leave it empty if it stands for none."
+        raise refusal(joined, source, int(np.argmax(days == distinct[stray])), finding)
 
 
 def _filled(source: ColumnSource) -> dict[int, str]:

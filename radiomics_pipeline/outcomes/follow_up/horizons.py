@@ -10,6 +10,7 @@ from radiomics_pipeline.runtime.errors import InputError
 
 _YEAR = {"days": 365, "weeks": 52, "months": 12, "years": 1}
 _CLINIC_YEARS = (1, 3, 5)
+_CLINIC_MONTHS, _LEAST_SHARE_EARLY = (12, 24, 36, 48, 60), 0.1
 _FEWEST_EVENTS, _FEWEST_AT_RISK, _LEAST_SHARE_AT_RISK = 10, 10, 0.05
 
 
@@ -21,6 +22,7 @@ def choose_horizons(follow_up: FollowUp, time: Floats, event: Floats, asked: Seq
     """
     for horizon in asked:
         check_horizon(follow_up, time, event, horizon)
+        _refuse_months_among_days(follow_up, time, event, horizon)
     if asked:
         return tuple(asked)
     at_risk = max(_FEWEST_AT_RISK, _LEAST_SHARE_AT_RISK * len(time))
@@ -51,6 +53,17 @@ def check_horizon(follow_up: FollowUp, time: Floats, event: Floats, horizon: flo
     if not event[time <= horizon].any():
         raise InputError(
             f"Nobody has had the event by the horizon {horizon:g}. {unit} Give a later --horizon.", option="horizon"
+        )
+
+
+def _refuse_months_among_days(follow_up: FollowUp, time: Floats, event: Floats, horizon: float) -> None:
+    """36 among times in days is meant as months, unless a fair share of the events come that soon."""
+    early = int(event[time <= horizon].sum())
+    if follow_up.unit == "days" and horizon in _CLINIC_MONTHS and early < _LEAST_SHARE_EARLY * event.sum():
+        raise InputError(
+            f"Horizons are in days, as the times are, and only {early} of the {event.sum():.0f} events come within "
+            f"{horizon:g} days. For {horizon:g} months, give --horizon {horizon / 12 * _YEAR['days']:g}.",
+            option="horizon",
         )
 
 

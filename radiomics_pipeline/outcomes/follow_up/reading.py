@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from radiomics_pipeline.outcomes.follow_up.dates import holds_dates, is_written_date
 from radiomics_pipeline.outcomes.follow_up.status import read_status
 from radiomics_pipeline.outcomes.follow_up.times import read_times
@@ -87,13 +85,14 @@ def _check_columns(joined: Joined, status: str, columns: Sequence[str]) -> None:
 
 def _refuse_one_sided(joined: Joined, column: str, times: Floats, event: Floats) -> None:
     """A time that is kept for the dead alone would leave a study in which everybody dies."""
-    empty = {side: np.isnan(times[event == side]) for side in (0, 1)}
+    # A formula on an empty date of death often gives zero.
+    empty = {side: ~(times[event == side] > 0) for side in (0, 1)}
     for side, who in enumerate(("without the event", "with the event")):
         own, other = empty[side], empty[1 - side]
         if own.sum() >= _FEWEST_FOR_A_PATTERN and len(other) and own.mean() - other.mean() > 0.5:
             raise InputError(
-                f"{joined.name}: {column} is empty for {own.sum()} of the {len(own)} patients {who}, and leaving "
-                "them out would distort every risk. Give one column that holds the event's time or date for those "
+                f"{joined.name}: {column} is empty for {own.sum()} of the {len(own)} patients {who}, or gives them no "
+                "time, which would distort every risk. Give one column that holds the event's time or date for those "
                 "who had it, and the last contact's for the others.",
                 option="time",
             )

@@ -23,7 +23,9 @@ _CODE = re.compile(r"^\d\s*[-:=.,：]?\s*(?=\D)|[(（]\d[)）]$")
 _WORD = r"(?P<word>[^\W\d_](?:[^\W\d_]|[ -](?=[^\W\d_]))*)"
 _LEGENDS = (re.compile(rf"(?<!\d)(?P<code>\d) ?[-=:,]? ?{_WORD}"), re.compile(rf"{_WORD} ?[=:]? ?(?P<code>\d)(?!\d)"))
 _ZERO_IS = re.compile(r"(?<!\d)0 ?[=:]? ?(?:dead|death|died|deceased|event|recur|死|复发)", re.IGNORECASE)
+_NOT_THE_EVENT = re.compile(r"\b(?:no|not|non) ?(?:dead|death|died|deceased|event|recur|relaps|progress)")
 _VALUES_SHOWN = 8
+_FEWEST_LEFT_EMPTY, _SHARE_LEFT_EMPTY = 5, 0.05
 
 
 def read_status(
@@ -74,6 +76,13 @@ def read_status(
         )
     yes, no = (", ".join(cell for key, cell in found.items() if (key in events) == side) for side in (True, False))
     status = np.array([float(key in events) if key in found else np.nan for key in keys])
+    empty = sum(not cell for cell in cells)
+    if not no and empty >= max(_FEWEST_LEFT_EMPTY, _SHARE_LEFT_EMPTY * len(cells)):
+        raise InputError(
+            f"{holds}, and {empty} empty cells. If those patients are censored, leaving them out would distort every "
+            'risk. Write their status, such as 0 or "alive", or "unknown" where it is not known.',
+            option="outcome",
+        )
     return OutcomeLabels(name=column, positive=yes, negative=no or "censored"), status
 
 
@@ -86,7 +95,10 @@ def _evident_events(header: str, found: dict[str, str]) -> set[str]:
         if events and set(rest) - events <= (set() if topic == "status dead" else NO - {"0"}):
             return events
     answers = {key: level_key(_CODE.sub("", cell)) for key, cell in found.items()}
-    if set(answers.values()) <= YES | NO and not _may_be_reversed(header):
+    # Under "Overall survival", 1 is a death by custom, but "yes" may as well say that the patient survived.
+    asks_of_survival = mentions(header, "survival") and not mentions(header, "event", "status dead")
+    doubtful = asks_of_survival and (mentions(header, "yes") or not all(map(str.isdigit, answers.values())))
+    if set(answers.values()) <= YES | NO and not doubtful and not _may_be_reversed(header):
         return {key for key, answer in answers.items() if answer in YES}
     return set()
 
@@ -107,8 +119,17 @@ def _is_status(word: str) -> bool:
 
 def _may_be_reversed(header: str) -> bool:
     """Under a header such as Alive or Censored, 1 means the event in some tables and its absence in others."""
-    bare = re.split(r"[(\[（]", header)[0]
-    return bool(_ZERO_IS.search(header)) or mentions(header, "status reversed") or _says(bare, "status censored")
+    text = unicodedata.normalize("NFKC", header)
+    bare = re.split(r"[(\[]", text)[0]
+    if mentions(text, "status reversed") or _says(bare, "status censored"):
+        return True
+    # A legend may explain only one code, as "(death = 0)" does. Two that it explains have been read as words.
+    for pattern in _LEGENDS:
+        for match in pattern.finditer(text):
+            contrary = {"0": _EVENTS, "1": ("status censored",)}.get(match["code"], ())
+            if any(_says(match["word"], topic) for topic in contrary):
+                return True
+    return bool(_ZERO_IS.search(text) or _NOT_THE_EVENT.match(" ".join(words(bare))))
 
 
 def _says(cell: str, topic: str) -> bool:

@@ -16,6 +16,7 @@ from radiomics_pipeline.stats.screening.strays import is_spike
 from radiomics_pipeline.tables.cells.missing_codes import real_numbers
 from radiomics_pipeline.tables.cells.numbers import EITHER_MARK, judge_numbers, points_that_may_group
 from radiomics_pipeline.tables.cells.values import parse_cell, typed_counts
+from radiomics_pipeline.tables.headers.vocabulary import mentions
 from radiomics_pipeline.tables.join.joined import ColumnSource, Joined
 
 _NEGATIVE_CODES = (-99, -999, -9999, -99999, -888, -8888)
@@ -54,6 +55,12 @@ def _from_dates(joined: Joined, first: str, last: str) -> tuple[FollowUp, Floats
             raise InputError(
                 f"{joined.name}: {column} does not hold dates. Give --time one column of times, or give it twice, "
                 "for the first and the last date.",
+                option="time",
+            )
+        if mentions(column, "birth"):
+            raise InputError(
+                f"{joined.name}: {column} would count the years before the scan as follow-up, in which nobody here "
+                "could have died. Give --time the date on which follow-up begins, such as the operation's.",
                 option="time",
             )
     days = days_between(joined, first, last)

@@ -78,7 +78,7 @@ before surgery: [
 # These outweigh a later word, as in "family history of cancer death".
 earlier: [
   pre op*, pre treatment, pre surg*, neo adjuvant, nac, baseline, history, previous, prior, family, presentation,
-  cervical os, diabetes, diabetic, fracture,
+  cervical os, diabetes, diabetic, fracture, survivin, programmed death, programmed cell death,
   術前, 术前, 新辅助, 基线, 既往, 家族, 病史,
 ]
 after surgery: [
@@ -109,9 +109,21 @@ endpoint: [
   event, endpoint, time to, day to, month to, year to, futime, last visit, last known, last alive, lost, ltfu, cause of,
   local failure, regional failure, locoregional failure, distant failure, treatment failure, local control, locoregional control,
   mfs, lrfs, lrrfs, drfs, ffs, fft, ttp, ttr, ttf, disease free, disease status, second line, salvage,
-  死因, 失访, 末次, 终点, 结局, 无病,
+  last, latest, time at risk, observation time, observation period, obs time, person year, person month, number of visits,
+  since surgery, since operation, exit age, current age, attained age, outcome, cens, cnsr, fstat, expired, exitus, mort,
+  autopsy, hospice, palliative chemo*, best response, cancer status, lrr, rfi, pps, rectime, rec time, fu, f u,
+  metachronous, second primary, postoperative metasta*, post op metasta*,
+  死因, 失访, 末次, 终点, 结局, 无病, 术后转移, 异时性, 姑息化疗,
 ]
-start of follow up: [to birth, to surgery, to operation, to diagnosis, to treatment, to peak, weight]
+# So do these, as a whole header. Within a longer one they mean something else, as in vital capacity.
+lone endpoint: [vital, rec, 进展]
+start of follow up: [
+  to birth, to surgery, to operation, to diagnosis, to treatment, to peak, weight, before surgery, before operation,
+  menstrual, name,
+]
+birth: [birth*, dob, born, 出生, 生日]
+survival: [survival, 生存]
+"yes": ["yes"]
 # Only those who live long enough have these, so they would seem to prolong life.
 later treatment: [
   adjuvant, adj, chemo*, radiotherapy, therapy, treatment, cycle, readmission, reoperation, stay, los, discharge,

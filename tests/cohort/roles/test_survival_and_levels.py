@@ -56,6 +56,24 @@ def test_findings_at_surgery_predict_survival_and_follow_up_does_not():
     assert having("clinical", TABLE.assign(**FAIR, **UNFAIR), **SURVIVAL) == {"Age", *FAIR}
 
 
+def test_follow_up_is_known_by_its_values_and_by_rarer_names():
+    random, dead = np.random.default_rng(5), TABLE["Status"] == "Dead"
+    later = ["Vital", "Exitus", "LRR", "Metachronous liver metastasis", "术后转移", "f/u (m)", "Observation period"]
+    later += ["Last CEA", "CEA at 6 months", "Weight 1 year after surgery", "Current age", "Outcome", "5yr"]
+    sooner = ["Vital capacity", "Synchronous metastasis", "Last preoperative CEA", "Weight loss in 6 months"]
+    sooner += ["Weight at 6 months before surgery", "Survivin", "Programmed death ligand 1", "Nutritionally at risk"]
+    table = TABLE.assign(
+        **{name: random.integers(0, 2, COUNT) for name in later + sooner},
+        x1=(MONTHS > 24).astype(int),
+        x2=(dead & (MONTHS <= 24)).astype(int),
+        x3=np.where(MONTHS < 12, "short", "long"),
+        x4=(MONTHS * random.uniform(0.2, 0.9, COUNT)).round(2),
+        strong_flag=(MONTHS * random.lognormal(0, 0.5, COUNT) > 24).astype(int),
+        strong_marker=(MONTHS * random.lognormal(0, 1, COUNT)).round(2),
+    )
+    assert having("clinical", table, **SURVIVAL) == {"Age", "strong_flag", "strong_marker", *sooner}
+
+
 @pytest.mark.parametrize(("option", "role"), [("predictors", "clinical"), ("radiomics", "feature")])
 def test_no_glob_lets_follow_up_in(option, role):
     table = TABLE.assign(**{name: UNFAIR[name] for name in ("rfs_months", "pfs_event", "x17")})
