@@ -41,7 +41,7 @@ class Subgroup(Settings):
 class Evaluation(Settings):
     """The cut-off, the numbers of resamples, and the subgroups and comparators to report."""
 
-    cutoff: Literal["youden", "prevalence"] | Share = "youden"
+    cutoff: Literal["youden", "prevalence", "log-rank"] | Share = "youden"
     bootstraps: Annotated[int, Field(ge=100, le=20_000)] = 1000
     permutations: Annotated[int, Field(ge=0, le=100_000)] = 0  # each repeats the whole cross-validation
     optimism_draws: Annotated[int, Field(ge=0, le=10_000)] = 0  # each fits the nomogram again
@@ -54,4 +54,6 @@ class Evaluation(Settings):
         try:
             return validate(value)
         except ValueError:
-            raise ValueError("give youden, prevalence, or a risk between 0 and 1") from None
+            raise ValueError(
+                "give youden, prevalence, or a risk between 0 and 1; for survival, also log-rank"
+            ) from None

@@ -65,6 +65,8 @@ def check_roles(joined: Joined, roles: ColumnOptions, recipe: Recipe) -> tuple[O
         positive=roles.positive,
         negative=roles.negative,
     )
+    if recipe.evaluation.cutoff == "log-rank" and not isinstance(outcome, Survival):
+        raise InputError("The recipe's cut-off, log-rank, is for survival. Give --time, or choose another cut-off.")
     read_follow_up_option(joined, roles.follow_up)
     split = optional_column(joined, None if roles.split == "none" else roles.split, "--split")
     optional_column(joined, roles.folds if isinstance(roles.folds, str) else None, "--folds")

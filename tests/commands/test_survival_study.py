@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from radiomics_pipeline import train
+from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.batch import synthetic
 
 
@@ -49,3 +49,26 @@ def test_the_demos_survival_changes_nothing_else_in_its_cohort(tmp_path, monkeyp
     )
     pd.testing.assert_frame_equal(plain.drop(columns="LN"), survival.drop(columns=["OS (months)", "Status"]))
     assert 0.4 < (survival["Status"] == "Dead").mean() < 0.8
+
+
+def two_fates():
+    """The largest quarter of the tumours are fatal five times as soon."""
+    rng = np.random.default_rng(0)
+    size = rng.uniform(10, 90, 160)
+    months = rng.uniform(1, 10, 160) * np.where(size >= 70, 1, 5) + 10 * (size < 70)
+    return pd.DataFrame({"Size": size, "OS (months)": months, "Dead": 1, "Set": np.repeat(["train", "test"], 80)})
+
+
+@pytest.mark.slow
+def test_the_log_rank_cut_is_found_in_training_and_tested_only_in_other_patients():
+    table, recipe = two_fates(), {"extends": "default", "evaluation": {"cutoff": "log-rank"}}
+    results = train(table, outcome="Dead", time="OS (months)", split="Set", recipe=recipe, jobs=1)
+    training = table.query("Set == 'train'")
+    assert list(predict(results.predictor, training)["predicted"].astype(int)) == list(training["Size"] >= 70)
+    assert list(results.tables["log-rank"].dropna()["set"]) == ["test"]
+
+
+def test_the_log_rank_cut_needs_a_time():
+    table = two_fates().assign(Dead=np.arange(160) % 2)
+    with pytest.raises(InputError, match=r"log-rank.*--time"):
+        train(table, outcome="Dead", recipe={"extends": "default", "evaluation": {"cutoff": "log-rank"}}, jobs=1)

@@ -7,6 +7,7 @@ import numpy as np
 from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.outcomes.outcome import Outcome, Rows
+from radiomics_pipeline.outcomes.survival import Survival
 from radiomics_pipeline.predictor import NOMOGRAM
 from radiomics_pipeline.predictor.parts.combined import HardVote
 from radiomics_pipeline.predictor.record import Floats
@@ -14,6 +15,7 @@ from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.stats.metrics.roc import youden_cutoff
 from radiomics_pipeline.stats.metrics.variance import error_of_means
+from radiomics_pipeline.stats.survival.log_rank import best_cut
 from radiomics_pipeline.study.evaluate.prediction_set import Choices, PredictionSet, Risks
 from radiomics_pipeline.study.model_roles import HARD_VOTE, describe_models
 
@@ -52,6 +54,7 @@ def choose(folds: PredictionSet, training: Sample, fit: Fit, recipe: Recipe) -> 
         cutoffs=_cutoffs(training, fit, recipe.evaluation.cutoff, folds.repeats),
         compared=describe_models(list(fit.models), region_scores=fit.region_models, kind=folds.outcome.labels.kind),
         best_learner=max(learners, key=lambda model: _mean_auc(folds.outcome, list(risks[model])), default=None),
+        cut_by_log_rank=recipe.evaluation.cutoff == "log-rank",
     )
 
 
@@ -65,7 +68,10 @@ def _cutoffs(training: Sample, fit: Fit, rule: str | float, repeats: Sequence[Ri
     """Return each model's cut-off for the main endpoint's risk. For survival, the median stands in for Youden's."""
     outcome = training.outcome
     main = outcome.at(outcome.endpoints[0])
-    if rule != "youden":
+    if rule == "log-rank":
+        assert isinstance(outcome, Survival)
+        cutoffs = {model: _log_rank_cutoff(outcome, risks) for model, risks in fit.risks(training).items()}
+    elif rule != "youden":
         cutoff = np.average(main.reached, weights=main.weights) if rule == "prevalence" else rule
         cutoffs = dict.fromkeys(fit.models, float(cutoff))
     elif outcome.labels.kind == "survival":
@@ -87,6 +93,13 @@ def median_cutoff(risk: Floats) -> float:
     """
     median = float(np.median(risk))
     return median + _ROUNDING if risk.max() > median + _ROUNDING else max(median - _ROUNDING, 0)
+
+
+def _log_rank_cutoff(outcome: Survival, prediction: Floats) -> float:
+    """Return the cut-off that parts the patients' survival most, or the median if none leaves a tenth on each side."""
+    risk = outcome.main_risk(prediction)
+    cut = best_cut(outcome.time, outcome.event, risk).cut
+    return median_cutoff(risk) if np.isnan(cut) else float(cut + risk[risk > cut].min()) / 2
 
 
 def _majorities(fit: Fit) -> dict[str, float]:

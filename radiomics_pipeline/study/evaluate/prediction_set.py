@@ -109,6 +109,7 @@ class Choices:
     cutoffs: Mapping[str, float] = field(default_factory=dict)
     best_learner: str | None = None  # by cross-validated AUC
     compared: Mapping[str, ComparedModel] = field(default_factory=dict)  # each model's role, simplest first
+    cut_by_log_rank: bool = False  # the cut-offs are those that part the training patients' survival most
 
     def listings(self, scored: PredictionSet) -> Iterator[tuple[str, str, str]]:
         """Yield, for each model that a table lists: its name there, the set's name there, and the model itself."""

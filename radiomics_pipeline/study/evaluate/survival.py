@@ -33,6 +33,7 @@ class RiskGroups:
     high: Mask  # at or above the cut-off
     clusters: Rows | None = None  # each row's patient, if some have several
     cross_validated: bool = False
+    chose_the_cut: bool = False  # these patients' survival did, so no test between their groups is valid
 
 
 def survival_tables(sets: Sequence[PredictionSet], choices: Choices) -> dict[str, pd.DataFrame]:
@@ -46,7 +47,8 @@ def survival_tables(sets: Sequence[PredictionSet], choices: Choices) -> dict[str
                 rows.append(("horizons", (scored.name, horizon, endpoint, *counts, counts.can_be_judged, follow_up)))
             high = scored.called(choices.final, choices.cutoffs[choices.final])
             name = choices.final_set(scored)
-            parted.append(RiskGroups(name, FINAL, outcome, high, scored.clusters, scored.cross_validated))
+            chose = choices.cut_by_log_rank and scored.cross_validated
+            parted.append(RiskGroups(name, FINAL, outcome, high, scored.clusters, scored.cross_validated, chose))
     return _tables(rows) | risk_group_tables(parted)
 
 
@@ -84,7 +86,7 @@ def _contrast(parted: RiskGroups) -> tuple[float, ...]:
     """The log-rank test and the high-risk group's hazard ratio. They need both groups, and a few events."""
     time, event, x = parted.outcome.time, parted.outcome.event, parted.high[:, None].astype(float)
     test = log_rank(time, event, parted.high, groups=parted.clusters)
-    if np.isnan(test.p) or _patients(parted, event == 1) < FEWEST_FOR_A_VERDICT:
+    if parted.chose_the_cut or np.isnan(test.p) or _patients(parted, event == 1) < FEWEST_FOR_A_VERDICT:
         return nan, nan, *UNDEFINED
     ratios = hazard_ratios(fit_cox(x, time, event, groups=parted.clusters), x, time, event)
     ratio = Estimate(*(float(values[0]) for values in ratios[:3]))

@@ -21,7 +21,11 @@ _LEVEL = 0.05
 _GROUPS = {"low": "Low risk", "high": "High risk"}
 _HAZARD_RATIO = "HR: hazard ratio of the high-risk group to the low-risk one, with its 95% confidence interval."
 _IN_FOLDS = "In cross-validation the test and the ratio's interval are made cautious, since folds share patients."
-_CUTOFFS = {"youden": "the training set's median", "prevalence": "the training set's observed risk"}
+_CUTOFFS = {
+    "youden": "the training set's median",
+    "prevalence": "the training set's observed risk",
+    "log-rank": "the cut with the largest log-rank statistic in training; only other patients then give a valid test",
+}
 
 
 def group_charts(results: Results) -> Iterator[Chart]:

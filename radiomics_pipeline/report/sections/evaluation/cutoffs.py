@@ -44,7 +44,11 @@ _WEB = (
 # With fewer, a bootstrap's interval is too narrow to bear a verdict.
 _FEWEST_EVENTS = 10
 _POLICIES = {"treat-none": "treating none", "treat-all": "treating all"}
-_CUTOFFS = {"youden": "maximised Youden's index on the out-of-fold risks", "prevalence": "was the training prevalence"}
+_CUTOFFS = {
+    "youden": "maximised Youden's index on the out-of-fold risks",
+    "prevalence": "was the training prevalence",
+    "log-rank": "maximised the log-rank statistic in the training set",
+}
 _IN_FOLDS = (
     "In cross-validation, p is that of half the χ², since folds share training patients. “Choices included” marks "
     "rows whose cut-off or model may have been chosen on these same predictions."
