@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from radiomics_pipeline.cohort.roles.features import is_setting, outside_features
 from radiomics_pipeline.cohort.roles.follow_up import follow_up_columns
-from radiomics_pipeline.cohort.roles.options import ColumnOptions, fits, is_glob, matching
+from radiomics_pipeline.cohort.roles.options import ColumnOptions, fits, follow_up_named, is_glob, matching
 from radiomics_pipeline.cohort.roles.restating import restatement
 from radiomics_pipeline.cohort.roles.role import CASES_ONLY, IGNORED, NOT_NAMED, ColumnRole, Role, left_out
 from radiomics_pipeline.cohort.roles.timing import (
@@ -132,8 +132,7 @@ def _stated_roles(
         if name is not None:
             column = joined.require(name, f"Give {option} the name of a column.", option=option.removeprefix("--"))
             roles[column] = left_out(f"for {option}", f"{option} names it.")
-    for name in options.follow_up:
-        column = joined.require(name, "Give --follow-up the names of two columns.", option="follow_up")
+    for column in follow_up_named(joined, options.follow_up)[0]:
         roles[column] = left_out("for --follow-up", "--follow-up names it.")
     for column, holders in joined.cells.items():
         if any(holder.column == holder.table.found_id for holder in holders):

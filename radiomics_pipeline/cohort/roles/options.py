@@ -8,6 +8,7 @@ from radiomics_pipeline.predictor.outcome_labels import OutcomeKind
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables.headers.lookup import ColumnLookup
 from radiomics_pipeline.tables.headers.names import spelling_key
+from radiomics_pipeline.tables.join.joined import Joined
 
 
 @dataclass(frozen=True)
@@ -77,3 +78,14 @@ def is_glob(table: ColumnLookup, pattern: str) -> bool:
 def fits(column: str, pattern: str) -> bool:
     """Tell whether a column has this name or matches it as a glob, comparing both by `spelling_key`."""
     return spelling_key(column) == spelling_key(pattern) or fnmatchcase(spelling_key(column), spelling_key(pattern))
+
+
+def follow_up_named(joined: Joined, names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the columns that --follow-up names, and the event's value if the status is given as STATUS=VALUE."""
+    columns, event = list(names), []
+    if columns and not joined.find(columns[-1]):
+        status, _, value = columns[-1].rpartition("=")
+        if status and joined.find(status):
+            columns[-1], event = status, [value]
+    remedy = "Give --follow-up the names of two columns."
+    return [joined.require(name, remedy, option="follow_up") for name in columns], event

@@ -145,7 +145,7 @@ Ordered = Annotated[bool, Field(description="The outcome is ordered levels, such
 FollowUp = Annotated[
     list[str],
     BeforeValidator(_time_and_status),
-    Field(description="Also show the survival of the predicted groups."),
+    Field(description="Also show the survival of the predicted groups. STATUS=VALUE names the event."),
     CommandLine("TIME STATUS", tuple[str, str] | None),
 ]
 AsStored = Annotated[bool, Field(description="Keep each file's own axes and number type, as PyRadiomics does.")]

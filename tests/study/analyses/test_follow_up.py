@@ -76,6 +76,20 @@ def test_doubtful_follow_up_is_refused_with_its_own_remedy():
         assert "--positive" not in str(refusal.value) and "--time" not in str(refusal.value)
 
 
+def test_a_status_of_1_and_2_is_read_once_its_event_is_named(study):
+    plain = cohort(1, 80)
+
+    def log_rank(table, status):
+        return validate(study.predictor, table, outcome="LN", follow_up=["T (months)", status]).tables["log-rank"]
+
+    with pytest.raises(InputError, match=r'--follow-up "T \(months\)" "E=VALUE"'):
+        log_rank(plain.assign(E=plain["E"] + 1), "E")
+    expected = log_rank(plain, "E")
+    pd.testing.assert_frame_equal(log_rank(plain.assign(E=plain["E"] + 1), "E=2"), expected)
+    pd.testing.assert_frame_equal(log_rank(plain.assign(E=2 - plain["E"]), "E=1"), expected)
+    pd.testing.assert_frame_equal(log_rank(plain.rename(columns={"E": "Dead=1"}), "Dead=1"), expected)
+
+
 @pytest.mark.slow
 def test_without_held_out_patients_the_groups_are_marked_as_cross_validated():
     results = fit(cohort(0), follow_up=FOLLOW_UP, split="none")
