@@ -97,9 +97,11 @@ RESULT_TABLES = {
         "The nomogram's adjusted odds ratios. Those of ordered levels are common to all thresholds.",
     ),
     "odds-ratios-side-by-side": ResultTable(
-        "variable term univariable_odds_ratio univariable_lower univariable_upper univariable_p univariable_firth "
+        "variable term univariable_odds_ratio univariable_lower univariable_upper univariable_p "
         "multivariable_odds_ratio multivariable_lower multivariable_upper multivariable_p",
-        "Each candidate's odds ratios in training: alone, and in the nomogram.",
+        "Each candidate's odds ratios in training: alone, and in the nomogram. Separated levels take a ridge penalty "
+        "where a binary outcome takes Firth's correction.",
+        optional="univariable_firth univariable_ridge",
     ),
     "hazard-ratios": ResultTable(
         "term hazard_ratio lower upper p", "For survival, the nomogram's adjusted hazard ratios."
@@ -284,10 +286,15 @@ RESULT_TABLES = {
         "variant set model false_positive_rate sensitivity",
         "The ROC curves under the variants that keep the study's split.",
     ),
-    "permutations": ResultTable("permutation final auc", "The cross-validated AUC under each shuffle of the outcomes."),
+    "permutations": ResultTable(
+        "permutation final",
+        "The cross-validated AUC or C-index under each shuffle of the outcomes.",
+        optional="auc c_index",
+    ),
     "permutation-test": ResultTable(
-        "auc permutations as_good p null_mean null_95th within_sites",
-        "The true outcomes' AUC against the shuffled ones'.",
+        "permutations as_good p null_mean null_95th within_sites",
+        "The true outcomes' AUC or C-index against the shuffled ones'.",
+        optional="auc c_index",
     ),
     "optimism": ResultTable(
         "model draws apparent in_draw in_training optimism value lower upper",

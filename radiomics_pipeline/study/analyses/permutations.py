@@ -25,21 +25,22 @@ _TIE = 1e-12
 def permutation_test(
     training: Sample, recipe: Recipe, fit: Fit, observed: float, run: Run, folds: Folds | None = None
 ) -> Analysis:
-    """Compare `observed`, the final model's cross-validated AUC, with the recipe's on shuffled outcomes."""
+    """Compare `observed`, the final model's AUC or C-index in folds, with the recipe's on shuffled outcomes."""
     if not (count := recipe.evaluation.permutations):
         return Analysis()
     draw = partial(_shuffled_study, training, recipe, list(fit.models), fit.unsavable, folds)
     drawn = run_draws(draw, count, run, seed=recipe.seed, description=f"Shuffling outcomes {count:,} times")
-    null = pd.DataFrame([("", np.nan) if isinstance(row, str) else row for row in drawn], columns=["final", "auc"])
+    metric = training.outcome.labels.concordance_metric
+    null = pd.DataFrame([("", np.nan) if isinstance(row, str) else row for row in drawn], columns=["final", metric])
     null.insert(0, "permutation", np.arange(1, count + 1))
-    as_good = count - int((null["auc"] < observed - _TIE).sum())
+    as_good = count - int((null[metric] < observed - _TIE).sum())
     test = {
-        "auc": observed,
+        metric: observed,
         "permutations": count,
         "as_good": as_good,
         "p": (1 + as_good) / (count + 1),
-        "null_mean": null["auc"].mean(),
-        "null_95th": null["auc"].quantile(0.95),
+        "null_mean": null[metric].mean(),
+        "null_95th": null[metric].quantile(0.95),
         "within_sites": training.site is not None,
     }
     refusals = [row for row in drawn if isinstance(row, str)]

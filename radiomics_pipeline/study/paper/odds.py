@@ -24,8 +24,11 @@ def side_by_side_tables(fit: Fit, training: Sample) -> dict[str, pd.DataFrame]:
         if len(names := fitted.model.input_names) == 1 and names[0] in scores
     }
     alone |= {coding.input: fit_inputs([coding], values, training.outcome) for coding in fit.candidates}
+    # Proportional odds take a ridge penalty where the other regressions take Firth's.
+    ordered = training.outcome.labels.kind == "ordered"
+    penalised = "univariable_ridge" if ordered else "univariable_firth"
     frames = [
-        ratio_table(fitted, inputs, ratio).assign(univariable_firth=_separated(fitted, training))
+        ratio_table(fitted, inputs, ratio).assign(**{penalised: fitted.fit.shrunk if ordered else fitted.fit.firth})
         for fitted in alone.values()
         if fitted.width
     ]
@@ -37,12 +40,7 @@ def side_by_side_tables(fit: Fit, training: Sample) -> dict[str, pd.DataFrame]:
     rows = pd.concat([univariable[keys], multivariable[keys]]).drop_duplicates()
     rows = rows.iloc[pd.factorize(rows["variable"])[0].argsort(kind="stable")]
     table = rows.merge(univariable, how="left", on=keys).merge(multivariable, how="left", on=keys)
-    return {f"{table_name}-side-by-side": table.assign(univariable_firth=table["univariable_firth"].eq(True))}
-
-
-def _separated(fitted: FittedRegression, training: Sample) -> bool:
-    """Proportional odds take a ridge penalty where the other regressions take Firth's."""
-    return fitted.fit.shrunk if training.outcome.labels.kind == "ordered" else fitted.fit.firth
+    return {f"{table_name}-side-by-side": table.assign(**{penalised: table[penalised].eq(True)})}
 
 
 def _prefixed(table: pd.DataFrame, prefix: str, ratio: str) -> pd.DataFrame:

@@ -144,7 +144,7 @@ def test_permutations_optimism_and_reruns_take_either_kind(kind):
         variants={"more folds": {"design": {"folds": 3}}},
     ).tables
     test, optimism = tables["permutation-test"].iloc[0], tables["optimism"].iloc[0]
-    assert tables["permutations"]["auc"].notna().all()
+    assert tables["permutations"]["c_index"].notna().all() and test["c_index"] > 0.6 and "auc" not in test
     assert test["as_good"] == 0 and test["null_mean"] == pytest.approx(0.5, abs=0.05)
     apparent = tables["apparent-metrics"].query("model == 'nomogram' and metric == 'c_index'")["value"].item()
     assert optimism["apparent"] == pytest.approx(apparent) and abs(optimism["optimism"]) < 0.05

@@ -21,6 +21,7 @@ def permutation_verdict(results: Results) -> Iterator[str]:
     """Yield the verdict on whether the cross-validated AUC is beyond those of shuffled outcomes."""
     for test in _rows(results, "permutation-test"):
         count, measure = test["permutations"], terms(results).concordance
+        observed = test[results.predictor.outcome.concordance_metric]
         if test["p"] <= _LEVEL:
             verdict = "is beyond what the recipe finds by chance"
         elif 1 / (count + 1) > _LEVEL:
@@ -28,7 +29,7 @@ def permutation_verdict(results: Results) -> Iterator[str]:
         else:
             verdict = "is within what the recipe finds by chance"
         yield (
-            f"The cross-validated {measure} of {number(test['auc'])} {verdict}: with outcomes shuffled{_where(test)}, "
+            f"The cross-validated {measure} of {number(observed)} {verdict}: with outcomes shuffled{_where(test)}, "
             f"{test['as_good']:,} of {counted(count, 'run')} did as well or better (mean {measure} "
             f"{number(test['null_mean'])}; permutation {wording.p_statement(test['p'])})."
         )
@@ -84,15 +85,15 @@ def check_methods(results: Results) -> Iterator[str]:
 
 def permutation_charts(results: Results) -> Iterator[Chart]:
     """Yield the histogram of the AUCs under shuffled outcomes."""
-    words = terms(results)
+    words, metric = terms(results), results.predictor.outcome.concordance_metric
     for test in _rows(results, "permutation-test"):
-        null, title = results.tables["permutations"]["auc"].dropna(), "Permutation test of the whole recipe"
+        null, title = results.tables["permutations"][metric].dropna(), "Permutation test of the whole recipe"
         figure, axes = framed(title, synthetic=results.synthetic, legend_rows=2)
-        shown = np.r_[null, test["auc"], 0.5]
+        shown = np.r_[null, test[metric], 0.5]
         bins = np.linspace(shown.min() - 0.02, shown.max() + 0.02, 31).tolist()
         axes.hist(null, bins=bins, color=SKY, label=f"Outcomes shuffled{_where(test)} ({counted(len(null), 'run')})")
-        label = f"True outcomes: {number(test['auc'], 3)}, {wording.p_statement(test['p'])}"
-        axes.axvline(test["auc"], color=VERMILION, label=label)
+        label = f"True outcomes: {number(test[metric], 3)}, {wording.p_statement(test['p'])}"
+        axes.axvline(test[metric], color=VERMILION, label=label)
         axes.set(xlabel=f"Cross-validated {words.concordance} of the final model", ylabel="Runs")
         axes.locator_params(axis="y", integer=True)
         axes.locator_params(axis="x", nbins=6)

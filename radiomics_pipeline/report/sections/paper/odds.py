@@ -40,14 +40,15 @@ def odds_listings(results: Results) -> Iterator[ReportTable]:
     if results.firth_corrected or results.nomogram_shrunk:
         notes.append("The multivariable ratios are penalised, as an input separates the outcomes, or nearly so.")
     ordered = results.predictor.outcome.kind == "ordered"
-    if table["univariable_firth"].any():
+    penalised = "univariable_ridge" if ordered else "univariable_firth"
+    if table[penalised].any():
         penalty = "a ridge penalty" if ordered else "Firth's correction"
         notes.append(f"*With {penalty}, as the variable separates the outcomes.")
     if ordered:
         notes.append("A common odds ratio is that of reaching any one level, against staying below it.")
-    elif results.firth_corrected or table["univariable_firth"].any():
+    elif results.firth_corrected or table[penalised].any():
         notes.append("Intervals and p values are Wald's or, with Firth's correction, from the profile likelihood.")
-    texts = {"Term": lambda row: f"{row['term']}*" if row["univariable_firth"] else row["term"]}
+    texts = {"Term": lambda row: f"{row['term']}*" if row[penalised] else row["term"]}
     # With one candidate, the two halves of the table say the same.
     main = table["variable"].nunique() > 1 and len(table) <= MOST_MAIN_ROWS
     caption = f"Univariable and multivariable {words.ratio}s"
