@@ -26,7 +26,7 @@ _NODES: dict[str, Any] = {"outcome": "LN", "recipe": {"about": _ABOUT}}
 _SURVIVAL: dict[str, Any] = {
     "outcome": STATUS,
     "time": TIME,
-    "recipe": {"about": _ABOUT | {"outcome": "death from any cause (synthetic)"}},
+    "recipe": {"about": _ABOUT | {"outcome": "death from any cause"}},
 }
 
 

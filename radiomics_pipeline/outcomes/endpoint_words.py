@@ -9,7 +9,8 @@ from radiomics_pipeline.recipe.about import About
 
 DEATH, THE_EVENT = "death", "the event"
 TOO_FEW = "too few patients to test it"
-_DEAD = re.compile(r"(?i)(\d\W*)?(dead|died|deceased|death|death from any cause|死亡)")
+_ANY_CAUSE = "death (from|of) (any cause|all causes)|all.cause (death|mortality)|全因死亡"
+_DEAD = re.compile(rf"(?i)(\d\W*)?(dead|died|deceased|death|死亡|{_ANY_CAUSE})")
 # The event that ends overall survival is death, by definition.
 _OVERALL_SURVIVAL = re.compile(r"(?i)(os|overall[\W_]survival|总生存)([\W_]*(event|status|状态))?")
 # "The risk of recurrence-free survival" would be read as the chance of a good outcome.

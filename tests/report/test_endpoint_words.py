@@ -26,6 +26,7 @@ def measured(predictor, *names):
         ({"name": "os_event"}, "death", "alive"),
         ({"name": "Status", "positive": "1:DECEASED"}, "death", "alive"),
         ({"name": "Status", "about": "Overall survival"}, "death", "alive"),
+        ({"about": "all-cause mortality"}, "all-cause mortality", "alive"),
         ({"name": "DFS"}, "the event (DFS = 1)", "free of the event"),
         ({"name": "DSS", "positive": "Dead"}, "the event (DSS = Dead)", "free of the event"),
         ({"name": "Cancer death"}, "the event (Cancer death = 1)", "free of the event"),

@@ -1,7 +1,10 @@
 """A page of text and lines, laid out from the top down in points, and drawn on A4."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from io import BytesIO
 
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D
@@ -85,3 +88,11 @@ class Sheet:
             style = {"size": words.size / self.zoom, "weight": "bold" if words.bold else "normal", "ha": words.align}
             figure.text(words.x, words.baseline, words.text, style, color=words.colour, transform=transform)
         return figure
+
+
+def pdf_of(pages: Sequence[Figure], title: str | None = None) -> bytes:
+    """Return the pages as one PDF, which bears no date."""
+    with PdfPages(pdf := BytesIO(), metadata={"Title": title, "CreationDate": None}) as document:
+        for page in pages:
+            document.savefig(page)
+    return pdf.getvalue()

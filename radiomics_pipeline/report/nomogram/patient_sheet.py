@@ -20,9 +20,9 @@ from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.description import ModelDescription, describe
 from radiomics_pipeline.report.figures.fonts import mention_boxes, unusual_characters
 from radiomics_pipeline.report.figures.lettering import LEADING, wrap
-from radiomics_pipeline.report.figures.sheet import A4_HEIGHT, A4_WIDTH, MARGIN, Sheet
+from radiomics_pipeline.report.figures.sheet import A4_HEIGHT, A4_WIDTH, MARGIN, Sheet, pdf_of
 from radiomics_pipeline.report.figures.style import GREY, WARNING, house_style
-from radiomics_pipeline.report.nomogram.drawing import LEAST_GAP, draw_scales
+from radiomics_pipeline.report.nomogram.drawing import LEAST_GAP, draw_scales, fit_on_page
 from radiomics_pipeline.report.nomogram.instructions import risks_at
 from radiomics_pipeline.report.nomogram.result_table import draw_risks
 from radiomics_pipeline.report.nomogram.rulers import Caption
@@ -68,18 +68,19 @@ def _draw(
     """The PDF, and the characters that it shows as boxes."""
     typed = [cell for entry in patient.entries.values() for cell in entry.typed]
     with house_style(unusual_characters([characters, patient.id, patient.note, *patient.pictures, *typed])) as fonts:
-        figure = patient_figure(predictor, description, patient)
-        figure.savefig(pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
-        return pdf.getvalue(), fonts.boxes_in(figure)
+        pages = patient_pages(predictor, description, patient)
+        return pdf_of(pages), {box for page in pages for box in fonts.boxes_in(page)}
 
 
-def patient_figure(predictor: Predictor, description: ModelDescription, patient: Patient) -> Figure:
+def patient_pages(predictor: Predictor, description: ModelDescription, patient: Patient) -> list[Figure]:
     """Draw one patient's sheet on one A4 page, smaller if that is needed to fit it.
 
-    The rulers are left out where they would make the words too small to read.
+    The rulers are left out where they would make the words too small to read. Those of horizons or levels, which
+    seldom fit, then go overleaf.
     """
     drawable = printed_model(predictor) == patient.model or patient.model == NOMOGRAM
-    zoom, rulers = 1.0, drawable and 0 < len(patient.effects) <= MOST_AXES
+    drawable = drawable and 0 < len(patient.effects) <= MOST_AXES
+    zoom, rulers = 1.0, drawable
     while (laid_out := _lay_out(predictor, description, patient, zoom, rulers=rulers))[0].room < 0:
         # A larger sheet is both longer and wider, so its room for words grows with the square of the zoom.
         zoom *= max(1.05, math.sqrt(1 - laid_out[0].room / (A4_HEIGHT * zoom)))
@@ -93,7 +94,12 @@ def patient_figure(predictor: Predictor, description: ModelDescription, patient:
         axes.imshow(Image.open(io.BytesIO(jpeg)), interpolation="none")
         axes.set_anchor("SW")
         axes.set_axis_off()
-    return figure
+    if drawable and not rulers and description.main.name:
+        overleaf = fit_on_page(
+            partial(_lay_out_overleaf, predictor, description, patient), gaps=len(patient.effects) + 2
+        )
+        return [figure, overleaf.figure()]
+    return [figure]
 
 
 def _picture_left(sheet: Sheet, slot: int) -> float:
@@ -105,10 +111,7 @@ def _lay_out(
 ) -> tuple[Sheet, float]:
     """The page, and how far down its pictures begin."""
     sheet, scored = Sheet(zoom), not np.isnan(patient.risk)
-    sheet.paragraph(description.title, 15, bold=True)
-    for warning in (wording.SYNTHETIC if predictor.synthetic else None, description.warning, description.stand_in):
-        if warning:
-            sheet.paragraph(warning, 9.5, bold=True, colour=WARNING)
+    _draw_head(sheet, predictor, description)
     picture_top = sheet.y = sheet.y + 6
     _draw_result(sheet, description, patient)
     for slot, region in enumerate(list(patient.pictures)[:MOST_PICTURES]):
@@ -121,11 +124,36 @@ def _lay_out(
     if scored:
         sheet.paragraph(description.performance, TEXT)
     if rulers:
-        _draw_path(sheet, predictor, description, patient)
+        _draw_path(sheet, predictor, description, patient, LEAST_GAP)
+    _draw_foot(sheet, description)
+    return sheet, picture_top
+
+
+def _lay_out_overleaf(
+    predictor: Predictor, description: ModelDescription, patient: Patient, zoom: float, gap: float
+) -> Sheet:
+    """The rulers' own page. It names the patient and the model, as the two pages may be parted."""
+    sheet = Sheet(zoom)
+    _draw_head(sheet, predictor, description)
+    sheet.paragraph(f"Patient {patient.id}, page 2", 12, bold=True)
+    if patient.note:
+        sheet.paragraph(f"Note: {patient.note}", TEXT, colour=WARNING)
+    _draw_path(sheet, predictor, description, patient, gap)
+    _draw_foot(sheet, description)
+    return sheet
+
+
+def _draw_head(sheet: Sheet, predictor: Predictor, description: ModelDescription) -> None:
+    sheet.paragraph(description.title, 15, bold=True)
+    for warning in (wording.SYNTHETIC if predictor.synthetic else None, description.warning, description.stand_in):
+        if warning:
+            sheet.paragraph(warning, 9.5, bold=True, colour=WARNING)
+
+
+def _draw_foot(sheet: Sheet, description: ModelDescription) -> None:
     sheet.y += 8
     sheet.paragraph(description.provenance.removesuffix(wording.SYNTHETIC), 8, colour=GREY)
     sheet.paragraph(wording.RESEARCH_USE, 9, bold=True)
-    return sheet, picture_top
 
 
 def _draw_result(sheet: Sheet, description: ModelDescription, patient: Patient) -> None:
@@ -149,7 +177,7 @@ def _draw_result(sheet: Sheet, description: ModelDescription, patient: Patient) 
     paragraph(description.meaning, TEXT)
 
 
-def _draw_path(sheet: Sheet, predictor: Predictor, description: ModelDescription, patient: Patient) -> None:
+def _draw_path(sheet: Sheet, predictor: Predictor, description: ModelDescription, patient: Patient, gap: float) -> None:
     nomogram = nomogram_of(predictor, patient.model)
     points = [float(axis.points(patient.entries[axis.input.name].used)[0]) for axis in nomogram.axes]
     heading(sheet, "The same model as a nomogram")
@@ -163,4 +191,4 @@ def _draw_path(sheet: Sheet, predictor: Predictor, description: ModelDescription
         TEXT,
     )
     captions = [Caption(description.label_with_unit(axis.input.name)) for axis in nomogram.axes]
-    draw_scales(sheet, nomogram, description.endpoints, LEAST_GAP, path=points, captions=captions)
+    draw_scales(sheet, nomogram, description.endpoints, gap, path=points, captions=captions)

@@ -77,7 +77,7 @@ def continued(x, xs, ys):
 
 class Paper:
     def __init__(self, path, endpoints=1):
-        (page,) = PdfReader(path).pages
+        page, *overleaf = PdfReader(path).pages
         found = {}
 
         def see(words, matrix, _text_matrix, _font, size):
@@ -87,6 +87,7 @@ class Paper:
                 found[origin] = found.get(origin, "") + words.strip("\n")
 
         self.text = " ".join(page.extract_text(visitor_text=see).split())
+        self.text += "".join(" " + " ".join(back.extract_text().split()) for back in overleaf)
         with house_style(unusual_characters([self.text])):
             self.texts = [
                 Text(words.strip(), x, y, size, x + text_width(words.strip(), size) / 2)

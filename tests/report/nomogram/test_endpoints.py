@@ -9,7 +9,10 @@ from pypdf import PdfReader
 from report.nomogram.test_printed_page import assert_the_ruler_agrees
 
 from radiomics_pipeline import predict
-from radiomics_pipeline.predictor import Coding, Input, Linear, Predictor
+from radiomics_pipeline.predictor import Coding, Input, Linear, Model, Predictor
+from radiomics_pipeline.predictor.background import Background
+from radiomics_pipeline.predictor.links import SurvivalLink
+from radiomics_pipeline.report.nomogram.printed_page import printed_pages
 
 
 def sheet_text(predictor, folder):
@@ -54,6 +57,40 @@ def test_the_sheet_gives_each_level_alone_and_with_those_above(tmp_path):
     text = sheet_text(ordered_model(), tmp_path)
     assert "The most probable level is N2, at 37.9%." in text
     assert "N0 8.3% – N1 20.6% 91.7% N2 37.9% 71.1% N3 33.2% 33.2%" in text and "cut-off" not in text
+
+
+def crowded_model(inputs):
+    """A survival model of four horizons, and one patient for it."""
+    names, predictor = [f"Marker {number}" for number in range(inputs)], survival_model()
+    follow_up = predictor.outcome.follow_up.model_copy(update={"horizons": (12, 24, 36, 60)})
+    model = Model(
+        codings=tuple(Coding(input=name, fill=5) for name in names),
+        part=Linear(intercept=-inputs, weights=[0.2] * inputs),
+        link=SurvivalLink(log_hazards=[-2, -1.5, -1, -0.5]),
+        cutoff=0.3,
+    )
+    changes = {
+        "outcome": predictor.outcome.model_copy(update={"follow_up": follow_up}),
+        "inputs": tuple(Input(name=name, low=0, high=10) for name in names),
+        "models": {"nomogram": model},
+        "background": Background(values={name: [5.0] for name in names}, weights=[1.0]),
+    }
+    crowded = Predictor(**predictor.model_dump(exclude={"background"}) | changes)
+    return crowded, pd.DataFrame({"ID": ["c"]} | {name: [6] for name in names})
+
+
+def test_scales_that_the_sheet_has_no_room_for_go_overleaf(tmp_path):
+    predict(*crowded_model(12), sheets=tmp_path, jobs=1)
+    front, back = (" ".join(page.extract_text().split()) for page in PdfReader(tmp_path / "c.pdf").pages)
+    assert "Total points" not in front and "Patient c, page 2" in back
+    assert all(f"Risk (%) of death by {months} months" in back for months in (12, 24, 36, 60))
+
+
+@pytest.mark.parametrize(("inputs", "pages"), [(2, 1), (10, 2)])
+def test_a_crowded_nomogram_has_its_closing_words_overleaf(inputs, pages):
+    drawn = printed_pages(crowded_model(inputs)[0])
+    assert len(drawn) == pages and "How well it works" in " ".join(text.get_text() for text in drawn[-1].texts)
+    assert any(text.get_text().startswith("Risk of death by:") for text in drawn[0].texts)
 
 
 @pytest.mark.slow

@@ -18,7 +18,7 @@ from radiomics_pipeline.report.description import describe
 from radiomics_pipeline.report.figures.fonts import unusual_characters
 from radiomics_pipeline.report.figures.style import house_style
 from radiomics_pipeline.report.nomogram.entries import entry_text
-from radiomics_pipeline.report.nomogram.patient_sheet import file_names, patient_figure
+from radiomics_pipeline.report.nomogram.patient_sheet import file_names, patient_pages
 from radiomics_pipeline.study.apply.sheets import Entry, Patient
 
 MARKER = "<script>alert(1)</script>"
@@ -142,7 +142,7 @@ def test_long_labels_neither_overlap_nor_leave_the_page(chinese_font, inputs, pi
     slices = {f"venous_rim_{k}" * 3: jpeg.getvalue() for k in range(pictures)}
     patient = Patient("P" * 60, "blend", 0.4, (0.2, 0.6), "a note " * 40, entries, effects, slices)
     with house_style(unusual_characters([predictor.model_dump_json(context={})])):
-        figure = patient_figure(predictor, describe(predictor), patient)
+        (figure,) = patient_pages(predictor, describe(predictor), patient)
         renderer = FigureCanvasAgg(figure).get_renderer()
         boxes = [part.get_window_extent(renderer).padded(-0.5) for part in [*figure.texts, *figure.axes]]
     assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)

@@ -14,7 +14,7 @@ from radiomics_pipeline.predictor import load
 from radiomics_pipeline.predictor.points import printed_model
 from radiomics_pipeline.report.figures.fonts import unusual_characters
 from radiomics_pipeline.report.figures.style import house_style
-from radiomics_pipeline.report.nomogram.printed_page import printed_page, write_nomogram
+from radiomics_pipeline.report.nomogram.printed_page import printed_pages, write_nomogram
 
 FORMAT_1 = Path(__file__).parents[2] / "predictor/format-1"
 SLIP = 0.25 * MILLIMETRE
@@ -118,7 +118,7 @@ def test_values_beyond_the_scales_are_limited_or_refused_as_in_predict(results, 
 def test_no_text_collides_or_leaves_the_page(results, model):
     predictor = with_model(results, *model).predictor
     with house_style(unusual_characters([predictor.model_dump_json(context={})])):
-        figure = printed_page(predictor).figure
+        (figure,) = printed_pages(predictor)
         figure.set_dpi(288)
         renderer = FigureCanvasAgg(figure).get_renderer()
         texts = [(text.get_text(), text.get_window_extent(renderer)) for text in figure.texts]
