@@ -1,6 +1,7 @@
 """The page that a clinic prints: one model's scales, and the words to use them without a manual."""
 
 from functools import partial
+from itertools import batched
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -21,6 +22,7 @@ from radiomics_pipeline.report.nomogram.extent import clinic_extent
 TEXT_SIZE, TABLE_SIZE, COLUMN_GAP, LEAST_GAP = 8.5, 7.5, 14, 4
 # At this zoom the smallest text is still 6.5 points high.
 MOST_ZOOM = 1.15
+BLANKS_IN_A_ROW = 4
 
 
 def write_nomogram(predictor: Predictor, path: Path) -> set[str]:
@@ -68,7 +70,8 @@ def _lay_out(
         sheet.paragraph(blanks, 9)
         sheet.y += 6
         lead = "Risk of" if words.levels else f"Risk of {short_event(predictor)} by"
-        sheet.paragraph(f"{lead}:  " + "  ".join(f"{one.name} {'_' * 8}" for one in words.endpoints), 9)
+        for row in batched(words.endpoints, BLANKS_IN_A_ROW, strict=False):
+            sheet.paragraph(f"{lead}:  " + "  ".join(f"{one.name} {'_' * 6}" for one in row), 9)
     else:
         sheet.paragraph(f"{blanks}  Risk {'_' * 10}", 9)
     sheet.y += 4
