@@ -13,9 +13,11 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, cast
 
 from radiomics_pipeline.runtime.events import Note, current_listener
+from radiomics_pipeline.runtime.scratch import SCRATCH_VARIABLE, new_scratch_path, remove_scratch
 
 ONE_THREAD = dict.fromkeys(
     [
@@ -46,6 +48,7 @@ class Pool:
         self._lock = threading.RLock()
         # Each worker, with the batch that it is working for, or None if it is idle.
         self._workers: dict[Any, str | None] = {}
+        self._scratch: dict[Any, Path] = {}
         self._stopped: set[str] = set()
 
     def run(self, job: bytes, batch: str, on_note: Callable[[Note], object]) -> bytes | Crash:
@@ -54,7 +57,7 @@ class Pool:
             if batch in self._stopped:
                 return Crash("was stopped")
             idle = [process for process, owner in self._workers.items() if owner is None and process.poll() is None]
-            process: Any = idle[-1] if idle else _start_worker()
+            process: Any = idle[-1] if idle else self._start()
             self._workers[process] = batch
         try:
             pickle.dump(job, process.stdin)
@@ -82,6 +85,11 @@ class Pool:
         with self._lock:
             self._end(list(self._workers))
 
+    def _start(self) -> subprocess.Popen[bytes]:
+        process = _start_worker(scratch := new_scratch_path())
+        self._scratch[process] = scratch
+        return process
+
     def _end(self, processes: list[Any]) -> None:
         for process in processes:
             process.kill()
@@ -91,15 +99,19 @@ class Pool:
             with suppress(OSError):
                 process.stdin.close()
             self._workers.pop(process, None)
+            if scratch := self._scratch.pop(process, None):
+                remove_scratch(scratch)
 
 
-def _start_worker() -> subprocess.Popen[bytes]:
+def _start_worker(scratch: Path) -> subprocess.Popen[bytes]:
     # In a group of its own, a worker does not hear Ctrl-C: this process does, and stops it.
     return subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        env=os.environ
+        | ONE_THREAD
+        | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), SCRATCH_VARIABLE: str(scratch)},
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )

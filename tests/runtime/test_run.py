@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -14,6 +15,7 @@ from radiomics_pipeline.runtime.events import Note, Progress, Stage, notify
 from radiomics_pipeline.runtime.outputs.lock import locked
 from radiomics_pipeline.runtime.processes import Crash
 from radiomics_pipeline.runtime.run import Run
+from radiomics_pipeline.runtime.scratch import scratch_folder
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -149,3 +151,23 @@ def test_cancelling_ends_the_wait_for_a_folder(tmp_path):
     run = Run(1, listener=lambda _: run.cancel())
     with locked(tmp_path / "workspace"), run, pytest.raises(Cancelled), locked(tmp_path / "workspace"):
         pytest.fail("The folder was held twice.")
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_worker_leaves_no_temporary_folder(tmp_path, killed):
+    def fill(_):
+        (scratch_folder() / "font.ttf").touch()
+        (tmp_path / "used").write_text(str(scratch_folder()))
+        if killed:
+            psutil.Process().kill()
+
+    with Run(2) as run:
+        ((_, result),) = run.finish(fill, [0], description=None)
+    assert isinstance(result, Crash) == killed
+    assert not Path((tmp_path / "used").read_text()).exists()
+
+
+def test_a_process_removes_its_temporary_folder_in_silence():
+    script = f"from {scratch_folder.__module__} import *; (scratch_folder() / 'a').touch(); print(scratch_folder())"
+    ended = subprocess.run([sys.executable, "-W", "error", "-c", script], capture_output=True, text=True, check=True)
+    assert not ended.stderr and not Path(ended.stdout.strip()).exists()

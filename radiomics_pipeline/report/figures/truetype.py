@@ -9,7 +9,6 @@ import os
 import re
 import tempfile
 import unicodedata
-from functools import cache
 from typing import Any
 
 from fontTools.fontBuilder import FontBuilder
@@ -21,6 +20,8 @@ from matplotlib.font_manager import FontProperties, fontManager, get_font
 from matplotlib.ft2font import FT2Font, Kerning, LoadFlags
 from matplotlib.path import Path
 
+from radiomics_pipeline.runtime.scratch import scratch_folder
+
 _WEIGHTS = {"Regular": 400, "Bold": 700}
 
 
@@ -29,7 +30,7 @@ def small_copy(family: str, characters: str) -> str:
     name = f"{family} {hashlib.sha256(characters.encode()).hexdigest()[:12]}"
     if not any(font.name == name for font in fontManager.ttflist):
         for style in _WEIGHTS:
-            handle, path = tempfile.mkstemp(".ttf", dir=_folder().name)
+            handle, path = tempfile.mkstemp(".ttf", dir=scratch_folder())
             with os.fdopen(handle, "wb") as file:
                 _copy(get_font(_find(family, style)), characters, name, style).save(file)
             fontManager.addfont(path)
@@ -46,12 +47,6 @@ def embeddable(family: str, characters: str) -> str:
     # Only a font with TrueType outlines counts their points.
     limits = get_font(_find(family, "Regular")).get_sfnt_table("maxp")
     return family if limits and limits["maxPoints"] else small_copy(family, characters)
-
-
-@cache
-def _folder() -> tempfile.TemporaryDirectory[str]:
-    """It is removed when the process ends."""
-    return tempfile.TemporaryDirectory(prefix="radiomics-fonts-", ignore_cleanup_errors=True)
 
 
 def _find(family: str, style: str) -> Any:
