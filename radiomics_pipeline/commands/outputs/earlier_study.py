@@ -40,7 +40,7 @@ _FIGURES = """
     nomogram funnel learner-funnel lasso-deviance lasso-path correlations top-k importances selection-frequency mean-roc
     permutations shap-side-by-side shap-stack shap-bar shap-beeswarm shap-decision shap-cumulative shap-waterfall
     shap-force sites-site-left-out sets-roc roc-apparent calibration-apparent decision-apparent
-    precision-recall-apparent
+    flow selection-frequency-nomogram precision-recall-apparent
 """
 _FIGURES_OF_A_SET = "roc calibration decision precision-recall scores risk-waterfall confusion radar sites"
 _FIGURES_OF_A_MODEL = "shap-decision shap-beeswarm interactions"
