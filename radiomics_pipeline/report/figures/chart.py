@@ -45,11 +45,12 @@ class Chart:
     def save(self, folder: Path) -> Picture:
         """Save the figure as PDF and PNG in the folder, and return a smaller picture for the page."""
         self.save_pdf(folder / f"{self.name}.pdf")
-        png = folder / f"{self.name}.png"
-        self.figure.savefig(png, dpi=DPI, bbox_inches=self.crop, pil_kwargs={"compress_level": 3})
+        # The pixels come uncompressed, so that both pictures are made from them with nothing to decode.
+        self.figure.savefig(pixels := BytesIO(), format="tiff", dpi=DPI, bbox_inches=self.crop)
+        image = Image.open(pixels, formats=["TIFF"]).convert("RGB")
+        image.save(folder / f"{self.name}.png", dpi=(DPI, DPI), compress_level=3)
         # Half the resolution and a palette keep the page small enough to e-mail.
-        with Image.open(png) as image:
-            small, inches = image.convert("RGB").reduce(2), image.width / DPI
+        small, inches = image.reduce(2), image.width / DPI
         small.quantize(method=Image.Quantize.MAXCOVERAGE, colors=128, dither=Image.Dither.NONE).save(
             page := BytesIO(), "png"
         )

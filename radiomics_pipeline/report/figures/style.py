@@ -30,6 +30,7 @@ _MODEL_LINES = {
     "hard-vote": ("#777777", "-."),
 }
 _REGION_COLOURS = ("#661100", "#aa4466", "#44aa99", "#888888", "#6644aa")
+_DEFAULTS: dict[Any, Any] = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
 
 
 def model_line(model: str) -> dict[str, Any]:
@@ -62,8 +63,7 @@ def house_style(characters: str = "") -> Iterator[Fonts]:
 
 
 def _settings(fonts: Fonts) -> dict[Any, Any]:
-    settings: dict[Any, Any] = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-    settings |= {
+    return _DEFAULTS | {
         "font.family": fonts.embedded(),
         "font.size": 8,
         "text.parse_math": False,  # A $ in a column's name is a dollar sign.
@@ -79,4 +79,3 @@ def _settings(fonts: Fonts) -> dict[Any, Any]:
         "legend.fontsize": 7.5,
         "legend.handlelength": 2.6,
     }
-    return settings
