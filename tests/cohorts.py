@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+# The default recipe with under a fifth of its LASSO paths in each fit, for tests that do not judge the rad-score.
+FEW_FOLDS = {"rad_score": {"cross_fit_folds": 2, "lasso_folds": 3}}
+
 
 def feature_names(count):
     return [f"original_glcm_Synthetic{i}" for i in range(count)]

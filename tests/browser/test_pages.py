@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from cohorts import signal_cohort
+from drawing import drawing_only
 
 from radiomics_pipeline import predict, train
 
@@ -22,7 +23,8 @@ def table():
 @pytest.fixture(scope="module")
 def run(table, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    train(table, outcome=OUTCOME, output=folder, jobs=1)
+    with drawing_only("nomogram", "shap-bar"):
+        train(table, outcome=OUTCOME, output=folder, jobs=1)
     return folder
 
 

@@ -6,6 +6,7 @@ import psutil
 import pytest
 from batch.manifests import manifest
 from cohorts import signal_cohort
+from drawing import drawing_only
 from scans.phantom import IMAGE, MASK, save
 
 from radiomics_pipeline import Cancelled, FailedCase, Progress, Run, Stage, extract, train
@@ -29,7 +30,8 @@ def cohort():
 @pytest.fixture(scope="module")
 def study(cohort, tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
-    train(cohort, outcome="LN", output=folder, recipe=QUICK, split="none", jobs=1)
+    with drawing_only("roc-cv"):
+        train(cohort, outcome="LN", output=folder, recipe=QUICK, split="none", jobs=1)
     return folder
 
 

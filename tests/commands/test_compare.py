@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from cohorts import FEW_FOLDS
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold
@@ -12,7 +13,7 @@ from radiomics_pipeline import InputError, RecipeClassifier, compare, train, val
 from radiomics_pipeline.cli import app
 from radiomics_pipeline.recipe import Recipe
 
-QUICK = {"blend": None, "final": "nomogram", "evaluation": {"bootstraps": 100}}
+QUICK = FEW_FOLDS | {"blend": None, "final": "nomogram", "evaluation": {"bootstraps": 100}}
 RECIPES = {
     "weak": QUICK | {"final": "rad-score"},
     "<b>strong</b>": QUICK | {"final": "nomogram", "seed": 9, "design": {"folds": 3, "test_share": 0.5}},

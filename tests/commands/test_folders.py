@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from batch.manifests import MEAN
+from cohorts import FEW_FOLDS
 from scans.exports import ct, outlines, rtstruct, seg, write, write_all
 from scans.phantom import IMAGE, MASK, save
 
@@ -29,7 +30,8 @@ def hospital(tmp_path_factory):
                 save(np.roll(MASK, 1, 2), own / "mask.nii").rename(own / f"{phase}_mask_R2.nii")
     (folder / "params.yaml").write_text("featureClass: {firstorder: [Mean, Median, Maximum]}")
     extracted = extract(folder / "scans", folder / "features.csv", params=folder / "params.yaml", jobs=1)
-    return folder, clinical, extracted, train([folder / "features.csv", clinical], outcome="LN", jobs=1).predictor
+    results = train([folder / "features.csv", clinical], outcome="LN", recipe=FEW_FOLDS, jobs=1)
+    return folder, clinical, extracted, results.predictor
 
 
 def test_two_phases_and_two_readers_from_extract_to_predict(hospital):
@@ -59,7 +61,7 @@ def test_other_phases_are_passed_over_and_unpaired_patients_fail(hospital, tmp_p
 def test_a_model_of_one_phase_takes_one_and_refuses_several(hospital, tmp_path):
     folder, clinical, *_ = hospital
     venous = shutil.copytree(folder / "scans", tmp_path / "venous", ignore=shutil.ignore_patterns("AP*"))
-    model = train([venous, clinical], outcome="LN", params=folder / "params.yaml", jobs=1).predictor
+    model = train([venous, clinical], outcome="LN", params=folder / "params.yaml", recipe=FEW_FOLDS, jobs=1).predictor
     assert not model.extraction.regions and predict(model, venous, jobs=1)["risk"].notna().all()
     with pytest.raises(InputError, match=r"phases arterial and venous.*only the phase that it was trained on"):
         predict(model, folder / "scans", jobs=1)

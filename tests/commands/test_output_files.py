@@ -9,7 +9,8 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import signal_cohort
+from cohorts import FEW_FOLDS, signal_cohort
+from drawing import drawing_only
 from matplotlib.figure import Figure
 
 from radiomics_pipeline import InputError, demo, extract, predict, train, validate
@@ -19,7 +20,7 @@ from radiomics_pipeline.commands.outputs.study_files import EVERY_TRAINING
 from radiomics_pipeline.report.nomogram import patient_sheet as patient
 from radiomics_pipeline.runtime.outputs import RECORD, files_in
 
-QUICK = {"recipe": {"design": {"folds": 3}, "final": "nomogram"}, "outcome": "LN", "jobs": 1}
+QUICK = {"recipe": FEW_FOLDS | {"design": {"folds": 3}, "final": "nomogram"}, "outcome": "LN", "jobs": 1}
 
 
 def contents(folder):
@@ -94,7 +95,8 @@ def test_the_first_releases_record_serves(study):
 
 def test_a_model_copied_in_to_be_validated_stays(cohort, trained, tmp_path):
     model = shutil.copy(trained / "model.zip", tmp_path)
-    validate(model, cohort.assign(ID="N" + cohort["ID"]), outcome="LN", output=tmp_path, jobs=1)
+    with drawing_only("roc-external"):
+        validate(model, cohort.assign(ID="N" + cohort["ID"]), outcome="LN", output=tmp_path, jobs=1)
     assert (tmp_path / "model.zip").exists() and "model.zip" not in earlier_outputs(tmp_path)
     (tmp_path / RECORD).unlink()
     assert earlier_outputs(tmp_path) >= {"report.html", "figures/roc-external.png"}

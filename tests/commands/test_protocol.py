@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from cohorts import FEW_FOLDS
 from scans.phantom import IMAGE, MASK, save
 
 from radiomics_pipeline import InputError, extract, predict, train
@@ -26,7 +27,7 @@ def study(tmp_path_factory):
             rows.append((f"P{number}", image, folder / "mask.nii", region, number % 2))
     scans = pd.DataFrame(rows, columns=["ID", "Image", "Mask", "Region", "LN"])
     extract(scans, folder / "f.csv", params=folder / "own.yaml", as_stored=True, any_units=True, jobs=1)
-    save_model(train(folder / "f.csv", outcome="LN", jobs=1).predictor, folder / "model.zip")
+    save_model(train(folder / "f.csv", outcome="LN", recipe=FEW_FOLDS, jobs=1).predictor, folder / "model.zip")
     return folder, scans
 
 
@@ -43,7 +44,8 @@ def test_predict_measures_as_extract_did_with_no_options(study):
 
 def test_train_from_the_manifest_gives_the_same_model(study):
     folder, scans = study
-    again = train(scans, outcome="LN", params=folder / "f.params.yaml", cache=folder / ".radiomics-cache", jobs=1)
+    options = {"params": folder / "f.params.yaml", "cache": folder / ".radiomics-cache"}
+    again = train(scans, outcome="LN", recipe=FEW_FOLDS, jobs=1, **options)
     assert again.predictor.fingerprint == load(folder / "model.zip").fingerprint
 
 

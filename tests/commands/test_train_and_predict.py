@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -6,7 +7,8 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import feature_names, metric, risks, signal_cohort
+from cohorts import FEW_FOLDS, feature_names, metric, risks, signal_cohort
+from drawing import drawing_only
 
 from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.predictor import load
@@ -18,7 +20,9 @@ def run(tmp_path_factory):
     table = signal_cohort()
     table.loc[::17, "Age"] = np.nan
     table.to_csv(folder / "cohort.csv", index=False)
-    return folder, table, train(folder / "cohort.csv", outcome="LN", output=folder / "out", jobs=1)
+    with drawing_only("lasso-path"):
+        results = train(folder / "cohort.csv", outcome="LN", recipe=FEW_FOLDS, output=folder / "out", jobs=1)
+    return folder, table, results
 
 
 def test_train_writes_its_files(run):
@@ -118,10 +122,13 @@ def test_a_damaged_model_file_is_refused(run, tmp_path):
 
 
 def test_a_rerun_removes_its_stale_files_and_no_others(run, tmp_path):
-    train(run[1], outcome="LN", output=tmp_path, jobs=1)
+    shutil.copytree(run[0] / "out", tmp_path, dirs_exist_ok=True)
+    stale = [tmp_path / name for name in ("tables/rad-score.csv", "figures/lasso-path.png", "figures/lasso-path.pdf")]
+    assert all(path.exists() for path in stale)
     (tmp_path / "tables/mine.csv").write_text("kept")
-    train(run[1], outcome="LN", output=tmp_path, ignore="original_*", jobs=1)
-    assert not (tmp_path / "tables/rad-score.csv").exists()
+    with drawing_only("lasso-path"):
+        train(run[1], outcome="LN", output=tmp_path, ignore="original_*", jobs=1)
+    assert not any(path.exists() for path in stale)
     assert (tmp_path / "tables/mine.csv").read_text() == "kept"
 
 

@@ -93,6 +93,7 @@ def test_a_cross_fitted_score_ignores_the_outcomes_of_its_fold():
     assert not np.allclose(first[folds != 2], second[folds != 2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("features", "clinical"), [(300, 0), (300, 3), (0, 70), (300, 70)])
 def test_risks_are_calibrated_in_new_patients(features, clinical):
     shape = {"features": features, "clinical": clinical, "effects": [1, -0.7, 0.5][:clinical]}
@@ -103,7 +104,7 @@ def test_risks_are_calibrated_in_new_patients(features, clinical):
     assert np.mean([roc_auc_score(new.outcome.y, risk) for risk in predicted]) > 0.7
 
 
-@pytest.mark.parametrize(("features", "clinical"), [(300, 0), (0, 70)])
+@pytest.mark.parametrize(("features", "clinical"), [(300, 0), pytest.param(0, 70, marks=pytest.mark.slow)])
 def test_noise_gives_about_the_prevalence_and_no_flipped_score(features, clinical):
     shape = {"features": features, "clinical": clinical, "signal": 0}
     new, spreads = synthetic(99, 500, **shape), []

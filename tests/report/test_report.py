@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from docx import Document
+from drawing import drawing_only
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 from pypdf import PdfReader
@@ -139,7 +140,8 @@ def test_a_run_that_finds_nothing_and_tests_nothing_says_so(tmp_path):
 
 def test_a_test_set_of_one_class(table, tmp_path):
     table = table.rename(columns={"$y^$ <b>": "y"}).query("centre == 'train' or y == 0")
-    write_report(train(table[["y", "centre", "肿瘤部位"]], outcome="y", split="centre", jobs=1), tmp_path)
+    with drawing_only("*-u-x_-u", "sets-roc"):
+        write_report(train(table[["y", "centre", "肿瘤部位"]], outcome="y", split="centre", jobs=1), tmp_path)
     assert "all of these patients had the same outcome" in read_page(tmp_path).text
 
 
@@ -222,7 +224,8 @@ def test_repeats_splits_variants_and_subgroups_are_shown(table, tmp_path):
         encoding="utf-8",
     )
     table = table.iloc[:, 1:4].set_axis(["y", "marker", "site"], axis=1)
-    results = train(table, outcome="y", recipe=recipe, output=tmp_path / "out", jobs=1)
+    with drawing_only("mean-roc"):
+        results = train(table, outcome="y", recipe=recipe, output=tmp_path / "out", jobs=1)
     page = read_page(tmp_path / "out")
     aucs = results.tables["splits"].query("model == 'final' and set == 'test' and metric == 'auc'").value
     assert f"{aucs.mean():.3f} ± {aucs.std():.3f}" in page.find(id="reruns").text
@@ -268,7 +271,9 @@ def test_every_font_of_every_pdf_is_truetype(folder):
     ],
 )
 def test_a_report_does_not_speak_of_inputs_that_its_run_lacked(table, tmp_path, left_out, words):
-    train(table.drop(columns=table.filter(regex=left_out)), outcome="$y^$ <b>", split="centre", output=tmp_path, jobs=1)
+    table = table.drop(columns=table.filter(regex=left_out))
+    with drawing_only():
+        train(table, outcome="$y^$ <b>", split="centre", output=tmp_path, jobs=1)
     page = read_page(tmp_path)
     # The checklists ask about scans whatever the study, and the methods name this program.
     page.find(id="checklist").decompose()

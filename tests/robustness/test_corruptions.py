@@ -12,7 +12,7 @@ from robustness.samples import MEASURED, SAMPLES, TABLE
 from radiomics_pipeline import InputError, train
 from radiomics_pipeline.files import read_settings
 
-QUICK_SEEDS, SLOW_SEEDS = 8, 70
+QUICK_SEEDS, SLOW_SEEDS = 3, 70
 
 
 def assert_no_faults(folder, names, first=0, last=0):

@@ -4,6 +4,7 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 from cohorts import metric, risks, signal_cohort
+from drawing import drawing_only
 from sklearn.metrics import roc_auc_score
 
 from radiomics_pipeline import InputError, train
@@ -134,7 +135,8 @@ def test_comparators_keep_their_direction_and_their_own_patients(fit, table):
 
 def test_the_hard_vote_is_ranked_but_is_no_risk(fit, table, tmp_path):
     learners = {"use": ["logistic", "decision-tree", "knn", "svm"], "ensembles": ["hard-vote", "soft-vote", "stacking"]}
-    results = fit(table, {"learners": learners, "design": {"folds": 3}}, output=tmp_path / "out")
+    with drawing_only("*-test", "shap-stack"):
+        results = fit(table, {"learners": learners, "design": {"folds": 3}}, output=tmp_path / "out")
     assert results.predictor.final in ("nomogram", "logistic", "decision-tree")
     for within in ("cv", "test"):
         shares = risks(results, "hard-vote", within)

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import yaml
 from cohorts import metric, risks, signal_cohort
+from drawing import drawing_only
 
 from radiomics_pipeline import InputError, predict, train, validate
 
@@ -69,7 +70,8 @@ def test_derived_columns_reach_predict(tmp_path):
             "High CEA": {"threshold": "CEA", "at": 5.2},
         }
     }
-    results = fit(table, tmp_path, recipe, ignore=["NEU#", "Lymph*", "MONO"], output=tmp_path / "out")
+    with drawing_only("nomogram"):
+        results = fit(table, tmp_path, recipe, ignore=["NEU#", "Lymph*", "MONO"], output=tmp_path / "out")
     assert results.predictor.model("nomogram").input_names == ["cT", "CEA (ng/mL)", "NLR", "Decade", "High CEA"]
     assert results.predictor.by_name["Decade"].levels == ("< 50", "50 to < 70", "≥ 70")
     by_hand = table[["ID", "LN", "cT", "CEA (ng/mL)"]].assign(
@@ -137,7 +139,8 @@ def test_identity_reaches_no_output(tmp_path):
         Seen="1999-12-31",
         Remark=[f"Secret remark {i}" for i in range(200)],
     )
-    results = fit(table, output=tmp_path, radiomics="M*")
+    with drawing_only():
+        results = fit(table, output=tmp_path, radiomics="M*")
     assert {item.name for item in results.predictor.inputs}.isdisjoint({"Name", "MRN", "Seen", "Remark"})
     for path in (*tmp_path.rglob("*.csv"), tmp_path / "report.html"):
         assert not any(text in path.read_text(encoding="utf-8") for text in ("Secret", "987650", "1999-12"))

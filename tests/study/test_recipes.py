@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from cohorts import feature_names, metric, noise_cohort, risks, signal_cohort
+from cohorts import FEW_FOLDS, feature_names, metric, noise_cohort, risks, signal_cohort
+from drawing import drawing_only
 
 from radiomics_pipeline import InputError, predict, presets, train
 from radiomics_pipeline.files import shipped
@@ -17,14 +18,16 @@ from radiomics_pipeline.report.figures.style import house_style
 
 STUDIES = ["ln-stacking", "opm-nomogram", "stage-catboost", "screening-xgboost", "egc-kan"]
 RECIPES = ["default", *STUDIES]
+COSTLY_TREES = ("random-forest", "extra-trees", "adaboost", "gbdt")
 MANUAL = Path(__file__).parents[2] / "docs" / "five-studies.md"
 
 
 def shrunk(folder, name, **more):
-    settings = {"extends": name, "rad_score": {"cross_fit_folds": 2, "lasso_folds": 3}}
-    settings |= {"design": {"folds": 2, "split_seeds": []}, "variants": {}}
-    if Recipe.load(name).learners.search:
-        settings["learners"] = {"search": {"draws": 2, "folds": 2}}
+    settings = {"extends": name, "design": {"folds": 2, "split_seeds": []}, "variants": {}} | FEW_FOLDS
+    learners = Recipe.load(name).learners
+    settings["learners"] = {"options": {one: {"n_estimators": 10} for one in learners.use if one in COSTLY_TREES}}
+    if learners.search:
+        settings["learners"]["search"] = {"draws": 2, "folds": 2}
     (folder / "mine.yaml").write_text(yaml.safe_dump(settings | {"evaluation": {"bootstraps": 200}} | more))
     return folder / "mine.yaml"
 
@@ -102,7 +105,8 @@ def test_training_rows_are_saved_only_on_request(tmp_path):
     recipe = shrunk(tmp_path, "stage-catboost", learners={"use": ["knn"], "options": {}}, final="knn")
     with pytest.raises(InputError, match="--keep-rows"):
         train(table, outcome="LN", recipe=recipe, jobs=1)
-    results = train(table, outcome="LN", recipe=recipe, keep_rows=True, jobs=1, output=tmp_path / "out")
+    with drawing_only():
+        results = train(table, outcome="LN", recipe=recipe, keep_rows=True, jobs=1, output=tmp_path / "out")
     assert "AFP" in results.predictor.imputer.inputs
     predicted = predict(tmp_path / "out/model.zip", table).set_index("ID")
     assert predicted["risk"][risks(results).index].to_numpy() == pytest.approx(risks(results).to_numpy(), abs=1e-9)

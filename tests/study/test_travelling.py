@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import feature_names, metric, risks, signal_cohort
+import yaml
+from cohorts import FEW_FOLDS, feature_names, metric, risks, signal_cohort
+from drawing import drawing_only
 
 from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.batch.synthetic import write_synthetic_cohort
@@ -49,13 +51,14 @@ def three_hospitals():
 
 
 def fit(table, tmp_path, combat="{}", **options):
-    (tmp_path / "mine.yaml").write_text(f"combat: {combat}\ndesign: {{folds: 3}}")
+    (tmp_path / "mine.yaml").write_text(f"combat: {combat}\ndesign: {{folds: 3}}\n{yaml.safe_dump(FEW_FOLDS)}")
     return train(table, outcome="LN", site="Hospital", recipe=tmp_path / "mine.yaml", jobs=1, **options)
 
 
 def test_combat_recovers_the_signal_and_travels_in_the_model(tmp_path):
     table = three_hospitals()
-    results = fit(table, tmp_path, output=tmp_path / "out")
+    with drawing_only():
+        results = fit(table, tmp_path, output=tmp_path / "out")
     assert metric(results, "nomogram") > metric(fit(table, tmp_path, "null"), "nomogram") + 0.05
     expected, by_id = risks(results), table.set_index("ID")
     predicted = predict(
@@ -107,7 +110,8 @@ def test_each_region_has_its_own_score(tmp_path):
     table = signal_cohort(patients=500)[["ID", "LN", *FEATURES]]
     regions = {0: "venous", 1: "arterial", 2: "venous"}
     table = table.rename(columns={name: f"{regions.get(at, 'plain')}_{name}" for at, name in enumerate(FEATURES)})
-    results = train(table, outcome="LN", jobs=1, output=tmp_path)
+    with drawing_only("*venous*", "roc-cv", "nomogram"):
+        results = train(table, outcome="LN", recipe=FEW_FOLDS, jobs=1, output=tmp_path)
     alone = [metric(results, f"rad-score {region}", within="cv") for region in ("venous", "arterial", "plain")]
     assert metric(results, "rad-score", within="cv") > max(alone) and alone[2] < 0.56
     assert results.predictor.model("nomogram").input_names[:2] == ["rad_score_venous", "rad_score_arterial"]

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import xlwt
 from cohorts import signal_cohort
+from drawing import drawing_only
 
 from radiomics_pipeline import InputError, predict, train, validate
 from radiomics_pipeline.learn.folds import stratified_holdout
@@ -181,6 +182,7 @@ def test_patients_with_rows_of_both_outcomes_are_held_out_like_any_other():
         assert (held.mean(), y[held].mean()) == pytest.approx((0.3, y.mean()))
 
 
+@drawing_only()
 def test_an_edited_recipe_in_the_output_folder_is_not_overwritten(table, tmp_path):
     fit(table, output=tmp_path)
     record = tmp_path / "recipe.yaml"

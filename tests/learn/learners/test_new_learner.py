@@ -7,6 +7,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 from cohorts import signal_cohort
+from drawing import drawing_only
 from matplotlib.image import imread
 from pydantic import PositiveFloat
 from scipy.special import expit
@@ -50,12 +51,13 @@ def registered():
 
 def test_it_is_trained_reported_saved_and_used(tmp_path):
     table = signal_cohort(features=4)
-    results = train(table, outcome="LN", recipe=RECIPE, output=tmp_path, jobs=1)
+    with drawing_only("roc-cv"):
+        results = train(table, outcome="LN", recipe=RECIPE, output=tmp_path, jobs=1)
 
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "We fitted centroid (ridge 0.25)" in report
     assert f"pytest {version('pytest')}" in report
-    pixels = (255 * imread(next(tmp_path.rglob("roc-*.png")))[..., :3]).round()
+    pixels = (255 * imread(tmp_path / "figures/roc-cv.png")[..., :3]).round()
     assert (pixels == (0xFE, 0x01, 0xDC)).all(axis=-1).any()
 
     assert load(tmp_path / "model.zip").final == "centroid"

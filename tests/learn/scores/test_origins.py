@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from cohorts import FEW_FOLDS
 
 from radiomics_pipeline import train
 from radiomics_pipeline.learn.scores.regions import by_origin
@@ -61,7 +62,8 @@ def test_the_comparator_is_the_volume_of_a_mask_and_not_of_its_rim():
 def test_two_globs_give_a_score_each():
     rng, y = np.random.default_rng(0), np.arange(120) % 2
     table = pd.DataFrame({name: rng.normal(size=120) + y for name in (*TUMOUR[:1], *DEEP[:2])}).assign(LN=y)
-    results = train(table, outcome="LN", radiomics=["deep_*", "original_*"], recipe={"final": "nomogram"}, jobs=1)
+    recipe = FEW_FOLDS | {"final": "nomogram"}
+    results = train(table, outcome="LN", radiomics=["deep_*", "original_*"], recipe=recipe, jobs=1)
     assert {score.name: set(score.features) for score in results.predictor.rad_scores} == {
         "rad_score": {"original_glcm_Id"},
         "rad_score_deep": set(DEEP[:2]),

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 import yaml
 from bs4 import BeautifulSoup
-from cohorts import feature_names, metric, noise_cohort, signal_cohort
+from cohorts import FEW_FOLDS, feature_names, metric, noise_cohort, signal_cohort
+from drawing import drawing_only
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -75,7 +76,8 @@ def test_intervals_within_strata_cover():
 
 
 def test_noise_shifted_by_site_is_shown_up(fit, tmp_path):
-    results = fit(confounded(), {}, site="site", output=tmp_path / "out")
+    with drawing_only("sites-*"):
+        results = fit(confounded(), FEW_FOLDS, site="site", output=tmp_path / "out")
     assert metric(results, "final") > 0.7
     aucs = results.tables["sites"].query("model == 'final' and metric == 'auc' and set != 'test'")
     # Up to eight intervals, so each is widened from 1.96 standard errors to 2.73.
@@ -95,7 +97,7 @@ def test_noise_shifted_by_site_is_shown_up(fit, tmp_path):
 @pytest.mark.parametrize("sites", [["H0", "H1", "H2", "H3"], ["H1", "H2"]])
 def test_combat_meets_each_left_out_site_as_new(fit, sites):
     table = confounded(patients=240).query("site in @sites")
-    settings = PLAIN | {"final": "nomogram", "combat": {"reference": "H1"}}
+    settings = PLAIN | FEW_FOLDS | {"final": "nomogram", "combat": {"reference": "H1"}}
     results = fit(table, settings | {"evaluation": {"permutations": 1, "optimism_draws": 2}}, site="site", split="none")
     assert within(results, "site-left-out")["sites"] == len(sites)
     assert results.tables["optimism"]["draws"].item() == 2 and results.tables["permutations"]["auc"].notna().all()
@@ -144,7 +146,8 @@ def test_awkward_sites_give_notes(fit, table, tmp_path):
     assert "may only tell the sites apart" in answer.headline(fit(leaked, site="site"))
     assert tied.tables["permutation-test"]["p"].item() == 1
     table.loc[0, "site"], table.loc[1:6, "site"] = "<b>$lone$</b> hospital with a very long name", "small"
-    notes = " ".join(fit(table, site="site", split="none", output=tmp_path / "out").notes)
+    with drawing_only("sites-*"):
+        notes = " ".join(fit(table, site="site", split="none", output=tmp_path / "out").notes)
     assert "no AUC: <b>$lone$" in notes and "no interval: small" in notes
 
 
@@ -169,7 +172,8 @@ def test_shuffles_and_draws_keep_patients_whole():
 
 def test_permutations_on_noise(fit, table, tmp_path):
     table["LN"] = np.random.default_rng(0).permutation(table["LN"])
-    results = fit(table, permutations=30, output=tmp_path / "out")
+    with drawing_only("permutations"):
+        results = fit(table, permutations=30, output=tmp_path / "out")
     null, test = results.tables["permutations"]["auc"], results.tables["permutation-test"].iloc[0]
     assert test["p"] == (1 + (null >= test["auc"]).sum()) / 31 > 0.05 and abs(null.mean() - 0.5) < 0.04
     assert yaml.safe_load((tmp_path / "out/recipe.yaml").read_text())["evaluation"]["permutations"] == 30
@@ -178,6 +182,7 @@ def test_permutations_on_noise(fit, table, tmp_path):
         fit(table, permutations=-1)
 
 
+@pytest.mark.slow
 def test_optimism_agrees_with_rms(fit, data):
     reference = json.loads((data / "r-reference/lrm_nomogram.json").read_text())
     dxy = reference["validate"]["table"][0]
@@ -189,14 +194,14 @@ def test_optimism_agrees_with_rms(fit, data):
 
 
 def test_final_against_the_simple_models_is_added_value(fit):
-    rows = fit(signal_cohort(features=5), {}).tables["comparisons"].query("set == 'test' and model == 'blend'")
+    rows = fit(signal_cohort(features=5), FEW_FOLDS).tables["comparisons"].query("set == 'test' and model == 'blend'")
     assert set(rows.query("question == 'added value'")["against"]) == {"clinical-blend", "volume"}
 
 
 @pytest.mark.slow
 def test_any_workers_give_the_same_numbers(fit):
     distributed = pytest.importorskip("distributed")
-    table, settings = confounded(patients=120), {"evaluation": {"permutations": 2, "optimism_draws": 3}}
+    table, settings = confounded(patients=120), FEW_FOLDS | {"evaluation": {"permutations": 2, "optimism_draws": 3}}
     runs = [fit(table, settings, site="site", jobs=jobs) for jobs in (1, 2)]
     options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**options, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}) as cluster:
