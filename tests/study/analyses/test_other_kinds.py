@@ -109,6 +109,8 @@ def test_tables_are_named_for_the_kind_and_binary_formulas_are_left_out(clinical
     hazards = {"hazard-ratios", "hazard-ratios-side-by-side", "proportional-hazards"}
     own = hazards if clinical.predictor.outcome.kind == "survival" else odds
     assert set(clinical.tables) & {*odds, *hazards, "sample-size"} == own
+    (ratios,) = (clinical.tables[name] for name in own if name.endswith("side-by-side"))
+    assert ("univariable_ridge" in ratios, "univariable_firth" in ratios) == (own is odds, own is hazards)
     tests = clinical.tables[max(own)]
     assert tests["variable"].tolist() == [*clinical.predictor.models["nomogram"].input_names, "(all inputs)"]
     assert tests["df"].iloc[-1] == tests["df"].iloc[:-1].sum() and tests["p"].between(0.001, 1).all()
