@@ -54,6 +54,7 @@ class JoinedTables:
     dice: pd.DataFrame | None = None  # ID, region, and the overlap of Mask and Mask2
     repeated: dict[str, str] = field(default_factory=dict)  # by the ID of a new patient, where it stood twice
     extractions: dict[int, Extraction] = field(default_factory=dict)  # of new patients' manifests, by position
+    excluded: dict[str, str] = field(default_factory=dict)  # by ID, the user's reason to leave the patient out
 
     def rereadings(self, ids: list[str], columns: list[str]) -> Floats | None:
         """[patients, readings, columns]: the perturbations if there are any, and otherwise Mask2."""

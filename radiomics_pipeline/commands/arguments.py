@@ -10,7 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from radiomics_pipeline.batch.manifest import InferredManifest
+from radiomics_pipeline.cohort.exclusions import read_exclusions
 from radiomics_pipeline.cohort.roles import ColumnOptions
+from radiomics_pipeline.commands.options.applying import ValidateOptions
 from radiomics_pipeline.commands.options.training import FittingOptions, InspectOptions
 from radiomics_pipeline.predictor import Predictor, load
 from radiomics_pipeline.recipe import Recipe
@@ -18,8 +20,10 @@ from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.tables import Table, TableSource, read_table
 from radiomics_pipeline.tables.cells.missing_codes import without_codes, without_model_codes
 from radiomics_pipeline.tables.cells.table import ID
+from radiomics_pipeline.tables.files.layout import NoRows
 from radiomics_pipeline.tables.files.reading import file_and_sheet
 from radiomics_pipeline.tables.join.identifiers import with_ids
+from radiomics_pipeline.tables.join.joined import Joined
 
 PathLike = str | os.PathLike[str]
 
@@ -85,6 +89,23 @@ def read_study_tables(options: FittingOptions | InspectOptions, recipe: Recipe) 
         features=options.radiomics,
         repeats=recipe.tables.repeated == "average" and options.patient is None,
     )
+
+
+@at_fault("exclude")
+def excluded_patients(options: FittingOptions | InspectOptions | ValidateOptions, joined: Joined) -> dict[str, str]:
+    """Return the reason for each patient whom --exclude names, by ID."""
+    if options.exclude is None:
+        return {}
+    try:
+        table = read_table(options.exclude)
+    except NoRows as empty:
+        table = empty.table
+    return read_exclusions(table, joined, options.id)
+
+
+def input_tables(options: FittingOptions | InspectOptions | ValidateOptions) -> list[TableSource]:
+    """List every table that the options name, none of which an output may replace."""
+    return options.tables if options.exclude is None else [*options.tables, options.exclude]
 
 
 def _read_source(source: TableSource, id_column: str | None, encoding: str | None, regions: Sequence[str]) -> Table:

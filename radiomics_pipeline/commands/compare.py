@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from radiomics_pipeline.batch.gathering import JoinedTables
-from radiomics_pipeline.commands.arguments import column_options
+from radiomics_pipeline.commands.arguments import column_options, input_tables
 from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.training import CompareOptions
 from radiomics_pipeline.commands.outputs.study_files import claim_comparison, write_comparison
@@ -53,7 +53,7 @@ def compare(options: CompareOptions, run: Run) -> Comparison:
     ways = {_way_of_measuring(recipe): recipe for recipe in recipes.values()}
     read = {way: checked_tables(options, recipe) for way, recipe in ways.items()}
     if options.output is not None:
-        claim_comparison(options.output, options.tables)
+        claim_comparison(options.output, input_tables(options))
     gathered = _without_any_failure({way: gather(read[way], options, recipe, run) for way, recipe in ways.items()})
     run.emit_failures(next(iter(gathered.values())).problems)
 
@@ -65,7 +65,7 @@ def compare(options: CompareOptions, run: Run) -> Comparison:
     comparison = compare_recipes(cohorts, recipes, run=run, hold_out=options.split != "none")
     if options.output is not None:
         run.begin("Writing the report")
-        write_comparison(comparison, options.output, options.tables)
+        write_comparison(comparison, options.output, input_tables(options))
     return comparison
 
 

@@ -5,7 +5,14 @@ import pandas as pd
 from radiomics_pipeline.batch.gathering import join_patients
 from radiomics_pipeline.batch.manifest import is_manifest
 from radiomics_pipeline.batch.resolve_protocol import recorded_origins
-from radiomics_pipeline.commands.arguments import column_options, loaded_recipe, protect_inputs, read_study_tables
+from radiomics_pipeline.commands.arguments import (
+    column_options,
+    excluded_patients,
+    input_tables,
+    loaded_recipe,
+    protect_inputs,
+    read_study_tables,
+)
 from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.training import InspectOptions
 from radiomics_pipeline.runtime.errors import InputError, at_fault
@@ -36,13 +43,14 @@ def inspect(options: InspectOptions, run: Run) -> pd.DataFrame:
         with at_fault("output"):
             if output.suffix.lower() != ".csv":
                 raise InputError(f"The output {output} does not end in .csv. Name a file such as columns.csv.")
-            protect_inputs([output], options.tables)
+            protect_inputs([output], input_tables(options))
     run.begin("Reading tables")
     read = read_study_tables(options, recipe)
     id_columns = list(dict.fromkeys(filter(None, (table.id_column(options.id) for table in read))))
     joined = join_patients(read, options.id, repeats=repeats)
     run.begin("Checking the cohort")
-    found = inspect_tables(joined, id_columns, roles, recipe, recorded_origins(read), scans=any(map(is_manifest, read)))
+    scans, excluded = any(map(is_manifest, read)), excluded_patients(options, joined)
+    found = inspect_tables(joined, id_columns, roles, recipe, recorded_origins(read), scans=scans, excluded=excluded)
     run.check_cancelled()
     columns = found.columns[["column", "role", "read_as", "reason", "values", "unit", "missing", "at_limit"]]
     if output is not None:

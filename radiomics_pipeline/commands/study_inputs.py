@@ -1,11 +1,18 @@
 """The steps that `train` and `compare` share: from the options to a recipe, and to joined and measured tables."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from radiomics_pipeline.batch.gathering import JoinedTables, gather_for_training, join_patients
 from radiomics_pipeline.batch.protocols import ExtractionOptions, perturbations_of
-from radiomics_pipeline.commands.arguments import cache_folder, column_options, loaded_recipe, read_study_tables
+from radiomics_pipeline.commands.arguments import (
+    cache_folder,
+    column_options,
+    excluded_patients,
+    loaded_recipe,
+    read_study_tables,
+)
 from radiomics_pipeline.commands.options.training import FittingOptions
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import at_fault
@@ -41,12 +48,13 @@ def checked_tables(options: FittingOptions, recipe: Recipe) -> list[Table]:
     read = read_study_tables(options, recipe)
     joined = join_patients(read, options.id, repeats=recipe.tables.repeated == "average")
     check_roles(joined, column_options(options), recipe)
+    excluded_patients(options, joined)
     return read
 
 
 def gather(tables: list[Table], options: FittingOptions, recipe: Recipe, run: Run) -> JoinedTables:
     """Join the tables, and measure any scans as the options and the recipe say."""
-    return gather_for_training(
+    gathered = gather_for_training(
         tables,
         _extraction(options, recipe),
         run=run,
@@ -56,6 +64,7 @@ def gather(tables: list[Table], options: FittingOptions, recipe: Recipe, run: Ru
         second_reader=recipe.rad_score.icc_limit is not None,
         perturbations=perturbations_of(recipe),
     )
+    return replace(gathered, excluded=excluded_patients(options, gathered.joined))
 
 
 @at_fault("engine")

@@ -4,7 +4,7 @@ from threadpoolctl import threadpool_limits
 
 from radiomics_pipeline.batch.protocols import skipped_parameters
 from radiomics_pipeline.cohort.account import roles_in_short
-from radiomics_pipeline.commands.arguments import column_options
+from radiomics_pipeline.commands.arguments import column_options, input_tables
 from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.training import TrainOptions
 from radiomics_pipeline.commands.outputs.record_file import remember
@@ -47,7 +47,7 @@ def train(options: TrainOptions, run: Run) -> Results:
     read = checked_tables(options, recipe)
     # An unusable folder should not wait for the extraction.
     if options.output is not None:
-        claim_study(options.output, options.tables, options.recipe, recipe)
+        claim_study(options.output, input_tables(options), options.recipe, recipe)
     gathered = gather(read, options, recipe, run)
     run.emit_failures(gathered.problems | gathered.second_reader_problems)
     run.begin("Checking the cohort")

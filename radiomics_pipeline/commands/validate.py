@@ -5,7 +5,7 @@ from pathlib import Path
 
 from radiomics_pipeline.batch.gathering import join_patients
 from radiomics_pipeline.cohort.roles import ColumnOptions
-from radiomics_pipeline.commands.arguments import cache_folder, opened_model
+from radiomics_pipeline.commands.arguments import cache_folder, excluded_patients, input_tables, opened_model
 from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.new_patients import measure_new_patients, read_new_patients
 from radiomics_pipeline.commands.options.applying import ValidateOptions
@@ -37,7 +37,8 @@ def validate(options: ValidateOptions, run: Run) -> Results:
     >>> metrics.query("model == 'final' and metric == 'auc'")["value"].item()  # 15 of 16 pairs are in order
     0.9375
     """
-    inputs = options.tables if isinstance(options.model_file, Predictor) else [options.model_file, *options.tables]
+    tables = input_tables(options)
+    inputs = tables if isinstance(options.model_file, Predictor) else [options.model_file, *tables]
     predictor = opened_model(options.model_file)
     roles = ColumnOptions(
         options.outcome,
@@ -54,11 +55,12 @@ def validate(options: ValidateOptions, run: Run) -> Results:
     # A mistyped option or an unusable folder should not wait for the extraction.
     unmeasured = join_patients(patients.tables, options.id, repeats=predictor.average_repeats)
     check_request(predictor, unmeasured, roles, options.subgroup, recalibrate=options.recalibrate)
+    excluded = excluded_patients(options, unmeasured)
     if options.output is not None:
         claim_validation(options.output, inputs)
 
     cache = cache_folder(options.cache, options.output)
-    gathered = measure_new_patients(patients, options, predictor, run, cache)
+    gathered = replace(measure_new_patients(patients, options, predictor, run, cache), excluded=excluded)
     run.emit_failures(gathered.problems)
     run.begin("Evaluating")
     record = find_record(predictor, None if isinstance(options.model_file, Predictor) else Path(options.model_file))

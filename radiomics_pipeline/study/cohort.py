@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.account import column_table, reading_notes, timing_cautions
+from radiomics_pipeline.cohort.exclusions import exclusion_steps
 from radiomics_pipeline.cohort.follow_up import keeping_unfollowed, read_follow_up_option
 from radiomics_pipeline.cohort.patients import find_patients, refuse_unmarked_repeats
 from radiomics_pipeline.cohort.predictors import Predictors, read_predictors
@@ -165,6 +166,7 @@ def follow_patients(
     unknown = [] if outcome is None else np.flatnonzero(~outcome.known()).tolist()
     untimed = np.flatnonzero(np.isnan(outcome.time)).tolist() if isinstance(outcome, Survival) else []
     exclusions = {
+        **exclusion_steps(gathered.excluded),
         "Not in every table": gathered.joined.unmatched,
         "Scan failed": gathered.problems,
         "No features": {ids[row]: why for row in np.flatnonzero(featureless)},

@@ -40,13 +40,14 @@ def inspect_tables(
     origins: dict[str, Origin],
     *,
     scans: bool,
+    excluded: dict[str, str],
 ) -> Inspection:
     """Inspect the tables. With `scans`, features are yet to be measured, so the tables need hold no predictor."""
     if scans:  # it may name features that do not exist yet
         options = replace(options, radiomics=())
     outcome = check_roles(joined, options, recipe)[0] if options.outcome else None
     predictors = read_predictors(joined, assign_roles(joined, options, recipe, outcome, origins), options, recipe)
-    gathered = JoinedTables(joined, {}, None, origins=origins)
+    gathered = JoinedTables(joined, {}, None, origins=origins, excluded=excluded)
     notes = [*_patients(gathered, outcome)]
     refusals = [role.problem for role in predictors.roles.values() if role.problem]
     read = [*joined.notes, *predictors.notes]

@@ -51,6 +51,7 @@ class ValidateOptions(Options):
     output: fields.OutputFolder = None
     id: fields.Id = None
     missing: fields.Missing = []
+    exclude: fields.Exclude = None
     positive: Annotated[
         fields.Names,
         Field(description="The event."),

@@ -128,6 +128,12 @@ Id = Annotated[
 Missing = Annotated[
     Names, Field(description="A code that means unknown, such as 999 or Size=999; repeatable."), CommandLine("VALUE")
 ]
+Exclude = Annotated[
+    Any,
+    BeforeValidator(lambda source: None if source is None else _table(source)),
+    Field(description="Patients to leave out: a table of ID and reason."),
+    CommandLine("FILE", Path | None),
+]
 Negative = Annotated[
     Names, Field(description="With over two outcome values, each that is no event."), CommandLine("VALUE")
 ]

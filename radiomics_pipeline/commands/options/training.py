@@ -36,6 +36,7 @@ class _Scans(Options):
 class _Columns(Options):
     id: fields.Id = None
     missing: fields.Missing = []
+    exclude: fields.Exclude = None
     positive: Annotated[
         fields.Names,
         Field(description="The event, unless the outcome is 1/0, yes/no or the like."),

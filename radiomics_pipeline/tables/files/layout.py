@@ -20,6 +20,12 @@ _SUMMARY = re.compile(
 )
 
 
+class NoRows(InputError):
+    """A table has only a header. `table` holds that, for a caller to whom an empty list is no fault."""
+
+    table: Table
+
+
 def from_rows(name: str, header: Header, rows: Sequence[Row], *, skipped: int = 0) -> Table:
     """Return the table under the header of these rows, which follow `skipped` rows of comments."""
     body = rows[header.end :]
@@ -63,7 +69,9 @@ def checked_table(table: Table) -> Table:
     """Return the table without its empty rows, if any others remain."""
     table = _without_empty_rows(table)
     if not len(table):
-        raise InputError(f"{table.name} holds no rows. It needs a header and one row for each patient.")
+        error = NoRows(f"{table.name} holds no rows. It needs a header and one row for each patient.")
+        error.table = table
+        raise error
     return table
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from radiomics_pipeline.cohort.exclusions import EXCLUDED
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.figures.chart import RIGHT, Chart, framed
 from radiomics_pipeline.report.figures.lettering import wrap
@@ -27,7 +28,7 @@ def flow_charts(results: Results) -> Iterator[Chart]:
     (_, read), *exclusions, (_, analysed) = flow.itertuples(index=False, name=None)
     top = _box("In the tables", [counted(read, unit)], _BOX)
     middle = _box("Analysed", [counted(analysed, unit)], _BOX)
-    reasons = [f"{step}: {count:,}" for step, count in exclusions]
+    reasons = [f"{step.removeprefix(EXCLUDED)}: {count:,}" for step, count in exclusions]
     side = _box(f"Excluded: {read - analysed:,}", reasons, _WIDTH / 2 - 2 * _GAP)
     sizes = [(wording.set_heading(name), wording.set_size(results, name)) for name in results.tables["sets"]["set"]]
     if len(sizes) > _MOST_SIDE_BY_SIDE:
