@@ -15,6 +15,7 @@ from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.report import answer, write_report
 from radiomics_pipeline.report.contents import sections
 from radiomics_pipeline.report.figures.style import house_style
+from radiomics_pipeline.report.output.answer_data import answer_of
 from radiomics_pipeline.report.output.terminal import training_summary
 from radiomics_pipeline.report.sections.endpoints import curve_plots, levels, risk_groups
 from radiomics_pipeline.report.sections.paper.equation import equation_blocks
@@ -180,3 +181,12 @@ def test_the_answer_says_that_radiomics_does_not_beat_volume(data, name):
     assert re.search(r"Neither the final model .*nor the rad-score beats tumour volume alone beyond chance\.", said)
     clear_wins = results.tables["comparisons"].assign(auc_difference=0.1, p_holm=0.01)
     assert "volume alone" not in answer.headline(replace(results, tables=results.tables | {"comparisons": clear_wins}))
+
+
+@pytest.mark.parametrize("kind", ["survival", "ordered"])
+def test_runs_are_set_side_by_side_by_the_c_index_and_the_main_endpoint(kind, request):
+    results = request.getfixturevalue(kind)
+    figures = answer_of(results).cross_validated.figures
+    (row,) = results.metrics.query("model == 'final' and set == 'cv' and metric == 'c_index'").itertuples()
+    assert figures["C-index"].startswith(f"{row.value:.3f} (")
+    assert len(figures) == 4 and "–" not in figures.values()

@@ -20,6 +20,7 @@ from radiomics_pipeline.report.sections.evaluation.cutoffs import call_charts, r
 from radiomics_pipeline.report.sections.inputs import input_charts
 from radiomics_pipeline.report.sections.rad_score import correlation_charts, selection_charts
 from radiomics_pipeline.report.wording import p_statement, ratio_interval
+from radiomics_pipeline.runtime.outputs.answer import read_answer
 
 
 def read_page(folder):
@@ -279,3 +280,11 @@ def test_a_report_does_not_speak_of_inputs_that_its_run_lacked(table, tmp_path, 
     page.find(id="checklist").decompose()
     text = page.body.get_text(" ").replace("radiomics-pipeline", "")
     assert re.findall(f".{{0,60}}(?:{words.replace('(', '(?:')}).{{0,40}}", text, re.IGNORECASE) == []
+
+
+def test_the_answer_is_also_written_as_data(folder):
+    answer, shown = read_answer(folder), read_page(folder).find(id="answer")
+    assert answer.headline == shown.find(class_="headline").text
+    sentences = [sentence for own in answer.findings.values() for sentence in own]
+    assert [*sentences, *answer.cautions] == [item.text for item in shown.select("li")]
+    assert answer.figures and all((folder / "figures" / f"{own.name}.png").is_file() for own in answer.figures)

@@ -25,6 +25,7 @@ _MODELS = ("model.zip", "model-recalibrated.zip")
 _LIKENESSES = {
     "recipe.yaml": r"(?s)^\w+:.*\nrad_score:",
     "inputs-template.csv": r"^ID(,.*)?\n$",
+    "answer.json": r'^\{\s+"target": .*\s+"kind": ',
     "legends.txt": r"(?s)^Predicting .*\nFiles: figures/",
 }
 _TABLES = """

@@ -29,7 +29,7 @@ from radiomics_pipeline.tables import TableSource, write_csv
 
 # The files that every run writes can be checked before the work. The others depend on its results.
 _EVERY_REPORT = (
-    *("report.html", "legends.txt", "tables/tables.docx"),
+    *("report.html", "answer.json", "legends.txt", "tables/tables.docx"),
     *(f"tables/{name}.csv" for name in ("metrics", "predictions", "confusion", "sets", "flow", "left-out")),
 )
 EVERY_TRAINING = (

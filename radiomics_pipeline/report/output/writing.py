@@ -13,6 +13,7 @@ from radiomics_pipeline.report.figures.chart import Chart, Picture
 from radiomics_pipeline.report.figures.fonts import mention_boxes, unusual_characters
 from radiomics_pipeline.report.figures.style import house_style
 from radiomics_pipeline.report.nomogram.printed_page import write_nomogram
+from radiomics_pipeline.report.output.answer_data import write_answer
 from radiomics_pipeline.report.output.numbering import ANSWER, arrange, legends, numbered_tables
 from radiomics_pipeline.report.output.page import render_page
 from radiomics_pipeline.report.output.word import write_tables
@@ -23,7 +24,7 @@ from radiomics_pipeline.tables.files.writing import texts_of
 
 
 def write_report(results: Results, folder: Path, run: Run | None = None) -> None:
-    """Write report.html, legends.txt, figures/, tables/ and, if the run fitted a nomogram, nomogram.pdf."""
+    """Write report.html, answer.json, legends.txt, figures/, tables/ and, if the run fitted one, nomogram.pdf."""
     for name, table in results.tables.items():
         write_csv(table, folder / "tables" / f"{name}.csv")
     figures = folder / "figures"
@@ -45,6 +46,7 @@ def write_report(results: Results, folder: Path, run: Run | None = None) -> None
     blocks = {section: section.make_blocks(results) for section in drawn}
     chapters = arrange({ANSWER: [opening] if opening else []} | blocks, pictures)
     (folder / "report.html").write_text(render_page(results, chapters), encoding="utf-8")
+    write_answer(results, chapters, folder)
     warning = wording.SYNTHETIC if results.synthetic else ""
     preface = f"Predicting {wording.target_name(results.predictor.outcome)}. {warning}"
     write_tables(numbered_tables(chapters), folder / "tables" / "tables.docx", preface=preface)
