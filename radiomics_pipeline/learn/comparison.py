@@ -14,6 +14,7 @@ from radiomics_pipeline.learn.regression import choose_inputs
 from radiomics_pipeline.learn.sample import Mask, Rows, Sample
 from radiomics_pipeline.learn.scores.features import select_features
 from radiomics_pipeline.learn.selection import InputSelector
+from radiomics_pipeline.learn.stages import stage_sizes
 from radiomics_pipeline.predictor import Coding, Model, Values
 from radiomics_pipeline.predictor.inputs import design_matrix
 from radiomics_pipeline.predictor.links import LogisticLink
@@ -56,12 +57,13 @@ def compare_learners(
     as_nomogram = "nomogram" in (settings.start, settings.clinical)
     x = design_matrix(codings, values, count)
     owners = np.repeat(np.arange(len(codings)), [coding.width for coding in codings])
+    stages = stage_sizes(sample.predictors)
 
     def start(rows: Mask) -> Iterable[int]:
         outcome, offered = sample.outcome.take(rows), [*scores, *clinical]
         if as_nomogram:
             own = {coding.input: values[coding.input][rows] for coding in offered}
-            offered = choose_inputs(scores, clinical, own, outcome, recipe.clinical, settings.force)
+            offered = choose_inputs(scores, clinical, own, outcome, recipe.clinical, settings.force, stages)
         chosen = [pool[at] for at in select_features(pooled[rows], outcome, sample.groups[rows], recipe)]
         return [position[name] for name in (*chosen, *(coding.input for coding in offered)) if name in position]
 

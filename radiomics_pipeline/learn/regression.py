@@ -13,6 +13,8 @@ from radiomics_pipeline.recipe import ClinicalSettings
 from radiomics_pipeline.stats.regression.logistic import aliased_columns
 
 _Affordable = Callable[[Sequence[Coding]], bool]
+# A stage with this many levels above its lowest is chosen by its trend.
+_SUBSTAGES = 5
 _Dropped = tuple[tuple[str, int | None], ...]  # inputs, or levels of them
 
 
@@ -86,6 +88,7 @@ def choose_inputs(
     outcome: Outcome,
     settings: ClinicalSettings,
     forced: Collection[str] = (),
+    stages: Collection[str] = (),
 ) -> list[Coding]:
     """Return `always`, the `forced` candidates, and as many others as the settings choose and the events can bear."""
     fixed = [coding for coding in candidates if coding.input in forced]
@@ -100,15 +103,25 @@ def choose_inputs(
     elif fits(candidates):  # choosing costs accuracy, so it is done only where the events demand it
         chosen = list(candidates)
     else:
-        chosen = _forward_by_bic(always, candidates, values, outcome, fits)
+        chosen = _forward_by_bic(always, candidates, values, outcome, fits, stages)
     return [*always, *(coding for coding in candidates if coding in chosen)]
 
 
 def _forward_by_bic(
-    always: Sequence[Coding], candidates: Sequence[Coding], values: Values, outcome: Outcome, fits: _Affordable
+    always: Sequence[Coding],
+    candidates: Sequence[Coding],
+    values: Values,
+    outcome: Outcome,
+    fits: _Affordable,
+    stages: Collection[str],
 ) -> list[Coding]:
+    def judged(coding: Coding) -> Coding:
+        # Paying for each substage would lose the strongest predictor, which acts in one direction anyway.
+        by_trend = coding.input in stages and coding.width >= _SUBSTAGES
+        return coding.model_copy(update={"indicators": ()}) if by_trend else coding
+
     def bic(codings: Sequence[Coding]) -> float:
-        return fit_inputs([*always, *codings], values, outcome).bic(len(outcome))
+        return fit_inputs([*always, *map(judged, codings)], values, outcome).bic(len(outcome))
 
     chosen: list[Coding] = []
     best = bic(chosen)

@@ -37,10 +37,12 @@ def test_no_column_is_cut_off_and_no_title_is_stranded(visit, report, paper, wid
     margins = dict.fromkeys(["top", "right", "bottom", "left"], "20mm")
     sheets = PdfReader(io.BytesIO(page.pdf(format=paper, margin=margins))).pages
     texts = [squeezed(sheet.extract_text()) for sheet in sheets]
-    starts = "(all) => all.map((one) => one.querySelector('summary').textContent + one.querySelector('th').textContent)"
+    starts = "(all) => all.map((one) => ['summary', 'th'].map((part) => one.querySelector(part).textContent))"
     tables = page.eval_on_selector_all("details", starts)
     assert len(tables) > 10
-    assert [start for start in tables if not any(squeezed(start) in text for text in texts)] == []
+    # In the PDF's text, a table's note may come between its title and its first header.
+    together = [".*".join(re.escape(squeezed(part)) for part in start) for start in tables]
+    assert [start for start in together if not any(re.search(start, text) for text in texts)] == []
     captions = [len(re.findall(r"FigureS?\d+\.", text)) for text in texts]
     assert captions == [len(re.findall(rb"/X\d+ Do", sheet.get_contents().get_data())) for sheet in sheets]
     headings = {squeezed(heading) for heading in page.locator("h2").all_text_contents()}

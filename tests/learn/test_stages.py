@@ -136,3 +136,12 @@ def test_the_ridge_fit_equals_scikit_learns():
     y = (x[:, 0] > x[:, 1]) * 1.0
     part, reference = Binary(y).regress(x, np.full(3, 0.5)).part, LogisticRegression(alpha=0.5, tol=1e-10).fit(x, y)
     assert [part.intercept, *part.weights] == pytest.approx([*reference.intercept_, *reference.coef_[0]], abs=1e-4)
+
+
+def test_a_stage_with_many_substages_is_still_chosen():
+    rng = np.random.default_rng(0)
+    names, rank = ["IA", "IB", "IIA", "IIB", "IIIA", "IIIB", "IIIC", "IV"], np.arange(240) % 8
+    table = pd.DataFrame(rng.normal(size=(240, 11)).round(2)).add_prefix("Test ")
+    table = table.assign(Stage=np.array(names)[rank], Y=(rng.random(240) < 0.28 + 0.06 * rank).astype(int))
+    results = train(table, outcome="Y", predictors="*", split="none", recipe={"design": {"folds": 2}}, jobs=1)
+    assert "Stage" in results.predictor.model("nomogram").input_names
