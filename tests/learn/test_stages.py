@@ -142,6 +142,6 @@ def test_a_stage_with_many_substages_is_still_chosen():
     rng = np.random.default_rng(0)
     names, rank = ["IA", "IB", "IIA", "IIB", "IIIA", "IIIB", "IIIC", "IV"], np.arange(240) % 8
     table = pd.DataFrame(rng.normal(size=(240, 11)).round(2)).add_prefix("Test ")
-    table = table.assign(Stage=np.array(names)[rank], Y=(rng.random(240) < 0.28 + 0.06 * rank).astype(int))
+    table = table.assign(Stage=np.array(names)[rank], Y=(rng.random(240) < 0.35 + 0.04 * rank).astype(int))
     results = train(table, outcome="Y", predictors="*", split="none", recipe={"design": {"folds": 2}}, jobs=1)
     assert "Stage" in results.predictor.model("nomogram").input_names
