@@ -101,7 +101,7 @@ def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple
     opened = []
     for source in masks:
         with _naming("mask", source.path):
-            opened.append(_open_mask(Path(source.path)))
+            opened.append(open_mask(Path(source.path)))
     if file is None:
         from segmentation_io.dicom.series import open_series
 
@@ -120,7 +120,8 @@ def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple
     return scan, opened
 
 
-def _open_mask(path: Path) -> LabelMap | DicomMask:
+def open_mask(path: Path) -> LabelMap | DicomMask:
+    """A mask's file, or the only one in a folder, before any of its structures is read."""
     path = sole_mask(path) if path.is_dir() else path
     if is_dicom(path):
         from segmentation_io.dicom.masks import DicomMask

@@ -49,7 +49,7 @@ def read_manifest(table: Table, id_column: str | None = None) -> list[Entry]:
     folder = table.folder.absolute()  # a worker may have started in another folder
     for name in ("Image", "Mask"):
         table.require(name, "A manifest needs the columns ID, Image and Mask.")
-    images, masks, seconds = ([_locate(cell, folder) for cell in _cells(table, n)] for n in PATH_COLUMNS)
+    images, masks, seconds = ([locate(cell, folder) for cell in _cells(table, n)] for n in PATH_COLUMNS)
     labels, series = ([cell or None for cell in _cells(table, name)] for name in ("Label", "Series"))
     ids, regions = _ids_and_regions(table, id_column)
     return list(map(Entry, ids, images, masks, labels, series, seconds, regions, strict=True))
@@ -130,7 +130,8 @@ def _cells(table: Table, name: str) -> list[str]:
     return table.text(column) if column else [""] * len(table)
 
 
-def _locate(cell: str, folder: Path) -> Path | None:
+def locate(cell: str, folder: Path) -> Path | None:
+    """The file that a cell of a manifest in this folder names, or None if the cell is empty."""
     # Backslashes are separators everywhere, so that a manifest written on Windows works on a cluster.
     # Unlike Path.expanduser, os.path's leaves a name such as "~scan.nii" alone.
     return folder / os.path.expanduser(cell.replace("\\", "/")) if cell else None  # noqa: PTH111

@@ -96,9 +96,9 @@ def extract(options: ExtractOptions, run: Run) -> ExtractResult:
     copied, notes = columns_to_copy(patients, id_column)
     copied = copied.drop(columns=found.features.columns, errors="ignore")  # an earlier run's, of any source
     features = pd.concat([copied.loc[found.features.index], found.features], axis=1).reset_index(names="ID")
-    if scans:
+    if scans or options.no_paths:
         # Exports often carry the patient's name in a file's name. The inferred manifest keeps the paths.
-        features = features.drop(columns=features.columns.intersection(PATH_COLUMNS))
+        features = features.drop(columns=[table.find(name) for name in PATH_COLUMNS], errors="ignore")
     second = None if found.second_reader is None else found.second_reader.reset_index()
     if outputs:
         run.begin("Writing the features")

@@ -33,7 +33,7 @@ class DicomMask:
             self._content = Segmentation(dataset) if files.modality(dataset) == "SEG" else StructureSet(dataset)
             self.provenance = self._content.provenance
             identity = " ".join(files.words(dataset, keyword) for keyword in ("PatientName", "PatientID"))
-            self._segments = [
+            self.segments = [
                 replace(one, censored=without_identity(one.name, identity)) for one in self._content.segments
             ]
 
@@ -41,7 +41,7 @@ class DicomMask:
         """The named region on the scan's grid, and notes on what that took. A voxel value chooses no structure."""
         self.provenance.require_match(scan.provenance)
         with files.refusing_damage():
-            chosen, region, notes = self._content.region(self._segments, source.label, scan)
+            chosen, region, notes = self._content.region(self.segments, source.label, scan)
         if self.provenance.series and scan.provenance.series and not self.provenance.cites(scan.provenance):
             notes.append("The mask was drawn on another series, and was placed by its position.")
         return replace(region, name=chosen.shown or f"segment {chosen.number}"), notes

@@ -33,12 +33,18 @@ class Discovery:
     manifest: pd.DataFrame  # paths are relative to the folder; what could not be paired has an empty Image or Mask
     unpaired: dict[str, str]  # by ID, why the patient cannot be measured
     notes: tuple[str, ...]  # whole sentences on what was passed over
+    doubtful: dict[str, str]  # by ID, what was passed over beside a patient who can be measured
+    files: dict[str, list[Named]]  # by ID, every scan and mask that seems to be the patient's
 
 
 @dataclass
 class _Patient:
     pairs: list[Pair] = field(default_factory=list)
     loose: list[Named] = field(default_factory=list)  # the files in no pair
+
+    @property
+    def files(self) -> list[Named]:
+        return [*self.loose, *(item for pair in self.pairs for item in pair.members)]
 
 
 def discover(folder: Path, regions: Sequence[str] = ()) -> Discovery:
@@ -85,7 +91,9 @@ def discover(folder: Path, regions: Sequence[str] = ()) -> Discovery:
     manifest = pd.DataFrame(rows, columns=_COLUMNS)
     passed_over = Counter(phase for own in outlined for phase in own if phase and phase not in measured)
     notes = reasons.notes(list(measured), {} if wanted else passed_over, len(patients), unused, unread)
-    return Discovery(manifest.loc[:, (manifest != "").any()], unpaired, notes)
+    doubtful = dict.fromkeys(unused, reasons.FURTHER_FILES) | dict.fromkeys(unread, reasons.SECOND_MASK_UNPAIRED)
+    files = {case: patient.files for case, patient in patients.items()}
+    return Discovery(manifest.loc[:, (manifest != "").any()], unpaired, notes, doubtful, files)
 
 
 def _phase_of(region: str) -> str:
@@ -189,8 +197,7 @@ def _cells(pair: Pair | None, patient: _Patient, phase: str) -> tuple[str, str, 
     """Image, Mask, Mask2 and Series. An unpaired row shows one of the patient's files, for the user to complete."""
     if pair:
         return str(pair.image), pair.path("mask"), pair.path("second mask"), pair.series
-    files = [*patient.loose, *(item for own in patient.pairs for item in own.members)]
-    item = min(files, key=lambda item: (item.phase != phase, item.role != "scan"))
+    item = min(patient.files, key=lambda item: (item.phase != phase, item.role != "scan"))
     if phase and item.phase not in ("", phase):
         return "", "", "", ""
     return (str(item.path), "", "", "") if item.role == "scan" else ("", str(item.path), "", "")

@@ -10,6 +10,10 @@ from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged, listed
 
 TWO_PEOPLE = "the phases belong to different patients, by their names or DICOM headers. Check which files are whose."
+FURTHER_FILES = "further scans or masks lie beside this pair. Check that the right ones were taken."
+SECOND_MASK_UNPAIRED = (
+    "a second reader's mask was found, but not paired. Check whose it is, and choose it if it belongs."
+)
 _IDS_SHOWN = 5
 _NAME_ALIKE = "Name them alike, such as P1.nii.gz and P1_mask.nii.gz, or list them in a manifest."
 _NAME_PHASES = "Name each mask after its phase, such as venous_mask.nii.gz, or list them in a manifest."

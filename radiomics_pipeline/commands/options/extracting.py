@@ -33,6 +33,7 @@ class ExtractOptions(Options):
         Field(description="The HU that the rim keeps."),
         CommandLine("LOW HIGH", otherwise="-190 300"),
     ] = None
+    no_paths: Annotated[bool, Field(description="Copy no path from the manifest to the table.")] = False
     encoding: fields.Encoding = None
     cache: fields.Cache = None
     jobs: fields.Jobs = None
