@@ -1,5 +1,7 @@
 """The `inspect` command."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from radiomics_pipeline.batch.gathering import join_patients
@@ -17,7 +19,7 @@ from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.training import InspectOptions
 from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.run import Run
-from radiomics_pipeline.study.inspection import inspect_tables
+from radiomics_pipeline.study.inspection import Inspection, inspect_tables
 from radiomics_pipeline.tables import write_csv
 from radiomics_pipeline.tables.join.identifiers import unnamed_rows_note
 
@@ -37,23 +39,29 @@ def inspect(options: InspectOptions, run: Run) -> pd.DataFrame:
     >>> inspect(patients, outcome="LN").set_index("column")["role"].to_dict()
     {'ID': 'id', 'Size': 'clinical', 'LN': 'outcome'}
     """
-    recipe, roles, output = loaded_recipe(options.recipe), column_options(options), options.output
-    repeats = recipe.tables.repeated == "average"
-    if output is not None:
+    if (output := options.output) is not None:
         with at_fault("output"):
             if output.suffix.lower() != ".csv":
                 raise InputError(f"The output {output} does not end in .csv. Name a file such as columns.csv.")
             protect_inputs([output], input_tables(options))
+    found = inspection(options, run)
+    columns = found.columns[["column", "role", "read_as", "reason", "values", "unit", "missing", "at_limit"]]
+    if output is not None:
+        write_csv(columns, output)
+    columns.attrs = {"notes": [*found.headcount, *found.notes], "refusals": [one.message for one in found.refusals]}
+    return columns
+
+
+def inspection(options: InspectOptions, run: Run) -> Inspection:
+    """Return all that `inspect` finds, which is more than its table holds."""
+    recipe, roles = loaded_recipe(options.recipe), column_options(options)
     run.begin("Reading tables")
     read = read_study_tables(options, recipe)
     id_columns = list(dict.fromkeys(filter(None, (table.id_column(options.id) for table in read))))
-    joined = join_patients(read, options.id, repeats=repeats)
+    with at_fault("tables"):
+        joined = join_patients(read, options.id, repeats=recipe.tables.repeated == "average")
     run.begin("Checking the cohort")
     scans, excluded = any(map(is_manifest, read)), excluded_patients(options, joined)
     found = inspect_tables(joined, id_columns, roles, recipe, recorded_origins(read), scans=scans, excluded=excluded)
     run.check_cancelled()
-    columns = found.columns[["column", "role", "read_as", "reason", "values", "unit", "missing", "at_limit"]]
-    if output is not None:
-        write_csv(columns, output)
-    columns.attrs = {"notes": [*found.notes, *unnamed_rows_note(read[0], options.id)], "refusals": found.refusals}
-    return columns
+    return replace(found, notes=[*found.notes, *unnamed_rows_note(read[0], options.id)])

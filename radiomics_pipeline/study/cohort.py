@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from radiomics_pipeline.batch.gathering import JoinedTables
 from radiomics_pipeline.cohort.account import column_table, reading_notes, timing_cautions
@@ -22,11 +22,12 @@ from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.about import About
-from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.study.about import resolve_about
 from radiomics_pipeline.study.implausible import implausible_notes
 from radiomics_pipeline.study.strata import Strata, read_strata
 from radiomics_pipeline.tables.cells.categories import find_levels, natural_key
+from radiomics_pipeline.tables.columns.deriving import Columns
 from radiomics_pipeline.tables.headers.names import is_extracted
 from radiomics_pipeline.tables.join.joined import Joined
 
@@ -98,18 +99,20 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
         columns.auxiliary.add(site)
     inputs, x = tuple(columns.inputs.values()), np.column_stack(list(columns.cells.values()))
 
-    radiomic = np.array([item.radiomic for item in inputs])
-    featureless = np.isnan(x[:, radiomic]).all(axis=1) & radiomic.any()
     used = [column for column, role in assigned.items() if role.role not in (Role.ID, Role.LEFT_OUT)]
     joined = keeping_unfollowed(joined, roles.follow_up, [*used, split, patient, site])
     gathered = replace(gathered, joined=joined)
-    rows, tables = follow_patients(gathered, outcome, featureless=featureless)
+    rows, tables = follow_patients(gathered, outcome, featureless=featureless_rows(columns, len(joined.ids)))
     ids = [joined.ids[row] for row in rows]
     if site and len(unplaced := rows[np.isnan(columns.cells[site][rows])]):
-        raise InputError(f"{joined.ids[unplaced[0]]}: the column {site} is empty. Every patient needs a site.")
+        finding = f"{joined.ids[unplaced[0]]}: the column {site} is empty."
+        raise InputError(f"{finding} Every patient needs a site.", option="site")
     derived = {column.name for column in columns.derived}
     typed = [item for item in inputs if item.name not in derived]
-    marks, sets = (filled_cells(joined, column, rows) if column else None for column in (patient, split))
+    with at_fault("patient"):
+        marks = filled_cells(joined, patient, rows) if patient else None
+    with at_fault("split"):
+        sets = filled_cells(joined, split, rows) if split else None
     patients = find_patients(joined, rows, typed, columns.cells, marks, outcome=comparable(outcome), sets=sets)
     rereadings = gathered.rereadings(ids, list(columns.inputs))
     account = column_table(predictors)
@@ -149,6 +152,12 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
         cautions=tuple(timing_cautions(predictors)),
         follow_up=None if follow_up is None else follow_up.take(rows),
     )
+
+
+def featureless_rows(columns: Columns, count: int) -> NDArray[np.bool_]:
+    """Mark those of the `count` rows whose image features are all empty, if there are any such columns."""
+    empty = [np.isnan(columns.cells[name]) for name, item in columns.inputs.items() if item.radiomic]
+    return np.all(empty, axis=0) if empty else np.zeros(count, bool)
 
 
 def comparable(outcome: Outcome) -> Floats:

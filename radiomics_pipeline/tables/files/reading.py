@@ -48,11 +48,16 @@ def file_and_sheet(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
     return (Path(match[1]), match[2]) if match else (Path(source), None)
 
 
+def is_workbook(path: Path) -> bool:
+    """Tell by its name whether a file has sheets."""
+    return bool(_WORKBOOK.fullmatch(path.name))
+
+
 def _from_file(path: Path, sheet: str | None, encoding: str | None) -> Table:
     suffix = path.suffix.lower()
     if suffix == ".ods":
         raise InputError(f"{path.name} is an OpenDocument file, whose merged cells cannot be read. Save it as .xlsx.")
-    if _WORKBOOK.fullmatch(path.name):
+    if is_workbook(path):
         from radiomics_pipeline.tables.files.workbooks import read_workbook
 
         return read_workbook(path, sheet)

@@ -48,11 +48,20 @@ class _Sheet:
 
 def read_workbook(path: Path, sheet: str | None) -> Table:
     """Return the table on the named sheet, or on the only sheet of patients."""
+    book = _opened(path)
+    return _named_sheet(book, path, sheet) if sheet else _sole_table(book, path)
+
+
+def sheet_names(path: Path) -> list[str]:
+    """List the workbook's sheets of cells."""
+    return [sheet.name for sheet in _opened(path).sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+
+
+def _opened(path: Path) -> CalamineWorkbook:
     with path.open("rb") as file, _refusing_damage(path):
         if zipfile.is_zipfile(path):
             _check_archive(path)
-        book = CalamineWorkbook.from_filelike(file)
-    return _named_sheet(book, path, sheet) if sheet else _sole_table(book, path)
+        return CalamineWorkbook.from_filelike(file)
 
 
 @contextmanager
