@@ -28,6 +28,7 @@ def test_outputs(folder):
     assert sorted(path.name for path in (folder / "out").iterdir()) == [
         ".radiomics-cache",
         "f.csv",
+        "f.doubts.csv",
         "f.outlines.csv",
         "f.params.yaml",
         "f.qc.html",

@@ -136,7 +136,7 @@ def test_a_table_and_its_side_files_change_together(scans, tmp_path, monkeypatch
         measure(scans, out, label=1)
     assert contents(out) == before
     measure(scans, out, label=1)
-    side_files = {"f.params.yaml", "f.extraction.json", "f.qc.html", "f.manifest.csv", "f.outlines.csv"}
+    side_files = {"f.params.yaml", "f.extraction.json", "f.qc.html", "f.manifest.csv", "f.outlines.csv", "f.doubts.csv"}
     assert set(contents(out)) == {"f.csv", *side_files}
 
 

@@ -16,6 +16,7 @@ from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.recipe.regions import Rim
 from radiomics_pipeline.runtime.errors import InputError
 from segmentation_io import Case, MaskSource, Region, ScanError, Volume, read_case
+from segmentation_io.case import Margin
 from segmentation_io.volume import Spacing
 
 Sources = Sequence[FeatureSource]
@@ -50,13 +51,19 @@ def _explain(error: Exception) -> str:
     return f"extraction failed unexpectedly ({finding}). Check that the files open in a viewer; if so, report this."
 
 
-def _read(entry: Entry, protocol: Protocol, sources: Sources) -> Case:
+def read_entry(entry: Entry, protocol: Protocol, margin: Margin | None) -> Case:
+    """Read a row's scan, as far as `margin` reaches around its masks, and the structures that the protocol means."""
     if entry.image is None or entry.mask is None:
         raise InputError(f"the {'Mask' if entry.image else 'Image'} cell is empty. Give the file's path.")
     parameters = Parameters.from_mapping(protocol.parameters)
     masks = [MaskSource(path, entry.label, parameters.setting("label")) for path in (entry.mask, entry.mask2) if path]
-    margin = partial(_margin_with_context, protocol=protocol, sources=sources)
-    case = read_case(entry.image, masks, margin=margin, series=entry.series, as_stored=protocol.as_stored)
+    return read_case(entry.image, masks, margin=margin, series=entry.series, as_stored=protocol.as_stored)
+
+
+def _read(entry: Entry, protocol: Protocol, sources: Sources) -> Case:
+    case = read_entry(entry, protocol, partial(_margin_with_context, protocol=protocol, sources=sources))
+    assert entry.image is not None  # a row without one has been refused
+    parameters = Parameters.from_mapping(protocol.parameters)
     if case.not_hounsfield and not (protocol.any_units or parameters.setting("normalize")):
         raise InputError(
             f"the image {entry.image.name} {case.not_hounsfield}, so it is not in Hounsfield units. Give the original "

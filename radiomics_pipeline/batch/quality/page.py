@@ -7,10 +7,10 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-from xxhash import xxh3_128
 
 from radiomics_pipeline.batch.extraction import Extraction
-from radiomics_pipeline.batch.quality.review import edges_are_faint, review
+from radiomics_pipeline.batch.quality.doubts import ranked_cards
+from radiomics_pipeline.batch.quality.review import edges_are_faint
 from radiomics_pipeline.runtime.templates import templates_of
 
 _PACKAGE = "radiomics_pipeline.batch.quality"
@@ -27,9 +27,7 @@ def write_quality_page(
     templates.filters["figure"] = lambda value: f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     templates.filters["patients"] = lambda count: f"{count:,} patient{'' if count == 1 else 's'}"
     regions = list(dict.fromkeys(region for _, region in extraction.previews))
-    rows = extraction.features.to_numpy()
-    digests = [xxh3_128(part.tobytes()).digest() for row in rows for part in np.split(row, len(regions))]
-    cards = review(extraction.previews, digests)
+    cards = ranked_cards(extraction)
     for card in cards:
         if withheld and card.id in withheld:
             card.flags.append(f"Risk not estimated: {withheld[card.id]}")

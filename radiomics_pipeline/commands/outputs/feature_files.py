@@ -15,6 +15,8 @@ from radiomics_pipeline.batch.outlines import outline_table
 from radiomics_pipeline.batch.overlap import COLUMNS as DICE_COLUMNS
 from radiomics_pipeline.batch.overlap import dice_table
 from radiomics_pipeline.batch.protocols import is_written_protocol, read_protocol, write_protocol
+from radiomics_pipeline.batch.quality.doubts import COLUMNS as DOUBT_COLUMNS
+from radiomics_pipeline.batch.quality.doubts import doubt_table
 from radiomics_pipeline.batch.quality.page import write_quality_page
 from radiomics_pipeline.batch.quality.recognising import is_quality_page
 from radiomics_pipeline.batch.scanners import COLUMNS as SCANNER_COLUMNS
@@ -69,6 +71,11 @@ class FeatureFiles:
         return self.features.with_suffix(".dice.csv")
 
     @property
+    def doubts(self) -> Path:
+        """The file of the quality page's order and reasons."""
+        return self.features.with_suffix(".doubts.csv")
+
+    @property
     def keeps_params(self) -> bool:
         """Whether `--params` names the very file that records the parameters. Its text then stays."""
         return _same_file(self.params, self.given_params)
@@ -88,7 +95,7 @@ def claim_features(output: Path, inputs: list[Path], table: Table, params: Path,
     outputs = FeatureFiles(
         output, params_file, problems, second_reader, quality, manifest, agreement, scanners, params, frame
     )
-    certain = [output, params_file, outputs.further_settings, quality, outputs.outlines]
+    certain = [output, params_file, outputs.further_settings, quality, outputs.outlines, outputs.doubts]
     if table.find("Mask2"):
         certain += [second_reader, agreement, outputs.dice]
     if inferred:
@@ -130,6 +137,7 @@ def write_features(
         outputs.scanners: scanner_table(found.previews),
         outputs.outlines: outline_table(found.previews),
         outputs.dice: dice_table(found.previews),
+        outputs.doubts: doubt_table(found),
         outputs.features: features,
     }
     with replacing_in(outputs.features.parent) as (change,):
@@ -163,6 +171,7 @@ def _earlier_files(outputs: FeatureFiles) -> set[str]:
         outputs.scanners: opening_text(outputs.scanners).startswith(",".join(SCANNER_COLUMNS) + "\n"),
         outputs.outlines: opening_text(outputs.outlines).startswith(",".join(OUTLINE_COLUMNS) + "\n"),
         outputs.dice: opening_text(outputs.dice).startswith(",".join(DICE_COLUMNS) + "\n"),
+        outputs.doubts: opening_text(outputs.doubts).startswith(",".join(DOUBT_COLUMNS) + "\n"),
         outputs.quality: is_quality_page(outputs.quality),
     }
     ours[outputs.second_reader] = _is_second_reading(outputs.second_reader, outputs.params)
