@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Cancelled", "FailedCase", "InputError", "Note", "Progress", "RecipeClassifier", "Run", "Stage",
-    "compare", "demo", "extract", "inspect", "predict", "presets", "train", "validate",
+    "compare", "demo", "extract", "inspect", "predict", "presets", "train", "validate", "workbench",
 ]  # fmt: skip
 _MODULES = {"Run": "runtime.run"} | dict.fromkeys(["FailedCase", "Note", "Progress", "Stage"], "runtime.events")
 _MODULES["RecipeClassifier"] = "commands.recipe_classifier"
@@ -30,6 +30,8 @@ def __getattr__(name: str) -> Any:
     """Each command loads its libraries when first used, so that none pays for another's."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name == "workbench":  # The package of that name is itself callable.
+        return import_module(f"{__name__}.workbench")
     module = _MODULES.get(name, f"commands.{name}")
     return getattr(import_module(f"{__name__}.{module}"), name)
 

@@ -6,29 +6,16 @@ from typing import Annotated, Any
 import typer
 
 from radiomics_pipeline.cli.printing import ACTIONS
-from radiomics_pipeline.commands.options.applying import PredictOptions, ValidateOptions
 from radiomics_pipeline.commands.options.base import Options
-from radiomics_pipeline.commands.options.examples import DemoOptions, PresetsOptions
-from radiomics_pipeline.commands.options.extracting import ExtractOptions
-from radiomics_pipeline.commands.options.training import CompareOptions, InspectOptions, TrainOptions
+from radiomics_pipeline.commands.options.registry import OPTIONS
 
-_OPTIONS: dict[str, type[Options]] = {
-    "demo": DemoOptions,
-    "extract": ExtractOptions,
-    "inspect": InspectOptions,
-    "train": TrainOptions,
-    "compare": CompareOptions,
-    "predict": PredictOptions,
-    "validate": ValidateOptions,
-    "presets": PresetsOptions,
-}
 # A function returns its results, but on the command line those of these commands would be lost without -o.
 _NEED_OUTPUT = ("extract", "train", "compare", "validate")
 
 
 def with_options(name: str) -> Any:
     """Return the named command, as Typer runs it, with a parameter for each field of its options class."""
-    options_class, action = _OPTIONS[name], ACTIONS[name]
+    options_class, action = OPTIONS[name], ACTIONS[name]
 
     def call(**values: Any) -> None:
         action(options_class.checked({field: value for field, value in values.items() if value is not None}))

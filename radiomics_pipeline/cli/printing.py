@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from radiomics_pipeline.commands.options.applying import PredictOptions, ValidateOptions
     from radiomics_pipeline.commands.options.examples import DemoOptions, PresetsOptions
     from radiomics_pipeline.commands.options.extracting import ExtractOptions
+    from radiomics_pipeline.commands.options.serving import WorkbenchOptions
     from radiomics_pipeline.commands.options.training import CompareOptions, InspectOptions, TrainOptions
     from radiomics_pipeline.study.results import Results
 
@@ -117,8 +118,16 @@ def presets(options: PresetsOptions) -> None:
     typer.echo(radiomics_pipeline.presets(options.name), nl=False)
 
 
+def workbench(options: WorkbenchOptions) -> None:
+    """Do the whole study by pointing and clicking, in your browser."""
+    from radiomics_pipeline.workbench.server import workbench
+
+    workbench(**dict(options))
+
+
 ACTIONS: dict[str, Callable[[Any], None]] = {
-    action.__name__: action for action in (demo, extract, inspect, train, compare, predict, validate, presets)
+    action.__name__: action
+    for action in (demo, extract, inspect, train, compare, predict, validate, presets, workbench)
 }
 
 

@@ -1,23 +1,15 @@
-import shutil
-
 import pytest
 from browser.calculators import DERIVED, cohort, trained
+from browser.chromium import launched
 from browser.pages import Visit
-from conftest import unavailable
-from playwright.sync_api import sync_playwright
 
 from radiomics_pipeline.report.calculator.page import write_calculator
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
-
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        unavailable("chromium is not on PATH", "RADIOMICS_REQUIRE_DESKTOP")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, "--disable-sync", "--no-first-run"])
+    with launched() as browser:
+        yield browser
 
 
 @pytest.fixture

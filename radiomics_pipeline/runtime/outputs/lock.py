@@ -47,13 +47,14 @@ def _acquire(path: Path) -> int | None:
         return None
     # The run before may have removed the file between our opening and our locking it.
     with suppress(FileNotFoundError):
-        if _try_lock(descriptor) and os.path.samestat(os.fstat(descriptor), path.stat()):
+        if try_lock(descriptor) and os.path.samestat(os.fstat(descriptor), path.stat()):
             return descriptor
     os.close(descriptor)
     return None
 
 
-def _try_lock(descriptor: int) -> bool:
+def try_lock(descriptor: int) -> bool:
+    """Lock an open file until it is closed, and say whether that was possible without waiting."""
     try:
         if sys.platform == "win32":
             import msvcrt

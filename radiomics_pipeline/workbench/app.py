@@ -1,0 +1,40 @@
+"""The steps, put together as one application."""
+
+from importlib import import_module
+from importlib.util import find_spec
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from radiomics_pipeline.workbench.web import Step, Visit
+from radiomics_pipeline.workbench.web.guard import Guard
+from radiomics_pipeline.workbench.web.routing import endpoint, http_error_page
+from radiomics_pipeline.workbench.web.shared_routes import SHARED
+from radiomics_pipeline.workbench.web.visit import Site
+
+# The subpackages that export a STEP, in the order of the navigation.
+STEPS = ("home", "scans", "outlines", "table", "train", "clinic")
+
+
+def load_steps() -> list[Step]:
+    """Import every step."""
+    names = [f"{__package__}.{name}" for name in STEPS]
+    return [import_module(name).STEP for name in names if find_spec(name)]
+
+
+def application(site: Site, *, token: str, port: int) -> Guard:
+    """Every step's routes, behind the guard."""
+
+    def no_route(request: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        return http_error_page(Visit(site, request), error)
+
+    routes = [
+        Route(path, endpoint(site, handler), methods=[method])
+        for step in (SHARED, *site.steps)
+        for method, path, handler in step.handlers
+    ]
+    return Guard(Starlette(routes=routes, exception_handlers={HTTPException: no_route}), token=token, port=port)
