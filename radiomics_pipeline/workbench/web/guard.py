@@ -5,7 +5,7 @@ from urllib.parse import quote, urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from radiomics_pipeline.workbench.web.uploads import UPLOAD_LIMIT, UPLOAD_LIMIT_TEXT
@@ -57,8 +57,7 @@ class Guard:
         in_address = self._is_token(request.query_params.get("token"))
         if not in_address and not self._is_token(request.cookies.get(self._cookie)):
             return PlainTextResponse(_NO_TOKEN, 403)
-        # A page at another port is of the same site, so its requests bring the cookie along.
-        foreign = headers.get("sec-fetch-site") in ("same-site", "cross-site") and not in_address
+        foreign = _from_elsewhere(request) and not in_address
         if foreign or headers.get("origin", f"http://{host}") != f"http://{host}":
             return PlainTextResponse("This workbench takes requests only from its own pages.", 403)
         return None
@@ -70,9 +69,18 @@ class Guard:
             return None
         rest = urlencode([(name, value) for name, value in query.multi_items() if name != "token"])
         path = "/" + quote(request.scope["path"].lstrip("/"))
-        response = RedirectResponse(f"{path}?{rest}" if rest else path, 303)
+        address = f"{path}?{rest}" if rest else path
+        response: Response = RedirectResponse(address, 303)
+        if _from_elsewhere(request):
+            # After a link on another site, such as a notebook's, a redirect would arrive without the cookie.
+            response = HTMLResponse("", headers={"Refresh": f"0; url={address}"})
         response.set_cookie(self._cookie, self._token.decode(), httponly=True, samesite="strict")
         return response
+
+
+def _from_elsewhere(request: Request) -> bool:
+    """A page at another port counts too: it is of the same site, so its requests bring the cookie along."""
+    return request.headers.get("sec-fetch-site") in ("same-site", "cross-site")
 
 
 def _too_large(request: Request) -> Response | None:

@@ -2,10 +2,11 @@
 
 import traceback
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from radiomics_pipeline.runtime.errors import InputError
@@ -24,8 +25,11 @@ def endpoint(site: Site, handler: Handler) -> Callable[[Request], Awaitable[Resp
     """Read a request's form, and run the handler in a thread."""
 
     async def respond(request: Request) -> Response:
-        async with request.form(max_fields=_MOST_FIELDS) as form:
-            return await run_in_threadpool(_answer, handler, Visit(site, request, form))
+        try:
+            async with request.form(max_fields=_MOST_FIELDS) as form:
+                return await run_in_threadpool(_answer, handler, Visit(site, request, form))
+        except ClientDisconnect:  # The tab was closed during an upload.
+            return Response(status_code=400)
 
     return respond
 
@@ -48,7 +52,8 @@ def _answer(handler: Handler, visit: Visit) -> Response:
     except Exception:
         # The details may name a patient, so they stay in the study's folder.
         log = visit.study.workspace / "fault.log"
-        log.write_text(traceback.format_exc(), encoding="utf-8", errors="replace")
+        with suppress(OSError):
+            log.write_text(traceback.format_exc(), encoding="utf-8", errors="replace")
         return error_page(visit, 500, _FAULT.format(log))
 
 

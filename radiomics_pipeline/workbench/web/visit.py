@@ -17,7 +17,7 @@ from xxhash import xxh3_64
 from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.phrases import counted
 from radiomics_pipeline.runtime.templates import templates_of
-from radiomics_pipeline.workbench.jobs import Job, Launcher, Task, current_job
+from radiomics_pipeline.workbench.jobs import Job, Launcher, Task, current_job, dismiss
 from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.web.files import file_response
 from radiomics_pipeline.workbench.web.forms import Form, reworded
@@ -49,6 +49,7 @@ class Visit:
     def __init__(self, site: Site, request: Request, form: FormData | None = None) -> None:
         self.site, self.study, self.request = site, site.study, request
         self.query, self.path, self.form = request.query_params, request.path_params, form or FormData()
+        self._started = False
 
     @cached_property
     def job(self) -> Job | None:
@@ -124,6 +125,7 @@ class Visit:
         """Start a job. `page`, by default the form's own, shows its error, or goes on to `then` if all is well."""
         page = page or urlsplit(self.back).path
         self.site.launcher.start(self.study, title, tasks, page=page, then=then, typed=self._typed())
+        self._started = True
 
     def render(self, template: str, /, status_code: int = 200, **values: Any) -> Response:
         """Fill in a page."""
@@ -143,6 +145,8 @@ class Visit:
 
     def redirect(self, url: str, notice: str | None = None) -> Response:
         """Go on to a page, which shows the notice."""
+        if (job := self.job) and job.state == "failed" and self._corrects(job):
+            dismiss(self.study, job.id)
         return self._saying(url, Form(notice=notice)) if notice else RedirectResponse(url, 303)
 
     def refuse(self, error: InputError) -> Response:
@@ -157,6 +161,10 @@ class Visit:
         """Serve a file of the study or of a chosen folder."""
         return file_response(self.study, path, download=download)
 
+    def _corrects(self, job: Job) -> bool:
+        """Whether this form corrects the page of a failed job, whose typed values would hide the new choices."""
+        return self.request.method == "POST" and not self._started and job.page == urlsplit(self.back).path
+
     def _typed(self) -> dict[str, list[str]]:
         return {name: self.texts(name) or [""] for name in self.form}
 
@@ -168,9 +176,8 @@ class Visit:
         return RedirectResponse(parts._replace(query=f"{parts.query}&said={key}".lstrip("&")).geturl(), 303)
 
     def _last_attempt(self) -> Form:
-        if said := self.site.remarks.get(self.query.get("said", "")):
-            return replace(said, labels={})
-        job = self.job
-        if job and job.state == "failed" and not job.dismissed and job.page == self.request.url.path:
+        said, job = self.site.remarks.get(self.query.get("said", ""), Form()), self.job
+        failed_here = job and job.state == "failed" and not job.dismissed and job.page == self.request.url.path
+        if job and failed_here and not said.message:
             return Form(job.message, job.option, job.typed)
-        return Form()
+        return replace(said, labels={})
