@@ -1,5 +1,7 @@
 """The workbench: a local web app, and a second thin face on the commands.
 
+`radiomics_pipeline.workbench(folder, port=None, no_browser=False)` serves a study until Ctrl+C.
+
 `store` is a study's folder, `jobs` runs commands in a child process, and `web` is what all pages share. Each step is a
 subpackage, named in `app.STEPS`, whose `__init__.py` exports a `STEP`:
 
@@ -51,17 +53,17 @@ of web/static/workbench.css. /files/PATH serves a file of the study, such as /fi
 """
 
 import sys
+from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 
 class _Callable(ModuleType):
     """`radiomics_pipeline.workbench` names both this package and the command's function, so the package is callable."""
 
-    def __call__(self, *arguments: Any, **keywords: Any) -> None:
+    def __call__(self, folder: str | Path | None = None, *, port: int | None = None, no_browser: bool = False) -> None:
         from radiomics_pipeline.workbench.server import workbench
 
-        workbench(*arguments, **keywords)
+        workbench(folder, port=port, no_browser=no_browser)
 
 
 sys.modules[__name__].__class__ = _Callable

@@ -36,7 +36,7 @@ def home(visit: Visit) -> Response:
         steps=steps,
         purposes=_PURPOSES,
         due=due[0] if due else None,
-        synthetic=bool(visit.study.choices("home").get("demo")),
+        synthetic=visit.study.result("runs/demo") is not None and "demo" in visit.study.choices("home"),
     )
 
 
@@ -47,7 +47,7 @@ def open_study(visit: Visit) -> Response:
     with at_fault("folder"):
         if not visit.text("folder"):
             raise InputError("Choose a study's folder, or type the path of a new one.")
-        visit.site.study = Study.open(typed_path(visit.text("folder"), visit.study.folder.parent))
+        visit.site.turn_to(Study.open(typed_path(visit.text("folder"), visit.study.folder.parent)))
     return visit.redirect("/", f"The study in {visit.site.study.folder} is open.")
 
 
@@ -58,7 +58,8 @@ def start_demo(visit: Visit) -> Response:
     here = visit.study.folder
     folders = (here / f"synthetic-demo-{number}" if number else here for number in count())
     study = next(study for study in map(Study, folders) if _is_free(study))
-    visit.site.study = visit.study = Study.open(study.folder)
+    visit.study = Study.open(study.folder)
+    visit.site.turn_to(visit.study)
     study.choose("home", demo=True)
     visit.start("Running the synthetic demo", Task(f"{__package__}.demo:fill_study"), page="/")
     return visit.redirect("/")

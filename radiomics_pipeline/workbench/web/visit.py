@@ -41,6 +41,14 @@ class Site:
     launcher: Launcher = field(default_factory=Launcher)
     # What a form's handler has to say to the page that follows. An address holds only the key, and no user's text.
     remarks: dict[str, Form] = field(default_factory=dict)
+    earlier: list[Path] = field(default_factory=list)
+
+    def turn_to(self, study: Study) -> None:
+        """Show another study, and remember the way back."""
+        self.earlier = [
+            folder for folder in dict.fromkeys([self.study.folder, *self.earlier]) if folder != study.folder
+        ]
+        self.study = study
 
 
 class Visit:
