@@ -1,6 +1,7 @@
 """The rows of a manifest, each beside what the search had found."""
 
 import os
+import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
@@ -24,11 +25,18 @@ class Row:
     unpaired: str = ""  # why the search could not pair the patient
     doubt: str = ""  # what the search passed over beside the pair
     checked: bool = False  # whether a person has looked at the row since the search raised its doubt
+    corrected_at: float = 0  # in seconds since 1970; a failure before then may be mended
     scans: list[str] = field(default_factory=list)  # the files that seem to be this patient's
     masks: list[str] = field(default_factory=list)
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
+
+    def correct(self, cells: Cells) -> None:
+        """Put these cells in place of the row's own."""
+        if any(self[column] != cell for column, cell in cells.items()):
+            self.cells |= cells
+            self.corrected_at = time.time()
 
     @property
     def corrections(self) -> Cells:
@@ -56,11 +64,18 @@ class Pairing:
         """Every row with this one's ID."""
         return [other for other in self.rows if other["ID"] == row["ID"]]
 
+    def rename(self, row: Row, case: str) -> None:
+        """Give the patient another ID, in each of their phases. A row that repeats a phase is somebody else's."""
+        own = self.patient(row)
+        phases = [other["Region"].casefold() for other in own]
+        for other in own if row["ID"] and len(set(phases)) == len(phases) else [row]:
+            other.correct({"ID": case})
+
     def choose_structure(self, label: str) -> None:
         """Measure this structure in everyone."""
         self.structure = label
         for row in self.rows:
-            row.cells["Label"] = label
+            row.correct({"Label": label})
 
     def keep_corrections(self, earlier: Pairing) -> None:
         """Carry a person's work over to this, a newer search. From another source, only that on the same files."""
@@ -78,7 +93,8 @@ class Pairing:
                 row.cells |= {"ID": renamed.get(row["ID"], row["ID"]), "Label": row["Label"] or self.structure}
                 continue
             row.cells |= old.corrections
-            row.key, row.left_out, row.checked = old.key, old.left_out, old.checked and old.doubt == row.doubt
+            row.key, row.left_out, row.corrected_at = old.key, old.left_out, old.corrected_at
+            row.checked = old.checked and old.doubt == row.doubt
         if same_source:
             matched = {old.key for old in before.values()}
             # A row whose files a person chose does not depend on the search.

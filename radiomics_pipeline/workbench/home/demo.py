@@ -9,6 +9,7 @@ import radiomics_pipeline
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables.files.writing import write_csv
 from radiomics_pipeline.workbench.store import Study
+from radiomics_pipeline.workbench.store.scan_stamps import SCANS
 
 _RUN = "runs/demo"
 _COHORT = f"{_RUN}/synthetic-cohort"
@@ -25,7 +26,7 @@ def fill_study(study: Study, run: Run) -> None:
     # The demo has measured these scans, so they all come from its cache.
     options = {"manifest": "manifest.csv", "output": "features.csv", "cache": f"{_RUN}/.radiomics-cache"}
     radiomics_pipeline.extract(**options, run=run)
-    study.record("features", "extract", options, ["manifest.csv"])
+    study.record("features", "extract", options, ["manifest.csv", SCANS])
     study.record(_RUN, "demo", {"output": _RUN}, [f"{_COHORT}/manifest.csv", f"{_COHORT}/clinical.csv"])
     # The application imports this step, so it is looked up by name.
     for step in pkgutil.resolve_name("radiomics_pipeline.workbench.app:load_steps")():

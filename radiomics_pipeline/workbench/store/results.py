@@ -11,6 +11,7 @@ from xxhash import xxh3_64
 from radiomics_pipeline.commands.options.registry import OPTIONS
 from radiomics_pipeline.runtime.outputs.record import digest
 from radiomics_pipeline.workbench.store.command_line import command_line
+from radiomics_pipeline.workbench.store.scan_stamps import SCANS, scans_changed, scans_stamp
 
 _LARGEST_READ = 2**27
 
@@ -21,6 +22,8 @@ def stamp(path: Path) -> str:
     A table is known by its content, so that saving the same choices again, or copying the study, outdates nothing.
     """
     try:
+        if path.name == SCANS:
+            return scans_stamp(path.parent)
         if path.is_dir():
             with os.scandir(path) as entries:
                 listing = sorted((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns) for entry in entries)
@@ -53,7 +56,10 @@ class Result:
     @cached_property
     def changed(self) -> list[str]:
         """The inputs that have changed, appeared or gone since."""
-        return [name for name, was in self.inputs.items() if stamp(self.folder / name) != was]
+        return [name for name, was in self.inputs.items() if self._has_changed(name, was)]
+
+    def _has_changed(self, name: str, was: str) -> bool:
+        return scans_changed(self.folder, was) if name == SCANS else stamp(self.folder / name) != was
 
     @property
     def out_of_date(self) -> bool:
