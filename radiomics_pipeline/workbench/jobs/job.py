@@ -2,7 +2,6 @@
 
 import json
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -65,12 +64,12 @@ def current_job(study: Study) -> Job | None:
         return None
     with holding(files.turn):
         busy, plan, ending = is_busy(files), read_json(files.plan), read_json(files.ending)
+        events = files.events.read_bytes() if files.events.exists() else b""
     outcome = {"state": "running"} if busy else ending or {"state": "interrupted"}
     job = Job(**{key: plan[key] for key in ("id", "title", "page", "then", "typed")}, **outcome)
     job.cancelling, job.dismissed = busy and files.cancel.exists(), files.dismissed.exists()
-    with suppress(FileNotFoundError):
-        # What follows the last line break is still being written.
-        follow(job, [json.loads(line) for line in files.events.read_bytes().split(b"\n")[:-1]], time.time())
+    # What follows the last line break is still being written.
+    follow(job, [json.loads(line) for line in events.split(b"\n")[:-1]], time.time())
     return job
 
 

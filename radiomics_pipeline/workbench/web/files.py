@@ -18,7 +18,7 @@ _SHOWN = {
 }
 # A sandboxed page has an origin of its own: its scripts run, but can neither read the app's pages nor post to them.
 _SANDBOX = (
-    "sandbox allow-scripts allow-modals allow-downloads; default-src 'none'; script-src 'unsafe-inline'; "
+    "sandbox allow-scripts allow-forms allow-modals allow-downloads; default-src 'none'; script-src 'unsafe-inline'; "
     "style-src 'unsafe-inline'; img-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
 )
 

@@ -21,16 +21,18 @@ def typed_path(text: str, start: Path) -> Path:
 def listing(text: str, study: Path, *, files: bool, search: str = "") -> dict[str, Any]:
     """The entries of the folder nearest to a typed path, folders first, and the places to jump to."""
     path = typed_path(text, study) if text.strip() else study.parent
-    folder = next((place for place in (path, *path.parents) if os.path.isdir(place)), study)  # noqa: PTH112
+    folder = next((place for place in (path, *path.parents) if place.is_dir()), study)
     problem, found = "", []
     try:
         with os.scandir(folder) as entries:
             named = [entry for entry in entries if entry.name[0] != "." and search.casefold() in entry.name.casefold()]
-        found = [(not os.path.isdir(entry), entry.name) for entry in named]  # noqa: PTH112
+        found = [(not Path(entry).is_dir(), entry.name) for entry in named]
     except OSError as error:
         problem = f"This folder cannot be opened ({error.strerror})."
     shown = sorted((item for item in found if files or not item[0]), key=lambda item: (item[0], item[1].casefold()))
-    drives = os.listdrives() if sys.platform == "win32" else ["/"]
+    drives = ["/"]
+    if sys.platform == "win32":
+        drives = os.listdrives()
     return {
         "folder": str(folder),
         "parent": str(folder.parent),

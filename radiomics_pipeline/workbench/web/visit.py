@@ -121,7 +121,7 @@ class Visit:
             return None
         with at_fault(name):
             path = typed_path(self.text(name), self.study.folder)
-        if not os.path.exists(path):  # noqa: PTH110
+        if not path.exists():
             raise InputError(f"There is nothing at {path}. Check the path, or use Browse.", option=name)
         return self.study.allow(path)
 
