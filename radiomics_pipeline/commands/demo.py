@@ -15,18 +15,18 @@ from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.results import Results
 
 _COHORT = "synthetic-cohort"
-_ABOUT = {
+ABOUT = {
     "outcome": "cancer in the lymph nodes (synthetic)",
     "population": "synthetic patients with a stomach tumour, and no real patient",
     "scan": "a synthetic contrast-enhanced CT of the stomach, in slices of 2.5 or 3 mm",
     "labels": {"cT": "Clinical T stage"},
     "units": {"Age": "years"},
 }
-_NODES: dict[str, Any] = {"outcome": "LN", "recipe": {"about": _ABOUT}}
+_NODES: dict[str, Any] = {"outcome": "LN", "recipe": {"about": ABOUT}}
 _SURVIVAL: dict[str, Any] = {
     "outcome": STATUS,
     "time": TIME,
-    "recipe": {"about": _ABOUT | {"outcome": "death from any cause"}},
+    "recipe": {"about": ABOUT | {"outcome": "death from any cause"}},
 }
 
 

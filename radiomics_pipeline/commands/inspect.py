@@ -48,7 +48,8 @@ def inspect(options: InspectOptions, run: Run) -> pd.DataFrame:
     columns = found.columns[["column", "role", "read_as", "reason", "values", "unit", "missing", "at_limit"]]
     if output is not None:
         write_csv(columns, output)
-    columns.attrs = {"notes": [*found.headcount, *found.notes], "refusals": [one.message for one in found.refusals]}
+    notes = [*found.headcount, *found.notes, *found.cautions]
+    columns.attrs = {"notes": notes, "refusals": [one.message for one in found.refusals]}
     return columns
 
 

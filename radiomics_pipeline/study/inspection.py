@@ -39,9 +39,11 @@ class Inspection:
 
     columns: pd.DataFrame
     distributions: dict[str, Distribution]
+    meanings: dict[str, str]  # by value of the outcome as it is typed: "event", "no event", "unknown" or its level
     headcount: list[str]  # who can be analysed, and then who is left out for each reason, in whole sentences
     left_out: dict[str, str]  # by ID, the reason
     notes: list[str]  # on the sets and the values, in whole sentences
+    cautions: list[str]  # on predictors that may not be known in time
     refusals: list[Refusal]
 
     def with_role(self, role: str) -> list[str]:
@@ -93,11 +95,23 @@ def inspect_tables(
     return Inspection(
         columns=column_table(predictors, id_columns),
         distributions=distributions(joined, predictors, dates=dates),
+        meanings={} if outcome is None else _meanings(joined, outcome),
         headcount=list(_headcount(len(joined.ids), rows, tables["left-out"], outcome)),
         left_out=dict(tables["left-out"].itertuples(index=False)),
-        notes=[*notes, *read, *timing_cautions(predictors)],
+        notes=[*notes, *read],
+        cautions=list(timing_cautions(predictors)),
         refusals=refusals,
     )
+
+
+def _meanings(joined: Joined, outcome: Outcome) -> dict[str, str]:
+    cells, rows, levels = joined.text(outcome.labels.name), np.flatnonzero(outcome.known()), outcome.labels.levels
+    known = outcome.take(rows)
+    if levels:
+        read = [f"level {place + 1} of {len(levels)}" for place in known.strata()]
+    else:
+        read = ["event" if event else "no event" for event in known.events()]
+    return dict.fromkeys(cells, "unknown") | {cells[row]: meaning for row, meaning in zip(rows, read, strict=True)}
 
 
 def _headcount(count: int, rows: Rows, left_out: pd.DataFrame, outcome: Outcome | None) -> Iterator[str]:

@@ -1,15 +1,18 @@
 """Which column identifies the rows, where none is headed ID and the user names none."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.tables.cells.table import ID, Table, is_made_up
-from radiomics_pipeline.tables.headers.names import header_key, is_feature, numbers_patients
+from radiomics_pipeline.tables.cells.table import ID, Table, as_text, is_made_up
+from radiomics_pipeline.tables.headers.names import header_key, is_date, is_feature, numbers_patients
 from radiomics_pipeline.tables.headers.privacy import codes_hold_names
 from radiomics_pipeline.tables.headers.vocabulary import mentions, says_only
 
 _REMEDY = "Tables with different columns join on their ID column: name it with --id."
+_ROWS_SAMPLED, _MOST_ROWS_A_PATIENT = 200, 20
+_FRACTION_OR_DATE = re.compile(r"-?\d*\.\d+(e.*)?$|\d{4}([-/.])\d\d?\2\d\d?\b|\d\d?([-/.])\d\d?\3\d{4}\b")
 
 
 def with_ids(tables: Sequence[Table], id_column: str | None, *, repeats: bool = False) -> list[Table]:
@@ -103,3 +106,15 @@ def unnamed_rows_note(table: Table, id_column: str | None) -> list[str]:
         f"{table.name} has no ID column, so its rows are named row-1, row-2 and so on. "
         "To name them by a column, give --id COLUMN."
     ]
+
+
+def possible_ids(table: Table) -> list[str]:
+    """List the columns that a user could be offered as IDs: those of many different cells, but no names or dates."""
+    columns = [name for name in table.columns if not (is_feature(name) or is_date(name) or mentions(name, "name"))]
+    offered = []
+    for column in columns:
+        sampled = {as_text(cell) for cell in table.cells[column][:_ROWS_SAMPLED].to_pylist()} - {""}
+        many = _MOST_ROWS_A_PATIENT * len(sampled) >= min(len(table), _ROWS_SAMPLED)
+        if many and not any(map(_FRACTION_OR_DATE.match, sampled)) and not codes_hold_names(sorted(sampled)):
+            offered.append(column)
+    return offered
