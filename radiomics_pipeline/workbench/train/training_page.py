@@ -5,7 +5,7 @@ from pathlib import Path
 from starlette.responses import Response
 
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.workbench.table.choices import KINDS, Choices
+from radiomics_pipeline.workbench.table.choices import Choices
 from radiomics_pipeline.workbench.table.inputs import study_inputs
 from radiomics_pipeline.workbench.table.reading import read
 from radiomics_pipeline.workbench.table.wording import plain
@@ -37,7 +37,6 @@ def page(visit: Visit) -> Response:
         found=None if inputs.lacking else read(study, choices).found,
         tables=[Path(table).name for table in inputs.tables],
         guides=recipe_guides(),
-        kinds=KINDS,
         saved=study.choices("train"),
         newest=runs[0] if runs else None,
         changed=changes(study, runs[0]) if runs else [],
