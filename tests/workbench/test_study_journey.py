@@ -45,8 +45,8 @@ def repeat(page, output):
 
 def test_a_study_by_clicks_gives_the_command_lines_numbers(page, server, data, tmp_path, monkeypatch):
     clinical = pd.read_csv(data / "scans/lidc-nodules/clinical.csv").groupby("malignant")
-    ours = hospital(tmp_path / "ours", data, clinical.nth[:20])
-    theirs = hospital(tmp_path / "theirs", data, clinical.nth[20:35])
+    ours = hospital(tmp_path / "ours", data, clinical.head(20))
+    theirs = hospital(tmp_path / "theirs", data, clinical.tail(15))
     monkeypatch.chdir(server.study.folder)
     # One worker for each job costs the least.
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
@@ -60,7 +60,7 @@ def test_a_study_by_clicks_gives_the_command_lines_numbers(page, server, data, t
     page.goto("/outlines/")
     page.get_by_role("link", name="Start the review").click()
     excluded = page.inner_text(".review-head h2")
-    page.locator(".viewer[data-state=ready]").wait_for()
+    page.locator(".viewer[data-state=complete]").wait_for()
     page.locator("#exclude").click()
     press(page, "Outline is incomplete")
 
@@ -104,7 +104,7 @@ def test_a_study_by_clicks_gives_the_command_lines_numbers(page, server, data, t
     assert "Out of date" not in page.inner_text("main")
 
     page.goto("/outlines/case/0" if excluded != "LIDC-IDRI-0004" else "/outlines/case/1")
-    page.locator(".viewer[data-state=ready]").wait_for()
+    page.locator(".viewer[data-state=complete]").wait_for()
     page.locator("#exclude").click()
     press(page, "Outline is incomplete")
     page.goto("/train/runs/run-1")

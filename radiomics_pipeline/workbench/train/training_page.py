@@ -62,6 +62,8 @@ def start(visit: Visit) -> Response:
     task = training_task(study, inputs, own or chosen, key, **ticks)
     study.choose("train", recipe=chosen, own_recipe=visit.text("own_recipe"), **ticks)
     label = visit.text("name") or name.replace("-", " ").capitalize()
-    facts = noting(key, label, recipe=f"{title}, thorough" if ticks["thorough"] else title, choices=table_choices(study))
+    facts = noting(
+        key, label, recipe=f"{title}, thorough" if ticks["thorough"] else title, choices=table_choices(study)
+    )
     visit.start("Training", task, facts, page=STEP.url, then=f"{STEP.url}{RUNS}/{name}")
     return visit.redirect(STEP.url)
