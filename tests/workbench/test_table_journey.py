@@ -71,7 +71,7 @@ def test_every_kind_of_outcome_gives_the_command_lines_roles(page, server, data,
     with page.expect_navigation():
         page.keyboard.press("Enter")
     assert roles(page) == command_roles(acrg, outcome="os_event", time="os_months", horizon=[36, 60])
-    assert "Horizons: 3 years, 5 years" in page.inner_text("#patients")
+    assert "Horizons: 36 months, 60 months" in page.inner_text("#patients")
     assert study_inputs(server.study).lacking == []
 
     hostile = tmp_path / "hostile.csv"
