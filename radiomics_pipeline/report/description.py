@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from radiomics_pipeline.outcomes.endpoint_words import (
+    TOO_FEW,
     EndpointWords,
     endpoint_words,
     full_event,
@@ -92,10 +93,26 @@ class ModelDescription:
         label, unit = self.label(input_name), self.unit(input_name)
         return f"{label} ({unit})" if unit and not self.label_has_unit(input_name) else label
 
+    def table_rows(self, risks: Sequence[float]) -> list[tuple[str, str, str]]:
+        """Return the rows under `table_heads`. `risks` holds each endpoint's, in the link's order."""
+        percent = wording.risk_percent
+        if self.levels:
+            own = map(percent, level_probabilities(np.array(risks)))
+            return list(zip(self.levels, own, [wording.UNDEFINED, *map(percent, risks)], strict=True))
+        return [
+            (f"{one.name}: {TOO_FEW}" if one.untested else one.name, percent(risk), percent(1 - risk))
+            for one in self.endpoints
+            for risk in [risks[one.index]]
+        ]
+
+    def likeliest_level(self, risks: Sequence[float]) -> str:
+        """Name a patient's most probable level, from the risk of reaching each."""
+        return self.levels[level_probabilities(np.array(risks)).argmax()]
+
     def most_probable(self, risks: Sequence[float]) -> str:
         """Write a patient's most probable level, from the risk of reaching each."""
         own = level_probabilities(np.array(risks))
-        return f"The most probable level is {self.levels[own.argmax()]}, at {wording.risk_percent(own.max())}."
+        return f"The most probable level is {self.likeliest_level(risks)}, at {wording.risk_percent(own.max())}."
 
     def result(self, risk: float, interval: tuple[float, float] | None = None) -> str:
         """Write one patient's main risk, its 95% interval if there is one, and its side of any cut-off."""

@@ -30,10 +30,10 @@ def field_data(predictor: Predictor, item: Input, names: list[str], description:
         item.model_dump(include={"name", "levels", "radiomic", "low", "high"})
         | _codes(predictor, item)
         | {
-            "label": _label(item, description),
+            "label": label_without_unit(item, description),
             "unit": description.unit(item.name),
-            "range": _range(item),
-            "choices": _choices(predictor, item),
+            "range": range_text(item),
+            "choices": choices_of(predictor, item),
             "score": score,
             "required": item.radiomic or site,
             "signed": score or item.low is None or item.low < 0,
@@ -47,8 +47,8 @@ def field_data(predictor: Predictor, item: Input, names: list[str], description:
     )
 
 
-def _label(item: Input, description: ModelDescription) -> str:
-    """The unit stands beside the field, so the label does not repeat it."""
+def label_without_unit(item: Input, description: ModelDescription) -> str:
+    """Return the label for a field beside which the unit stands."""
     label, unit = description.label(item.name), description.unit(item.name)
     if item.levels or item.zero_or_one:
         return label
@@ -65,7 +65,7 @@ def _known(predictor: Predictor, item: Input) -> list[Bounds]:
     return [*own, *(extent for extent in extents if extent.feature == item.name)]
 
 
-def _choices(predictor: Predictor, item: Input) -> list[tuple[int, str]]:
+def choices_of(predictor: Predictor, item: Input) -> list[tuple[int, str]]:
     """Each option's value and text. Nothing says that a 1 means yes, so a 0/1 column keeps its numbers."""
     if (harmoniser := predictor.harmoniser) and harmoniser.site == item.name:
         return [(level, harmoniser.levels[level]) for level in harmoniser.fitted]
@@ -102,8 +102,8 @@ def _combat(predictor: Predictor, item: Input, names: list[str]) -> dict[str, An
     return {"site": names.index(own.site), "centre": own.centre.item(), "spread": own.spread.item(), "sites": sites}
 
 
-def _range(item: Input) -> str | None:
-    """Rounded inwards, so that no value within the printed range is flagged as outside it."""
+def range_text(item: Input) -> str | None:
+    """Write the training range, rounded inwards so that no value within it is flagged as outside it."""
     if item.low is None or item.high is None:
         return None
     for digits in range(4, 13):

@@ -2,11 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from radiomics_pipeline.outcomes.endpoint_words import TOO_FEW
-from radiomics_pipeline.predictor.links import level_probabilities
-from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.description import ModelDescription
 from radiomics_pipeline.report.figures.lettering import LEADING, wrap
 from radiomics_pipeline.report.figures.sheet import MARGIN, Sheet
@@ -18,22 +13,10 @@ _SIZE, _WIDEST = 9, 480
 def draw_risks(sheet: Sheet, description: ModelDescription, risks: Sequence[float], width: float) -> None:
     """Add the table to the sheet. `risks` holds each endpoint's, in the link's order."""
     column = min(width, _WIDEST) / len(description.table_heads)
-    for row, cells in enumerate([description.table_heads, *_rows(description, risks)]):
+    for row, cells in enumerate([description.table_heads, *description.table_rows(risks)]):
         wrapped = [wrap(cell, column - 8, _SIZE, bold=not row) for cell in cells]
         for slot, lines in enumerate(wrapped):
             sheet.write(lines, MARGIN + slot * column, sheet.y, _SIZE, bold=not row)
         sheet.y += _SIZE * LEADING * max(map(len, wrapped)) + 2
         sheet.stroke((MARGIN, sheet.y - 0.5), (MARGIN + column * len(cells), sheet.y - 0.5), colour=FAINT, width=0.4)
     sheet.y += 4
-
-
-def _rows(description: ModelDescription, risks: Sequence[float]) -> list[tuple[str, str, str]]:
-    percent = wording.risk_percent
-    if description.levels:
-        own = map(percent, level_probabilities(np.array(risks)))
-        return list(zip(description.levels, own, [wording.UNDEFINED, *map(percent, risks)], strict=True))
-    return [
-        (f"{one.name}: {TOO_FEW}" if one.untested else one.name, percent(risk), percent(1 - risk))
-        for one in description.endpoints
-        for risk in [risks[one.index]]
-    ]
