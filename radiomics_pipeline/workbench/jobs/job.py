@@ -103,6 +103,15 @@ def dismiss(study: Study, job_id: str) -> None:
     _mark(JobFiles(study), job_id, "dismissed")
 
 
+def forget(study: Study, page: str) -> None:
+    """Remove the files of the last job, if it was started on this page and has ended. They hold what was typed."""
+    files = JobFiles(study)
+    with holding(files.turn):
+        if not is_busy(files) and (read_json(files.plan) or {}).get("page") == page:
+            for path in (files.plan, files.events, files.ending, files.log):
+                path.unlink(missing_ok=True)
+
+
 def _mark(files: JobFiles, job_id: str, mark: Literal["cancel", "dismissed"]) -> None:
     with holding(files.turn):
         if (read_json(files.plan) or {}).get("id") == job_id:

@@ -9,7 +9,6 @@ from uuid import uuid4
 from starlette.datastructures import UploadFile
 
 from radiomics_pipeline.runtime.outputs.single import replacing
-from radiomics_pipeline.workbench.store import Study
 
 UPLOAD_LIMIT = 10**9
 UPLOAD_LIMIT_TEXT = "1 GB"
@@ -26,9 +25,9 @@ def safe_name(name: str) -> str:
     return f"_{plain}" if ntpath.isreserved(plain) else plain
 
 
-def keep_upload(study: Study, upload: UploadFile) -> Path:
-    """Copy an upload to a new folder below uploads/, so that it replaces nothing."""
-    path = study.folder / "uploads" / uuid4().hex[:8] / safe_name(upload.filename or "")
+def keep_upload(folder: Path, upload: UploadFile) -> Path:
+    """Copy an upload to a new folder below this one, so that it replaces nothing."""
+    path = folder / uuid4().hex[:8] / safe_name(upload.filename or "")
     upload.file.seek(0)
     with replacing(path) as scratch, scratch.open("wb") as copy:
         shutil.copyfileobj(upload.file, copy)

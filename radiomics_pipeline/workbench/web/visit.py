@@ -58,6 +58,7 @@ class Visit:
         self.site, self.study, self.request = site, site.study, request
         self.query, self.path, self.form = request.query_params, request.path_params, form or FormData()
         self._started = False
+        self.uploads = self.study.folder / "uploads"  # A handler may name another folder of the study.
 
     @cached_property
     def job(self) -> Job | None:
@@ -110,7 +111,7 @@ class Visit:
         """The file or folder in a picker, which pages may read from now on. An upload is first copied to the study."""
         upload = self.form.get(f"{name}.upload")
         if isinstance(upload, UploadFile) and upload.filename:
-            path = keep_upload(self.study, upload)
+            path = keep_upload(self.uploads, upload)
             # If another field is at fault, the form comes back with the copy in this one.
             others = [item for item in self.form.multi_items() if item[0] not in (name, f"{name}.upload")]
             self.form = FormData([*others, (name, self.study.relative(path))])

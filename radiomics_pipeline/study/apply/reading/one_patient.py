@@ -1,5 +1,6 @@
 """What is wrong with each of one patient's values, found before any scan is measured."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -8,6 +9,9 @@ from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.apply.reading.inputs import read_patients
 from radiomics_pipeline.study.apply.reading.new_inputs import impossible_values
 from radiomics_pipeline.tables.join.joined import Joined
+
+# These remedies are for a table's cell, and a form has others.
+_TABLE_ADVICE = re.compile(r" Correct the cell or leave it empty\.| If it means unknown, name it with --missing\.")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ def _fault(predictor: Predictor, name: str, table: Joined) -> ValueFault | None:
         return ValueFault(str(error))
     if texts := reading.findings.faults.get(0):
         message = " ".join(text.removeprefix(f"column {table.find(name)}: ") for text in texts)
+        message = _TABLE_ADVICE.sub("", message)
         return ValueFault(message[0].upper() + message[1:])
     for found in reading.codes:
         if found.name == name and not found.sure_alone:
