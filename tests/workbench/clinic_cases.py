@@ -1,8 +1,8 @@
-"""A small synthetic study, and one new patient's DICOM export, for the tests of the clinic."""
+"""A small synthetic study of phantoms."""
 
 import numpy as np
 import pandas as pd
-from scans import exports, phantom
+from scans import phantom
 
 from radiomics_pipeline import train
 
@@ -33,13 +33,3 @@ def scan_model(folder):
     score = (brightness.to_numpy() - 40) / 10 + (cea - 6) / 2 + 2 * (stage == "T3") + rng.logistic(size=60)
     table = pd.DataFrame({"ID": brightness.index, "CEA (ng/mL)": cea, "Stage": stage, "LN": (score > 0.5) * 1})
     return train([folder / "manifest.csv", table], outcome="LN", params="ct-107", split="none", jobs=1).predictor
-
-
-def dicom_export(folder):
-    """Two series, and a structure set with two structures that cites neither series."""
-    rng = np.random.default_rng(2)
-    exports.write_all(exports.ct(scan(rng, 20), SeriesNumber=2, SeriesDescription="Early"), folder / "early")
-    exports.write_all(exports.ct(scan(rng, 50), SeriesNumber=3, SeriesDescription="Late"), folder / "late")
-    other = np.roll(phantom.MASK, 6, axis=1)
-    structures = {"Node": exports.outlines(other), "GTV <b>": exports.outlines(phantom.MASK)}
-    return folder, exports.write(exports.rtstruct(structures), folder / "RS.dcm")

@@ -22,6 +22,18 @@ from radiomics_pipeline.workbench.clinic.patients import all_patients, read_pati
 from radiomics_pipeline.workbench.store import Study
 
 
+def dicom_export(folder):
+    """Two series, and a structure set with two structures that cites neither series."""
+    rng = np.random.default_rng(2)
+    exports.write_all(
+        exports.ct(clinic_cases.scan(rng, 20), SeriesNumber=2, SeriesDescription="Early"), folder / "early"
+    )
+    exports.write_all(exports.ct(clinic_cases.scan(rng, 50), SeriesNumber=3, SeriesDescription="Late"), folder / "late")
+    other = np.roll(phantom.MASK, 6, axis=1)
+    structures = {"Node": exports.outlines(other), "GTV <b>": exports.outlines(phantom.MASK)}
+    return folder, exports.write(exports.rtstruct(structures), folder / "RS.dcm")
+
+
 def start(server, folder, case="A1", model=None):
     save(model or hand_made.survival_model(), folder / "model.zip")
     server.post("/clinic/models", {"model_file": folder / "model.zip"})
@@ -119,7 +131,7 @@ def test_a_lone_structure_is_taken_unasked_only_if_predict_would_take_it(tmp_pat
 def test_a_dicom_export_gives_the_risk_of_predict(page, server, tmp_path):
     model = clinic_cases.scan_model(tmp_path / "cohort")
     save(model, tmp_path / "model.zip")
-    export, structures = clinic_cases.dicom_export(tmp_path / "export")
+    export, structures = dicom_export(tmp_path / "export")
     page.goto("/clinic/")
     page.locator("input[type=file]").set_input_files(tmp_path / "model.zip")
     page.get_by_role("button", name="Open the model").click()
