@@ -45,6 +45,14 @@ def test_every_format_shows_the_phantom_in_the_patients_axes(tmp_path, write):
     np.testing.assert_array_equal(full_mask(scan.near()), MASK)
 
 
+def test_slices_far_from_the_tumour_are_read_when_asked_for(tmp_path):
+    image, mask = np.concatenate([IMAGE + step for step in range(4)]), np.pad(MASK, [(36, 0), (0, 0), (0, 0)])
+    scan = viewed(save(image, tmp_path / "image.nii"), save(mask, tmp_path / "mask.nii"))
+    assert len(scan.near().volume.voxels) < len(image)
+    np.testing.assert_array_equal(scan.slices(39, 44), image[39:44])
+    np.testing.assert_array_equal(scan.slices(1, 44), image[1:44])
+
+
 def test_a_tilted_scan_shows_the_voxels_that_are_measured(tmp_path):
     image, mask = rtstruct(tmp_path, exports.STEPS + np.array([[0, 0, 0], [0, 0, 0], [0, 0.6, 0]]))
     measured, scan = read_case(image, [MaskSource(mask)], margin=lambda _: (0, 3, 3)), viewed(image, mask)

@@ -24,6 +24,7 @@ DRAWN = """(canvas, [red, green, blue]) => {
       found.push([(at / 4) % width + 0.5, Math.floor(at / 4 / width) + 0.5]);
   return found;
 }"""
+GREY = "(canvas, [x, y]) => canvas.getContext('2d').getImageData(x, y, 1, 1).data[0]"
 COLOURS = [255, 210, 63], [63, 216, 255]
 
 
@@ -114,11 +115,15 @@ def check_plane(page, name, masks):
     def on_canvas(indices):
         return size / 2 + (np.add(indices, 0.5) - shape / 2) * step
 
-    for column, row in [(1, 2), (20, 3), (7, 10)]:
+    for column, row in [(1, 2), (20, 3), (3, 10)]:
         page.mouse.move(*(on_canvas([column, row]) + np.array([box["x"], box["y"]])))
         expect(page.locator("[data-says=value]")).to_have_text(
             f"{IMAGE.take(level, through)[row, column]} HU at the pointer"
         )
+        centre, width = map(float, re.findall(r"-?\d+", page.locator("[data-says=window]").inner_text()))
+        grey = np.clip(255 * ((IMAGE.take(level, through)[row, column] - centre) / width + 0.5), 0, 255)
+        # The picture is smoothed, and a pixel's centre may lie a twentieth of a voxel from the voxel's.
+        assert canvas.evaluate(GREY, on_canvas([column, row]).tolist()) == pytest.approx(grey, abs=25)
     for mask, colour in zip(masks, COLOURS, strict=False):
         inside = np.argwhere(mask.take(level, through))[:, ::-1]
         edges = np.sort([on_canvas(inside.min(axis=0) - 0.5), on_canvas(inside.max(axis=0) + 0.5)], axis=0)
@@ -154,13 +159,22 @@ def test_a_review_by_keyboard(page, folder):
     check_plane(page, "axial", [])
     assert page.locator("[data-plane=axial] canvas").evaluate(DRAWN, COLOURS[0]) == []
 
+    page.mouse.down(button="right")
+    page.mouse.move(500, 200)
+    page.mouse.up(button="right")
+    expect(page.get_by_role("button", name="Lung")).to_have_attribute("aria-pressed", "false")
+    page.keyboard.press("1")
+
     page.keyboard.press("a")
     opened("P2")
     page.keyboard.press("u")
     opened("P1")
     page.keyboard.press("x")
+    page.get_by_role("button", name="Cancel").click()
+    page.keyboard.press("x")
     page.keyboard.press("2")
     opened("P2")
+    page.keyboard.press("c")
     check_plane(page, "axial", [MASK])
     page.keyboard.press("ArrowRight")
     opened("P3", "failed")

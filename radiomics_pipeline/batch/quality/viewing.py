@@ -15,7 +15,7 @@ from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError
 from segmentation_io import Case, ScanError, Volume
 
-_WHOLE_SLICES = (2, 2**20, 2**20)  # voxels [z, y, x] around the masks
+_WHOLE_SLICES = (16, 2**20, 2**20)  # voxels [z, y, x] around the masks
 
 # Only one whole scan is read or kept at a time, however many are open.
 _whole: dict[ViewedScan, Volume] = {}

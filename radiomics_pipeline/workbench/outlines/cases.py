@@ -21,6 +21,7 @@ class Patient:
     id: str
     rows: list[int] = field(default_factory=list)  # counted from 0, the most doubtful first
     doubts: list[str] = field(default_factory=list)
+    checked: bool = False  # whether the extraction has judged every row
     look_first: bool = False
     failure: str | None = None  # why nothing was measured
 
@@ -79,13 +80,15 @@ def _read(folder: Path, states: object) -> Cases:
     patients: dict[str, Patient] = {}
     for case, region, look_first, reasons in doubts:
         if (row := unranked.pop((case, region), None)) is not None:
-            patient = patients.setdefault(case, Patient(case))
+            patient = patients.setdefault(case, Patient(case, checked=True))
             patient.rows.append(row)
             patient.look_first |= look_first == "1"
             if reasons:
                 patient.doubts.append(f"{region}: {reasons}" if region else reasons)
     for (case, _), row in unranked.items():
-        patients.setdefault(case, Patient(case)).rows.append(row)
+        patient = patients.setdefault(case, Patient(case))
+        patient.rows.append(row)
+        patient.checked = False
     for case, problem in rows_of(folder / _PROBLEMS, "ID", "problem"):
         if case in patients and problem.startswith("Mask2:"):
             patients[case].doubts.append(problem.replace("Mask2:", "The second reading failed:", 1))

@@ -39,7 +39,9 @@ def status(study: Study) -> Status:
     counts = _counts(Review(study.folder))
     if counts["stale"]:
         return Status("stale", f"{counts['stale']:,} out of date")
-    if counts["open"] or not counts["total"]:
+    if not counts["total"]:
+        return Status()
+    if counts["open"]:
         return Status("todo", f"{counts['decided']:,} of {counts['total']:,} reviewed")
     return Status("done", f"{counts['accepted']:,} accepted, {counts['excluded']:,} excluded")
 

@@ -175,9 +175,9 @@ async function start(element) {
     const viewer = new Viewer(element, await Scan.open(element.dataset.viewer));
     await viewer.load(viewer.scan.near, "open");
     await new Promise((resume) => setTimeout(resume, PAUSE));
+    await viewer.load([0, viewer.scan.shape[0]], "complete");
     // The server keeps what it has read, so asking now makes the next case open at once.
     if (element.dataset.next) fetch(`${element.dataset.next}/about`).catch(() => {});
-    await viewer.load([0, viewer.scan.shape[0]], "complete");
   } catch (error) {
     if (element.dataset.state === "opening") {
       message.textContent = `This case cannot be shown: ${error.message}`;
