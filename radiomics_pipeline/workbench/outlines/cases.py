@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from radiomics_pipeline.batch.measure.entry import Entry
+from radiomics_pipeline.workbench.scans.features import MANIFEST
 
 if TYPE_CHECKING:
     from radiomics_pipeline.recipe.protocol import Protocol
 
-MANIFEST = "manifest.csv"
 _DOUBTS, _PROBLEMS, _PARAMETERS = "features.doubts.csv", "features.problems.csv", "features.params.yaml"
 
 

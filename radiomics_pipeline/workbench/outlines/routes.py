@@ -8,9 +8,10 @@ from starlette.responses import Response
 
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.workbench.outlines.cases import MANIFEST, Cases, Patient, cases_of
+from radiomics_pipeline.workbench.outlines.cases import Cases, Patient, cases_of
 from radiomics_pipeline.workbench.outlines.decisions import EXCLUSIONS, RECORD, Review
 from radiomics_pipeline.workbench.outlines.viewer import add_viewer
+from radiomics_pipeline.workbench.scans.features import MANIFEST, study_features
 from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.web import Status, Step, Visit
 
@@ -61,7 +62,7 @@ def overview(visit: Visit) -> Response:
         paged=visit.paged(shown, lambda one: " ".join([one.id, *one.doubts, review.excluded.get(one.id, "")])),
         waiting=next(filter(review.is_waiting, patients.values()), None),
         strangers={case: reason for case, reason in review.excluded.items() if case not in patients},
-        features=visit.study.result("features"),
+        outdated=study_features(visit.study).out_of_date,
         has_manifest=(visit.study.folder / MANIFEST).exists(),
     )
 
@@ -85,6 +86,7 @@ def case(visit: Visit) -> Response:
         place=place + 1,
         previous=order[place - 1] if place else None,
         following=order[place + 1] if place + 1 < len(order) else None,
+        outdated=study_features(visit.study).out_of_date,
         ahead=_next_waiting(review, patient),
         reasons=list(dict.fromkeys([*_USUAL_REASONS, *own_reasons]))[:_MOST_REASONS],
     )

@@ -8,6 +8,9 @@ const WHEEL_STEP = 40; // pixels of a touchpad's scrolling for one slice
 const OPENING_FIELD = 200; // mm, or more for a large tumour
 const SLICE_KEYS = { ArrowUp: 1, ArrowDown: -1, PageUp: 10, PageDown: -10 };
 
+// Of several viewers on a page, the keys go to the one that was last pointed at or focused.
+let keyed = document.querySelector("[data-viewer]");
+
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 /** Whether a key press belongs to a field or to the browser, and so is no shortcut. */
@@ -27,7 +30,8 @@ class Viewer {
     this.setWindow(...(JSON.parse(sessionStorage.getItem("window")) ?? [40, 400]));
     for (const plane of this.planes) this.listenTo(plane);
     element.addEventListener("click", ({ target }) => target.matches("button") && this.press(target));
-    document.addEventListener("keydown", (event) => !isTyping(event) && this.onKey(event));
+    document.addEventListener("keydown", (event) => keyed === element && !isTyping(event) && this.onKey(event));
+    for (const name of ["pointerenter", "focusin"]) element.addEventListener(name, () => (keyed = element));
     new ResizeObserver(() => this.redraw()).observe(element);
   }
 
@@ -175,7 +179,8 @@ async function start(element) {
     const viewer = new Viewer(element, await Scan.open(element.dataset.viewer));
     await viewer.load(viewer.scan.near, "open");
     await new Promise((resume) => setTimeout(resume, PAUSE));
-    await viewer.load([0, viewer.scan.shape[0]], "complete");
+    // The server holds one whole scan at a time, so viewers and tabs take turns.
+    await navigator.locks.request("whole scan", () => viewer.load([0, viewer.scan.shape[0]], "complete"));
     // The server keeps what it has read, so asking now makes the next case open at once.
     if (element.dataset.next) fetch(`${element.dataset.next}/about`).catch(() => {});
   } catch (error) {
