@@ -1,7 +1,6 @@
 """The steps, put together as one application."""
 
 from importlib import import_module
-from importlib.util import find_spec
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -21,8 +20,7 @@ STEPS = ("home", "scans", "outlines", "table", "train", "clinic")
 
 def load_steps() -> list[Step]:
     """Import every step."""
-    names = [f"{__package__}.{name}" for name in STEPS]
-    return [import_module(name).STEP for name in names if find_spec(name)]
+    return [import_module(f"{__package__}.{name}").STEP for name in STEPS]
 
 
 def application(site: Site, *, token: str, port: int) -> Guard:

@@ -51,3 +51,15 @@ def test_the_demo_gets_its_own_folder_in_a_study_that_holds_anything(server, mon
     (folder / "manifest.csv").write_text("ID\n")
     server.post("/demo")
     assert started == [folder, folder / "synthetic-demo-1"]
+
+
+@pytest.mark.slow
+def test_after_the_demo_every_step_has_something_to_show(server):
+    assert "Go to Scans" in server.get("/").text
+    server.post("/demo")
+    assert server.finish().state == "done"
+    home = server.get("/").text
+    assert "Read the result" in home and "Out of date" not in home
+    shown = {"scans": "SYNTHETIC-001", "outlines": "SYNTHETIC-", "table": "Albumin", "train": "Synthetic demo"}
+    for step, text in shown.items():
+        assert text in server.get(f"/{step}/").text, step
