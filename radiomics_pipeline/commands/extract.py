@@ -93,12 +93,13 @@ def extract(options: ExtractOptions, run: Run) -> ExtractResult:
         where = f" Every case is listed in {outputs.problems}." if outputs else ""
         hint = " --label NAME chooses for every case." if label is None and "Label column" in problem else ""
         raise InputError(f"No case of {table.name} could be measured. {case}: {problem}{hint}{where}")
+    if scans or options.no_paths:
+        # Exports often carry the patient's name in a file's name. The manifest keeps the paths.
+        paths = set(map(patients.find, PATH_COLUMNS))
+        patients = replace(patients, cells={name: cells for name, cells in patients.cells.items() if name not in paths})
     copied, notes = columns_to_copy(patients, id_column)
     copied = copied.drop(columns=found.features.columns, errors="ignore")  # an earlier run's, of any source
     features = pd.concat([copied.loc[found.features.index], found.features], axis=1).reset_index(names="ID")
-    if scans or options.no_paths:
-        # Exports often carry the patient's name in a file's name. The inferred manifest keeps the paths.
-        features = features.drop(columns=[table.find(name) for name in PATH_COLUMNS], errors="ignore")
     second = None if found.second_reader is None else found.second_reader.reset_index()
     if outputs:
         run.begin("Writing the features")

@@ -43,7 +43,7 @@ def note_structures(pairing: Pairing, mask: str, study: Path) -> None:
 
 
 def _of_folder(folder: Path, study: Path) -> Pairing:
-    found, rows = discover(folder), []
+    found, rows = discover(folder, to_correct=True), []
     for record in found.manifest.to_dict("records"):
         cells = {str(column): str(cell) for column, cell in record.items()}
         cells |= {name: cell_for(folder / cells[name], study) for name in FILE_COLUMNS if cells.get(name)}

@@ -14,6 +14,8 @@ def choose_ids(paired: list[Case], images: list[str], unpaired: list[Case]) -> t
 
     Only the paired cases decide, so that a stray file changes nobody's ID.
     """
+    if not paired:
+        return [], _first_that_differs(unpaired)
     while len(paired) > 1 and all(len(case) > 1 for case in paired) and len({case[0] for case in paired}) == 1:
         unpaired = [case[1:] if len(case) > 1 and case[0] == paired[0][0] else case for case in unpaired]
         paired = [case[1:] for case in paired]
@@ -26,6 +28,13 @@ def choose_ids(paired: list[Case], images: list[str], unpaired: list[Case]) -> t
             known = set(ids)
             return ids, [_owner(rule(case), known) if case else code_for("") for case in unpaired]
     return images, ["_".join(case) or code_for("") for case in unpaired]
+
+
+def _first_that_differs(cases: list[Case]) -> list[str]:
+    """Without a pair to go by, a patient is the first folder or file that the cases do not all share."""
+    while all(len(case) > 1 for case in cases) and len({case[0] for case in cases}) == 1:
+        cases = [case[1:] for case in cases]
+    return [case[0] if case else code_for("") for case in cases]
 
 
 def unless_a_name(case: str, paired: list[str]) -> str:

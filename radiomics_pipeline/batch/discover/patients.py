@@ -47,8 +47,11 @@ class _Patient:
         return [*self.loose, *(item for pair in self.pairs for item in pair.members)]
 
 
-def discover(folder: Path, regions: Sequence[str] = ()) -> Discovery:
-    """The folder's manifest. `regions` are a model's: if the folder can name them, only those are measured."""
+def discover(folder: Path, regions: Sequence[str] = (), *, to_correct: bool = False) -> Discovery:
+    """The folder's manifest. `regions` are a model's: if the folder can name them, only those are measured.
+
+    A folder in which nobody can be measured is refused, unless its files are listed for a person `to_correct`.
+    """
     wanted = {_phase_of(region): region for region in regions}
     if len(wanted) < len(regions):
         wanted = {region_key(region): region for region in regions}
@@ -57,7 +60,7 @@ def discover(folder: Path, regions: Sequence[str] = ()) -> Discovery:
     studies = Studies(folder, items, neighbours)
     pairs = pair_files(items, neighbours)
     pairs += studies.pair_the_rest(pairs)
-    if not pairs:
+    if not pairs and not (to_correct and len({item.role == "scan" for item in items}) == 2):
         raise reasons.nothing_paired(folder, items, neighbours)
     pairs = with_regions(pairs, wanted)
     if not set(wanted) <= {*PHASES, ENHANCED, *(pair.phase for pair in pairs)} - {""}:
@@ -65,7 +68,7 @@ def discover(folder: Path, regions: Sequence[str] = ()) -> Discovery:
     need_phase = bool(wanted) or len({pair.phase for pair in pairs} - {""}) > 1
     groups = _by_patient([studies.with_series(pair, need_phase=need_phase) for pair in pairs])
     outlined = [{pair.phase for pair in group} for group in groups.values()]
-    phases = common_phases(outlined)
+    phases = common_phases(outlined) if pairs else [""]
     # One phase stays an unnamed region, so that its columns are those of any other single scan.
     measured = wanted or {phase: phase if len(phases) > 1 else "" for phase in phases}
     patients = _identify(folder, groups, items, with_phase=not wanted and all(len(own) == 1 for own in outlined))
@@ -85,7 +88,7 @@ def discover(folder: Path, regions: Sequence[str] = ()) -> Discovery:
         elif any(item.role != "scan" or not (item.phase or item.dicom) for item in patient.loose):
             unused.append(case)
         rows += [(case, *_cells(pair, patient, phase), measured[phase]) for phase, pair in chosen.items()]
-    if len(unpaired) == len(patients):
+    if len(unpaired) == len(patients) and not to_correct:
         case, why = next(iter(unpaired.items()))
         raise InputError(f"No patient in {folder} has all that is to be measured. {case}: {why}")
     manifest = pd.DataFrame(rows, columns=_COLUMNS)

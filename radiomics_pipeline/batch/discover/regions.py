@@ -31,7 +31,7 @@ def region_key(name: str) -> str:
 def with_regions(pairs: list[Pair], wanted: Collection[str]) -> list[Pair]:
     """The pairs, with a region's name as the phase of those that have one. `wanted` are a model's regions."""
     pairs = _with_enhanced(pairs, wanted)
-    depths = range(1, max(len(pair.spelt) for pair in pairs))
+    depths = range(1, max((len(pair.spelt) for pair in pairs), default=0))
     splitters: list[Callable[[Case], Split]] = [partial(_at_folder, depth=depth) for depth in depths]
     for split in [*splitters, _after_code]:
         splits = _names(pairs, [split(pair.spelt) for pair in pairs])

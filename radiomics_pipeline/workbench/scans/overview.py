@@ -37,12 +37,13 @@ def page(visit: Visit) -> Response:
     study = visit.study
     pairing, files = pairing_of(study), study_features(study)
     lines, rows = lines_of(pairing, study.folder), pairing.kept
-    if (job := visit.job) and job.page == STEP.url:
+    if (job := visit.job) and job.page == STEP.url and job.option != "source":
         job.message = in_page_terms(job.message)
     return visit.render(
         "scans/overview.html",
         pairing=pairing,
-        lines=visit.paged(lines, lambda line: " ".join([line.state, *line.row.cells.values()]), size=25),
+        # What is looked for stands in the address, so it is never a file's name, which may hold the patient's.
+        lines=visit.paged(lines, lambda line: f"{line.row['ID']} {line.row['Region']} {line.state}", size=25),
         states=Counter(line.state for line in lines),
         patients=len({row["ID"] for row in rows}),
         phases=list(dict.fromkeys(row["Region"] for row in rows if row["Region"])),

@@ -8,6 +8,8 @@ from scans.phantom import IMAGE, MASK, save
 from radiomics_pipeline.batch.correct import storage
 from radiomics_pipeline.batch.correct.doubts import doubts
 from radiomics_pipeline.batch.correct.searching import search_into
+from radiomics_pipeline.batch.discover import discover
+from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import read_table
 from segmentation_io.structures import Structure, structures_in
@@ -109,3 +111,23 @@ def test_the_labels_of_a_mask_without_names_are_counted(tmp_path):
     path = save(np.where(MASK, 3, np.roll(MASK, 5, axis=0)).astype(np.uint8), tmp_path / "mask.nii.gz")
     assert [one.label for one in structures_in(path)] == ["1", "3"]
     assert structures_in(path, unnamed=False) == []
+
+
+def test_a_folder_in_which_nothing_pairs_is_listed_to_correct(tmp_path, manifest):
+    for name in ("Smith_John_001", "Jones_Mary_002", "Brown_Anne_003"):
+        add_patient(tmp_path / "scans", name, ["image", "mask1", "mask2"])
+    with pytest.raises(InputError, match="could be paired"):
+        discover(tmp_path / "scans")
+    pairing = search(tmp_path / "scans", manifest)
+    assert list(reasons(pairing, manifest)) == ["001", "002", "003"]
+    assert [(len(row.scans), len(row.masks), row["Mask"]) for row in pairing.rows] == [(1, 2, "")] * 3
+
+
+def test_a_new_id_holds_in_each_phase_and_a_lacking_phase_is_a_doubt(tmp_path, manifest):
+    for name in ("P1/arterial", "P1/venous", "P2/arterial", "P2/venous"):
+        add_patient(tmp_path / "scans", name)
+    pairing = search(tmp_path / "scans", manifest)
+    pairing.rename(pairing.rows[0], "A1")
+    assert [row["ID"] for row in pairing.rows] == ["A1", "A1", "P2", "P2"] and not reasons(pairing, manifest)
+    pairing.rows[3].left_out = True
+    assert "no row for venous" in reasons(pairing, manifest)["P2"].reason
