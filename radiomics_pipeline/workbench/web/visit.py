@@ -136,7 +136,7 @@ class Visit:
         self.site.launcher.start(self.study, title, tasks, page=page, then=then, typed=self._typed())
         self._started = True
 
-    def render(self, template: str, /, status_code: int = 200, **values: Any) -> Response:
+    def render(self, template: str, status_code: int = 200, /, **values: Any) -> Response:
         """Fill in a page."""
         form = self._last_attempt()
         shared = {"visit": self, "study": self.study, "job": self.job, "form": form}
