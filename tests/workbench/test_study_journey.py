@@ -6,8 +6,9 @@ import shutil
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
-from radiomics_pipeline.cli import main
+from radiomics_pipeline.cli.program import app
 
 pytestmark = pytest.mark.slow
 
@@ -39,7 +40,7 @@ def repeat(page, output):
     """Run the page's own command into another folder, and return its metrics."""
     words = shlex.split(page.text_content(".command pre"))[1:]
     words[words.index("--output") + 1] = output
-    main([*words, "--jobs", "1"])
+    assert CliRunner().invoke(app, [*words, "--jobs", "1"], catch_exceptions=False).exit_code == 0
     return pd.read_csv(f"{output}/tables/metrics.csv")
 
 
@@ -47,6 +48,7 @@ def test_a_study_by_clicks_gives_the_command_lines_numbers(page, server, data, t
     clinical = pd.read_csv(data / "scans/lidc-nodules/clinical.csv").groupby("malignant")
     ours = hospital(tmp_path / "ours", data, clinical.head(20))
     theirs = hospital(tmp_path / "theirs", data, clinical.tail(15))
+    page.set_default_timeout(120_000)
     monkeypatch.chdir(server.study.folder)
     # One worker for each job costs the least.
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")

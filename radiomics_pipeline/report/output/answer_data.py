@@ -33,6 +33,7 @@ def answer_of(results: Results, chapters: Sequence[Chapter] = ()) -> Answer:
         table=ShownTable.model_validate(table, from_attributes=True) if table else _every_model(results),
         findings=answer.findings(results),
         cautions=answer.cautions(results),
+        notes=list(results.notes),
         figures=[
             ShownFigure(name=own.name, label=label, title=own.description, caption=own.caption, inches=own.inches)
             for chapter in chapters

@@ -51,6 +51,7 @@ class Answer(BaseModel):
     table: ShownTable
     findings: dict[str, list[str]]  # by heading
     cautions: list[str]
+    notes: list[str] = []
     figures: list[ShownFigure]
     cross_validated: CrossValidated | None = None  # a validation has none
 

@@ -4,10 +4,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from radiomics_pipeline.workbench.train.kept import Kept
 from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.table.choices import Choices
 from radiomics_pipeline.workbench.table.reading import EXCLUSIONS, FEATURES, MANIFEST
+from radiomics_pipeline.workbench.train.kept import Kept
 
 _TOPICS = {
     "the choice of tables": ("tables", "with_scans"),
