@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables.cells.categories import natural_key
 from radiomics_pipeline.tables.cells.table import as_text
 from radiomics_pipeline.tables.columns import kinds
-from radiomics_pipeline.tables.join.joined import Joined
+from radiomics_pipeline.tables.join.joined import Disagreement, Joined
 
 NUMBERS, CATEGORIES, IDS, UNREADABLE = "numbers", "categories", "IDs", "unreadable"
 _BINS, _FEW_NUMBERS = 16, 12
@@ -48,8 +49,9 @@ def _distribution(joined: Joined, predictors: Predictors, column: str) -> Distri
             return Distribution(item, _empty_cells(joined, column))
         if column in read.cells:
             return _of_values(read.inputs[column], read.cells[column])
-        if item.levels:
-            return _of_text(joined.text(column), item)
+        if item.levels or len(set(filter(None, joined.typed(column)))) <= _FEW_NUMBERS:
+            with suppress(Disagreement):
+                return _of_text(joined.text(column), item)
         return _of_values(item, joined.read(column, item).values)
     except InputError:
         return Distribution(UNREADABLE, _empty_cells(joined, column))
@@ -77,7 +79,8 @@ def _of_text(cells: list[str], item: Input) -> Distribution:
     counts = Counter(filter(None, cells))
     order = {level: place for place, level in enumerate(item.levels)}
     levels = sorted(counts, key=lambda level: (order.get(level, len(order)), natural_key(level)))
-    return Distribution(CATEGORIES, cells.count(""), tuple(counts[level] for level in levels), tuple(levels))
+    holds = CATEGORIES if item.levels else NUMBERS
+    return Distribution(holds, cells.count(""), tuple(counts[level] for level in levels), tuple(levels))
 
 
 def _empty_cells(joined: Joined, column: str) -> int:

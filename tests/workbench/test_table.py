@@ -129,3 +129,13 @@ def test_features_are_joined_with_the_exclusions_and_need_no_clinical_column(ser
     inputs = study_inputs(server.study)
     assert (inputs.lacking, inputs.has_features) == ([], True)
     assert inputs.options == {"outcome": "LN", "ignore": ["Size"], "exclude": str(folder / "exclusions.csv")}
+
+
+def test_a_column_that_is_gone_does_not_tick_the_others_again(server, patients):
+    add(server, patients.assign(Age=patients["Size"][::-1].to_numpy(), Weight=np.roll(patients["Size"], 3) + 30))
+    save(server, toggle=["Age", "Size"], outcome="LN")
+    without_age = patients.assign(Weight=np.roll(patients["Size"], 3) + 30)
+    without_age.to_csv(server.study.folder / "labs.csv", index=False)
+    assert 'no column "Age"' in study_inputs(server.study).lacking[0]
+    assert not refusals(save(server))
+    assert study_inputs(server.study).options == {"outcome": "LN", "ignore": ["Size"]}

@@ -61,7 +61,8 @@ def _take_ticks(visit: Visit, choices: Choices) -> None:
     ticked = {name for place, name in enumerate(shown) if str(place) in places}
     vouched = [name for name in shown if name in ticked - before and name not in choices.unticked]
     choices.vouched = [name for name in shown if name in {*choices.vouched, *vouched, visit.text("vouch")}]
-    choices.unticked = [name for name in shown if name not in ticked and (name in before or name in choices.unticked)]
+    unticked = (set(choices.unticked) - (ticked - before)) | (before - ticked)
+    choices.unticked = [name for name in shown if name in unticked]
     if visit.text("ticks") == "advised":
         choices.vouched, choices.unticked = [], []
     choices.categories = [name for at, name in enumerate(shown) if visit.text(f"read-{at}") == "categories"]

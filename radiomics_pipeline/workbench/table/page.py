@@ -27,7 +27,7 @@ _ENCODINGS = {
 _PLACES = {
     **{option: option for option in ("tables", "id", "encoding")},
     **{option: option for option in ("outcome", "time", "horizon", "missing", "patient", "site", "split", "exclude")},
-    **{"positive": "values", "negative": "values", "ordered": "kind", "recipe": "about"},
+    **{"positive": "values", "negative": "values", "ordered": "values", "recipe": "about"},
     **{"predictors": "predictors", "ignore": "predictors"},
 }
 
@@ -44,6 +44,7 @@ def page_values(study: Study) -> dict[str, Any]:
     def offered(test: Callable[[Row], bool], *chosen: str) -> list[str]:
         return [name for name in dict.fromkeys([*(row.name for row in columns if test(row)), *chosen]) if name]
 
+    advised = reading.unvouched or reading.found
     words = [*choices.about.get("labels", ()), *choices.about.get("units", ())]
     outcome = next((row.spread for row in columns if row.name == choices.outcome), None)
     return {
@@ -68,7 +69,7 @@ def page_values(study: Study) -> dict[str, Any]:
         "described": list(dict.fromkeys([*predictors, *words])),
         "absentees": absentees(reading),
         # A caution on one column's timing stands while the predictors are named for the sake of another.
-        "cautions": advised.cautions if (advised := reading.unvouched or reading.found) else [],
+        "cautions": advised.cautions if advised and advised.meanings else [],
         "refusals": _by_place(reading),
         "to_do": still_to_do(study, choices),
         "line": _command(study, choices, reading),

@@ -57,6 +57,22 @@ def files_read(study: Study, choices: Choices) -> list[Path]:
 
 def read(study: Study, choices: Choices) -> Reading:
     """Inspect the tables with these choices."""
+    if not choices.about:
+        return _read(study, choices)
+    from radiomics_pipeline.recipe import Recipe
+    from radiomics_pipeline.study.inspection import Refusal
+
+    # Only labels and units concern the tables, which need not be read again for a change of the other words.
+    of_columns = {key: choices.about[key] for key in ("labels", "units") if key in choices.about}
+    try:
+        Recipe.from_mapping({"about": choices.about}, source="recipe")
+    except InputError as error:
+        reading = _read(study, replace(choices, about={}))
+        return replace(reading, refusals=[*reading.refusals, Refusal(str(error), "recipe")])
+    return _read(study, replace(choices, about=of_columns))
+
+
+def _read(study: Study, choices: Choices) -> Reading:
     scans, options = scans_table(study, choices), choices.options()
     tables = [*([str(scans)] if scans else []), *(source.argument(study) for source in choices.tables)]
     if not tables:
@@ -78,7 +94,8 @@ def read(study: Study, choices: Choices) -> Reading:
     others = inspected(ignore=[*unticked, *vouched])
     if not vouched or others.found is None:
         return others
-    named = inspected(predictors=[*others.found.with_role("clinical"), *vouched])
+    advised = [name for name in others.found.with_role("clinical") if name not in purposes]
+    named = inspected(predictors=[*advised, *vouched])
     standing = [one for one in others.refusals if one.option == "ignore" and one not in named.refusals]
     return replace(named, refusals=[*named.refusals, *standing], unvouched=others.found)
 
@@ -97,9 +114,11 @@ def _inspected(arguments: str, _stamps: tuple[str, ...]) -> Reading:
         try:
             found = inspection(InspectOptions.checked(left), Run())
         except InputError as error:
-            refusals.append(_placed(Refusal(str(error), error.option)))
-            fewer = _without(left, error.option)
-            if error.option in _ESSENTIAL or fewer == left:
+            # A doubtful code among the outcome's levels is settled with its other values.
+            refused = "ordered" if error.option == "missing" and ": the outcome " in str(error) else error.option
+            refusals.append(_placed(Refusal(str(error), refused)))
+            fewer = _without(left, refused)
+            if refused in _ESSENTIAL or fewer == left:
                 return Reading(tables, options, None, list(dict.fromkeys(refusals)))
             left = fewer
         else:
@@ -108,11 +127,13 @@ def _inspected(arguments: str, _stamps: tuple[str, ...]) -> Reading:
 
 def _without(options: dict[str, Any], refused: str | None) -> dict[str, Any]:
     recipe = options["recipe"]
-    if refused == "recipe" and "about" in recipe:
-        return options | {"recipe": {name: section for name, section in recipe.items() if name != "about"}}
     aside = _OUTCOME if refused in _OUTCOME else (refused,)
-    if refused != "recipe" and any(name in options for name in aside):
-        return {name: value for name, value in options.items() if name not in aside}
+    if any(name in options for name in aside):
+        fewer = {name: value for name, value in options.items() if name not in aside}
+        if refused in _OUTCOME[1:]:
+            # The outcome's column was found. As a predictor, its values would not be shown as they are typed.
+            fewer["ignore"] = [*fewer.get("ignore", ()), options["outcome"]]
+        return fewer
     repeats = {"tables": {"repeated": "average"}} if "repeated" in recipe.get("tables", {}) else {}
     return {name: value for name, value in options.items() if name in _ESSENTIAL} | {"recipe": repeats}
 

@@ -29,7 +29,7 @@ def status(study: Study) -> Status:
 @STEP.get("/")
 def page(visit: Visit) -> Response:
     """Show the tables as they read today."""
-    return visit.render("table/page.html", **page_values(visit.study))
+    return visit.render("table/templates/page.html", **page_values(visit.study))
 
 
 @STEP.post("/save")

@@ -19,6 +19,7 @@ ROLES = {
 }
 _WIDTH, _HEIGHT, _WIDEST_BAR = 96, 24, 16
 _LEVELS_SHOWN = 6
+_UNSETTLED = "You chose it for a purpose that is not settled yet."
 # No model can take what these hold, whoever vouches for them.
 _NEVER_PREDICTORS = ("IDs", "identifies patients", "dates", "paths", "free text", "empty")
 
@@ -57,7 +58,9 @@ class Row:
         levels, span = self.spread.levels, self.spread.span
         if span and not 0 < len(levels) <= _LEVELS_SHOWN:
             return f"{span[0]:.6g} to {span[1]:.6g} {self.unit}".strip()
-        named = [f"{level} ({count:,})" for level, count in zip(levels, self.spread.counts, strict=True)]
+        named = [
+            f"{level}\N{NO-BREAK SPACE}({count:,})" for level, count in zip(levels, self.spread.counts, strict=True)
+        ]
         more = f" and {len(named) - _LEVELS_SHOWN} more" if len(named) > _LEVELS_SHOWN else ""
         return ", ".join(named[:_LEVELS_SHOWN]) + more
 
@@ -86,6 +89,10 @@ def rows_of(reading: Reading, choices: Choices) -> list[Row]:
     for found in reading.found.columns.astype({"unit": object}).fillna({"unit": ""}).itertuples(index=False):
         name, role, spread = str(found.column), str(found.role), reading.found.distributions.get(str(found.column))
         advised_role, why = advice.get(name, ("", ""))
+        if name in purposes and role == "clinical":
+            role, advised_role, why = "left out", "left out", _UNSETTLED
+        if name == choices.outcome and role != "outcome":
+            role, advised_role, why = "outcome", "outcome", _UNSETTLED
         usable = spread is not None and spread.holds not in _NEVER_PREDICTORS and name not in purposes
         free = role == "clinical" or (role == "left out" and usable)
         rows.append(Row(name, role, why if advised_role == role else str(found.reason), str(found.unit), spread, free))

@@ -17,7 +17,7 @@ _PHRASES = {
     r"--predictors names (?=\S)": "you ticked ",
     r"--(site|patient|split) names it\.": r"It is the \1 column, under Further options.",
     r"`extract` measured it": "It was measured on the scans",
-    r"Give --outcome to see": "Choose the outcome to see",
+    r"Give --outcome to see": "Settle the outcome to see",
     r"Say with --positive which": "Say which",
     r", and with --negative which": ", and which",
     r"or give --ordered to predict": "or choose “Ordered levels” to predict",
@@ -44,6 +44,7 @@ _PHRASES = {
     r"Correct the name in --missing \".*\"": "Remove that code",
     r"give --missing \".+?=VALUE\"": "mark it so",
     rf"give {_CODE}": "say so",
+    r"If (?:so|it means unknown), say so\. If it is a (.*?), say so": r"Say whether it means unknown or is a \1",
     r"with --missing": "under “Codes for unknown”",
     r"put " + re.escape(_AVERAGE): f"tick {_TICK_AVERAGE}",
     re.escape(_AVERAGE): _TICK_AVERAGE,
@@ -63,7 +64,11 @@ _PHRASES = {
     r" `radiomics-pipeline inspect` says why each column is left out\.": "",
     r"Add clinical columns, features, or Image and Mask": "Tick a column, or add scans or another table",
     r"Correct or remove that name in the recipe's about\.\w+": "Empty its label and its unit",
-    r"^recipe: about\.(?:(labels|units)\.)?(.*?)\. docs/recipes\.md lists the keys": r"The words for \2",
+    r"^recipe: (.*) docs/recipes\.md lists the keys\.": r"\1",
+    r"about\.outcome:": "“What it predicts”:",
+    r"about\.population:": "“For whom it is meant”:",
+    r"about\.scan:": "“The scan that it needs”:",
+    r"about\.(label|unit)s\.": r"The \1 of ",
     r"about\.units gives": "You give",
     r"about\.labels gives": "Its label gives",
     r"about\.labels": "The labels",
@@ -105,7 +110,7 @@ def suspected_column(message: str) -> str | None:
 def offered_codes(message: str) -> dict[str, str]:
     """Return the uses of --missing that a message proposes, each with the words for its button."""
     codes = {}
-    for found in [*re.finditer(_CODE, message), *_NOT_A_NUMBER.finditer(message)]:
+    for found in [*re.finditer(f"give {_CODE}", message), *_NOT_A_NUMBER.finditer(message)]:
         real, value = found.groupdict().get("real", ""), found["value"]
         if value != "VALUE":
             codes[f"{found['column']}{real}={value}"] = f"{value} {'is a true value' if real else 'means unknown'}"
