@@ -75,6 +75,8 @@ def test_names_and_dates_are_never_shown_and_a_changed_file_is_noticed(server, p
     assert "labs.csv has changed" in page.text and "70 patients of 70" in page.text
     (server.study.folder / "labs.csv").unlink()
     assert list(refusals(soup(server.get("/table/")))) == ["tables"]
+    save(server, remove="0")
+    assert study_inputs(server.study).lacking == ["Add a table and choose the outcome, under Table."]
 
 
 def test_ticking_one_column_vouches_for_no_other(server, patients):

@@ -63,7 +63,8 @@ class Choices:
         """Return the study's saved choices."""
         saved = study.choices("table")
         known = {item.name: saved[item.name] for item in fields(cls) if item.name in saved}
-        return cls(**known | {"tables": [Source(**source) for source in saved.get("tables", [])]})
+        known["tables"] = [Source(**source) for source in saved.get("tables", [])]
+        return cls(**known)
 
     def save(self, study: Study) -> None:
         """Keep the choices, and write the part of them that the command line takes as a recipe."""

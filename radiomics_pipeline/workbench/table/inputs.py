@@ -6,7 +6,7 @@ from typing import Any
 
 from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.table.choices import Choices
-from radiomics_pipeline.workbench.table.reading import FEATURES, MANIFEST, files_read, read
+from radiomics_pipeline.workbench.table.reading import FEATURES, MANIFEST, files_read, read, scans_table
 from radiomics_pipeline.workbench.table.wording import plain
 
 
@@ -46,7 +46,7 @@ def still_to_do(study: Study, choices: Choices) -> list[str]:
         lacking.append("Measure the scans, under Scans.")
     elif choices.with_scans and measured and (result := study.result("features")) and result.out_of_date:
         lacking.append("The scans have changed since they were measured. Measure them again, under Scans.")
-    if not choices.outcome:
+    if not choices.outcome or not (choices.tables or scans_table(study, choices)):
         lacking.append(f"{'Choose' if choices.tables else 'Add a table and choose'} the outcome, under Table.")
     elif choices.kind == "survival" and not choices.time:
         lacking.append("Choose the time of follow-up, under Table.")

@@ -97,5 +97,5 @@ def _command(study: Study, choices: Choices, reading: Reading) -> str:
         return ""
     options = reading.options | {"tables": [study.relative(table) for table in reading.tables]}
     if "exclude" in options:
-        options["exclude"] = study.relative(options["exclude"])
+        options["exclude"] = study.relative(reading.options["exclude"])
     return command_line("inspect", options | {"recipe": RECIPE_FILE if choices.recipe() else None})

@@ -63,7 +63,7 @@ def read(study: Study, choices: Choices) -> Reading:
     from radiomics_pipeline.study.inspection import Refusal
 
     # Only labels and units concern the tables, which need not be read again for a change of the other words.
-    of_columns = {key: choices.about[key] for key in ("labels", "units") if key in choices.about}
+    of_columns = {key: words for key, words in choices.about.items() if isinstance(words, dict)}
     try:
         Recipe.from_mapping({"about": choices.about}, source="recipe")
     except InputError as error:

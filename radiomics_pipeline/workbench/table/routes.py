@@ -10,6 +10,7 @@ from radiomics_pipeline.workbench.table.choices import Choices, record_table
 from radiomics_pipeline.workbench.table.form import take_form
 from radiomics_pipeline.workbench.table.inputs import is_refused
 from radiomics_pipeline.workbench.table.page import page_values
+from radiomics_pipeline.workbench.table.reading import scans_table
 from radiomics_pipeline.workbench.web import Status, Step, Visit
 
 STEP = Step("table", "Table", __package__)
@@ -21,7 +22,7 @@ def status(study: Study) -> Status:
     choices = Choices.of(study)
     if any(source.has_changed(study) for source in choices.tables):
         return Status("stale", "A table has changed")
-    if not choices.outcome:
+    if not choices.outcome or not (choices.tables or scans_table(study, choices)):
         return Status("attention", "Choose the outcome") if choices.tables else Status()
     return Status("attention") if choices.refused else Status("done", "Outcome chosen")
 
