@@ -78,13 +78,13 @@ class Pairing:
             row.correct({"Label": label})
 
     def keep_corrections(self, earlier: Pairing) -> None:
-        """Carry a person's work over to this, a newer search. From another source, only that on the same files."""
-        same_source = earlier.source == self.source
+        """Carry a person's work over to this, a newer search. Another folder or manifest starts afresh."""
+        if earlier.source != self.source:
+            return
+        self.structure = earlier.structure
         # An ID comes after the files, as it can change when patients are added.
-        rules = [("Image", "Mask", "Series", "Region"), ("Image", "Mask", "Series")]
-        if same_source:
-            rules += [("ID", "Region"), ("Image", "Series"), ("Mask",)]
-            self.structure = earlier.structure
+        files = ("Image", "Mask", "Series")
+        rules = [(*files, "Region"), files, ("ID", "Region"), ("Image", "Series"), ("Mask",)]
         searched = [row for row in earlier.rows if row.found is not None]
         before = match(self.rows, searched, rules, lambda row: row.found or {})
         renamed = {old.found["ID"]: old["ID"] for old in before.values() if old.found and "ID" in old.corrections}
@@ -95,12 +95,11 @@ class Pairing:
             row.cells |= old.corrections
             row.key, row.left_out, row.corrected_at = old.key, old.left_out, old.corrected_at
             row.checked = old.checked and old.doubt == row.doubt
-        if same_source:
-            matched = {old.key for old in before.values()}
-            # A row whose files a person chose does not depend on the search.
-            self.rows += [
-                old for old in earlier.rows if old.key not in matched and old.corrections.keys() & {"Image", "Mask"}
-            ]
+        matched = {old.key for old in before.values()}
+        # A row whose files a person chose does not depend on the search.
+        self.rows += [
+            old for old in earlier.rows if old.key not in matched and old.corrections.keys() & {"Image", "Mask"}
+        ]
 
     def follow(self, manifest: Iterable[Cells]) -> None:
         """Take over a manifest that was edited in another program. It has the last word."""
