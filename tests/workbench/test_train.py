@@ -18,6 +18,7 @@ from radiomics_pipeline.workbench.jobs.task import JobFiles, Task
 from radiomics_pipeline.workbench.table.choices import Choices, record_table
 from radiomics_pipeline.workbench.train.kept import RUNS, new_key, note
 from radiomics_pipeline.workbench.train.other_cohort import OtherCohort
+from radiomics_pipeline.workbench.train.step import keep_demo
 
 BASIS = CrossValidated(size="60 patients, 30 events", patients="p", outcomes="o", figures={"AUC": "0.7"}, chosen=False)
 ANSWER = Answer(
@@ -171,3 +172,16 @@ def test_a_validation_starts_only_for_the_cohort_that_was_shown(server, table, s
     server.post("/train/validate", {"run": "a", "table": "patients.csv"})
     assert "Another model or cohort" in server.post("/train/validate/start", fields, page="/train/validate").text
     assert not started
+
+
+def test_the_demo_is_a_run_that_a_first_exclusion_outdates(server, table):
+    write_run(server.study, "demo", notes=["Size has gaps."])
+    server.study.record("runs/demo", "demo", {"output": "runs/demo"}, [table])
+    keep_demo(server.study, table, "LN")
+    page = server.get("/train/runs/demo").text
+    assert all(
+        words in page for words in ("Synthetic demo", "radiomics-pipeline demo --output runs/demo", "Size has gaps.")
+    )
+    assert "Out of date" not in page
+    (server.study.folder / "exclusions.csv").write_text("ID,reason\n1,Artefacts\n")
+    assert "Changed since this was made: the exclusions." in server.get("/train/runs/demo").text
