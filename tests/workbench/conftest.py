@@ -3,6 +3,14 @@ from browser.chromium import launched
 from workbench.serving import serving, watched_page
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_key(tmp_path_factory):
+    """Keep the workbench's key out of the home folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(scope="module")
 def chromium():
     with launched() as browser:

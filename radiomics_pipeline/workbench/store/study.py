@@ -11,6 +11,7 @@ from typing import Any
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.workbench.store.disk import as_json, holding, read_json, write_json
 from radiomics_pipeline.workbench.store.results import Result, stamp
+from radiomics_pipeline.workbench.store.seal import seal
 
 STATE_FILE = "workbench.json"
 _PARTS = {"allowed": list, "choices": dict, "results": dict}
@@ -47,12 +48,12 @@ class Study:
         return study
 
     def state(self) -> dict[str, Any]:
-        """All of workbench.json."""
+        """All of workbench.json, but for any places that somebody else chose."""
         path = self.folder / STATE_FILE
         try:
             state = {part: kind() for part, kind in _PARTS.items()} | (read_json(path) or {})
             if all(isinstance(state[part], kind) for part, kind in _PARTS.items()):
-                return state
+                return state if state.get("seal") == seal(state["allowed"]) else state | {"allowed": []}
         except ValueError, TypeError:
             pass
         raise InputError(
@@ -68,7 +69,7 @@ class Study:
             before = as_json(state)
             yield state
             if as_json(state) != before:
-                write_json(self.folder / STATE_FILE, state)
+                write_json(self.folder / STATE_FILE, state | {"seal": seal(state["allowed"])})
 
     def choices(self, step: str) -> dict[str, Any]:
         """What the user has chosen in a step."""

@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.store.results import stamp
 
@@ -65,6 +67,12 @@ class Choices:
         known = {item.name: saved[item.name] for item in fields(cls) if item.name in saved}
         known["tables"] = [Source(**source) for source in saved.get("tables", [])]
         return cls(**known)
+
+    @property
+    def version(self) -> str:
+        """A text that changes with any choice. A form carries it, to tell whether it shows the present ones."""
+        tables = [[source.path, source.sheet] for source in self.tables]
+        return xxh3_64_hexdigest(ascii(asdict(self) | {"tables": tables, "refused": None}).encode())
 
     def save(self, study: Study) -> None:
         """Keep the choices, and write the part of them that the command line takes as a recipe."""

@@ -14,6 +14,7 @@ from radiomics_pipeline.workbench.table.reading import scans_table
 from radiomics_pipeline.workbench.web import Status, Step, Visit
 
 STEP = Step("table", "Table", __package__)
+_STALE = "That page was older than the last saved choices, so nothing was changed. These are the choices as they stand."
 
 
 @STEP.status
@@ -37,6 +38,7 @@ def page(visit: Visit) -> Response:
 def save(visit: Visit) -> Response:
     """Keep the form, and then add any table that it names, so that a wrong path loses nothing."""
     study, choices = visit.study, Choices.of(visit.study)
+    visit.require_version(choices.version, _STALE)
     take_form(visit, choices)
     try:
         if path := visit.chosen("table", required=bool(visit.text("add"))):

@@ -16,6 +16,7 @@ from radiomics_pipeline.workbench.train.step import STEP
 from radiomics_pipeline.workbench.web import Visit
 
 _OWN = "own"
+_STALE = "The choices under Table have changed since that page was shown. Check them here, and train again."
 _TICKS = ("thorough", "keep_rows")
 # The step that mends an error, by the option at fault. Any other option that this page lacks is set under Table.
 _OWNERS = {"exclude": "outlines", "params": "scans", "engine": "scans", "any_units": "scans", "as_stored": "scans"}
@@ -51,6 +52,7 @@ def start(visit: Visit) -> Response:
     from radiomics_pipeline.recipe.guide import recipe_guides
 
     study, chosen, guides = visit.study, visit.text("recipe"), recipe_guides()
+    visit.require_version(Choices.of(study).version, _STALE)
     if (inputs := study_inputs(study)).lacking:
         raise InputError("Something has changed since this page was opened, and training cannot start yet.")
     if chosen != _OWN and chosen not in guides:

@@ -126,6 +126,12 @@ class Visit:
             raise InputError(f"There is nothing at {path}. Check the path, or use Browse.", option=name)
         return self.study.allow(path)
 
+    def require_version(self, present: str, message: str) -> None:
+        """Refuse a form whose field "version" says that it shows an earlier state, as in a second tab."""
+        if self.text("version") not in ("", present):
+            self.form = FormData()  # What the stale form held must not fill the present one.
+            raise InputError(message)
+
     def paged[Row](self, rows: Iterable[Row], text: Callable[[Row], str] = str, size: int = 50) -> Paged[Row]:
         """The page of a list that the address asks for."""
         return Paged(rows, self.query, text, size)
