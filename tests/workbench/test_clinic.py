@@ -9,12 +9,12 @@ from playwright.sync_api import expect
 from scans import exports, phantom
 from workbench import clinic_cases
 
-from radiomics_pipeline import predict
+from radiomics_pipeline import predict, train
 from radiomics_pipeline.commands.one_patient import check_values, require_one_patient, write_values
 from radiomics_pipeline.predictor import save
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.report.description import describe
-from radiomics_pipeline.report.patient_form import patient_result
+from radiomics_pipeline.report.patient_form import form_without_scans, patient_result
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.workbench.clinic import scans
 from radiomics_pipeline.workbench.clinic.models import model_keys
@@ -34,10 +34,10 @@ def dicom_export(folder):
     return folder, exports.write(exports.rtstruct(structures), folder / "RS.dcm")
 
 
-def start(server, folder, case="A1", model=None):
+def start(server, folder, case="A1", model=None, source="scores"):
     save(model or hand_made.survival_model(), folder / "model.zip")
     server.post("/clinic/models", {"model_file": folder / "model.zip"})
-    server.post(f"/clinic/models/{model_keys(server.study)[0]}/patients", {"id": case, "source": "scores"})
+    server.post(f"/clinic/models/{model_keys(server.study)[0]}/patients", {"id": case, "source": source})
     return next(patient for patient in all_patients(server.study) if patient.id == case)
 
 
@@ -82,6 +82,13 @@ def test_every_bad_value_has_its_message_beside_its_field(server, tmp_path):
     assert "field-error" not in beside(text, 0)
     assert "marked as not done" in beside(text, 1)
     assert server.finish() is None
+
+
+def test_a_doubtful_code_can_be_vouched_for_by_its_own_number_alone(server, tmp_path):
+    patient = start(server, tmp_path)
+    assert 'value="Age!=999"' in beside(send(server, patient, "values", {"value-0": "999"}), 0)
+    assert "field-error" not in beside(send(server, patient, "values", {"value-0": "999", "true-0": "Age!=999"}), 0)
+    assert "field-error" in beside(send(server, patient, "values", {"value-0": "999", "true-0": "Age!=99"}), 0)
 
 
 def test_a_stale_form_changes_nothing_and_the_next_patient_starts_empty(server, tmp_path):
@@ -181,3 +188,30 @@ def test_a_dicom_export_gives_the_risk_of_predict(page, server, tmp_path):
     assert b"CASE-0417" not in left
     assert str(export).encode() not in left
     assert structures.exists()
+
+
+@pytest.mark.slow
+def test_two_regions_and_their_ready_scores_give_one_risk(server, tmp_path):
+    brightness = clinic_cases.write_cohort(tmp_path, 40)
+    early = pd.read_csv(tmp_path / "manifest.csv").assign(Region="early")
+    clinic_cases.write_cohort(tmp_path / "late", 40, seed=5)
+    late = early.assign(Region="late", Image="late/" + early["Image"])
+    pd.concat([early, late]).to_csv(tmp_path / "both.csv", index=False)
+    outcomes = pd.DataFrame({"ID": brightness.index, "LN": (brightness.to_numpy() > brightness.median()) * 1})
+    model = train([tmp_path / "both.csv", outcomes], outcome="LN", params="ct-107", split="none", jobs=1).predictor
+    expected = predict(model, tmp_path / "both.csv", jobs=1).set_index("ID").loc["P03"]
+
+    def shown(patient):
+        assert server.finish().state == "done"
+        return float(re.search(r'data-risk="(.*?)"', server.get(patient.url).text)[1])
+
+    scanned = start(server, tmp_path, "A1", model, "scans")
+    files = {"image-0": tmp_path / "P03_image.nii.gz", "image-1": tmp_path / "late/P03_image.nii.gz"}
+    text = send(server, scanned, "files", files | dict.fromkeys(["mask-0", "mask-1"], tmp_path / "P03_mask.nii.gz"))
+    assert text.count("data-viewer=") == 2
+    send(server, scanned, "values", {"checked": "on"})
+    assert shown(scanned) == pytest.approx(expected["risk"], rel=1e-12)
+
+    typed, fields = start(server, tmp_path, "A2", model), form_without_scans(model).fields
+    send(server, typed, "values", {f"value-{at}": float(expected[one.name]) for at, one in enumerate(fields)})
+    assert shown(typed) == pytest.approx(expected["risk"], rel=1e-12)
