@@ -27,9 +27,9 @@ def start_page(visit: Visit) -> Response:
             predictor = opened_model(study, key)
             models[key] = (describe(predictor).title, predictor)
     kept = all_patients(study)
-    listing = {"patients": visit.paged(kept, lambda patient: patient.id, 20), "keys": [one.key for one in kept]}
+    patients, keys = visit.paged(kept, lambda patient: patient.id, 20), [patient.key for patient in kept]
     runs, folder = list(trained_models(study)), study.folder / FOLDER
-    return visit.render("clinic/start.html", models=models, runs=runs, folder=folder, **listing)
+    return visit.render("clinic/start.html", models=models, runs=runs, folder=folder, patients=patients, keys=keys)
 
 
 @STEP.post("/models")
@@ -53,8 +53,13 @@ def model_page(visit: Visit) -> Response:
     from radiomics_pipeline.report.patient_form import form_with_scans, form_without_scans
 
     predictor = opened_model(visit.study, visit.path["model"])
-    forms = {"with_scans": form_with_scans(predictor), "without_scans": form_without_scans(predictor)}
-    return visit.render("clinic/model.html", predictor=predictor, about=describe(predictor), **forms)
+    return visit.render(
+        "clinic/model.html",
+        predictor=predictor,
+        about=describe(predictor),
+        with_scans=form_with_scans(predictor),
+        without_scans=form_without_scans(predictor),
+    )
 
 
 @STEP.post("/models/{model}/patients")
