@@ -58,14 +58,14 @@ def test_the_workbench_starts_extracts_and_cancels(tmp_path):
 
         # Far more features, and a rim, leave much to do when the first case is finished.
         ask("/scans/extract", preset="ct-1130", rim="3")
-        job = follow(ask, until=lambda job: job["total"] == 100 and job["done"] > 0)
+        job = follow(ask, until=lambda job: job["progress"].startswith("Extracting") and job["done"] > 0)
         ask("/job/cancel", job=job["id"])
         assert follow(ask)["state"] == "cancelled"
         assert (study / "features.csv").read_bytes() == measured
         assert "cancelled" in ask("/scans/")
 
     pd.read_csv(scans / "manifest.csv").head(3).to_csv(scans / "three.csv", index=False)
-    expected = extract(scans / "three.csv", params="ct-107", jobs=1).filter(regex="^original_")
+    expected = extract(scans / "three.csv", params="ct-107", jobs=1).features.filter(regex="^original_")
     found = pd.read_csv(study / "features.csv", float_precision="round_trip")
     assert found[expected.columns].notna().all(axis="columns").sum() == 100
     assert expected.shape == (3, 107)
