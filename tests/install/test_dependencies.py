@@ -10,6 +10,8 @@ from packaging.utils import canonicalize_name
 ROOT = Path(__file__).parents[2]
 OURS = {"radiomics_pipeline", "segmentation_io"}
 OF_EXTRAS = {"distributed", "radiomics"}
+# Starlette imports this to read forms, but does not install it.
+USED_THROUGH_OTHERS = {"python-multipart"}
 
 
 def imported_libraries():
@@ -30,4 +32,4 @@ def test_the_declared_dependencies_are_those_that_the_source_imports():
     installed = packages_distributions()
     providers = {library: set(map(canonicalize_name, installed[library])) for library in imported_libraries()}
     assert [library for library, names in providers.items() if not names & declared] == []
-    assert declared - set().union(*providers.values()) == set()
+    assert declared - set().union(*providers.values()) == USED_THROUGH_OTHERS
