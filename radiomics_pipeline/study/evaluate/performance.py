@@ -48,6 +48,7 @@ def _on_opposite_sides(scored: PredictionSet, cutoffs: Mapping[str, float], one:
 
 
 def _measurement(estimate: Estimate) -> Measurement:
-    if isfinite(estimate.lower) and isfinite(estimate.upper):
+    # A few patients who are all ranked rightly give an interval of no width, which must not pass for certainty.
+    if isfinite(estimate.lower) and isfinite(estimate.upper) and estimate.lower < estimate.upper:
         return Measurement(value=estimate.value, lower=estimate.lower, upper=estimate.upper)
     return Measurement(value=estimate.value)

@@ -64,7 +64,7 @@ class Choices:
     def of(cls, study: Study) -> Choices:
         """Return the study's saved choices."""
         saved = study.choices("table")
-        known = {item.name: saved[item.name] for item in fields(cls) if item.name in saved}
+        known: dict[str, Any] = {item.name: saved[item.name] for item in fields(cls) if item.name in saved}
         known["tables"] = [Source(**source) for source in saved.get("tables", [])]
         return cls(**known)
 
