@@ -31,7 +31,7 @@ class ResultTable:
 RESULT_TABLES = {
     # Patients.
     "flow": ResultTable("step patients", "The steps from the rows read to the patients analysed."),
-    "left-out": ResultTable("ID reason", "Each patient who could not be analysed."),
+    "left-out": ResultTable("ID reason", "Each patient who was excluded, or could not be analysed."),
     "sets": ResultTable(
         "set patients events",
         "The training set, then the test sets. Rows are counted too if a patient has several.",

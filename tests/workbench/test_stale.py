@@ -1,11 +1,15 @@
 """What was chosen earlier, or by somebody else, does not pass for the user's present choice."""
 
+import os
 import re
 
 import pytest
 
+from radiomics_pipeline.workbench.outlines.decisions import Review
+from radiomics_pipeline.workbench.scans.step import pairing_of
 from radiomics_pipeline.workbench.store import Outside, Study
 from radiomics_pipeline.workbench.table.choices import Choices, record_table
+from radiomics_pipeline.workbench.table.inputs import still_to_do
 
 
 def version_on(server, page):
@@ -39,3 +43,28 @@ def test_a_received_study_brings_no_permissions(tmp_path, monkeypatch, home):
         received.allowed(theirs)
     received.allow(mine)
     assert received.state()["allowed"] == [str(mine)]
+
+
+def test_a_decision_follows_a_corrected_id(server, data):
+    folder, lidc = server.study.folder, data / "scans/lidc-nodules"
+    files = [f"{lidc}/images/LIDC-IDRI-000{n}.nii.gz,{lidc}/reader1/LIDC-IDRI-000{n}.nii.gz" for n in (4, 6)]
+    (folder / "manifest.csv").write_text(f"ID,Image,Mask\nP1,{files[0]}\nP2,{files[1]}\n")
+    review = Review(folder)
+    review.exclude(review.cases.patients["P1"], "Outline is incomplete")
+    review.accept(review.cases.patients["P2"])
+    # P2 is in use at first, and that refusal must move nothing.
+    for place, case in [(0, "P2"), (0, "P3"), (1, "P1")]:
+        row = pairing_of(server.study).rows[place]
+        server.post(f"/scans/row/{row.key}", {"ID": case, "Image": row["Image"], "Mask": row["Mask"]}, page="/scans/")
+    review = Review(folder)
+    assert review.excluded == {"P3": "Outline is incomplete"}
+    assert review.decision(review.cases.patients["P1"]) == "accepted"
+    assert not any(map(review.is_waiting, review.cases.patients.values()))
+
+
+@pytest.mark.parametrize(("measured", "stale"), [(1, True), (3, False)])
+def test_the_command_lines_features_are_not_trained_on_once_the_list_is_newer(tmp_path, measured, stale):
+    for name, time in [("manifest.csv", 2), ("features.csv", measured)]:
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (time, time))
+    assert ("Measure them again" in " ".join(still_to_do(Study.open(tmp_path), Choices()))) == stale

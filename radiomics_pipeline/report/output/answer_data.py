@@ -52,7 +52,7 @@ def _every_model(results: Results) -> ShownTable:
         rows=[
             [
                 f"{model} (final)" if model == results.predictor.final else model,
-                *(wording.interval(wording.concordance(results, model, name), 3) for name in sets),
+                *(_cell(wording.concordance(results, model, name), 3) for name in sets),
             ]
             for model in results.models
         ],
@@ -65,7 +65,7 @@ def _cross_validated(results: Results) -> CrossValidated:
     figures = {}
     for name in dict.fromkeys([outcome.concordance_metric, f"auc{main}", f"brier{main}", f"calibration_slope{main}"]):
         heading, decimals = wording.metric_format(outcome, name)
-        figures[heading] = wording.interval(wording.metric(results, final, CV, name), decimals)
+        figures[heading] = _cell(wording.metric(results, final, CV, name), decimals)
     rows = results.predictions
     rows = rows[(rows["set"] == CV) & (rows["model"] == final)]
     return CrossValidated(
@@ -74,6 +74,14 @@ def _cross_validated(results: Results) -> CrossValidated:
         outcomes=_digest(rows.filter(["ID", "outcome", "time"])),
         figures=figures,
         chosen=results.trained_by.final is None,
+    )
+
+
+def _cell(estimate: wording.Interval, decimals: int) -> str:
+    """Limits that coincide, as when a few patients are all ranked rightly, are no interval."""
+    value, lower, upper = estimate
+    return (
+        f"{wording.number(value, decimals)} (no interval)" if lower == upper else wording.interval(estimate, decimals)
     )
 
 

@@ -77,6 +77,15 @@ class Review:
         """Restore what stood before the last decision."""
         self._save(*self._history.pop())
 
+    def rename(self, earlier: str, case: str) -> None:
+        """Move a decision to the patient's corrected ID, or an excluded outline would be trained on under that."""
+        seen, reason = self._seen.get(earlier), self.excluded.get(earlier)
+        # What stood before an earlier decision on either ID may have been somebody else's.
+        self._history = [step for step in self._history if step[0] not in (earlier, case)]
+        if (seen or reason) and case not in self.excluded:
+            self._save(case, seen, reason)
+        self._save(earlier, None, None)
+
     def _sight(self, patient: Patient, *, accepted: bool) -> dict[str, Any]:
         return {"accepted": accepted, "stamp": self.stamp(patient), "digest": self._digest(patient)}
 

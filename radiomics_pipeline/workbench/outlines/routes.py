@@ -12,6 +12,7 @@ from radiomics_pipeline.workbench.outlines.cases import Cases, Patient, cases_of
 from radiomics_pipeline.workbench.outlines.decisions import EXCLUSIONS, RECORD, Review
 from radiomics_pipeline.workbench.outlines.viewer import add_viewer
 from radiomics_pipeline.workbench.scans.features import MANIFEST, study_features
+from radiomics_pipeline.workbench.scans.step import ON_RENAME
 from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.web import Status, Step, Visit
 
@@ -127,6 +128,14 @@ def undo(visit: Visit) -> Response:
         review.undo()
     patient = review.cases.patients.get(visit.text("id"))
     return visit.redirect(_address(patient) if patient else STEP.url)
+
+
+def _follow_new_id(study: Study, earlier: str, case: str) -> None:
+    if any((study.folder / name).exists() for name in (RECORD, EXCLUSIONS)):
+        Review(study.folder).rename(earlier, case)
+
+
+ON_RENAME.append(_follow_new_id)
 
 
 def _row_to_view(visit: Visit) -> tuple[Entry, Protocol | None]:

@@ -10,7 +10,7 @@ from radiomics_pipeline.batch.correct.rows import FILE_COLUMNS, Pairing, Row, ce
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.workbench.scans.choices import files_for, series_of, structures_of
 from radiomics_pipeline.workbench.scans.listing import lines_of, short_path
-from radiomics_pipeline.workbench.scans.step import STEP, editing, pairing_of
+from radiomics_pipeline.workbench.scans.step import ON_RENAME, STEP, editing, pairing_of
 from radiomics_pipeline.workbench.web import Visit
 
 _NEW = "new"
@@ -60,6 +60,7 @@ def correct_row(visit: Visit) -> Response:
             cells["Series"] = ""  # it named a series of the scan before
         if row.key == _NEW:
             pairing.rows.append(row := Row({"ID": case}))
+        earlier = row["ID"]
         pairing.rename(row, case)
         row.correct(cells)
         row.checked = True
@@ -71,6 +72,9 @@ def correct_row(visit: Visit) -> Response:
             raise InputError(
                 "Another row has this ID in the same phase. Give another, or leave that row out.", option="ID"
             )
+        if all(other["ID"] != earlier for other in pairing.rows):
+            for follow in ON_RENAME:
+                follow(visit.study, earlier, case)
     if {"Image", "Mask"}.intersection(replaced):
         return visit.redirect(f"{STEP.url}row/{row.key}", "Saved. Check the series and structure of the new files.")
     if doubt and doubt.column != "Region":

@@ -1,6 +1,6 @@
 """The step, and what all of its pages share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from radiomics_pipeline.batch.correct import storage
@@ -10,6 +10,8 @@ from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.web import Step
 
 STEP = Step("scans", "Scans", __package__)
+# Later steps add what must follow a patient from one ID to another. Each is called under the study's lock.
+ON_RENAME: list[Callable[[Study, str, str], None]] = []
 
 
 def pairing_of(study: Study) -> Pairing:

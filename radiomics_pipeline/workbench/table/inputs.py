@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from radiomics_pipeline.workbench.scans.features import study_features
 from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.table.choices import Choices
 from radiomics_pipeline.workbench.table.reading import FEATURES, MANIFEST, files_read, read, scans_table
@@ -44,7 +45,7 @@ def still_to_do(study: Study, choices: Choices) -> list[str]:
     lacking, measured = [], (study.folder / FEATURES).is_file()
     if choices.with_scans and not measured and (study.folder / MANIFEST).is_file():
         lacking.append("Measure the scans, under Scans.")
-    elif choices.with_scans and measured and (result := study.result("features")) and result.out_of_date:
+    elif choices.with_scans and measured and study_features(study).out_of_date:
         lacking.append("The scans have changed since they were measured. Measure them again, under Scans.")
     if not choices.outcome or not (choices.tables or scans_table(study, choices)):
         lacking.append(f"{'Choose' if choices.tables else 'Add a table and choose'} the outcome, under Table.")

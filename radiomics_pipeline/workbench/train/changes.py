@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from radiomics_pipeline.workbench.scans.features import study_features
 from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.table.choices import Choices
 from radiomics_pipeline.workbench.table.reading import EXCLUSIONS, FEATURES, MANIFEST
@@ -29,8 +30,7 @@ def changes(study: Study, run: Kept) -> list[str]:
     if run.result is None:
         return []
     found = [_file_words(Path(name)) for name in run.result.changed]
-    features = study.result("features")
-    if features and features.out_of_date and FEATURES in run.result.inputs:
+    if FEATURES in run.result.inputs and study_features(study).out_of_date:
         found.append("the scans")
     now, then = table_choices(study), run.facts.get("choices", {})
     for choice in then.keys() & now.keys():
