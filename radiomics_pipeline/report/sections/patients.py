@@ -135,7 +135,7 @@ def _testing_cautions(results: Results) -> Iterator[str]:
             "go by the intervals rather than the single figures."
         )
     if left_out := len(results.tables.get("left-out", ())):
-        yield f"{counted(left_out, 'patient')} {'was' if left_out == 1 else 'were'} left out; tables/left-out.csv says why."
+        yield f"The analysis leaves out {counted(left_out, 'patient')}; tables/left-out.csv says why."
     if results.split_at_random:
         yield "The test patients were drawn at random from one cohort: the model may do worse elsewhere."
     elif results.test_sets and CV in wording.evaluated_sets(results):
