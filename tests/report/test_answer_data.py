@@ -15,6 +15,13 @@ def test_the_figures_to_compare_by_are_the_cross_validated_ones(results):
     assert answer_of(results).cross_validated.figures["AUC"] == f"{auc.value:.3f} ({auc.lower:.3f} to {auc.upper:.3f})"
 
 
+def test_limits_that_coincide_are_shown_as_no_interval(results):
+    metrics = results.metrics.copy()
+    metrics.loc[metrics["metric"] == "auc", ["value", "lower", "upper"]] = 1.0
+    answer = answer_of(replace(results, tables=results.tables | {"metrics": metrics}))
+    assert {cell for row in answer.table.rows for cell in row[1:]} == {"1.000 (no interval)"}
+
+
 def test_the_digests_follow_the_training_patients_and_not_their_order(results):
     rows, own = results.predictions, answer_of(results).cross_validated
     assert with_predictions(results, rows[::-1]) == own
