@@ -130,6 +130,7 @@ def test_only_an_extraction_switches_extraction_off():
     assert list(inspect(scans)["role"]) == ["id", "scan", "scan"]
 
 
+@pytest.mark.slow
 def test_a_measured_feature_is_never_refused_as_recorded_afterwards():
     table = signal_cohort(patients=80, features=3).assign(
         original_firstorder_Mean=lambda t: 9 * t["LN"] + t["Age"] / 99

@@ -68,6 +68,7 @@ def test_a_failed_second_mask_does_not_cost_the_first(folder):
     assert not (folder / "f.reader2.csv").exists()
 
 
+@pytest.mark.slow
 def test_a_folder_leaves_a_manifest_that_works(folder):
     for name in ("images/P1.nii.gz", "images/P2.nii.gz", "masks/P1.nii.gz"):
         (folder / "-export" / name).parent.mkdir(parents=True, exist_ok=True)

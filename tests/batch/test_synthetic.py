@@ -1,6 +1,7 @@
 import nibabel as nib
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_predict
@@ -8,6 +9,7 @@ from sklearn.model_selection import cross_val_predict
 from radiomics_pipeline.batch.synthetic import write_synthetic_cohort
 
 
+@pytest.mark.slow
 def test_the_cohort_is_labelled_synthetic_and_its_scans_carry_signal(tmp_path):
     manifest, clinical = map(pd.read_csv, write_synthetic_cohort(tmp_path))
     assert list(manifest["ID"]) == list(clinical["ID"]) and manifest["ID"].str.startswith("SYNTHETIC-").all()

@@ -69,6 +69,7 @@ def test_a_model_of_one_phase_takes_one_and_refuses_several(hospital, tmp_path):
 
 @pytest.mark.parametrize("subfolders", [False, True])
 @pytest.mark.parametrize("kind", ["seg", "rtstruct", "nifti"])
+@pytest.mark.slow
 def test_a_dicom_study_with_a_mask_for_each_series(tmp_path, kind, subfolders):
     for case in ("P1", "P2"):
         own = tmp_path / "scans" / case

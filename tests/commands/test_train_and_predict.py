@@ -121,6 +121,7 @@ def test_a_damaged_model_file_is_refused(run, tmp_path):
         load(tmp_path / "model.zip")
 
 
+@pytest.mark.slow
 def test_a_rerun_removes_its_stale_files_and_no_others(run, tmp_path):
     shutil.copytree(run[0] / "out", tmp_path, dirs_exist_ok=True)
     stale = [tmp_path / name for name in ("tables/rad-score.csv", "figures/lasso-path.png", "figures/lasso-path.pdf")]
@@ -138,6 +139,7 @@ def command(*arguments):
     )
 
 
+@pytest.mark.slow
 def test_exit_statuses(run, tmp_path):
     folder, table, _ = run
     model, output = folder / "out/model.zip", tmp_path / "risks.csv"

@@ -4,6 +4,7 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -25,6 +26,7 @@ def imported_libraries():
     return {name.partition(".")[0] for name in names} - sys.stdlib_module_names - OURS - OF_EXTRAS
 
 
+@pytest.mark.slow
 def test_the_declared_dependencies_are_those_that_the_source_imports():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     requirements = map(Requirement, project["dependencies"])

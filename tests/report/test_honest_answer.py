@@ -29,6 +29,7 @@ def table():
     return signal_cohort(features=6).assign(set=["train"] * 140 + ["ext"] * 60)
 
 
+@pytest.mark.slow
 def test_noise_features_get_no_credit_for_what_shrinkage_gains():
     rng = np.random.default_rng(4)
     labs = pd.DataFrame(rng.normal(size=(400, 30))).add_prefix("lab")

@@ -130,6 +130,7 @@ def test_sets_with_like_names_get_their_own_files(results):
     assert len({chart.name for chart in charts}) == 19
 
 
+@pytest.mark.slow
 def test_a_run_that_finds_nothing_and_tests_nothing_says_so(tmp_path):
     table = pd.DataFrame({"y": np.arange(60) % 2, "original_glcm_Contrast": np.arange(60) // 2})
     write_report(train(table, outcome="y", split="none", jobs=1), tmp_path)
@@ -216,6 +217,7 @@ def test_the_methods_say_what_ran_and_the_checklist_what_is_left(results, folder
     assert shown == written.to_numpy().tolist() and (shown[32][2], shown[21][2]) == ("Yes", "Authors")
 
 
+@pytest.mark.slow
 def test_repeats_splits_variants_and_subgroups_are_shown(table, tmp_path):
     recipe = tmp_path / "recipe.yaml"
     recipe.write_text(

@@ -36,6 +36,7 @@ def test_a_validation_set_is_held_out_and_chooses_nothing(fit, table):
     assert alone.predictor.models["nomogram"].model_dump() == results.predictor.models["nomogram"].model_dump()
 
 
+@pytest.mark.slow
 def test_each_repeated_split_is_a_study_of_its_own(fit, table):
     settings = {"design": {"split_seeds": [3, 8]}}
     results, alone = fit(table, settings), [fit(table, {}, seed=seed) for seed in (3, 8)]
@@ -133,6 +134,7 @@ def test_comparators_keep_their_direction_and_their_own_patients(fit, table):
     assert {"Sex", "AFP"} <= set(results.tables["skipped"]["column"])
 
 
+@pytest.mark.slow
 def test_the_hard_vote_is_ranked_but_is_no_risk(fit, table, tmp_path):
     learners = {"use": ["logistic", "decision-tree", "knn", "svm"], "ensembles": ["hard-vote", "soft-vote", "stacking"]}
     with drawing_only("*-test", "shap-stack"):

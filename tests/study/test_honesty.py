@@ -43,6 +43,7 @@ def test_test_patients_change_no_fitted_number():
     assert risks(one, "nomogram", "cv").equals(risks(other, "nomogram", "cv"))
 
 
+@pytest.mark.slow
 def test_row_order_and_workers_change_nothing():
     table = signal_cohort()
     one = fit(table)
@@ -52,6 +53,7 @@ def test_row_order_and_workers_change_nothing():
     assert fit(table, seed=1).predictor.fingerprint != one.predictor.fingerprint
 
 
+@pytest.mark.slow
 def test_risks_stay_calibrated_among_many_useless_features():
     table = signal_cohort(patients=3200, features=400).assign(set=["train"] * 200 + ["test"] * 3000)
     assert 0.7 < metric(fit(table, split="set"), "nomogram", "calibration_slope") < 1.3

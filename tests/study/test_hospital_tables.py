@@ -60,6 +60,7 @@ def test_mistyped_values_are_named_and_a_high_marker_is_not():
         assert "CA19-9" not in note
 
 
+@pytest.mark.slow
 def test_derived_columns_reach_predict(tmp_path):
     table = labs()
     table.loc[0, "Lymphocytes"] = 0

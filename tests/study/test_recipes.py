@@ -87,6 +87,7 @@ def test_mistakes_are_named_by_key(tmp_path, text, message):
 
 
 @pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.slow
 def test_test_patients_change_no_fitted_number_and_predict_agrees(tmp_path, name):
     table = with_labs(signal_cohort(patients=140)).assign(set=["train"] * 100 + ["test"] * 40)
     changed = table.copy()
@@ -100,6 +101,7 @@ def test_test_patients_change_no_fitted_number_and_predict_agrees(tmp_path, name
     assert predict(one.predictor, table)["risk"][100:].to_numpy() == pytest.approx(risks(one).to_numpy(), abs=1e-9)
 
 
+@pytest.mark.slow
 def test_training_rows_are_saved_only_on_request(tmp_path):
     table = with_labs(signal_cohort(patients=120))
     recipe = shrunk(tmp_path, "stage-catboost", learners={"use": ["knn"], "options": {}}, final="knn")

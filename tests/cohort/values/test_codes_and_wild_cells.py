@@ -166,6 +166,7 @@ def test_an_impossible_value_gives_no_risk_unless_it_is_declared_true(clean):
     assert predict(clean, new, missing="Size!=2300")["risk"][0] > 0.99
 
 
+@pytest.mark.slow
 def test_a_wild_feature_or_ratio_does_not_move_the_models():
     rng = np.random.default_rng(0)
     x = np.c_[rng.normal(size=(160, 6)), rng.lognormal(1, 0.3, (160, 2))]

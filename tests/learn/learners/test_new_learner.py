@@ -49,6 +49,7 @@ def registered():
         yield
 
 
+@pytest.mark.slow
 def test_it_is_trained_reported_saved_and_used(tmp_path):
     table = signal_cohort(features=4)
     with drawing_only("roc-cv"):

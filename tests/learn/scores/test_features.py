@@ -158,6 +158,7 @@ def test_noise_gives_chance(method):
 
 @pytest.mark.parametrize("choose", [first_on_path, mrmr, eliminate])
 @pytest.mark.parametrize("kind", ["survival", "ordered"])
+@pytest.mark.slow
 def test_every_method_finds_the_two_columns_that_matter_to_other_outcomes(choose, kind):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(200, 8))

@@ -34,6 +34,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ["m.csv", "f.csv"])
+@pytest.mark.slow
 def test_the_default_recipe_uses_the_second_reading_and_reports_the_scanners(folder, name):
     cache = folder / ".radiomics-cache"
     results = train(folder / name, outcome="LN", params="ct-107", split="none", cache=cache, **QUICK)

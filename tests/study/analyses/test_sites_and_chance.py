@@ -75,6 +75,7 @@ def test_intervals_within_strata_cover():
     assert (np.mean(covered, axis=0) > 0.92).all()
 
 
+@pytest.mark.slow
 def test_noise_shifted_by_site_is_shown_up(fit, tmp_path):
     with drawing_only("sites-*"):
         results = fit(confounded(), FEW_FOLDS, site="site", output=tmp_path / "out")
@@ -170,6 +171,7 @@ def test_shuffles_and_draws_keep_patients_whole():
     assert copies.sum() == 40 and copies.max() > 1 and (copies % 1 == 0).all()
 
 
+@pytest.mark.slow
 def test_permutations_on_noise(fit, table, tmp_path):
     table["LN"] = np.random.default_rng(0).permutation(table["LN"])
     with drawing_only("permutations"):

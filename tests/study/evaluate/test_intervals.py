@@ -130,6 +130,7 @@ def test_a_clear_lead_is_tested_as_mann_and_whitney_would():
 
 
 @pytest.mark.parametrize(("test_sets", "candidates"), [(1, 2), (5, 2), (0, 2), (0, 10)])
+@pytest.mark.slow
 def test_noise_is_seldom_said_to_predict(test_sets, candidates):
     rng, y, folds, claims = np.random.default_rng(2), outcomes(100), np.arange(100) % 5, []
     models = ["nomogram", "blend", *map(str, range(candidates - 2))]
@@ -142,6 +143,7 @@ def test_noise_is_seldom_said_to_predict(test_sets, candidates):
     assert np.mean(claims) <= 0.04
 
 
+@pytest.mark.slow
 def test_the_held_out_patients_decide_the_headline():
     table = signal_cohort(patients=300, features=3).assign(set=["train"] * 180 + ["A"] * 100 + ["B"] * 20)
 
