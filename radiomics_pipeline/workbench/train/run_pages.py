@@ -5,11 +5,12 @@ from urllib.parse import quote
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from radiomics_pipeline.workbench.table.wording import plain
 from radiomics_pipeline.workbench.train.changes import changes, validation_changes
 from radiomics_pipeline.workbench.train.kept import RUNS, VALIDATIONS, Kept, find_kept, kept_in, rename
 from radiomics_pipeline.workbench.train.side_by_side import comparable_groups
 from radiomics_pipeline.workbench.train.step import STEP
-from radiomics_pipeline.workbench.web import Visit
+from radiomics_pipeline.workbench.web import Visit, reworded
 
 
 @STEP.get("/runs")
@@ -25,7 +26,8 @@ def answer_page(visit: Visit) -> Response:
     """Show what a run or a validation found."""
     kept, is_run = _addressed(visit), visit.path["shelf"] == RUNS
     changed = (changes if is_run else validation_changes)(visit.study, kept)
-    return visit.render("train/pages/answer.html", kept=kept, is_run=is_run, changed=changed)
+    in_words = _set_under_table if is_run else reworded
+    return visit.render("train/pages/answer.html", kept=kept, is_run=is_run, changed=changed, in_words=in_words)
 
 
 @STEP.post("/{shelf}/{name}/rename")
@@ -34,6 +36,10 @@ def give_name(visit: Visit) -> Response:
     kept = _addressed(visit)
     rename(visit.study, kept.key, visit.text("name"))
     return visit.redirect(STEP.url + quote(kept.key), notice="The name is saved.")
+
+
+def _set_under_table(sentence: str) -> str:
+    return plain(sentence).replace("say so.", "say so under Table.")
 
 
 def _addressed(visit: Visit) -> Kept:
