@@ -45,10 +45,25 @@ def test_a_received_study_brings_no_permissions(tmp_path, monkeypatch, home):
     assert received.state()["allowed"] == [str(mine)]
 
 
-def test_a_decision_follows_a_corrected_id(server, data):
+def list_two_patients(server, data):
     folder, lidc = server.study.folder, data / "scans/lidc-nodules"
     files = [f"{lidc}/images/LIDC-IDRI-000{n}.nii.gz,{lidc}/reader1/LIDC-IDRI-000{n}.nii.gz" for n in (4, 6)]
     (folder / "manifest.csv").write_text(f"ID,Image,Mask\nP1,{files[0]}\nP2,{files[1]}\n")
+    return folder
+
+
+def test_a_second_tab_does_not_undo_a_rows_correction(server, data):
+    list_two_patients(server, data)
+    row = pairing_of(server.study).rows[0]
+    page = f"/scans/row/{row.key}"
+    form = {"version": version_on(server, page), "ID": "P1", "Image": row["Image"], "Mask": row["Mask"]}
+    server.post(page, form | {"Label": "1"}, page=page)
+    assert "This row has changed" in server.post(page, form, page=page).text
+    assert pairing_of(server.study).rows[0]["Label"] == "1"
+
+
+def test_a_decision_follows_a_corrected_id(server, data):
+    folder = list_two_patients(server, data)
     review = Review(folder)
     review.exclude(review.cases.patients["P1"], "Outline is incomplete")
     review.accept(review.cases.patients["P2"])

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from starlette.responses import Response
+from xxhash import xxh3_64_hexdigest
 
 from radiomics_pipeline.batch.correct.doubts import doubts
 from radiomics_pipeline.batch.correct.rows import FILE_COLUMNS, Pairing, Row, cell_for
@@ -29,6 +30,7 @@ def row_page(visit: Visit) -> Response:
     return visit.render(
         "scans/row.html",
         row=row,
+        version=_version(row),
         is_new=row.key == _NEW,
         line=next((line for line in lines_of(pairing, study) if line.row is row), None),
         others=[other for other in pairing.patient(row) if other is not row],
@@ -50,6 +52,7 @@ def correct_row(visit: Visit) -> Response:
     others = {column: _other_file(visit, column) for column in FILE_COLUMNS}
     with editing(visit.study) as pairing:
         row = _row(pairing, visit.path["key"])
+        visit.require_version(_version(row), "This row has changed since that page was shown. Here it is as it stands.")
         cells = {column: visit.text(column) for column in ("Region", "Series", "Label")}
         for column, other in others.items():
             cells[column] = cell_for(other, study) if other else visit.text(column)
@@ -110,6 +113,10 @@ def _row(pairing: Pairing, key: str) -> Row:
         if row.key == key:
             return row
     raise InputError("That row is not in the list any more.")
+
+
+def _version(row: Row) -> str:
+    return xxh3_64_hexdigest(ascii([row[name] for name in ("ID", "Region", "Series", "Label", *FILE_COLUMNS)]).encode())
 
 
 def _other_file(visit: Visit, column: str) -> Path | None:
