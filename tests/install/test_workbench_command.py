@@ -66,7 +66,8 @@ def test_the_workbench_starts_extracts_and_cancels(tmp_path):
 
     pd.read_csv(scans / "manifest.csv").head(3).to_csv(scans / "three.csv", index=False)
     expected = extract(scans / "three.csv", params="ct-107", jobs=1).features.filter(regex="^original_")
-    found = pd.read_csv(study / "features.csv", float_precision="round_trip")
+    found = pd.read_csv(study / "features.csv")
     assert found[expected.columns].notna().all(axis="columns").sum() == 100
     assert expected.shape == (3, 107)
-    assert found[expected.columns].head(3).to_numpy().tolist() == expected.to_numpy().tolist()
+    # On Windows, two processes can differ in the last bit of a sum.
+    assert found[expected.columns].head(3).to_numpy() == pytest.approx(expected.to_numpy(), rel=1e-14, abs=0)

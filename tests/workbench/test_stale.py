@@ -17,6 +17,7 @@ def version_on(server, page):
 
 
 def test_a_second_tab_neither_undoes_newer_choices_nor_trains_on_them_unseen(server, data):
+    server.study.allow(data / "scans/lidc-nodules")
     record_table(server.study, data / "scans/lidc-nodules/clinical.csv", "malignant")
     table, train = version_on(server, "/table/"), version_on(server, "/train/")
     form = {"version": table, "part": "columns", "outcome": "malignant"}

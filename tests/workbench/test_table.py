@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
-from radiomics_pipeline.workbench.table.choices import record_table
+from radiomics_pipeline.workbench.table.choices import Choices, Source, record_table
 from radiomics_pipeline.workbench.table.inputs import study_inputs
 
 COUNT = 80
@@ -141,3 +141,13 @@ def test_a_column_that_is_gone_does_not_tick_the_others_again(server, patients):
     assert 'no column "Age"' in study_inputs(server.study).lacking[0]
     assert not refusals(save(server))
     assert study_inputs(server.study).options == {"outcome": "LN", "ignore": ["Size"]}
+
+
+def test_a_table_that_this_user_never_chose_is_not_read(server, patients, tmp_path_factory):
+    file = tmp_path_factory.mktemp("elsewhere") / "private.csv"
+    patients.to_csv(file, index=False)
+    Choices(tables=[Source(str(file))]).save(server.study)
+    page = server.get("/table/").text
+    assert "was not chosen on this computer" in page and "Postoperative CRP" not in page
+    server.study.allow(file)
+    assert "Postoperative CRP" in server.get("/table/").text

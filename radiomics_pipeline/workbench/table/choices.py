@@ -6,7 +6,7 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from radiomics_pipeline.workbench.store import Study
+from radiomics_pipeline.workbench.store import Outside, Study
 from radiomics_pipeline.workbench.store.results import stamp
 
 KINDS = ("binary", "ordered", "survival")
@@ -24,6 +24,14 @@ class Source:
     def file(self, study: Study) -> Path:
         """Return the file's place."""
         return study.folder / self.path
+
+    def was_chosen(self, study: Study) -> bool:
+        """Tell whether pages may read the file. A study from somebody else may name any on this computer."""
+        try:
+            study.allowed(self.path)
+        except Outside:
+            return False
+        return True
 
     def argument(self, study: Study) -> str:
         """Return the table as the commands take it."""

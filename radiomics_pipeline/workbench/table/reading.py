@@ -77,6 +77,11 @@ def _read(study: Study, choices: Choices) -> Reading:
     tables = [*([str(scans)] if scans else []), *(source.argument(study) for source in choices.tables)]
     if not tables:
         return Reading([], options)
+    if unchosen := [source for source in choices.tables if not source.was_chosen(study)]:
+        from radiomics_pipeline.study.inspection import Refusal
+
+        problem = f"{unchosen[0].file(study).name} was not chosen on this computer. Remove it, and add it again."
+        return Reading(tables, options, None, [Refusal(problem, "tables")])
     if (study.folder / EXCLUSIONS).is_file():
         options["exclude"] = str(study.folder / EXCLUSIONS)
     stamps = tuple(map(stamp, files_read(study, choices)))

@@ -22,6 +22,8 @@ class Contents:
 
 def contents(study: Study, choices: Choices, source: Source) -> Contents:
     """Look into one table. Whatever is wrong with it is for `inspect` to say."""
+    if not source.was_chosen(study):
+        return Contents()
     return _contents(source.argument(study), choices.encoding or None, stamp(source.file(study)))
 
 
