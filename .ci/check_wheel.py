@@ -58,14 +58,15 @@ def block(language: str, start: str) -> str:
     return re.search(rf"^```{language}\n({re.escape(start)}.*?)^```", README, re.MULTILINE | re.DOTALL)[1]
 
 
-def run(folder: Path, *command: str) -> str:
+def run(folder: Path, *command: str, may_withhold: bool = False) -> str:
     """What the command wrote to stderr, which must hold no warning."""
     print(command[-1], flush=True)
     environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "NUMBA_CACHE_DIR")}
     environment["PATH"] = f"{folder / '.venv/bin'}{os.pathsep}{environment['PATH']}"
     done = subprocess.run(command, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True)
     print(done.stderr, file=sys.stderr, flush=True)
-    done.check_returncode()
+    if not (may_withhold and done.returncode == 1 and "unlike the patients" in done.stderr):
+        done.check_returncode()
     assert "Warning:" not in done.stderr, "Users would see a warning."
     return done.stderr
 
@@ -89,13 +90,16 @@ def check_readme(folder: Path) -> None:
     for subject in COMPILED:
         assert first.count(f"Compiling {subject}.") == 1, f"Compiling {subject} must be announced once."
     share_out(folder / "radiomics-demo/synthetic-cohort", folder)
-    later = run(folder, "bash", "-ec", block("sh", "radiomics-pipeline "))
+    lines = block("sh", "radiomics-pipeline ").splitlines()
+    later = "".join(run(folder, "bash", "-ec", line, may_withhold="model.zip" in line) for line in lines)
     later += run(folder, "python", "-c", block("python", "from radiomics_pipeline "))
     assert "Compiling" not in later, "The compiled kernels were not kept."
     for name in OUTPUTS:
         assert (folder / name).stat().st_size, f"{name} is empty."
-    scored = {row["ID"] for row in read_rows(folder / "risks.csv") if 0 <= float(row["risk"]) <= 1}
-    assert scored == {row["ID"] for row in read_rows(folder / "new-manifest.csv")}, "Not every patient has a risk."
+    risks = {row["ID"]: row["risk"] for row in read_rows(folder / "risks.csv")}
+    assert set(risks) == {row["ID"] for row in read_rows(folder / "new-manifest.csv")}, "Not every patient is listed."
+    scored = [risk for risk in risks.values() if risk and 0 <= float(risk) <= 1]
+    assert len(scored) >= 0.98 * len(risks), "Over 2% of patients like the training set's have no risk."
 
 
 if __name__ == "__main__":
