@@ -218,9 +218,8 @@ def _with_positive_scores(
     scores: Sequence[Coding], clinical: Sequence[Coding], values: Values, sample: Sample, recipe: Recipe
 ) -> FittedRegression:
     """A score that points the wrong way is noise. The worst goes, and the rest are fitted again."""
-    stages = stage_sizes(sample.predictors)
-    chosen = choose_inputs(scores, clinical, values, sample.outcome, recipe.clinical, recipe.selection.force, stages)
     stages = stage_sizes(sample.inputs)
+    chosen = choose_inputs(scores, clinical, values, sample.outcome, recipe.clinical, recipe.selection.force, stages)
     keep = [*(score.input for score in scores), *recipe.selection.force]
     fitted = fit_readable(chosen, stages, values, sample.outcome, keep=keep)
     worst = min(scores, key=lambda score: fitted.weight(score.input), default=None)
