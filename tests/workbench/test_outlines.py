@@ -16,6 +16,12 @@ SECOND = np.roll(MASK, (4, 6), axis=(1, 2))
 # The screen's axes in each plane, as the phantom's [z, y, x], and the axis that runs through it.
 PLANES = {"axial": (2, 1, 0), "coronal": (2, 0, 1), "sagittal": (1, 0, 2)}
 # The canvas's pixels that have an outline's colour.
+# In one go, as on a busy machine, where the key arrives before the page is drawn again.
+CANCEL_AND_PRESS_X = """button => {
+  button.focus();
+  button.click();
+  document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "x", bubbles: true }));
+}"""
 DRAWN = """(canvas, [red, green, blue]) => {
   const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   const found = [];
@@ -170,8 +176,8 @@ def test_a_review_by_keyboard(page, folder):
     page.keyboard.press("u")
     opened("P1")
     page.keyboard.press("x")
-    page.get_by_role("button", name="Cancel").click()
-    page.keyboard.press("x")
+    page.get_by_role("button", name="Cancel").evaluate(CANCEL_AND_PRESS_X)
+    expect(page.locator("#excluding")).to_be_visible()
     page.keyboard.press("2")
     opened("P2")
     page.keyboard.press("c")

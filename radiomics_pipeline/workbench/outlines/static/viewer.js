@@ -16,7 +16,8 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 /** Whether a key press belongs to a field or to the browser, and so is no shortcut. */
 export function isTyping(event) {
   const field = event.target.closest("textarea, select, dialog, input:not([type=checkbox])");
-  return Boolean(field) || event.ctrlKey || event.metaKey || event.altKey;
+  // The focus stays in a dialog that was just closed until the browser next draws the page.
+  return Boolean(field?.checkVisibility()) || event.ctrlKey || event.metaKey || event.altKey;
 }
 
 class Viewer {
