@@ -2,10 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from radiomics_pipeline.recipe.protocol import Origin
 from segmentation_io.volume import Region, Spacing, Volume
+
+if TYPE_CHECKING:
+    from radiomics_pipeline.features.sources.engine import RadiomicsEngine
 
 
 class FeatureSource(ABC):
@@ -15,8 +18,15 @@ class FeatureSource(ABC):
     the workers. So building it must be cheap, and heavy libraries are imported only in `measure`.
     """
 
+    in_rims: ClassVar[bool] = True  # whether a mask's rims are measured too
+
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.settings = settings
+
+    @classmethod
+    def beside(cls, engine: RadiomicsEngine, settings: Mapping[str, Any]) -> Self:
+        """The source as a protocol adds it. One that measures parts of a region with the engine keeps that."""
+        return cls(settings)
 
     @abstractmethod
     def columns(self) -> dict[str, Origin]:
@@ -36,3 +46,7 @@ class FeatureSource(ABC):
 
     def check_installed(self) -> None:  # noqa: B027  # most sources need nothing
         """Raise an InputError that says what to install, if this machine cannot measure. It runs before any case."""
+
+    def parts(self, volume: Volume, region: Region) -> dict[str, Region]:
+        """By title, the parts of the region that `measure` takes apart, for the quality page to outline."""
+        return {}

@@ -2,6 +2,7 @@
 
 from radiomics_pipeline.features.sources.base import FeatureSource
 from radiomics_pipeline.features.sources.builtin import BuiltinEngine
+from radiomics_pipeline.features.sources.engine import RadiomicsEngine
 from radiomics_pipeline.features.sources.pyradiomics import PyRadiomicsEngine
 from radiomics_pipeline.recipe.protocol import Origin, Protocol
 from radiomics_pipeline.runtime.errors import InputError
@@ -18,8 +19,9 @@ def sources_of(protocol: Protocol) -> list[FeatureSource]:
         raise InputError(
             f'The features need the source "{unknown[0]}", which this version lacks. Upgrade radiomics-pipeline.'
         )
-    named = [(protocol.engine, protocol.parameters), *protocol.added_sources.items()]
-    return [SOURCES[name](settings) for name, settings in named]
+    engine = SOURCES[protocol.engine](protocol.parameters)
+    assert isinstance(engine, RadiomicsEngine)
+    return [engine, *(SOURCES[name].beside(engine, settings) for name, settings in protocol.added_sources.items())]
 
 
 def feature_origins(protocol: Protocol) -> dict[str, Origin]:
