@@ -1,6 +1,6 @@
 """A manifest to one row of features for each patient."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from radiomics_pipeline.batch.measure.cache import Cache
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.measure.measurement import Preview, SecondOutline
 from radiomics_pipeline.batch.measure.running import run_entries
-from radiomics_pipeline.features.sources.registry import feature_origins, sources_of
+from radiomics_pipeline.features.sources.registry import measured_columns, sources_of
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import Table
@@ -39,15 +39,18 @@ class Extraction:
 class _Reading:
     """One reader's values, filled in place so that a large cohort is held once."""
 
-    def __init__(self, ids: list[str], protocol: Protocol, columns: list[str]) -> None:
+    def __init__(self, ids: list[str], columns: Mapping[str, Collection[str]]) -> None:
         self._rows = {case: row for row, case in enumerate(ids)}
-        self._regions = protocol.regions or ("",)
-        self._columns = columns
-        self._values = np.full((len(ids), len(self._regions), len(self._columns) // len(self._regions)), np.nan)
+        self._columns: list[str] = []
+        self._regions: dict[str, slice] = {}
+        for region, names in columns.items():
+            self._regions[region] = slice(len(self._columns), len(self._columns) + len(names))
+            self._columns += names
+        self._values = np.full((len(ids), len(self._columns)), np.nan)
         self.failures: dict[Place, str] = {}
 
     def add(self, entry: Entry, values: NDArray[np.float64]) -> None:
-        self._values[self._rows[entry.id], self._regions.index(entry.region)] = values
+        self._values[self._rows[entry.id], self._regions[entry.region]] = values
 
     def problems(self) -> dict[str, str]:
         return {case: text for case in self._rows if (text := " ".join(self._findings(case)))}
@@ -61,7 +64,7 @@ class _Reading:
         kept = [case for case in self._rows if case not in without]
         for row, case in enumerate(kept):
             self._values[row] = self._values[self._rows[case]]
-        values = self._values[: len(kept)].reshape(len(kept), len(self._columns))
+        values = self._values[: len(kept)]
         return pd.DataFrame(values, pd.Index(kept, name="ID", dtype="str"), self._columns, copy=False)
 
 
@@ -77,7 +80,7 @@ def extract_table(
     """Measure the protocol's regions with its sources. Rows of any other region are passed over."""
     for source in sources_of(protocol):
         source.check_installed()
-    columns = list(feature_origins(protocol))
+    columns = measured_columns(protocol)
     regions = protocol.regions or ("",)
     spelt = {spelling_key(region): region for region in regions}
     rows = read_manifest(table, id_column)
@@ -93,9 +96,9 @@ def extract_table(
         if (key := spelling_key(entry.region)) in spelt
     ]
     read_twice = list(dict.fromkeys(entry.id for entry in entries if entry.mask2))
-    first, second = _Reading(ids, protocol, columns), _Reading(read_twice, protocol, columns)
+    first, second = _Reading(ids, columns), _Reading(read_twice, columns)
     count = protocol.perturbations.count if protocol.perturbations else 0
-    perturbed = [_Reading(ids, protocol, columns) for _ in range(count)]
+    perturbed = [_Reading(ids, columns) for _ in range(count)]
     absent = {(case, region) for case in ids for region in regions} - {(entry.id, entry.region) for entry in entries}
     first.failures |= dict.fromkeys(absent, "the manifest has no row for it. Add one, or check the name's spelling.")
 

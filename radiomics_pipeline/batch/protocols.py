@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import yaml
 
@@ -31,11 +31,17 @@ class ExtractionOptions:
     as_stored: bool = False
     engine: str | None = None
     any_units: bool = False
-    rim: Rim | None = None
+    rim: Rim | tuple[Rim, ...] | None = None
+    added_sources: Mapping[str, dict[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.engine not in (None, *get_args(Engine)):
             raise InputError(f'There is no engine "{self.engine}". Choose {" or ".join(get_args(Engine))}.')
+
+    @property
+    def rims(self) -> tuple[Rim, ...]:
+        """The rims that are asked for, be they none, one or several."""
+        return (self.rim,) if isinstance(self.rim, Rim) else self.rim or ()
 
     def protocol(self, recorded: Protocol | None = None) -> Protocol:
         """The `recorded` protocol, or else the default preset, overruled by whatever the user has said."""
@@ -43,8 +49,16 @@ class ExtractionOptions:
         if recorded and self.params is not None:
             own = read_protocol(self.params)
             base = recorded.model_copy(update={key: getattr(own, key) for key in own.model_dump(exclude_defaults=True)})
-        options = {"as_stored": self.as_stored, "engine": self.engine, "any_units": self.any_units, "rim": self.rim}
-        return base.model_copy(update={name: value for name, value in options.items() if value})
+            if own.named_rims:
+                base = base.with_rims(own.named_rims.values())
+        options = {
+            "as_stored": self.as_stored,
+            "engine": self.engine,
+            "any_units": self.any_units,
+            "added_sources": {**base.added_sources, **self.added_sources},
+        }
+        base = base.model_copy(update={name: value for name, value in options.items() if value})
+        return base.with_rims(self.rims) if self.rims else base
 
 
 def with_manifests_label(protocol: Protocol, manifests: Sequence[Table]) -> Protocol:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from radiomics_pipeline.cli.printing import ACTIONS
+from radiomics_pipeline.cli.repeats import SingleValueCommand
 from radiomics_pipeline.commands.options.base import Options
 from radiomics_pipeline.commands.options.registry import OPTIONS
 
@@ -26,8 +27,12 @@ def with_options(name: str) -> Any:
     ]
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     single = typer.Typer(add_completion=False, rich_markup_mode=None)
-    single.command(name, help=action.__doc__)(call)
-    return typer.main.get_command(single)
+    single.command(name, cls=SingleValueCommand, help=action.__doc__)(call)
+    command = typer.main.get_command(single)
+    for parameter in command.params:
+        if options_class.command_line(str(parameter.name)).pairs:
+            parameter.nargs = 2  # Typer has no type for a list of pairs.
+    return command
 
 
 def _parameter(options_class: type[Options], field: inspect.Parameter, *, required: bool) -> inspect.Parameter:

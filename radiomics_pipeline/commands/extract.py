@@ -26,9 +26,10 @@ from radiomics_pipeline.commands.arguments import (
     cache_folder,
 )
 from radiomics_pipeline.commands.calling import command
+from radiomics_pipeline.commands.options.added_sources import added_sources
 from radiomics_pipeline.commands.options.extracting import ExtractOptions
 from radiomics_pipeline.commands.outputs.feature_files import claim_features, write_features, write_problems
-from radiomics_pipeline.recipe.regions import Rim
+from radiomics_pipeline.recipe.regions import Rim, in_order
 from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import Table, TableSource, read_table
@@ -64,9 +65,9 @@ def extract(options: ExtractOptions, run: Run) -> ExtractResult:
     [216.0]
     """
     manifest, target, id_column, params = options.manifest, options.output, options.id, options.params
-    rim = _rim(options.rim, options.rim_range)
+    rims, added = _rims(options.rim, options.rim_range), added_sources(options)
     with at_fault("engine"):
-        request = ExtractionOptions(params, options.as_stored, options.engine, options.any_units, rim)
+        request = ExtractionOptions(params, options.as_stored, options.engine, options.any_units, rims, added)
     with at_fault("params"):
         protocol = request.protocol()
     scans = None if isinstance(manifest, pd.DataFrame) or not Path(manifest).is_dir() else Path(manifest)
@@ -121,15 +122,21 @@ def _read_cases(options: ExtractOptions, scans: Path | None) -> Table:
     return read_folder(scans, options.output.parent if options.output else Path())
 
 
-def _rim(width: float | None, limits: tuple[float, float] | None) -> Rim | None:
-    if width is None and limits is None:
-        return None
-    try:
-        return Rim.model_validate({"width": width} | ({"hu_range": limits} if limits else {}))
-    except ValidationError as error:
+def _rims(widths: list[float], limits: tuple[float, float] | None) -> tuple[Rim, ...]:
+    if limits and not any(width >= 0 for width in widths):
         raise InputError(
-            "Give --rim a width above 0 and up to 50 mm, and any --rim-range the lowest, then the highest HU to keep.",
-            option="rim" if error.errors()[0]["loc"][0] == "width" else "rim_range",
+            "--rim-range is for a rim around the mask, as an inner one keeps every value. "
+            "Give --rim a width above 0, or leave --rim-range out.",
+            option="rim_range" if widths else "rim",
+        )
+    try:
+        return in_order(Rim(width=mm, hu_range=limits) if limits and mm > 0 else Rim(width=mm) for mm in widths)
+    except ValueError as error:
+        of_range = isinstance(error, ValidationError) and error.errors()[0]["loc"][0] == "hu_range"
+        raise InputError(
+            "Give --rim a width above 0 and up to 50 mm, or its negative for a rim inside the mask, "
+            "and any --rim-range the lowest, then the highest HU to keep.",
+            option="rim_range" if of_range else "rim",
         ) from None
 
 

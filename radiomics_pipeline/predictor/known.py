@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from radiomics_pipeline.predictor.inputs import Values
 from radiomics_pipeline.predictor.record import Array, Floats, Record
+from radiomics_pipeline.recipe.regions import split_rim
 
 # Volumes are in cubic millimetres, and the slices' spacing is in millimetres.
 Quantity = Literal["volume", "mean_hu", "mean_intensity", "flatness", "slices", "slice_spacing"]
@@ -97,4 +98,4 @@ def outline_of(region: str) -> str:
     >>> [outline_of(region) for region in ("", "rim", "venous", "venous_rim")]
     ['', '', 'venous', 'venous']
     """
-    return "" if region == "rim" else region.removesuffix("_rim")
+    return split_rim(region)[0]

@@ -1,10 +1,11 @@
 """How features were measured. It travels with a feature table and inside a model."""
 
-from typing import Annotated, Any, Literal, NamedTuple
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, PlainSerializer
 
-from radiomics_pipeline.recipe.regions import Rim, SeededPerturbations
+from radiomics_pipeline.recipe.regions import Rim, SeededPerturbations, in_order
 from radiomics_pipeline.recipe.settings import Settings
 
 Engine = Literal["builtin", "pyradiomics"]
@@ -23,7 +24,10 @@ class Origin(NamedTuple):
 
 def _in_full(rim: Rim) -> dict[str, Any]:
     """A record states even a default width and range, so that neither it nor a fingerprint hangs on the defaults."""
-    return {"width": float(rim.width), "hu_range": tuple(map(float, rim.hu_range))}
+    return {"width": float(rim.width)} | ({} if rim.inner else {"hu_range": tuple(map(float, rim.hu_range))})
+
+
+_RecordedRim = Annotated[Rim, PlainSerializer(_in_full)]
 
 
 class Protocol(Settings):
@@ -36,17 +40,29 @@ class Protocol(Settings):
     any_units: bool = False
     label: str | None = None  # what to measure where a manifest gives no Label
     regions: tuple[str, ...] = ()  # the prefixes of the features' names; none if a patient has one region
-    rim: Annotated[Rim, PlainSerializer(_in_full)] | None = None
+    rim: _RecordedRim | None = None  # one outer rim alone, whose columns do not state its width
+    rims: tuple[_RecordedRim, ...] = Field(default=(), exclude_if=lambda rims: not rims)  # any other choice of rims
     perturbations: SeededPerturbations | None = None  # only while training: a model keeps none
+
+    @property
+    def named_rims(self) -> dict[str, Rim]:
+        """Every rim, in the order of the columns, by the name that they have there."""
+        return ({"rim": self.rim} if self.rim else {}) | {rim.name: rim for rim in self.rims}
+
+    def with_rims(self, rims: Iterable[Rim]) -> Self:
+        """The same protocol with these rims in place of its own."""
+        ordered = in_order(rims)
+        alone = len(ordered) == 1 and not ordered[0].inner
+        return self.model_copy(update={"rim": ordered[0], "rims": ()} if alone else {"rim": None, "rims": ordered})
 
     @property
     def beyond_mask(self) -> float:
         """How far from a mask, in mm, a region that is measured can reach."""
-        width = self.rim.width if self.rim else 0
+        width = max([0, *(rim.width for rim in self.named_rims.values())])
         return width + (self.perturbations.growth if self.perturbations else 0)
 
     @property
     def prefixes(self) -> list[str]:
-        """What stands before the features' names: each region's prefix, followed by that of its rim."""
-        parts = ["", RIM_PREFIX] if self.rim else [""]
+        """What stands before the features' names: each region's prefix, followed by those of its rims."""
+        parts = ["", *(f"{name}_" for name in self.named_rims)]
         return [(f"{region}_" if region else "") + part for region in self.regions or [""] for part in parts]

@@ -1,17 +1,32 @@
 """What is measured besides each mask as drawn."""
 
-from typing import Annotated
+import re
+from collections.abc import Iterable
+from typing import Annotated, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from radiomics_pipeline.recipe.settings import Count, Settings
 
+_RIM_NAME = re.compile(r"(?:^|_)(rim|(?:rim|inner)\d+(?:[._]\d+)?mm)$")
+_TISSUE = (-190, 300)  # HU, from fat to enhancing vessels: neither gas nor dense bone
+
 
 class Rim(Settings):
-    """The tissue around a mask: within `width` mm of its surface, and with values within `hu_range`."""
+    """The tissue around a mask: within `width` mm of its surface, and with values within `hu_range`.
 
-    width: Annotated[float, Field(gt=0, le=50)] = 3  # mm
-    hu_range: tuple[float, float] = (-190, 300)  # from fat to enhancing vessels: neither gas nor dense bone
+    A negative width means an inner rim: the part of the mask within that distance of its surface, whatever its values.
+    """
+
+    width: Annotated[float, Field(ge=-50, le=50)] = 3  # mm
+    hu_range: tuple[float, float] = _TISSUE
+
+    @field_validator("width")
+    @classmethod
+    def _check_width(cls, width: float) -> float:
+        if not width:
+            raise ValueError("give a width in mm: above 0 for a rim around the mask, or below 0 for one inside it")
+        return width
 
     @field_validator("hu_range")
     @classmethod
@@ -20,8 +35,48 @@ class Rim(Settings):
             raise ValueError("give the lowest value to keep and then the highest, such as [-190, 300]")
         return limits
 
+    @model_validator(mode="after")
+    def _check_inner_range(self) -> Self:
+        if self.inner and self.hu_range != _TISSUE:
+            raise ValueError("an inner rim keeps every value, as the mask does, so give it no hu_range")
+        return self
+
+    @property
+    def inner(self) -> bool:
+        """Whether it lies inside the mask."""
+        return self.width < 0
+
+    @property
+    def name(self) -> str:
+        """What tells it from other rims in the columns' names.
+
+        >>> Rim(width=2.5).name, Rim(width=-2).name
+        ('rim2.5mm', 'inner2mm')
+        """
+        return f"{'inner' if self.inner else 'rim'}{abs(self.width):g}mm"
+
     def __str__(self) -> str:
+        if self.inner:
+            return f"an inner rim of {-self.width:g} mm"
         return f"a rim of {self.width:g} mm, from {self.hu_range[0]:g} to {self.hu_range[1]:g} HU"
+
+
+def in_order(rims: Iterable[Rim]) -> tuple[Rim, ...]:
+    """Each rim once, however they were listed: the outer ones from narrow to wide, and then the inner ones."""
+    ordered = sorted(set(rims), key=lambda rim: (rim.inner, abs(rim.width)))
+    if len({rim.name for rim in ordered}) < len(ordered):
+        raise ValueError("two rims have the same width, so their columns would have the same names. Keep one")
+    return tuple(ordered)
+
+
+def split_rim(region: str) -> tuple[str, str]:
+    """The region of the mask from which a feature's region was made, and the name of the rim if it is one.
+
+    >>> [split_rim(region) for region in ("rim", "venous", "venous_rim2.5mm", "inner2mm")]
+    [('', 'rim'), ('venous', ''), ('venous', 'rim2.5mm'), ('', 'inner2mm')]
+    """
+    found = _RIM_NAME.search(region)
+    return (region[: found.start()], found[1]) if found else (region, "")
 
 
 class Perturbations(Settings):

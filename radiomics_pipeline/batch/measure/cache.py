@@ -18,6 +18,7 @@ from xxhash import xxh3_128
 import segmentation_io
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.measure.measurement import Measurement, Preview, SecondOutline
+from radiomics_pipeline.features.sources.layout import parts_of
 from radiomics_pipeline.features.sources.registry import sources_of
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError
@@ -54,7 +55,11 @@ class Cache:
         self._folder = folder
         # The sources' fingerprints stand for their settings, and each entry has its own region and label.
         others = protocol.model_dump(exclude={"engine", "parameters", "added_sources", "regions", "label"})
-        self._method = _digest([_software(), [source.fingerprint() for source in sources_of(protocol)], others])
+        sources = sources_of(protocol)
+        self._methods: dict[str, str] = {}
+        for region in protocol.regions or [""]:
+            parts = [[source.fingerprint() for source in part.sources] for part in parts_of(protocol, region, sources)]
+            self._methods[region] = _digest([_software(), parts, others])
         self._files: dict[Path, _Files | None] = {}
         self._companions: dict[Path, list[str]] = {}
 
@@ -83,7 +88,7 @@ class Cache:
 
     def _keys(self, entry: Entry) -> list[str]:
         """Mask2's key covers Mask too, which may have chosen the series."""
-        parts, keys = [self._method, entry.label, entry.series], []
+        parts, keys = [self._methods[entry.region], entry.label, entry.series], []
         for path in (entry.image, entry.mask, entry.mask2):
             if path is None or (files := self._files[path]) is None:
                 break

@@ -12,6 +12,7 @@ from radiomics_pipeline.batch.measure.measurement import CUT_RIM, Measurement, O
 from radiomics_pipeline.batch.measure.windows import around, margin_for, window_for
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.features.sources.base import FeatureSource
+from radiomics_pipeline.features.sources.layout import Part, parts_of
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.recipe.regions import Rim
 from radiomics_pipeline.runtime.errors import InputError
@@ -24,8 +25,9 @@ Sources = Sequence[FeatureSource]
 
 def measure_entry(entry: Entry, protocol: Protocol, sources: Sources) -> list[Outcome]:
     """The outcome of Mask and, unless that failed, of any Mask2. The scan is read once for both."""
+    parts = parts_of(protocol, entry.region, sources)
     try:
-        case = _read(entry, protocol, sources)
+        case = _read(entry, protocol, parts)
     except Exception as error:  # whatever one case raises, the others go on
         if entry.mask2 is None:
             return [_explain(error)]
@@ -34,7 +36,7 @@ def measure_entry(entry: Entry, protocol: Protocol, sources: Sources) -> list[Ou
         outcomes: list[Outcome] = []
         for region in case.regions:
             try:
-                outcomes.append(_measure(case, region, protocol, sources))
+                outcomes.append(_measure(case, region, protocol, parts))
             except Exception as error:
                 return [*outcomes, _explain(error)]
         return outcomes
@@ -60,8 +62,8 @@ def read_entry(entry: Entry, protocol: Protocol, margin: Margin | None) -> Case:
     return read_case(entry.image, masks, margin=margin, series=entry.series, as_stored=protocol.as_stored)
 
 
-def _read(entry: Entry, protocol: Protocol, sources: Sources) -> Case:
-    case = read_entry(entry, protocol, partial(_margin_with_context, protocol=protocol, sources=sources))
+def _read(entry: Entry, protocol: Protocol, parts: Sequence[Part]) -> Case:
+    case = read_entry(entry, protocol, partial(_margin_with_context, protocol=protocol, sources=parts[0].sources))
     assert entry.image is not None  # a row without one has been refused
     parameters = Parameters.from_mapping(protocol.parameters)
     if case.not_hounsfield and not (protocol.any_units or parameters.setting("normalize")):
@@ -69,7 +71,8 @@ def _read(entry: Entry, protocol: Protocol, sources: Sources) -> Case:
             f"the image {entry.image.name} {case.not_hounsfield}, so it is not in Hounsfield units. Give the original "
             "CT, and check that Image and Mask are not swapped. If the values are meant, pass --any-units."
         )
-    if case.not_hounsfield and protocol.rim and protocol.rim.hu_range == Rim().hu_range:
+    ranges = [part.rim.hu_range for part in parts if part.rim and not part.rim.inner]
+    if case.not_hounsfield and Rim().hu_range in ranges:
         raise InputError(
             f"the image {entry.image.name} is not in Hounsfield units, so the rim's default range does not apply. "
             "Give one in the image's own units: rim.hu_range in a recipe, or --rim-range."
@@ -85,21 +88,21 @@ def _margin_with_context(spacing: Spacing, protocol: Protocol, sources: Sources)
     return None if measured is None else np.maximum(measured, context_margin(spacing)).tolist()
 
 
-def _measure(case: Case, region: Region, protocol: Protocol, sources: Sources) -> Measurement:
+def _measure(case: Case, region: Region, protocol: Protocol, parts: Sequence[Part]) -> Measurement:
     from radiomics_pipeline.batch.measure.preview import compare_readers, make_preview
 
-    spacing = case.volume.spacing
+    spacing, sources, rims = case.volume.spacing, parts[0].sources, parts[1:]
     values = _values(case.volume, region, sources)
     perturbed, beyond = None, 0.0
-    if protocol.rim or protocol.perturbations:
+    if rims or protocol.perturbations:
         wider = around(case.volume, region, margin_for(sources, spacing, protocol.beyond_mask))
-        if protocol.rim:
-            of_rim, beyond = _measure_rim(wider, region, protocol.rim, sources)
-            values = np.concatenate([values, of_rim])
+        if rims:
+            of_rims, beyond = _measure_rims(wider, region, rims)
+            values = np.concatenate([values, *of_rims])
         if protocol.perturbations:
             from radiomics_pipeline.batch.measure.perturbing import measure_perturbed
 
-            perturbed = measure_perturbed(wider, region, protocol, sources)
+            perturbed = measure_perturbed(wider, region, protocol, parts)
     if perturbed is None:
         perturbed = np.empty((0, len(values)))
     if region is not case.regions[0]:
@@ -111,14 +114,21 @@ def _measure(case: Case, region: Region, protocol: Protocol, sources: Sources) -
     return Measurement(values, preview, perturbed)
 
 
-def _measure_rim(volume: Volume, region: Region, rim: Rim, sources: Sources) -> tuple[NDArray[np.float64], float]:
+def _measure_rims(volume: Volume, region: Region, parts: Sequence[Part]) -> tuple[list[NDArray[np.float64]], float]:
+    """The values of each rim, and the largest share of any that lies beyond the scan."""
     from radiomics_pipeline.features.prepare.outlines import Outline
 
-    try:
-        ring, beyond = Outline(region, volume).rim(rim.width, rim.hu_range)
-        return _values(volume, ring, sources), float(beyond)
-    except InputError as error:
-        raise InputError(f"the rim cannot be measured: {error}") from None
+    outline, values, most_beyond = Outline(region, volume), [], 0.0
+    for part in parts:
+        assert part.rim
+        try:
+            ring, beyond = outline.rim(part.rim.width, part.rim.hu_range)
+            values.append(_values(volume, ring, part.sources))
+        except InputError as error:
+            which = "the rim" if len(parts) == 1 else f"the rim {part.rim.name}"
+            raise InputError(f"{which} cannot be measured: {error}") from None
+        most_beyond = max(most_beyond, float(beyond))
+    return values, most_beyond
 
 
 def _values(volume: Volume, region: Region, sources: Sources) -> NDArray[np.float64]:

@@ -12,30 +12,30 @@ from radiomics_pipeline.features.prepare.outlines import Outline, reach
 from radiomics_pipeline.features.prepare.perturbation import Perturbation, Perturber
 from radiomics_pipeline.features.sources.base import FeatureSource
 from radiomics_pipeline.features.sources.builtin import BuiltinEngine
+from radiomics_pipeline.features.sources.layout import Part
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError
 from segmentation_io import Region, Volume
 
 
-def measure_perturbed(
-    volume: Volume, region: Region, protocol: Protocol, sources: Sequence[FeatureSource]
-) -> NDArray[np.float64]:
-    """Shape [perturbations, features of the mask and then of any rim]; NaN for a region that a perturbation spoils."""
+def measure_perturbed(volume: Volume, region: Region, protocol: Protocol, parts: Sequence[Part]) -> NDArray[np.float64]:
+    """Shape [perturbations, features of the mask and then of each rim]; NaN for a part that a perturbation spoils."""
     assert protocol.perturbations
-    limits, rim = protocol.perturbations, protocol.rim
-    readers = [_PerturbedSource(source, volume, region, protocol) for source in sources]
+    limits = protocol.perturbations
+    readers = {source: _PerturbedSource(source, volume, region, protocol) for source in parts[0].sources}
     outline = Outline(region, volume)
-    values = np.full((limits.count, 2 if rim else 1, sum(len(reader.names) for reader in readers)), np.nan)
-    for number, row in enumerate(values):
+    values = [np.full((limits.count, len(part.columns())), np.nan) for part in parts]
+    for number in range(limits.count):
         change = Perturbation.draw(limits, seed=limits.seed, number=number)
-        redrawn = change.redraw(outline)
-        with suppress(InputError, MemoryError):
-            row[0] = np.concatenate([reader.measure(change, redrawn) for reader in readers])
-        if rim:
+        redrawn, surface = change.redraw(outline), None
+        for part, rows in zip(parts, values, strict=True):
             with suppress(InputError, MemoryError):
-                ring, _ = Outline(redrawn, volume).rim(rim.width, rim.hu_range)
-                row[1] = np.concatenate([reader.measure(change, ring) for reader in readers])
-    return values.reshape(limits.count, -1)
+                measured = redrawn
+                if part.rim:
+                    surface = surface or Outline(redrawn, volume)
+                    measured, _ = surface.rim(part.rim.width, part.rim.hu_range)
+                rows[number] = np.concatenate([readers[source].measure(change, measured) for source in part.sources])
+    return np.hstack(values)
 
 
 class _PerturbedSource:

@@ -22,6 +22,8 @@ class CommandLine:
     minimum: int | None = None
     argument: bool = False
     hidden: bool = False
+    # The option is repeatable, and takes two values each time.
+    pairs: bool = False
 
 
 class Options(BaseModel):

@@ -32,7 +32,12 @@ class Outline:
         return cropped(self._in_scan(inside | near if distance > 0 else inside & ~near, start), start)
 
     def rim(self, width: float, limits: tuple[float, float]) -> tuple[Region, float]:
-        """What lies outside, within `width` mm and with values within `limits`; and the share beyond the scan."""
+        """What lies outside, within `width` mm and with values within `limits`; and the share beyond the scan.
+
+        A negative width gives what lies inside and within that distance, whatever its values.
+        """
+        if width < 0:
+            return self._inner_rim(-width), 0
         inside, near, start = self._band(width)
         whole = near & ~inside
         rim = cropped(self._in_scan(whole, start), start)
@@ -47,6 +52,12 @@ class Outline:
                 "Check the mask, or widen the range: rim.hu_range in a recipe, or --rim-range."
             )
         return cropped(kept, np.array(rim.start)), 1 - np.count_nonzero(rim.inside) / np.count_nonzero(whole)
+
+    def _inner_rim(self, width: float) -> Region:
+        inside, near, start = self._band(width)
+        if not (inside & near).any():
+            raise InputError(f"no voxel of the mask lies within {width:g} mm of its surface. Widen the rim.")
+        return cropped(inside & near, start)
 
     def _band(self, width: float) -> tuple[Mask, Mask, NDArray[np.intp]]:
         """The mask and the voxels within `width` of its surface, on one box; and that box's start."""

@@ -3,6 +3,7 @@
 from radiomics_pipeline.features.sources.base import FeatureSource
 from radiomics_pipeline.features.sources.builtin import BuiltinEngine
 from radiomics_pipeline.features.sources.engine import RadiomicsEngine
+from radiomics_pipeline.features.sources.layout import parts_of
 from radiomics_pipeline.features.sources.pyradiomics import PyRadiomicsEngine
 from radiomics_pipeline.recipe.protocol import Origin, Protocol
 from radiomics_pipeline.runtime.errors import InputError
@@ -24,16 +25,24 @@ def sources_of(protocol: Protocol) -> list[FeatureSource]:
     return [engine, *(SOURCES[name].beside(engine, settings) for name, settings in protocol.added_sources.items())]
 
 
+def measured_columns(protocol: Protocol) -> dict[str, dict[str, Origin]]:
+    """By region, the columns that a manifest's row of that region gives, in order and with their origins."""
+    sources = sources_of(protocol)
+    columns: dict[str, dict[str, Origin]] = {region: {} for region in protocol.regions or [""]}
+    prefixes, names = set(), set()
+    for region, origins in columns.items():
+        for part in parts_of(protocol, region, sources):
+            if part.prefix in prefixes:
+                raise InputError(f'The region "{part.prefix[:-1]}" has the name of another region\'s rim. Rename it.')
+            prefixes.add(part.prefix)
+            for name, origin in part.columns():
+                if name in names:
+                    raise InputError(f"Two features would be named {name}. Rename a region, or use fewer sources.")
+                names.add(name)
+                origins[name] = origin
+    return columns
+
+
 def feature_origins(protocol: Protocol) -> dict[str, Origin]:
     """Every column that the protocol gives, with its origin: region by region, and within each, source by source."""
-    columns = [column for source in sources_of(protocol) for column in source.columns().items()]
-    origins: dict[str, Origin] = {}
-    for prefix in protocol.prefixes:
-        region = prefix.removesuffix("_")
-        if protocol.prefixes.count(prefix) > 1:
-            raise InputError(f'The region "{region}" has the name of another region\'s rim. Rename it.')
-        for name, origin in columns:
-            if prefix + name in origins:
-                raise InputError(f"Two features would be named {prefix + name}. Rename a region, or use fewer sources.")
-            origins[prefix + name] = origin._replace(region=region)
-    return origins
+    return {name: origin for origins in measured_columns(protocol).values() for name, origin in origins.items()}

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import get_args
 
 from radiomics_pipeline.predictor import Input
-from radiomics_pipeline.recipe.protocol import RIM_PREFIX, VolumeKind
+from radiomics_pipeline.recipe.protocol import VolumeKind
+from radiomics_pipeline.recipe.regions import split_rim
 
 # "Volume" alone may be a hospital's or a bleed's, so the name must also say whose it is, or give its unit.
 _WHOSE, _UNIT = r"(tumou?r|lesion|gtv)[\W_]*", r"[\W_]*(ml|cc|[cm]m[3³])\W*"
@@ -16,7 +17,7 @@ def tumour_volume(inputs: Sequence[Input]) -> str | None:
     """The name of the first volume among these inputs, if any. A mask's comes before a rim's, voxels before a mesh."""
 
     def preference(item: Input) -> tuple[bool, int]:
-        return f"_{item.region}_".endswith(f"_{RIM_PREFIX}"), get_args(VolumeKind).index(item.volume)
+        return bool(split_rim(item.region)[1]), get_args(VolumeKind).index(item.volume)
 
     volumes = [item for item in inputs if item.volume]
     return min(volumes, key=preference).name if volumes else None

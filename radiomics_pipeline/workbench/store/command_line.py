@@ -28,6 +28,8 @@ def command_words(command: str, options: Mapping[str, Any]) -> list[str]:
             arguments += [f".{os.sep}{text}" if text.startswith("-") else text for text in texts]
         elif value is True:
             flags.append(flag)
+        elif shown.pairs:
+            flags += [str(word) for pair in value for word in (flag, *pair)]
         elif texts and " " in (shown.metavar or ""):  # An option of two values, such as LOW HIGH.
             flags += [flag, *texts]
         else:

@@ -1,0 +1,11 @@
+"""The options of `extract` to the sources of features that they add beside the engine."""
+
+from typing import Any
+
+from radiomics_pipeline.commands.options.extracting import ExtractOptions
+
+
+def added_sources(options: ExtractOptions) -> dict[str, dict[str, Any]]:
+    """The settings of each source that is asked for, by its registered name, in the order of the columns."""
+    added: dict[str, dict[str, Any]] = {}
+    return added
