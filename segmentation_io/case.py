@@ -20,6 +20,7 @@ from segmentation_io.formats.stored import VoxelFile, require_one_volume
 from segmentation_io.formats.window import canonical_type, converted, values_in
 from segmentation_io.geometry.align import agreeing_grids
 from segmentation_io.geometry.grid import NO_REORIENTATION, Box, Grid, Reorientation
+from segmentation_io.geometry.placement import Placement
 from segmentation_io.geometry.spacing import canonical_spacing
 from segmentation_io.masks.label_map import LabelMap
 from segmentation_io.masks.labelled import MaskSource
@@ -45,6 +46,7 @@ class Case:
     not_hounsfield: str | None = None  # why the scan's values cannot be Hounsfield units, if they cannot
     scanner: Scanner = field(default_factory=Scanner)
     series: str | None = None  # of a DICOM scan: its number and description
+    placement: Placement | None = field(default=None, compare=False)  # where the volume lies in the scan's file
 
 
 def read_case(
@@ -90,7 +92,9 @@ def read_case(
     volume = Volume(converted(turn.array(window), dtype), start, grid.shape, (z, y, x))
     tumour = partial(values_in, volume, regions[0]) if regions else None
     not_hounsfield = scan.not_hounsfield or survey.not_hounsfield(scan.grid, tumour)
-    return Case(volume, tuple(regions), tuple(dict.fromkeys(notes)), not_hounsfield, scan.scanner, scan.series)
+    placement = Placement.of(scan.grid, turn, scan.stack, scan.slices_first)
+    done_once = tuple(dict.fromkeys(notes))
+    return Case(volume, tuple(regions), done_once, not_hounsfield, scan.scanner, scan.series, placement)
 
 
 def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple[Scan, list[LabelMap | DicomMask]]:

@@ -31,7 +31,7 @@ VALUES_PER_VOXEL = {32: 2, 1792: 2, 2048: 2, 128: 3, 2304: 4}  # complex numbers
 
 def open_nifti(path: Path, compression: Compression, voxels: Path | None = None) -> VoxelFile | None:
     """None if the file is neither NIfTI nor Analyze. `voxels` is a pair's .img, if the user named that."""
-    header = _read_header(path, compression)
+    header = read_header(path, compression)
     if header is None:
         return None
     sizes = [*(int(size) for size in header["dim"][1 : int(header["dim"][0]) + 1]), 1, 1, 1]
@@ -71,7 +71,8 @@ def require_one_voxel_size(scan: VoxelFile, chosen: Grid) -> None:
         )
 
 
-def _read_header(path: Path, compression: Compression) -> Any:
+def read_header(path: Path, compression: Compression) -> Any:
+    """The header as nibabel holds it, or None if the file is neither NIfTI nor Analyze."""
     with open_stream(path, compression) as stream:
         block = stream.read(NIFTI2_BYTES)
     analyze_starts = [NIFTI1_BYTES.to_bytes(4, "little"), NIFTI1_BYTES.to_bytes(4, "big")]

@@ -1,10 +1,7 @@
 """One patient's page: the risk, the scan, the values used, and what the model that scored the patient is."""
 
-import hashlib
 import io
 import math
-import re
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
@@ -27,6 +24,7 @@ from radiomics_pipeline.report.nomogram.instructions import risks_at
 from radiomics_pipeline.report.nomogram.result_table import draw_risks
 from radiomics_pipeline.report.nomogram.rulers import Caption
 from radiomics_pipeline.report.nomogram.values_table import TEXT, draw_values, heading
+from radiomics_pipeline.runtime.outputs.names import safe_names
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.apply.sheets import Patient
 
@@ -52,14 +50,7 @@ def write_sheets(predictor: Predictor, patients: Sequence[Patient], folder: Path
 
 def file_names(ids: Sequence[str]) -> list[str]:
     """An ID that is unfit for a file name, or differs from another only in letter case, gains a digest."""
-    folded = Counter(case.casefold() for case in ids)
-    names = []
-    for case in ids:
-        safe = re.sub(r"[^\w-]", "_", case)[:60]
-        if safe != case or folded[case.casefold()] > 1 or re.fullmatch(r"(?i)con|prn|aux|nul|(?:com|lpt)\d|-.*", case):
-            safe = f"{safe.lstrip('-')}-{hashlib.sha256(case.encode()).hexdigest()[:8]}"
-        names.append(f"{safe}.pdf")
-    return names
+    return [f"{name}.pdf" for name in safe_names(ids)]
 
 
 def _draw(
