@@ -89,7 +89,8 @@ def read_case(
         notes += [note for region in unturned for note in check_padding(scan, region, window, stored_box)]
     dtype = scan.image.itk_type if as_stored else canonical_type(window, whole_numbers=survey.whole_numbers)
     start = as_index([part.start for part in box])
-    volume = Volume(converted(turn.array(window), dtype), start, grid.shape, (z, y, x))
+    to_lps = Reorientation.to_lps(grid) if as_stored else NO_REORIENTATION
+    volume = Volume(converted(turn.array(window), dtype), start, grid.shape, (z, y, x), to_lps.order, to_lps.flipped)
     tumour = partial(values_in, volume, regions[0]) if regions else None
     not_hounsfield = scan.not_hounsfield or survey.not_hounsfield(scan.grid, tumour)
     placement = Placement.of(scan.grid, turn, scan.stack, scan.slices_first)

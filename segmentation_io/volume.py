@@ -17,6 +17,9 @@ class Volume:
     start: Index  # where voxels[0, 0, 0] lies in the whole scan
     scan_shape: Index
     spacing: Spacing  # mm
+    # The axes that run superior, posterior and left, and whether each runs backwards. Only a scan as stored differs.
+    lps_order: Index = (0, 1, 2)
+    lps_flipped: tuple[bool, ...] = (False, False, False)
 
 
 @dataclass(frozen=True)

@@ -105,3 +105,17 @@ def disagreements(ours, reference):
         for name, error in errors.items()
         if name not in MESH_FEATURES | DEPRECATED_MESH_FEATURES and not error <= 1e-6
     }
+
+
+def reference_slice_features(voxels, mask, spacing, mapping):
+    """Of one slice [y, x], handed to PyRadiomics as a 2D image, with shape2D for shape and the in-plane resampling."""
+    from radiomics.featureextractor import RadiomicsFeatureExtractor
+
+    setting = dict(mapping.get("setting", {}), additionalInfo=False)
+    if setting.get("resampledPixelSpacing"):
+        setting["resampledPixelSpacing"] = setting["resampledPixelSpacing"][:2]
+    classes = {"shape2D" if name == "shape" else name: own for name, own in mapping["featureClass"].items()}
+    extractor = RadiomicsFeatureExtractor(**setting)
+    extractor.enabledFeatures, extractor.enabledImagetypes = classes, mapping["imageType"]
+    found = extractor.execute(as_image(voxels, spacing), as_image(mask.astype(np.uint8), spacing))
+    return {f"slice_{name}": float(np.real(value)) for name, value in found.items()}

@@ -8,4 +8,8 @@ from radiomics_pipeline.commands.options.extracting import ExtractOptions
 def added_sources(options: ExtractOptions) -> dict[str, dict[str, Any]]:
     """The settings of each source that is asked for, by its registered name, in the order of the columns."""
     added: dict[str, dict[str, Any]] = {}
+    if options.largest_slice:
+        added["slice"] = {}
+    if options.habitats is not None:
+        added["habitats"] = {"count": options.habitats}
     return added

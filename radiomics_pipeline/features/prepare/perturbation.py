@@ -133,7 +133,8 @@ class Perturber:
         pasted = volume.voxels.copy()
         pasted[tuple(map(slice, low - volume.start, high - volume.start, strict=True))] = voxels
         if parameters.margin(volume.spacing) is not None and not self._covers(moved := cropped(inside, low)):
-            return Volume(pasted, (0, 0, 0), as_index(pasted.shape), volume.spacing), _from(moved, volume), parameters
+            whole = replace(volume, voxels=pasted, start=(0, 0, 0), scan_shape=as_index(pasted.shape))
+            return whole, _from(moved, volume), parameters
         return replace(volume, voxels=pasted), cropped(inside, low), parameters
 
     def _covers(self, region: Region) -> bool:

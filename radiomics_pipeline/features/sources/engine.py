@@ -8,6 +8,7 @@ from radiomics_pipeline.features.parameters.checking import Parameters
 from radiomics_pipeline.features.parameters.names import feature_names
 from radiomics_pipeline.features.sources.base import FeatureSource
 from radiomics_pipeline.recipe.protocol import RADIOMICS, Origin, VolumeKind
+from segmentation_io.volume import Region, Volume
 
 _VOLUMES: dict[str, VolumeKind] = {"original_shape_VoxelVolume": "voxel", "original_shape_MeshVolume": "mesh"}
 
@@ -23,6 +24,10 @@ class RadiomicsEngine(FeatureSource):
         """PyRadiomics' names, in its order."""
         columns = dict.fromkeys(feature_names(self.parameters), Origin(RADIOMICS))
         return columns | {name: Origin(RADIOMICS, volume=kind) for name, kind in _VOLUMES.items() if name in columns}
+
+    def measure_plane(self, volume: Volume, region: Region) -> dict[str, float]:
+        """As `measure`, of a 2D image that is given as a scan of one slice, with force2D."""
+        return self.measure(volume, region)
 
     def fingerprint(self) -> str:
         """The engine, and the parameters in their order, which is that of the columns."""

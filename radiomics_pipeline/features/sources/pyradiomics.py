@@ -32,6 +32,10 @@ class PyRadiomicsEngine(RadiomicsEngine):
         """The values of all the features. Those of the LoG images that PyRadiomics drops are NaN."""
         return extract_with_pyradiomics(volume, region, self.parameters)
 
+    def measure_plane(self, volume: Volume, region: Region) -> dict[str, float]:
+        """PyRadiomics gives shape2D and LoG of a slice only if it is a 2D image."""
+        return extract_with_pyradiomics(volume, region, self.parameters, as_2d=True)
+
     def check_installed(self) -> None:
         """Refuse to start without PyRadiomics."""
         require_pyradiomics()
@@ -49,12 +53,14 @@ def require_pyradiomics() -> None:
     logging.getLogger("radiomics").setLevel(logging.CRITICAL + 1)
 
 
-def extract_with_pyradiomics(volume: Volume, region: Region, parameters: Parameters) -> dict[str, float]:
+def extract_with_pyradiomics(
+    volume: Volume, region: Region, parameters: Parameters, *, as_2d: bool = False
+) -> dict[str, float]:
     """Values under `feature_names(parameters)`, from the whole scan. The LoG images that PyRadiomics drops are NaN."""
     require_pyradiomics()
     if volume.voxels.shape != tuple(volume.scan_shape):
         raise ValueError("PyRadiomics needs the whole scan: read it without a margin.")
-    found = _execute(volume, region, parameters)
+    found = _execute(volume, region, parameters, as_2d=as_2d)
     # NumPy's eigenvalues are of a complex type even when real, and so is PyRadiomics' MCC.
     features = {name: float(np.real(found.get(name, math.nan))) for name in feature_names(parameters)}
     for name, value in features.items():
@@ -63,7 +69,7 @@ def extract_with_pyradiomics(volume: Volume, region: Region, parameters: Paramet
     return features
 
 
-def _execute(volume: Volume, region: Region, parameters: Parameters) -> dict[str, Any]:
+def _execute(volume: Volume, region: Region, parameters: Parameters, *, as_2d: bool) -> dict[str, Any]:
     from radiomics.featureextractor import RadiomicsFeatureExtractor
 
     from radiomics_pipeline.features.itk import as_image
@@ -73,6 +79,11 @@ def _execute(volume: Volume, region: Region, parameters: Parameters) -> dict[str
     mapping = parameters.to_mapping()
     # The region is already chosen and on the scan's grid.
     placed = {"label": 1, "additionalInfo": False, "geometryTolerance": None}
+    images = [as_image(array, volume.spacing) for array in (volume.voxels, mask)]
+    if as_2d:  # force2D would take a further axis from a 2D image
+        images = [image[:, :, 0] for image in images]
+        spacing = parameters.setting("resampledPixelSpacing")
+        placed |= {"force2D": False, "resampledPixelSpacing": spacing and spacing[:2]}
     extractor = RadiomicsFeatureExtractor(**mapping["setting"] | placed)
     extractor.enabledFeatures = mapping["featureClass"]
     # With a whole-number width, PyRadiomics' top bin edge overflows the type of an 8-bit scan.
@@ -82,7 +93,7 @@ def _execute(volume: Volume, region: Region, parameters: Parameters) -> dict[str
     }
     try:
         with warnings.catch_warnings(action="ignore"):
-            return extractor.execute(as_image(volume.voxels, volume.spacing), as_image(mask, volume.spacing))
+            return extractor.execute(*images)
     except MemoryError:
         raise
     except Exception as error:  # it has no error class of its own

@@ -3,6 +3,8 @@
 from radiomics_pipeline.features.sources.base import FeatureSource
 from radiomics_pipeline.features.sources.builtin import BuiltinEngine
 from radiomics_pipeline.features.sources.engine import RadiomicsEngine
+from radiomics_pipeline.features.sources.habitats import HABITATS, Habitats
+from radiomics_pipeline.features.sources.largest_slice import SLICE, LargestSlice
 from radiomics_pipeline.features.sources.layout import parts_of
 from radiomics_pipeline.features.sources.pyradiomics import PyRadiomicsEngine
 from radiomics_pipeline.recipe.protocol import Origin, Protocol
@@ -11,6 +13,8 @@ from radiomics_pipeline.runtime.errors import InputError
 SOURCES: dict[str, type[FeatureSource]] = {
     "builtin": BuiltinEngine,
     "pyradiomics": PyRadiomicsEngine,
+    SLICE: LargestSlice,
+    HABITATS: Habitats,
 }
 
 

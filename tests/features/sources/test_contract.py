@@ -25,6 +25,10 @@ REGION = Region(np.random.default_rng(1).random((4, 7, 8)) < 0.9, (4, 41, 40))
 
 
 def examples(name):
+    if name == "slice":
+        return [ALL[name].beside(engine, {}) for engine in examples("builtin")]
+    if name == "habitats":
+        return [ALL[name].beside(engine, {"count": 2}) for engine in examples("builtin")]
     return [ALL[name](own) for own in EXAMPLES["builtin" if issubclass(ALL[name], RadiomicsEngine) else name]]
 
 
