@@ -137,9 +137,18 @@ def check_same_features(recorded: Mapping[str, Protocol], wanted: Protocol, whos
                 f"{name} was extracted with other parameters than those of {whose}: they differ in "
                 f"{', '.join(differing)}. Give the manifest instead, or extract again with the same parameters."
             )
-        if wanted.rim and theirs.rim != wanted.rim:
-            raise InputError(
-                f"{name} was extracted with {theirs.rim or 'no rim'}, but {whose} needs {wanted.rim}. Give the "
-                f"manifest instead, or extract again with --rim {wanted.rim.width:g} "
-                f"--rim-range {wanted.rim.hu_range[0]:g} {wanted.rim.hu_range[1]:g}."
-            )
+        if not wanted.named_rims.items() <= theirs.named_rims.items():
+            raise other_rims(name, theirs, wanted, whose)
+
+
+def other_rims(name: str, theirs: Protocol, wanted: Protocol, whose: str) -> InputError:
+    """The refusal of a table whose rims are not those that are wanted, with the options that would give them."""
+    rims = wanted.named_rims.values()
+    had, needed = (" and ".join(map(str, one.named_rims.values())) or "no rim" for one in (theirs, wanted))
+    if wanted.rim and wanted.rim in theirs.rims:
+        needed += ", alone"
+    ranges = {f"--rim-range {rim.hu_range[0]:g} {rim.hu_range[1]:g}" for rim in rims if not rim.inner}
+    # One --rim-range serves every rim, so only a recipe can give them different ranges.
+    options = " ".join([*(f"--rim {rim.width:g}" for rim in rims), *ranges]) if len(ranges) < 2 else None
+    again = f", or extract again with {options}" if options else ""
+    return InputError(f"{name} was extracted with {had}, but {whose} needs {needed}. Give the manifest instead{again}.")

@@ -7,13 +7,14 @@ from radiomics_pipeline.batch.manifest import InferredManifest, is_manifest, reg
 from radiomics_pipeline.batch.protocols import (
     ExtractionOptions,
     check_same_features,
+    other_rims,
     read_protocol,
     with_manifests_label,
 )
 from radiomics_pipeline.features.sources.registry import feature_origins
 from radiomics_pipeline.predictor import Predictor
-from radiomics_pipeline.recipe.protocol import RIM_PREFIX, Origin, Protocol
-from radiomics_pipeline.recipe.regions import SeededPerturbations
+from radiomics_pipeline.recipe.protocol import Origin, Protocol
+from radiomics_pipeline.recipe.regions import Rim, SeededPerturbations, rims_by_name
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import listed
 from radiomics_pipeline.tables import Table
@@ -28,8 +29,8 @@ def training_protocol(
     manifests = list(filter(is_manifest, tables))
     if perturbations:
         _require_scans(tables)
-    if request.rim:
-        _require_rim_columns(tables)
+    if request.rims:
+        _require_rim_columns(tables, request.rims)
     if not (recorded or manifests or request.params):
         if replace(request, rim=None) != ExtractionOptions():
             raise InputError(
@@ -38,10 +39,14 @@ def training_protocol(
             )
         return None
     protocol = request.protocol(next(iter(recorded.values()), None))
-    rim = protocol.rim or next((theirs.rim for theirs in recorded.values() if theirs.rim), None)
+    rims = next((one.named_rims.values() for one in (protocol, *recorded.values()) if one.named_rims), ())
     added = {name: own for one in (*recorded.values(), protocol) for name, own in one.added_sources.items()}
-    protocol = protocol.model_copy(update={"rim": rim, "added_sources": added})
+    protocol = protocol.with_rims(rims).model_copy(update={"added_sources": added})
     check_same_features(recorded, protocol, "this run")
+    for name, theirs in recorded.items():
+        # Training would use a further rim's columns too, and the model could not measure them.
+        if theirs.named_rims != protocol.named_rims:
+            raise other_rims(name, theirs, protocol, "this run")
     named = [*(theirs.regions for theirs in recorded.values()), *map(region_names, manifests)] or [protocol.regions]
     if any(named) and not all(named):
         raise InputError("Some of the tables name their regions and some do not. Give every manifest a Region column.")
@@ -129,15 +134,18 @@ def _require_scans(tables: Sequence[Table]) -> None:
         )
 
 
-def _require_rim_columns(tables: Sequence[Table]) -> None:
+def _require_rim_columns(tables: Sequence[Table], rims: Sequence[Rim]) -> None:
     if any(map(is_manifest, tables)) and not _with_features(tables):
         return
-    if not any(is_feature(name) and f"_{RIM_PREFIX}" in f"_{name}" for table in tables for name in table.columns):
-        names = ", ".join(table.name for table in tables if not is_manifest(table))
-        raise InputError(
-            f"The recipe asks for a rim, but there are no {RIM_PREFIX} features in {names}. "
-            "Give the manifest instead, extract again with --rim, or remove `rim` from the recipe."
-        )
+    features = [name for table in tables for name in table.columns if is_feature(name)]
+    for rim in rims_by_name(rims):
+        if not any(f"_{rim}_" in f"_{name}" for name in features):
+            names = ", ".join(table.name for table in tables if not is_manifest(table))
+            options = " ".join(f"--rim {one.width:g}" for one in rims)
+            raise InputError(
+                f"The recipe asks for a rim, but there are no {rim}_ features in {names}. Give the manifest instead, "
+                f"extract again with {options}, or remove `rim` from the recipe."
+            )
 
 
 def _recorded_protocols(tables: Sequence[Table]) -> dict[str, Protocol]:

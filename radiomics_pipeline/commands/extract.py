@@ -125,8 +125,8 @@ def _read_cases(options: ExtractOptions, scans: Path | None) -> Table:
 def _rims(widths: list[float], limits: tuple[float, float] | None) -> tuple[Rim, ...]:
     if limits and not any(width >= 0 for width in widths):
         raise InputError(
-            "--rim-range is for a rim around the mask, as an inner one keeps every value. "
-            "Give --rim a width above 0, or leave --rim-range out.",
+            "Give --rim a width above 0, or leave --rim-range out. "
+            "The range is for a rim around the mask, as an inner one keeps every value.",
             option="rim_range" if widths else "rim",
         )
     try:

@@ -3,15 +3,14 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, PlainSerializer
+from pydantic import Field, PlainSerializer, model_validator
 
-from radiomics_pipeline.recipe.regions import Rim, SeededPerturbations, in_order
+from radiomics_pipeline.recipe.regions import Rim, SeededPerturbations, rims_by_name
 from radiomics_pipeline.recipe.settings import Settings
 
 Engine = Literal["builtin", "pyradiomics"]
 VolumeKind = Literal["voxel", "mesh", "unspecified"]  # how a volume was measured, in the order of preference
 RADIOMICS = "radiomics"  # the source of the features that PyRadiomics defines, whichever engine computed them
-RIM_PREFIX = "rim_"  # after the region's own prefix
 
 
 class Origin(NamedTuple):
@@ -44,6 +43,13 @@ class Protocol(Settings):
     rims: tuple[_RecordedRim, ...] = Field(default=(), exclude_if=lambda rims: not rims)  # any other choice of rims
     perturbations: SeededPerturbations | None = None  # only while training: a model keeps none
 
+    @model_validator(mode="after")
+    def _check_rims(self) -> Self:
+        proper = self.with_rims(self.named_rims.values())
+        if (self.rim, self.rims) != (proper.rim, proper.rims):
+            raise ValueError("rim holds one outer rim alone, and rims any other choice, in order")
+        return self
+
     @property
     def named_rims(self) -> dict[str, Rim]:
         """Every rim, in the order of the columns, by the name that they have there."""
@@ -51,9 +57,9 @@ class Protocol(Settings):
 
     def with_rims(self, rims: Iterable[Rim]) -> Self:
         """The same protocol with these rims in place of its own."""
-        ordered = in_order(rims)
-        alone = len(ordered) == 1 and not ordered[0].inner
-        return self.model_copy(update={"rim": ordered[0], "rims": ()} if alone else {"rim": None, "rims": ordered})
+        named = rims_by_name(rims)
+        alone = named.pop("rim", None)
+        return self.model_copy(update={"rim": alone, "rims": tuple(named.values())})
 
     @property
     def beyond_mask(self) -> float:

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_serializer, model_validator
 
 from radiomics_pipeline.recipe.settings import Count, Settings
 
 _RIM_NAME = re.compile(r"(?:^|_)(rim|(?:rim|inner)\d+(?:[._]\d+)?mm)$")
-_TISSUE = (-190, 300)  # HU, from fat to enhancing vessels: neither gas nor dense bone
 
 
 class Rim(Settings):
@@ -19,7 +18,7 @@ class Rim(Settings):
     """
 
     width: Annotated[float, Field(ge=-50, le=50)] = 3  # mm
-    hu_range: tuple[float, float] = _TISSUE
+    hu_range: tuple[float, float] = (-190, 300)  # from fat to enhancing vessels: neither gas nor dense bone
 
     @field_validator("width")
     @classmethod
@@ -37,9 +36,13 @@ class Rim(Settings):
 
     @model_validator(mode="after")
     def _check_inner_range(self) -> Self:
-        if self.inner and self.hu_range != _TISSUE:
+        if self.inner and "hu_range" in self.model_fields_set:
             raise ValueError("an inner rim keeps every value, as the mask does, so give it no hu_range")
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_inner_range(self, serialise: Any) -> Any:
+        return {key: value for key, value in serialise(self).items() if key == "width" or not self.inner}
 
     @property
     def inner(self) -> bool:
@@ -67,6 +70,26 @@ def in_order(rims: Iterable[Rim]) -> tuple[Rim, ...]:
     if len({rim.name for rim in ordered}) < len(ordered):
         raise ValueError("two rims have the same width, so their columns would have the same names. Keep one")
     return tuple(ordered)
+
+
+def rims_by_name(rims: Iterable[Rim]) -> dict[str, Rim]:
+    """The rims in the order of their columns, by the name that they have there. One outer rim alone is just "rim"."""
+    ordered = in_order(rims)
+    return {rim.name if len(ordered) > 1 or rim.inner else "rim": rim for rim in ordered}
+
+
+def _one_or_several(rims: object) -> Rim | tuple[Rim, ...] | None:
+    """A number stands for a rim of that width, and a list of one rim for that rim."""
+    if rims is None:
+        return None
+    given = rims if isinstance(rims, list | tuple) else [rims]
+    if any(isinstance(rim, bool) for rim in given):
+        raise ValueError("give a width in mm, such as 3, or a list of them")
+    ordered = in_order(Rim.model_validate({"width": rim} if isinstance(rim, int | float) else rim) for rim in given)
+    return ordered[0] if len(ordered) == 1 else ordered or None
+
+
+Rims = Annotated[Rim | tuple[Rim, ...] | None, BeforeValidator(_one_or_several)]
 
 
 def split_rim(region: str) -> tuple[str, str]:

@@ -14,7 +14,7 @@ from radiomics_pipeline.recipe.derivation import Derivation
 from radiomics_pipeline.recipe.design import Design, Evaluation
 from radiomics_pipeline.recipe.explanations import USUAL_PAIR, ExplanationSettings
 from radiomics_pipeline.recipe.learners import LearnerSettings
-from radiomics_pipeline.recipe.regions import Perturbations, Rim
+from radiomics_pipeline.recipe.regions import Perturbations, Rims
 from radiomics_pipeline.recipe.settings import Settings
 from radiomics_pipeline.recipe.steps import (
     ClinicalSettings,
@@ -40,7 +40,7 @@ class Recipe(Settings):
     derived: dict[str, Derivation] = Field(default_factory=dict)
     extras: tuple[Literal["lab-ratios", "marker-limits", "kyoto-score", "age-and-bmi-bands"], ...] = ()
     design: Design = Design()
-    rim: Rim | None = None
+    rim: Rims = None
     perturbations: Perturbations | None = None
     combat: CombatSettings | None = None
     rad_score: RadScoreSettings = RadScoreSettings()

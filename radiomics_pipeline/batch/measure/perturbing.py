@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,33 +23,41 @@ def measure_perturbed(volume: Volume, region: Region, protocol: Protocol, parts:
     """Shape [perturbations, features of the mask and then of each rim]; NaN for a part that a perturbation spoils."""
     assert protocol.perturbations
     limits = protocol.perturbations
-    readers = {source: _PerturbedSource(source, volume, region, protocol) for source in parts[0].sources}
+    reader = cache(partial(_PerturbedSource, volume=volume, region=region, protocol=protocol))
+    readers = [[reader(source, beyond=_beyond_mask(part, protocol)) for source in part.sources] for part in parts]
     outline = Outline(region, volume)
     values = [np.full((limits.count, len(part.columns())), np.nan) for part in parts]
     for number in range(limits.count):
         change = Perturbation.draw(limits, seed=limits.seed, number=number)
         redrawn, surface = change.redraw(outline), None
-        for part, rows in zip(parts, values, strict=True):
+        for part, own, rows in zip(parts, readers, values, strict=True):
             with suppress(InputError, MemoryError):
                 measured = redrawn
                 if part.rim:
                     surface = surface or Outline(redrawn, volume)
                     measured, _ = surface.rim(part.rim.width, part.rim.hu_range)
-                rows[number] = np.concatenate([readers[source].measure(change, measured) for source in part.sources])
+                rows[number] = np.concatenate([one.measure(change, measured) for one in own])
     return np.hstack(values)
+
+
+def _beyond_mask(part: Part, protocol: Protocol) -> float:
+    """How far a part reaches, in mm. Each of several rims has its own window, so that none moves another's values."""
+    return (protocol.with_rims([part.rim] if part.rim else []) if protocol.rims else protocol).beyond_mask
 
 
 class _PerturbedSource:
     """One source, with its own window on the scan. The amounts of a perturbation are the same for every source."""
 
-    def __init__(self, source: FeatureSource, volume: Volume, region: Region, protocol: Protocol) -> None:
+    def __init__(
+        self, source: FeatureSource, volume: Volume, region: Region, protocol: Protocol, beyond: float
+    ) -> None:
         self._source, self._parameters = source, Parameters.from_mapping(protocol.parameters)
         self.names = list(source.columns())
         self._perturber = Perturber(
-            window_for(source, volume, region, beyond=protocol.beyond_mask),
+            window_for(source, volume, region, beyond=beyond),
             region,
             self._parameters,
-            beyond=reach(protocol.beyond_mask, volume.spacing) + 1,
+            beyond=reach(beyond, volume.spacing) + 1,
             direct=isinstance(source, BuiltinEngine),
             least_margin=source.margin(volume.spacing) or (0, 0, 0),
         )

@@ -29,9 +29,10 @@ def spelling_key(text: str) -> str:
 def header_key(name: str) -> str:
     """Return a key like `spelling_key` that is also blind to brackets, hyphens and the like.
 
-    `%`, `#`, `+` and `/` tell analytes apart, so they stay.
+    `%`, `#`, `+` and `/` tell analytes apart, so they stay. So does the point that tells rim1.5mm from rim15mm.
     """
-    return re.sub(r"[^\w%#+/<>=]|_", "", spelling_key(name)) or spelling_key(name)
+    text = re.sub(r"((?:rim|inner)\d+)[._](?=\d+mm)", r"\1point", spelling_key(name))
+    return re.sub(r"[^\w%#+/<>=]|_", "", text) or spelling_key(name)
 
 
 @lru_cache(maxsize=2**16)

@@ -34,8 +34,8 @@ def _extraction(results: Results) -> Iterator[str]:
     families = protocol.parameters.get("featureClass")
     named = f"The families were {listed(families)}" if families else "All families of features were measured"
     yield f"{named}, and every other setting kept PyRadiomics' default."
-    if protocol.rim:
-        yield f"A rim of {protocol.rim.width:g} mm around each outline was measured too."
+    for rim in protocol.named_rims.values():
+        yield f"A rim of {abs(rim.width):g} mm {'inside' if rim.inner else 'around'} each outline was measured too."
     if protocol.added_sources:
         yield f"Further features came from {listed(protocol.added_sources)}."
 
