@@ -34,6 +34,7 @@ class Extraction:
     second_reader_problems: dict[str, str]
     previews: dict[Place, Preview]  # of the first reader's masks, each with any second reader's outline
     perturbed: list[pd.DataFrame]  # like `features`, one for each perturbation; NaN where it failed
+    protocol: Protocol | None = None  # by which they were measured
 
 
 class _Reading:
@@ -133,4 +134,5 @@ def extract_table(
         second_problems,
         {(case, region): previews[case, region] for case in ids if case not in problems for region in regions},
         [again.frame(without=set(problems)) for again in perturbed],
+        protocol,
     )

@@ -89,15 +89,15 @@ def _margin_with_context(spacing: Spacing, protocol: Protocol, sources: Sources)
 
 
 def _measure(case: Case, region: Region, protocol: Protocol, parts: Sequence[Part]) -> Measurement:
-    from radiomics_pipeline.batch.measure.preview import compare_readers, make_preview
+    from radiomics_pipeline.batch.measure.preview import compare_readers, draw_layers, make_preview, parts_by_kind
 
     spacing, sources, rims = case.volume.spacing, parts[0].sources, parts[1:]
     values = _values(case.volume, region, sources)
-    perturbed, beyond = None, 0.0
+    perturbed, beyond, rings = None, 0.0, dict[Rim, Region]()
     if rims or protocol.perturbations:
         wider = around(case.volume, region, margin_for(sources, spacing, protocol.beyond_mask))
         if rims:
-            of_rims, beyond = _measure_rims(wider, region, rims)
+            of_rims, rings, beyond = _measure_rims(wider, region, rims)
             values = np.concatenate([values, *of_rims])
         if protocol.perturbations:
             from radiomics_pipeline.batch.measure.perturbing import measure_perturbed
@@ -109,16 +109,21 @@ def _measure(case: Case, region: Region, protocol: Protocol, parts: Sequence[Par
         return Measurement(values, compare_readers(case.volume, case.regions[0], region), perturbed)
     shown = around(case.volume, region, _margin_with_context(spacing, protocol, sources))
     preview = make_preview(case, shown, region, protocol)
+    added = dict(zip(protocol.added_sources, sources[1:], strict=False))
+    if kinds := parts_by_kind(shown, region, rings, added):
+        preview = replace(preview, layers=draw_layers(shown, region, preview.window, kinds))
     if beyond:
         preview = replace(preview, notes=[*preview.notes, CUT_RIM.format(beyond)], rim_beyond_scan=beyond)
     return Measurement(values, preview, perturbed)
 
 
-def _measure_rims(volume: Volume, region: Region, parts: Sequence[Part]) -> tuple[list[NDArray[np.float64]], float]:
-    """The values of each rim, and the largest share of any that lies beyond the scan."""
+def _measure_rims(
+    volume: Volume, region: Region, parts: Sequence[Part]
+) -> tuple[list[NDArray[np.float64]], dict[Rim, Region], float]:
+    """The values and the voxels of each rim, and the largest share of any that lies beyond the scan."""
     from radiomics_pipeline.features.prepare.outlines import Outline
 
-    outline, values, most_beyond = Outline(region, volume), [], 0.0
+    outline, values, rings, most_beyond = Outline(region, volume), [], {}, 0.0
     for part in parts:
         assert part.rim
         try:
@@ -127,8 +132,8 @@ def _measure_rims(volume: Volume, region: Region, parts: Sequence[Part]) -> tupl
         except InputError as error:
             which = "the rim" if len(parts) == 1 else f"the rim {part.rim.name}"
             raise InputError(f"{which} cannot be measured: {error}") from None
-        most_beyond = max(most_beyond, float(beyond))
-    return values, most_beyond
+        rings[part.rim], most_beyond = ring, max(most_beyond, float(beyond))
+    return values, rings, most_beyond
 
 
 def _values(volume: Volume, region: Region, sources: Sources) -> NDArray[np.float64]:

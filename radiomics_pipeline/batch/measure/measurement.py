@@ -44,6 +44,24 @@ class SecondOutline:
 
 
 @dataclass(frozen=True, slots=True)
+class DrawnPart:
+    """A rim, a habitat or the like, to lay over the planes of its layer."""
+
+    title: str
+    outline: str  # an SVG path
+    millilitres: float
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    """One addition to the whole mask, on three planes of its own."""
+
+    kind: str  # "rims", or the name of an added source
+    planes: Sheet  # with the mask's outline
+    parts: list[DrawnPart]
+
+
+@dataclass(frozen=True, slots=True)
 class Preview:
     """For the quality page. The figures are those of the scan's own voxels, before any resampling."""
 
@@ -66,6 +84,7 @@ class Preview:
     second: SecondOutline | None = None
     rim_beyond_scan: float = 0  # the share of the rim that the scan does not cover
     scanner: dict[str, str | float | None] = field(default_factory=dict)  # the fields of its `Scanner`
+    layers: list[Layer] = field(default_factory=list)
 
     @property
     def picture(self) -> bytes:

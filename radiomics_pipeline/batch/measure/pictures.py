@@ -73,17 +73,20 @@ class View:
     def draw(self, *, hounsfield: bool) -> tuple[str, list[Sheet]]:
         """The window's name, and the sheets of planes and of slices."""
         images, masks = self._tiles(self._volume.voxels, self._volume.start, np.nan), self._masks(self._region)
-        window, (low, high) = _window(images[0][0], masks[0][0], hounsfield=hounsfield)
-        greys = []
-        for tiles in images:
-            levels = np.clip((tiles - low) * (255 / (high - low)), 0, 255)
-            levels[np.isnan(levels)] = _BEYOND_SCAN
-            greys.append(levels.astype(np.uint8))
-        sheets = [
-            Sheet(_jpeg(_sheet(grey)), _path(_sheet(mask)), grey.shape[1], *_layout(len(grey)))
-            for grey, mask in zip(greys, masks, strict=True)
-        ]
-        return window, sheets
+        window, limits = _window(images[0][0], masks[0][0], hounsfield=hounsfield)
+        return window, [_drawn(tiles, mask, limits) for tiles, mask in zip(images, masks, strict=True)]
+
+    def draw_planes(self, window: str, outlined: Region) -> Sheet:
+        """The planes alone, in a window that `draw` has named, with any region's outline."""
+        [planes, _], [mask, _] = self._tiles(self._volume.voxels, self._volume.start, np.nan), self._masks(outlined)
+        return _drawn(planes, mask, WINDOWS.get(window) or _window(planes[0], mask[0], hounsfield=False)[1])
+
+
+def _drawn(tiles: NDArray[Any], mask: NDArray[np.bool_], limits: tuple[float, float]) -> Sheet:
+    low, high = limits
+    levels = np.clip((tiles - low) * (255 / (high - low)), 0, 255)
+    levels[np.isnan(levels)] = _BEYOND_SCAN
+    return Sheet(_jpeg(_sheet(levels.astype(np.uint8))), _path(_sheet(mask)), tiles.shape[1], *_layout(len(tiles)))
 
 
 def _widest(areas: NDArray[Any]) -> int:

@@ -20,4 +20,5 @@ def merged(extractions: Mapping[int, Extraction], renamed: Sequence[Mapping[str,
     regions = list(dict.fromkeys(region for _, region in found))
     whole = [case for case in features.index if all((case, region) in found for region in regions)]
     previews = {(case, region): found[case, region] for case in whole for region in regions}
-    return Extraction(features.loc[whole], problems, None, {}, previews, [])
+    protocol = next((one.protocol for one in extractions.values()), None)
+    return Extraction(features.loc[whole], problems, None, {}, previews, [], protocol)

@@ -42,6 +42,11 @@ function enlarge(card) {
     const sheet = card.querySelector(`.${kind}`);
     byId(kind).replaceChildren(...labels.map((label, index) => tile(sheet, index, label)));
   }
+  byId("layers").replaceChildren(...[...card.querySelectorAll(".layer")].map((layer) => {
+    const row = Object.assign(document.createElement("div"), { className: "tiles" });
+    row.append(...planes.map(([name, ...sides], index) => tile(layer, index, [`${layer.dataset.title} · ${name}`, ...sides])));
+    return row;
+  }));
   byId("caption").replaceChildren(card.querySelector("figcaption").cloneNode(true));
   byId("place").textContent = `${listed().indexOf(card) + 1} of ${listed().length}`;
   if (!dialog.open) dialog.showModal();

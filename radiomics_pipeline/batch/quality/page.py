@@ -9,15 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from radiomics_pipeline.batch.extraction import Extraction
+from radiomics_pipeline.batch.quality.additions import additions_of
 from radiomics_pipeline.batch.quality.doubts import ranked_cards
-from radiomics_pipeline.batch.quality.review import edges_are_faint
+from radiomics_pipeline.batch.quality.layers import ShownLayer, shown_layer
+from radiomics_pipeline.batch.quality.review import Card, edges_are_faint
 from radiomics_pipeline.runtime.templates import templates_of
 
 _PACKAGE = "radiomics_pipeline.batch.quality"
 
 
 def write_quality_page(
-    extraction: Extraction, problems: Sequence[tuple[str, str]], path: Path, withheld: Mapping[str, str] | None = None
+    extraction: Extraction,
+    problems: Sequence[tuple[str, str]],
+    path: Path,
+    withheld: Mapping[str, str] | None = None,
 ) -> None:
     """`problems` are IDs with their reasons. That of a patient who was measured cost only the second reading.
 
@@ -32,9 +37,15 @@ def write_quality_page(
         if withheld and card.id in withheld:
             card.flags.append(f"Risk not estimated: {withheld[card.id]}")
             card.doubt = np.inf
+    protocol = extraction.protocol
     measured = set(extraction.features.index)
     notes = dict.fromkeys(note for card in cards for note in card.preview.notes)
     script = files(_PACKAGE).joinpath("page.js").read_text(encoding="utf-8")
+
+    def layers_of(card: Card) -> list[ShownLayer]:
+        prefix = f"{card.region}_" if card.region else ""
+        return [shown_layer(one, extraction.features.loc[card.id], prefix, protocol) for one in card.preview.layers]
+
     page = templates.get_template("page.html").stream(
         urgent=[card for card in cards if card.urgent],
         others=[card for card in cards if not card.urgent],
@@ -45,6 +56,8 @@ def write_quality_page(
         faint=[region for region in regions if edges_are_faint([card for card in cards if card.region == region])],
         # What was done to every case is said once.
         common=[note for note in notes if all(note in card.preview.notes for card in cards)],
+        additions=additions_of(protocol) if protocol else [],
+        layers_of=layers_of,
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from threading import Lock
 from typing import Any
 
@@ -11,9 +12,10 @@ from numpy.typing import NDArray
 from radiomics_pipeline.batch.measure.cases import read_entry
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.measure.windows import margin_for
+from radiomics_pipeline.features.sources.registry import sources_of
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError
-from segmentation_io import Case, ScanError, Volume
+from segmentation_io import Case, Region, ScanError, Volume
 
 _WHOLE_SLICES = (16, 2**20, 2**20)  # voxels [z, y, x] around the masks
 
@@ -56,6 +58,25 @@ class ViewedScan:
         padded = np.full((len(part), *volume.scan_shape[1:]), np.nan, np.result_type(part.dtype, np.float32))
         padded[:, y : y + part.shape[1], x : x + part.shape[2]] = part
         return padded
+
+    def parts(self, kind: str) -> dict[str, Region]:
+        """Return the first reader's rims, or the parts of the added source of this name, by their titles."""
+        from radiomics_pipeline.batch.measure.preview import parts_by_kind
+        from radiomics_pipeline.features.prepare.outlines import Outline
+
+        protocol = self._protocol
+        added = dict(zip(protocol.added_sources, sources_of(protocol)[1:], strict=True))
+        added = {name: source for name, source in added.items() if name == kind}
+        margin = partial(margin_for, list(added.values()), beyond=protocol.beyond_mask)
+        try:
+            case = read_entry(replace(self._entry, mask2=None), protocol, margin)
+        except ScanError as error:
+            raise InputError(str(error)) from None
+        rims = {}
+        if kind == "rims":
+            outline = Outline(case.regions[0], case.volume)
+            rims = {rim: outline.rim(rim.width, rim.hu_range)[0] for rim in protocol.named_rims.values()}
+        return parts_by_kind(case.volume, case.regions[0], rims, added).get(kind, {})
 
     def _read_near(self) -> Case:
         with suppress(ScanError):

@@ -11,7 +11,7 @@ from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.workbench.outlines.cases import Cases, Patient, cases_of
 from radiomics_pipeline.workbench.outlines.decisions import EXCLUSIONS, RECORD, Review
 from radiomics_pipeline.workbench.outlines.viewer import add_viewer
-from radiomics_pipeline.workbench.scans.features import MANIFEST, study_features
+from radiomics_pipeline.workbench.scans.features import MANIFEST, current_maps, study_features
 from radiomics_pipeline.workbench.scans.step import ON_RENAME
 from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.web import Status, Step, Visit
@@ -143,7 +143,7 @@ def _row_to_view(visit: Visit) -> tuple[Entry, Protocol | None]:
     return _entry(visit, cases), cases.protocol
 
 
-add_viewer(STEP, "/case/{row:int}", _row_to_view)
+add_viewer(STEP, "/case/{row:int}", _row_to_view, current_maps)
 
 
 def _entry(visit: Visit, cases: Cases) -> Entry:

@@ -17,9 +17,12 @@ from typing import TYPE_CHECKING, Any
 from starlette.responses import JSONResponse, Response
 
 from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.web import Step, Visit, reworded
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from radiomics_pipeline.batch.measure.entry import Entry
     from radiomics_pipeline.batch.quality.viewing import ViewedScan
     from radiomics_pipeline.recipe.protocol import Protocol
@@ -31,17 +34,22 @@ _SCANS_KEPT = 4  # the one shown, its neighbours and another phase, each with th
 _MOST_SLICES = 64  # in one answer
 
 
-def add_viewer(step: Step, path: str, find: Finder) -> None:
-    """Serve the row that `find` gives, with the protocol that measures it, under this path of the step."""
+def add_viewer(step: Step, path: str, find: Finder, maps: Callable[[Study], Path | None] = lambda _: None) -> None:
+    """Serve the row that `find` gives, with the protocol that measures it, under this path of the step.
+
+    `maps` gives the folder of the row's voxel maps, if there is one.
+    """
 
     def about(visit: Visit) -> Response:
-        scan, version = _opened(visit, *find(visit))
-        return JSONResponse(_description(scan.near()) | {"version": version})
+        from radiomics_pipeline.workbench.outlines.overlays import overlays_of
+
+        entry, protocol = find(visit)
+        scan, version = _opened(visit, entry, protocol)
+        overlays = overlays_of(entry, protocol, maps(visit.study))
+        return JSONResponse(_description(scan.near()) | {"version": version, "overlays": overlays})
 
     def slices(visit: Visit) -> Response:
-        scan, version = _opened(visit, *find(visit))
-        if visit.query.get("version") != version:
-            raise InputError("the files have changed since this page was opened. Reload it.")
+        scan = _unchanged(visit, *find(visit))
         first, stop = (
             int(text) if (text := visit.query.get(name, "")).isdecimal() else -1 for name in ("first", "stop")
         )
@@ -50,11 +58,33 @@ def add_viewer(step: Step, path: str, find: Finder) -> None:
         voxels = scan.slices(first, stop)
         if voxels.dtype == "int64":  # A browser has no plain array of these.
             voxels = voxels.astype(float)
-        headers = {"X-Voxel-Type": voxels.dtype.name, "Cache-Control": "no-store"}
-        return Response(voxels.data.cast("B"), headers=headers, media_type="application/octet-stream")
+        return _voxels(voxels)
+
+    def overlay(visit: Visit) -> Response:
+        from radiomics_pipeline.batch.maps.reading import read_map
+        from radiomics_pipeline.batch.quality.layers import part_colours
+        from radiomics_pipeline.workbench.outlines.overlays import MAP_KEY, maps_of, overlays_of
+
+        (entry, protocol), key, folder = find(visit), visit.query.get("key", ""), maps(visit.study)
+        scan = _unchanged(visit, entry, protocol)
+        if key.startswith(MAP_KEY) and (file := maps_of(entry, protocol, folder).get(key.removeprefix(MAP_KEY))):
+            return _voxels(read_map(visit.study.allowed(file), scan.near()))
+        if key not in {offered["key"] for offered in overlays_of(entry, protocol, None)}:
+            raise InputError("it is no longer among the measurements. Reload the page.")
+        if not (parts := scan.parts(key)):
+            raise InputError("this tumour is too small or too uniform to divide.")
+        colours, voxel = part_colours(key, list(parts), protocol), math.prod(scan.near().volume.spacing)
+        drawn = [_outline(part, voxel) | {"name": title, "colour": colours[title]} for title, part in parts.items()]
+        return JSONResponse({"parts": drawn})
 
     step.get(f"{path}/about")(_explaining(about))
     step.get(f"{path}/slices")(_explaining(slices))
+    step.get(f"{path}/overlay")(_explaining(overlay))
+
+
+def _voxels(voxels: NDArray[Any]) -> Response:
+    headers = {"X-Voxel-Type": voxels.dtype.name, "Cache-Control": "no-store"}
+    return Response(voxels.data.cast("B"), headers=headers, media_type="application/octet-stream")
 
 
 def _explaining(handler: Callable[[Visit], Response]) -> Callable[[Visit], Response]:
@@ -86,6 +116,13 @@ def _opened(visit: Visit, entry: Entry, protocol: Protocol | None) -> tuple[View
     version = xxh3_64_hexdigest(repr((entry, settings, states)).encode())
     with _opening:
         return _scan(entry, settings, version), version
+
+
+def _unchanged(visit: Visit, entry: Entry, protocol: Protocol | None) -> ViewedScan:
+    scan, version = _opened(visit, entry, protocol)
+    if visit.query.get("version") != version:
+        raise InputError("the files have changed since this page was opened. Reload it.")
+    return scan
 
 
 def _state(visit: Visit, path: Path) -> list[tuple[int, int]]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from radiomics_pipeline.workbench.store import Study
 
 MANIFEST, FEATURES, RESULT = "manifest.csv", "features.csv", "features"
+MAPS = "maps"  # the folder of voxel maps
 
 
 class StudyFeatures(NamedTuple):
@@ -14,6 +15,14 @@ class StudyFeatures(NamedTuple):
     manifest: Path | None
     table: Path | None
     out_of_date: bool  # whether the manifest or a scan has changed since the table was measured
+
+
+def current_maps(study: Study) -> Path | None:
+    """The folder of voxel maps, if the last measuring wrote any. Those of an earlier outline or scan would mislead."""
+    result = study.result(RESULT)
+    if not (result and result.options.get("maps")) or result.out_of_date:
+        return None
+    return study.folder / MAPS
 
 
 def study_features(study: Study) -> StudyFeatures:

@@ -2,9 +2,7 @@
 
 import csv
 from functools import lru_cache
-from math import isfinite
 from pathlib import Path
-from typing import Any
 
 from starlette.responses import Response
 
@@ -12,6 +10,7 @@ from radiomics_pipeline.batch.correct.doubts import doubts
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.workbench.jobs import Task
 from radiomics_pipeline.workbench.scans.features import FEATURES, MANIFEST, RESULT
+from radiomics_pipeline.workbench.scans.options import extraction_options, typed_choices
 from radiomics_pipeline.workbench.scans.step import STEP, pairing_of
 from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.store.scan_stamps import SCANS
@@ -30,18 +29,9 @@ PRESETS = [
 @STEP.post("/extract")
 def start_extraction(visit: Visit) -> Response:
     """Measure every row of the manifest, as a job."""
-    study, own_file = visit.study, visit.chosen("params", required=False)
+    study = visit.study
     _require_sound_rows(study)
-    options: dict[str, Any] = {
-        "params": f"./{own_file.relative_to(study.folder).as_posix()}"
-        if own_file and own_file.is_relative_to(study.folder)
-        else str(own_file or visit.text("preset")),
-        "rim": _number(visit.text("rim"), "rim", "Give the width in mm, such as 3, or leave it empty."),
-        "rim_range": _rim_range(visit.text("rim_range")),
-        "any_units": bool(visit.text("any_units")),
-    }
-    if options["rim_range"] and options["rim"] is None:
-        raise InputError("A range is given for the rim, but no width. Give one, or clear the range.", option="rim")
+    options, files = extraction_options(visit)
     earlier = study.result(RESULT)
     fixed = {
         "manifest": MANIFEST,
@@ -49,9 +39,9 @@ def start_extraction(visit: Visit) -> Response:
         "no_paths": True,
         "cache": earlier and earlier.options.get("cache"),
     }
-    inputs = [MANIFEST, SCANS, *([options["params"]] if own_file else [])]
+    inputs = [MANIFEST, SCANS, *files]
     visit.start("Measuring the scans", Task("extract", fixed | options, RESULT, inputs), page=STEP.url)
-    study.choose(STEP.name, **{name: visit.text(name) for name in ("preset", *options)})
+    study.choose(STEP.name, **typed_choices(visit))
     return visit.redirect(STEP.url)
 
 
@@ -63,25 +53,6 @@ def _require_sound_rows(study: Study) -> None:
     for row in pairing.kept:
         if (doubt := doubted.get(row.key)) and doubt.blocks:
             raise InputError(f"Nothing can be measured yet. {row['ID'] or 'One row'}: {doubt.reason}")
-
-
-def _number(text: str, option: str, remedy: str) -> float | None:
-    if not text:
-        return None
-    try:
-        if isfinite(number := float(text.replace("\N{MINUS SIGN}", "-"))):
-            return number
-    except ValueError:
-        pass
-    raise InputError(f'"{text}" is not a number. {remedy}', option=option)
-
-
-def _rim_range(text: str) -> list[float | None] | None:
-    remedy = "Give the lowest and the highest value, such as -190 to 300."
-    limits = text.replace("to", " ").split()
-    if len(limits) not in (0, 2):
-        raise InputError(remedy, option="rim_range")
-    return [_number(limit, "rim_range", remedy) for limit in limits] or None
 
 
 def table_size(features: Path) -> tuple[int, int]:

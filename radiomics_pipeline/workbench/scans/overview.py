@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 from starlette.responses import Response
@@ -55,6 +56,7 @@ def page(visit: Visit) -> Response:
         result=study.result(RESULT) if files.table else None,
         options=study.choices(STEP.name),
         presets=PRESETS,
+        can_run_networks=all(map(find_spec, ("timm", "torch"))),
     )
 
 

@@ -13,8 +13,10 @@ _REWORDED = {
     r"the manifest has no row for it\. Add one, or check the name's spelling": "the patient has no such row. Add one",
     r"Image and Mask": "the scan and the mask",
     r"pass --any-units": "allow scans that are not CT, under further options",
-    r"rim\.hu_range in a recipe, or --rim-range": "see further options",
+    r"rim\.hu_range in a recipe, or --rim-range": "see “Rim range”",
     r"[Uu]se fewer --jobs,? or [a-z ]+": "close other programs and measure again",
+    r"the rim rim([\d.]+)mm": r"the rim of \1 mm",
+    r"the rim inner([\d.]+)mm": r"the inner rim of \1 mm",
     r"^Mask2: ": "second reader: ",
     r'region "([^"]+)": ': r"\1 phase: ",
 }

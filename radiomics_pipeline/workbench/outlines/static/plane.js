@@ -59,6 +59,7 @@ export class Plane {
     context.save();
     context.transform(placement.a, 0, 0, placement.d, placement.e, placement.f);
     context.drawImage(this.#windowed(), 0, 0);
+    if (view.overlay) this.#drawOverlay(context, view.overlay);
     context.restore();
     if (view.crosshair) this.#drawCrosshair(context, placement);
     context.lineWidth = 1.5;
@@ -93,6 +94,26 @@ export class Plane {
     }
     this.picture.getContext("2d").putImageData(this.pixels, 0, 0);
     return this.picture;
+  }
+
+  /** Each voxel is a square of one colour, as smoothing would show values that were never measured. */
+  #drawOverlay(context, overlay) {
+    const [left, top] = [overlay.start[this.across], overlay.start[this.down]];
+    const pixels = new ImageData(overlay.shape[this.across], overlay.shape[this.down]);
+    const voxel = [...this.view.voxel];
+    for (let row = 0; row < pixels.height; row++) {
+      for (let column = 0; column < pixels.width; column++) {
+        voxel[this.across] = left + column;
+        voxel[this.down] = top + row;
+        const colour = overlay.colour(voxel);
+        if (colour) pixels.data.set([...colour, 255], 4 * (row * pixels.width + column));
+      }
+    }
+    const picture = new OffscreenCanvas(pixels.width, pixels.height);
+    picture.getContext("2d").putImageData(pixels, 0, 0);
+    context.imageSmoothingEnabled = false;
+    context.globalAlpha = this.view.opacity;
+    context.drawImage(picture, left, top);
   }
 
   /** The edges of the very voxels that are measured, with no smoothing. */

@@ -1,5 +1,7 @@
 // A scan as it arrives from the server. Indices run [z, y, x]: to the head, the back and the patient's left.
 
+import { Parts, VoxelMap } from "./overlay.js";
+
 const ARRAYS = { int16: Int16Array, int32: Int32Array, float32: Float32Array, float64: Float64Array };
 const SLICES_AT_ONCE = 16;
 
@@ -43,6 +45,13 @@ export class Scan {
   /** The voxel's value, or NaN until its slice has arrived. */
   value([z, y, x]) {
     return this.slices[z]?.[y * this.shape[2] + x] ?? NaN;
+  }
+
+  /** Fetch one of `overlays`. A map fills the box of the first reader's outline. */
+  async overlay(key) {
+    const answer = await ask(`${this.url}/overlay?${new URLSearchParams({ key, version: this.version })}`);
+    if (answer.parts) return new Parts(answer.parts.map((part) => new Outline(part)));
+    return new VoxelMap(this.outlines[0], new ARRAYS[answer.headers.get("X-Voxel-Type")](await answer.arrayBuffer()));
   }
 
   /** Fetch what is missing of a range of slices, always the nearest to `focus()` next. Yields after each part. */

@@ -1,5 +1,6 @@
 // The viewer's controls. Its element's `data-state` goes from "opening" by "open" to "complete", or to "failed".
 
+import { OverlayBar } from "./overlay_bar.js";
 import { Plane } from "./plane.js";
 import { Scan } from "./scan.js";
 
@@ -29,6 +30,7 @@ class Viewer {
     this.describe();
     this.recentre();
     this.setWindow(...(JSON.parse(sessionStorage.getItem("window")) ?? [40, 400]));
+    new OverlayBar(element.querySelector(".viewer-overlay"), scan, this.view, () => this.redraw());
     for (const plane of this.planes) this.listenTo(plane);
     element.addEventListener("click", ({ target }) => target.matches("button") && this.press(target));
     document.addEventListener("keydown", (event) => keyed === element && !isTyping(event) && this.onKey(event));
@@ -157,6 +159,7 @@ class Viewer {
       const value = voxel ? this.scan.value(voxel) : NaN;
       const text = `${Number(value.toFixed(3))}${this.scan.hounsfield ? " HU" : ""}`;
       this.say("value", Number.isNaN(value) ? "" : `${text} at the ${this.pointer ? "pointer" : "crosshair"}`);
+      this.say("overlay", (voxel && this.view.overlay?.reading(voxel)) ?? "");
     });
   }
 
