@@ -30,7 +30,7 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if {"chromium", "chinese_font"} & set(item.fixturenames):
             item.add_marker("desktop")
-        if "chromium" in item.fixturenames:
+        if {"chromium", "timm"} & set(item.fixturenames):
             item.add_marker("slow")
     if not config.getoption("--slow"):
         config.hook.pytest_deselected(items=[item for item in items if "slow" in item.keywords])
@@ -63,6 +63,15 @@ def chinese_font():
     with house_style("胃") as fonts:
         if fonts.lacking:
             unavailable("no installed font has Chinese characters", "RADIOMICS_REQUIRE_DESKTOP")
+
+
+@pytest.fixture(scope="session")
+def timm():
+    try:
+        import timm
+    except ImportError:
+        unavailable("timm is not installed: add the extra `deep`")
+    return timm
 
 
 @pytest.fixture(scope="session")

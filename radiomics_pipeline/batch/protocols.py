@@ -12,6 +12,7 @@ from radiomics_pipeline.batch.further_settings import read_further_settings, wit
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.features.parameters.differences import differing_settings
 from radiomics_pipeline.features.parameters.skipped import without_skipped
+from radiomics_pipeline.features.sources.registry import same_source
 from radiomics_pipeline.files import read_settings, shipped
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.protocol import Engine, Protocol
@@ -130,7 +131,7 @@ def check_same_features(recorded: Mapping[str, Protocol], wanted: Protocol, whos
         if theirs.engine != wanted.engine:
             differing.append("--engine")
         for source, settings in wanted.added_sources.items():
-            if theirs.added_sources.get(source) != settings:
+            if not same_source(source, theirs.added_sources.get(source), settings):
                 differing.append(f'the source "{source}"')
         if differing:
             raise InputError(

@@ -7,6 +7,7 @@ from radiomics_pipeline.batch.gathering import JoinedTables, gather_for_model
 from radiomics_pipeline.batch.repeated_ids import without_repeated_ids
 from radiomics_pipeline.commands.arguments import read_tables
 from radiomics_pipeline.commands.options.applying import PredictOptions, ValidateOptions
+from radiomics_pipeline.features.sources.deep.source import supply_network
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import Table
@@ -38,6 +39,8 @@ def measure_new_patients(
     patients: NewPatients, options: PredictOptions | ValidateOptions, predictor: Predictor, run: Run, cache: Path | None
 ) -> JoinedTables:
     """Join the tables, and measure any scans as the model's were, or in the structure that --label names."""
+    if options.deep is not None:
+        supply_network(options.deep, predictor.extraction)
     if options.label is not None and predictor.extraction is not None:
         protocol = predictor.extraction.model_copy(update={"label": options.label})
         predictor = predictor.model_copy(update={"extraction": protocol})

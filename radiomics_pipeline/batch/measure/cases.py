@@ -12,6 +12,7 @@ from radiomics_pipeline.batch.measure.measurement import CUT_RIM, Measurement, O
 from radiomics_pipeline.batch.measure.windows import around, margin_for, window_for
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.features.sources.base import FeatureSource
+from radiomics_pipeline.features.sources.deep.source import DeepFeatures
 from radiomics_pipeline.features.sources.layout import Part, parts_of
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.recipe.regions import Rim
@@ -70,6 +71,11 @@ def _read(entry: Entry, protocol: Protocol, parts: Sequence[Part]) -> Case:
         raise InputError(
             f"the image {entry.image.name} {case.not_hounsfield}, so it is not in Hounsfield units. Give the original "
             "CT, and check that Image and Mask are not swapped. If the values are meant, pass --any-units."
+        )
+    if case.not_hounsfield and any(isinstance(source, DeepFeatures) for source in parts[0].sources):
+        raise InputError(
+            f"the image {entry.image.name} is not in Hounsfield units, so the windows of deep features do not apply. "
+            "Give the original CT, or extract without --deep."
         )
     ranges = [part.rim.hu_range for part in parts if part.rim and not part.rim.inner]
     if case.not_hounsfield and Rim().hu_range in ranges:

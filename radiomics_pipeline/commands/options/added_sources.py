@@ -3,6 +3,7 @@
 from typing import Any
 
 from radiomics_pipeline.commands.options.extracting import ExtractOptions
+from radiomics_pipeline.features.sources.deep.source import DEEP, deep_settings
 
 
 def added_sources(options: ExtractOptions) -> dict[str, dict[str, Any]]:
@@ -12,4 +13,6 @@ def added_sources(options: ExtractOptions) -> dict[str, dict[str, Any]]:
         added["slice"] = {}
     if options.habitats is not None:
         added["habitats"] = {"count": options.habitats}
+    if options.deep is not None:
+        added[DEEP] = deep_settings(options.deep)
     return added

@@ -12,6 +12,12 @@ from radiomics_pipeline.commands.options import fields
 from radiomics_pipeline.commands.options.base import CommandLine, Options
 
 Extrapolate = Annotated[bool, Field(description="Also score patients who are unlike any in training.")]
+Deep = Annotated[
+    str | None,
+    fields.AS_PATH,
+    Field(description="The folder of the network behind the model's deep features."),
+    CommandLine("FOLDER", otherwise="where it was last found, or the hub"),
+]
 
 
 class PredictOptions(Options):
@@ -34,6 +40,7 @@ class PredictOptions(Options):
     extrapolate: Extrapolate = False
     label: fields.Label = None
     any_units: fields.AnyUnits = False
+    deep: Deep = None
     encoding: fields.Encoding = None
     cache: fields.Cache = None
     jobs: fields.Jobs = None
@@ -72,6 +79,7 @@ class ValidateOptions(Options):
     extrapolate: Extrapolate = False
     label: fields.Label = None
     any_units: fields.AnyUnits = False
+    deep: Deep = None
     encoding: fields.Encoding = None
     cache: fields.Cache = None
     jobs: fields.Jobs = None

@@ -19,6 +19,7 @@ class FeatureSource(ABC):
     """
 
     in_rims: ClassVar[bool] = True  # whether a mask's rims are measured too
+    incidental: ClassVar[tuple[str, ...]] = ()  # the settings that move no value, in which two tables may differ
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.settings = settings

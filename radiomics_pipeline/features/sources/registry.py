@@ -1,7 +1,11 @@
 """Every source of features, under the name by which a protocol asks for it."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from radiomics_pipeline.features.sources.base import FeatureSource
 from radiomics_pipeline.features.sources.builtin import BuiltinEngine
+from radiomics_pipeline.features.sources.deep.source import DEEP, DeepFeatures
 from radiomics_pipeline.features.sources.engine import RadiomicsEngine
 from radiomics_pipeline.features.sources.habitats import HABITATS, Habitats
 from radiomics_pipeline.features.sources.largest_slice import SLICE, LargestSlice
@@ -15,6 +19,7 @@ SOURCES: dict[str, type[FeatureSource]] = {
     "pyradiomics": PyRadiomicsEngine,
     SLICE: LargestSlice,
     HABITATS: Habitats,
+    DEEP: DeepFeatures,
 }
 
 
@@ -24,9 +29,20 @@ def sources_of(protocol: Protocol) -> list[FeatureSource]:
         raise InputError(
             f'The features need the source "{unknown[0]}", which this version lacks. Upgrade radiomics-pipeline.'
         )
+    if protocol.as_stored and DEEP in protocol.added_sources:
+        raise InputError(
+            "A network must see every tumour the same way up, which --as-stored prevents. Leave out it or --deep.",
+            option="as_stored",
+        )
     engine = SOURCES[protocol.engine](protocol.parameters)
     assert isinstance(engine, RadiomicsEngine)
     return [engine, *(SOURCES[name].beside(engine, settings) for name, settings in protocol.added_sources.items())]
+
+
+def same_source(name: str, one: Mapping[str, Any] | None, other: Mapping[str, Any]) -> bool:
+    """Whether two records of an added source give the same values."""
+    incidental = dict.fromkeys(SOURCES.get(name, FeatureSource).incidental)
+    return one is not None and {**one, **incidental} == {**other, **incidental}
 
 
 def measured_columns(protocol: Protocol) -> dict[str, dict[str, Origin]]:

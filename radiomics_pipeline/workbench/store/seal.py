@@ -4,7 +4,8 @@ import hmac
 import os
 import secrets
 from contextlib import suppress
-from pathlib import Path
+
+from radiomics_pipeline.runtime.state import state_folder
 
 _PASSING_KEY = "RADIOMICS_WORKBENCH_KEY"
 
@@ -17,10 +18,8 @@ def seal(places: list[str]) -> str:
 def _key() -> bytes:
     """The user's secret, which is kept outside every study."""
     with suppress(OSError, RuntimeError):
-        base = os.environ.get("XDG_STATE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".local/state"
-        path = Path(base, "radiomics-pipeline", "workbench.key")
+        path = state_folder() / "workbench.key"
         if not path.exists():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(FileExistsError), path.open("xb") as file:
                 file.write(secrets.token_bytes())
         if key := path.read_bytes():

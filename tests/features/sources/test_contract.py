@@ -4,10 +4,12 @@ import pickle
 
 import numpy as np
 import pytest
+from features.tiny_network import UNSEEN, save_tiny_network
 from features.toy_source import Surroundings
 
 from radiomics_pipeline import InputError
 from radiomics_pipeline.batch.measure.windows import around
+from radiomics_pipeline.features.sources.deep.source import deep_settings
 from radiomics_pipeline.features.sources.engine import RadiomicsEngine
 from radiomics_pipeline.features.sources.registry import SOURCES
 from segmentation_io import Region, Volume
@@ -16,6 +18,7 @@ ALL = SOURCES | {"toy": Surroundings}
 # For each source, two settings that give different values. An engine takes those of "builtin".
 EXAMPLES = {
     "builtin": [{"setting": {"binWidth": width, "resampledPixelSpacing": [1, 1, 1]}} for width in (10, 25)],
+    "deep": [UNSEEN],  # those that measure are made with their networks, in `pair`
     "toy": [{"voxels": 2}, {"voxels": 3}],
 }
 SCAN = Volume(
@@ -32,8 +35,12 @@ def examples(name):
     return [ALL[name](own) for own in EXAMPLES["builtin" if issubclass(ALL[name], RadiomicsEngine) else name]]
 
 
-@pytest.fixture(params=ALL)
-def pair(request):
+@pytest.fixture(params=[pytest.param(name, marks=[pytest.mark.slow] if name == "deep" else []) for name in ALL])
+def pair(request, tmp_path, monkeypatch):
+    if request.param == "deep":
+        request.getfixturevalue("timm")
+        monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+        return [ALL["deep"](deep_settings(str(save_tiny_network(tmp_path / str(seed), seed)))) for seed in (0, 1)]
     if request.param == "pyradiomics":
         request.getfixturevalue("pyradiomics")
     sources = examples(request.param)

@@ -1,0 +1,1 @@
+"""Embeddings of a tumour by a pretrained timm network. Only `network.py` needs PyTorch."""
