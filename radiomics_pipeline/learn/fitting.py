@@ -15,6 +15,7 @@ from radiomics_pipeline.learn.readable import fit_readable, flattened
 from radiomics_pipeline.learn.redundancy import restated_stages
 from radiomics_pipeline.learn.regression import FittedRegression, choose_inputs, fit_inputs
 from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.learn.scores.additions import AdditionBlends, fit_additions
 from radiomics_pipeline.learn.scores.harmonising import learn_harmoniser
 from radiomics_pipeline.learn.scores.regions import (
     FEWEST_READ_TWICE,
@@ -32,6 +33,7 @@ from radiomics_pipeline.predictor.steps.imputer import NeighbourImputer
 from radiomics_pipeline.predictor.steps.limits import Limits
 from radiomics_pipeline.predictor.steps.preparing import prepare
 from radiomics_pipeline.recipe import Recipe
+from radiomics_pipeline.recipe.blend import BlendSettings
 
 
 @dataclass
@@ -54,6 +56,7 @@ class Fit:
     region_models: list[str] = field(default_factory=list)  # the models that each hold one region's rad-score
     unseen: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by input, the levels that no patient had
     icc_filtered: bool = False  # features were filtered by their agreement between readings
+    additions: AdditionBlends = field(default_factory=AdditionBlends)  # they test what each further score adds
 
     def values(self, sample: Sample) -> dict[str, Floats]:
         """Return the patients' inputs and scores as the models take them, by name."""
@@ -63,6 +66,10 @@ class Fit:
         """Return each model's `prediction` for these rows."""
         values = self.values(sample)
         return {name: model.prediction(values, len(sample)) for name, model in self.models.items()}
+
+    def addition_risks(self, sample: Sample) -> dict[str, Floats]:
+        """Return the `prediction` of each blend that tests an addition, for these rows."""
+        return self.additions.risks(self.values(sample), len(sample)) if self.additions.blends else {}
 
     def unseen_levels(self, sample: Sample) -> Counter[str]:
         """Count, for each input, the patients whose level no training patient had."""
@@ -74,8 +81,11 @@ class Fit:
         self.models[name], self.regressions[name] = fitted.model, fitted
 
 
-def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
-    """Fit every step and every model of the recipe on these patients."""
+def fit_recipe(sample: Sample, recipe: Recipe, *, with_additions: bool = False) -> Fit:
+    """Fit every step and every model of the recipe on these patients.
+
+    `with_additions` also fits the blends that test each further score, if there are several scores.
+    """
     recipe, limits = with_forced_names(recipe, sample), learn_limits(sample)
     fit, sample = Fit(limits=limits), within_limits(sample, limits)
     if recipe.clinical.imputation == "knn":
@@ -97,10 +107,12 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
     chose = any(recipe.clinical.selection != "bic" or coding.input not in kept for coding in clinical)
     fit.selected[NOMOGRAM] = Selected(kept, took_place=chose, forced=forced)
 
+    if with_additions and len(fit.regions) > 1:
+        fit.additions = _fit_additions(fit, sample, values, recipe)
     if recipe.blend:
         from radiomics_pipeline.learn.blend import fit_blend
 
-        prepared = replace(sample, x=np.column_stack([values[item.name] for item in sample.inputs]))
+        prepared = _prepared(sample, values)
         blend = fit_blend(prepared, clinical, recipe.blend, seed=recipe.seed, regions=fit.regions)
         features = {item.name for item in sample.predictors if item.radiomic}
         if features and clinical:  # what radiomics adds shows only against the same method without it
@@ -133,6 +145,26 @@ def fit_recipe(sample: Sample, recipe: Recipe) -> Fit:
             "and only learners take single features."
         )
     return fit
+
+
+def _prepared(sample: Sample, values: Values) -> Sample:
+    return replace(sample, x=np.column_stack([values[item.name] for item in sample.inputs]))
+
+
+def _fit_additions(fit: Fit, sample: Sample, values: Values, recipe: Recipe) -> AdditionBlends:
+    """Every recipe tests with the blend, which takes each score. A nomogram may drop one, and so leave no test."""
+    from radiomics_pipeline.learn.blend import fit_blend
+
+    prepared, settings = _prepared(sample, values), recipe.blend or BlendSettings()
+
+    def fit_without(features: set[str]) -> tuple[Model, list[RadScore]]:
+        without = replace(prepared, auxiliary=prepared.auxiliary | features)
+        blend = fit_blend(without, fit.candidates, settings, seed=recipe.seed, regions=fit.regions)
+        return blend.model, blend.scores
+
+    # Features that readers dispute still count, so that every fold makes the same tests.
+    offered = {feature for region in fit.regions for feature in region.offered}
+    return fit_additions([item for item in sample.inputs if item.name in offered], fit_without)
 
 
 def _learn_imputer(fit: Fit, sample: Sample, recipe: Recipe) -> None:

@@ -76,6 +76,7 @@ class KnownOutline(Record):
     extents: dict[Quantity, Extent]
     profile: Profile | None = None
     phases: tuple[str, ...] = ()  # of contrast, if nearly all of the series stated theirs
+    largest_slice: KnownOutline | None = None  # all that is asked of an outline by a model of that slice alone
 
     @property
     def features(self) -> list[str]:

@@ -20,6 +20,7 @@ TOPICS = [
     "supplement.resampling",
     "evaluation.performance",
     "evaluation.comparisons",
+    "evaluation.added_value",
     "evaluation.curves",
     "endpoints.curves",
     "supplement.bootstrap",

@@ -5,6 +5,7 @@ import math
 from radiomics_pipeline.predictor import RAD_SCORE, Input, OutcomeLabels
 from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE
 from radiomics_pipeline.report.blocks import Row
+from radiomics_pipeline.report.score_words import score_label
 from radiomics_pipeline.report.terms import Terms, capitalised, terms_for
 from radiomics_pipeline.runtime.phrases import counted
 from radiomics_pipeline.study.results import APPARENT, CV, CV_SELECTED, FEWEST_FOR_A_VERDICT, Results
@@ -120,7 +121,7 @@ def input_name(item: Input) -> str:
     titles = {RAD_SCORE: "Rad-score", DENSE_SCORE: "Dense score"}
     for score, title in titles.items():
         if item.radiomic and item.name.startswith(f"{score}_"):
-            return f"{title}, {item.name.removeprefix(f'{score}_')}"
+            return f"{title}, {score_label(item.name.removeprefix(f'{score}_'))}"
     return titles.get(item.name, item.name)
 
 
@@ -130,7 +131,7 @@ def score_name(item: Input) -> str | None:
         if item.name == score:
             return "Imaging score"
         if item.radiomic and item.source is None and item.name.startswith(f"{score}_"):
-            return f"Imaging score, {item.name.removeprefix(f'{score}_').replace('_', ' ')}"
+            return f"Imaging score, {score_label(item.name.removeprefix(f'{score}_'))}"
     return None
 
 

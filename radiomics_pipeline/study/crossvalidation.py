@@ -36,6 +36,7 @@ class Trial:
     split: Split
     saved: bool = True  # its final model must be one that model.zip can hold
     cross_validated: bool = True  # otherwise it is only fitted on the whole training set
+    with_additions: bool = False  # it also tests what each further score adds
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class CrossValidated:
     repeats: list[dict[str, Floats]]  # for each repeat, the out-of-fold risks by model
     selected: list[dict[str, Selected]]  # for each fold of each repeat, what each selection kept
     unseen: Counter[str]  # by input, the first repeat's held-out patients whose level their fold's training lacked
+    addition_repeats: list[dict[str, Floats]]  # as `repeats`, by the blends that test each further score
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class _Job:
     recipe: Recipe
     train: Rows
     held: Rows | None = None
+    with_additions: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class _Fold:
     risks: dict[str, Floats]
     selected: dict[str, Selected]
     unseen: Counter[str]
+    addition_risks: dict[str, Floats]
 
 
 def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterator[CrossValidated]:
@@ -75,8 +79,8 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterato
     jobs = []
     for trial, plan in zip(trials, plans, strict=True):
         rows = trial.split.train
-        jobs.append(_Job(sample, trial.recipe, rows))
-        jobs += [_Job(sample, trial.recipe, rows[of != k], rows[of == k]) for of in plan for k in np.unique(of)]
+        parts = [(rows, None), *((rows[of != k], rows[of == k]) for of in plan for k in np.unique(of))]
+        jobs += [_Job(sample, trial.recipe, train, held, trial.with_additions) for train, held in parts]
     if any(item.radiomic for item in sample.predictors) or any(trial.recipe.selection.l1_c for trial in trials):
         compile_lasso(sample.outcome.take(trials[0].split.train))
     # A refusal midway must also end the other jobs and their progress bar.
@@ -91,11 +95,15 @@ def cross_validate(sample: Sample, trials: Sequence[Trial], run: Run) -> Iterato
                 fit,
                 plan,
                 [
-                    _pooled(list(fit.models), outcome, of, folds, trial.recipe)
+                    _pooled(list(fit.models), outcome, of, [fold.risks for fold in folds], trial.recipe)
                     for of, folds in zip(plan, repeats, strict=True)
                 ],
                 [fold.selected for folds in repeats for fold in folds],
                 sum((fold.unseen for folds in repeats[:1] for fold in folds), Counter[str]()),
+                [
+                    _pooled(list(fit.additions.blends), outcome, of, [f.addition_risks for f in folds], trial.recipe)
+                    for of, folds in zip(plan, repeats, strict=True)
+                ],
             )
 
 
@@ -108,7 +116,8 @@ def out_of_fold(
         if given:  # They were checked against the true outcomes, and these may be shuffled.
             check_folds(sample, of, given.names)
         folds = [_run(_Job(sample, recipe, rows[of != k], rows[of == k])) for k in np.unique(of)]
-        repeats.append(_pooled(models, sample.outcome, of, [fold for fold in folds if isinstance(fold, _Fold)], recipe))
+        risks = [fold.risks for fold in folds if isinstance(fold, _Fold)]
+        repeats.append(_pooled(models, sample.outcome, of, risks, recipe))
     return repeats
 
 
@@ -123,15 +132,15 @@ def plan_folds(sample: Sample, rows: Rows, recipe: Recipe, given: Folds | None) 
 
 
 def _run(job: _Job) -> Fit | _Fold:
-    fit = fit_recipe(job.sample.take(job.train), job.recipe)
+    fit = fit_recipe(job.sample.take(job.train), job.recipe, with_additions=job.with_additions)
     if job.held is None:
         return fit
     patients = job.sample.take(job.held)
-    return _Fold(fit.risks(patients), fit.selected, fit.unseen_levels(patients))
+    return _Fold(fit.risks(patients), fit.selected, fit.unseen_levels(patients), fit.addition_risks(patients))
 
 
 def _pooled(
-    models: Sequence[str], outcome: Outcome, fold_of: Rows, folds: Sequence[_Fold], recipe: Recipe
+    models: Sequence[str], outcome: Outcome, fold_of: Rows, folds: Sequence[dict[str, Floats]], recipe: Recipe
 ) -> dict[str, Floats]:
     # Without recalibration, the learners' risks are left exactly as scikit-learn would give them.
     learners = recipe.learners
@@ -143,7 +152,7 @@ def _pooled(
         # Events seldom divide evenly, so a fold with one more is scored by models that saw one fewer. Pooled, that
         # ranks events below non-events: a model that knows nothing would get an AUC under 0.5.
         learned_from = outcome.take(~held)
-        for name in risks.keys() & fold.risks.keys():
-            risk = fold.risks[name]
+        for name in risks.keys() & fold.keys():
+            risk = fold[name]
             risks[name][held] = risk if name in as_they_are else outcome.recentred(risk, learned_from)
     return {name: risk.round(RISK_DECIMALS) for name, risk in risks.items()}

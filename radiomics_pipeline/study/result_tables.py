@@ -228,6 +228,11 @@ RESULT_TABLES = {
         "set question model against auc_difference lower upper p p_holm",
         "For survival, the same differences in each test set by Uno's C.",
     ),
+    "added-value": ResultTable(
+        "set score baseline auc_with auc_without auc_difference lower upper p p_holm",
+        "What each score adds to the baseline's scores with the clinical variables: the AUC or C-index of the blend "
+        "with and without it. Holm's correction is within a set.",
+    ),
     "predicted-levels": ResultTable(
         "set outcome predicted patients",
         "For ordered levels, the final model's most probable level against the true one, in the first of any repeats.",

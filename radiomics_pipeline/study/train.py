@@ -25,6 +25,7 @@ from radiomics_pipeline.study.analyses.reruns import plan_reruns
 from radiomics_pipeline.study.cohort import Cohort, sets_table
 from radiomics_pipeline.study.crossvalidation import CrossValidated, Trial, cross_validate
 from radiomics_pipeline.study.estimators.fitted import FittedStudy, whole_predictor
+from radiomics_pipeline.study.evaluate.added_value import added_value_tables
 from radiomics_pipeline.study.evaluate.apparent import apparent_set, apparent_tables
 from radiomics_pipeline.study.evaluate.baseline import baseline_table, rows_by_outcome
 from radiomics_pipeline.study.evaluate.chance import predicting_models
@@ -52,7 +53,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     training = cohort.sample.take(split.train)
     refuse_leaks(training, keep=cohort.known_beforehand)
     check_sites(training, recipe)
-    main, reruns = Trial(recipe, split), plan_reruns(cohort, recipe, hold_out=hold_out)
+    main, reruns = Trial(recipe, split, with_additions=True), plan_reruns(cohort, recipe, hold_out=hold_out)
     fitted = cross_validate(cohort.sample, [main, *reruns.trials], run)
     validated = next(fitted)
     run.check_cancelled()
@@ -63,6 +64,7 @@ def run_study(cohort: Cohort, recipe: Recipe, *, run: Run, hold_out: bool = True
     fit = validated.fit
     predictor = pack(fit, choices, sets, cohort, training, recipe, scan_facts(cohort, split.train))
     tables = evaluate(sets, choices)
+    tables |= added_value_tables(sets, validated, [cohort.sample.take(rows) for rows in split.tests.values()])
     apparent = apparent_set(sets[0], fit.risks(training))
     tables |= apparent_tables(apparent, choices)
     tables |= reruns.tables(others, (sets, choices), tables["metrics"])

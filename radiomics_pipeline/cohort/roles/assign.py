@@ -98,7 +98,12 @@ def _with_origins(
     outside = [column for column in features if column not in recorded]
     # A record lists all that its sources gave, and a user who gives several patterns has several kinds in mind.
     separate = len(outside) < len(features) or len(options.radiomics) > 1
-    origins = {**recorded, **guess_origins(outside, separate=separate)}
+    guessed, measured = guess_origins(outside, separate=separate), {origin.source for origin in recorded.values()}
+    # An embedding from elsewhere must not share a score with one that `extract` measured.
+    for column, origin in guessed.items():
+        if origin.source in measured and not is_feature(column):
+            guessed[column] = origin._replace(source=f"{origin.source}_table")
+    origins = {**recorded, **guessed}
     inputs = {column: Input(name=column, radiomic=True, **origins[column]._asdict()) for column in features}
     return roles | {column: replace(roles[column], input=item) for column, item in inputs.items()}
 

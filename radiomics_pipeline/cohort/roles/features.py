@@ -1,18 +1,20 @@
 """Image features that other programs measured, under names that are not PyRadiomics'."""
 
 import re
-from collections import Counter
 from collections.abc import Container, Sequence
 
 import numpy as np
 
+from radiomics_pipeline.predictor.origins import EMBEDDING_STEM, LONG_SERIES, habitat_columns, numbered_series
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.tables.columns.kinds import numbers_in
 from radiomics_pipeline.tables.headers.analytes import analyte_of
 from radiomics_pipeline.tables.headers.vocabulary import mentions, says_only, words
 from radiomics_pipeline.tables.join.joined import Joined
 
-_FEWEST_TAGGED, _FEWEST_FOR_COMPANY, _FEWEST_IN_A_SERIES = 3, 10, 50
+_FEWEST_TAGGED, _FEWEST_FOR_COMPANY = 3, 10
+# No questionnaire or panel of tests numbers so many measurements.
+_FEWEST_UNTYPED = 100
 _MOST_RATINGS = 10
 _TYPED_DIGITS = 4
 # LIFEx and MIRP write their settings beside the features.
@@ -32,16 +34,13 @@ def outside_features(joined: Joined, columns: Sequence[str], known: Container[st
         named = [column for column in named if _is_measured(numbers[column])]
     found = dict.fromkeys(named, "Its name is that of an image feature.")
 
-    computed = [column for column in numbers if column not in found and not analyte_of(column)]
-    stems = Counter(map(_stem, computed))
-    for column in computed:
-        stem = _stem(column)
-        series = (
-            stem is not None and stems[stem] >= _FEWEST_IN_A_SERIES and not mentions(stem, "clinical", "laboratory")
-        )
-        if series and _is_computed(numbers[column]):
-            found[column] = f"It is one of {stems[stem]:,} numbered columns that a program computed."
+    found |= {column: "It describes a habitat." for column in habitat_columns(columns) if column not in known}
+    for stem, series in numbered_series(others).items():
+        # The whole series goes together, with any column that a network leaves at zero or that is named like a test.
+        if _is_embedding(stem, [numbers[column] for column in series if column in numbers]):
+            found |= dict.fromkeys(series, f"It is one of {len(series):,} numbered columns that a program computed.")
 
+    computed = [column for column in numbers if column not in found and not analyte_of(column)]
     places = [place for place, column in enumerate(columns) if column in found or column in known]
     if len(places) >= _FEWEST_FOR_COMPANY:
         among = set(columns[places[0] : places[-1]])
@@ -59,9 +58,21 @@ def is_setting(column: str) -> bool:
     return bool(_SETTING.fullmatch(column))
 
 
-def _stem(column: str) -> str | None:
-    match = re.fullmatch(r"(.*?)\d+", column)
-    return match[1] if match else None
+def _is_embedding(stem: str, columns: Sequence[Floats]) -> bool:
+    """Rounded values could have been typed, so they need a telling name or a great many columns."""
+    varying = [values for values in columns if np.fmax.reduce(values) > np.fmin.reduce(values)]
+    if EMBEDDING_STEM.fullmatch(stem):
+        return 2 * sum(map(_is_measured, varying)) > len(varying) and (
+            bool(stem.strip("fF_")) or len(columns) >= LONG_SERIES or _mostly_computed(varying)
+        )
+    if len(columns) < LONG_SERIES or mentions(stem, "clinical", "laboratory"):
+        return False
+    many = len(columns) >= _FEWEST_UNTYPED and 2 * sum(map(_is_measured, varying)) > len(varying)
+    return many or _mostly_computed(varying)
+
+
+def _mostly_computed(columns: Sequence[Floats]) -> bool:
+    return 2 * sum(map(_is_computed, columns)) > len(columns)
 
 
 def _is_measured(values: Floats) -> bool:

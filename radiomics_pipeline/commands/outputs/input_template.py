@@ -2,9 +2,11 @@
 
 import pandas as pd
 
+from radiomics_pipeline.features.sources.registry import feature_origins
 from radiomics_pipeline.predictor import FINAL, Input, Predictor
 from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.study.apply.predict import scores_taken
+from radiomics_pipeline.tables.headers.names import spelling_key
 
 _FEATURES_SHOWN = 3
 
@@ -12,9 +14,9 @@ _FEATURES_SHOWN = 3
 def inputs_template(predictor: Predictor) -> pd.DataFrame:
     """An empty table with the columns that `predict` needs for the final model."""
     needed = predictor.sources(predictor.model(FINAL).input_names)
-    features = [item.name for item in needed if item.radiomic]
-    if features and predictor.extraction is not None:
-        features = ["Image", "Mask", "Region"] if predictor.extraction.regions else ["Image", "Mask"]
+    measured, features = _features(predictor, needed)
+    if measured and predictor.extraction is not None:
+        features = ["Image", "Mask", *(["Region"] if predictor.extraction.regions else []), *features]
     return pd.DataFrame(columns=["ID", *(item.name for item in needed if not item.radiomic), *features])
 
 
@@ -22,10 +24,10 @@ def describe_inputs(predictor: Predictor, model: str) -> str:
     """One line for each column, with what it may hold."""
     needed = predictor.sources(predictor.model(model).input_names)
     columns = {"ID": "any text"} | {item.name: _values(item) for item in needed if not item.radiomic}
-    features = [item.name for item in needed if item.radiomic]
-    if features and predictor.extraction is None:
+    measured, features = _features(predictor, needed)
+    if features:
         columns["features"] = f"{len(features)} columns: {abridged(features, _FEATURES_SHOWN)}"
-    elif features and predictor.extraction is not None:
+    if measured and predictor.extraction is not None:
         columns["Image"] = "the CT scan: a file or a DICOM folder, relative to the table"
         columns["Mask"] = "its tumour mask; if that holds several structures, name one in a column Label"
         if predictor.extraction.regions:
@@ -34,6 +36,13 @@ def describe_inputs(predictor: Predictor, model: str) -> str:
         columns[score] = "or, in place of what the scan gives, this score as predict wrote it"
     width = max(map(len, columns))
     return "\n".join(f"  {name:{width}}  {values}" for name, values in columns.items())
+
+
+def _features(predictor: Predictor, needed: list[Input]) -> tuple[list[str], list[str]]:
+    """The features that a scan gives, and those that only a table can, such as an embedding from elsewhere."""
+    from_scans = set(map(spelling_key, feature_origins(predictor.extraction))) if predictor.extraction else set()
+    names = [item.name for item in needed if item.radiomic]
+    return [n for n in names if spelling_key(n) in from_scans], [n for n in names if spelling_key(n) not in from_scans]
 
 
 def _values(item: Input) -> str:

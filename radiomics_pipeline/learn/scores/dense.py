@@ -42,7 +42,8 @@ def fit_dense_scores(
         if names := [name for name in group.features if name not in sample.auxiliary]:
             x = np.column_stack([sample.values[name] for name in names])
             # The scores add up in one model, so each takes the penalty of all regions' features together.
-            shared = settings.model_copy(update={"ridge": settings.ridge * (features / len(names))})
+            ridge, most_missing = settings.ridge * (features / len(names)), group.most_missing(settings.most_missing)
+            shared = settings.model_copy(update={"ridge": ridge, "most_missing": most_missing})
             region = next((found for found in regions if found.score and found.score.features[0] in names), None)
             if dense := fit_dense_score(names, x, sample.outcome, folds, shared, patients=patients, region=region):
                 name = DENSE_SCORE + group.name.removeprefix(RAD_SCORE)

@@ -10,12 +10,15 @@ from radiomics_pipeline.learn.radscore import RadScoreTransformer
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.outcomes.outcome import Mask
 from radiomics_pipeline.predictor import RAD_SCORE, Input, RadScore, Values
+from radiomics_pipeline.predictor.origins import may_be_empty
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.protocol import RADIOMICS
 from radiomics_pipeline.stats.screening.agreement import icc
 
 FEWEST_READ_TWICE = 5
+# With fewer patients than the rest, a feature's median and spread are guesses.
+_MOST_EMPTY_HABITATS = 0.9
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,11 @@ class FeatureGroup:
     name: str  # of their score, such as rad_score or rad_score_rim
     title: str  # such as "tumour", "rim" or "deep"
     features: list[str]
+    may_be_empty: bool = False  # ordinary patients lack some of the features
+
+    def most_missing(self, usual: float) -> float:
+        """Return the share of patients that may lack a feature. A small tumour's habitat is empty by nature."""
+        return max(usual, _MOST_EMPTY_HABITATS) if self.may_be_empty else usual
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,7 @@ class RegionScore:
     score: RadScore | None  # None if the LASSO kept nothing
     transformer: RadScoreTransformer
     by_fold: list[tuple[Mask, RadScore]]  # each fold's rows, and the score that was fitted without them
+    offered: Sequence[str] = ()  # the group's features, before any filter
 
 
 def by_origin(features: Sequence[Input]) -> list[FeatureGroup]:
@@ -47,7 +56,7 @@ def by_origin(features: Sequence[Input]) -> list[FeatureGroup]:
     """
     members = defaultdict(list)
     for item in features:
-        members[item.source, item.region].append(item.name)
+        members[item.source, item.region].append(item)
     region_counts = Counter(source for source, _ in members)
     groups: dict[tuple[str | None, str], FeatureGroup] = {}
     # PyRadiomics' features are named first, in case an outside source is called like one of their regions.
@@ -59,7 +68,8 @@ def by_origin(features: Sequence[Input]) -> list[FeatureGroup]:
         while ("_".join(parts) or unnamed) in {group.title for group in groups.values()}:
             parts.append("features")
         name, title = "_".join([RAD_SCORE, *parts]), "_".join(parts) or unnamed
-        groups[source, region] = FeatureGroup(name, title, members[source, region])
+        own = members[source, region]
+        groups[source, region] = FeatureGroup(name, title, [item.name for item in own], may_be_empty(own[0]))
     return [groups[origin] for origin in members]
 
 
@@ -75,12 +85,13 @@ def fit_region_score(
     """Fit the group's rad-score to the sample's patients, without the `disputed` features."""
     name, features = group.name, [feature for feature in group.features if feature not in disputed]
     transformer = rad_score_transformer(recipe)
+    transformer.most_missing = group.most_missing(transformer.most_missing)
     # Without features it is given a constant, and so reports an empty score like any other.
     x = np.column_stack([values[feature] for feature in features] or [np.zeros(len(sample))])
     cross_fitted = transformer.fit_transform(x, sample.outcome, sample.groups)[:, 0]
     score = transformer.named_score(features).model_copy(update={"name": name}) if len(transformer.support_) else None
     by_fold = [(held, fitted.named_score(features)) for held, fitted in transformer.fold_fits_]
-    return RegionScore(name, group.title, cross_fitted, score, transformer, by_fold)
+    return RegionScore(name, group.title, cross_fitted, score, transformer, by_fold, group.features)
 
 
 def disputed_features(sample: Sample, limit: float) -> set[str] | None:

@@ -14,13 +14,9 @@ _STATED_VOLUME = re.compile(rf"(?i){_WHOSE}volume({_UNIT})?|volume{_UNIT}")
 
 
 def tumour_volume(inputs: Sequence[Input]) -> str | None:
-    """The name of the first volume among these inputs, if any. A mask's comes before a rim's, voxels before a mesh."""
-
-    def preference(item: Input) -> tuple[bool, int]:
-        return bool(split_rim(item.region)[1]), get_args(VolumeKind).index(item.volume)
-
-    volumes = [item for item in inputs if item.volume]
-    return min(volumes, key=preference).name if volumes else None
+    """The name of the first volume among these inputs, if any, voxels before a mesh. A rim's is not the tumour's."""
+    volumes = [item for item in inputs if item.volume and not split_rim(item.region)[1]]
+    return min(volumes, key=lambda item: get_args(VolumeKind).index(item.volume)).name if volumes else None
 
 
 def stated_volume(inputs: Sequence[Input]) -> str | None:

@@ -11,6 +11,7 @@ from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.learn.stages import Stage
 from radiomics_pipeline.outcomes.ordered import FEWEST_IN_A_LEVEL
 from radiomics_pipeline.predictor import NOMOGRAM, Coding, Input, OutcomeLabels, Predictor, RadScore
+from radiomics_pipeline.predictor.origins import may_be_empty
 from radiomics_pipeline.predictor.points import nomogram_of, printed_model
 from radiomics_pipeline.stats.estimate import Estimate
 from radiomics_pipeline.stats.metrics.dependence import reaching_chance, widened
@@ -116,7 +117,9 @@ def held_out_notes(name: str, tested: Sample, fit: Fit) -> Iterator[str]:
     if unseen := +fit.unseen_levels(tested):
         counts = ", ".join(f"{column} ({count})" for column, count in unseen.items())
         yield f'In the set "{name}", patients whose category no training patient had {_IMPUTED}: {counts}.'
-    if fit.rad_scores and (count := np.any([s.lacks(tested.values) for s in fit.rad_scores], axis=0).sum()):
+    optional = {item.name for item in tested.inputs if may_be_empty(item)}
+    scores = [score for score in fit.rad_scores if score.features[0] not in optional]
+    if scores and (count := np.any([score.lacks(tested.values) for score in scores], axis=0).sum()):
         yield (
             f'In the set "{name}", {count:,} of {len(tested):,} patients lack most of the features behind a score. '
             "Training values stood in for them, which lowers the figures; `predict` gives such patients no risk."

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from radiomics_pipeline.batch.gathering import JoinedTables
-from radiomics_pipeline.cohort.values.codes import remedy
+from radiomics_pipeline.cohort.values.codes import cells_of, remedy
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, RAD_SCORE, Model, Predictor, Values
 from radiomics_pipeline.predictor.links import level_probabilities
 from radiomics_pipeline.predictor.model import ingredients, lineage
+from radiomics_pipeline.predictor.origins import may_be_empty
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.preparing import prepare
 from radiomics_pipeline.runtime.phrases import listed
@@ -15,6 +16,7 @@ from radiomics_pipeline.study.apply.reading.cautions import before_limits, cauti
 from radiomics_pipeline.study.apply.reading.inputs import Reading, needed_columns, read_patients
 from radiomics_pipeline.study.apply.reading.new_inputs import impossible_values
 from radiomics_pipeline.study.apply.unlike import unlike_patients
+from radiomics_pipeline.tables.headers.names import is_feature
 from radiomics_pipeline.tables.join.joined import Joined
 
 # The column that says why a patient has no risk, and its values. It is empty for a patient who has one.
@@ -39,7 +41,7 @@ def score_patients(
     reading = read_patients(predictor, needed, joined)
     given, values = reading.given, prepared(predictor, reading.given)
     _judge_values(predictor, model, reading, values, withhold=withhold)
-    refusals = _empty_rows(predictor, needed, given, ids) | unmeasured(predictor, model, values, ids)
+    refusals = _empty_rows(predictor, needed, given, joined) | unmeasured(predictor, model, values, ids)
     unlike = unlike_patients(predictor, serving, gathered, given, values)
     remarks = cautions(predictor, model, given, values, len(ids))
     table = tabulate(predictor, serving, gathered, reading, values, refusals, unlike, remarks, extrapolate=extrapolate)
@@ -144,12 +146,15 @@ def read_inputs(predictor: Predictor, model: Model, table: Joined) -> dict[str, 
 
 
 def prepared(predictor: Predictor, given: Values) -> dict[str, Floats]:
-    """Return the given values as the models take them. A score is NaN where its features are lacking."""
+    """Return the given values as the models take them. A score is NaN where its features are lacking.
+
+    A tumour may be too small for its habitats, so their score is never lacking.
+    """
     values = prepare(
         given, predictor.limits, predictor.imputer, predictor.harmoniser, predictor.derived, predictor.rad_scores
     )
     for score in predictor.rad_scores:
-        if score.name in values and score.name not in given:
+        if score.name in values and score.name not in given and not may_be_empty(predictor.by_name[score.features[0]]):
             values[score.name][score.lacks(given)] = np.nan
     return values
 
@@ -159,19 +164,26 @@ def unmeasured(predictor: Predictor, model: Model, values: Values, ids: list[str
 
     A score is never imputed. Single features are, as in training, unless the patient lacks over half of them.
     """
-    gaps = {name: np.isnan(values[name]) for name in model.input_names if predictor.by_name[name].radiomic}
+    inputs = map(predictor.by_name.__getitem__, model.input_names)
+    gaps = {item.name: np.isnan(values[item.name]) for item in inputs if item.radiomic and not may_be_empty(item)}
     if features := gaps.keys() - {score.name for score in predictor.rad_scores}:
         most = np.mean([gaps[name] for name in features], axis=0) > 0.5
         gaps |= {name: gaps[name] & most for name in features}
     return {ids[row]: f"{name} is missing" for name, lacking in gaps.items() for row in np.flatnonzero(lacking)}
 
 
-def _empty_rows(predictor: Predictor, needed: list[str], given: Values, ids: list[str]) -> dict[str, str]:
+def _empty_rows(predictor: Predictor, needed: list[str], given: Values, table: Joined) -> dict[str, str]:
     """Imputing every input would give the risk of nobody in particular."""
     site = predictor.harmoniser.site if predictor.harmoniser else None
     if not (gaps := [np.isnan(given[name]) for name in needed if name != site]):
         return {}
-    return {ids[row]: _EMPTY_ROW for row in np.flatnonzero(np.all(gaps, axis=0))}
+    empty = np.all(gaps, axis=0)
+    if empty.any() and all(may_be_empty(predictor.by_name[name]) for name in needed if name != site):
+        # Any other feature shows that the tumour was measured, and that only these habitats were too small.
+        for column in table.columns:
+            if empty.any() and (is_feature(column) or column.endswith("_share")):
+                empty[cells_of(table, column).patients[~np.isnan(cells_of(table, column).numbers)]] = False
+    return {table.ids[row]: _EMPTY_ROW for row in np.flatnonzero(empty)}
 
 
 def _judge_values(predictor: Predictor, model: Model, reading: Reading, values: Values, *, withhold: bool) -> None:

@@ -6,6 +6,7 @@ from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import Input, Model, Predictor, Values
 from radiomics_pipeline.predictor.known import Bounds, Gaps, KnownRange
 from radiomics_pipeline.predictor.model import ingredients, lineage
+from radiomics_pipeline.predictor.origins import may_be_empty
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.preparing import limited
 from radiomics_pipeline.study.known.outlines import FEWEST_VALUES, ScanFacts, learn_outlines
@@ -29,7 +30,7 @@ def learn_known_range(predictor: Predictor, training: Sample, values: Values, sc
     bounds |= {item.name: _typed_bounds(item, given[item.name]) for item in typed}
     return KnownRange(
         bounds={name: found for name, found in bounds.items() if found},
-        gaps={name: _gaps(predictor, model, given) for name, model in predictor.models.items() if model.codings},
+        gaps={name: gaps for name, model in predictor.models.items() if (gaps := _gaps(predictor, model, given))},
         outlines=learn_outlines(predictor, training, scans),
     )
 
@@ -56,9 +57,11 @@ def _typed_bounds(item: Input, values: Floats) -> Bounds | None:
     return Bounds(low=smallest * min(1 / 3, (small / median) ** 2))
 
 
-def _gaps(predictor: Predictor, model: Model, given: Values) -> Gaps:
+def _gaps(predictor: Predictor, model: Model, given: Values) -> Gaps | None:
     """Two thirds of the inputs may be missing, and more if that was usual in training, but never all."""
     made_of = ingredients(predictor.derived, ())
-    inputs = tuple(name for name in lineage(model.input_names, made_of) if name not in made_of)
+    typed = (name for name in lineage(model.input_names, made_of) if name not in made_of)
+    if not (inputs := tuple(name for name in typed if not may_be_empty(predictor.by_name[name]))):
+        return None
     usual = np.quantile(Gaps(inputs=inputs, most=0).count(given), _USUAL_GAPS, method="higher")
     return Gaps(inputs=inputs, most=min(max(2 * len(inputs) // 3, int(usual)), len(inputs) - 1))

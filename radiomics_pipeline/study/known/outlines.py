@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import Input, Predictor, Values
 from radiomics_pipeline.predictor.known import Extent, KnownOutline, Profile, Quantity, outline_of
+from radiomics_pipeline.predictor.origins import SLICE, is_change, may_be_empty, measured_by
 from radiomics_pipeline.predictor.record import Floats
 
 FEWEST_VALUES = 12
@@ -17,6 +19,7 @@ _LEAST_UNUSUAL_SHARE = 0.25
 _FOLDS = 10
 _PHASE_STATED = 0.9
 _CUBIC_MM_OF_A_SPECK = 10
+_OF_DEPTH = ("volume", "slices", "flatness")  # the quantities that an outline on one slice must fail
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,18 @@ def harmonised(predictor: Predictor, given: Values) -> dict[str, Floats]:
     return {**given, **(harmoniser.adjust(given) if harmoniser and harmoniser.site in given else {})}
 
 
+def outlines_of(predictor: Predictor, item: Input) -> tuple[str, ...]:
+    """Return the regions whose masks a feature was made from: one, or the two that a change compares."""
+    own, regions = outline_of(item.region), predictor.extraction.regions if predictor.extraction else ()
+    pairs = (pair for pair in permutations(regions, 2) if is_change(item) and "_".join(pair) == own)
+    return next(pairs, (own,))
+
+
 def learn_outlines(predictor: Predictor, training: Sample, scans: ScanFacts) -> dict[str, KnownOutline]:
     """Learn each region that the saved models take a feature from."""
     scores = {score.name for score in predictor.rad_scores}
-    regions = {outline_of(item.region) for item in predictor.inputs if item.radiomic and item.name not in scores}
+    taken = [item for item in predictor.inputs if item.radiomic and item.name not in scores]
+    regions = {region for item in taken for region in outlines_of(predictor, item)}
     features = [item for item in training.inputs if item.radiomic]
     if predictor.harmoniser:  # The model can free only its own features of their site's effect.
         features = [item for item in features if item.volume or item.name in predictor.by_name]
@@ -56,10 +67,23 @@ def learn_outlines(predictor: Predictor, training: Sample, scans: ScanFacts) -> 
     for region in sorted(regions):
         own = [item for item in features if outline_of(item.region) == region]
         stated = list(filter(None, scans.text(region, "phase")))
+        phases = tuple(sorted(set(stated))) if len(stated) >= _PHASE_STATED * len(training) else ()
+        # The features of a small habitat are erratic, and only some patients have them.
+        steady = [item for item in own if not may_be_empty(item)]
+        whole = [item for item in steady if item.source != SLICE and not is_change(item)]
+        of_slice = None
+        if in_slice := [item for item in own if measured_by(item) == SLICE]:
+            extents = _extents(predictor, region, [item for item in in_slice if not is_change(item)], values, scans)
+            of_slice = KnownOutline(
+                extents={quantity: extent for quantity, extent in extents.items() if quantity not in _OF_DEPTH},
+                profile=_profile(_sampled(predictor, in_slice), values),
+                phases=phases,
+            )
         found[region] = KnownOutline(
-            extents=_extents(predictor, region, own, values, scans),
-            profile=_profile(_sampled(predictor, own), values),
-            phases=tuple(sorted(set(stated))) if len(stated) >= _PHASE_STATED * len(training) else (),
+            extents=_extents(predictor, region, whole, values, scans),
+            profile=_profile(_sampled(predictor, steady), values),
+            phases=phases,
+            largest_slice=of_slice,
         )
     return found
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from radiomics_pipeline.predictor import FINAL, Predictor, Values
-from radiomics_pipeline.predictor.known import Extent, KnownOutline, KnownRange, Quantity, outline_of
+from radiomics_pipeline.predictor.known import Extent, KnownOutline, KnownRange, Quantity
 from radiomics_pipeline.predictor.model import ingredients, lineage
+from radiomics_pipeline.predictor.origins import SLICE, measured_by
 from radiomics_pipeline.runtime.phrases import abridged, listed
-from radiomics_pipeline.study.known.outlines import ScanFacts, harmonised
+from radiomics_pipeline.study.known.outlines import ScanFacts, harmonised, outlines_of
 
 Findings = Iterator[tuple[int, str]]  # a patient's row, and what is unlike the training set
 _NAMES_SHOWN = 5
@@ -38,11 +39,20 @@ def unlike_training(predictor: Predictor, name: str, given: Values, values: Valu
 
 
 def outlines_behind(predictor: Predictor, name: str) -> dict[str, KnownOutline]:
-    """Return what is known of the regions that the model of this name takes features from."""
-    sources = predictor.sources(predictor.model(name).input_names)
-    regions = {outline_of(item.region) for item in sources if item.radiomic}
+    """Return what is known of the regions that the model of this name takes features from.
+
+    Where it takes only those of the largest slice, an outline need not have any other slice.
+    """
+    sources = defaultdict(set)
+    for item in predictor.sources(predictor.model(name).input_names):
+        for region in outlines_of(predictor, item) if item.radiomic else ():
+            sources[region].add(measured_by(item))
     outlines = predictor.known.outlines if predictor.known else {}
-    return {region: outline for region, outline in outlines.items() if region in regions}
+    return {
+        region: outline.largest_slice if outline.largest_slice and sources[region] == {SLICE} else outline
+        for region, outline in outlines.items()
+        if region in sources
+    }
 
 
 def _of_inputs(predictor: Predictor, known: KnownRange, name: str, values: Values) -> Findings:

@@ -19,6 +19,7 @@ from radiomics_pipeline.tables.headers.names import (
     quantity_key,
     spelling_key,
 )
+from radiomics_pipeline.tables.join.embeddings import with_distinct_embeddings
 from radiomics_pipeline.tables.join.identifiers import require_ids
 from radiomics_pipeline.tables.join.joined import ColumnSource, Joined
 
@@ -27,6 +28,7 @@ SOURCE = "source"
 
 def join(tables: Sequence[Table], id_column: str | None = None, *, repeats: bool = False) -> Joined:
     """Stack and join the tables by their patients' IDs. With `repeats`, an ID may have several rows in a table."""
+    tables = with_distinct_embeddings(tables, id_column)
     stacks = _stacks(tables)
     if len(stacks) > 1:
         require_ids(tables, id_column)

@@ -4,6 +4,7 @@ import numpy as np
 
 from radiomics_pipeline.predictor import Model, Predictor, Values
 from radiomics_pipeline.predictor.model import ingredients, lineage
+from radiomics_pipeline.predictor.origins import may_be_empty
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.preparing import limited
 from radiomics_pipeline.runtime.phrases import abridged
@@ -20,6 +21,8 @@ def cautions(predictor: Predictor, model: Model, given: Values, values: Values, 
     behind = lineage(model.input_names, ingredients(predictor.derived, predictor.rad_scores))
     imputed = {n: np.isnan(given[n]) for n in behind if n in given and (n in filled or predictor.by_name[n].radiomic)}
     imputed |= {c.input: c.imputed(values[c.input]) for c in model.codings if c.input not in filled}
+    if habitats := [imputed.pop(name) for name in list(imputed) if may_be_empty(predictor.by_name[name])]:
+        imputed["the features of a habitat that is too small to measure"] = np.any(habitats, axis=0)
     outside = {}
     # The dense score ranks or caps features, so a wild one may show only in the rad-score.
     scores = [score.name for score in predictor.rad_scores if score.name in values]
