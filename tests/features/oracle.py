@@ -1,10 +1,13 @@
 """PyRadiomics as the reference, with the engine's deliberate differences applied to it."""
 
+import warnings
 from importlib.resources import files
+from unittest import mock
 
 import numpy as np
 import SimpleITK as sitk
 import yaml
+from scipy import special
 
 from segmentation_io.geometry.spacing import canonical_spacing
 from segmentation_io.volume import Region, Volume
@@ -74,6 +77,11 @@ def resampled(voxels, mask, spacing, setting):
     return values.astype(voxels.dtype), on_grid(mask, sitk.sitkNearestNeighbor, upward) > 0, grid.GetSpacing()[::-1]
 
 
+def sph_harm(order, degree, azimuth, polar):
+    """The function that PyRadiomics' LBP3D imports and SciPy no longer has: SciPy 1.16's, to the last bit."""
+    return special.sph_harm_y(degree, order, np.abs(polar), azimuth)
+
+
 def reference_features(voxels, mask, spacing, mapping):
     from radiomics.featureextractor import RadiomicsFeatureExtractor
     from radiomics.imageoperations import normalizeImage
@@ -86,7 +94,11 @@ def reference_features(voxels, mask, spacing, mapping):
         voxels, mask, spacing = resampled(voxels, mask, spacing, effective)
         setting |= {"resampledPixelSpacing": None, "normalize": False, "preCrop": False}
     extractor = RadiomicsFeatureExtractor({**mapping, "setting": setting})
-    found = extractor.execute(as_image(voxels, spacing), as_image(mask.astype(np.uint8), spacing))
+    with mock.patch.object(special, "sph_harm", sph_harm, create=True), warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Applying `local_binary_pattern`|Please import `map_coordinates`|Precision loss"
+        )
+        found = extractor.execute(as_image(voxels, spacing), as_image(mask.astype(np.uint8), spacing))
     return {name: float(value) for name, value in found.items()}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from radiomics_pipeline.features.filters.laplacian import laplacian_of_gaussian
 from radiomics_pipeline.features.filters.wavelets import wavelet_levels
 from radiomics_pipeline.features.parameters.checking import Parameters
-from radiomics_pipeline.features.parameters.names import log_name, wavelet_name
+from radiomics_pipeline.features.parameters.names import lbp_names, log_name, wavelet_name
 from radiomics_pipeline.features.prepare.resampling import Patch
 from radiomics_pipeline.runtime.errors import InputError
 
@@ -39,10 +40,24 @@ def images(patch: Patch, parameters: Parameters, image_type: str) -> Iterator[tu
             yield wavelet_name(level, band), values
     elif image_type == "Gradient":
         yield "gradient", _gradient(patch, use_spacing=setting("gradientUseSpacing"))
+    elif image_type in ("LBP2D", "LBP3D"):
+        yield from zip(lbp_names(parameters, image_type), _binary_patterns(patch, setting, image_type), strict=True)
     elif image_type == "Original":
         yield "original", patch.values()
     else:
         yield image_type.lower(), _curved(patch, image_type)
+
+
+def _binary_patterns(patch: Patch, setting: Callable[[str], Any], image_type: str) -> list[NDArray]:
+    if image_type == "LBP2D":
+        from radiomics_pipeline.features.filters.lbp2d import lbp_2d
+
+        radius, samples, method = map(setting, ("lbp2DRadius", "lbp2DSamples", "lbp2DMethod"))
+        return [lbp_2d(patch, radius=radius, samples=samples, method=method, flat_axis=setting("force2Ddimension"))]
+    from radiomics_pipeline.features.filters.lbp3d import lbp_3d
+
+    levels, radius, subdivisions = map(setting, ("lbp3DLevels", "lbp3DIcosphereRadius", "lbp3DIcosphereSubdivision"))
+    return list(lbp_3d(patch, levels=levels, radius=radius, subdivisions=subdivisions))
 
 
 def _curved(patch: Patch, image_type: str) -> NDArray:
@@ -57,6 +72,6 @@ def _curved(patch: Patch, image_type: str) -> NDArray:
 def _gradient(patch: Patch, *, use_spacing: bool) -> NDArray:
     from radiomics_pipeline.features.itk import gradient_magnitude
 
-    window = tuple(slice(max(keep.start - 1, 0), keep.stop + 1) for keep in patch.box)
+    window = patch.surroundings(1)
     image = gradient_magnitude(patch.rescale(patch.voxels[window]), patch.spacing, use_spacing=use_spacing)
     return image[patch.box_within(window)][patch.inside]

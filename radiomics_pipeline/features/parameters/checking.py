@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from radiomics_pipeline.features.parameters.catalogue import COMPUTED, REMOVED, SHAPE_CLASSES
-from radiomics_pipeline.features.parameters.settings import IMAGE_SETTINGS, INTERPOLATORS, SETTINGS
+from radiomics_pipeline.features.parameters.settings import IMAGE_SETTINGS, INTERPOLATORS, MAX_LBP_BITS, SETTINGS
 from radiomics_pipeline.features.parameters.skipped import without_skipped
 from radiomics_pipeline.runtime.errors import InputError
 
@@ -39,6 +39,7 @@ class Parameters:
         )
         if "LoG" in image_types and parameters.setting("sigma", image_type="LoG") is None:
             raise InputError("Parameters, imageType LoG: no sigma is given. Add one, such as sigma: [1.0, 3.0].")
+        _check_lbp_codes(parameters)
         return parameters
 
     def to_mapping(self) -> dict[str, Any]:
@@ -100,6 +101,15 @@ class Parameters:
             math.ceil((pad + 2) * max(new / old, 1)) + SPLINE_REACH for new, old in zip(target, spacing, strict=True)
         )
         return z, y, x
+
+
+def _check_lbp_codes(parameters: Parameters) -> None:
+    method, samples = (parameters.setting(name, image_type="LBP2D") for name in ("lbp2DMethod", "lbp2DSamples"))
+    if method in ("default", "ror") and samples > MAX_LBP_BITS:
+        raise InputError(
+            f"Parameters, imageType LBP2D: lbp2DMethod {method} takes a bit for each of the {samples} lbp2DSamples, "
+            f"and a code holds {MAX_LBP_BITS}. Give fewer samples, or use lbp2DMethod: uniform."
+        )
 
 
 def _check_name(name: Any, place: str, supported: Collection[str]) -> None:

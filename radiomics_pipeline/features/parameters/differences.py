@@ -12,7 +12,12 @@ _BY_CLASS = {
     "gldm": ("distances", "gldm_a"),
     "ngtdm": ("distances",),
 }
-_BY_IMAGE_TYPE = {"Wavelet": ("wavelet", "start_level"), "Gradient": ("gradientUseSpacing",)}
+_BY_IMAGE_TYPE = {
+    "Wavelet": ("wavelet", "start_level"),
+    "Gradient": ("gradientUseSpacing",),
+    "LBP2D": ("lbp2DRadius", "lbp2DSamples", "lbp2DMethod", "force2Ddimension"),
+    "LBP3D": ("lbp3DIcosphereRadius", "lbp3DIcosphereSubdivision"),
+}
 
 
 def differing_settings(ours: Parameters, theirs: Parameters) -> list[str]:

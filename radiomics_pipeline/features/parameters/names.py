@@ -50,7 +50,17 @@ def wavelet_name(level: int, band: str) -> str:
     return f"wavelet{level if level > 1 else ''}-{band}"
 
 
+def lbp_names(parameters: Parameters, image_type: str) -> list[str]:
+    """The images of LBP2D, or of LBP3D: one for each level, and the kurtosis."""
+    if image_type == "LBP2D":
+        return ["lbp-2D"]
+    levels = parameters.setting("lbp3DLevels", image_type=image_type)
+    return [*(f"lbp-3D-m{level}" for level in range(1, levels + 1)), "lbp-3D-k"]
+
+
 def _image_names(parameters: Parameters, image_type: str) -> list[str]:
+    if image_type in ("LBP2D", "LBP3D"):
+        return lbp_names(parameters, image_type)
     if image_type == "LoG":
         return [log_name(sigma) for sigma in parameters.setting("sigma", image_type="LoG")]
     if image_type == "Wavelet":

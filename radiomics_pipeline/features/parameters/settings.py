@@ -11,6 +11,7 @@ INTERPOLATORS = (
 MAX_GREY_LEVELS = 4096
 MAX_DISTANCE = 15  # a voxel's neighbours are counted in 16 bits
 MAX_WAVELET_LEVEL = 10
+MAX_LBP_BITS = 31  # PyRadiomics' codes are signed 32-bit integers
 
 
 class Setting(NamedTuple):
@@ -110,6 +111,7 @@ _FEATURE_SETTINGS = {
     "voxelArrayShift": Setting(0, _is_number, "a number"),
 }
 
+_LBP_RADIUS = Setting(1, lambda value: _is_number(value) and 0.01 <= value <= 50, "from 0.01 to 50 voxels")
 _FILTER_SETTINGS: dict[str, dict[str, Setting]] = {
     "Original": {},
     "LoG": {
@@ -129,7 +131,18 @@ _FILTER_SETTINGS: dict[str, dict[str, Setting]] = {
     "Logarithm": {},
     "Exponential": {},
     "Gradient": {"gradientUseSpacing": _switch(True)},
+    "LBP2D": {
+        "lbp2DRadius": _LBP_RADIUS,
+        "lbp2DSamples": _whole(8, 1, 360),  # PyRadiomics' manual says 9, and its code 8
+        "lbp2DMethod": _choice("uniform", "default", "ror", "uniform", "var"),
+    },
+    "LBP3D": {
+        "lbp3DLevels": _whole(2, 1, 20),
+        "lbp3DIcosphereRadius": _LBP_RADIUS,
+        "lbp3DIcosphereSubdivision": _whole(1, 0, 4),
+    },
 }
+LBP_SETTINGS = {name: image_type for image_type in ("LBP2D", "LBP3D") for name in _FILTER_SETTINGS[image_type]}
 
 IMAGE_SETTINGS = {image_type: own | _FEATURE_SETTINGS for image_type, own in _FILTER_SETTINGS.items()}
 SETTINGS = _SCAN_SETTINGS | {name: setting for own in IMAGE_SETTINGS.values() for name, setting in own.items()}

@@ -4,12 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from radiomics_pipeline.features.parameters.catalogue import REMOVED
-from radiomics_pipeline.features.parameters.settings import IMAGE_SETTINGS, SETTINGS
-
-_LBP_SETTINGS = (
-    *("lbp2DRadius", "lbp2DSamples", "lbp2DMethod"),
-    *("lbp3DLevels", "lbp3DIcosphereRadius", "lbp3DIcosphereSubdivision"),
-)
+from radiomics_pipeline.features.parameters.settings import IMAGE_SETTINGS, LBP_SETTINGS, SETTINGS
 
 
 def without_skipped(mapping: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -26,9 +21,10 @@ def without_skipped(mapping: Mapping[str, Any]) -> tuple[dict[str, Any], list[st
     if "voxelSetting" in sections:
         del sections["voxelSetting"]
         skipped.append("voxelSetting, which is for voxel maps")
-    for name in [name for name in _LBP_SETTINGS if name in settings]:
-        del settings[name]
-        skipped.append(f"{name}, which is for LBP images")
+    for name, image_type in LBP_SETTINGS.items():
+        if name in settings and image_type not in images:
+            del settings[name]
+            skipped.append(f"{name}, which is for {image_type} images")
     skipped += _skip_in_images(images, settings)
     skipped += _skip_in_classes(classes, settings)
     return sections, skipped
@@ -38,10 +34,16 @@ def _skip_in_images(images: dict[str, Any], settings: dict[str, Any]) -> Iterato
     for image_type, own in images.items():
         if isinstance(own, Mapping) and image_type in IMAGE_SETTINGS:
             # An image type's own `label` does reach PyRadiomics' feature classes.
-            idle = {*SETTINGS, *_LBP_SETTINGS} - {*IMAGE_SETTINGS[image_type], "label"}
+            idle = SETTINGS.keys() - {*IMAGE_SETTINGS[image_type], "label"}
             images[image_type] = {name: value for name, value in own.items() if name not in idle}
             yield from (f"{name} under {image_type}, where it has no effect" for name in own if name in idle)
     own = images.get("LoG") or {}
+    for section in (settings, own):
+        if isinstance(section, dict) and isinstance(widths := section.get("sigma"), list):
+            # 1 and 1.0 would give columns of different names, so they are no repeat.
+            section["sigma"] = list({repr(width): width for width in widths}.values())
+            if len(section["sigma"]) < len(widths):
+                yield "a repeated sigma"
     if "LoG" in images and len(images) > 1 and isinstance(own, Mapping) and not {**settings, **own}.get("sigma"):
         del images["LoG"]
         settings.pop("sigma", None)

@@ -33,6 +33,13 @@ class Patch:
         """Those inside the region."""
         return self.rescale(self.voxels[self.box][self.inside])
 
+    def surroundings(self, reach: int | list[int]) -> Box:
+        """The region's box and `reach` voxels around it, as far as there are any."""
+        return tuple(
+            slice(max(keep.start - far, 0), min(keep.stop + far, side))
+            for keep, far, side in zip(self.box, np.broadcast_to(reach, 3).tolist(), self.voxels.shape, strict=True)
+        )
+
     def box_within(self, window: Box) -> Box:
         """The region's box, counted from the start of `window`, which is a box in the same voxels."""
         return tuple(

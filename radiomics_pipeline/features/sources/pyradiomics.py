@@ -4,6 +4,7 @@ import logging
 import math
 import warnings
 from importlib import metadata
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from radiomics_pipeline.runtime.errors import InputError
 from segmentation_io.volume import Region, Spacing, Volume
 
 _DISTRIBUTIONS = ("pyradiomics", "pyradiomics-bhklab")
+_LBP_LIBRARIES = {"LBP2D": ("skimage", "scikit-image"), "LBP3D": ("trimesh", "trimesh")}
 
 
 class PyRadiomicsEngine(RadiomicsEngine):
@@ -39,6 +41,7 @@ class PyRadiomicsEngine(RadiomicsEngine):
     def check_installed(self) -> None:
         """Refuse to start without PyRadiomics."""
         require_pyradiomics()
+        _require_lbp_libraries(self.parameters)
 
 
 def require_pyradiomics() -> None:
@@ -53,11 +56,31 @@ def require_pyradiomics() -> None:
     logging.getLogger("radiomics").setLevel(logging.CRITICAL + 1)
 
 
+def _require_lbp_libraries(parameters: Parameters) -> None:
+    """Without them PyRadiomics would leave out the LBP images in silence."""
+    for image_type, (module, library) in _LBP_LIBRARIES.items():
+        if image_type in parameters.image_types and not find_spec(module):
+            raise InputError(
+                f"with --engine pyradiomics, {image_type} needs {library}, which is not installed. "
+                f"Run `pip install {library}`, or leave out --engine."
+            )
+
+
+def _restore_sph_harm() -> None:
+    """PyRadiomics' LBP3D imports a function that SciPy no longer has."""
+    import scipy.special
+
+    from radiomics_pipeline.features.filters.lbp3d import spherical_harmonic
+
+    vars(scipy.special).setdefault("sph_harm", spherical_harmonic)
+
+
 def extract_with_pyradiomics(
     volume: Volume, region: Region, parameters: Parameters, *, as_2d: bool = False
 ) -> dict[str, float]:
     """Values under `feature_names(parameters)`, from the whole scan. The LoG images that PyRadiomics drops are NaN."""
     require_pyradiomics()
+    _require_lbp_libraries(parameters)
     if volume.voxels.shape != tuple(volume.scan_shape):
         raise ValueError("PyRadiomics needs the whole scan: read it without a margin.")
     found = _execute(volume, region, parameters, as_2d=as_2d)
@@ -91,6 +114,12 @@ def _execute(volume: Volume, region: Region, parameters: Parameters, *, as_2d: b
         name: own | {"binWidth": float(parameters.setting("binWidth", image_type=name))}
         for name, own in mapping["imageType"].items()
     }
+    if "LBP3D" in parameters.image_types:
+        _restore_sph_harm()
+        # PyRadiomics fails with a single level. The first is the same however many follow.
+        extractor.enabledImagetypes["LBP3D"]["lbp3DLevels"] = max(
+            parameters.setting("lbp3DLevels", image_type="LBP3D"), 2
+        )
     try:
         with warnings.catch_warnings(action="ignore"):
             return extractor.execute(*images)

@@ -27,8 +27,9 @@ def test_presets_have_their_counts_and_round_trip(count):
     [
         ({"settings": {}}, "settings is not supported. Did you mean setting"),
         ({"setting": {"binwidth": 5}}, "binwidth is not supported. Did you mean binWidth"),
-        ({"imageType": {"LBP3D": {}}}, "LBP3D is not supported"),
-        ({"imageType": {"LBP2D": {}}}, "LBP2D is not supported"),
+        ({"imageType": {"LBP": {}}}, "LBP is not supported. Did you mean LBP"),
+        ({"imageType": {"LBP3D": {"lbp3DIcosphereRadius": 0}}}, "lbp3DIcosphereRadius cannot be 0"),
+        ({"imageType": {"LBP2D": {"lbp2DMethod": "ror", "lbp2DSamples": 32}}}, "a code holds 31"),
         ({"setting": {"force2d": True}}, "Did you mean force2D"),
         ({"imageType": {"Original": {"label": 2}}}, "Original: label has no effect here. Move it"),
         ({"imageType": {"LoG": {}}}, "no sigma"),
