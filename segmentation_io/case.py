@@ -47,6 +47,7 @@ class Case:
     scanner: Scanner = field(default_factory=Scanner)
     series: str | None = None  # of a DICOM scan: its number and description
     placement: Placement | None = field(default=None, compare=False)  # where the volume lies in the scan's file
+    upright: tuple[float, ...] = (1, 0, 0)  # each axis's unsigned cosine with the line from the feet to the head
 
 
 def read_case(
@@ -95,7 +96,8 @@ def read_case(
     not_hounsfield = scan.not_hounsfield or survey.not_hounsfield(scan.grid, tumour)
     placement = Placement.of(scan.grid, turn, scan.stack, scan.slices_first)
     done_once = tuple(dict.fromkeys(notes))
-    return Case(volume, tuple(regions), done_once, not_hounsfield, scan.scanner, scan.series, placement)
+    upright = tuple(np.abs(grid.directions[:, 2]).tolist())
+    return Case(volume, tuple(regions), done_once, not_hounsfield, scan.scanner, scan.series, placement, upright)
 
 
 def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple[Scan, list[LabelMap | DicomMask]]:

@@ -14,7 +14,9 @@ from radiomics_pipeline.batch.measure.cache import Cache
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.measure.measurement import Preview, SecondOutline
 from radiomics_pipeline.batch.measure.running import run_entries
-from radiomics_pipeline.features.sources.registry import measured_columns, sources_of
+from radiomics_pipeline.batch.regions.changes import perturbed_with_changes, with_changes
+from radiomics_pipeline.features.sources.changes import change_columns
+from radiomics_pipeline.features.sources.registry import feature_origins, measured_columns, sources_of
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import Table
@@ -34,6 +36,7 @@ class Extraction:
     second_reader_problems: dict[str, str]
     previews: dict[Place, Preview]  # of the first reader's masks, each with any second reader's outline
     perturbed: list[pd.DataFrame]  # like `features`, one for each perturbation; NaN where it failed
+    columns: dict[str, list[str]]  # by region, those of `features` that its mask gave
     protocol: Protocol | None = None  # by which they were measured
 
 
@@ -81,7 +84,9 @@ def extract_table(
     """Measure the protocol's regions with its sources. Rows of any other region are passed over."""
     for source in sources_of(protocol):
         source.check_installed()
+    feature_origins(protocol)  # It refuses names that clash.
     columns = measured_columns(protocol)
+    changes = list(change_columns(protocol, columns))
     regions = protocol.regions or ("",)
     spelt = {spelling_key(region): region for region in regions}
     rows = read_manifest(table, id_column)
@@ -90,7 +95,7 @@ def extract_table(
         replace(
             entry,
             region=spelt[key],
-            label=entry.label or protocol.label,
+            label=entry.label or (None if spelt[key] in protocol.body_composition else protocol.label),
             mask2=entry.mask2 if second_reader and not protocol.perturbations else None,
         )
         for entry in rows
@@ -127,12 +132,14 @@ def extract_table(
 
     problems = first.problems()
     second_problems = {case: f"Mask2: {text}" for case, text in second.problems().items() if case not in problems}
+    readings = [again.frame(without=set(problems)).drop(columns=list(protocol.body_columns)) for again in perturbed]
     return Extraction(
-        first.frame(without=set(problems)),
+        with_changes(first.frame(without=set(problems)), changes),
         problems,
-        second.frame(without={*problems, *second_problems}) if read_twice else None,
+        with_changes(second.frame(without={*problems, *second_problems}), changes) if read_twice else None,
         second_problems,
         {(case, region): previews[case, region] for case in ids if case not in problems for region in regions},
-        [again.frame(without=set(problems)) for again in perturbed],
+        perturbed_with_changes(readings, changes),
+        {region: list(names) for region, names in columns.items()},
         protocol,
     )

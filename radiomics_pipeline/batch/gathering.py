@@ -147,7 +147,7 @@ def _extract_and_join(
             from radiomics_pipeline.batch.extraction import extract_table  # a study from tables needs no reader
 
             patients = one_row_per_patient(table, id_column)
-            own = protocol.model_copy(update={"regions": regions_in(table, protocol)})
+            own = protocol.keeping(regions_in(table, protocol))
             found = extract_table(table, own, run=run, cache=cache, id_column=id_column, second_reader=second_reader)
             if kept is not None:
                 kept[at] = found
@@ -184,7 +184,8 @@ def _extract_and_join(
     for at, own_previews in previews.items():
         for (case, region), preview in own_previews.items():
             patient = joined.renamed[at][case]
-            pictures.setdefault(patient, {})[region] = preview.picture
+            if preview.tumour:
+                pictures.setdefault(patient, {})[region] = preview.picture
             cut[patient] = max(cut.get(patient, 0), preview.rim_beyond_scan)
     notes = {patient: CUT_RIM.format(share) for patient, share in cut.items() if share}
     protocol = protocol.model_copy(update={"perturbations": None})

@@ -69,6 +69,11 @@ def region_names(table: Table) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, _regions(table))))
 
 
+def regions_and_labels(table: Table) -> list[tuple[str, str]]:
+    """Each row's Region and Label, which may be empty."""
+    return list(zip(_regions(table), _cells(table, "Label"), strict=True))
+
+
 def one_row_per_patient(table: Table, id_column: str | None = None) -> Table:
     """The rows of a patient's regions as one, without the columns that describe a single region."""
     if not region_names(table):

@@ -16,5 +16,6 @@ def outline_table(previews: Mapping[tuple[str, str], Preview]) -> pd.DataFrame:
     rows = [
         [case, region, str(seen.slice_count), f"{max(seen.spacing):g}", spelt_out_phase(seen.series or "")]
         for (case, region), seen in previews.items()
+        if seen.tumour
     ]
     return pd.DataFrame(rows, columns=COLUMNS, dtype="str")

@@ -9,6 +9,8 @@ from typing import Any, get_args
 import yaml
 
 from radiomics_pipeline.batch.further_settings import read_further_settings, without_mark, write_further_settings
+from radiomics_pipeline.batch.manifest import regions_and_labels
+from radiomics_pipeline.batch.regions.roles import check_same_roles
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.features.parameters.differences import differing_settings
 from radiomics_pipeline.features.parameters.skipped import without_skipped
@@ -20,6 +22,7 @@ from radiomics_pipeline.recipe.regions import Rim, SeededPerturbations
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.outputs.single import opening_text
 from radiomics_pipeline.tables import Table
+from radiomics_pipeline.tables.headers.names import spelling_key
 
 DEFAULT_PRESET = "ct-1130"
 
@@ -63,9 +66,11 @@ class ExtractionOptions:
 
 
 def with_manifests_label(protocol: Protocol, manifests: Sequence[Table]) -> Protocol:
-    """If every row overrules the parameters' label alike, new patients must not fall back to it."""
-    columns = [(table, table.find("Label")) for table in manifests]
-    labels = {cell for table, column in columns for cell in (table.text(column) if column else [""])}
+    """If every tumour's row overrules the parameters' label alike, new patients must not fall back to it."""
+    body = set(map(spelling_key, protocol.body_composition))
+    labels = {
+        label for table in manifests for region, label in regions_and_labels(table) if spelling_key(region) not in body
+    }
     if len(labels) == 1 and "" not in labels and protocol.parameters.get("setting", {}).get("label") is not None:
         return protocol.model_copy(update={"label": labels.pop()})
     return protocol
@@ -124,7 +129,10 @@ def is_written_protocol(path: Path) -> bool:
 
 def check_same_features(recorded: Mapping[str, Protocol], wanted: Protocol, whose: str) -> None:
     """Features of one name differ with the settings behind them, and nothing in their values shows it."""
+    check_same_roles(recorded, wanted, whose)
     for name, theirs in recorded.items():
+        if not (theirs.tumour_regions and wanted.tumour_regions):  # Body composition follows none of these settings.
+            continue
         differing = differing_settings(*(Parameters.from_mapping(one.parameters) for one in (theirs, wanted)))
         if theirs.as_stored != wanted.as_stored:
             differing.append("--as-stored")

@@ -11,6 +11,7 @@ from radiomics_pipeline.batch.protocols import (
     read_protocol,
     with_manifests_label,
 )
+from radiomics_pipeline.batch.regions.roles import require_paired, with_roles
 from radiomics_pipeline.features.sources.registry import feature_origins
 from radiomics_pipeline.predictor import Predictor
 from radiomics_pipeline.recipe.protocol import Origin, Protocol
@@ -38,38 +39,49 @@ def training_protocol(
                 "these tables are unknown. Give --params too, or leave them out."
             )
         return None
-    protocol = request.protocol(next(iter(recorded.values()), None))
+    protocol = request.protocol(min(recorded.values(), key=lambda one: not one.tumour_regions, default=None))
     rims = next((one.named_rims.values() for one in (protocol, *recorded.values()) if one.named_rims), ())
     added = {name: own for one in (*recorded.values(), protocol) for name, own in one.added_sources.items()}
     protocol = protocol.with_rims(rims).model_copy(update={"added_sources": added})
-    check_same_features(recorded, protocol, "this run")
-    for name, theirs in recorded.items():
-        # Training would use a further rim's columns too, and the model could not measure them.
-        if theirs.named_rims != protocol.named_rims:
-            raise other_rims(name, theirs, protocol, "this run")
     named = [*(theirs.regions for theirs in recorded.values()), *map(region_names, manifests)] or [protocol.regions]
     if any(named) and not all(named):
         raise InputError("Some of the tables name their regions and some do not. Give every manifest a Region column.")
     regions = tuple({spelling_key(region): region for regions in named for region in regions}.values())
     any_units = any(one.any_units for one in (protocol, *recorded.values()))
     # Tables of different structures leave the choice to each new manifest.
-    label = protocol.label if len({theirs.label for theirs in recorded.values()}) <= 1 else None
+    label = (
+        protocol.label if len({theirs.label for theirs in recorded.values() if theirs.tumour_regions}) <= 1 else None
+    )
     settled = {"regions": regions, "any_units": any_units, "label": label, "perturbations": perturbations}
-    return with_manifests_label(protocol.model_copy(update=settled), manifests)
+    stated = (*recorded.values(), protocol)
+    protocol = with_roles(
+        protocol.model_copy(update=settled),
+        [pair for one in stated for pair in one.changes],
+        [tissue for one in stated for tissue in one.body_composition.items()],
+    )
+    check_same_features(recorded, protocol, "this run")
+    for name, theirs in recorded.items():
+        # Training would use a further rim's columns too, and the model could not measure them.
+        if theirs.tumour_regions and theirs.named_rims != protocol.named_rims:
+            raise other_rims(name, theirs, protocol, "this run")
+    require_paired(protocol, named)
+    return with_manifests_label(protocol, manifests)
 
 
 def model_protocol(tables: Sequence[Table], predictor: Predictor, *, any_units: bool) -> Protocol | None:
     """None if the model measures no scans."""
     features = [item.name for item in predictor.inputs if item.radiomic]
-    if features and predictor.extraction is not None:
-        protocol, recorded = (
-            ExtractionOptions(any_units=any_units).protocol(predictor.extraction),
-            _recorded_protocols(tables),
-        )
-        check_same_features(recorded, protocol, "the model")
+    if (needed := predictor.scan_protocol) is not None:
+        protocol = _without_typed_regions(ExtractionOptions(any_units=any_units).protocol(needed), tables, predictor)
+        recorded = _recorded_protocols(tables)
+        check_same_features(recorded, needed, "the model")
+        if needed.regions and not protocol.regions:
+            return None
         _check_labels(recorded, protocol)
         _check_measurable(tables, protocol, features)
         _check_regions(tables, protocol, [region for theirs in recorded.values() for region in theirs.regions])
+        if manifests := list(filter(is_manifest, tables)):
+            require_paired(protocol, [*(theirs.regions for theirs in recorded.values()), *map(region_names, manifests)])
         return protocol
     if features and _must_measure(tables, features):
         raise InputError(
@@ -92,6 +104,16 @@ def unchecked(tables: Sequence[Table]) -> Iterator[str]:
         yield f"No .params.yaml lies beside {listed(unknown)}, so how its features were extracted was not checked."
     if len(labels := {theirs.label for theirs in recorded.values() if theirs.label}) > 1:
         yield f"The tables were extracted with different labels: {listed(sorted(labels))}."
+
+
+def _without_typed_regions(protocol: Protocol, tables: Sequence[Table], predictor: Predictor) -> Protocol:
+    """Like any clinical value, body composition may be given as numbers. Then no mask of it is needed."""
+    typed = set(protocol.body_composition)
+    for name, (region, _) in protocol.body_columns.items():
+        if name in predictor.by_name and not any(table.find(name) for table in tables):
+            typed.discard(region)
+    typed -= {region for table in tables if is_manifest(table) for region in regions_in(table, protocol)}
+    return protocol.keeping(set(protocol.regions) - typed)
 
 
 def _with_features(tables: Sequence[Table]) -> list[Table]:

@@ -16,6 +16,7 @@ def scanner_table(previews: Mapping[tuple[str, str], Preview]) -> pd.DataFrame:
     rows = [
         [case, region, *(_as_text(preview.scanner.get(fact)) for fact in FACTS)]
         for (case, region), preview in previews.items()
+        if preview.tumour
     ]
     return pd.DataFrame(rows if any(any(row[2:]) for row in rows) else [], columns=COLUMNS, dtype="str")
 

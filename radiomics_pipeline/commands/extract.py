@@ -21,6 +21,7 @@ from radiomics_pipeline.batch.protocols import (
     skipped_parameters,
     with_manifests_label,
 )
+from radiomics_pipeline.batch.regions.roles import read_tissues, tissue_notes, with_roles
 from radiomics_pipeline.cohort.copying import columns_to_copy
 from radiomics_pipeline.commands.arguments import (
     cache_folder,
@@ -73,12 +74,17 @@ def extract(options: ExtractOptions, run: Run) -> ExtractResult:
     scans = None if isinstance(manifest, pd.DataFrame) or not Path(manifest).is_dir() else Path(manifest)
     run.begin("Finding the cases")
     table = _read_cases(options, scans)
+    protocol = with_roles(
+        protocol.model_copy(update={"regions": region_names(table)}),
+        [*protocol.changes, *options.change],
+        [*protocol.body_composition.items(), *read_tissues(options.body_composition).items()],
+    )
     shown = _showing_label(table, options.label)
     inputs = _inputs(manifest, table, id_column) if target else []
     outputs = target and claim_features(target, inputs, shown, Path(params), inferred=bool(scans))
     patients = one_row_per_patient(shown, id_column)
     label = protocol.label if options.label is None else options.label
-    protocol = protocol.model_copy(update={"regions": region_names(table), "label": label})
+    protocol = protocol.model_copy(update={"label": label})
     protocol = with_manifests_label(protocol, [table])
     cache = cache_folder(options.cache, target.parent if target else None)
     found = extract_table(table, protocol, run=run, cache=cache, id_column=id_column, second_reader=True)
@@ -105,7 +111,7 @@ def extract(options: ExtractOptions, run: Run) -> ExtractResult:
     if outputs:
         run.begin("Writing the features")
         write_features(outputs, features, found, protocol, listed)
-    notes = [*(table.notes if scans else notes), *skipped_parameters(params)]
+    notes = [*(table.notes if scans else notes), *skipped_parameters(params), *tissue_notes(protocol)]
     return ExtractResult(features, problems, second, found.second_reader_problems, tuple(notes))
 
 

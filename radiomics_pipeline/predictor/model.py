@@ -178,6 +178,23 @@ class Predictor(Record):
         return {item.name: item for item in self.inputs}
 
     @property
+    def body_inputs(self) -> list[str]:
+        """The inputs of body composition. They come from a scan, but the models take them as they do clinical ones."""
+        return [name for name in (self.extraction.body_columns if self.extraction else ()) if name in self.by_name]
+
+    def is_measured(self, item: Input) -> bool:
+        """Tell whether an input comes from a scan, as a feature, a score or body composition."""
+        return item.radiomic or bool(self.extraction and item.name in self.extraction.body_columns)
+
+    @property
+    def scan_protocol(self) -> Protocol | None:
+        """How to measure a new patient's scans, for only the regions that the inputs need. None if they need none."""
+        if (protocol := self.extraction) is None or not any(map(self.is_measured, self.inputs)):
+            return None
+        tumours = protocol.tumour_regions if any(item.radiomic for item in self.inputs) else ()
+        return protocol.keeping({*tumours, *(protocol.body_columns[name][0] for name in self.body_inputs)})
+
+    @property
     def fingerprint(self) -> str:
         """Twelve characters that are the same wherever this model is printed, and by whichever release."""
         content, former = self._content_hash(), self.former_fingerprint

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from radiomics_pipeline.predictor.inputs import Input
-from radiomics_pipeline.recipe.protocol import RADIOMICS, Origin, VolumeKind
+from radiomics_pipeline.recipe.protocol import CHANGE, RADIOMICS, Origin, VolumeKind
 from radiomics_pipeline.recipe.regions import split_rim
 
 OTHER = "other"  # the source of outside features whose names share no first word
 EMBEDDING = "embedding"  # the source of columns that are named by their numbers alone
-SLICE, HABITATS, CHANGE = "slice", "habitats", "change"
+SLICE, HABITATS = "slice", "habitats"
 # What stands before the numbers of an embedding's columns. Under any other name, a series must be long to be one.
 EMBEDDING_STEM = re.compile(
     r"(?i)(?:f|(?:.*[\W_])?(?:deep|dl|cnn|emb|embed|embedding|feat|feature|latent|dim|vit|[a-z]+net\d*))?[\W_]*"

@@ -1,16 +1,17 @@
 """How features were measured. It travels with a feature table and inside a model."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, PlainSerializer, model_validator
 
-from radiomics_pipeline.recipe.regions import Rim, SeededPerturbations, rims_by_name
+from radiomics_pipeline.recipe.regions import BODY_MEASURES, BodyMeasure, Rim, SeededPerturbations, Tissue, rims_by_name
 from radiomics_pipeline.recipe.settings import Settings
 
 Engine = Literal["builtin", "pyradiomics"]
 VolumeKind = Literal["voxel", "mesh", "unspecified"]  # how a volume was measured, in the order of preference
 RADIOMICS = "radiomics"  # the source of the features that PyRadiomics defines, whichever engine computed them
+CHANGE = "change"  # the source of changes in those features; an added source's are "change_" and its name
 
 
 class Origin(NamedTuple):
@@ -41,6 +42,9 @@ class Protocol(Settings):
     regions: tuple[str, ...] = ()  # the prefixes of the features' names; none if a patient has one region
     rim: _RecordedRim | None = None  # one outer rim alone, whose columns do not state its width
     rims: tuple[_RecordedRim, ...] = Field(default=(), exclude_if=lambda rims: not rims)  # any other choice of rims
+    changes: tuple[tuple[str, str], ...] = Field(default=(), exclude_if=lambda pairs: not pairs)  # from, to
+    # Those of the regions that are fat or muscle. They give no features.
+    body_composition: dict[str, Tissue] = Field(default={}, exclude_if=lambda tissues: not tissues)
     perturbations: SeededPerturbations | None = None  # only while training: a model keeps none
 
     @model_validator(mode="after")
@@ -49,6 +53,26 @@ class Protocol(Settings):
         if (self.rim, self.rims) != (proper.rim, proper.rims):
             raise ValueError("rim holds one outer rim alone, and rims any other choice, in order")
         return self
+
+    @property
+    def tumour_regions(self) -> tuple[str, ...]:
+        """The regions that give features. A patient's only region is named ""."""
+        return tuple(region for region in self.regions or [""] if region not in self.body_composition)
+
+    @property
+    def body_columns(self) -> dict[str, tuple[str, BodyMeasure]]:
+        """The region and the measure of each column of body composition."""
+        return {region + one.ending: (region, one) for region in self.body_composition for one in BODY_MEASURES}
+
+    def keeping(self, regions: Collection[str]) -> Self:
+        """The same protocol for only these of its regions, and the changes between them."""
+        return self.model_copy(
+            update={
+                "regions": tuple(region for region in self.regions if region in regions),
+                "changes": tuple(pair for pair in self.changes if all(region in regions for region in pair)),
+                "body_composition": {name: own for name, own in self.body_composition.items() if name in regions},
+            }
+        )
 
     @property
     def named_rims(self) -> dict[str, Rim]:
@@ -71,4 +95,4 @@ class Protocol(Settings):
     def prefixes(self) -> list[str]:
         """What stands before the features' names: each region's prefix, followed by those of its rims."""
         parts = ["", *(f"{name}_" for name in self.named_rims)]
-        return [(f"{region}_" if region else "") + part for region in self.regions or [""] for part in parts]
+        return [(f"{region}_" if region else "") + part for region in self.tumour_regions for part in parts]

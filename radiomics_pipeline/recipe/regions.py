@@ -1,8 +1,8 @@
 """What is measured besides each mask as drawn."""
 
 import re
-from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from collections.abc import Collection, Iterable
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_serializer, model_validator
 
@@ -116,3 +116,65 @@ class SeededPerturbations(Perturbations):
     """A recipe's perturbations with its seed, which together fix every amount that is drawn."""
 
     seed: int
+
+
+BODY_COMPOSITION = "body composition"  # the source of columns that are plain inputs and get no score
+TissueName = Literal["muscle", "fat"]
+# Mitsiopoulos et al., J Appl Physiol 1998, as nearly all studies of sarcopenia follow it. Both ends count.
+USUAL_RANGES: dict[TissueName, tuple[float, float]] = {"muscle": (-29, 150), "fat": (-190, -30)}
+# Fat comes first, as "intermuscular fat" and "fat in muscle" are fat.
+_TISSUE_NAMES: dict[TissueName, re.Pattern[str]] = {
+    "fat": re.compile(r"(?<![a-z])(?:fat|[vst]at|imat|[vst]fa)(?![a-z])|fat$|adipos|脂肪"),
+    "muscle": re.compile(r"(?<![a-z])(?:sm[ai]?|pm[ai])(?![a-z])|musc|psoas|erector|autochthon|paraspinal|肌"),
+}
+
+
+class BodyMeasure(NamedTuple):
+    """One of the values that a region gives."""
+
+    ending: str  # of its column, after the region's name
+    words: str
+    unit: str
+
+
+BODY_MEASURES = (
+    BodyMeasure("_area_cm2", "area", "cm²"),
+    BodyMeasure("_volume_ml", "volume", "mL"),
+    BodyMeasure("_mean_hu", "mean attenuation", "HU"),
+)
+
+
+class Tissue(Settings):
+    """The voxels of a mask that count: those within `hu_range`, or all of them."""
+
+    hu_range: tuple[float, float] | None
+
+    @field_validator("hu_range")
+    @classmethod
+    def _check_order(cls, limits: tuple[float, float] | None) -> tuple[float, float] | None:
+        if limits and limits[0] >= limits[1]:
+            raise ValueError("give the lowest value to count and then the highest")
+        return limits
+
+    @classmethod
+    def named(cls, region: str) -> Tissue:
+        """The usual range if the region's name says muscle or fat, and otherwise the whole mask.
+
+        >>> [Tissue.named(region).hu_range for region in ("L3_psoas", "VAT", "liver")]
+        [(-29.0, 150.0), (-190.0, -30.0), None]
+        """
+        ranges = (
+            USUAL_RANGES[tissue] for tissue, pattern in _TISSUE_NAMES.items() if pattern.search(region.casefold())
+        )
+        return cls(hu_range=next(ranges, None))
+
+    def __str__(self) -> str:
+        return "the voxels from {:g} to {:g} HU".format(*self.hu_range) if self.hu_range else "the whole mask"
+
+
+def measured_together(columns: Collection[str]) -> set[str]:
+    """Those of these columns that stand with the other measures of their region, as `extract` writes them."""
+    ending, present = BODY_MEASURES[0].ending, set(columns)
+    regions = [column.removesuffix(ending) for column in columns if column.endswith(ending)]
+    triples = [{region + measure.ending for measure in BODY_MEASURES} for region in regions]
+    return {column for triple in triples if triple <= present for column in triple}

@@ -19,6 +19,7 @@ from radiomics_pipeline.predictor import FINAL, NOMOGRAM, Model, Predictor
 from radiomics_pipeline.predictor.links import level_probabilities
 from radiomics_pipeline.predictor.performance import Performance
 from radiomics_pipeline.recipe.about import About
+from radiomics_pipeline.recipe.regions import BodyMeasure
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.terms import terms_for
 from radiomics_pipeline.report.track_record import performance_text, warning_text, who_had_it
@@ -76,11 +77,19 @@ class ModelDescription:
         given = (self._predictor.about or About()).labels.get(input_name)
         if plain := wording.score_name(item):
             return f"{given or plain} ({input_name})"
+        if not given and (body := self._body(input_name)):
+            return f"{body[0]} {body[1].words}"
         return given or input_name
+
+    def _body(self, input_name: str) -> tuple[str, BodyMeasure] | None:
+        protocol = self._predictor.extraction
+        return protocol.body_columns.get(input_name) if protocol else None
 
     def unit(self, input_name: str) -> str:
         """Return an input's unit, from `about` or else from its header. It is empty if neither states one."""
         given = (self._predictor.about or About()).units.get(input_name)
+        if not given and (body := self._body(input_name)):
+            return body[1].unit
         return given or self._predictor.by_name[input_name].unit or ""
 
     def label_has_unit(self, input_name: str) -> bool:
@@ -138,7 +147,7 @@ def describe(predictor: Predictor, model_name: str = FINAL) -> ModelDescription:
         + (" (recalibrated)" if predictor.recalibration else ""),
         predicts=_predicts(predictor, event, endpoints),
         population=_population(about),
-        scan=_scan(predictor, name),
+        scan=" ".join([_scan(predictor, name), *_body_composition(predictor, name)]),
         performance=performance_text(predictor, measured, endpoints),
         meaning=_meaning(predictor, model, endpoints),
         provenance=_provenance(predictor, name),
@@ -195,13 +204,23 @@ def _population(about: About) -> str:
 
 def _scan(predictor: Predictor, name: str) -> str:
     scanned = any(
-        item.radiomic or wording.score_name(item) for item in predictor.sources(predictor.model(name).input_names)
+        predictor.is_measured(item) or wording.score_name(item)
+        for item in predictor.sources(predictor.model(name).input_names)
     )
     if predictor.about and predictor.about.scan:
         return _sentence(f"The scan: {predictor.about.scan}")
     if not scanned:
         return "It takes no imaging score from a scan."
     return "It takes measurements from a scan. Its makers did not record the phase or the protocol."
+
+
+def _body_composition(predictor: Predictor, name: str) -> list[str]:
+    """Whoever types an area must know which voxels it counts."""
+    if (protocol := predictor.extraction) is None:
+        return []
+    columns, taken = protocol.body_columns, predictor.sources(predictor.model(name).input_names)
+    regions = dict.fromkeys(columns[item.name][0] for item in taken if item.name in columns)
+    return [f"The values of {region} are of {protocol.body_composition[region]}." for region in regions]
 
 
 def _meaning(predictor: Predictor, model: Model, endpoints: Sequence[EndpointWords]) -> str:

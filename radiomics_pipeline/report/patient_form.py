@@ -36,10 +36,10 @@ class PatientForm:
 def form_with_scans(predictor: Predictor) -> PatientForm | None:
     """Return the form of a patient whose scans are at hand. There is none if the model cannot measure scans."""
     needed = predictor.sources(predictor.model(FINAL).input_names)
-    if predictor.extraction is None or not any(item.radiomic for item in needed):
+    if (protocol := predictor.scan_protocol) is None or not any(map(predictor.is_measured, needed)):
         return None
-    typed = [item for item in needed if not item.radiomic]
-    return PatientForm(FINAL, predictor.extraction.regions or ("",), _fields(predictor, FINAL, typed))
+    typed = [item for item in needed if not predictor.is_measured(item)]
+    return PatientForm(FINAL, protocol.regions or ("",), _fields(predictor, FINAL, typed))
 
 
 def form_without_scans(predictor: Predictor) -> PatientForm | None:

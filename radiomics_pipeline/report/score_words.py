@@ -2,8 +2,8 @@
 
 import re
 
-from radiomics_pipeline.predictor.origins import CHANGE, EMBEDDING, HABITATS, SLICE
-from radiomics_pipeline.recipe.protocol import RADIOMICS
+from radiomics_pipeline.predictor.origins import EMBEDDING, HABITATS, SLICE
+from radiomics_pipeline.recipe.protocol import CHANGE, RADIOMICS
 from radiomics_pipeline.recipe.regions import split_rim
 
 _SOURCES = {

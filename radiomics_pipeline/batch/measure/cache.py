@@ -54,12 +54,14 @@ class Cache:
             ) from None
         self._folder = folder
         # The sources' fingerprints stand for their settings, and each entry has its own region and label.
-        others = protocol.model_dump(exclude={"engine", "parameters", "added_sources", "regions", "label"})
+        by_region = {"regions", "label", "changes", "body_composition"}
+        others = protocol.model_dump(exclude={"engine", "parameters", "added_sources", *by_region})
         sources = sources_of(protocol)
         self._methods: dict[str, str] = {}
         for region in protocol.regions or [""]:
             parts = [[source.fingerprint() for source in part.sources] for part in parts_of(protocol, region, sources)]
-            self._methods[region] = _digest([_software(), parts, others])
+            tissue = protocol.body_composition.get(region)
+            self._methods[region] = _digest([_software(), parts, tissue and tissue.model_dump(), others])
         self._files: dict[Path, _Files | None] = {}
         self._companions: dict[Path, list[str]] = {}
 

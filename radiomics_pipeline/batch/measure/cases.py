@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.measure.measurement import CUT_RIM, Measurement, Outcome
 from radiomics_pipeline.batch.measure.windows import around, margin_for, window_for
+from radiomics_pipeline.batch.regions.body import measure_body, read_tissue
 from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.features.sources.base import FeatureSource
 from radiomics_pipeline.features.sources.deep.source import DeepFeatures
 from radiomics_pipeline.features.sources.layout import Part, parts_of
 from radiomics_pipeline.recipe.protocol import Protocol
-from radiomics_pipeline.recipe.regions import Rim
+from radiomics_pipeline.recipe.regions import USUAL_RANGES, Rim, Tissue
 from radiomics_pipeline.runtime.errors import InputError
 from segmentation_io import Case, MaskSource, Region, ScanError, Volume, read_case
 from segmentation_io.case import Margin
@@ -26,9 +27,9 @@ Sources = Sequence[FeatureSource]
 
 def measure_entry(entry: Entry, protocol: Protocol, sources: Sources) -> list[Outcome]:
     """The outcome of Mask and, unless that failed, of any Mask2. The scan is read once for both."""
-    parts = parts_of(protocol, entry.region, sources)
+    parts, tissue = parts_of(protocol, entry.region, sources), protocol.body_composition.get(entry.region)
     try:
-        case = _read(entry, protocol, parts)
+        case = _read_body(entry, protocol, tissue) if tissue else _read(entry, protocol, parts)
     except Exception as error:  # whatever one case raises, the others go on
         if entry.mask2 is None:
             return [_explain(error)]
@@ -37,7 +38,9 @@ def measure_entry(entry: Entry, protocol: Protocol, sources: Sources) -> list[Ou
         outcomes: list[Outcome] = []
         for region in case.regions:
             try:
-                outcomes.append(_measure(case, region, protocol, parts))
+                outcomes.append(
+                    _measure_body(case, region, protocol, tissue) if tissue else _measure(case, region, protocol, parts)
+                )
             except Exception as error:
                 return [*outcomes, _explain(error)]
         return outcomes
@@ -58,8 +61,13 @@ def read_entry(entry: Entry, protocol: Protocol, margin: Margin | None) -> Case:
     """Read a row's scan, as far as `margin` reaches around its masks, and the structures that the protocol means."""
     if entry.image is None or entry.mask is None:
         raise InputError(f"the {'Mask' if entry.image else 'Image'} cell is empty. Give the file's path.")
+    paths = [path for path in (entry.mask, entry.mask2) if path]
+    if entry.region in protocol.body_composition:
+        return read_tissue(
+            entry.image, paths, entry.label, margin=margin, series=entry.series, as_stored=protocol.as_stored
+        )
     parameters = Parameters.from_mapping(protocol.parameters)
-    masks = [MaskSource(path, entry.label, parameters.setting("label")) for path in (entry.mask, entry.mask2) if path]
+    masks = [MaskSource(path, entry.label, parameters.setting("label")) for path in paths]
     return read_case(entry.image, masks, margin=margin, series=entry.series, as_stored=protocol.as_stored)
 
 
@@ -84,6 +92,31 @@ def _read(entry: Entry, protocol: Protocol, parts: Sequence[Part]) -> Case:
             "Give one in the image's own units: rim.hu_range in a recipe, or --rim-range."
         )
     return case
+
+
+def _read_body(entry: Entry, protocol: Protocol, tissue: Tissue) -> Case:
+    from radiomics_pipeline.batch.measure.preview import context_margin
+
+    case = read_entry(entry, protocol, context_margin)
+    if case.not_hounsfield and (tissue.hu_range in USUAL_RANGES.values() or not protocol.any_units):
+        raise InputError(
+            f"the image {case.not_hounsfield}, so it is not in the Hounsfield units that body composition needs. "
+            "Give the original CT, and check that Image and Mask are not swapped."
+        )
+    return case
+
+
+def _measure_body(case: Case, region: Region, protocol: Protocol, tissue: Tissue) -> Measurement:
+    """It is no feature, so it is not perturbed: no filter on agreement would act on it."""
+    from radiomics_pipeline.batch.measure.preview import compare_readers, context_margin, make_preview
+
+    values, notes = measure_body(case, region, tissue)
+    perturbed = np.full((protocol.perturbations.count if protocol.perturbations else 0, len(values)), np.nan)
+    if region is not case.regions[0]:
+        return Measurement(values, compare_readers(case.volume, case.regions[0], region), perturbed)
+    shown = around(case.volume, region, context_margin(case.volume.spacing))
+    preview = make_preview(case, shown, region, protocol, tumour=False)
+    return Measurement(values, replace(preview, notes=[*preview.notes, *notes]), perturbed)
 
 
 def _margin_with_context(spacing: Spacing, protocol: Protocol, sources: Sources) -> list[int] | None:

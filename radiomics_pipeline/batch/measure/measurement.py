@@ -85,6 +85,7 @@ class Preview:
     rim_beyond_scan: float = 0  # the share of the rim that the scan does not cover
     scanner: dict[str, str | float | None] = field(default_factory=dict)  # the fields of its `Scanner`
     layers: list[Layer] = field(default_factory=list)
+    tumour: bool = True  # False for a mask of body composition
 
     @property
     def picture(self) -> bytes:

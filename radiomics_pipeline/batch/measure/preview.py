@@ -27,7 +27,7 @@ def context_margin(spacing: Spacing) -> list[int]:
     return [math.ceil(reach / step) for reach, step in zip(_CONTEXT, spacing, strict=True)]
 
 
-def make_preview(case: Case, volume: Volume, region: Region, protocol: Protocol) -> Preview:
+def make_preview(case: Case, volume: Volume, region: Region, protocol: Protocol, *, tumour: bool = True) -> Preview:
     """The first reader's region, on the part of the scan that `volume` holds."""
     start = np.subtract(region.start, volume.start)
     values = volume.voxels[tuple(map(slice, start, start + region.inside.shape, strict=True))][region.inside]
@@ -38,11 +38,11 @@ def make_preview(case: Case, volume: Volume, region: Region, protocol: Protocol)
         mean=float(values.mean(dtype=float)),
         spacing=[float(step) for step in volume.spacing[::-1]],
         components=int(ndimage.label(region.inside, np.ones((3, 3, 3), bool))[1]),
-        grey_levels=_grey_levels(values, protocol.parameters.get("setting", {})),
+        grey_levels=_grey_levels(values, protocol.parameters.get("setting", {})) if tumour else None,
         notes=list(dict.fromkeys(case.notes)),
         structure=region.name,
         series=case.series,
-        fit=measure_fit(volume, region),
+        fit=measure_fit(volume, region) if tumour else None,
         window=window,
         width=view.width,
         anatomical=not protocol.as_stored,
@@ -51,6 +51,7 @@ def make_preview(case: Case, volume: Volume, region: Region, protocol: Protocol)
         slice_numbers=[level - region.start[0] + 1 for level in view.slices],
         slice_count=len(region.inside),
         scanner=asdict(case.scanner),
+        tumour=tumour,
     )
 
 

@@ -1,6 +1,5 @@
 """The quality page's order and reasons, as a table."""
 
-import numpy as np
 import pandas as pd
 from xxhash import xxh3_128
 
@@ -12,9 +11,15 @@ COLUMNS = ["ID", "region", "look_first", "reasons"]
 
 def ranked_cards(extraction: Extraction) -> list[Card]:
     """Return a card for each outline that was measured, the most doubtful first."""
-    regions = {region for _, region in extraction.previews}
-    rows = extraction.features.to_numpy()
-    digests = [xxh3_128(part.tobytes()).digest() for row in rows for part in np.split(row, len(regions))]
+    features = extraction.features
+    rows, places = (
+        features.to_numpy(),
+        {region: features.columns.get_indexer(pd.Index(names)) for region, names in extraction.columns.items()},
+    )
+    digests = [
+        xxh3_128(rows[features.index.get_loc(case)][places[region]].tobytes()).digest()
+        for case, region in extraction.previews
+    ]
     return review(extraction.previews, digests)
 
 

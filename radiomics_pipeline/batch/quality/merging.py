@@ -21,4 +21,5 @@ def merged(extractions: Mapping[int, Extraction], renamed: Sequence[Mapping[str,
     whole = [case for case in features.index if all((case, region) in found for region in regions)]
     previews = {(case, region): found[case, region] for case in whole for region in regions}
     protocol = next((one.protocol for one in extractions.values()), None)
-    return Extraction(features.loc[whole], problems, None, {}, previews, [], protocol)
+    columns = {region: names for one in extractions.values() for region, names in one.columns.items()}
+    return Extraction(features.loc[whole], problems, None, {}, previews, [], columns, protocol)

@@ -29,13 +29,14 @@ class _Check:
     least_spread: float  # a uniform cohort must not make a trifle an outlier
     low: str
     high: str
+    of_body: bool = True  # whether it also says something of a mask of fat or muscle
 
 
 _CHECKS = (
     _Check(lambda p: np.log(p.millilitres), 0.3, "Unusually small", "Unusually large"),
     _Check(lambda p: p.mean, 10, "Unusually low mean", "Unusually high mean"),
     _Check(lambda p: np.log(p.grey_levels or 1), 0.25, "Unusually uniform", "Unusually mixed"),
-    _Check(lambda p: np.log(p.components), 0.19, "Unusually few pieces", "In separate pieces"),
+    _Check(lambda p: np.log(p.components), 0.19, "Unusually few pieces", "In separate pieces", of_body=False),
     _Check(lambda p: np.log(p.spacing[0]), 0.15, "Unusually small pixels", "Unusually large pixels"),
     _Check(lambda p: np.log(p.spacing[2]), 0.35, "Unusually thin slices", "Unusually thick slices"),
 )
@@ -141,6 +142,8 @@ def _flag_misfits(cards: Sequence[Card]) -> None:
 
 def _flag_outliers(cards: Sequence[Card]) -> None:
     for check in _CHECKS:
+        if not (check.of_body or cards[0].preview.tumour):
+            continue
         scores = _robust_scores([check.value(card.preview) for card in cards], check.least_spread)
         for card, score in zip(cards, scores, strict=True):
             if abs(score) > OUTLIER_SCORE:

@@ -22,6 +22,7 @@ from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.origins import guess_origins
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.protocol import Origin
+from radiomics_pipeline.recipe.regions import BODY_COMPOSITION, measured_together
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables.columns import kinds
 from radiomics_pipeline.tables.columns.deriving import derived_names
@@ -61,6 +62,9 @@ def assign_roles(
     `outcome` holds every row of the tables. `recorded` holds the origins of the features whose extraction is on record.
     Any other feature is recognised by its name and its values, and its origin is guessed.
     """
+    body = {column for column, origin in recorded.items() if origin.source == BODY_COMPOSITION}
+    recorded = {column: origin for column, origin in recorded.items() if column not in body}
+    body |= measured_together(joined.columns)
     roles = _stated_roles(joined, options, recipe, outcome)
     judge = _Judge(joined, options, recipe, outcome)
     if named := [column for column in roles if roles[column].role == Role.OUTCOME and column in judge.named_exactly]:
@@ -71,7 +75,7 @@ def assign_roles(
     roles |= {column: judge.clinical(column) for column in judge.named_exactly - known if column not in roles}
     roles = _bookkeeping_roles(joined) | roles
     free = [column for column in joined.columns if column not in roles]
-    features = outside_features(joined, free, known)
+    features = outside_features(joined, [column for column in free if column not in body], known)
     settings = set(filter(is_setting, free)) - set(features) - known if features else set()
     for column in known:
         features[column] = "Its name is that of an image feature." if is_feature(column) else "`extract` measured it."
@@ -79,6 +83,8 @@ def assign_roles(
     for column in free:
         if column in settings:
             roles[column] = _SETTING
+        elif column in body:
+            roles[column] = judge.clinical(column)
         elif column in chosen:
             roles[column] = judge.feature(column, "--radiomics names it.", certain=column in known)
         elif column in features and chosen:

@@ -15,23 +15,27 @@ def inputs_template(predictor: Predictor) -> pd.DataFrame:
     """An empty table with the columns that `predict` needs for the final model."""
     needed = predictor.sources(predictor.model(FINAL).input_names)
     measured, features = _features(predictor, needed)
-    if measured and predictor.extraction is not None:
-        features = ["Image", "Mask", *(["Region"] if predictor.extraction.regions else []), *features]
-    return pd.DataFrame(columns=["ID", *(item.name for item in needed if not item.radiomic), *features])
+    if measured and (protocol := predictor.scan_protocol):
+        features = ["Image", "Mask", *(["Region"] if protocol.regions else []), *features]
+    return pd.DataFrame(columns=["ID", *(item.name for item in needed if not predictor.is_measured(item)), *features])
 
 
 def describe_inputs(predictor: Predictor, model: str) -> str:
     """One line for each column, with what it may hold."""
     needed = predictor.sources(predictor.model(model).input_names)
-    columns = {"ID": "any text"} | {item.name: _values(item) for item in needed if not item.radiomic}
+    columns = {"ID": "any text"} | {item.name: _values(item) for item in needed if not predictor.is_measured(item)}
     measured, features = _features(predictor, needed)
     if features:
         columns["features"] = f"{len(features)} columns: {abridged(features, _FEATURES_SHOWN)}"
-    if measured and predictor.extraction is not None:
+    if measured and (protocol := predictor.scan_protocol):
         columns["Image"] = "the CT scan: a file or a DICOM folder, relative to the table"
-        columns["Mask"] = "its tumour mask; if that holds several structures, name one in a column Label"
-        if predictor.extraction.regions:
-            columns["Region"] = f"a row for each of: {', '.join(predictor.extraction.regions)}"
+        whose = "the region's" if protocol.body_composition else "its tumour"
+        columns["Mask"] = f"{whose} mask; if that holds several structures, name one in a column Label"
+        if protocol.regions:
+            columns["Region"] = f"a row for each of: {', '.join(protocol.regions)}"
+        for name in predictor.body_inputs:
+            region, _ = protocol.body_columns[name]
+            columns[name] = f"or, in place of the row for {region}, {_values(predictor.by_name[name])}"
     for score in scores_taken(predictor, model):
         columns[score] = "or, in place of what the scan gives, this score as predict wrote it"
     width = max(map(len, columns))
@@ -41,7 +45,7 @@ def describe_inputs(predictor: Predictor, model: str) -> str:
 def _features(predictor: Predictor, needed: list[Input]) -> tuple[list[str], list[str]]:
     """The features that a scan gives, and those that only a table can, such as an embedding from elsewhere."""
     from_scans = set(map(spelling_key, feature_origins(predictor.extraction))) if predictor.extraction else set()
-    names = [item.name for item in needed if item.radiomic]
+    names = [item.name for item in needed if predictor.is_measured(item)]
     return [n for n in names if spelling_key(n) in from_scans], [n for n in names if spelling_key(n) not in from_scans]
 
 

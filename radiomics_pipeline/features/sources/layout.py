@@ -28,6 +28,8 @@ class Part:
 
 def parts_of(protocol: Protocol, region: str, sources: Sequence[FeatureSource]) -> list[Part]:
     """What is measured for a row of this region, the mask first. `sources` are those of the protocol."""
+    if region in protocol.body_composition:
+        return []
     prefix = f"{region}_" if region else ""
     in_rims = [source for source in sources if source.in_rims]
     rims = [Part(f"{prefix}{name}_", rim, in_rims) for name, rim in protocol.named_rims.items()]

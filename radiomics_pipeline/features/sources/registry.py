@@ -5,6 +5,7 @@ from typing import Any
 
 from radiomics_pipeline.features.sources.base import FeatureSource
 from radiomics_pipeline.features.sources.builtin import BuiltinEngine
+from radiomics_pipeline.features.sources.changes import change_columns
 from radiomics_pipeline.features.sources.deep.source import DEEP, DeepFeatures
 from radiomics_pipeline.features.sources.engine import RadiomicsEngine
 from radiomics_pipeline.features.sources.habitats import HABITATS, Habitats
@@ -12,6 +13,7 @@ from radiomics_pipeline.features.sources.largest_slice import SLICE, LargestSlic
 from radiomics_pipeline.features.sources.layout import parts_of
 from radiomics_pipeline.features.sources.pyradiomics import PyRadiomicsEngine
 from radiomics_pipeline.recipe.protocol import Origin, Protocol
+from radiomics_pipeline.recipe.regions import BODY_COMPOSITION
 from radiomics_pipeline.runtime.errors import InputError
 
 SOURCES: dict[str, type[FeatureSource]] = {
@@ -60,9 +62,17 @@ def measured_columns(protocol: Protocol) -> dict[str, dict[str, Origin]]:
                     raise InputError(f"Two features would be named {name}. Rename a region, or use fewer sources.")
                 names.add(name)
                 origins[name] = origin
+    for name, (region, _) in protocol.body_columns.items():
+        columns[region][name] = Origin(BODY_COMPOSITION, region)
     return columns
 
 
 def feature_origins(protocol: Protocol) -> dict[str, Origin]:
-    """Every column that the protocol gives, with its origin: region by region, and within each, source by source."""
-    return {name: origin for origins in measured_columns(protocol).values() for name, origin in origins.items()}
+    """Every column that the protocol gives, with its origin: region by region, source by source, then changes."""
+    measured = measured_columns(protocol)
+    origins = {name: origin for own in measured.values() for name, origin in own.items()}
+    for change in change_columns(protocol, measured):
+        if change.name in origins:
+            raise InputError(f"Two features would be named {change.name}. Rename a region.")
+        origins[change.name] = change.origin
+    return origins

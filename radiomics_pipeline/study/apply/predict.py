@@ -107,6 +107,12 @@ def tabulate(
         "risk_upper": np.nan,
         WITHHELD: [causes.get(case, "") for case in ids],
     }
+    # As with the scores, the calculator asks for them.
+    added |= {
+        name: np.where(groundless, np.nan, reading.given[name])
+        for name in predictor.body_inputs
+        if name in reading.given
+    }
     if predictor.outcome.kind != "binary":
         added |= dict.fromkeys(["score", *(f"risk{suffix}" for suffix in predictor.outcome.suffixes)], np.nan)
     return pd.DataFrame(released | scores).join(joined.labels.drop(columns="ID")).join(pd.DataFrame(added))

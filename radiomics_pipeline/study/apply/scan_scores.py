@@ -37,9 +37,10 @@ def score_scans(predictor: Predictor, name: str, gathered: JoinedTables, *, extr
 
 def handover_note(predictor: Predictor, name: str) -> str:
     """Say what to do with the scores."""
-    clinical, _ = _columns(predictor, name)
+    clinical, measured = _columns(predictor, name)
+    handed = [*scores_taken(predictor, name), *(column for column in predictor.body_inputs if column in measured)]
     return (
-        f"no risk without the clinical columns. Hand over {listed(scores_taken(predictor, name))}, for the calculator "
+        f"no risk without the clinical columns. Hand over {listed(handed)}, for the calculator "
         f"or for predict with a table of {abridged(clinical, _COLUMNS_SHOWN)}"
     )
 
@@ -48,4 +49,5 @@ def _columns(predictor: Predictor, name: str) -> tuple[list[str], list[str]]:
     """The clinical columns and the features that the model needs. ComBat's site belongs to the scan."""
     site = predictor.harmoniser.site if predictor.harmoniser else None
     needed = [item for item in predictor.sources(predictor.model(name).input_names) if item.name != site]
-    return [item.name for item in needed if not item.radiomic], [item.name for item in needed if item.radiomic]
+    measured = [item.name for item in needed if predictor.is_measured(item)]
+    return [item.name for item in needed if not predictor.is_measured(item)], measured

@@ -60,7 +60,7 @@ def _of_inputs(predictor: Predictor, known: KnownRange, name: str, values: Value
         if column in known.bounds and column in values:
             item = predictor.by_name[column]
             seen = f", and the model's patients had {_figure(item.low)} to {_figure(item.high)}" if item.high else ""
-            remedy = "check the outline" if item.radiomic else "check the value and its unit"
+            remedy = "check the outline" if predictor.is_measured(item) else "check the value and its unit"
             for row in np.flatnonzero(known.bounds[column].outside(values[column])).tolist():
                 yield row, f"{column} is {_figure(values[column][row])}{seen} ({remedy})"
 

@@ -111,7 +111,7 @@ def _refuse_absent(predictor: Predictor, names: Iterable[str], table: Joined) ->
     if absent := [name for name in names if not table.find(name)]:
         absent.sort(key=lambda name: predictor.by_name[name].radiomic)  # a thousand features would hide the rest
         listed = abridged((f'"{name}"' for name in absent), 5)
-        scans = predictor.extraction is not None and any(predictor.by_name[name].radiomic for name in absent)
+        scans = predictor.extraction is not None and any(predictor.is_measured(predictor.by_name[n]) for n in absent)
         remedy = "Add Image and Mask columns, or the features" if scans else "Add what is missing"
         raise InputError(f"{table.name} has no column {listed}, which the model needs. {remedy}. {_LISTING}")
 
