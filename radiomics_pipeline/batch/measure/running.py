@@ -57,7 +57,7 @@ def _warm_up(parameters: Parameters | None) -> None:
 
 def _measure(entries: list[Entry], protocol: Protocol, run: Run, *, here: bool) -> Outcomes:
     parameters = Parameters.from_mapping(protocol.parameters)
-    if entries and protocol.engine == "builtin":
+    if protocol.engine == "builtin" and any(entry.region not in protocol.body_composition for entry in entries):
         others = 0 if here or run.scheduler else min(run.local_count, len(entries)) - 1
         list(run.finish(_warm_up, [parameters, *[None] * others], description=None, here=here))
     job = partial(measure_entry, protocol=protocol, sources=sources_of(protocol))

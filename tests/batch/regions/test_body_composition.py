@@ -162,10 +162,13 @@ def test_the_study_has_one_tumour_and_plain_inputs(study):
 @pytest.mark.slow
 def test_scans_repeat_the_test_patients_risks(study):
     folder, scans, results = study
-    model, expected = folder / "model.zip", results.tables["predictions"].query("set == 'test'").set_index("ID")
+    model, expected = (
+        folder / "model.zip",
+        results.tables["predictions"].query("set == 'test' and model == 'nomogram'").set_index("ID"),
+    )
     scans = scans[scans["ID"].isin(expected.index)]
     found = predict(model, scans, jobs=1).set_index("ID")
-    np.testing.assert_allclose(found["risk"], expected["nomogram"][found.index], rtol=1e-9)
+    np.testing.assert_allclose(found["risk"], expected["risk"][found.index], rtol=1e-9)
     assert len(validate(model, scans, jobs=1).tables["predictions"]) == len(expected)
 
     body = load(model).body_inputs

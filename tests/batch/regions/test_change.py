@@ -107,9 +107,9 @@ def test_a_model_of_changes_alone_measures_and_judges_both_outlines(tmp_path):
         region: f"{region}_{VOLUME}" for region in ("pre", "post")
     }
 
-    expected = results.tables["predictions"].query("set == 'test'").set_index("ID")
+    expected = results.tables["predictions"].query("set == 'test' and model == 'nomogram'").set_index("ID")
     found = predict(model, scans[scans["ID"].isin(expected.index)], jobs=1).set_index("ID")
-    np.testing.assert_allclose(found["risk"], expected["nomogram"][found.index], rtol=1e-9)
+    np.testing.assert_allclose(found["risk"], expected["risk"][found.index], rtol=1e-9)
 
     in_fat = two_scans("X", tmp_path, trunk(rng, tumour_hu=-100), trunk(rng, tumour_hu=-110))
     assert "the pre outline averages -" in predict(model, in_fat)["note"][0]
