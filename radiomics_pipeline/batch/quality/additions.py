@@ -20,7 +20,9 @@ def additions_of(protocol: Protocol, *, maps: bool = False) -> list[tuple[str, s
         )
         said.append((layer_title("habitats"), words))
     if "deep" in added:
-        said.append((layer_title("deep"), "A pretrained network describes what lies within the frame."))
+        network = added["deep"]["network"] or added["deep"]["architecture"]
+        words = f"The network {network} sees the tumour's own voxels in the sections outlined in blue, on black."
+        said.append((layer_title("deep"), words))
     if kinds := [name[3:] for name in ("LBP2D", "LBP3D") if name in protocol.parameters.get("imageType", {})]:
         said.append(("Local binary patterns", f"Measured within each outline, in {listed(kinds)}."))
     if maps:

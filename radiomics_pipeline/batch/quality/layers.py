@@ -9,7 +9,7 @@ import pandas as pd
 from radiomics_pipeline.batch.measure.measurement import Layer, Sheet
 from radiomics_pipeline.recipe.protocol import Protocol
 
-LAYER_TITLES = {"rims": "Rims", "slice": "Largest slice", "habitats": "Habitats", "deep": "Network's crop"}
+LAYER_TITLES = {"rims": "Rims", "slice": "Largest slice", "habitats": "Habitats", "deep": "Deep crops"}
 _LINED = ("slice", "deep")  # Their pictures are there to show the tissue within them.
 # Viridis without its darkest quarter, which would vanish on a scan.
 _RAMP = np.array([[70, 100, 210], [33, 155, 150], [110, 205, 98], [253, 231, 37]])

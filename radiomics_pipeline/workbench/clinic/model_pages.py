@@ -10,6 +10,7 @@ from radiomics_pipeline.runtime.phrases import counted
 from radiomics_pipeline.workbench.clinic.models import keep_model, model_keys, opened_model, trained_models
 from radiomics_pipeline.workbench.clinic.patients import FOLDER, Patient, all_patients
 from radiomics_pipeline.workbench.clinic.step import STEP
+from radiomics_pipeline.workbench.scans.network import network_lack
 from radiomics_pipeline.workbench.store.disk import holding
 from radiomics_pipeline.workbench.web import Visit
 
@@ -57,6 +58,7 @@ def model_page(visit: Visit) -> Response:
         "clinic/model.html",
         predictor=predictor,
         about=describe(predictor),
+        lack=network_lack(predictor.extraction),
         with_scans=form_with_scans(predictor),
         without_scans=form_without_scans(predictor),
     )

@@ -17,6 +17,7 @@ from radiomics_pipeline.workbench.clinic.step import STEP
 from radiomics_pipeline.workbench.clinic.values import read_values
 from radiomics_pipeline.workbench.jobs import Task
 from radiomics_pipeline.workbench.outlines.viewer import add_viewer
+from radiomics_pipeline.workbench.scans.network import network_lack
 from radiomics_pipeline.workbench.store.disk import holding
 from radiomics_pipeline.workbench.web import Visit
 
@@ -50,6 +51,7 @@ def patient_page(visit: Visit) -> Response:
     shown: dict[str, Any] = {"patient": patient, "predictor": predictor, "asked": asked, "about": about, "stage": stage}
     shown |= {"row": row, "result": row and patient_result(predictor, about, row)}
     shown |= {"record": study.result(patient.folder), "files_changed": _files_changed(visit, patient)}
+    shown["lack"] = network_lack(predictor.extraction) if stage == "values" and patient.with_scans else None
     return visit.render("clinic/patient.html", **shown)
 
 
@@ -165,6 +167,8 @@ def estimate(visit: Visit, patient: Patient, predictor: Predictor) -> None:
     model = model_path(patient.model)
     options = {"model_file": model, "tables": tables, "output": f"{folder}/result/risks.csv", "model": form.model}
     more = {"sheets": f"{folder}/result/sheets", "id": "ID", "missing": patient.true_values, "jobs": 1}
+    if network := visit.chosen("deep", required=False):
+        more["deep"] = str(network)
     visit.start("Estimating the risk", Task("predict", options | more, folder, [model, *tables]), page=patient.url)
 
 

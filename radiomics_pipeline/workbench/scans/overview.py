@@ -2,7 +2,6 @@
 
 from collections import Counter
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 from starlette.responses import Response
@@ -14,6 +13,7 @@ from radiomics_pipeline.workbench.jobs import Task
 from radiomics_pipeline.workbench.scans.features import MANIFEST, RESULT, study_features
 from radiomics_pipeline.workbench.scans.listing import lines_of, shared_structures, short_path
 from radiomics_pipeline.workbench.scans.measuring import PRESETS, table_size
+from radiomics_pipeline.workbench.scans.network import what_to_install
 from radiomics_pipeline.workbench.scans.step import STEP, pairing_of
 from radiomics_pipeline.workbench.scans.wording import in_page_terms
 from radiomics_pipeline.workbench.store import Study
@@ -56,7 +56,7 @@ def page(visit: Visit) -> Response:
         result=study.result(RESULT) if files.table else None,
         options=study.choices(STEP.name),
         presets=PRESETS,
-        can_run_networks=all(map(find_spec, ("timm", "torch"))),
+        to_install=what_to_install(),
     )
 
 

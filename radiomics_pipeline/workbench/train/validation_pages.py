@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.workbench.jobs import Task
+from radiomics_pipeline.workbench.scans.network import network_lack
 from radiomics_pipeline.workbench.store import Study
 from radiomics_pipeline.workbench.train.changes import validation_changes
 from radiomics_pipeline.workbench.train.kept import RUNS, VALIDATIONS, Kept, find_kept, kept_in, new_key, noting
@@ -42,6 +43,7 @@ def page(visit: Visit) -> Response:
         cohort=cohort,
         columns=columns,
         model=model,
+        lack=network_lack(model.extraction) if model and cohort.scans else None,
         problem=problem,
         validations=validations,
         changed={one.key: validation_changes(study, one) for one in validations},
@@ -79,6 +81,8 @@ def start(visit: Visit) -> Response:
     options["time"] = [column for column in (visit.text("time"), visit.text("last_date")) if column]
     # The cache is shared, so that a second validation on the same scans measures none of them again.
     options |= {"output": key, "cache": f"{VALIDATIONS}/.radiomics-cache" if cohort.scans else ""}
+    if network := visit.chosen("deep", required=False):
+        options["deep"] = str(network)
     given = {name: value for name, value in options.items() if value}
     task = Task("validate", given, result=key, inputs=[model, *cohort.inputs(study)])
     facts = noting(key, f"{run.label} on {Path(cohort.table).name}", run=run.key)

@@ -13,7 +13,8 @@ from radiomics_pipeline.features.sources.deep.network import describe, embed, re
 from radiomics_pipeline.features.sources.deep.settings import DeepSettings
 from radiomics_pipeline.recipe.protocol import Origin, Protocol
 from radiomics_pipeline.runtime.errors import InputError
-from segmentation_io.volume import Region, Spacing, Volume
+from radiomics_pipeline.runtime.phrases import counted
+from segmentation_io.volume import Region, Spacing, Volume, tight_region
 
 DEEP = "deep"
 
@@ -65,6 +66,17 @@ class DeepFeatures(FeatureSource):
         if not np.isfinite(mean).all():
             raise InputError("the network gives no number for this tumour. Check the scan's values and the weights.")
         return dict(zip(self.columns(), mean.tolist(), strict=True))
+
+    def parts(self, volume: Volume, region: Region) -> dict[str, Region]:
+        """The voxels that the crops hold. Finding them needs no network."""
+        from radiomics_pipeline.features.sources.deep.crops import chosen_sections
+
+        sections = sorted(set(chosen_sections(region, self.recorded.sections)))
+        inside = np.zeros_like(region.inside)
+        inside[sections] = region.inside[sections]
+        seen = tight_region(inside, region.start)
+        assert seen
+        return {counted(len(sections), "axial section"): seen}
 
 
 def deep_settings(network: str) -> dict[str, Any]:
