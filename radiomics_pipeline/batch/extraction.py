@@ -72,6 +72,18 @@ class _Reading:
         return pd.DataFrame(values, pd.Index(kept, name="ID", dtype="str"), self._columns, copy=False)
 
 
+def entries_of(rows: list[Entry], protocol: Protocol, *, second_reader: bool = False) -> list[Entry]:
+    """A manifest's rows of the protocol's regions, with its spelling of each and its label."""
+    spelt = {spelling_key(region): region for region in protocol.regions or ("",)}
+    return [
+        replace(
+            entry, region=spelt[key], label=entry.label or protocol.label, mask2=entry.mask2 if second_reader else None
+        )
+        for entry in rows
+        if (key := spelling_key(entry.region)) in spelt
+    ]
+
+
 def extract_table(
     table: Table,
     protocol: Protocol,
@@ -88,19 +100,9 @@ def extract_table(
     columns = measured_columns(protocol)
     changes = list(change_columns(protocol, columns))
     regions = protocol.regions or ("",)
-    spelt = {spelling_key(region): region for region in regions}
     rows = read_manifest(table, id_column)
     ids = list(dict.fromkeys(entry.id for entry in rows))
-    entries = [
-        replace(
-            entry,
-            region=spelt[key],
-            label=entry.label or (None if spelt[key] in protocol.body_composition else protocol.label),
-            mask2=entry.mask2 if second_reader and not protocol.perturbations else None,
-        )
-        for entry in rows
-        if (key := spelling_key(entry.region)) in spelt
-    ]
+    entries = entries_of(rows, protocol, second_reader=second_reader and not protocol.perturbations)
     read_twice = list(dict.fromkeys(entry.id for entry in entries if entry.mask2))
     first, second = _Reading(ids, columns), _Reading(read_twice, columns)
     count = protocol.perturbations.count if protocol.perturbations else 0

@@ -97,9 +97,12 @@ def read_protocol(name_or_file: str | os.PathLike[str]) -> Protocol:
         ) from None
 
 
-def skipped_parameters(name_or_file: str | os.PathLike[str] | None) -> list[str]:
+def skipped_parameters(name_or_file: str | os.PathLike[str] | None, *, with_maps: bool = False) -> list[str]:
     """A sentence on the parts of a parameter file that give no column, if it has any."""
-    parts = without_skipped(read_settings(name_or_file, "params"))[1] if name_or_file else []
+    mapping = read_settings(name_or_file, "params") if name_or_file else {}
+    if with_maps:
+        mapping.pop("voxelSetting", None)
+    parts = without_skipped(mapping)[1]
     if not parts:
         return []
     return [f"As in PyRadiomics, these parts of {Path(str(name_or_file)).name} were passed over: {'; '.join(parts)}."]

@@ -103,11 +103,24 @@ class Cache:
             files = segmentation_io.source_files(path)
             self._companions[path] = [] if path.is_dir() else [str(file) for file in files if file != path]
             state = _state(path, self._companions[path])
-            # A file's name says nothing but its format; within a folder, the layout can tell series apart.
-            roles = [str(f.relative_to(path)) if path in f.parents else [f == path, f.suffix] for f in files]
-            return _Files(_digest([roles, [_hash_file(file) for file in files]]), state) if files else None
+            return _Files(_content(path, files), state) if files else None
         except Exception:  # the worker will meet the same fault, and explain it
             return None
+
+
+def content_key(entry: Entry, method: object) -> str:
+    """A digest of this program, a `method` that JSON can hold, and the content of the entry's files."""
+    parts = [_software(), method, entry.label, entry.series]
+    try:
+        return _digest([*parts, *(_content(path, segmentation_io.source_files(path)) for path in _paths(entry))])
+    except Exception:  # the worker will meet the same fault, and nothing earlier may stand in
+        return uuid4().hex
+
+
+def _content(path: Path, files: list[Path]) -> str:
+    # A file's name says nothing but its format; within a folder, the layout can tell series apart.
+    roles = [str(f.relative_to(path)) if path in f.parents else [f == path, f.suffix] for f in files]
+    return _digest([roles, [_hash_file(file) for file in files]])
 
 
 def _paths(entry: Entry) -> list[Path]:

@@ -32,8 +32,8 @@ def measure_entry(entry: Entry, protocol: Protocol, sources: Sources) -> list[Ou
         case = _read_body(entry, protocol, tissue) if tissue else _read(entry, protocol, parts)
     except Exception as error:  # whatever one case raises, the others go on
         if entry.mask2 is None:
-            return [_explain(error)]
-        problem = _explain(error)
+            return [explain(error)]
+        problem = explain(error)
     else:
         outcomes: list[Outcome] = []
         for region in case.regions:
@@ -42,13 +42,14 @@ def measure_entry(entry: Entry, protocol: Protocol, sources: Sources) -> list[Ou
                     _measure_body(case, region, protocol, tissue) if tissue else _measure(case, region, protocol, parts)
                 )
             except Exception as error:
-                return [*outcomes, _explain(error)]
+                return [*outcomes, explain(error)]
         return outcomes
     [first] = measure_entry(replace(entry, mask2=None), protocol, sources)
     return [first] if isinstance(first, str) else [first, problem]
 
 
-def _explain(error: Exception) -> str:
+def explain(error: Exception) -> str:
+    """Why a case failed, in words for the user."""
     if isinstance(error, InputError | ScanError):
         return str(error)
     if isinstance(error, MemoryError):

@@ -34,6 +34,14 @@ def counted_bin_edges(lowest: np.floating, highest: np.floating, count: int) -> 
         ) from error
 
 
+def binned(
+    values: NDArray, lowest: np.floating, highest: np.floating, count: int | None, width: float
+) -> tuple[NDArray, NDArray]:
+    """The `grey_levels` of values from `lowest` to `highest`: in `count` bins if that is given, or else by `width`."""
+    edges = counted_bin_edges(lowest, highest, count) if count else bin_edges(lowest, highest, width)
+    return grey_levels(values.astype(float, copy=False), edges)
+
+
 @kernel
 def grey_levels(values: NDArray, edges: NDArray) -> tuple[NDArray, NDArray]:
     """Each value's level, and the number of values at each level from 0 to the highest that occurs."""

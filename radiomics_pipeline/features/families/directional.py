@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiomics_pipeline.features.families.glcm import general_glcm_features, glcm_features
-from radiomics_pipeline.features.families.lattice import Lattice
+from radiomics_pipeline.features.families.lattice import Lattice, Offsets
 from radiomics_pipeline.features.families.matrices import pairs_and_runs
 from radiomics_pipeline.features.families.sizes import size_features
 from radiomics_pipeline.features.kernels import kernel
@@ -36,11 +36,11 @@ def directional_features(
     return glcm, glrlm
 
 
-def direction_weights(lattice: Lattice, spacing: tuple[float, ...], norm: str) -> tuple[NDArray, NDArray]:
+def direction_weights(offsets: Offsets, spacing: tuple[float, ...], norm: str) -> tuple[NDArray, NDArray]:
     """Per direction: its GLCM weight, which falls with its length in mm, and its GLRLM weight, which is that length."""
     if norm == "no_weighting":
-        return np.ones(len(lattice.offsets)), np.ones(len(lattice.offsets))
-    lengths = np.linalg.norm(np.multiply(lattice.offsets, spacing), _NORM_ORDERS[norm], axis=1)
+        return np.ones(len(offsets)), np.ones(len(offsets))
+    lengths = np.linalg.norm(np.multiply(offsets, spacing), _NORM_ORDERS[norm], axis=1)
     return np.exp(-(lengths**2)), lengths
 
 

@@ -11,7 +11,7 @@ from radiomics_pipeline.features.kernels import EPSILON, entropy_term, kernel
 
 @kernel
 def _marginal(pairs: NDArray) -> tuple[NDArray, NDArray, float]:
-    """The levels that occur in a pair, their probabilities, and the symmetric matrix's total."""
+    """The rows that occur in a pair, their probabilities, and the symmetric matrix's total."""
     counts = np.zeros(len(pairs))
     total = 0.0
     for i in range(1, len(pairs)):
@@ -21,34 +21,40 @@ def _marginal(pairs: NDArray) -> tuple[NDArray, NDArray, float]:
             counts[j] += pairs[i, j]
         counts[i] += in_row
         total += 2 * in_row
-    levels, found = np.empty(len(pairs), np.int64), 0
+    rows, found = np.empty(len(pairs), np.int64), 0
     for i in range(1, len(pairs)):
         if counts[i] > 0:
-            levels[found], counts[found] = i, counts[i] / total
+            rows[found], counts[found] = i, counts[i] / total
             found += 1
-    return levels[:found], counts[:found], total
+    return rows[:found], counts[:found], total
 
 
 @kernel
 def glcm_features(pairs: NDArray, flat: bool) -> tuple[float, ...]:
     """Of whole counts, made symmetric. `flat` says that the whole region has one grey level."""
-    levels, px, total = _marginal(pairs)
-    mean = variance = marginal_entropy = 0.0
-    for a in range(len(levels)):
-        mean += px[a] * levels[a]
-        marginal_entropy += entropy_term(px[a])
-    for a in range(len(levels)):
-        variance += px[a] * (levels[a] - mean) ** 2
+    return glcm_features_by_row(pairs, np.arange(len(pairs)), len(pairs) - 1, 1.0 if flat else np.nan)
 
-    p_sum, p_difference = np.zeros(2 * len(pairs)), np.zeros(len(pairs))
-    scaled = np.zeros((len(levels), len(levels)))  # p / sqrt(px py)
+
+@kernel
+def glcm_features_by_row(pairs: NDArray, levels: NDArray, top: int, mcc: float) -> tuple[float, ...]:
+    """Row and column r, from 1 on, stand for `levels[r]`, which rise up to `top`. `mcc` is NaN unless it is known."""
+    rows, px, total = _marginal(pairs)
+    mean = variance = marginal_entropy = 0.0
+    for a in range(len(rows)):
+        mean += px[a] * levels[rows[a]]
+        marginal_entropy += entropy_term(px[a])
+    for a in range(len(rows)):
+        variance += px[a] * (levels[rows[a]] - mean) ** 2
+
+    p_sum, p_difference = np.zeros(2 * top + 2), np.zeros(top + 1)
+    scaled = np.zeros((len(rows), len(rows)))  # p / sqrt(px py)
     autocorrelation = covariance = energy = entropy = largest = information = 0.0
-    for a in range(len(levels)):
-        for b in range(a, len(levels)):
-            i, j = levels[a], levels[b]
-            if pairs[i, j] + pairs[j, i] == 0:
+    for a in range(len(rows)):
+        for b in range(a, len(rows)):
+            count = pairs[rows[a], rows[b]] + pairs[rows[b], rows[a]]
+            if count == 0:
                 continue
-            p = (pairs[i, j] + pairs[j, i]) / total
+            p, i, j = count / total, levels[rows[a]], levels[rows[b]]
             both = p if i == j else 2 * p  # the cell and its mirror image
             independent = px[a] * px[b] + EPSILON
             autocorrelation += both * i * j
@@ -65,9 +71,9 @@ def glcm_features(pairs: NDArray, flat: bool) -> tuple[float, ...]:
     imc1 = -information / marginal_entropy
     imc2 = math.sqrt(1 - math.exp(-2 * max(information, 0.0)))
     # Haralick's Q has the squares of `scaled`'s eigenvalues, and the MCC is the root of Q's second largest.
-    mcc = 1.0 if flat else second_largest_magnitude(scaled)
+    mcc = second_largest_magnitude(scaled) if math.isnan(mcc) else mcc
     joint = (mean, variance, autocorrelation, correlation, mcc, energy, entropy, largest, imc1, imc2)
-    return joint + _sum_features(p_sum, 2 * mean) + _difference_features(p_difference, len(pairs) - 1)
+    return joint + _sum_features(p_sum, 2 * mean) + _difference_features(p_difference, top)
 
 
 def general_glcm_features(pairs: NDArray, flat: bool) -> tuple[float, ...]:

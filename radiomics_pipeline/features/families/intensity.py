@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.features.families.binning import bin_edges, counted_bin_edges, grey_levels
+from radiomics_pipeline.features.families.binning import binned
 from radiomics_pipeline.features.families.firstorder import first_order_features
 from radiomics_pipeline.features.families.texture import ByClass, Lattices, Texture
 from radiomics_pipeline.features.parameters.checking import Parameters
@@ -28,11 +28,7 @@ class IntensityFeatures:
         setting = self.setting
         values = finite(values)
         ordered = np.sort(values)
-        if count := setting("binCount"):
-            edges = counted_bin_edges(ordered[0], ordered[-1], count)
-        else:
-            edges = bin_edges(ordered[0], ordered[-1], setting("binWidth"))
-        levels, histogram = grey_levels(values.astype(float, copy=False), edges)
+        levels, histogram = binned(values, ordered[0], ordered[-1], setting("binCount"), setting("binWidth"))
         found: ByClass = {}
         if "firstorder" in self.classes:
             shift = float(setting("voxelArrayShift"))

@@ -92,7 +92,7 @@ def tone_differences(levels: NDArray, sums: NDArray, neighbours: NDArray, top: i
 
 def zones(grid: NDArray, voxels: NDArray, steps: NDArray, top: int, links: NDArray) -> tuple[NDArray, NDArray]:
     """Connected zones by [level, size], and the sizes that the columns stand for."""
-    levels, sizes = _find_zones(grid, voxels, steps, links)
+    levels, sizes = find_zones(grid, voxels, steps, links)
     occurs = np.bincount(sizes) > 0
     distinct = np.flatnonzero(occurs)
     cells = levels.astype(np.intp) * len(distinct) + np.searchsorted(distinct, sizes)
@@ -111,7 +111,7 @@ def _equal_behind(grid: NDArray, steps: NDArray) -> NDArray:
 
 
 @kernel
-def _find_zones(grid: NDArray, voxels: NDArray, steps: NDArray, links: NDArray) -> tuple[NDArray, NDArray]:
+def find_zones(grid: NDArray, voxels: NDArray, steps: NDArray, links: NDArray) -> tuple[NDArray, NDArray]:
     """Each zone's level and size, by union-find. A zone's parent always has a lower number."""
     equal = _equal_behind(grid, steps)
     step_of = np.empty(len(links), np.int64)

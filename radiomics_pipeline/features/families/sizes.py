@@ -9,25 +9,31 @@ from radiomics_pipeline.features.kernels import entropy_term, kernel
 @kernel
 def size_features(counts: NDArray, sizes: NDArray) -> tuple[float, ...]:
     """`counts` has a row per level from 0; column c stands for the size `sizes[c]`."""
+    return size_features_by_row(counts, np.arange(len(counts)), sizes)
+
+
+@kernel
+def size_features_by_row(counts: NDArray, levels: NDArray, sizes: NDArray) -> tuple[float, ...]:
+    """Row r, from 1 on, stands for the level `levels[r]`, and column c for the size `sizes[c]`."""
     rows, columns = counts.shape
     by_level, by_size = np.zeros(rows), np.zeros(columns)
     total = 0.0
-    for i in range(1, rows):
+    for r in range(1, rows):
         in_row = 0
         for c in range(columns):
-            in_row += counts[i, c]
-            by_size[c] += counts[i, c]
-        by_level[i] = in_row
+            in_row += counts[r, c]
+            by_size[c] += counts[r, c]
+        by_level[r] = in_row
         total += in_row
     while by_size[columns - 1] == 0:
         columns -= 1
 
     small = large = low = high = small_low = small_high = large_low = large_high = 0.0
     mean_level = mean_size = entropy = 0.0
-    for i in range(1, rows):
+    for r in range(1, rows):
         for c in range(columns):
-            if counts[i, c] > 0:
-                p, j = counts[i, c] / total, float(sizes[c])
+            if counts[r, c] > 0:
+                p, i, j = counts[r, c] / total, levels[r], float(sizes[c])
                 small += p / j**2
                 large += p * j**2
                 low += p / i**2
@@ -37,15 +43,15 @@ def size_features(counts: NDArray, sizes: NDArray) -> tuple[float, ...]:
                 large_low += p * j**2 / i**2
                 large_high += p * i**2 * j**2
                 entropy += entropy_term(p)
-                mean_level += counts[i, c] * i
-                mean_size += counts[i, c] * j
+                mean_level += counts[r, c] * i
+                mean_size += counts[r, c] * j
     mean_level /= total
     mean_size /= total
 
     level_uniformity = level_variance = size_uniformity = size_variance = 0.0
-    for i in range(1, rows):
-        level_uniformity += (by_level[i] / total) ** 2
-        level_variance += by_level[i] / total * (i - mean_level) ** 2
+    for r in range(1, rows):
+        level_uniformity += (by_level[r] / total) ** 2
+        level_variance += by_level[r] / total * (levels[r] - mean_level) ** 2
     for c in range(columns):
         size_uniformity += (by_size[c] / total) ** 2
         size_variance += by_size[c] / total * (sizes[c] - mean_size) ** 2

@@ -65,7 +65,7 @@ class Texture:
 
     def _directional(self, lattice: Lattice, classes: set[str], grid: NDArray, top: int, *, flat: bool) -> ByClass:
         norm, symmetric = self.setting("weightingNorm"), self.setting("symmetricalGLCM")
-        pair_weights, run_weights = direction_weights(lattice, self.spacing, norm) if norm else (None, None)
+        pair_weights, run_weights = direction_weights(lattice.offsets, self.spacing, norm) if norm else (None, None)
         found: ByClass = {}
         if "glcm" in classes and (norm or not symmetric):
             found["glcm"] = general_glcm(lattice, grid, top, pair_weights, flat=flat, symmetric=symmetric)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from radiomics_pipeline.features.parameters.catalogue import COMPUTED, REMOVED, SHAPE_CLASSES
-from radiomics_pipeline.features.parameters.settings import IMAGE_SETTINGS, INTERPOLATORS, MAX_LBP_BITS, SETTINGS
+from radiomics_pipeline.features.parameters.settings import IMAGE_SETTINGS, INTERPOLATORS, MAX_LBP_BITS, SETTINGS, Setting
 from radiomics_pipeline.features.parameters.skipped import without_skipped
 from radiomics_pipeline.runtime.errors import InputError
 
@@ -31,9 +31,9 @@ class Parameters:
         sections = _section(mapping, "the top level", ("imageType", "featureClass", "setting", "voxelSetting"))
         sections, _ = without_skipped(sections)
         image_types = _section(sections.get("imageType"), "imageType", IMAGE_SETTINGS) or {"Original": {}}
-        settings = _settings(sections.get("setting"), "setting", SETTINGS)
+        settings = checked_section(sections.get("setting"), "setting", SETTINGS)
         parameters = cls(
-            {name: _settings(own, f"imageType {name}", IMAGE_SETTINGS[name]) for name, own in image_types.items()},
+            {name: checked_section(own, f"imageType {name}", IMAGE_SETTINGS[name]) for name, own in image_types.items()},
             _feature_classes(sections.get("featureClass"), in_plane=settings.get("force2D", False)),
             settings,
         )
@@ -135,10 +135,11 @@ def _section(section: Any, place: str, supported: Collection[str]) -> dict[str, 
     return dict(section)
 
 
-def _settings(section: Any, place: str, supported: Collection[str]) -> dict[str, Any]:
+def checked_section(section: Any, place: str, supported: Mapping[str, Setting]) -> dict[str, Any]:
+    """The settings given at `place` in a parameter file. An InputError names any that is unknown or out of range."""
     settings = {name: _plain(value) for name, value in _section(section, place, supported).items()}
     for name, value in settings.items():
-        default, accepts, expected = SETTINGS[name]
+        default, accepts, expected = supported[name]
         if not (accepts(value) or (value is None and default is None)):
             raise InputError(f"Parameters, {place}: {name} cannot be {value!r}. Give {expected}.")
     if isinstance(settings.get("interpolator"), int):

@@ -144,5 +144,15 @@ _FILTER_SETTINGS: dict[str, dict[str, Setting]] = {
 }
 LBP_SETTINGS = {name: image_type for image_type in ("LBP2D", "LBP3D") for name in _FILTER_SETTINGS[image_type]}
 
+# The section voxelSetting, which only maps read. Their memory needs no batches.
+VOXEL_SETTINGS = {
+    "kernelRadius": _whole(1, 1, MAX_DISTANCE),
+    "maskedKernel": _switch(True),
+    "initValue": Setting(
+        0, lambda value: _is_number(value) or str(value).lower() in ("nan", ".nan"), "a number, or nan"
+    ),
+    "voxelBatch": _whole(None, -1),
+}
+
 IMAGE_SETTINGS = {image_type: own | _FEATURE_SETTINGS for image_type, own in _FILTER_SETTINGS.items()}
 SETTINGS = _SCAN_SETTINGS | {name: setting for own in IMAGE_SETTINGS.values() for name, setting in own.items()}
