@@ -1,13 +1,17 @@
 """Voxel maps beside PyRadiomics' voxelBased=True: CPU time from arrays to maps, and the voxels that differ.
 
-python -m benchmarks.measures.maps IMAGE MASK [PARAMETERS]  (all classes, in 3D with radius 1, without PARAMETERS)
+python benchmarks/measures/maps.py IMAGE MASK [PARAMETERS]  (all classes, in 3D with radius 1, without PARAMETERS)
 """
 
 import argparse
 import logging
+import sys
 import time
+from pathlib import Path
 
 import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
 from features import map_oracle, oracle
 
 from radiomics_pipeline.files import read_settings

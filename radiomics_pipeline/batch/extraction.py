@@ -77,7 +77,10 @@ def entries_of(rows: list[Entry], protocol: Protocol, *, second_reader: bool = F
     spelt = {spelling_key(region): region for region in protocol.regions or ("",)}
     return [
         replace(
-            entry, region=spelt[key], label=entry.label or protocol.label, mask2=entry.mask2 if second_reader else None
+            entry,
+            region=spelt[key],
+            label=entry.label or (None if spelt[key] in protocol.body_composition else protocol.label),
+            mask2=entry.mask2 if second_reader else None,
         )
         for entry in rows
         if (key := spelling_key(entry.region)) in spelt

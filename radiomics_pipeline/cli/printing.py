@@ -38,7 +38,10 @@ def extract(options: ExtractOptions) -> None:
     if options.manifest.is_dir():
         typer.echo(f"Check the pairing, and that no ID is a patient's name: {output.with_suffix('.manifest.csv')}")
     typer.echo(f"Check the masks: {output.with_suffix('.qc.html')}")
+    _list_cases(result.map_problems, err=True)
     _report_problems(result.problems | result.second_reader_problems, any_done=done > 0)
+    if result.map_problems:
+        raise typer.Exit(SOME_CASES_FAILED)
 
 
 def inspect(options: InspectOptions) -> None:

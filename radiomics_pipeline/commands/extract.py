@@ -1,6 +1,6 @@
 """`extract`: a manifest or a folder to a table of features."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -16,6 +16,7 @@ from radiomics_pipeline.batch.manifest import (
     region_names,
     unpaired_in,
 )
+from radiomics_pipeline.batch.maps.running import MapPlan
 from radiomics_pipeline.batch.protocols import (
     ExtractionOptions,
     skipped_parameters,
@@ -30,6 +31,9 @@ from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.added_sources import added_sources
 from radiomics_pipeline.commands.options.extracting import ExtractOptions
 from radiomics_pipeline.commands.outputs.feature_files import claim_features, write_features, write_problems
+from radiomics_pipeline.features.maps.settings import MapSettings
+from radiomics_pipeline.files import read_settings
+from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.recipe.regions import Rim, in_order
 from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.run import Run
@@ -46,6 +50,7 @@ class ExtractResult:
     second_reader: pd.DataFrame | None  # ID and the features of Mask2
     second_reader_problems: dict[str, str]
     notes: tuple[str, ...] = ()  # whole sentences on the IDs, the phases, and what was passed over
+    map_problems: dict[str, str] = field(default_factory=dict)  # why a case that has a row lacks maps, by ID
 
 
 @command(ExtractOptions, positional=("manifest", "output"))
@@ -87,6 +92,7 @@ def extract(options: ExtractOptions, run: Run) -> ExtractResult:
     protocol = protocol.model_copy(update={"label": label})
     protocol = with_manifests_label(protocol, [table])
     cache = cache_folder(options.cache, target.parent if target else None)
+    maps = _plan_maps(options, table, protocol)
     found = extract_table(table, protocol, run=run, cache=cache, id_column=id_column, second_reader=True)
 
     problems = found.problems | unpaired_in(table)
@@ -111,8 +117,24 @@ def extract(options: ExtractOptions, run: Run) -> ExtractResult:
     if outputs:
         run.begin("Writing the features")
         write_features(outputs, features, found, protocol, listed)
-    notes = [*(table.notes if scans else notes), *skipped_parameters(params), *tissue_notes(protocol)]
-    return ExtractResult(features, problems, second, found.second_reader_problems, tuple(notes))
+    notes = [
+        *(table.notes if scans else notes),
+        *skipped_parameters(params, with_maps=bool(maps)),
+        *tissue_notes(protocol),
+    ]
+    map_problems, map_notes = maps.write(set(found.features.index), run) if maps else ({}, [])
+    run.emit_failures(map_problems)
+    return ExtractResult(features, problems, second, found.second_reader_problems, (*notes, *map_notes), map_problems)
+
+
+def _plan_maps(options: ExtractOptions, table: Table, protocol: Protocol) -> MapPlan | None:
+    if options.maps is None:
+        return None
+    with at_fault("params"):
+        settings = MapSettings.from_mapping(read_settings(options.params, "params"))
+    inputs = _inputs(options.manifest, table, options.id)
+    with at_fault("maps"):
+        return MapPlan(Path(options.maps), settings, table, protocol, id_column=options.id, inputs=inputs)
 
 
 @at_fault("manifest")

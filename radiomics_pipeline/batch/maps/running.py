@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from radiomics_pipeline.batch.extraction import entries_of
 from radiomics_pipeline.batch.manifest import private_paths, read_manifest
@@ -13,9 +14,6 @@ from radiomics_pipeline.batch.maps.folder import SUPERSEDED, case_folders, claim
 from radiomics_pipeline.batch.maps.reading import SUFFIX
 from radiomics_pipeline.batch.measure.cache import content_key
 from radiomics_pipeline.features.maps.settings import MOST_MAPS, MapSettings
-from radiomics_pipeline.features.sources.engine import RadiomicsEngine
-from radiomics_pipeline.features.sources.layout import parts_of
-from radiomics_pipeline.features.sources.registry import sources_of
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.run import Run
@@ -26,8 +24,7 @@ from radiomics_pipeline.tables.headers.privacy import without_words
 _UNSEEN = "the worker's files did not arrive. Give --maps a folder that every worker shares."
 
 
-@dataclass(frozen=True)
-class MapOutcome:
+class MapOutcome(NamedTuple):
     """What became of the maps."""
 
     problems: dict[str, str]  # why a case lacks some, by ID
@@ -49,14 +46,8 @@ class MapPlan:
     ) -> None:
         self._folder, self._settings, self._protocol = folder.absolute(), settings, protocol
         self._private_paths = partial(private_paths, table, id_column)
-        sources = sources_of(protocol)
-        with_texture = [
-            region
-            for region in protocol.regions or [""]
-            if any(isinstance(source, RadiomicsEngine) for source in parts_of(protocol, region, sources)[0].sources)
-        ]
         rows = entries_of(read_manifest(table, id_column), protocol)
-        entries = [entry for entry in rows if entry.region in with_texture]
+        entries = [entry for entry in rows if entry.region not in protocol.body_composition]
         self._places = case_folders(self._folder, entries)
         claim_folder(self._folder, self._places.values(), settings.features, inputs)
 
@@ -81,11 +72,8 @@ class MapPlan:
     def _jobs(self, measured: Collection[str], run: Run) -> list[MapJob]:
         settings, protocol = self._settings, self._protocol
         # Which other features are mapped changes no map.
-        method = [
-            protocol.parameters | {"featureClass": None},
-            protocol.as_stored,
-            repr(replace(settings, features=())),
-        ]
+        parameters = protocol.parameters | {"featureClass": None}
+        method = [parameters, protocol.as_stored, settings.radius, settings.masked, settings.background]
         places = {entry: place for entry, place in self._places.items() if entry.id in measured}
         jobs = []
         with run.counting("Checking the maps" if len(places) > 1 else None, len(places)) as advance:

@@ -9,7 +9,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from radiomics_pipeline.features.parameters.catalogue import COMPUTED, REMOVED, SHAPE_CLASSES
-from radiomics_pipeline.features.parameters.settings import IMAGE_SETTINGS, INTERPOLATORS, MAX_LBP_BITS, SETTINGS, Setting
+from radiomics_pipeline.features.parameters.settings import (
+    IMAGE_SETTINGS,
+    INTERPOLATORS,
+    MAX_LBP_BITS,
+    SETTINGS,
+    Setting,
+)
 from radiomics_pipeline.features.parameters.skipped import without_skipped
 from radiomics_pipeline.runtime.errors import InputError
 
@@ -33,7 +39,10 @@ class Parameters:
         image_types = _section(sections.get("imageType"), "imageType", IMAGE_SETTINGS) or {"Original": {}}
         settings = checked_section(sections.get("setting"), "setting", SETTINGS)
         parameters = cls(
-            {name: checked_section(own, f"imageType {name}", IMAGE_SETTINGS[name]) for name, own in image_types.items()},
+            {
+                name: checked_section(own, f"imageType {name}", IMAGE_SETTINGS[name])
+                for name, own in image_types.items()
+            },
             _feature_classes(sections.get("featureClass"), in_plane=settings.get("force2D", False)),
             settings,
         )
