@@ -79,7 +79,7 @@ def entries_of(rows: list[Entry], protocol: Protocol, *, second_reader: bool = F
         replace(
             entry,
             region=spelt[key],
-            label=entry.label or (None if spelt[key] in protocol.body_composition else protocol.label),
+            label=entry.label or protocol.label_of(spelt[key]),
             mask2=entry.mask2 if second_reader else None,
         )
         for entry in rows

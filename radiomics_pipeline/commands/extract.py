@@ -14,6 +14,7 @@ from radiomics_pipeline.batch.manifest import (
     one_row_per_patient,
     read_manifest,
     region_names,
+    regions_and_labels,
     unpaired_in,
 )
 from radiomics_pipeline.batch.maps.running import MapPlan
@@ -84,7 +85,7 @@ def extract(options: ExtractOptions, run: Run) -> ExtractResult:
         [*protocol.changes, *options.change],
         [*protocol.body_composition.items(), *read_tissues(options.body_composition).items()],
     )
-    shown = _showing_label(table, options.label)
+    shown = _showing_label(table, protocol.model_copy(update={"label": options.label}))
     inputs = _inputs(manifest, table, id_column) if target else []
     outputs = target and claim_features(target, inputs, shown, Path(params), inferred=bool(scans))
     patients = one_row_per_patient(shown, id_column)
@@ -168,13 +169,12 @@ def _rims(widths: list[float], limits: tuple[float, float] | None) -> tuple[Rim,
         ) from None
 
 
-def _showing_label(table: Table, label: str | None) -> Table:
+def _showing_label(table: Table, protocol: Protocol) -> Table:
     """The manifest as the outputs show it, with --label in its empty cells. Measuring takes the protocol's label."""
-    if label is None:
+    if protocol.label is None:
         return table
-    column = table.find("Label")
-    cells = table.text(column) if column else [""] * len(table)
-    return table.with_columns({column or "Label": pa.array([cell or label for cell in cells], pa.string())})
+    cells = [label or protocol.label_of(region) for region, label in regions_and_labels(table)]
+    return table.with_columns({table.find("Label") or "Label": pa.array(cells, pa.string())})
 
 
 def _inputs(manifest: TableSource, table: Table, id_column: str | None) -> list[Path]:

@@ -64,6 +64,10 @@ class Protocol(Settings):
         """The region and the measure of each column of body composition."""
         return {region + one.ending: (region, one) for region in self.body_composition for one in BODY_MEASURES}
 
+    def label_of(self, region: str) -> str | None:
+        """What to measure in a row of this region that has no Label. The tumour's label chooses no fat or muscle."""
+        return None if region in self.body_composition else self.label
+
     def keeping(self, regions: Collection[str]) -> Self:
         """The same protocol for only these of its regions, and the changes between them."""
         return self.model_copy(

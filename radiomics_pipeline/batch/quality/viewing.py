@@ -28,7 +28,7 @@ class ViewedScan:
     """One row, read only as far as it is asked for. Several threads may ask at once."""
 
     def __init__(self, entry: Entry, protocol: Protocol) -> None:
-        self._entry = replace(entry, label=entry.label or protocol.label)
+        self._entry = replace(entry, label=entry.label or protocol.label_of(entry.region))
         # The file's own axes would change no voxel, but would leave the directions unknown.
         self._protocol = protocol.model_copy(update={"as_stored": False})
         self._near: Case | None = None
