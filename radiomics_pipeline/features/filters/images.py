@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,23 +40,24 @@ def images(patch: Patch, parameters: Parameters, image_type: str) -> Iterator[tu
     elif image_type == "Gradient":
         yield "gradient", _gradient(patch, use_spacing=setting("gradientUseSpacing"))
     elif image_type in ("LBP2D", "LBP3D"):
-        yield from zip(lbp_names(parameters, image_type), _binary_patterns(patch, setting, image_type), strict=True)
+        yield from zip(lbp_names(parameters, image_type), _binary_patterns(patch, parameters, image_type), strict=True)
     elif image_type == "Original":
         yield "original", patch.values()
     else:
         yield image_type.lower(), _curved(patch, image_type)
 
 
-def _binary_patterns(patch: Patch, setting: Callable[[str], Any], image_type: str) -> list[NDArray]:
+def _binary_patterns(patch: Patch, parameters: Parameters, image_type: str) -> list[NDArray]:
+    setting = partial(parameters.setting, image_type=image_type)
     if image_type == "LBP2D":
         from radiomics_pipeline.features.filters.lbp2d import lbp_2d
 
-        radius, samples, method = map(setting, ("lbp2DRadius", "lbp2DSamples", "lbp2DMethod"))
-        return [lbp_2d(patch, radius=radius, samples=samples, method=method, flat_axis=setting("force2Ddimension"))]
+        radius, samples, method, axis = map(setting, ("lbp2DRadius", "lbp2DSamples", "lbp2DMethod", "force2Ddimension"))
+        return [lbp_2d(patch, radius=radius, samples=samples, method=method, flat_axis=axis, as_2d=parameters.as_2d)]
     from radiomics_pipeline.features.filters.lbp3d import lbp_3d
 
     levels, radius, subdivisions = map(setting, ("lbp3DLevels", "lbp3DIcosphereRadius", "lbp3DIcosphereSubdivision"))
-    return list(lbp_3d(patch, levels=levels, radius=radius, subdivisions=subdivisions))
+    return list(lbp_3d(patch, levels=levels, radius=radius, subdivisions=subdivisions, bin_count=setting("binCount")))
 
 
 def _curved(patch: Patch, image_type: str) -> NDArray:

@@ -16,7 +16,7 @@ from radiomics_pipeline.features.prepare.resegmentation import finite
 _CHUNK_SAMPLES = 100_000  # these fit the processor's cache
 
 
-def lbp_2d(patch: Patch, *, radius: float, samples: int, method: str, flat_axis: int) -> NDArray:
+def lbp_2d(patch: Patch, *, radius: float, samples: int, method: str, flat_axis: int, as_2d: bool) -> NDArray:
     """The values inside the region. `radius` is in voxels; beyond the patch all is 0."""
     reach = [0 if axis == flat_axis else math.ceil(radius) + 1 for axis in range(3)]
     window = patch.surroundings(reach)
@@ -40,7 +40,9 @@ def lbp_2d(patch: Patch, *, radius: float, samples: int, method: str, flat_axis:
         points = finite(_sample_circles(image.ravel(), centres, at_row, rows, downs, at_column, columns, rights))
         values.append(_describe(points, finite(image.ravel()[centres]), method))
     found = np.concatenate(values)
-    # PyRadiomics writes the result into the scan's own array, which drops an integer scan's fractions. There a large
+    if as_2d:
+        return found.astype(float)
+    # PyRadiomics writes the result into a 3D scan's own array, which drops an integer scan's fractions. There a large
     # code or variance also overflows, and here it does not.
     return found.astype(voxels.dtype) if voxels.dtype.kind == "f" else np.trunc(found)
 

@@ -14,7 +14,7 @@ _TIE = 1e-10
 _FEW_VALUES = 4  # a variance
 
 
-def lbp_3d(patch: Patch, *, levels: int, radius: float, subdivisions: int) -> NDArray:
+def lbp_3d(patch: Patch, *, levels: int, radius: float, subdivisions: int, bin_count: int | None) -> NDArray:
     """[each level and then the kurtosis, voxels inside the region]. `radius` is in voxels."""
     points = icosphere(subdivisions, radius)
     by_count, harmonics = _first_level(len(points)), _harmonics(levels, radius, subdivisions)
@@ -27,10 +27,7 @@ def lbp_3d(patch: Patch, *, levels: int, radius: float, subdivisions: int) -> ND
         patterns.append(np.packbits(pattern, axis=1))
     images, packed = np.concatenate(parts, axis=1), np.concatenate(patterns)
     for image, (level, _) in zip(images[1:-1], harmonics, strict=True):
-        # Mirrored patterns have one value but for rounding, which decides whether RobustMeanAbsoluteDeviation
-        # counts them where that value is the 10th or 90th percentile.
-        low, high = np.quantile(image, [0.1, 0.9], method="nearest")
-        tied = (np.abs(image - low) <= _TIE) | (np.abs(image - high) <= _TIE)
+        tied = _on_thresholds(image, bin_count)
         distinct, which = np.unique(packed[tied].view(f"V{packed.shape[1]}").ravel(), return_inverse=True)
         bits = np.unpackbits(distinct.view(np.uint8).reshape(len(distinct), -1), axis=1, count=len(points))
         image[tied] = _norm_term_by_term(bits, level)[which]
@@ -61,6 +58,18 @@ def _harmonics(levels: int, radius: float, subdivisions: int) -> list[tuple[NDAr
         for degree in range(1, levels)
     )
     return [(harmonics, harmonics.T @ harmonics) for harmonics in degrees]
+
+
+def _on_thresholds(image: NDArray, bin_count: int | None) -> NDArray[np.bool_]:
+    """The values whose last bit decides a feature. Mirrored patterns have one value but for rounding.
+
+    The thresholds are the percentiles of RobustMeanAbsoluteDeviation, and the edges of bins that span the range.
+    """
+    low, high = np.quantile(image, [0.1, 0.9], method="nearest")
+    tied = (np.abs(image - low) <= _TIE) | (np.abs(image - high) <= _TIE)
+    if bin_count and (width := np.ptp(image) / bin_count):
+        tied |= (image - image.min() + _TIE) % width <= 2 * _TIE
+    return tied
 
 
 def _norm(bright: NDArray, harmonics: NDArray, products: NDArray) -> NDArray:

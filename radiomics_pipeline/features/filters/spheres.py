@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from radiomics_pipeline.features.kernels import summing_kernel
-from radiomics_pipeline.features.parameters.checking import SPLINE_REACH
 from radiomics_pipeline.features.prepare.resampling import Patch, spline_support
 from radiomics_pipeline.features.prepare.resegmentation import finite
 
@@ -26,9 +25,7 @@ def sphere_samples(patch: Patch, points: NDArray) -> Iterator[tuple[NDArray, NDA
     dtype = patch.rescale(patch.voxels[:1, :1, :1]).dtype
     reach = math.ceil(np.abs(points).max()) + 2
     window = patch.surroundings(reach)
-    coefficients = finite(
-        _coefficients(patch, reach + (_LAST_BIT_REACH if dtype.kind == "f" else SPLINE_REACH), window)
-    )
+    coefficients = finite(_coefficients(patch, reach + _LAST_BIT_REACH, window))
     mirrored = np.pad(coefficients, reach, "reflect")
     tie = _TIE * np.abs(coefficients).max()
     corner = np.array([cut.start for cut in window])
@@ -41,12 +38,15 @@ def sphere_samples(patch: Patch, points: NDArray) -> Iterator[tuple[NDArray, NDA
     for chunk in (slice(first, first + count) for first in range(0, len(places), count)):
         samples = _sample(mirrored, np.ascontiguousarray(places[chunk]), shifts, weights)
         if dtype.kind == "f":
-            # Rounding error decides a tie with the centre, so SciPy's own arithmetic is asked.
-            voxel, point = np.nonzero(np.abs(samples - centres[chunk, None]) <= tie)
-            tied = places[chunk][voxel] + points[point] - corner
-            samples[voxel, point] = ndimage.map_coordinates(coefficients, tied.T, prefilter=False)
+            doubtful = np.abs(samples - centres[chunk, None]) <= tie
         else:
-            np.clip(np.rint(samples, out=samples), np.iinfo(dtype).min, np.iinfo(dtype).max, out=samples)
+            whole = np.rint(samples)
+            doubtful = np.abs(samples - whole) >= 0.5 - tie
+            samples = np.clip(whole, np.iinfo(dtype).min, np.iinfo(dtype).max, out=whole)
+        # Rounding error decides a tie with the centre or between two whole numbers, so SciPy's arithmetic is asked.
+        voxel, point = np.divmod(np.flatnonzero(doubtful), len(points))
+        tied = places[chunk][voxel] + points[point] - corner
+        samples[voxel, point] = ndimage.map_coordinates(coefficients, tied.T, dtype, prefilter=False)
         positions = places[chunk][near_edge[chunk], None] + points
         samples[near_edge[chunk]] *= ((positions >= 0) & (positions <= last)).all(axis=2)
         yield centres[chunk], samples.astype(centres.dtype, copy=False)

@@ -30,6 +30,7 @@ class Parameters:
     image_types: dict[str, dict[str, Any]]
     feature_classes: dict[str, tuple[str, ...]]  # the features chosen; none stands for all
     settings: dict[str, Any]
+    as_2d: bool = False  # the scan is one slice, which stands for a 2D image
 
     @classmethod
     def from_mapping(cls, mapping: Mapping[str, Any]) -> Self:

@@ -25,6 +25,10 @@ def without_skipped(mapping: Mapping[str, Any]) -> tuple[dict[str, Any], list[st
         if name in settings and image_type not in images:
             del settings[name]
             skipped.append(f"{name}, which is for {image_type} images")
+    crops = settings.get("preCrop") or (settings.get("resampledPixelSpacing") and settings.get("interpolator", True))
+    if settings.get("padDistance", 0) is None and not crops:
+        del settings["padDistance"]
+        skipped.append("an empty padDistance, as nothing is cropped")
     skipped += _skip_in_images(images, settings)
     skipped += _skip_in_classes(classes, settings)
     return sections, skipped

@@ -1,5 +1,7 @@
 """The built-in engine as a source of features."""
 
+from dataclasses import replace
+
 from radiomics_pipeline.features.sources.engine import RadiomicsEngine
 from segmentation_io.volume import Region, Spacing, Volume
 
@@ -16,3 +18,9 @@ class BuiltinEngine(RadiomicsEngine):
         from radiomics_pipeline.features.extraction import extract_features  # it loads numba
 
         return extract_features(volume, region, self.parameters)
+
+    def measure_plane(self, volume: Volume, region: Region) -> dict[str, float]:
+        """In a 2D image, PyRadiomics leaves LBP2D's values in float64."""
+        from radiomics_pipeline.features.extraction import extract_features
+
+        return extract_features(volume, region, replace(self.parameters, as_2d=True))

@@ -11,6 +11,7 @@ from radiomics_pipeline.features.filters.icosphere import icosphere
 from radiomics_pipeline.features.filters.lbp3d import spherical_harmonic
 from radiomics_pipeline.features.parameters.differences import differing_settings
 from radiomics_pipeline.features.sources import pyradiomics as engine
+from radiomics_pipeline.features.sources.builtin import BuiltinEngine
 from radiomics_pipeline.runtime.errors import InputError
 
 SPACING = (2.0, 0.75, 0.75)
@@ -46,17 +47,30 @@ def measured(case, mapping):
     return extract_features(*oracle.as_case(*case, parameters.margin(SPACING)), parameters)
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 40))])
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (*range(2, 40), 186))])
 def test_random_settings_equal_pyradiomics(pyradiomics, seed):
     random = np.random.default_rng(seed)
     case = scan(random, (np.int16, np.float32, np.uint8, np.float64)[seed % 4])
     setting = {name: values[random.integers(len(values))] for name, values in CHOICES.items() if random.random() < 0.4}
     if setting.get("lbp2DMethod") == "var":  # PyRadiomics has no value where the samples are equal
         setting |= {"lbp2DSamples": 12, "lbp2DRadius": 1.5}
+    # In float64, the last bit of ITK's mean or of its resampling would decide the ties, and it is not well defined.
+    if case[0].dtype.kind == "f" or "resampledPixelSpacing" in setting:
+        setting.pop("normalize", None)
+    if case[0].dtype == np.float64:
+        setting.pop("resampledPixelSpacing", None)
     mapping = BOTH | {"setting": BOTH["setting"] | setting}
     ours, reference = measured(case, mapping), oracle.reference_features(*case, mapping)
     assert list(ours) == list(reference)
     assert not oracle.disagreements(ours, reference)
+
+
+def test_a_2d_image_keeps_the_fractions_of_its_variance(pyradiomics):
+    voxels, mask, _ = scan(np.random.default_rng(0))
+    mapping = {"imageType": {"LBP2D": {"lbp2DMethod": "var"}}, "featureClass": {"firstorder": None}}
+    ours = BuiltinEngine(mapping).measure_plane(*oracle.as_case(voxels[:1], mask[:1], (1.0, *SPACING[1:])))
+    reference = oracle.reference_slice_features(voxels[0], mask[0], SPACING[1:], mapping)
+    assert list(ours.values()) == pytest.approx(list(reference.values()), rel=1e-6)
 
 
 def test_the_harmonics_follow_the_formula_of_scipys_former_function():
@@ -113,6 +127,12 @@ def test_settings_count_only_with_their_image_type():
     changed = Parameters.from_mapping(BOTH | {"setting": BOTH["setting"] | setting | {"force2Ddimension": 1}})
     differing = differing_settings(Parameters.from_mapping(BOTH), changed)
     assert differing == ["force2Ddimension", "lbp2DRadius", "lbp3DIcosphereRadius"]
+
+
+def test_an_empty_pad_distance_is_passed_over_unless_it_is_needed():
+    assert Parameters.from_mapping({"setting": {"padDistance": None}}) == Parameters.from_mapping({})
+    with pytest.raises(InputError, match="padDistance cannot be None"):
+        Parameters.from_mapping({"setting": {"padDistance": None, "preCrop": True}})
 
 
 def test_a_repeated_sigma_counts_once():
