@@ -138,6 +138,16 @@ def test_a_worker_refuses_weights_that_changed_after_the_start(study, elsewhere,
         recorded_network(source.recorded, save_tiny_network(tmp_path / "swapped", seed=1))
 
 
+def test_a_damaged_network_is_explained(study, params, tmp_path):
+    copy = shutil.copytree(study[0] / "private-folder", tmp_path / "copy")
+    (copy / hub.WEIGHTS).write_bytes((copy / hub.WEIGHTS).read_bytes()[:-10])
+    with pytest.raises(InputError, match="cannot be used"):
+        extract(study[1], params=params, deep=copy)
+    (copy / hub.CONFIG).write_text('{"architectures": ["ResNetForImageClassification"]}')
+    with pytest.raises(InputError, match="does not describe a timm network"):
+        extract(study[1], params=params, deep=copy)
+
+
 def test_tables_of_the_same_weights_go_together_wherever_those_came_from(study):
     ours = read_protocol(study[0] / "f.params.yaml")
 
