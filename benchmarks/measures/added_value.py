@@ -36,7 +36,7 @@ ROOT = Path(radiomics_pipeline.__file__).resolve().parents[1]
 LIDC = ROOT.parent / "shared/data/scans/lidc-nodules"
 WORK = Path(tempfile.gettempdir()) / "radiomics-added-value"
 FOLDS, REPEATS, SEED = 5, 2, 0
-TUMOUR, VOLUME = "radiomics", "volume"
+TUMOUR, VOLUME = "tumour", "volume"
 
 
 def measured(deep_table):

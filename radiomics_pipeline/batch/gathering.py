@@ -20,6 +20,7 @@ from radiomics_pipeline.batch.side_files import SideFiles
 from radiomics_pipeline.batch.unrecorded import refuse_contradictions
 from radiomics_pipeline.features.sources.registry import feature_origins
 from radiomics_pipeline.predictor import Predictor
+from radiomics_pipeline.predictor.origins import habitat_columns
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe.protocol import Origin, Protocol
 from radiomics_pipeline.recipe.regions import SeededPerturbations
@@ -64,7 +65,9 @@ class JoinedTables:
 
     def notes(self, ids: list[str]) -> list[str]:
         """What a study should say of these patients' scans."""
-        spoilt = {case for frame in self.perturbed for case in frame.index[frame.isna().any(axis=1)]}
+        # An empty habitat is no failure.
+        needed = (frame.drop(columns=list(habitat_columns(frame.columns))) for frame in self.perturbed)
+        spoilt = {case for frame in needed for case in frame.index[frame.isna().any(axis=1)]}
         findings = {
             "the scan's edge cuts off part of the rim, and the rest was measured": self.scan_notes.keys(),
             "a perturbation could not be measured; they stay in the study, but do not count in that ICC": spoilt,

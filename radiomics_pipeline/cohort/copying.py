@@ -5,7 +5,10 @@ import re
 import pandas as pd
 
 from radiomics_pipeline.batch.manifest import holds_features
+from radiomics_pipeline.batch.resolve_protocol import recorded_origins
 from radiomics_pipeline.predictor import Input
+from radiomics_pipeline.predictor.origins import habitat_columns
+from radiomics_pipeline.recipe.regions import measured_together
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.tables import Table
@@ -29,6 +32,7 @@ from radiomics_pipeline.tables.join.matching import join
 SAME_PATIENT = "Same patient as"
 _PATHS = ("image", "mask", "mask2")
 _NAMES_SHOWN, _MOST_WORDS = 12, 4
+_DEEP_FEATURE = re.compile(r"(?:.+_)?deep_\d{4}")
 # A count of cells is round, and a record's or a telephone's number is not.
 _RECORD_NUMBER = re.compile(r"[^.,]*\d{5,}[1-9]\D*")
 
@@ -41,9 +45,9 @@ def columns_to_copy(manifest: Table, id_column: str | None) -> tuple[pd.DataFram
     """
     ids, own_id, joined = manifest.ids(id_column), manifest.id_column(id_column), join([manifest], id_column)
     measured = is_feature if holds_features(manifest) else is_extracted
-    copied, private = {}, []
+    copied, private, added = {}, [], _added_columns(manifest)
     for column in manifest.columns:
-        if header_key(column) == "id" or measured(column) or is_diagnostic(column):
+        if header_key(column) == "id" or measured(column) or column in added or is_diagnostic(column):
             continue
         cells = manifest.text(column)
         if column in (own_id, SAME_PATIENT) or not _could_identify(joined, column, cells, ids):
@@ -58,6 +62,16 @@ def columns_to_copy(manifest: Table, id_column: str | None) -> tuple[pd.DataFram
             f"Not copied from the manifest, since they could identify somebody: {abridged(private, _NAMES_SHOWN)}."
         )
     return pd.DataFrame(copied, index=ids), notes
+
+
+def _added_columns(manifest: Table) -> set[str]:
+    """What an earlier run measured besides PyRadiomics' features. Where its record is gone, the names tell."""
+    if not holds_features(manifest):
+        return set()
+    if recorded := recorded_origins([manifest]):
+        return set(recorded)
+    columns = manifest.columns
+    return {*habitat_columns(columns), *measured_together(columns), *filter(_DEEP_FEATURE.fullmatch, columns)}
 
 
 def _first_ids(numbers: list[str], ids: list[str]) -> list[str]:

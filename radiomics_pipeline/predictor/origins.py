@@ -31,6 +31,8 @@ _HABITAT_NAME = re.compile(r"(?:(.+)_)?habitat\d_(.+)")
 _HABITAT_LAYOUT = ("share", "fragments", "largest_fragment_share")
 _NUMBERED = re.compile(r"(.*?)\d+")
 _FEWEST_FOR_A_SOURCE = 10
+# In fewer patients than the rest, a feature's median and spread would be guesses.
+_MOST_EMPTY_HABITATS = 0.9
 
 
 def guess_origins(names: Sequence[str], *, separate: bool = False) -> dict[str, Origin]:
@@ -89,6 +91,11 @@ def measured_by(item: Input) -> str:
 def may_be_empty(item: Input) -> bool:
     """Tell whether an ordinary patient can lack this feature, as that of a habitat which is too small to measure."""
     return measured_by(item) == HABITATS
+
+
+def most_missing(item: Input, usual: float) -> float:
+    """Return the share of the patients that may lack a feature which a score uses."""
+    return max(usual, _MOST_EMPTY_HABITATS) if may_be_empty(item) else usual
 
 
 def is_change(item: Input) -> bool:

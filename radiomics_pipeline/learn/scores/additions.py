@@ -42,8 +42,8 @@ def plan_additions(features: Sequence[Input]) -> list[Addition]:
 
     The baseline is PyRadiomics' features of the whole outlines or, if there are none, every other score.
     """
-    groups, by_name = by_origin(features), {item.name: item for item in features}
-    whole = [group for group in groups if is_of_whole_outline(by_name[group.features[0]])] or groups
+    groups = by_origin(features)
+    whole = [group for group in groups if is_of_whole_outline(group.inputs[0])] or groups
     planned = [Addition(group, tuple(other for other in whole if other is not group)) for group in groups]
     return [addition for addition in planned if addition.baseline]
 

@@ -10,15 +10,13 @@ from radiomics_pipeline.learn.radscore import RadScoreTransformer
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.outcomes.outcome import Mask
 from radiomics_pipeline.predictor import RAD_SCORE, Input, RadScore, Values
-from radiomics_pipeline.predictor.origins import may_be_empty
+from radiomics_pipeline.predictor.origins import most_missing
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.protocol import RADIOMICS
 from radiomics_pipeline.stats.screening.agreement import icc
 
 FEWEST_READ_TWICE = 5
-# With fewer patients than the rest, a feature's median and spread are guesses.
-_MOST_EMPTY_HABITATS = 0.9
 
 
 @dataclass(frozen=True)
@@ -27,12 +25,16 @@ class FeatureGroup:
 
     name: str  # of their score, such as rad_score or rad_score_rim
     title: str  # such as "tumour", "rim" or "deep"
-    features: list[str]
-    may_be_empty: bool = False  # ordinary patients lack some of the features
+    inputs: Sequence[Input]
+
+    @property
+    def features(self) -> list[str]:
+        """The features' names."""
+        return [item.name for item in self.inputs]
 
     def most_missing(self, usual: float) -> float:
         """Return the share of patients that may lack a feature. A small tumour's habitat is empty by nature."""
-        return max(usual, _MOST_EMPTY_HABITATS) if self.may_be_empty else usual
+        return most_missing(self.inputs[0], usual)
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,7 @@ def by_origin(features: Sequence[Input]) -> list[FeatureGroup]:
         while ("_".join(parts) or unnamed) in {group.title for group in groups.values()}:
             parts.append("features")
         name, title = "_".join([RAD_SCORE, *parts]), "_".join(parts) or unnamed
-        own = members[source, region]
-        groups[source, region] = FeatureGroup(name, title, [item.name for item in own], may_be_empty(own[0]))
+        groups[source, region] = FeatureGroup(name, title, members[source, region])
     return [groups[origin] for origin in members]
 
 

@@ -14,6 +14,7 @@ from radiomics_pipeline.report.metric_columns import (
     in_brief,
     model_column,
 )
+from radiomics_pipeline.report.score_words import score_words
 from radiomics_pipeline.report.section import Aspect, Concern, MethodsStep, Section
 from radiomics_pipeline.report.sections.evaluation.endpoint_metrics import endpoint_listings, endpoint_measures
 from radiomics_pipeline.report.wording import (
@@ -48,6 +49,8 @@ def model_glossary(results: Results) -> Iterator[Prose]:
 def _description(results: Results, name: str) -> str:
     """The nomogram and the blend take whatever kinds of input a study has, so they are described by what they took."""
     model = results.compared[name]
+    if model.role is ModelRole.REGION_SCORE:
+        return f"the rad-score of {score_words(name.removeprefix('rad-score '))} alone"
     if model.role not in (ModelRole.NOMOGRAM, ModelRole.BLEND):
         return model.description
     if model.role is ModelRole.NOMOGRAM:

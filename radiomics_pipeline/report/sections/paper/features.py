@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+from radiomics_pipeline.predictor.origins import is_change, may_be_empty, most_missing
+from radiomics_pipeline.recipe.protocol import RADIOMICS
 from radiomics_pipeline.report import wording
+from radiomics_pipeline.report.sections.paper.additions import addition_methods
 from radiomics_pipeline.runtime.phrases import counted, listed
 from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import Results
@@ -34,10 +37,11 @@ def _extraction(results: Results) -> Iterator[str]:
     families = protocol.parameters.get("featureClass")
     named = f"The families were {listed(families)}" if families else "All families of features were measured"
     yield f"{named}, and every other setting kept PyRadiomics' default."
-    for rim in protocol.named_rims.values():
-        yield f"A rim of {abs(rim.width):g} mm {'inside' if rim.inner else 'around'} each outline was measured too."
-    if protocol.added_sources:
-        yield f"Further features came from {listed(protocol.added_sources)}."
+    yield from addition_methods(protocol)
+    inputs = results.fitted.sample.predictors if results.fitted else results.predictor.inputs
+    sources = dict.fromkeys(item.source for item in inputs if item.source and not is_change(item))
+    if supplied := [f"“{source}”" for source in sources if source not in (RADIOMICS, *protocol.added_sources)]:
+        yield f"Further features were supplied as a table ({', '.join(supplied)})."
 
 
 def _harmonisation(results: Results) -> Iterator[str]:
@@ -54,6 +58,8 @@ def selection_methods(results: Results) -> Iterator[str]:
         return
     settings, words = results.trained_by.rad_score, wording.terms(results)
     steps = [f"removal of those that were constant or over {settings.most_missing:.0%} missing"]
+    if results.fitted and (empty := next(filter(may_be_empty, results.fitted.sample.predictors), None)):
+        steps[0] += f" (for habitats, over {most_missing(empty, settings.most_missing):.0%})"
     if results.icc_filtered:
         readings = "perturbed copies of each case" if results.trained_by.perturbations else "readers"
         steps.insert(0, f"a filter on agreement between {readings} (ICC(2,1) > {settings.icc_limit:g})")
@@ -67,10 +73,10 @@ def selection_methods(results: Results) -> Iterator[str]:
             f"a {words.lasso} on standardised values, with medians for any gaps, at lambda.{settings.rule} "
             f"(cross-validated in up to {settings.lasso_folds} folds)"
         )
-    apart = ", region by region," if results.models_with(ModelRole.REGION_SCORE) else ""
+    apart = ", apart for each region and source," if results.models_with(ModelRole.REGION_SCORE) else ""
     yield f"The {counted(counts[0], 'feature')} went{apart} through {listed(steps)}, which left {counts[-1] or 'none'}."
     if "rad-score" in results.tables:
-        sums = "Each region's weighted sum is its" if apart else "Their weighted sum is the"
+        sums = "Each one's weighted sum is its" if apart else "Their weighted sum is the"
         yield f"{sums} rad-score; later stages learned from its cross-fitted values."
     elif counts[-1]:
         yield "Their weighted sum did not predict in patients that the LASSO had not seen, so no rad-score was used."
