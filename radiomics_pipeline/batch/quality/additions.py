@@ -25,6 +25,10 @@ def additions_of(protocol: Protocol, *, maps: bool = False) -> list[tuple[str, s
         said.append((layer_title("deep"), words))
     if kinds := [name[3:] for name in ("LBP2D", "LBP3D") if name in protocol.parameters.get("imageType", {})]:
         said.append(("Local binary patterns", f"Measured within each outline, in {listed(kinds)}."))
+    if pairs := [f"from {first} to {second}" for first, second in protocol.changes]:
+        said.append(("Change", f"Each feature's change {listed(pairs)}. Check that both outline the same lesion."))
+    if tissues := [f"{region} counts {tissue}" for region, tissue in protocol.body_composition.items()]:
+        said.append(("Body composition", f"Only area, volume and mean are measured: {'; '.join(tissues)}."))
     if maps:
         said.append(("Voxel maps", "They are written as NIfTI files, which any viewer can lay over the scan."))
     return said

@@ -13,6 +13,7 @@ from radiomics_pipeline.batch.quality.additions import additions_of
 from radiomics_pipeline.batch.quality.doubts import ranked_cards
 from radiomics_pipeline.batch.quality.layers import ShownLayer, shown_layer
 from radiomics_pipeline.batch.quality.review import Card, edges_are_faint
+from radiomics_pipeline.recipe.regions import BodyMeasure
 from radiomics_pipeline.runtime.templates import templates_of
 
 _PACKAGE = "radiomics_pipeline.batch.quality"
@@ -46,6 +47,10 @@ def write_quality_page(
         prefix = f"{card.region}_" if card.region else ""
         return [shown_layer(one, extraction.features.loc[card.id], prefix, protocol) for one in card.preview.layers]
 
+    def body_figures(card: Card) -> list[tuple[BodyMeasure, float]]:
+        columns = protocol.body_columns.items() if protocol else ()
+        return [(one, extraction.features.loc[card.id][name]) for name, (of, one) in columns if of == card.region]
+
     page = templates.get_template("page.html").stream(
         urgent=[card for card in cards if card.urgent],
         others=[card for card in cards if not card.urgent],
@@ -58,6 +63,7 @@ def write_quality_page(
         common=[note for note in notes if all(note in card.preview.notes for card in cards)],
         additions=additions_of(protocol) if protocol else [],
         layers_of=layers_of,
+        body_figures=body_figures,
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
