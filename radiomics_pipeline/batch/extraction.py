@@ -38,6 +38,7 @@ class Extraction:
     perturbed: list[pd.DataFrame]  # like `features`, one for each perturbation; NaN where it failed
     columns: dict[str, list[str]]  # by region, those of `features` that its mask gave
     protocol: Protocol | None = None  # by which they were measured
+    with_maps: bool = False  # whether voxel maps were asked for too
 
 
 class _Reading:

@@ -97,7 +97,7 @@ def extract(options: ExtractOptions, run: Run) -> ExtractResult:
     found = extract_table(table, protocol, run=run, cache=cache, id_column=id_column, second_reader=True)
 
     problems = found.problems | unpaired_in(table)
-    found = replace(found, problems=problems)
+    found = replace(found, problems=problems, with_maps=bool(maps))
     listed = [*problems.items(), *found.second_reader_problems.items()]
     run.emit_failures(dict(listed))
     if not len(found.features):

@@ -67,6 +67,7 @@ def test_a_fault_stands_at_its_field(measure):
         ({"rim": "2,5"}, "rim", "could be one width or two"),
         ({"inner_rim": "-2"}, "inner_rim", "must be above 0"),
         ({"habitats": "2.5"}, "habitats", "whole number"),
+        ({"habitats": "9"}, "habitats", "from 2 to 8"),
         ({"from-0": "before", "to-0": ""}, "change", "two that differ"),
         ({"deep": "./nowhere"}, "deep", "There is nothing at"),
         ({"lbp_3d": "on", "params": "manifest.csv"}, "lbp_3d", "Add LBP3D"),

@@ -5,7 +5,7 @@ from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.phrases import listed
 
 
-def additions_of(protocol: Protocol, *, maps: bool = False) -> list[tuple[str, str]]:
+def additions_of(protocol: Protocol, *, maps: bool) -> list[tuple[str, str]]:
     """A title and its sentences for each addition."""
     said, added = [], protocol.added_sources
     if rims := [str(rim) for rim in protocol.named_rims.values()]:

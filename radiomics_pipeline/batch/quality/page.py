@@ -61,7 +61,7 @@ def write_quality_page(
         faint=[region for region in regions if edges_are_faint([card for card in cards if card.region == region])],
         # What was done to every case is said once.
         common=[note for note in notes if all(note in card.preview.notes for card in cards)],
-        additions=additions_of(protocol) if protocol else [],
+        additions=additions_of(protocol, maps=extraction.with_maps) if protocol else [],
         layers_of=layers_of,
         body_figures=body_figures,
         script=script,

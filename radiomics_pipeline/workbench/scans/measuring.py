@@ -1,6 +1,7 @@
 """Extracting the features of the study's manifest."""
 
 import csv
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -62,9 +63,16 @@ def table_size(features: Path) -> tuple[int, int]:
 
 @lru_cache(maxsize=1)
 def _table_size(features: Path, version: int) -> tuple[int, int]:
+    from radiomics_pipeline.batch.protocols import read_protocol
+    from radiomics_pipeline.features.sources.registry import feature_origins
     from radiomics_pipeline.tables.headers.names import is_feature
 
+    recorded: set[str] = set()
+    # Only the record tells some features, such as a network's, from the manifest's own columns.
+    with suppress(InputError):
+        protocol = read_protocol(features.with_suffix(".params.yaml"))
+        recorded = feature_origins(protocol).keys() - protocol.body_columns.keys()
     with features.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         rows = csv.reader(file)
-        columns = sum(map(is_feature, next(rows, [])))
+        columns = sum(name in recorded or is_feature(name) for name in next(rows, []))
         return sum(1 for _ in rows), columns

@@ -108,8 +108,11 @@ def _rim_range(text: str) -> list[float] | None:
 
 
 def _habitats(text: str) -> int | None:
-    if text and not text.isdecimal():
-        raise InputError("Give a whole number, such as 3, or leave it empty.", option="habitats")
+    from radiomics_pipeline.features.sources.habitats import FEWEST_HABITATS, MOST_HABITATS
+
+    if text and text not in map(str, range(FEWEST_HABITATS, MOST_HABITATS + 1)):
+        remedy = f"Give a whole number from {FEWEST_HABITATS} to {MOST_HABITATS}, or leave it empty."
+        raise InputError(remedy, option="habitats")
     return int(text) if text else None
 
 
