@@ -7,7 +7,7 @@ from typing import Any
 
 from radiomics_pipeline.commands.options.registry import OPTIONS
 
-_FLAG = re.compile(r"(?<![\w/\\-])--([a-z]+(?:-[a-z]+)*)(?![\w-])(?: (?:NAME|COLUMN|VALUE|FILE|DIR|N)\b)?")
+_FLAG = re.compile(r"(?<![\w/\\-])--([a-z]+(?:-[a-z]+)*)(?![\w-])(?: (?:NAME|COLUMN|VALUE|FILE|DIR|FOLDER|N)\b)?")
 _OPTION_NAMES = {name for options in OPTIONS.values() for name in options.model_fields}
 # For options whose own name would mean little, on a page that has no field for them.
 _LABELS = {
