@@ -64,7 +64,20 @@ def read_case(
     `series` chooses within a DICOM folder: a series' UID, number or description, or a phase as the listing names it.
     `as_stored` keeps the axes, type and spacing that SimpleITK would give.
     """
-    scan, opened = _open(Path(image), masks, series)
+    return locate_case(image, masks, margin=margin, series=series, as_stored=as_stored).read()
+
+
+def locate_case(
+    image: str | os.PathLike[str],
+    masks: Sequence[MaskSource],
+    *,
+    margin: Margin | None = None,
+    series: str | None = None,
+    as_stored: bool = False,
+    headers: dict | None = None,
+) -> LocatedCase:
+    """All of `read_case` but for the scan's voxels. Calls that share a dict of `headers` read a DICOM folder's once."""
+    scan, opened = _open(Path(image), masks, series, headers)
     unturned, notes = [], [*scan.notes, *(scan.stack.notes if scan.stack else [])]
     turn = NO_REORIENTATION if as_stored else Reorientation.to_lps(scan.grid)
     for source, mask in zip(masks, opened, strict=True):
@@ -84,23 +97,52 @@ def read_case(
     grid = turn.grid(grid)
     z, y, x = grid.spacing if as_stored else canonical_spacing(grid.spacing)
     box = _surroundings(regions, margin((z, y, x)) if margin else None, grid)
-    with _naming("image", image):
-        stored_box = turn.box_before(box, scan.grid)
-        window, survey = scan.read(stored_box)
-        notes += [note for region in unturned for note in check_padding(scan, region, window, stored_box)]
-    dtype = scan.image.itk_type if as_stored else canonical_type(window, whole_numbers=survey.whole_numbers)
-    start = as_index([part.start for part in box])
-    to_lps = Reorientation.to_lps(grid) if as_stored else NO_REORIENTATION
-    volume = Volume(converted(turn.array(window), dtype), start, grid.shape, (z, y, x), to_lps.order, to_lps.flipped)
-    tumour = partial(values_in, volume, regions[0]) if regions else None
-    not_hounsfield = scan.not_hounsfield or survey.not_hounsfield(scan.grid, tumour)
-    placement = Placement.of(scan.grid, turn, scan.stack, scan.slices_first)
-    done_once = tuple(dict.fromkeys(notes))
-    upright = tuple(np.abs(grid.directions[:, 2]).tolist())
-    return Case(volume, tuple(regions), done_once, not_hounsfield, scan.scanner, scan.series, placement, upright)
+    return LocatedCase(Path(image), scan, turn, grid, (z, y, x), box, regions, unturned, notes, as_stored)
 
 
-def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple[Scan, list[LabelMap | DicomMask]]:
+@dataclass(frozen=True)
+class LocatedCase:
+    """A scan with its masks placed on it, and the box around them that is yet to be read."""
+
+    image: Path
+    scan: Scan
+    turn: Reorientation  # from the scan's axes to those of `grid`, `spacing`, `box` and `regions`
+    grid: Grid
+    spacing: Spacing
+    box: Box
+    regions: list[Region]
+    unturned: list[Region]  # the same regions, on the scan's axes
+    notes: list[str]
+    as_stored: bool
+
+    @property
+    def stored_box(self) -> Box:
+        """The box, on the scan's axes."""
+        return self.turn.box_before(self.box, self.scan.grid)
+
+    def read(self) -> Case:
+        """Read the box, and check its values."""
+        scan, turn, grid, regions = self.scan, self.turn, self.grid, self.regions
+        with _naming("image", self.image):
+            window, survey = scan.read(self.stored_box)
+            padded = [note for region in self.unturned for note in check_padding(scan, region, window, self.stored_box)]
+        dtype = scan.image.itk_type if self.as_stored else canonical_type(window, whole_numbers=survey.whole_numbers)
+        start = as_index([part.start for part in self.box])
+        to_lps = Reorientation.to_lps(grid) if self.as_stored else NO_REORIENTATION
+        volume = Volume(
+            converted(turn.array(window), dtype), start, grid.shape, self.spacing, to_lps.order, to_lps.flipped
+        )
+        tumour = partial(values_in, volume, regions[0]) if regions else None
+        not_hounsfield = scan.not_hounsfield or survey.not_hounsfield(scan.grid, tumour)
+        placement = Placement.of(scan.grid, turn, scan.stack, scan.slices_first)
+        done_once = tuple(dict.fromkeys([*self.notes, *padded]))
+        upright = tuple(np.abs(grid.directions[:, 2]).tolist())
+        return Case(volume, tuple(regions), done_once, not_hounsfield, scan.scanner, scan.series, placement, upright)
+
+
+def _open(
+    image: Path, masks: Sequence[MaskSource], series: str | None, headers: dict | None
+) -> tuple[Scan, list[LabelMap | DicomMask]]:
     """The headers of a scan and its masks. Each may settle what the other leaves open: a series, or a grid."""
     with _naming("image", image):
         file = None if image.is_dir() or is_dicom(image) else open_image(image)
@@ -113,7 +155,7 @@ def _open(image: Path, masks: Sequence[MaskSource], series: str | None) -> tuple
         from segmentation_io.dicom.series import open_series
 
         with _naming("image", image):
-            scan = open_series(image, series, [mask.provenance for mask in opened])
+            scan = open_series(image, series, [mask.provenance for mask in opened], headers)
     grids = file.grids if file else (scan.grid, *(scan.stack.flattened() if scan.stack else ()))
     for index, mask in enumerate(opened):
         if isinstance(mask, LabelMap) and (file or len(mask.file.grids) > 1):

@@ -1,5 +1,6 @@
 """A scan of any format on a rectangular grid, whose axes are still in the order of the file."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,6 +32,7 @@ class Scan:
     padding: frozenset[tuple[float, float]] = frozenset()  # the ranges of values that the headers declare as padding
     scanner: Scanner = field(default_factory=Scanner)
     series: str | None = None  # its number and description, with nothing that identifies the patient
+    ahead: Mapping[Box, tuple[NDArray[Any], Survey]] = field(default_factory=dict)  # boxes of the file, already read
 
     @classmethod
     def of_file(cls, image: VoxelFile, grid: Grid) -> Scan:
@@ -57,6 +59,11 @@ class Scan:
         """For each slice of the grid, the index of the acquired slice that lies nearest."""
         return self.stack.nearest_slices if self.stack else np.arange(self.grid.shape[0])
 
+    def box_in_file(self, box: Box) -> Box:
+        """The box of the stored voxels from which a box of the grid is made."""
+        source = self.stack.source_box(box) if self.stack and not self.stack.is_regular else box
+        return tuple(source[axis] for axis in as_index(np.argsort(self.slices_first.order)))
+
     def read(self, box: Box) -> tuple[NDArray[Any], Survey]:
         """The values in a box of the grid."""
         stack = self.stack
@@ -64,9 +71,8 @@ class Scan:
             raise ScanError(
                 "holds a damaged file, which may be a slice in or near the region. Copy or export the series again."
             )
-        source = stack.source_box(box) if stack and not stack.is_regular else box
-        stored = tuple(source[axis] for axis in as_index(np.argsort(self.slices_first.order)))
-        window, survey = read_window(self.image, stored, self.grid)
+        stored = self.box_in_file(box)
+        window, survey = self.ahead.get(stored) or read_window(self.image, stored, self.grid)
         window = self.slices_first.array(window)
         if window.dtype.kind == "f" and not np.isfinite([window.min(), window.max()]).all():
             raise ScanError(

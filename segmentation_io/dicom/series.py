@@ -79,9 +79,15 @@ class SeriesVoxels:
             raise ScanError(INTERLEAVED)
 
 
-def open_series(path: Path, series: str | None, masks: Sequence[Provenance]) -> Scan:
-    """The scan in a folder or a multi-frame file. Of several, `series` chooses, or else the `masks` do."""
-    found, damaged = find_slices(files_under(path))
+def open_series(path: Path, series: str | None, masks: Sequence[Provenance], headers: dict | None = None) -> Scan:
+    """The scan in a folder or a multi-frame file. Of several, `series` chooses, or else the `masks` do.
+
+    Calls that share a dict of `headers` read a folder's headers once.
+    """
+    headers = {} if headers is None else headers
+    if path not in headers:
+        headers[path] = find_slices(files_under(path))
+    found, damaged = headers[path]
     if not found:
         _refuse_empty(path, damaged=any(one.is_slice for one in damaged))
     chosen, notes = choose(stacks(found), series, masks)

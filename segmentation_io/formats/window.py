@@ -1,6 +1,6 @@
 """Keeping one box of a scan, while deciding from the whole scan what kind of numbers it holds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -51,26 +51,25 @@ class Survey:
 
 def read_window(image: StoredImage, box: Box, grid: Grid) -> tuple[NDArray[Any], Survey]:
     """The values in a box of the stored grid. The scan's `grid` tells the survey how large the scan is."""
-    window, survey = _read(image, box, box[0])
+    [window], survey = read_windows(image, [box], box[0])
     may_have_left_out = survey.slices == len(window)
     if may_have_left_out and survey.not_hounsfield(grid):  # the other slices may say otherwise
-        return _read(image, box, None)
+        [window], survey = read_windows(image, [box], None)
     return window, survey
 
 
-def _read(image: StoredImage, box: Box, wanted: slice | None) -> tuple[NDArray[Any], Survey]:
+def read_windows(image: StoredImage, boxes: Sequence[Box], wanted: slice | None) -> tuple[list[NDArray[Any]], Survey]:
+    """The values in each box of the stored grid, in one pass. The reader may leave out slices that are not `wanted`."""
     survey = Survey()
-    slices, rows, columns = box
-    window = None
+    windows: list[NDArray[Any]] = []
     for first, slab in image.slabs(wanted):
         survey.add(slab)
-        if window is None:
-            window = np.empty([part.stop - part.start for part in box], slab.dtype)
-        low, high = max(first, slices.start), min(first + len(slab), slices.stop)
-        if low < high:
-            window[low - slices.start : high - slices.start] = slab[low - first : high - first, rows, columns]
-    assert window is not None  # a grid has at least one slice
-    return window, survey
+        windows = windows or [np.empty([part.stop - part.start for part in box], slab.dtype) for box in boxes]
+        for window, (slices, rows, columns) in zip(windows, boxes, strict=True):
+            low, high = max(first, slices.start), min(first + len(slab), slices.stop)
+            if low < high:
+                window[low - slices.start : high - slices.start] = slab[low - first : high - first, rows, columns]
+    return windows, survey
 
 
 def values_in(volume: Volume, region: Region) -> NDArray[Any]:

@@ -19,17 +19,22 @@ from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.recipe.regions import USUAL_RANGES, Rim, Tissue
 from radiomics_pipeline.runtime.errors import InputError
 from segmentation_io import Case, MaskSource, Region, ScanError, Volume, read_case
-from segmentation_io.case import Margin
+from segmentation_io.case import LocatedCase, Margin, locate_case
 from segmentation_io.volume import Spacing
 
 Sources = Sequence[FeatureSource]
 
 
-def measure_entry(entry: Entry, protocol: Protocol, sources: Sources) -> list[Outcome]:
-    """The outcome of Mask and, unless that failed, of any Mask2. The scan is read once for both."""
+def measure_entry(
+    entry: Entry, protocol: Protocol, sources: Sources, located: LocatedCase | None = None
+) -> list[Outcome]:
+    """The outcome of Mask and, unless that failed, of any Mask2. The scan is read once for both.
+
+    `located` is what `locate_entry` gave for the row, if that has been called.
+    """
     parts, tissue = parts_of(protocol, entry.region, sources), protocol.body_composition.get(entry.region)
     try:
-        case = _read_body(entry, protocol, tissue) if tissue else _read(entry, protocol, parts)
+        case = _read_body(entry, protocol, tissue) if tissue else _read(entry, protocol, parts, located)
     except Exception as error:  # whatever one case raises, the others go on
         if entry.mask2 is None:
             return [explain(error)]
@@ -62,18 +67,32 @@ def read_entry(entry: Entry, protocol: Protocol, margin: Margin | None) -> Case:
     """Read a row's scan, as far as `margin` reaches around its masks, and the structures that the protocol means."""
     if entry.image is None or entry.mask is None:
         raise InputError(f"the {'Mask' if entry.image else 'Image'} cell is empty. Give the file's path.")
-    paths = [path for path in (entry.mask, entry.mask2) if path]
     if entry.region in protocol.body_composition:
+        paths = [path for path in (entry.mask, entry.mask2) if path]
         return read_tissue(
             entry.image, paths, entry.label, margin=margin, series=entry.series, as_stored=protocol.as_stored
         )
-    parameters = Parameters.from_mapping(protocol.parameters)
-    masks = [MaskSource(path, entry.label, parameters.setting("label")) for path in paths]
+    masks = _masks(entry, protocol)
     return read_case(entry.image, masks, margin=margin, series=entry.series, as_stored=protocol.as_stored)
 
 
-def _read(entry: Entry, protocol: Protocol, parts: Sequence[Part]) -> Case:
-    case = read_entry(entry, protocol, partial(_margin_with_context, protocol=protocol, sources=parts[0].sources))
+def locate_entry(entry: Entry, protocol: Protocol, sources: Sources, headers: dict) -> LocatedCase | None:
+    """A row's masks on its scan, and the box that `measure_entry` needs. None for a row that must read for itself."""
+    if entry.image is None or entry.mask is None or entry.region in protocol.body_composition:
+        return None
+    margin = partial(_margin_with_context, protocol=protocol, sources=sources)
+    masks, as_stored = _masks(entry, protocol), protocol.as_stored
+    return locate_case(entry.image, masks, margin=margin, series=entry.series, as_stored=as_stored, headers=headers)
+
+
+def _masks(entry: Entry, protocol: Protocol) -> list[MaskSource]:
+    voxel_value = Parameters.from_mapping(protocol.parameters).setting("label")
+    return [MaskSource(path, entry.label, voxel_value) for path in (entry.mask, entry.mask2) if path]
+
+
+def _read(entry: Entry, protocol: Protocol, parts: Sequence[Part], located: LocatedCase | None) -> Case:
+    margin = partial(_margin_with_context, protocol=protocol, sources=parts[0].sources)
+    case = located.read() if located else read_entry(entry, protocol, margin)
     assert entry.image is not None  # a row without one has been refused
     parameters = Parameters.from_mapping(protocol.parameters)
     if case.not_hounsfield and not (protocol.any_units or parameters.setting("normalize")):
