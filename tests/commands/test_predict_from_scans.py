@@ -40,6 +40,18 @@ def test_a_withheld_scan_has_no_score_and_is_on_the_quality_page(model, tmp_path
     assert predict(model, scans, tmp_path / "scores.csv", extrapolate=True, jobs=1)["dense_score"].notna().all()
 
 
+def test_several_rims_have_a_score_each_and_are_measured_again_from_scans(tmp_path):
+    table = pd.DataFrame([case(tmp_path, n) | {"Age": 50 + n % 23, "LN": n % 2} for n in range(50)])
+    table["set"] = ["train"] * 40 + ["test"] * 10
+    recipe = {"rim": [2.5, -2], "design": {"folds": 2}}
+    results = train(table, outcome="LN", split="set", params="ct-107", recipe=recipe, jobs=1)
+    save(results.predictor, tmp_path / "model.zip")
+    found = predict(tmp_path / "model.zip", table[40:], extrapolate=True, jobs=1)
+    assert {"rad_score_rim2.5mm", "rad_score_inner2mm"} <= set(found)
+    reported = results.predictions.query("set == 'test' and model == 'blend'").set_index("ID")["risk"]
+    assert found["risk"].tolist() == pytest.approx(reported[found["ID"]].tolist(), abs=1e-9)
+
+
 def test_somebody_elses_page_is_not_overwritten(model, tmp_path):
     (tmp_path / "risks.qc.html").write_text("mine")
     with pytest.raises(InputError, match="would be overwritten"):
