@@ -25,7 +25,10 @@ def phantom(kind, *, layout="slabs", spacing=(2.5, 0.8, 0.8), radius=24, outside
     depth = np.sqrt((z / 0.9) ** 2 + y**2 + (x / 1.1) ** 2)
     mask = depth <= radius
     along = {"slabs": x + 0.5 * y + 0.3 * z, "shells": depth, "wedges": np.arctan2(y, x + 0.2 * z)}[layout]
-    truth = np.digitize(along, np.quantile(along[mask], np.cumsum(shares)[:-1]))
+    cuts = np.quantile(along[mask], np.cumsum(shares)[:-1])
+    if layout == "shells":  # equally thick, and so of very unequal volumes
+        cuts = np.linspace(radius / 5, radius, len(shares) + 1)[1:-1]
+    truth = np.digitize(along, cuts)
     noise = np.random.default_rng(seed).standard_normal(mask.shape)
     noise = ndimage.gaussian_filter(noise, (0, grain / spacing[1], grain / spacing[2]))
     image = ndimage.gaussian_filter(np.where(mask, means[truth], outside), np.divide(blur, spacing))

@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 SEED = 0
-STARTS = 12
+STARTS = 18
 MOST_ROUNDS = 30
 LEAST_VARIANCE = 1e-4  # within clusters, as a share of a measure's overall variance
+# Which measure parts the clusters is not known beforehand, so some starts favour each.
+_FIRST_SCALES = ((1, 1), (1, 100), (100, 1))
 
 Floats = NDArray[np.float64]
 
@@ -25,9 +27,10 @@ def cluster(points: Floats, weights: Floats, count: int) -> tuple[Floats, Floats
     draws = random.Random(SEED)  # unlike NumPy, Python promises the same numbers in every version
     overall = moments(points, weights, np.zeros(len(weights), np.intp))[1][:, 0]
     overall[overall == 0] = 1
-    fits = [
-        _fit(points, weights, _first_centres(points, weights, overall, count, draws), overall) for _ in range(STARTS)
-    ]
+    fits = []
+    for start in range(STARTS):
+        scales = overall * _FIRST_SCALES[start % len(_FIRST_SCALES)]
+        fits.append(_fit(points, weights, _first_centres(points, weights, scales, count, draws), scales, overall))
     return min(fits, key=lambda fit: (-fit[0].shape[1], fit[1].prod()))
 
 
@@ -62,8 +65,7 @@ def _first_centres(points: Floats, weights: Floats, variances: Floats, count: in
     return points[:, chosen]
 
 
-def _fit(points: Floats, weights: Floats, centres: Floats, overall: Floats) -> tuple[Floats, Floats]:
-    variances = overall
+def _fit(points: Floats, weights: Floats, centres: Floats, variances: Floats, overall: Floats) -> tuple[Floats, Floats]:
     for _ in range(MOST_ROUNDS):
         means, within, sizes = moments(points, weights, nearest_centre(points, centres, variances))
         variances = np.maximum((within * sizes).sum(axis=1) / sizes.sum(), LEAST_VARIANCE * overall)
