@@ -4,7 +4,9 @@ Scaling by the overall spread would give a measure that holds only noise as much
 Sums are taken in order and without BLAS, so that every processor finds the same clusters.
 """
 
+import math
 import random
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,26 +14,33 @@ from numpy.typing import NDArray
 SEED = 0
 STARTS = 18
 MOST_ROUNDS = 30
-LEAST_VARIANCE = 1e-4  # within clusters, as a share of a measure's overall variance
 # Which measure parts the clusters is not known beforehand, so some starts favour each.
 _FIRST_SCALES = ((1, 1), (1, 100), (100, 1))
 
 Floats = NDArray[np.float64]
 
 
-def cluster(points: Floats, weights: Floats, count: int) -> tuple[Floats, Floats]:
+class _Fit(NamedTuple):
+    centres: Floats
+    variances: Floats
+    cost: float
+
+
+def cluster(points: Floats, weights: Floats, count: int, least: Floats) -> tuple[Floats, Floats]:
     """Of points [measures, points]: the centres [measures, clusters], and each measure's variance within clusters.
 
+    `least` is the lowest variance that each measure is given, so that smaller differences count for little.
     There are fewer than `count` clusters if there are not that many different points.
     """
     draws = random.Random(SEED)  # unlike NumPy, Python promises the same numbers in every version
     overall = moments(points, weights, np.zeros(len(weights), np.intp))[1][:, 0]
-    overall[overall == 0] = 1
+    overall = np.maximum(overall, least)
     fits = []
     for start in range(STARTS):
         scales = overall * _FIRST_SCALES[start % len(_FIRST_SCALES)]
-        fits.append(_fit(points, weights, _first_centres(points, weights, scales, count, draws), scales, overall))
-    return min(fits, key=lambda fit: (-fit[0].shape[1], fit[1].prod()))
+        fits.append(_fit(points, weights, _first_centres(points, weights, scales, count, draws), scales, least))
+    best = min(fits, key=lambda fit: (-fit.centres.shape[1], fit.cost))
+    return best.centres, best.variances
 
 
 def nearest_centre(points: NDArray, centres: Floats, variances: Floats) -> NDArray[np.intp]:
@@ -65,11 +74,13 @@ def _first_centres(points: Floats, weights: Floats, variances: Floats, count: in
     return points[:, chosen]
 
 
-def _fit(points: Floats, weights: Floats, centres: Floats, variances: Floats, overall: Floats) -> tuple[Floats, Floats]:
+def _fit(points: Floats, weights: Floats, centres: Floats, variances: Floats, least: Floats) -> _Fit:
     for _ in range(MOST_ROUNDS):
         means, within, sizes = moments(points, weights, nearest_centre(points, centres, variances))
-        variances = np.maximum((within * sizes).sum(axis=1) / sizes.sum(), LEAST_VARIANCE * overall)
+        variances = np.maximum((within * sizes).sum(axis=1) / sizes.sum(), least)
         before, centres = centres, means[:, sizes > 0]
         if np.array_equal(before, centres):
             break
-    return centres, variances
+    # Halving a cloud of noise lowers its variance too. The shares' entropy makes that cost more than a small cluster.
+    entropy = -math.fsum(share * math.log(share) for share in sizes[sizes > 0] / sizes.sum())
+    return _Fit(centres, variances, round(math.log(variances.prod()) + entropy, 6))

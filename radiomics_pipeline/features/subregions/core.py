@@ -61,7 +61,9 @@ class Window:
 
     def __init__(self, core: Mask, spacing: Spacing) -> None:
         self._core = core
-        self._reach = np.maximum([int(WINDOW_REACH_MM / step + 0.5) for step in spacing], (0, 2, 2))
+        self._wide = np.maximum([int(WINDOW_REACH_MM / step + 0.5) for step in spacing], (0, 2, 2))
+        # Slices that lie just out of reach would blur a thin layer away, so only `mean_of_like` takes them in.
+        self._reach = np.array([int(WINDOW_REACH_MM / spacing[0]), *self._wide[1:]])
         self._coverage = self._blur(np.ones(np.count_nonzero(core)), self._reach)
 
     def mean(self, values: NDArray) -> NDArray:
@@ -74,19 +76,17 @@ class Window:
         An edge is a difference in the first measure, after averaging 3 x 3 pixels, beyond the voxel's tolerance.
         """
         guide = self._blur(values[0], (0, 1, 1)) / self._blur(np.ones(values.shape[1]), (0, 1, 1))
-        padded = np.pad(self._core, self._reach[:, None])
-        offsets = np.argwhere(np.ones(2 * self._reach + 1)) - self._reach
+        padded = np.pad(self._core, self._wide[:, None])
+        offsets = np.argwhere(np.ones(2 * self._wide + 1)) - self._wide
         places = np.flatnonzero(padded)
         laid_out = np.full((padded.size, 3), np.inf, np.float32)
         laid_out[places] = np.column_stack([guide, *values])
         steps = offsets @ (padded[0].size, padded.shape[2], 1)
         return _mean_of_like(laid_out, places, steps, tolerances.astype(np.float32))
 
-    def span(self, values: NDArray) -> NDArray:
-        """The highest value less the lowest, within a box half as wide."""
-        size = 2 * ((self._reach + 1) // 2) + 1
-        highest = ndimage.maximum_filter(self._spread(values, -np.inf), size)[self._core]
-        return highest - ndimage.minimum_filter(self._spread(values, np.inf), size)[self._core]
+    def lowest(self, values: NDArray) -> NDArray:
+        """The lowest value within a box half as wide."""
+        return ndimage.minimum_filter(self._spread(values, np.inf), 2 * ((self._reach + 1) // 2) + 1)[self._core]
 
     def _spread(self, values: NDArray, outside: float = 0) -> NDArray:
         image = np.full(self._core.shape, outside, np.float32)

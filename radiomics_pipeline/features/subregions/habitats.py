@@ -1,6 +1,6 @@
 """Dividing a tumour into habitats by intensity and local texture.
 
-The arithmetic is sums, products, quotients and square roots, which every processor rounds alike.
+A voxel's habitat rests on sums, products, quotients and square roots, which every processor rounds alike.
 """
 
 import math
@@ -22,6 +22,7 @@ MOST_POINTS = 4000  # that are clustered
 OUTLIER_SHARE = 0.005  # at either end of the values
 SHARPENING_ROUNDS = 5
 EDGE = 2.5  # a step in intensity of so many times the local noise parts two tissues
+FAINTEST = 0.02  # differences under this share of the values' range, or of the texture, count for little
 MOST_ODDS = 100  # for one habitat against another, from a voxel's own values
 
 Habitats = tuple[Region | None, ...]
@@ -70,10 +71,12 @@ def _label(image: NDArray, inside: Mask, spacing: Spacing, count: int) -> NDArra
     own = np.array([clipped[core], _roughness(clipped, core)])
     # The square of the mean roughness is close to the standard deviation of white noise.
     local = window.mean_of_like(own, EDGE * np.square(window.mean(own[1])))
-    local[1] = np.sqrt(local[1].clip(0))  # on this scale, rough and smooth tissue scatter about equally
-    weights = _evenness(local, window)
+    # On this scale, rough and smooth tissue scatter about equally.
+    local[1] = np.sqrt(np.sqrt(np.square(local[1]) + (high - low) * FAINTEST))
+    faintest = FAINTEST * np.array([high - low, np.median(local[1])], float)
+    weights = _evenness(local, faintest, window)
     chosen = slice(None, None, math.ceil(len(weights) / MOST_POINTS))
-    centres, variances = cluster(local[:, chosen].astype(float), weights[chosen], count)
+    centres, variances = cluster(local[:, chosen].astype(float), weights[chosen], count, np.square(faintest))
     labels = np.zeros(inside.shape, np.int8)
     labels[core] = _sharpen(nearest_centre(local, centres, variances), own, weights, window)
     labels[inside] = labels[nearest_in_core(core, inside, spacing)]
@@ -94,15 +97,14 @@ def _roughness(image: NDArray, core: Mask) -> NDArray:
     return total[core] / pairs[core].clip(1)
 
 
-def _evenness(local: NDArray, window: Window) -> NDArray[np.float64]:
+def _evenness(local: NDArray, faintest: NDArray, window: Window) -> NDArray[np.float64]:
     """A weight near 1 within a habitat, and near 0 on an edge between two, which would otherwise seem a third."""
-    noise = np.square(np.square(local[1]))
-    # The mean of rough tissue varies more, even where there is no edge.
-    spans = (window.span(local[0]) / np.maximum(noise + noise.max() / 100, 1e-12), window.span(local[1]))
-    steepness = np.zeros(len(noise))
-    for span in spans:
-        if usual := max(np.median(span), span.max() / 1000):
-            steepness += np.square(span / usual)
+    lowest = [window.lowest(measure) for measure in local]
+    intensity, texture = (-window.lowest(-measure) - low for measure, low in zip(local, lowest, strict=True))
+    # The mean of rough tissue varies more without any edge. An edge is rough too, so the smoothest neighbour counts.
+    noise = np.square(np.square(lowest[1]))
+    steepness = np.square(intensity / np.maximum(noise * np.median(intensity / noise), faintest[0]))
+    steepness += np.square(texture / np.maximum(np.median(texture), faintest[1]))
     return 1 / np.square(1 + np.square(steepness / 4))
 
 
