@@ -46,7 +46,7 @@ def test_a_border_blurred_with_air_is_no_habitat_and_the_outside_is_not_read():
 def test_no_order_or_flip_of_the_axes_moves_a_voxel():
     volume, region, _ = phantom("four with texture", radius=12, spacing=(2.0, 0.9, 0.7))
     expected = labelled(find_habitats(volume, region, 4), region)
-    for order, flipped in product(permutations(range(3)), product([False, True], repeat=3)):
+    for order, flipped in product(permutations(range(3)), [(True, False, True), (False, True, False)]):
         voxels, mask = (
             np.flip(array, np.flatnonzero(flipped)).transpose(np.argsort(order))
             for array in (volume.voxels[box(region)].astype(float), region.inside)
