@@ -25,7 +25,8 @@ def read_tissue(
     image: Path, masks: Sequence[Path], label: str | None, *, margin: Margin | None, series: str | None, as_stored: bool
 ) -> Case:
     """Read a scan with one region for each mask. A label such as 88+89 joins several structures."""
-    labels = [part for part in map(str.strip, (label or "").split("+")) if part] or [None]
+    labels: Sequence[str | None] = [part for part in map(str.strip, (label or "").split("+")) if part]
+    labels = labels or [None]
     sources = [MaskSource(mask, one) for mask in masks for one in labels]
     case = read_case(image, sources, margin=margin, series=series, as_stored=as_stored)
     return replace(case, regions=tuple(map(_union, batched(case.regions, len(labels), strict=True))))
@@ -58,7 +59,8 @@ def measure_body(case: Case, region: Region, tissue: Tissue) -> tuple[NDArray[np
     # A tilted slice cuts the trunk obliquely, and so shows more of it than an axial one.
     area = cubic_mm / (slices * volume.spacing[across]) * case.upright[across]
 
-    notes = [f"Body composition counts {tissue}."]
+    values = np.array([area / 100, cubic_mm / 1000, counted.mean()])
+    notes = ["Counting {}, it holds {:.1f} cm² and {:.1f} mL, at {:.0f} HU.".format(tissue, *values)]
     if 2 * len(counted) < len(drawn):
         notes.append(f"Only {len(counted) / len(drawn):.0%} of the mask lies within that range.")
     if slices > 1:
@@ -68,7 +70,7 @@ def measure_body(case: Case, region: Region, tissue: Tissue) -> tuple[NDArray[np
     ends = np.add(region.start, region.inside.shape)
     if any(region.start[axis] == 0 or ends[axis] == volume.scan_shape[axis] for axis in within):
         notes.append("The mask reaches the side of the scan, and any tissue beyond that is not counted.")
-    return np.array([area / 100, cubic_mm / 1000, counted.mean()]), notes
+    return values, notes
 
 
 def _within(drawn: NDArray[np.generic], tissue: Tissue) -> NDArray[np.float64]:

@@ -27,13 +27,14 @@ def field_data(predictor: Predictor, item: Input, names: list[str], description:
     derived = next((column for column in predictor.derived if column.name == item.name), None)
     site = predictor.harmoniser is not None and predictor.harmoniser.site == item.name
     return (
-        item.model_dump(include={"name", "levels", "radiomic", "low", "high"})
+        item.model_dump(include={"name", "levels", "low", "high"})
         | _codes(predictor, item)
         | {
             "label": label_without_unit(item, description),
             "unit": description.unit(item.name),
             "range": range_text(item),
             "choices": choices_of(predictor, item),
+            "measured": predictor.is_measured(item),
             "score": score,
             "required": item.radiomic or site,
             "signed": score or item.low is None or item.low < 0,

@@ -169,7 +169,8 @@ def test_scans_repeat_the_test_patients_risks(study):
     scans = scans[scans["ID"].isin(expected.index)]
     found = predict(model, scans, jobs=1).set_index("ID")
     np.testing.assert_allclose(found["risk"], expected["risk"][found.index], rtol=1e-9)
-    assert len(validate(model, scans, jobs=1).tables["predictions"]) == len(expected)
+    validated = validate(model, scans, outcome="LN", jobs=1).tables["predictions"].query("model == 'nomogram'")
+    np.testing.assert_allclose(validated["risk"], expected["risk"][validated["ID"]], rtol=1e-9)
 
     body = load(model).body_inputs
     typed = scans[scans["Region"] == "tumour"].join(found[body], on="ID")
