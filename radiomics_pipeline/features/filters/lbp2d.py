@@ -83,8 +83,8 @@ def _describe(points: NDArray, centres: NDArray, method: str) -> NDArray:
     """One number for each circle of `points` [points, voxels]."""
     count = len(points)
     if method == "var":
-        total = sum(points)
-        return (sum(points * points) - total * total / count) / count
+        total, squares = sum(points[1:], points[0]), sum(points[1:] ** 2, points[0] ** 2)
+        return (squares - total * total / count) / count
     bright = points >= centres
     if method == "uniform":
         changes = (bright[1:] != bright[:-1]).sum(axis=0, dtype=np.int16)
