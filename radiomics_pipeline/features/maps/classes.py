@@ -11,6 +11,8 @@ from radiomics_pipeline.features.families.binning import binned
 from radiomics_pipeline.features.families.directional import direction_weights
 from radiomics_pipeline.features.families.lattice import Offsets, directions, needed_links
 from radiomics_pipeline.features.maps import cooccurrence, sweeps
+from radiomics_pipeline.features.maps.joint_entropy import joint_entropy_map
+from radiomics_pipeline.features.maps.memo import Memo
 from radiomics_pipeline.features.maps.windows import Windows
 from radiomics_pipeline.features.parameters.catalogue import COMPUTED
 from radiomics_pipeline.features.parameters.checking import Parameters
@@ -20,6 +22,10 @@ from radiomics_pipeline.features.prepare.resegmentation import finite
 _AVERAGE, _ENTROPY, _MCC = map(COMPUTED["glcm"].index, ("JointAverage", "JointEntropy", "MCC"))
 
 ByPlace = NDArray | Mapping[int, NDArray]  # a class's maps [voxels], by their places among its computed values
+
+
+def _memo(windows: Windows, offsets: Offsets, feature_class: str) -> Memo:
+    return Memo.with_room(len(windows.centres) * len(offsets), len(COMPUTED[feature_class]))
 
 
 class ClassMaps:
@@ -48,7 +54,8 @@ class ClassMaps:
             case "glcm":
                 return self._glcm(image, windows, offsets, top, wanted, flat=bool(histogram[top] == len(levels)))
             case "glrlm":
-                return sweeps.run_maps(image, windows, steps, top, self._weights(offsets)[1], windows.lines(offsets))
+                weights, memo = self._weights(offsets)[1], _memo(windows, offsets, "glrlm")
+                return sweeps.run_maps(image, windows, steps, top, weights, windows.lines(offsets), memo)
             case "glszm":
                 return sweeps.zone_maps(image, windows, steps, top, needed_links(offsets))
             case "gldm":
@@ -73,10 +80,12 @@ class ClassMaps:
             given = weights if len(weights) else None
             maps, paired = cooccurrence.asymmetric_glcm_maps(image, windows, offsets, top, given, flat=flat)
         elif set(wanted) == {_ENTROPY} and not len(weights):
-            return {_ENTROPY: cooccurrence.joint_entropy_map(image, windows, steps, top)}
+            return {_ENTROPY: joint_entropy_map(image, windows, steps, top)}
         else:
             mcc = math.nan if _MCC in wanted and not flat else 1.0
-            maps, paired = cooccurrence.glcm_maps(image, windows, steps, top, weights, mcc)
+            maps, paired = cooccurrence.glcm_maps(
+                image, windows, steps, top, weights, mcc, _memo(windows, offsets, "glcm")
+            )
         if not len(weights):
             # PyRadiomics leaves this one feature undefined where a window lacks a direction that others have.
             maps[_AVERAGE, ~paired[paired.any(axis=1)].all(axis=0)] = np.nan

@@ -9,6 +9,8 @@ from radiomics_pipeline.features.families.directional import general_glcm
 from radiomics_pipeline.features.families.glcm import glcm_features_by_row
 from radiomics_pipeline.features.families.lattice import Lattice, Offsets
 from radiomics_pipeline.features.kernels import kernel
+from radiomics_pipeline.features.maps.correlation import quick_mcc
+from radiomics_pipeline.features.maps.memo import Memo, slot_of
 from radiomics_pipeline.features.maps.windows import Windows, fill_cube, rank_levels, room_for
 from radiomics_pipeline.features.parameters.catalogue import COMPUTED
 
@@ -17,7 +19,7 @@ _FEATURES = len(COMPUTED["glcm"])
 
 @kernel
 def glcm_maps(
-    image: NDArray, windows: Windows, steps: NDArray, top: int, weights: NDArray, mcc: float
+    image: NDArray, windows: Windows, steps: NDArray, top: int, weights: NDArray, mcc: float, memo: Memo
 ) -> tuple[NDArray, NDArray]:
     """Symmetric matrices' features, and which directions have pairs [directions, voxels].
 
@@ -27,84 +29,48 @@ def glcm_maps(
     paired = np.zeros((len(steps), len(windows.centres)), np.bool_)
     cube, room = room_for(windows)
     ranks, level_room, sums = np.zeros(top + 1, np.int16), np.zeros(top + 1, np.int64), np.empty(_FEATURES)
-    cells, groups = np.empty((min(top, len(room)) + 1) ** 2), np.empty(top + 1, np.int64)
+    cells, chain, rows = np.empty((min(top, len(room)) + 1) ** 2), np.empty((4, 4)), np.empty(top + 1, np.int64)
+    coded, met, features, merges = np.zeros(len(cube), np.int64), memo.keys, memo.features, len(weights) > 0
+    level_codes, codes = memo.codes[0], memo.codes[1]
     for voxel in range(len(windows.centres)):
         members = fill_cube(image, windows, voxel, cube, room)
+        for place in windows.places:
+            coded[place] = level_codes[np.uint16(cube[place])]
         levels = rank_levels(cube, members, ranks, level_room)
         pairs = cells[: len(levels) ** 2].reshape(len(levels), len(levels))
-        matrices, total, sums[:] = 0, 0.0, 0.0
-        for direction in range(len(steps)):
-            if total == 0:
-                cells[: pairs.size] = 0.0
-                for rank in range(len(levels)):
-                    groups[rank] = 0
-            weight = weights[direction] if len(weights) else 1.0
-            for member in members:
-                rank, behind = cube[member], cube[np.uint64(member - steps[direction])]
-                if behind > 0 and weight > 0:
-                    pairs[np.uint16(rank), np.uint16(behind)] += weight
-                    paired[direction, voxel], total = True, total + weight
-                    if math.isnan(mcc):
-                        _join(groups, rank, behind)
-            if total > 0 and (len(weights) == 0 or direction == len(steps) - 1):
-                known = 1.0 if math.isnan(mcc) and _falls_apart(groups, len(levels)) else mcc
+        matrices = 0
+        for k in range(_FEATURES):
+            sums[k] = 0.0
+        for matrix in range(1 if merges else len(steps)):
+            first, stop = (0, len(steps)) if merges else (matrix, matrix + 1)
+            key = 0
+            for direction in range(first, stop):
+                step, own = steps[direction], 0
+                for member in members:
+                    own += coded[member] * coded[np.uint64(member - step)]
+                paired[direction, voxel] = own != 0
+                if not merges or weights[direction] > 0:
+                    key += own * codes[1 + direction - first]
+            if key == 0:
+                continue
+            slot = slot_of(key, len(met))
+            if met[slot] != key:
+                for k in range(pairs.size):
+                    cells[k] = 0.0
+                for direction in range(first, stop):
+                    step, weight = steps[direction], weights[direction] if merges else 1.0
+                    for member in members:  # column 0 takes the voxels with no neighbour behind them
+                        pairs[np.uint16(cube[member]), np.uint16(cube[np.uint64(member - step)])] += weight
+                known = quick_mcc(pairs, chain, rows) if math.isnan(mcc) else mcc
+                met[slot] = key
                 for k, value in enumerate(glcm_features_by_row(pairs, levels, top, known)):
-                    sums[k] += value
-                matrices, total = matrices + 1, 0.0
+                    features[slot, k] = value
+            matrices += 1
+            for k in range(_FEATURES):
+                sums[k] += features[slot, k]
         for k in range(_FEATURES if matrices else 0):
             maps[k, voxel] = sums[k] / matrices
     return maps, paired
-
-
-@kernel
-def _join(groups: NDArray, first: int, second: int) -> None:
-    """Put two levels in one group. Each level points to a lower one of its group or to itself; 0 is unused."""
-    while groups[first] not in (0, first):
-        first = groups[first]
-    while groups[second] not in (0, second):
-        second = groups[second]
-    groups[first] = groups[second] = min(first, second)
-
-
-@kernel
-def _falls_apart(groups: NDArray, count: int) -> bool:
-    """Whether no chain of pairs links all the levels. The MCC is then 1, which spares most windows its eigenvalues."""
-    separate = 0
-    for rank in range(1, count):
-        separate += groups[rank] == rank
-    return separate > 1
-
-
-@kernel
-def joint_entropy_map(image: NDArray, windows: Windows, steps: NDArray, top: int) -> NDArray:
-    """JointEntropy alone [voxels], which is the usual map, from counts and a table of logarithms."""
-    cube, room = room_for(windows)
-    logs = np.zeros(2 * len(room) + 3)
-    for count in range(1, len(logs)):
-        logs[count] = math.log2(count)
-    found = np.empty(len(windows.centres), np.float32)
-    tally, cells = np.zeros((top + 1) ** 2, np.uint16), np.empty(len(room), np.uint32)
-    for voxel in range(len(found)):
-        members = fill_cube(image, windows, voxel, cube, room)
-        entropy, matrices = 0.0, 0
-        for step in steps:
-            pairs = equal = 0
-            for member in members:
-                level, behind = cube[member], cube[np.uint64(member - step)]
-                cells[np.uint64(pairs)] = max(level, behind) * (top + 1) + min(level, behind)
-                pairs, equal = pairs + (behind > 0), equal + (level == behind)
-            for k in range(pairs):
-                tally[cells[k]] += 1
-            # In the symmetric matrix, a pair of equal levels counts twice in one cell: one more bit.
-            information = float(equal)
-            for k in range(pairs):
-                information += logs[tally[cells[k]]]
-            for k in range(pairs):
-                tally[cells[k]] = 0
-            if pairs:
-                entropy, matrices = entropy + logs[2 * pairs] - information / pairs, matrices + 1
-        found[voxel] = max(entropy, 0.0) / matrices if matrices else np.nan
-    return found
 
 
 def asymmetric_glcm_maps(

@@ -11,6 +11,7 @@ from radiomics_pipeline.features.families.matrices import dependences, find_zone
 from radiomics_pipeline.features.families.ngtdm import ngtdm_features
 from radiomics_pipeline.features.families.sizes import size_features_by_row
 from radiomics_pipeline.features.kernels import kernel
+from radiomics_pipeline.features.maps.memo import Memo, slot_of
 from radiomics_pipeline.features.maps.windows import Windows, fill_cube, rank_levels, room_for
 from radiomics_pipeline.features.parameters.catalogue import COMPUTED
 
@@ -40,33 +41,56 @@ def first_order_maps(
 
 
 @kernel
-def run_maps(image: NDArray, windows: Windows, steps: NDArray, top: int, weights: NDArray, lines: NDArray) -> NDArray:
+def run_maps(
+    image: NDArray, windows: Windows, steps: NDArray, top: int, weights: NDArray, lines: NDArray, memo: Memo
+) -> NDArray:
     """With `weights`, the directions are merged into one matrix. A window of one voxel gives NaN."""
     maps = np.full((_SIZES, len(windows.centres)), np.nan, np.float32)
     cube, room = room_for(windows)
     ranks, level_room, sums = np.zeros(top + 1, np.int16), np.zeros(top + 1, np.int64), np.empty(_SIZES)
-    lengths = np.arange(1, windows.side - 1)
-    all_runs = np.empty((top + 1, len(lengths)))
+    lengths, so_far = np.arange(1, windows.side - 1), np.zeros((len(steps), len(cube)), np.uint8)
+    all_runs, counted = np.empty((top + 1, len(lengths))), np.empty(len(steps), np.bool_)
+    coded, met, features, merges = np.zeros(len(cube), np.int64), memo.keys, memo.features, len(weights) > 0
+    level_codes, codes = memo.codes[0], memo.codes[1]
     for voxel in range(len(windows.centres)):
         members = fill_cube(image, windows, voxel, cube, room)
+        for member in members:
+            coded[member] = level_codes[np.uint16(cube[member])]
         levels = rank_levels(cube, members, ranks, level_room)
-        runs = all_runs[: len(levels)]
-        matrices, empty, sums[:] = 0, True, 0.0
-        for direction, step in enumerate(steps):
-            if empty:
+        runs, matrices = all_runs[: len(levels)], 0
+        for k in range(_SIZES):
+            sums[k] = 0.0
+        for matrix in range(1 if merges else len(steps)):
+            first, stop = (0, len(steps)) if merges else (matrix, matrix + 1)
+            key = 0
+            for direction in range(first, stop):
+                step, own, touching = steps[direction], 0, 0
+                for member in members:  # how long each voxel's run is, up to that voxel
+                    behind = np.uint64(member - step)
+                    length = np.uint8(1 + so_far[direction, behind] * (cube[behind] == cube[member]))
+                    so_far[direction, member], touching = length, touching | cube[behind]
+                    own += coded[member] * codes[length]
+                # PyRadiomics counts runs only along directions in which two voxels share a line.
+                counted[direction] = True
+                if touching == 0:
+                    counted[direction] = _share_a_line(lines[direction], members)
+                key += own * codes[-1 - direction + first] if counted[direction] else 0
+            if key == 0:
+                continue
+            slot = slot_of(key, len(met))
+            if met[slot] != key:
                 runs.fill(0.0)
-            if _share_a_line(lines[direction], members):  # PyRadiomics counts runs only along such directions
-                empty = False
-                for member in members:
-                    rank, longer = cube[member], 0
-                    if cube[np.uint64(member - step)] != rank:
-                        while cube[np.uint64(member + (longer + 1) * step)] == rank:
-                            longer += 1
-                        runs[rank, longer] += weights[direction] if len(weights) else 1.0
-            if not empty and (len(weights) == 0 or direction == len(steps) - 1):
+                for direction in range(first, stop):
+                    step, weight = steps[direction], (weights[direction] if merges else 1.0) * counted[direction]
+                    for member in members:
+                        is_last = cube[np.uint64(member + step)] != cube[member]
+                        runs[np.uint16(cube[member]), np.uint8(so_far[direction, member] - 1)] += weight * is_last
+                met[slot] = key
                 for k, value in enumerate(size_features_by_row(runs, levels, lengths)):
-                    sums[k] += value
-                matrices, empty = matrices + 1, True
+                    features[slot, k] = value
+            matrices += 1
+            for k in range(_SIZES):
+                sums[k] += features[slot, k]
         for k in range(_SIZES if matrices else 0):
             maps[k, voxel] = sums[k] / matrices
     return maps

@@ -28,6 +28,11 @@ MAPPINGS = {
         "featureClass": {"glcm": ["JointAverage", "SumSquares", "Imc1"]},
     },
     "unmasked, with every MCC": {"setting": {"binCount": 6}, "voxelSetting": UNMASKED},
+    "few levels, whose matrices recur": {"setting": {"binCount": 4, "force2D": True}, "voxelSetting": UNMASKED},
+    "entropy along columns": {
+        "setting": {"force2D": True, "force2Ddimension": 2, "distances": [1, 3]},
+        "featureClass": {"glcm": ["JointEntropy"]},
+    },
     "flat": {"setting": {"binCount": 1}, "voxelSetting": UNMASKED},
     "filtered near the region": {
         "imageType": {"Original": {}, "Gradient": {}},
