@@ -65,7 +65,8 @@ def _distances(points: NDArray, centre: Floats, variances: Floats) -> Floats:
 
 def _first_centres(points: Floats, weights: Floats, variances: Floats, count: int, draws: random.Random) -> Floats:
     """As in k-means++, a point is the likelier to be drawn the farther it lies from those drawn before."""
-    chosen, chances, nearest = [], weights, np.full(len(weights), np.inf)
+    chosen: list[np.intp] = []
+    chances, nearest = weights, np.full(len(weights), np.inf)
     while len(chosen) < count and chances.any():
         running = np.cumsum(chances)
         chosen.append(np.searchsorted(running, (1 - draws.random()) * running[-1]))
