@@ -1,6 +1,7 @@
 """Numbers and names as readers see them."""
 
 import math
+import re
 
 from radiomics_pipeline.predictor import RAD_SCORE, Input, OutcomeLabels
 from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE
@@ -225,8 +226,9 @@ def set_caption(results: Results, name: str) -> str:
 
 
 def input_names(results: Results, model: str) -> list[str]:
-    """Return the names of a saved model's inputs, as readers see them."""
-    return [input_name(results.predictor.by_name[name]) for name in results.predictor.model(model).input_names]
+    """Return the names of a saved model's inputs for a list in a sentence, where a comma would part a name."""
+    inputs = map(results.predictor.by_name.__getitem__, results.predictor.model(model).input_names)
+    return [re.sub(r", (.+)", r" (\1)", input_name(item)) if score_name(item) else input_name(item) for item in inputs]
 
 
 def evaluated_sets(results: Results) -> tuple[str, ...]:

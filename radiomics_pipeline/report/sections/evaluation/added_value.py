@@ -8,9 +8,8 @@ from radiomics_pipeline.report.figures.bars import beside_names
 from radiomics_pipeline.report.figures.chart import Chart
 from radiomics_pipeline.report.figures.style import GREY, INK
 from radiomics_pipeline.report.metric_columns import difference_columns
-from radiomics_pipeline.report.score_words import score_words
+from radiomics_pipeline.report.score_words import score_label, score_words
 from radiomics_pipeline.report.section import Aspect, MethodsStep, Section
-from radiomics_pipeline.report.terms import capitalised
 from radiomics_pipeline.runtime.phrases import listed
 from radiomics_pipeline.study.model_roles import ModelRole
 from radiomics_pipeline.study.results import CV, Results
@@ -26,7 +25,7 @@ def added_value_listings(results: Results) -> Iterator[ReportTable]:
     words = wording.terms(results)
     texts: dict[str, Cell] = {
         "Set": wording.row_set,
-        "Score": lambda row: capitalised(score_words(row["score"])),
+        "Score": lambda row: score_label(row["score"]),
         "Verdict": lambda row: _verdict(results, row),
     }
     numbers: dict[str, Cell] = {
@@ -48,7 +47,7 @@ def added_value_charts(results: Results) -> Iterator[Chart]:
         if not (rows := [row for row in _rows(results, name) if row["lower"] <= row["upper"]]):
             continue
         title = f"What each score adds in {wording.set_name(name)}"
-        labels = [capitalised(score_words(row["score"])) for row in rows]
+        labels = [score_label(row["score"]) for row in rows]
         figure, axes = beside_names(title, labels, results.synthetic, plot_width=170, least_height=60)
         axes.axvline(0, color=GREY, linewidth=0.8, linestyle="--")
         for at, row in enumerate(rows):
@@ -77,10 +76,10 @@ def _baseline(results: Results) -> str:
     """The words for what the blends without a score hold."""
     table = results.tables[_TABLE]
     held = list(dict.fromkeys(title for baseline in table["baseline"] for title in baseline.split(" + ")))
-    imaging = "the whole tumour's features"
-    if len(held) > 1:
-        imaging = f"the scores of {listed(map(score_words, held))} (other than itself)"
-    return f"{imaging} with the clinical variables" if results.models_with(ModelRole.CLINICAL) else imaging
+    clinical = " with the clinical variables" if results.models_with(ModelRole.CLINICAL) else ""
+    if len(held) == 1:
+        return f"the whole tumour's features{clinical}"
+    return f"the rest of the baseline (the scores of {listed(sorted(map(score_words, held)))}{clinical})"
 
 
 def _verdicts(results: Results, name: str) -> Iterator[str]:
