@@ -16,6 +16,7 @@ from scans import exports
 from scans.phantom import AFFINE, IMAGE, MASK, SPACING, save
 from workbench.test_outlines import PLANES
 
+from radiomics_pipeline.batch.protocols import read_protocol
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.workbench.jobs.launcher import Launcher
 from radiomics_pipeline.workbench.scans import network
@@ -56,6 +57,7 @@ def test_every_field_reaches_the_command(server, measure):
         *("--deep", "./net", "--maps", "maps", "--no-paths"),
     ]
     assert inputs[2:] == ["./parameters/ct-107-lbp2d.yaml", "./net"]
+    assert list(read_protocol(server.study.folder / inputs[2]).parameters["imageType"]) == ["Original", "LBP2D"]
     page = server.get("/scans/").text
     assert re.findall(r'<option selected value="(\w+)"', page) == ["before", "after"]
     assert 'value="fat" checked' in page and 'value="3, 5.5"' in page
@@ -111,6 +113,7 @@ def check_overlay(page, stored):
         for row, column in [*np.argwhere(np.isfinite(plane))[[0, -1]], (1, 1)]:
             at, value = size / 2 + (np.add([column, row], 0.5) - shape / 2) * step, plane[row, column]
             page.mouse.move(*(at + np.array([box["x"], box["y"]])))
+            page.evaluate("() => new Promise(requestAnimationFrame)")
             hounsfield = IMAGE.take(level, through)[row, column]
             expect(page.locator("[data-says=value]")).to_have_text(f"{hounsfield} HU at the pointer")
             said, drawn = page.locator("[data-says=overlay]").inner_text(), canvas.evaluate(PIXEL, at.tolist())
@@ -133,6 +136,7 @@ def test_a_map_lies_where_its_file_says(server, page):
     (folder / "mean.yaml").write_text("imageType: {Original: {}}\nfeatureClass: {firstorder: [Mean]}\n")
     server.post("/scans/extract", {"params": "mean.yaml", "maps": "on", "habitats": "2"}, page="/scans/")
     assert server.finish().state == "done"
+    assert "<b>Voxel maps.</b>" in server.get("/files/features.qc.html").text
     bar = page.locator(".viewer-overlay")
     for row, case in enumerate(["P1", "P2"]):
         page.goto(f"/outlines/case/{row}")

@@ -45,6 +45,20 @@ def test_each_addition_is_shown_and_cached(tmp_path):
     assert legends(page) == [] and b'id="additions"' not in page.read_bytes()
 
 
+def test_body_composition_shows_the_figures_that_count(tmp_path):
+    mask = np.zeros((5, 40, 40), np.uint8)
+    mask[2, 10:30, 10:30] = 1
+    scan = np.where(mask, 50, -500)
+    scan[2, 10:15, 10:30] = -100  # A quarter of the mask is fat.
+    save_synthetic(mask, (5, 1, 1), tmp_path / "mask.nii")
+    save_synthetic(scan.astype(np.int16), (5, 1, 1), tmp_path / "scan.nii")
+    row = {"ID": "A", "Region": "muscle", "Image": str(tmp_path / "scan.nii"), "Mask": str(tmp_path / "mask.nii")}
+    extract(pd.DataFrame([row]), tmp_path / "f.csv", body_composition="muscle", **QUICK)
+    page = (tmp_path / "f.qc.html").read_text(encoding="utf-8")
+    assert "Counted: area 3 cm², volume 1.5 mL, mean attenuation 50 HU" in page
+    assert "Whole mask: 2 mL" in page and "muscle counts the voxels from -29 to 150 HU" in page
+
+
 def test_a_habitat_keeps_its_colour_and_says_why_it_has_no_features():
     protocol = Protocol(parameters={}, added_sources={"habitats": {"count": 3}})
     layer = Layer("habitats", Sheet(b"", "", 1, 3, 1), [DrawnPart(f"Habitat {number}", "M", 1) for number in (1, 3)])
