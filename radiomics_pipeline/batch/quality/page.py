@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
+from typing import cast
 
 import numpy as np
+import pandas as pd
 
 from radiomics_pipeline.batch.extraction import Extraction
 from radiomics_pipeline.batch.quality.additions import additions_of
@@ -43,13 +45,16 @@ def write_quality_page(
     notes = dict.fromkeys(note for card in cards for note in card.preview.notes)
     script = files(_PACKAGE).joinpath("page.js").read_text(encoding="utf-8")
 
+    def values_of(card: Card) -> pd.Series:
+        return cast("pd.Series", extraction.features.loc[card.id])
+
     def layers_of(card: Card) -> list[ShownLayer]:
         prefix = f"{card.region}_" if card.region else ""
-        return [shown_layer(one, extraction.features.loc[card.id], prefix, protocol) for one in card.preview.layers]
+        return [shown_layer(one, values_of(card), prefix, protocol) for one in card.preview.layers]
 
     def body_figures(card: Card) -> list[tuple[BodyMeasure, float]]:
         columns = protocol.body_columns.items() if protocol else ()
-        return [(one, extraction.features.loc[card.id][name]) for name, (of, one) in columns if of == card.region]
+        return [(one, values_of(card)[name]) for name, (of, one) in columns if of == card.region]
 
     page = templates.get_template("page.html").stream(
         urgent=[card for card in cards if card.urgent],

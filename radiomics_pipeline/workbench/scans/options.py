@@ -53,7 +53,9 @@ def typed_choices(visit: Visit) -> dict[str, Any]:
 def _path(visit: Visit, name: str) -> str | None:
     """A chosen file as a command in the study's folder names it, so that it cannot pass for a preset or a network."""
     path, folder = visit.chosen(name, required=False), visit.study.folder
-    return path and (f"./{path.relative_to(folder).as_posix()}" if path.is_relative_to(folder) else str(path))
+    if path is None:
+        return None
+    return f"./{path.relative_to(folder).as_posix()}" if path.is_relative_to(folder) else str(path)
 
 
 def _network_folder(visit: Visit) -> str | None:
