@@ -28,7 +28,7 @@ def with_bright(number, seed=0):
     return voxels
 
 
-@pytest.mark.parametrize("engine", [BuiltinEngine, PyRadiomicsEngine])
+@pytest.mark.parametrize("engine", [BuiltinEngine, pytest.param(PyRadiomicsEngine, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("setting", [{"resampledPixelSpacing": [0.8, 1.1, 3]}, {"normalize": True, "binWidth": 0.3}])
 def test_it_equals_pyradiomics_on_that_slice(pyradiomics, engine, setting):
     images = {"Original": {}, "LoG": {"sigma": [2.0]}, "Wavelet": {}, "Square": {}, "Gradient": {}}
@@ -51,7 +51,7 @@ def test_a_section_that_is_a_line_gives_empty_cells():
     assert np.isnan(list(SOURCE.measure(*oracle.as_case(IMAGE, mask, SPACING)).values())).all()
 
 
-@pytest.mark.parametrize("axes", ["PIR", "SLA"])
+@pytest.mark.parametrize("axes", ["PIR", pytest.param("SLA", marks=pytest.mark.slow)])
 def test_as_stored_finds_the_same_section_and_habitats(tmp_path, axes):
     voxels = IMAGE.copy()
     voxels[6] = voxels[4, ::-1]
