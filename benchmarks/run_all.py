@@ -34,6 +34,7 @@ BENCHMARKS = [
     (["risk_intervals.py"], True),
     (["comparisons.py", "--cohorts", "500"], True),
     (["harmonisation.py"], False),
+    (["measures/false_gains.py", "30"], True),
 ]
 
 

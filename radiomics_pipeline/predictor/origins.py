@@ -131,7 +131,7 @@ def _of_series(names: Sequence[str]) -> dict[str, Origin]:
     numbered = numbered_series(names).items()
     series = {stem: own for stem, own in numbered if len(own) >= LONG_SERIES or EMBEDDING_STEM.fullmatch(stem)}
     words = {stem: _first_word([stem]) or EMBEDDING for stem in series}
-    found = {}
+    found: dict[str, Origin] = {}
     for stem, own in series.items():
         shared = list(words.values()).count(words[stem]) > 1
         source = (re.sub(r"\W+", "_", stem).strip("_") or EMBEDDING) if shared else words[stem]

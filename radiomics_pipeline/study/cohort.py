@@ -19,6 +19,7 @@ from radiomics_pipeline.outcomes.kinds import read_outcome
 from radiomics_pipeline.outcomes.outcome import Outcome, Rows
 from radiomics_pipeline.outcomes.survival import Survival
 from radiomics_pipeline.predictor import Input
+from radiomics_pipeline.predictor.origins import may_be_empty
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.about import About
@@ -155,9 +156,14 @@ def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -
 
 
 def featureless_rows(columns: Columns, count: int) -> NDArray[np.bool_]:
-    """Mark those of the `count` rows whose image features are all empty, if there are any such columns."""
-    empty = [np.isnan(columns.cells[name]) for name, item in columns.inputs.items() if item.radiomic]
-    return np.all(empty, axis=0) if empty else np.zeros(count, bool)
+    """Mark those of the `count` rows whose image features are all empty, if there are any such columns.
+
+    Where the habitats' are the only features, a row without them is that of a tumour too small to divide.
+    """
+    features = [item for item in columns.inputs.values() if item.radiomic]
+    if all(map(may_be_empty, features)):
+        return np.zeros(count, bool)
+    return np.all([np.isnan(columns.cells[item.name]) for item in features], axis=0)
 
 
 def comparable(outcome: Outcome) -> Floats:

@@ -86,6 +86,16 @@ def test_empty_habitats_cost_no_patient(study):
     assert validate(model, cohort(1, 80)[0], outcome="LN").tables["sets"]["patients"].item() == 80
 
 
+@pytest.mark.slow
+def test_they_cost_none_in_a_study_of_the_habitats_alone(tmp_path):
+    table = cohort(patients=100)[0].drop(columns="Age")
+    results = train(table, outcome="LN", radiomics="habitat*", recipe=QUICK, final="nomogram", jobs=1)
+    save(results.predictor, tmp_path / "model.zip")
+    table.loc[1, table.columns.str.contains("original")] = np.nan
+    assert results.tables["left-out"].empty
+    assert list(predict(tmp_path / "model.zip", table[:3])["risk"].isna()) == [False, True, False]
+
+
 def test_other_gaps_are_still_refused(study):
     table, _, model = study
     with pytest.raises(InputError, match=f'no column "habitat2_{NAMES[0]}"'):

@@ -6,23 +6,24 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from radiomics_pipeline.learn.fitting import Fit
 from radiomics_pipeline.learn.sample import Sample
-from radiomics_pipeline.study.crossvalidation import CrossValidated
 from radiomics_pipeline.study.evaluate.comparisons import DIFFERENCE, auc_tests, with_holm
-from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
+from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet, Risks
 
 
 def added_value_tables(
-    sets: Sequence[PredictionSet], validated: CrossValidated, tested: Sequence[Sample]
+    sets: Sequence[PredictionSet], fit: Fit, out_of_fold: Sequence[Risks], tested: Sequence[Sample]
 ) -> dict[str, pd.DataFrame]:
     """Return the table `added-value`, if there are several scores.
 
-    `sets` are cross-validation and then the test sets, and `tested` holds the patients of the latter.
+    `sets` are cross-validation and then the test sets. `out_of_fold` holds the blends' risks in each repeat of the
+    first, and `tested` the patients of the others.
     """
-    fit, rows = validated.fit, []
+    rows = []
     if not (additions := fit.additions.additions):
         return {}
-    repeats = [validated.addition_repeats, *([fit.addition_risks(patients)] for patients in tested)]
+    repeats = [out_of_fold, *([fit.addition_risks(patients)] for patients in tested)]
     for scored in (replace(one, repeats=risks) for one, risks in zip(sets, repeats, strict=True)):
         tests = auc_tests(scored, [addition.blends for addition in additions])
         for addition, test in zip(additions, tests, strict=True):
