@@ -6,7 +6,7 @@ from radiomics_pipeline.features.sources.registry import feature_origins
 from radiomics_pipeline.predictor import FINAL, Input, Predictor
 from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.study.apply.predict import scores_taken
-from radiomics_pipeline.tables.headers.names import spelling_key
+from radiomics_pipeline.tables.headers.names import is_extracted, spelling_key
 
 _FEATURES_SHOWN = 3
 
@@ -44,9 +44,12 @@ def describe_inputs(predictor: Predictor, model: str) -> str:
 
 def _features(predictor: Predictor, needed: list[Input]) -> tuple[list[str], list[str]]:
     """The features that a scan gives, and those that only a table can, such as an embedding from elsewhere."""
-    from_scans = set(map(spelling_key, feature_origins(predictor.extraction))) if predictor.extraction else set()
     names = [item.name for item in needed if predictor.is_measured(item)]
-    return [n for n in names if spelling_key(n) in from_scans], [n for n in names if spelling_key(n) not in from_scans]
+    if predictor.extraction is None:
+        return [], names
+    recorded = set(map(spelling_key, feature_origins(predictor.extraction)))
+    supplied = [name for name in names if not is_extracted(name) and spelling_key(name) not in recorded]
+    return [name for name in names if name not in supplied], supplied
 
 
 def _values(item: Input) -> str:
