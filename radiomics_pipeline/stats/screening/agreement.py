@@ -39,9 +39,12 @@ def icc_summary(readings: np.ndarray) -> dict[str, np.ndarray]:
         freedom = (k - 1) * (n - 1) * (of_readers + of_error) ** 2 / ((n - 1) * of_readers**2 + of_error**2)
         above, below = fdtri(n - 1, freedom, 0.975), fdtri(freedom, n - 1, 0.975)
         spread = k * readers + (k * n - k - n) * error
-        lower = n * (patients - above * error) / (above * spread + n * patients)
+        # With few patients `above` can be huge, so it divides.
+        lower = n * (patients / above - error) / (spread + n * patients / above)
         upper = n * (below * patients - error) / (spread + n * below * patients)
-    lower, upper = (np.where(value == 1, 1, limit) for limit in (lower, upper))
+    # Near zero degrees of freedom the approximation fails, and its interval misses the ICC itself.
+    sound = (lower <= value) & (value <= upper)
+    lower, upper = (np.where(value == 1, 1, np.where(sound, limit, np.nan)) for limit in (lower, upper))
     return {"icc": value, "lower": lower, "upper": upper, "patients": n}
 
 

@@ -77,3 +77,11 @@ def test_the_limits_of_the_icc_equal_psychs(data):
     found = icc_summary(ratings)
     expected = reference.loc["rating", ["icc", "lo95", "hi95"]].to_numpy(float)
     assert [found[key][0] for key in ("icc", "lower", "upper")] == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_limits_of_very_few_patients_hold_the_icc_or_are_empty():
+    found = icc_summary(np.random.default_rng(0).normal(size=(3, 2, 20000)) * 1e6)
+    given = ~np.isnan(found["lower"])
+    assert 0.9 < given.mean() < 1 and np.isnan(found["upper"][~given]).all()
+    assert ((found["lower"] <= found["icc"]) & (found["icc"] <= found["upper"]))[given].all()
