@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from radiomics_pipeline.batch.manifest import private_paths, read_manifest
+from radiomics_pipeline.batch.manifest import private_paths, read_manifest, region_of
 from radiomics_pipeline.batch.measure.cache import Cache
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.measure.measurement import Preview, SecondOutline
@@ -20,7 +20,6 @@ from radiomics_pipeline.features.sources.registry import feature_origins, measur
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import Table
-from radiomics_pipeline.tables.headers.names import spelling_key
 from radiomics_pipeline.tables.headers.privacy import without_words
 
 Place = tuple[str, str]  # an ID and a region's name
@@ -75,16 +74,15 @@ class _Reading:
 
 def entries_of(rows: list[Entry], protocol: Protocol, *, second_reader: bool = False) -> list[Entry]:
     """A manifest's rows of the protocol's regions, with its spelling of each and its label."""
-    spelt = {spelling_key(region): region for region in protocol.regions or ("",)}
     return [
         replace(
             entry,
-            region=spelt[key],
-            label=entry.label or protocol.label_of(spelt[key]),
+            region=region,
+            label=entry.label or protocol.label_of(region),
             mask2=entry.mask2 if second_reader else None,
         )
         for entry in rows
-        if (key := spelling_key(entry.region)) in spelt
+        if (region := region_of(entry.region, protocol)) is not None
     ]
 
 
@@ -130,10 +128,11 @@ def extract_table(
                         again.add(entry, values)
 
     if first.failures or second.failures:
-        paths = private_paths(table, id_column)
+        typed = private_paths(table, id_column)
+        paths = {(case, region_of(name, protocol)): own for (case, name), own in typed.items()}
         for failures in (first.failures, second.failures):
             for case, region in failures:
-                for path, private in paths.get((case, spelling_key(region)), ()):
+                for path, private in paths.get((case, region), ()):
                     failures[case, region] = without_words(failures[case, region], path, private)
 
     problems = first.problems()

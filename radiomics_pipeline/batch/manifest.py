@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from radiomics_pipeline.batch.measure.entry import Entry
+from radiomics_pipeline.recipe.protocol import UNNAMED, Protocol
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.tables import Table
 from radiomics_pipeline.tables.headers.names import (
@@ -67,6 +68,14 @@ def private_paths(table: Table, id_column: str | None) -> dict[tuple[str, str], 
 def region_names(table: Table) -> tuple[str, ...]:
     """In the order first met, each as it is first spelt."""
     return tuple(dict.fromkeys(filter(None, _regions(table))))
+
+
+def region_of(name: str, protocol: Protocol) -> str | None:
+    """A row's Region as the protocol spells it, or None if that does not measure it."""
+    spelt = {spelling_key(region): region for region in protocol.regions or [""]}
+    if "" in protocol.regions:
+        spelt[UNNAMED] = ""
+    return spelt.get(spelling_key(name))
 
 
 def regions_and_labels(table: Table) -> list[tuple[str, str]]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from radiomics_pipeline.batch.manifest import InferredManifest, is_manifest, region_names
+from radiomics_pipeline.batch.manifest import InferredManifest, is_manifest, region_names, region_of
+from radiomics_pipeline.batch.needed import needed_protocol
 from radiomics_pipeline.batch.protocols import (
     ExtractionOptions,
     check_same_features,
@@ -14,7 +15,7 @@ from radiomics_pipeline.batch.protocols import (
 from radiomics_pipeline.batch.regions.roles import require_paired, with_roles
 from radiomics_pipeline.features.sources.registry import feature_origins
 from radiomics_pipeline.predictor import Predictor
-from radiomics_pipeline.recipe.protocol import Origin, Protocol
+from radiomics_pipeline.recipe.protocol import UNNAMED, Origin, Protocol
 from radiomics_pipeline.recipe.regions import Rim, SeededPerturbations, rims_by_name
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import listed
@@ -44,16 +45,21 @@ def training_protocol(
     added = {name: own for one in (*recorded.values(), protocol) for name, own in one.added_sources.items()}
     protocol = protocol.with_rims(rims).model_copy(update={"added_sources": added})
     named = [*(theirs.regions for theirs in recorded.values()), *map(region_names, manifests)] or [protocol.regions]
-    if any(named) and not all(named):
-        raise InputError("Some of the tables name their regions and some do not. Give every manifest a Region column.")
+    stated = (*recorded.values(), protocol)
     regions = tuple({spelling_key(region): region for regions in named for region in regions}.values())
+    if any(named) and not all(named):
+        body = {spelling_key(region) for one in stated for region in one.body_composition}
+        if not body.issuperset(map(spelling_key, regions)):
+            raise InputError(
+                "Some of the tables name their regions and some do not. Give every manifest a Region column."
+            )
+        regions = ("", *regions)
     any_units = any(one.any_units for one in (protocol, *recorded.values()))
     # Tables of different structures leave the choice to each new manifest.
     label = (
         protocol.label if len({theirs.label for theirs in recorded.values() if theirs.tumour_regions}) <= 1 else None
     )
     settled = {"regions": regions, "any_units": any_units, "label": label, "perturbations": perturbations}
-    stated = (*recorded.values(), protocol)
     protocol = with_roles(
         protocol.model_copy(update=settled),
         [pair for one in stated for pair in one.changes],
@@ -71,7 +77,7 @@ def training_protocol(
 def model_protocol(tables: Sequence[Table], predictor: Predictor, *, any_units: bool) -> Protocol | None:
     """None if the model measures no scans."""
     features = [item.name for item in predictor.inputs if item.radiomic]
-    if (needed := predictor.scan_protocol) is not None:
+    if (needed := needed_protocol(predictor)) is not None:
         protocol = _without_typed_regions(ExtractionOptions(any_units=any_units).protocol(needed), tables, predictor)
         recorded = _recorded_protocols(tables)
         check_same_features(recorded, needed, "the model")
@@ -79,7 +85,7 @@ def model_protocol(tables: Sequence[Table], predictor: Predictor, *, any_units: 
             return None
         _check_labels(recorded, protocol)
         _check_measurable(tables, protocol, features)
-        _check_regions(tables, protocol, [region for theirs in recorded.values() for region in theirs.regions])
+        _check_regions(tables, protocol, [region for theirs in recorded.values() for region in theirs.regions or [""]])
         if manifests := list(filter(is_manifest, tables)):
             require_paired(protocol, [*(theirs.regions for theirs in recorded.values()), *map(region_names, manifests)])
         return protocol
@@ -178,8 +184,10 @@ def _recorded_protocols(tables: Sequence[Table]) -> dict[str, Protocol]:
 
 def _check_regions(tables: Sequence[Table], protocol: Protocol, measured: list[str]) -> None:
     manifests = list(filter(is_manifest, tables))
-    given = {spelling_key(region) for region in measured + [name for t in manifests for name in region_names(t)]}
-    absent = [region for region in protocol.regions if spelling_key(region) not in given]
+    given = {region_of(name, protocol) for name in measured}
+    given |= {region for table in manifests for region in regions_in(table, protocol)}
+    listed_regions = protocol.listed_regions or (UNNAMED,)
+    absent = [region or UNNAMED for region in protocol.regions if region not in given]
     for table in manifests:
         if isinstance(table, InferredManifest) and region_names(table) and not protocol.regions:
             raise InputError(
@@ -194,12 +202,12 @@ def _check_regions(tables: Sequence[Table], protocol: Protocol, measured: list[s
             )
         if protocol.regions and (absent or not regions_in(table, protocol)):
             raise InputError(
-                f"{table.name} has no Region {', '.join(absent or protocol.regions)}, which the model was trained on. "
-                f"Give each patient a row for each of: {', '.join(protocol.regions)}."
+                f"{table.name} has no Region {', '.join(absent or listed_regions)}, which the model was trained on. "
+                f"Give each patient a row for each of: {', '.join(listed_regions)}."
             )
 
 
 def regions_in(table: Table, protocol: Protocol) -> tuple[str, ...]:
     """Those of the protocol's regions that this manifest has rows for, as the protocol spells them."""
-    own = set(map(spelling_key, region_names(table)))
-    return tuple(region for region in protocol.regions if spelling_key(region) in own)
+    own = {region_of(name, protocol) for name in region_names(table) or [""]}
+    return tuple(region for region in protocol.regions if region in own)

@@ -68,7 +68,8 @@ def read_tables(
     predictor: Predictor | None = None,
 ) -> list[Table]:
     """The tables with their IDs found, and their codes for unknown emptied. A folder gives its manifest."""
-    regions = protocol.regions if predictor and (protocol := predictor.scan_protocol or predictor.extraction) else ()
+    protocol = (predictor.scan_protocol or predictor.extraction) if predictor else None
+    regions = protocol.listed_regions if protocol else ()
     with at_fault("tables"):
         tables = [_read_source(source, id_column, encoding, regions) for source in sources]
     with at_fault("tables" if id_column is None else "id"):

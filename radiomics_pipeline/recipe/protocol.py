@@ -12,6 +12,7 @@ Engine = Literal["builtin", "pyradiomics"]
 VolumeKind = Literal["voxel", "mesh", "unspecified"]  # how a volume was measured, in the order of preference
 RADIOMICS = "radiomics"  # the source of the features that PyRadiomics defines, whichever engine computed them
 CHANGE = "change"  # the source of changes in those features; an added source's are "change_" and its name
+UNNAMED = "tumour"  # a manifest's name for a region without a prefix, where it stands beside fat or muscle
 
 
 class Origin(NamedTuple):
@@ -58,6 +59,11 @@ class Protocol(Settings):
     def tumour_regions(self) -> tuple[str, ...]:
         """The regions that give features. A patient's only region is named ""."""
         return tuple(region for region in self.regions or [""] if region not in self.body_composition)
+
+    @property
+    def listed_regions(self) -> tuple[str, ...]:
+        """The regions as a manifest names them. None if it needs no Region column."""
+        return tuple(region or UNNAMED for region in self.regions) if any(self.regions) else ()
 
     @property
     def body_columns(self) -> dict[str, tuple[str, BodyMeasure]]:

@@ -39,7 +39,7 @@ def form_with_scans(predictor: Predictor) -> PatientForm | None:
     if (protocol := predictor.scan_protocol) is None or not any(map(predictor.is_measured, needed)):
         return None
     typed = [item for item in needed if not predictor.is_measured(item)]
-    return PatientForm(FINAL, protocol.regions or ("",), _fields(predictor, FINAL, typed))
+    return PatientForm(FINAL, protocol.listed_regions or ("",), _fields(predictor, FINAL, typed))
 
 
 def form_without_scans(predictor: Predictor) -> PatientForm | None:

@@ -17,6 +17,7 @@ from scans.phantom import AFFINE, IMAGE, MASK, SPACING, save
 from workbench.test_outlines import PLANES
 
 from radiomics_pipeline.batch.protocols import read_protocol
+from radiomics_pipeline.predictor import Input, Predictor
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.workbench.jobs.launcher import Launcher
 from radiomics_pipeline.workbench.scans import network
@@ -79,10 +80,13 @@ def test_a_fault_stands_at_its_field(measure):
 
 
 def test_a_download_is_announced_only_if_it_would_happen(monkeypatch):
-    def lack(name):
-        return network.network_lack(Protocol(parameters={}, added_sources={"deep": UNSEEN | {"network": name}}))
+    def lack(name, feature="deep_0001"):
+        protocol = Protocol(parameters={}, added_sources={"deep": UNSEEN | {"network": name}})
+        inputs = (Input(name=feature, radiomic=True),)
+        return network.network_lack(Predictor.model_construct(inputs=inputs, extraction=protocol))
 
-    assert network.network_lack(hand_made.survival_model().extraction) is None
+    assert network.network_lack(hand_made.survival_model()) is None
+    assert lack(None, FEATURE) is None
     with monkeypatch.context() as without_the_extra:
         without_the_extra.setattr("radiomics_pipeline.features.sources.deep.network.find_spec", lambda name: None)
         assert "pip install" in lack(None).words and not lack(None).takes_folder

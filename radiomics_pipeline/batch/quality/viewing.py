@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from radiomics_pipeline.batch.manifest import region_of
 from radiomics_pipeline.batch.measure.cases import read_entry
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.measure.windows import margin_for
 from radiomics_pipeline.features.sources.registry import sources_of
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.tables.headers.names import spelling_key
 from segmentation_io import Case, Region, ScanError, Volume
 
 _WHOLE_SLICES = (16, 2**20, 2**20)  # voxels [z, y, x] around the masks
@@ -25,16 +25,11 @@ _whole: dict[ViewedScan, Volume] = {}
 _whole_lock = Lock()
 
 
-def region_of(entry: Entry, protocol: Protocol) -> str | None:
-    """The row's region as the protocol spells it, or None if that does not measure it."""
-    return {spelling_key(region): region for region in protocol.regions or [""]}.get(spelling_key(entry.region))
-
-
 class ViewedScan:
     """One row, read only as far as it is asked for. Several threads may ask at once."""
 
     def __init__(self, entry: Entry, protocol: Protocol) -> None:
-        region = region_of(entry, protocol) or entry.region
+        region = region_of(entry.region, protocol) or entry.region
         self._entry = replace(entry, region=region, label=entry.label or protocol.label_of(region))
         # The file's own axes would change no voxel, but would leave the directions unknown.
         self._protocol = protocol.model_copy(update={"as_stored": False})

@@ -16,7 +16,7 @@ def inputs_template(predictor: Predictor) -> pd.DataFrame:
     needed = predictor.sources(predictor.model(FINAL).input_names)
     measured, features = _features(predictor, needed)
     if measured and (protocol := predictor.scan_protocol):
-        features = ["Image", "Mask", *(["Region"] if protocol.regions else []), *features]
+        features = ["Image", "Mask", *(["Region"] if protocol.listed_regions else []), *features]
     return pd.DataFrame(columns=["ID", *(item.name for item in needed if not predictor.is_measured(item)), *features])
 
 
@@ -31,8 +31,8 @@ def describe_inputs(predictor: Predictor, model: str) -> str:
         columns["Image"] = "the CT scan: a file or a DICOM folder, relative to the table"
         whose = "the region's" if protocol.body_composition else "its tumour"
         columns["Mask"] = f"{whose} mask; if that holds several structures, name one in a column Label"
-        if protocol.regions:
-            columns["Region"] = f"a row for each of: {', '.join(protocol.regions)}"
+        if protocol.listed_regions:
+            columns["Region"] = f"a row for each of: {', '.join(protocol.listed_regions)}"
         for name in predictor.body_inputs:
             region, _ = protocol.body_columns[name]
             columns[name] = f"or, in place of the row for {region}, {_values(predictor.by_name[name])}"

@@ -7,6 +7,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
+from radiomics_pipeline.batch.needed import unmeasured_columns
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.predictor import Input, Predictor, Values
 from radiomics_pipeline.predictor.known import Extent, KnownOutline, Profile, Quantity, outline_of
@@ -60,7 +61,8 @@ def learn_outlines(predictor: Predictor, training: Sample, scans: ScanFacts) -> 
     scores = {score.name for score in predictor.rad_scores}
     taken = [item for item in predictor.inputs if item.radiomic and item.name not in scores]
     regions = {region for item in taken for region in outlines_of(predictor, item)}
-    features = [item for item in training.inputs if item.radiomic]
+    unmeasured = unmeasured_columns(predictor)
+    features = [item for item in training.inputs if item.radiomic and item.name not in unmeasured]
     if predictor.harmoniser:  # The model can free only its own features of their site's effect.
         features = [item for item in features if item.volume or item.name in predictor.by_name]
     values, found = harmonised(predictor, training.values), {}

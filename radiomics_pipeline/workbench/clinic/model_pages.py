@@ -58,7 +58,7 @@ def model_page(visit: Visit) -> Response:
         "clinic/model.html",
         predictor=predictor,
         about=describe(predictor),
-        lack=network_lack(predictor.scan_protocol),
+        lack=network_lack(predictor),
         with_scans=form_with_scans(predictor),
         without_scans=form_without_scans(predictor),
     )

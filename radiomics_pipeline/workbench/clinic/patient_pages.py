@@ -51,7 +51,7 @@ def patient_page(visit: Visit) -> Response:
     shown: dict[str, Any] = {"patient": patient, "predictor": predictor, "asked": asked, "about": about, "stage": stage}
     shown |= {"row": row, "result": row and patient_result(predictor, about, row)}
     shown |= {"record": study.result(patient.folder), "files_changed": _files_changed(visit, patient)}
-    shown["lack"] = network_lack(predictor.scan_protocol) if stage == "values" and patient.with_scans else None
+    shown["lack"] = network_lack(predictor) if stage == "values" and patient.with_scans else None
     return visit.render("clinic/patient.html", **shown)
 
 

@@ -91,12 +91,15 @@ class Review:
 
     def _rows(self, patient: Patient) -> list[tuple[object, list[Path]]]:
         """For each row, what chooses its scan and structure, and its masks' files."""
+        from radiomics_pipeline.batch.manifest import region_of
+
         rows: list[tuple[object, list[Path]]] = []
-        usual_label = self.cases.protocol.label if self.cases.protocol else None
+        protocol = self.cases.protocol
         for entry in sorted((self.cases.entries[row] for row in patient.rows), key=lambda entry: entry.region):
             # The study's folder may move, with any scans in it.
             image = str(entry.image).removeprefix(str(self._folder))
             masks = [file for mask in (entry.mask, entry.mask2) if mask for file in _files_of(mask)]
+            usual_label = protocol.label_of(region_of(entry.region, protocol) or "") if protocol else None
             rows.append(((entry.region, image, entry.series, entry.label or usual_label), masks))
         return rows
 

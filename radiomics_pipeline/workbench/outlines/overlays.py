@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from radiomics_pipeline.batch.manifest import region_of
 from radiomics_pipeline.batch.maps.reading import list_maps
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.quality.layers import LAYER_TITLES
-from radiomics_pipeline.batch.quality.viewing import region_of
 from radiomics_pipeline.recipe.protocol import Protocol
 
 MAP_KEY = "map:"  # before a feature's name
@@ -13,7 +13,7 @@ MAP_KEY = "map:"  # before a feature's name
 
 def overlays_of(entry: Entry, protocol: Protocol | None, maps: Path | None) -> list[dict[str, str]]:
     """The key, the title and the group of each overlay on offer."""
-    if protocol is None or region_of(entry, protocol) not in protocol.tumour_regions:
+    if protocol is None or region_of(entry.region, protocol) not in protocol.tumour_regions:
         return []
     kinds = [*(["rims"] if protocol.named_rims else []), *protocol.added_sources]
     offered = [(kind, LAYER_TITLES[kind], "Parts") for kind in kinds if kind in LAYER_TITLES]
@@ -23,5 +23,5 @@ def overlays_of(entry: Entry, protocol: Protocol | None, maps: Path | None) -> l
 
 def maps_of(entry: Entry, protocol: Protocol | None, maps: Path | None) -> dict[str, Path]:
     """The row's maps, by feature."""
-    region = region_of(entry, protocol) if protocol else None
+    region = region_of(entry.region, protocol) if protocol else None
     return list_maps(maps, entry.id, region) if maps and region is not None else {}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from radiomics_pipeline.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from radiomics_pipeline.recipe.protocol import Protocol
+    from radiomics_pipeline.predictor import Predictor
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,11 @@ def what_to_install() -> str:
     return ""
 
 
-def network_lack(protocol: Protocol | None) -> Lack | None:
-    """None if the protocol needs no network, or has it at hand. It makes no request."""
-    if protocol is None or "deep" not in protocol.added_sources:
+def network_lack(predictor: Predictor) -> Lack | None:
+    """None if the model needs no network, or has it at hand. It makes no request."""
+    from radiomics_pipeline.batch.needed import needed_protocol
+
+    if (protocol := needed_protocol(predictor)) is None or "deep" not in protocol.added_sources:
         return None
     from radiomics_pipeline.features.sources.deep.folders import recorded_folder
     from radiomics_pipeline.features.sources.deep.source import DeepFeatures

@@ -43,7 +43,7 @@ def page(visit: Visit) -> Response:
         cohort=cohort,
         columns=columns,
         model=model,
-        lack=network_lack(model.scan_protocol) if model else None,
+        lack=network_lack(model) if model else None,
         problem=problem,
         validations=validations,
         changed={one.key: validation_changes(study, one) for one in validations},
