@@ -13,7 +13,8 @@ EMBEDDING = "embedding"  # the source of columns that are named by their numbers
 SLICE, HABITATS = "slice", "habitats"
 # What stands before the numbers of an embedding's columns. Under any other name, a series must be long to be one.
 EMBEDDING_STEM = re.compile(
-    r"(?i)(?:f|(?:.*[\W_])?(?:deep|dl|cnn|emb|embed|embedding|feat|feature|latent|dim|vit|[a-z]+net\d*))?[\W_]*"
+    r"(?i)(?:f|(?:.*[\W_])?(?:deep|dl|cnn|emb|embed|embeddings?|feats?|features?|latent|dim|vit|clip|dino"
+    r"|(?!signet)[a-z]+net\d*))?[\W_]*"
 )
 LONG_SERIES = 50
 

@@ -147,7 +147,7 @@ BODY_MEASURES = (
 class Tissue(Settings):
     """The voxels of a mask that count: those within `hu_range`, or all of them."""
 
-    hu_range: tuple[float, float] | None
+    hu_range: tuple[float, float] | None = None  # A model file leaves out what is None.
 
     @field_validator("hu_range")
     @classmethod

@@ -67,7 +67,7 @@ def _is_embedding(stem: str, columns: Sequence[Floats]) -> bool:
         )
     if len(columns) < LONG_SERIES or mentions(stem, "clinical", "laboratory"):
         return False
-    many = len(columns) >= _FEWEST_UNTYPED and 2 * sum(map(_is_measured, varying)) > len(varying)
+    many = len(columns) >= _FEWEST_UNTYPED and 2 * sum(map(_has_fractions, varying)) > len(varying)
     return many or _mostly_computed(varying)
 
 
@@ -76,8 +76,11 @@ def _mostly_computed(columns: Sequence[Floats]) -> bool:
 
 
 def _is_measured(values: Floats) -> bool:
-    known = values[~np.isnan(values)]
-    return bool((known % 1).any()) or len(np.unique(known)) > _MOST_RATINGS
+    return _has_fractions(values) or len(np.unique(values[~np.isnan(values)])) > _MOST_RATINGS
+
+
+def _has_fractions(values: Floats) -> bool:
+    return bool((values[~np.isnan(values)] % 1).any())
 
 
 def _is_computed(values: Floats) -> bool:

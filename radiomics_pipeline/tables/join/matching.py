@@ -151,7 +151,8 @@ def _unmatched(ids: list[str], members: dict[str, set[str]]) -> tuple[dict[str, 
 def _nothing_in_common(tables: Sequence[Table], stacks: list[list[int]], hints: list[str]) -> InputError:
     one, other = (tables[stack[0]] for stack in stacks[:2])
     odd = [column for a, b in [(one, other), (other, one)] for column in a.columns if not b.find(column)]
-    if not hints and 2 * len(odd) < len(one.columns):
+    same_features = any(is_feature(column) and other.find(column) for column in one.columns)
+    if not hints and odd and (same_features or 2 * len(odd) < len(one.columns)):
         hints = [f"To be stacked instead, they need the same columns; they differ in {', '.join(odd[:5])}."]
     names = ", ".join(_shown(tables, at) for at in range(len(tables)))
     return InputError(" ".join([f"No ID is in every one of {names}.", *hints, "IDs must match exactly, as text."]))

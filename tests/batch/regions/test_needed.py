@@ -9,7 +9,7 @@ from features.tiny_network import UNSEEN
 from radiomics_pipeline import InputError, extract, predict, train
 from radiomics_pipeline.batch.needed import needed_protocol
 from radiomics_pipeline.commands.outputs.input_template import describe_inputs
-from radiomics_pipeline.predictor import FINAL, Input, Predictor
+from radiomics_pipeline.predictor import FINAL, Input, Predictor, load, save
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.recipe.regions import Rim
 from radiomics_pipeline.report.patient_form import form_with_scans
@@ -51,10 +51,11 @@ def test_body_composition_joins_a_table_that_names_no_region(tmp_path):
     tumours, muscles = scans[::2].drop(columns="Region"), scans[1::2].drop(columns="LN")
     tables = [tmp_path / "f.csv", tmp_path / "body.csv"]
     extract(tumours, tables[0], params=params(tmp_path), largest_slice=True, jobs=1)
-    extract(muscles, tables[1], body_composition="muscle", jobs=1)
+    extract(muscles, tables[1], body_composition="muscle=all", jobs=1)
     recipe = {"final": "nomogram", "learners": {}, "selection": {"force": ["muscle_area_cm2"]}}
     results = train(tables, outcome="LN", recipe=recipe, ignore="slice_*", jobs=1)
-    model = results.predictor
+    save(results.predictor, tmp_path / "model.zip")
+    model = load(tmp_path / "model.zip")
     assert MEAN in model.by_name and form_with_scans(model).regions == ("tumour", "muscle")
     assert "a row for each of: tumour, muscle\n" in describe_inputs(model, FINAL)
 
