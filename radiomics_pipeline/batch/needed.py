@@ -1,9 +1,11 @@
 """What a model needs of all that its study measured."""
 
+from collections.abc import Iterable
+
 from radiomics_pipeline.features.sources.registry import feature_origins
-from radiomics_pipeline.predictor import Predictor
+from radiomics_pipeline.predictor import Input, Predictor
 from radiomics_pipeline.recipe.protocol import Protocol
-from radiomics_pipeline.tables.headers.names import spelling_key
+from radiomics_pipeline.tables.headers.names import is_extracted, spelling_key
 
 
 def needed_protocol(predictor: Predictor) -> Protocol | None:
@@ -36,6 +38,16 @@ def unmeasured_columns(predictor: Predictor) -> set[str]:
     if predictor.extraction is None or (needed := needed_protocol(predictor)) is None:
         return set()
     return feature_origins(predictor.extraction).keys() - feature_origins(needed).keys()
+
+
+def given_by_scans(predictor: Predictor, items: Iterable[Input]) -> tuple[list[str], list[str]]:
+    """Of these inputs' features, those that a scan gives, and those that only a table can, such as an embedding."""
+    names = [item.name for item in items if predictor.is_measured(item)]
+    if predictor.extraction is None:
+        return [], names
+    recorded = _columns(predictor.extraction)
+    supplied = [name for name in names if not is_extracted(name) and spelling_key(name) not in recorded]
+    return [name for name in names if name not in supplied], supplied
 
 
 def _columns(protocol: Protocol) -> set[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from radiomics_pipeline.batch.needed import given_by_scans
 from radiomics_pipeline.predictor import FINAL, NOMOGRAM, Input, Predictor
 from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.calculator.fields import choices_of, label_without_unit, range_text
@@ -34,9 +35,10 @@ class PatientForm:
 
 
 def form_with_scans(predictor: Predictor) -> PatientForm | None:
-    """Return the form of a patient whose scans are at hand. There is none if the model cannot measure scans."""
+    """Return the form of a patient whose scans are at hand. There is none unless scans give all its features."""
     needed = predictor.sources(predictor.model(FINAL).input_names)
-    if (protocol := predictor.scan_protocol) is None or not any(map(predictor.is_measured, needed)):
+    measured, from_elsewhere = given_by_scans(predictor, needed)
+    if (protocol := predictor.scan_protocol) is None or not measured or from_elsewhere:
         return None
     typed = [item for item in needed if not predictor.is_measured(item)]
     return PatientForm(FINAL, protocol.listed_regions or ("",), _fields(predictor, FINAL, typed))

@@ -7,9 +7,10 @@ from cohorts import FEW_FOLDS, risks
 from features.tiny_network import save_tiny_network
 from scans.phantom import IMAGE, MASK, save
 
-from radiomics_pipeline import extract, predict, train
+from radiomics_pipeline import InputError, extract, predict, train
 from radiomics_pipeline.commands.outputs.input_template import inputs_template
 from radiomics_pipeline.predictor import save as save_model
+from radiomics_pipeline.report.patient_form import form_with_scans
 from radiomics_pipeline.report.sections.methods import methods
 
 pytestmark = pytest.mark.slow
@@ -75,6 +76,13 @@ def test_predict_repeats_the_test_patients_risks_from_their_scans(study):
     found = predict(folder / "model.zip", [scans[3 * TRAINED :], others[TRAINED:]], extrapolate=True, jobs=1)
     assert list(found["risk"]) == pytest.approx(list(risks(results)[found["ID"]]), abs=1e-9)
     assert found["note"].str.contains("too small to measure").any()
+
+
+def test_scans_cannot_stand_for_an_embedding_from_elsewhere(study):
+    folder, _, others, results = study
+    assert form_with_scans(results.predictor) is None
+    with pytest.raises(InputError, match=r'no column "emb_0".* Add what is missing'):
+        predict(folder / "model.zip", [folder / "f.csv", others[["ID", "LN"]]])
 
 
 def test_the_test_patients_scans_and_outcomes_change_nothing_fitted(study):

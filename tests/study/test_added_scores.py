@@ -124,12 +124,21 @@ def embedding(ids, stem, width, seed):
     return pd.DataFrame(values, columns=[f"{stem}{n}" for n in range(width)]).assign(ID=list(ids))
 
 
-@pytest.mark.parametrize(("stem", "width"), [("deep_", 16), ("emb_", 32), ("f", 64), ("", 64), ("x", 128)])
+@pytest.mark.parametrize(
+    ("stem", "width"), [("deep_", 16), ("emb_", 32), ("f", 64), ("", 64), ("x", 128), ("features.", 20)]
+)
 def test_an_embedding_is_not_clinical(stem, width, tmp_path):
     clinical = cohort(patients=40)[0][["ID", "Age", "LN"]]
     embedding(clinical["ID"], stem, width, 0).set_index("ID").to_csv(tmp_path / "e.csv")
     roles = inspect([clinical, tmp_path / "e.csv"], outcome="LN").set_index("column")["role"]
     assert list(roles.index[roles == "clinical"]) == ["Age"] and (roles == "feature").sum() == width
+
+
+@pytest.mark.parametrize(("stem", "width"), [("item", 30), ("Q", 120), ("signet", 10)])
+def test_a_questionnaire_is_no_embedding(stem, width):
+    clinical = cohort(patients=40)[0][["ID", "LN"]]
+    answers = pd.DataFrame(np.random.default_rng(0).integers(0, 101, (40, width))).add_prefix(stem)
+    assert "feature" not in set(inspect(clinical.join(answers), outcome="LN")["role"])
 
 
 @pytest.mark.slow

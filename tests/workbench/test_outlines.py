@@ -1,5 +1,6 @@
 import os
 import re
+from dataclasses import replace
 
 import nibabel as nib
 import numpy as np
@@ -10,6 +11,7 @@ from scans import exports
 from scans.phantom import AFFINE, IMAGE, MASK, SPACING, save
 
 from radiomics_pipeline import extract, inspect
+from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.workbench.outlines.decisions import Review
 
 SECOND = np.roll(MASK, (4, 6), axis=(1, 2))
@@ -88,6 +90,16 @@ def test_a_decision_goes_out_of_date_with_its_outline(server, folder):
     assert "nothing was recorded" in decide(server, 0, decision="accept", stamp="earlier").text
     decide(server, 0, decision="accept")
     assert "Out of date" not in server.get("/outlines/").text
+
+
+def test_the_tumours_label_is_no_part_of_a_decision_on_muscle(folder):
+    (folder / "manifest.csv").write_text("ID,Region,Image,Mask\nP1,gtv,ct.nii,mask.nii\nP2,Muscle,ct.nii,mask.nii")
+    review, stamps = Review(folder), []
+    for label in ("1", "2"):
+        roles = {"regions": ("gtv", "muscle"), "body_composition": {"muscle": {}}}
+        review.cases = replace(review.cases, protocol=Protocol(parameters={}, label=label, **roles))
+        stamps.append([review.stamp(review.cases.patients[case]) for case in ("P1", "P2")])
+    assert stamps[0][0] != stamps[1][0] and stamps[0][1] == stamps[1][1]
 
 
 def test_slices_of_a_file_that_has_changed_are_not_mixed_in(server, folder):

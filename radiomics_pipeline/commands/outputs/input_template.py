@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from radiomics_pipeline.features.sources.registry import feature_origins
+from radiomics_pipeline.batch.needed import given_by_scans
 from radiomics_pipeline.predictor import FINAL, Input, Predictor
 from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.study.apply.predict import scores_taken
-from radiomics_pipeline.tables.headers.names import is_extracted, spelling_key
 
 _FEATURES_SHOWN = 3
 
@@ -14,7 +13,7 @@ _FEATURES_SHOWN = 3
 def inputs_template(predictor: Predictor) -> pd.DataFrame:
     """An empty table with the columns that `predict` needs for the final model."""
     needed = predictor.sources(predictor.model(FINAL).input_names)
-    measured, features = _features(predictor, needed)
+    measured, features = given_by_scans(predictor, needed)
     if measured and (protocol := predictor.scan_protocol):
         features = ["Image", "Mask", *(["Region"] if protocol.listed_regions else []), *features]
     return pd.DataFrame(columns=["ID", *(item.name for item in needed if not predictor.is_measured(item)), *features])
@@ -24,7 +23,7 @@ def describe_inputs(predictor: Predictor, model: str) -> str:
     """One line for each column, with what it may hold."""
     needed = predictor.sources(predictor.model(model).input_names)
     columns = {"ID": "any text"} | {item.name: _values(item) for item in needed if not predictor.is_measured(item)}
-    measured, features = _features(predictor, needed)
+    measured, features = given_by_scans(predictor, needed)
     if features:
         columns["features"] = f"{len(features)} columns: {abridged(features, _FEATURES_SHOWN)}"
     if measured and (protocol := predictor.scan_protocol):
@@ -40,16 +39,6 @@ def describe_inputs(predictor: Predictor, model: str) -> str:
         columns[score] = "or, in place of what the scan gives, this score as predict wrote it"
     width = max(map(len, columns))
     return "\n".join(f"  {name:{width}}  {values}" for name, values in columns.items())
-
-
-def _features(predictor: Predictor, needed: list[Input]) -> tuple[list[str], list[str]]:
-    """The features that a scan gives, and those that only a table can, such as an embedding from elsewhere."""
-    names = [item.name for item in needed if predictor.is_measured(item)]
-    if predictor.extraction is None:
-        return [], names
-    recorded = set(map(spelling_key, feature_origins(predictor.extraction)))
-    supplied = [name for name in names if not is_extracted(name) and spelling_key(name) not in recorded]
-    return [name for name in names if name not in supplied], supplied
 
 
 def _values(item: Input) -> str:

@@ -6,7 +6,7 @@ import pytest
 from batch.regions.trunk import params, rows, trunk
 from features.tiny_network import UNSEEN
 
-from radiomics_pipeline import InputError, extract, predict, train
+from radiomics_pipeline import InputError, extract, inspect, predict, train
 from radiomics_pipeline.batch.needed import needed_protocol
 from radiomics_pipeline.commands.outputs.input_template import describe_inputs
 from radiomics_pipeline.predictor import FINAL, Input, Predictor, load, save
@@ -71,3 +71,10 @@ def test_body_composition_joins_a_table_that_names_no_region(tmp_path):
         predict(model, scans.replace({"Tumour": "venous"}))
     with pytest.raises(InputError, match="name their regions and some do not"):
         train([tables[0], muscles], outcome="LN", recipe=recipe)
+
+
+def test_two_hospitals_are_told_which_addition_only_one_has():
+    one = pd.DataFrame({"ID": ["A"], MEAN: 1.5})
+    other = one.assign(ID="B", **{f"deep_000{number}": 0.5 for number in range(1, 5)})
+    with pytest.raises(InputError, match="they differ in deep_0001"):
+        inspect([one, other])

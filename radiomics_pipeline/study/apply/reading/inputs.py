@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from radiomics_pipeline.batch.needed import given_by_scans
 from radiomics_pipeline.predictor import Input, Model, Predictor
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
@@ -111,7 +112,7 @@ def _refuse_absent(predictor: Predictor, names: Iterable[str], table: Joined) ->
     if absent := [name for name in names if not table.find(name)]:
         absent.sort(key=lambda name: predictor.by_name[name].radiomic)  # a thousand features would hide the rest
         listed = abridged((f'"{name}"' for name in absent), 5)
-        scans = predictor.extraction is not None and any(predictor.is_measured(predictor.by_name[n]) for n in absent)
+        scans, _ = given_by_scans(predictor, predictor.sources(absent))
         remedy = "Add Image and Mask columns, or the features" if scans else "Add what is missing"
         raise InputError(f"{table.name} has no column {listed}, which the model needs. {remedy}. {_LISTING}")
 
