@@ -28,6 +28,9 @@ def performance_text(predictor: Predictor, measured: Performance | None, endpoin
             f"Its {outcome.concordance_name} was {_with_interval(concordance)}, "
             "where 0.5 is a coin toss and 1 is perfect."
         )
+        if outcome.kind != "binary":
+            worse = f"{had(predictor)} first" if outcome.follow_up else "had the higher level"
+            sentences.append(f"That is how often, of two patients, it gave the higher risk to the one who {worse}.")
     if not _shown_to_predict(predictor, measured):
         sentences.append("The study did not show that it does better than chance.")
     if outcome.kind != "binary":
@@ -50,9 +53,6 @@ def who_had_it(predictor: Predictor, events: int) -> str:
 
 def _by_endpoint(predictor: Predictor, measured: Performance, endpoints: Sequence[EndpointWords]) -> Iterator[str]:
     outcome = predictor.outcome
-    if outcome.concordance_metric in measured.metrics:
-        worse = f"{had(predictor)} first" if outcome.follow_up else "had the higher level"
-        yield f"That is how often, of two patients, it gave the higher risk to the one who {worse}."
     aucs = [
         f"{wording.number(auc.value)} {'at' if outcome.follow_up else 'for'} {endpoint.name}"
         for endpoint in endpoints

@@ -80,7 +80,7 @@ def patient_pages(predictor: Predictor, description: ModelDescription, patient: 
     sheet, picture_top = laid_out
     figure, width, height = sheet.figure(), A4_WIDTH * zoom, A4_HEIGHT * zoom
     for slot, jpeg in enumerate(list(patient.pictures.values())[:MOST_PICTURES]):
-        left, bottom = _picture_left(sheet, slot) / width, 1 - (picture_top + PICTURE) / height
+        left, bottom = _picture_left(sheet, patient, slot) / width, 1 - (picture_top + PICTURE) / height
         axes = figure.add_axes((left, bottom, PICTURE / width, PICTURE / height))
         axes.imshow(Image.open(io.BytesIO(jpeg)), interpolation="none")
         axes.set_anchor("SW")
@@ -93,8 +93,10 @@ def patient_pages(predictor: Predictor, description: ModelDescription, patient: 
     return [figure]
 
 
-def _picture_left(sheet: Sheet, slot: int) -> float:
-    return sheet.right - PICTURE - slot * (PICTURE + 8)
+def _picture_left(sheet: Sheet, patient: Patient, slot: int) -> float:
+    """The pictures read from left to right, so that an earlier scan stands before a later one."""
+    following = min(len(patient.pictures), MOST_PICTURES) - 1 - slot
+    return sheet.right - PICTURE - following * (PICTURE + 8)
 
 
 def _lay_out(
@@ -107,7 +109,7 @@ def _lay_out(
     _draw_result(sheet, description, patient)
     for slot, region in enumerate(list(patient.pictures)[:MOST_PICTURES]):
         caption = wrap(region or "Largest slice, outlined", PICTURE, 7.5)
-        sheet.write(caption, _picture_left(sheet, slot), picture_top + PICTURE + 1, 7.5, colour=GREY)
+        sheet.write(caption, _picture_left(sheet, patient, slot), picture_top + PICTURE + 1, 7.5, colour=GREY)
         sheet.y = max(sheet.y, picture_top + PICTURE + 7.5 * LEADING * len(caption))
     draw_values(sheet, predictor, description, patient)
     heading(sheet, "About this model")
@@ -149,8 +151,7 @@ def _draw_foot(sheet: Sheet, description: ModelDescription) -> None:
 
 def _draw_result(sheet: Sheet, description: ModelDescription, patient: Patient) -> None:
     """The patient and the risk, to the left of the pictures."""
-    pictures = min(len(patient.pictures), MOST_PICTURES)
-    width = (_picture_left(sheet, pictures - 1) - 12 if pictures else sheet.right) - MARGIN
+    width = (_picture_left(sheet, patient, 0) - 12 if patient.pictures else sheet.right) - MARGIN
     paragraph = partial(sheet.paragraph, width=width)
     paragraph(f"Patient {patient.id}", 12, bold=True)
     if np.isnan(patient.risk):
