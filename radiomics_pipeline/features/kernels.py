@@ -8,10 +8,9 @@ from radiomics_pipeline.runtime.compiler import compiler
 
 EPSILON = float(np.spacing(1.0))
 
-# Without fastmath: sums keep their order, so a voxel falls in the same bin on every processor.
+# Without fastmath: sums keep their order, so a voxel falls in the same bin on every processor. With it, a kernel that
+# another calls is reordered twice, and the run that compiles uses another copy of it than those that load the cache.
 kernel = compiler()
-# For sums whose last bit decides nothing: in any order, they can be vectorised.
-summing_kernel = compiler(fastmath={"reassoc", "contract", "nsz"})
 
 
 @kernel

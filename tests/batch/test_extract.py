@@ -173,11 +173,21 @@ def test_awkward_exports_give_the_same_features_or_are_refused(shared, tmp_path)
 
 
 @pytest.mark.slow
-def test_the_compile_is_announced_only_the_first_time(folder, monkeypatch):
+def test_the_first_run_announces_the_compile_and_gives_the_numbers_of_later_runs(folder, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(folder / "compiled"))
-    code = f"import radiomics_pipeline as r; r.extract({str(manifest(folder))!r}, params='ct-107')"
+    code = f"""
+import numpy as np, radiomics_pipeline as r
+from radiomics_pipeline.features import Parameters, extract_features
+from segmentation_io.volume import Region, Volume
+r.extract({str(manifest(folder))!r}, params='ct-107')
+for voxels in np.random.default_rng(0).normal(40, 200, (10, 9, 9, 9)):
+    case = Volume(voxels, (0, 0, 0), voxels.shape, (1.0, 1.0, 1.0)), Region(voxels > -200, (0, 0, 0))
+    print(extract_features(*case, Parameters.from_mapping({{}})))
+"""
     runs = [subprocess.run([sys.executable, "-c", code], capture_output=True, check=True) for _ in range(2)]
     assert [run.stderr.count(b"Compiling the feature engine") for run in runs] == [1, 0]
+    assert b"glcm_MCC" in runs[0].stdout
+    assert runs[0].stdout == runs[1].stdout
 
 
 def test_the_series_column_chooses_within_a_dicom_folder(folder):

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.features.kernels import kernel, summing_kernel
+from radiomics_pipeline.features.kernels import kernel
 
 _PROBES = 16  # per round of the search, which the processor tries side by side
 _ROUNDS = 11  # 16**-11 is 6e-14
@@ -37,7 +37,7 @@ def second_largest_magnitude(matrix: NDArray) -> float:
     return min(low, 1.0)
 
 
-@summing_kernel
+@kernel
 def _tridiagonalise(a: NDArray) -> tuple[NDArray, NDArray]:
     """Householder's reduction, from the last row up: the diagonal, and the square of the entry left of it."""
     diagonal, beside_squared = np.empty(len(a)), np.zeros(len(a))
@@ -53,13 +53,15 @@ def _tridiagonalise(a: NDArray) -> tuple[NDArray, NDArray]:
         length = math.copysign(math.sqrt(norm), v[n - 1])
         scale = 1 / (norm + length * v[n - 1])
         v[n - 1] += length
-        overlap = 0.0
-        for i in range(n):
-            product = 0.0
+        for j in range(n):
+            w[j] = 0.0
+        for i in range(n):  # the matrix is symmetric, so its rows serve as columns, and this loop can be vectorised
+            v_i = scale * v[i]
             for j in range(n):
-                product += a[i, j] * v[j]
-            w[i] = scale * product
-            overlap += w[i] * v[i]
+                w[j] += a[i, j] * v_i
+        overlap = 0.0
+        for j in range(n):
+            overlap += w[j] * v[j]
         for j in range(n):
             w[j] -= scale * overlap / 2 * v[j]
         for i in range(n):

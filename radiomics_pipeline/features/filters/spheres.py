@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from radiomics_pipeline.features.kernels import summing_kernel
+from radiomics_pipeline.features.kernels import kernel
 from radiomics_pipeline.features.prepare.resampling import Patch, spline_support
 from radiomics_pipeline.features.prepare.resegmentation import finite
 
@@ -62,7 +62,7 @@ def _coefficients(patch: Patch, reach: int, window: tuple[slice, ...]) -> NDArra
     return np.ascontiguousarray(image)
 
 
-@summing_kernel
+@kernel
 def _sample(coefficients: NDArray, places: NDArray, shifts: NDArray, weights: NDArray) -> NDArray:
     """A point has the same weights at every voxel, so a run of voxels along x shares its sums over z and y."""
     samples = np.empty((len(places), len(shifts)))
@@ -96,12 +96,12 @@ def _sample(coefficients: NDArray, places: NDArray, shifts: NDArray, weights: ND
     return samples
 
 
-@summing_kernel
+@kernel
 def _four(weights: NDArray, point: int, axis: int) -> tuple[float, float, float, float]:
     return weights[point, axis, 0], weights[point, axis, 1], weights[point, axis, 2], weights[point, axis, 3]
 
 
-@summing_kernel
+@kernel
 def _along(values: NDArray, at: int, step: int, w0: float, w1: float, w2: float, w3: float) -> float:
     second, third = at + step, at + step + step
     return w0 * values[at] + w1 * values[second] + w2 * values[third] + w3 * values[third + step]
