@@ -16,7 +16,7 @@ def needed_protocol(predictor: Predictor) -> Protocol | None:
     protocol = predictor.scan_protocol
     if protocol is None or not (protocol.added_sources or protocol.changes or protocol.named_rims):
         return protocol
-    taken = _columns(protocol) & set(map(spelling_key, predictor.by_name))
+    taken = _columns(protocol) & {spelling_key(item.name) for item in predictor.inputs}
 
     def if_enough(fewer: Protocol, otherwise: Protocol) -> Protocol:
         return fewer if taken <= _columns(fewer) else otherwise

@@ -71,6 +71,7 @@ def test_predict_repeats_the_test_patients_risks_from_their_scans(study):
     folder, scans, others, results = study
     sources = {item.source for item in results.predictor.inputs}
     assert sources >= {"radiomics", "slice", "habitats", "deep", "change", "emb"}
+    assert {item.region for item in results.predictor.inputs} >= {"pre_rim2mm", "post_inner1mm"}
     assert "muscle_area_cm2" in results.predictor.by_name
     assert {"Image", "Mask", "Region", "emb_11"} <= set(inputs_template(results.predictor))
     found = predict(folder / "model.zip", [scans[3 * TRAINED :], others[TRAINED:]], extrapolate=True, jobs=1)
@@ -88,6 +89,7 @@ def test_scans_cannot_stand_for_an_embedding_from_elsewhere(study):
 def test_the_test_patients_scans_and_outcomes_change_nothing_fitted(study):
     folder, _, others, results = study
     flipped = others.assign(LN=np.where(others["set"] == "test", 1 - others["LN"], others["LN"]))
+    flipped.iloc[TRAINED:, :12] += 1
     changed = study_of(
         [manifest(folder, 1), flipped], params=folder / "f.params.yaml", cache=folder / ".radiomics-cache"
     )

@@ -138,9 +138,9 @@ def test_training_needs_exactly_the_tables_rims(table):
 
 def test_a_model_accepts_further_rims_but_no_others(table):
     def checked(rim):
-        model = SimpleNamespace(
-            inputs=[SimpleNamespace(name=MEAN, radiomic=True)], scan_protocol=request(rim).protocol()
-        )
+        protocol = request(rim).protocol()
+        inputs = [SimpleNamespace(name=prefix + MEAN, radiomic=True) for prefix in protocol.prefixes]
+        model = SimpleNamespace(inputs=inputs, scan_protocol=protocol)
         return model_protocol([table], model, any_units=False)
 
     assert list(checked([15, -2]).named_rims) == ["rim15mm", "inner2mm"]

@@ -147,6 +147,8 @@ def test_long_labels_neither_overlap_nor_leave_the_page(chinese_font, inputs, pi
         boxes = [part.get_window_extent(renderer).padded(-0.5) for part in [*figure.texts, *figure.axes]]
     assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    lefts = [axes.get_position().x0 for axes in figure.axes if axes.images]
+    assert len(lefts) == pictures and lefts == sorted(lefts)
     printed = "".join("".join(text.get_text().split()) for text in figure.texts)
     assert all("".join(labels[name].split()) in printed for name in names)
 
