@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from radiomics_pipeline.features.subregions.clustering import cluster, moments, nearest_centre
 from radiomics_pipeline.features.subregions.core import NEIGHBOURS, Mask, Window, find_core, nearest_in_core
+from radiomics_pipeline.features.subregions.unblurring import unblur
 from segmentation_io.formats.window import values_in
 from segmentation_io.geometry.grid import Reorientation
 from segmentation_io.geometry.spacing import canonical_spacing
@@ -80,6 +81,9 @@ def _label(image: NDArray, inside: Mask, spacing: Spacing, count: int) -> NDArra
     labels = np.zeros(inside.shape, np.int8)
     labels[core] = _sharpen(nearest_centre(local, centres, variances), own, weights, window)
     labels[inside] = labels[nearest_in_core(core, inside, spacing)]
+    extremes = np.quantile(image[inside], [OUTLIER_SHARE, 1 - OUTLIER_SHARE], method="nearest")
+    values = image.clip(min(low, extremes[0]), max(high, extremes[1])) - low
+    labels[inside] = unblur(values, inside, labels[inside], centres.shape[1], spacing)
     sizes, sums = (np.bincount(labels[inside], terms, centres.shape[1]) for terms in (None, image[inside]))
     means = np.where(sizes > 0, sums / sizes.clip(1), centres[0] + low)  # an emptied habitat keeps its place
     return np.where(inside, np.argsort(np.argsort(means, stable=True))[labels] + 1, 0)
