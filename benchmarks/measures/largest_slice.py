@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import radiomics
+from radiomics.featureextractor import RadiomicsFeatureExtractor
 from threadpoolctl import threadpool_limits
 
 from radiomics_pipeline.features.sources.builtin import BuiltinEngine
@@ -20,6 +21,21 @@ from radiomics_pipeline.features.sources.largest_slice import LargestSlice
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
 from features import oracle
+
+
+def on_whole_scan(voxels: np.ndarray, mask: np.ndarray, spacing: tuple, level: int, mapping: dict) -> float:
+    """PyRadiomics' seconds as it is usually run: with force2D, on the 3D scan and a mask of the one slice."""
+    outline = np.zeros(mask.shape, np.uint8)
+    outline[level] = mask[level]
+    extractor = RadiomicsFeatureExtractor(**mapping["setting"] | {"force2D": True, "additionalInfo": False})
+    extractor.enabledImagetypes = mapping["imageType"]
+    extractor.enabledFeatures = {
+        "shape2D" if name == "shape" else name: own for name, own in mapping["featureClass"].items()
+    }
+    images = oracle.as_image(voxels, spacing), oracle.as_image(outline, spacing)
+    start = time.process_time()
+    extractor.execute(*images)
+    return time.process_time() - start
 
 
 def compare(manifest: Path, preset: str, cases: int | None) -> bool:
@@ -35,15 +51,18 @@ def compare(manifest: Path, preset: str, cases: int | None) -> bool:
         ours = source.measure(*case)
         middle = time.process_time()
         reference = oracle.reference_slice_features(voxels[level], mask[level], spacing[1:], mapping)
-        seconds.append((middle - start, time.process_time() - middle))
+        seconds.append(
+            (middle - start, time.process_time() - middle, on_whole_scan(voxels, mask, spacing, level, mapping))
+        )
         if wrong := oracle.disagreements(ours, reference):
             differing += 1
             print(f"{row['ID']}: {len(wrong)} features differ, such as {list(wrong.items())[:2]}")
         else:
             worst = max(worst, *oracle.relative_errors(ours, reference).values())
-    own, theirs = np.mean(seconds[1:], axis=0) * 1000
+    own, theirs, whole = np.mean(seconds[1:], axis=0) * 1000
     print(f"{manifest.parent.name}, {preset}: {differing} of {len(rows)} cases differ; the others by {worst:.1e}")
     print(f"  {own:.1f} ms a case, against {theirs:.0f} ms: {theirs / own:.1f} times faster")
+    print(f"  against {whole:.0f} ms with force2D on the 3D scan: {whole / own:.1f} times faster")
     return differing == 0
 
 
@@ -51,10 +70,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("manifests", nargs="+", type=Path)
     parser.add_argument("--cases", type=int, help="only the first so many of each manifest")
+    parser.add_argument("--params", nargs="+", default=["ct-107", "ct-1130"])
     arguments = parser.parse_args()
     radiomics.setVerbosity(60)
     with threadpool_limits(1):
-        agreed = [compare(one, name, arguments.cases) for one in arguments.manifests for name in ("ct-107", "ct-1130")]
+        agreed = [compare(one, name, arguments.cases) for one in arguments.manifests for name in arguments.params]
     return 0 if all(agreed) else 1
 
 

@@ -35,23 +35,50 @@ def shape_2d_features(inside: NDArray[np.bool_], spacing: tuple[float, ...], fla
             f"{'zyx'[flat_axis]}. List the classes that you want under featureClass, with shape in place of shape2D, "
             "or check force2Ddimension."
         )
-    plane = np.pad(inside.squeeze(flat_axis), 1)
-    height, width = np.delete(spacing, flat_axis)
-    area, perimeter = _area_and_perimeter(plane, height, width)
+    plane = inside.squeeze(flat_axis)
+    height, width = (step for axis, step in enumerate(spacing) if axis != flat_axis)
+    cells, vertices, covariance = _survey(np.ascontiguousarray(plane))
+    area, perimeter = _area_and_perimeter(cells.tolist(), height, width)
     sphericity = 2 * math.sqrt(math.pi * area) / perimeter
-    vertices = np.concatenate([np.argwhere(np.diff(plane[None], axis=axis)) + np.eye(3)[axis] / 2 for axis in (1, 2)])
-    _, minor, major = _axis_lengths(inside, spacing)
+    diameter = _farthest(vertices[_hull_corners(vertices)] * (0, height / 2, width / 2), False)
+    minor, major = _principal_lengths(covariance * np.outer((height, width), (height, width)))
     return (
         *(area, np.count_nonzero(inside) * height * width, perimeter, perimeter / area, sphericity, 1 / sphericity),
-        *(_diameters(vertices, (1, height, width))[0], major, minor, minor / major),
+        *(diameter, major, minor, minor / major),
     )
 
 
-def _area_and_perimeter(plane: NDArray[np.bool_], height: float, width: float) -> tuple[float, float]:
-    """Marching squares, by counting the kinds of 2 x 2 cell. Pixels that share only a corner stay apart."""
-    a, b, c, d = plane[:-1, :-1], plane[:-1, 1:], plane[1:, :-1], plane[1:, 1:]
-    _, one, two, three, four = np.bincount(np.sum([a, b, c, d], axis=0).ravel(), minlength=5)
-    level, upright = np.count_nonzero((a == b) & (c == d) & (a != c)), np.count_nonzero((a == c) & (b == d) & (a != b))
+@kernel
+def _survey(plane: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """The count of each of the 16 kinds of 2 x 2 cell, the outline's vertices, and the pixels' covariance.
+
+    The vertices are (0, row, column) in half pixels, sorted.
+    """
+    padded = np.zeros((plane.shape[0] + 2, plane.shape[1] + 2), np.uint8)
+    padded[1:-1, 1:-1] = plane
+    cells, vertices = np.zeros(16, np.int64), []
+    count = down = across = down_squared = across_squared = product = 0
+    for y in range(len(padded) - 1):
+        for x in range(padded.shape[1] - 1):
+            cells[padded[y, x] + 2 * padded[y, x + 1] + 4 * padded[y + 1, x] + 8 * padded[y + 1, x + 1]] += 1
+            if padded[y, x] != padded[y, x + 1]:
+                vertices.append((0, 2 * y, 2 * x + 1))
+            if padded[y, x]:
+                count, down, across = count + 1, down + y, across + x
+                down_squared, across_squared, product = down_squared + y * y, across_squared + x * x, product + y * x
+        for x in range(padded.shape[1]):
+            if padded[y, x] != padded[y + 1, x]:
+                vertices.append((0, 2 * y + 1, 2 * x))
+    covariance = np.empty((2, 2))
+    covariance[0, 0], covariance[1, 1] = down_squared - down / count * down, across_squared - across / count * across
+    covariance[0, 1] = covariance[1, 0] = product - down / count * across
+    return cells, np.array(vertices), covariance / count
+
+
+def _area_and_perimeter(cells: list[int], height: float, width: float) -> tuple[float, float]:
+    """Marching squares, from the count of each kind of cell. Pixels that share only a corner stay apart."""
+    one, two, three, four = (sum(n for kind, n in enumerate(cells) if kind.bit_count() == k) for k in (1, 2, 3, 4))
+    level, upright = cells[0b0011] + cells[0b1100], cells[0b0101] + cells[0b1010]
     corners = one + 2 * (two - level - upright)
     area = (corners / 8 + (level + upright) / 2 + three * 7 / 8 + four) * height * width
     return area, (corners + three) * math.hypot(height, width) / 2 + level * width + upright * height
@@ -64,7 +91,6 @@ def _volume_and_area(vertices: NDArray, triangles: NDArray) -> tuple[float, floa
 
 
 def _axis_lengths(inside: NDArray[np.bool_], spacing: tuple[float, ...]) -> NDArray:
-    """Four standard deviations along each principal axis, shortest first."""
     count = np.count_nonzero(inside)
     covariance = np.empty((3, 3))
     for a, b in ((0, 1), (1, 2), (2, 0)):  # from the region's shadow on each pair of axes
@@ -72,6 +98,11 @@ def _axis_lengths(inside: NDArray[np.bool_], spacing: tuple[float, ...]) -> NDAr
         u, v = (np.arange(len(share)) - np.arange(len(share)) @ share for share in (shadow.sum(1), shadow.sum(0)))
         covariance[a, a] = shadow.sum(1) @ u**2 * spacing[a] ** 2
         covariance[a, b] = covariance[b, a] = u @ shadow @ v * spacing[a] * spacing[b]
+    return _principal_lengths(covariance)
+
+
+def _principal_lengths(covariance: NDArray) -> NDArray:
+    """Four standard deviations along each principal axis, shortest first."""
     variances = np.linalg.eigvalsh(covariance)
     return 4 * np.sqrt(np.where(variances > 1e-14 * variances[-1], variances, 0))  # a flat region has no depth
 

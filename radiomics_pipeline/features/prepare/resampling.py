@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from radiomics_pipeline.features.kernels import kernel
 from radiomics_pipeline.features.parameters.checking import SPLINE_REACH, Parameters
 from radiomics_pipeline.features.prepare.normalization import Rescale, normalizer
 from radiomics_pipeline.runtime.errors import InputError
@@ -13,6 +14,7 @@ from segmentation_io.volume import Region, Volume, bounding_box
 
 MAX_RESAMPLED_VOXELS = 400**3
 MAX_RESAMPLED_SIDE = 4096
+NEGLIGIBLE_WEIGHT = 1e-30  # products of smaller ones underflow, which is slow
 WHOLE_NUMBER_TOLERANCE = 1e-6
 HALFWAY_TOLERANCE = 1e-9  # voxels; keeps rounding error from deciding which of two voxels is nearer
 
@@ -57,7 +59,7 @@ def make_patch(volume: Volume, region: Region, parameters: Parameters) -> Patch:
     pad = max(volume.scan_shape) if parameters.crop_pad is None else parameters.crop_pad
     target = parameters.target_spacing(volume.spacing) or volume.spacing
     spacing = np.where(np.array(region.inside.shape) == 1, volume.spacing, target)
-    if np.allclose(volume.spacing, spacing):
+    if (np.abs(volume.spacing - spacing) <= 1e-8 + 1e-5 * spacing).all():  # np.allclose, in a fifth of its time
         return _crop(volume, region, rescale, pad=pad)
     positions = grid_positions(volume, region, spacing, pad=pad)
     inside, box = _resample_mask(region, positions)
@@ -150,11 +152,35 @@ def _spline(window: NDArray, positions: list[NDArray]) -> NDArray:
 
 def spline_matrix(positions: NDArray, length: int) -> NDArray:
     """Takes `length` samples to their cubic spline's values at `positions`. Past the last voxel's edge it gives 0."""
-    at_samples = _spline_weights(np.arange(length, dtype=float), length)
-    matrix = np.linalg.solve(at_samples.T, _spline_weights(positions, length).T).T
+    if length == 1:
+        return (nearest(positions) < 1).astype(float)[:, None]
+    matrix = _spline_weights(positions, length)
+    _prefilter(matrix)
     matrix[nearest(positions) >= length] = 0
-    matrix[np.abs(matrix) < 1e-30] = 0  # products of such weights underflow, which is slow
     return matrix
+
+
+@kernel
+def _prefilter(rows: NDArray) -> None:
+    """Turn weights on a spline's coefficients into weights on its samples, in place, by the Thomas algorithm.
+
+    A sample is (1, 4, 1) / 6 of the coefficients around it, which are mirrored at both ends.
+    """
+    length = rows.shape[1]
+    below, above, pivots = np.ones(length), np.ones(length), np.full(length, 4.0)
+    below[1] = above[length - 2] = 2
+    for k in range(1, length):
+        below[k] /= pivots[k - 1]
+        pivots[k] -= below[k] * above[k - 1]
+    scales = 1 / pivots
+    for row in rows:
+        for k in range(1, length):
+            if abs(row[k - 1]) > NEGLIGIBLE_WEIGHT:
+                row[k] -= below[k] * row[k - 1]
+        following = 0.0
+        for k in range(length - 1, -1, -1):
+            following = (6 * row[k] - above[k] * following) * scales[k]
+            row[k] = following = following if abs(following) > NEGLIGIBLE_WEIGHT else 0.0
 
 
 def spline_support(positions: NDArray, length: int) -> tuple[NDArray[np.intp], NDArray]:

@@ -15,7 +15,7 @@ def largest_section(volume: Volume, region: Region) -> Region:
     Of equally large ones, it is the nearest to the region's centre, then the brightest, then the most superior.
     """
     axial = volume.lps_order[0]
-    areas = region.inside.sum(axis=tuple(axis for axis in range(3) if axis != axial))
+    areas = np.array([np.count_nonzero(plane) for plane in region.inside.swapaxes(0, axial)])
     levels = np.arange(len(areas))
     off_centre = np.abs(levels * areas.sum() - levels @ areas)  # in whole numbers, so that a tie is exact
     largest = levels[areas == areas.max()]
