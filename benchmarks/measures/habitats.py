@@ -5,6 +5,7 @@ python benchmarks/measures/habitats.py
 
 import sys
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from radiomics_pipeline.features.subregions.habitats import find_habitats
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
-from features.habitat_phantom import KINDS, labelled, phantom, worst_dice
+from features.habitat_phantom import KINDS, labelled, phantom, spheres, worst_dice
 
 SCANS = {
     "0.8 x 0.8 x 2.5 mm": {},
@@ -31,7 +32,21 @@ def recovered(kind: str, **scan: object) -> tuple[float, float]:
     return worst_dice(labelled(habitats, region), truth), seconds
 
 
+def concentric() -> None:
+    """A core within a shell of 3 or 5 mm, and three equally thick layers."""
+    found = {}
+    for radius, spacing, blur in product((10, 15, 25), ((1, 1, 1), (2.5, 0.8, 0.8)), (0, 0.8)):
+        designs = [((radius - width, radius), (20, 90)) for width in (3, 5)]
+        for radii, means in [*designs, ((radius / 3, radius * 2 / 3, radius), (10, 60, 110))]:
+            volume, region, truth = spheres(radii, means, spacing, blur, seed=7)
+            found[radii, spacing, blur] = worst_dice(labelled(find_habitats(volume, region, len(radii)), region), truth)
+    dice = np.array(list(found.values()))
+    print(f"spheres: {np.sum(dice > 0.9)} of {len(dice)} over 0.9; median {np.median(dice):.2f}")
+    print({design: f"{value:.2f}" for design, value in found.items() if value <= 0.9})
+
+
 def main() -> None:
+    concentric()
     for layout in ("slabs", "wedges", "shells"):
         # The seed is not the one with which the method was tuned.
         found = {

@@ -37,6 +37,18 @@ def phantom(kind, *, layout="slabs", spacing=(2.5, 0.8, 0.8), radius=24, outside
     return volume, region, (truth + 1)[box(region)] * region.inside
 
 
+def spheres(radii, means, spacing, blur, noise=10, seed=0):
+    """As `phantom`, of concentric spheres from the core out, with fat on one side and soft tissue on the other."""
+    rng, far = np.random.default_rng(seed), radii[-1] + 4
+    z, y, x = np.meshgrid(*(np.arange(-far, far, step) + rng.uniform(0, step) for step in spacing), indexing="ij")
+    truth = np.digitize(np.sqrt(z**2 + y**2 + x**2), radii)
+    mask = truth < len(radii)
+    image = np.where(mask, np.take(means, truth, mode="clip"), np.where(x > 0, -100.0, 50.0))
+    voxels = np.rint(rng.normal(ndimage.gaussian_filter(image, np.divide(blur, spacing)), noise)).astype(np.int16)
+    volume, region = as_case(voxels, mask, spacing)
+    return volume, region, (truth + 1)[box(region)] * region.inside
+
+
 def box(region, origin=(0, 0, 0)):
     start = np.subtract(region.start, origin)
     return tuple(map(slice, start, start + region.inside.shape, strict=True))

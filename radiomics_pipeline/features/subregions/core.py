@@ -7,6 +7,7 @@ from scipy import ndimage
 from radiomics_pipeline.features.kernels import kernel
 from segmentation_io.volume import Spacing
 
+FEWEST_VOXELS_EACH = 27  # a tumour is divided only if it has this many voxels for each habitat
 WINDOW_REACH_MM = 2.0  # from a voxel to the side of the box in which its surroundings are averaged
 DEEPEST_BORDER_MM = 3.5
 LEAST_CORE_SHARE = 0.25

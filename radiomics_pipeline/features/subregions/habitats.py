@@ -1,6 +1,6 @@
 """Dividing a tumour into habitats by intensity and local texture.
 
-A voxel's habitat rests on sums, products, quotients and square roots, which every processor rounds alike.
+The clustering rests on sums, products, quotients and square roots, which every processor rounds alike.
 """
 
 import math
@@ -11,14 +11,20 @@ import xxhash
 from numpy.typing import NDArray
 
 from radiomics_pipeline.features.subregions.clustering import cluster, moments, nearest_centre
-from radiomics_pipeline.features.subregions.core import NEIGHBOURS, Mask, Window, find_core, nearest_in_core
+from radiomics_pipeline.features.subregions.core import (
+    FEWEST_VOXELS_EACH,
+    NEIGHBOURS,
+    Mask,
+    Window,
+    find_core,
+    nearest_in_core,
+)
 from radiomics_pipeline.features.subregions.unblurring import unblur
 from segmentation_io.formats.window import values_in
 from segmentation_io.geometry.grid import Reorientation
 from segmentation_io.geometry.spacing import canonical_spacing
 from segmentation_io.volume import Region, Spacing, Volume, tight_region
 
-FEWEST_VOXELS_EACH = 27  # a tumour is divided only if it has this many voxels for each habitat
 MOST_POINTS = 4000  # that are clustered
 OUTLIER_SHARE = 0.005  # at either end of the values
 SHARPENING_ROUNDS = 5

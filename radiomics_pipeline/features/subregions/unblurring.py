@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from radiomics_pipeline.features.kernels import kernel
-from radiomics_pipeline.features.subregions.core import Mask
+from radiomics_pipeline.features.subregions.core import FEWEST_VOXELS_EACH, Mask
 from segmentation_io.volume import Spacing
 
 BLURS_MM = (0, 0.4, 0.6, 0.8, 1.1)  # the standard deviations that are tried
 LAYERS_MM = (2, 2.5, 3, 4, 5)
 HOPELESS = 0.3  # a start that fits so much worse for each voxel, in log likelihood, is given up
+LEAST_GAIN = 0.01  # on the same scale; chance gives less, and is not to shrink a uniform tumour's habitat away
+OUTSIDE_REACH_MM = 4.0  # over which the tissue outside is taken to be even
 ROUNDS = 6
 SWEEPS = 3  # over the edges, in each round
 COHESION = 0.25  # the log odds that a voxel gains from a neighbour 1 mm away in the same habitat
@@ -44,11 +46,13 @@ def unblur(image: NDArray, inside: Mask, labels: NDArray, count: int, spacing: S
     first = tumour.fit(labels, BLURS_MM)
     if first is None:
         return labels
+    needed = first.misfit - LEAST_GAIN * len(labels)
     starts = [(labels, first), *tumour.layers(first.misfit + HOPELESS * len(labels))]
-    found = [(one, fit) for one, fit in (tumour.settle(*start) for start in starts) if fit.misfit < first.misfit]
+    found = [(one, fit) for one, fit in (tumour.settle(*start) for start in starts) if fit.misfit < needed]
     found.append((labels, first))
+    # Ragged edges count by half, or a thin layer would cost more than it explains.
     grain = min(fit.grain for _, fit in found)
-    return min(found, key=lambda pair: pair[1].misfit / grain + tumour.raggedness(pair[0]))[0]
+    return min(found, key=lambda pair: pair[1].misfit / grain + tumour.raggedness(pair[0]) / 2)[0]
 
 
 class _Tumour:
@@ -90,9 +94,9 @@ class _Tumour:
         return labels, fit
 
     def fit(self, labels: NDArray, blurs: tuple[float, ...]) -> _Fit | None:
-        """The best of the blurs, with the habitats' means by least squares. None if a habitat is empty."""
+        """The best of the blurs, with the habitats' means by least squares. None if a habitat is too small."""
         sizes = np.bincount(labels, minlength=self._count)
-        if not sizes.all():
+        if sizes.min() < FEWEST_VOXELS_EACH:
             return None
         grid = self._laid_out(labels).reshape(self._inside.shape)
         best = min((self._fit(grid, labels, sizes, blur) for blur in blurs), key=lambda fit: fit.misfit)
@@ -126,12 +130,21 @@ class _Tumour:
         # Rounding keeps the last digits, in which processors differ, from deciding a voxel.
         means = np.linalg.solve(products, np.einsum("in,n->i", shares, self._values)).astype(np.float32).astype(float)
         residuals = self._values - np.einsum("i,in->n", means, shares)
+        if blur:  # fat may lie on one side of the tumour and liver on another
+            outside = shares[-1]
+            residuals -= outside * self._around(residuals * outside) / (self._around(np.square(outside)) + 1e-3)
         squares, trust = np.square(residuals) + self._least, np.ones(len(labels))
         if not self._surface.all():
             trust[self._surface] = min(squares[~self._surface].mean() / squares[self._surface].mean(), 1)
         variances = np.bincount(labels, squares * trust) / sizes
         misfit = (math.fsum(sizes * np.log(variances)) - np.log(trust).sum()) / 2
         return _Fit(blur, means[:-1], variances, residuals, trust, round(misfit, 3))
+
+    def _around(self, values: NDArray) -> NDArray:
+        image = np.zeros(self._inside.shape, np.float32)
+        image[self._inside] = values
+        sides = [2 * int(OUTSIDE_REACH_MM / step) + 1 for step in self._spacing]
+        return ndimage.uniform_filter(image, sides, mode="constant").take(self._places)
 
     def _taps(self, blur: float) -> list[NDArray]:
         """A Gaussian along each axis."""

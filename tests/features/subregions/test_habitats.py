@@ -5,7 +5,7 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
-from features.habitat_phantom import KINDS, box, labelled, phantom, worst_dice
+from features.habitat_phantom import KINDS, box, labelled, phantom, spheres, worst_dice
 from features.oracle import as_case
 
 from radiomics_pipeline import InputError
@@ -30,6 +30,16 @@ def test_known_subregions_are_recovered_in_the_order_of_their_means(kind, layout
     assert worst_dice(labels, truth) > 0.9 and np.array_equal(labels > 0, region.inside)
     means = [volume.voxels[box(region)][labels == number].mean() for number in range(1, labels.max() + 1)]
     assert means == sorted(means)
+
+
+@pytest.mark.parametrize("spacing", [(1, 1, 1), (2.5, 0.8, 0.8)])
+@pytest.mark.parametrize(
+    ("radii", "means", "blur"),
+    [((12, 15), (20, 100), 0.8), ((7, 10), (20, 100), 0.8), ((5, 7.5, 10), (20, 120, 70), 0)],
+)
+def test_a_thin_shell_around_a_necrotic_core_is_recovered(radii, means, blur, spacing):
+    volume, region, truth = spheres(radii, means, spacing, blur)
+    assert worst_dice(labelled(find_habitats(volume, region, len(radii)), region), truth) > 0.9
 
 
 def test_a_border_blurred_with_air_is_no_habitat_and_the_outside_is_not_read():
