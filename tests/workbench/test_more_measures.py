@@ -95,6 +95,22 @@ def test_a_download_is_announced_only_if_it_would_happen(monkeypatch):
     assert "download" not in lack(None).words and lack(None).takes_folder
 
 
+@pytest.mark.slow
+def test_a_map_that_fails_is_named_and_costs_no_features(server):
+    folder = server.study.folder
+    save(IMAGE, folder / "ct.nii")
+    save(MASK, folder / "mask.nii")
+    (folder / "manifest.csv").write_text("ID,Image,Mask\nP1,ct.nii,mask.nii\nP2,ct.nii,mask.nii\n")
+    (folder / "mean.yaml").write_text("imageType: {Original: {}}\nfeatureClass: {firstorder: [Mean]}\n")
+    (folder / "maps").mkdir()
+    (folder / "maps" / "P2").write_text("A file stands where the folder would go.")
+    server.post("/scans/extract", {"params": "mean.yaml", "maps": "on"}, page="/scans/")
+    server.finish()
+    assert list(pd.read_csv(folder / "features.csv")["ID"]) == ["P1", "P2"]
+    assert "P2 has its features, but not its maps." in server.get("/scans/").text
+    assert [len(server.get(f"/outlines/case/{row}/about").json()["overlays"]) for row in (0, 1)] == [1, 0]
+
+
 def check_overlay(page, stored):
     """Hold each plane against the map's file, whose voxels nibabel finds from their place in the patient."""
     image = nib.load(stored)

@@ -15,8 +15,8 @@ _ROUNDS = 11  # 16**-11 is 6e-14
 
 
 @kernel
-def second_largest_magnitude(matrix: NDArray) -> float:
-    """Of a symmetric matrix whose eigenvalues lie in [-1, 1]; 0 if it has only one. Overwrites the matrix."""
+def ranked_magnitude(matrix: NDArray, rank: int) -> float:
+    """The size of the `rank`-th largest eigenvalue, or 0. The matrix is symmetric, has none over 1, and is lost."""
     diagonal, beside_squared = _tridiagonalise(matrix)
     probes, pivots, below = np.empty(2 * _PROBES), np.empty(2 * _PROBES), np.empty(2 * _PROBES)
     low, width = 0.0, 1.0
@@ -32,7 +32,7 @@ def second_largest_magnitude(matrix: NDArray) -> float:
                 pivots[k] = centre - probes[k] - coupling / pivots[k]
                 below[k] += 1.0 if pivots[k] < 0 else 0.0
         for k in range(_PROBES):
-            if len(diagonal) - below[k] + below[_PROBES + k] >= 2:  # two are larger in size than this probe
+            if len(diagonal) - below[k] + below[_PROBES + k] >= rank:  # so many are larger in size than this probe
                 low = probes[k]
     return min(low, 1.0)
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.features.families.eigenvalues import second_largest_magnitude
+from radiomics_pipeline.features.families.eigenvalues import ranked_magnitude
 from radiomics_pipeline.features.kernels import EPSILON, entropy_term, kernel
 
 
@@ -71,7 +71,7 @@ def glcm_features_by_row(pairs: NDArray, levels: NDArray, top: int, mcc: float) 
     imc1 = -information / marginal_entropy
     imc2 = math.sqrt(1 - math.exp(-2 * max(information, 0.0)))
     # Haralick's Q has the squares of `scaled`'s eigenvalues, and the MCC is the root of Q's second largest.
-    mcc = second_largest_magnitude(scaled) if math.isnan(mcc) else mcc
+    mcc = ranked_magnitude(scaled, 2) if math.isnan(mcc) else mcc
     joint = (mean, variance, autocorrelation, correlation, mcc, energy, entropy, largest, imc1, imc2)
     return joint + _sum_features(p_sum, 2 * mean) + _difference_features(p_difference, top)
 

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from radiomics_pipeline.features.families.binning import binned
 from radiomics_pipeline.features.families.directional import direction_weights
 from radiomics_pipeline.features.families.lattice import Offsets, directions, needed_links
-from radiomics_pipeline.features.maps import cooccurrence, sweeps
+from radiomics_pipeline.features.maps import sweeps, weighted
+from radiomics_pipeline.features.maps.cooccurrence import glcm_maps
 from radiomics_pipeline.features.maps.joint_entropy import joint_entropy_map
-from radiomics_pipeline.features.maps.memo import Memo
+from radiomics_pipeline.features.maps.runs import run_maps
 from radiomics_pipeline.features.maps.windows import Windows
 from radiomics_pipeline.features.parameters.catalogue import COMPUTED
 from radiomics_pipeline.features.parameters.checking import Parameters
@@ -22,10 +23,6 @@ from radiomics_pipeline.features.prepare.resegmentation import finite
 _AVERAGE, _ENTROPY, _MCC = map(COMPUTED["glcm"].index, ("JointAverage", "JointEntropy", "MCC"))
 
 ByPlace = NDArray | Mapping[int, NDArray]  # a class's maps [voxels], by their places among its computed values
-
-
-def _memo(windows: Windows, offsets: Offsets, feature_class: str) -> Memo:
-    return Memo.with_room(len(windows.centres) * len(offsets), len(COMPUTED[feature_class]))
 
 
 class ClassMaps:
@@ -54,8 +51,8 @@ class ClassMaps:
             case "glcm":
                 return self._glcm(image, windows, offsets, top, wanted, flat=bool(histogram[top] == len(levels)))
             case "glrlm":
-                weights, memo = self._weights(offsets)[1], _memo(windows, offsets, "glrlm")
-                return sweeps.run_maps(image, windows, steps, top, weights, windows.lines(offsets), memo)
+                weights, longest = self._weights(offsets)[1], 2 * self.radius + 1
+                return run_maps(image, windows, steps, top, weights, windows.lines(offsets), longest)
             case "glszm":
                 return sweeps.zone_maps(image, windows, steps, top, needed_links(offsets))
             case "gldm":
@@ -76,17 +73,14 @@ class ClassMaps:
         self, image: NDArray, windows: Windows, offsets: Offsets, top: int, wanted: Collection[int], *, flat: bool
     ) -> ByPlace:
         steps, (weights, _) = windows.steps(offsets), self._weights(offsets)
-        if not self.setting("symmetricalGLCM"):
-            given = weights if len(weights) else None
-            maps, paired = cooccurrence.asymmetric_glcm_maps(image, windows, offsets, top, given, flat=flat)
-        elif set(wanted) == {_ENTROPY} and not len(weights):
+        symmetric, find_mcc = bool(self.setting("symmetricalGLCM")), _MCC in wanted and not flat
+        if len(weights) and symmetric:
+            return weighted.weighted_maps(image, windows, steps, top, weights, math.nan if find_mcc else 1.0)
+        if len(weights):
+            return weighted.weighted_asymmetric_maps(image, windows, steps, top, weights, flat=flat)
+        if symmetric and set(wanted) == {_ENTROPY}:
             return {_ENTROPY: joint_entropy_map(image, windows, steps, top)}
-        else:
-            mcc = math.nan if _MCC in wanted and not flat else 1.0
-            maps, paired = cooccurrence.glcm_maps(
-                image, windows, steps, top, weights, mcc, _memo(windows, offsets, "glcm")
-            )
-        if not len(weights):
-            # PyRadiomics leaves this one feature undefined where a window lacks a direction that others have.
-            maps[_AVERAGE, ~paired[paired.any(axis=1)].all(axis=0)] = np.nan
+        maps, paired = glcm_maps(image, windows, steps, top, symmetric, find_mcc)
+        # PyRadiomics leaves this one feature undefined where a window lacks a direction that others have.
+        maps[_AVERAGE, ~paired[paired.any(axis=1)].all(axis=0)] = np.nan
         return maps

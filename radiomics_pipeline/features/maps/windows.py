@@ -1,5 +1,6 @@
 """The window around each voxel of a region, which PyRadiomics calls its kernel."""
 
+import math
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -76,3 +77,26 @@ def rank_levels(cube: NDArray, members: NDArray, ranks: NDArray, levels: NDArray
     for rank in range(1, count + 1):
         ranks[levels[rank]] = 0
     return levels[: count + 1]
+
+
+@kernel
+def pair_ends(windows: Windows, steps: NDArray) -> tuple[NDArray, NDArray]:
+    """The places in the cube of each pair that a window holds [directions, pairs, 2], and how many pairs there are."""
+    within = np.zeros(windows.side**3, np.bool_)
+    for place in windows.places:
+        within[place] = True
+    ends, counts = np.empty((len(steps), len(windows.places), 2), np.uint32), np.zeros(len(steps), np.int64)
+    for direction, step in enumerate(steps):
+        for place in windows.places:
+            ends[direction, counts[direction], 0], ends[direction, counts[direction], 1] = place - step, place
+            counts[direction] += within[place - step]
+    return ends, counts
+
+
+@kernel
+def count_logs(most: int) -> NDArray:
+    """c log2 c for each count c from 0 to `most`. It spares entropies their logarithms."""
+    logs = np.zeros(most + 1)
+    for count in range(1, most + 1):
+        logs[count] = count * math.log2(count)
+    return logs

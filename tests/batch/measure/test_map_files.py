@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import SimpleITK as sitk
 import yaml
-from scans.exports import STEPS, ct, write_all
+from scans.exports import STEPS, ct, outlines, rtstruct, write, write_all
 from scans.phantom import AFFINE, IMAGE, MASK, SPACING, read, save
 from scipy import ndimage
 
@@ -58,6 +58,20 @@ def test_a_map_lies_on_the_grid_of_the_scans_own_file(tmp_path, stored):
         shown = read_map(map_of(tmp_path), read(tmp_path, scan, mask))
         np.testing.assert_array_equal(shown, EXPECTED[3:8, 6:17, 8:21])
         assert sitk.ReadImage(map_of(tmp_path)).GetSize() == found.shape
+
+
+def test_uneven_slices_give_a_map_at_their_true_positions(tmp_path):
+    levels = np.array([0, 1, 2, 3, 4, 5, 6, 8, 10, 12, 14, 16, 18])
+    ramp = (10 * levels[:, None, None] + IMAGE[0]).astype(np.int16)
+    even = 10 * np.arange(19)[:, None, None] + IMAGE[0]
+    mask = np.zeros(even.shape, np.uint8)
+    mask[4:11, 5:9, 5:9] = 1
+    scan = write_all(ct(ramp, levels=levels), tmp_path / "ct")
+    drawn = write(rtstruct({"A": outlines(mask)}), tmp_path / "rs.dcm")
+    assert not run(tmp_path, [("A", scan)], mask=drawn).map_problems
+    found, largest = nib.load(map_of(tmp_path)), ndimage.maximum_filter(np.where(mask, even, -999), 3)
+    np.testing.assert_array_equal(found.get_fdata().T, np.where(mask, largest, np.nan))
+    np.testing.assert_allclose(found.affine, AFFINE, atol=1e-4)
 
 
 def test_resampled_values_come_back_to_every_voxel_of_the_mask(tmp_path):

@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist
 
 from radiomics_pipeline.features.families import matrices
 from radiomics_pipeline.features.families.binning import bin_edges, grey_levels
-from radiomics_pipeline.features.families.eigenvalues import second_largest_magnitude
+from radiomics_pipeline.features.families.eigenvalues import ranked_magnitude
 from radiomics_pipeline.features.families.firstorder import first_order_features
 from radiomics_pipeline.features.families.lattice import Lattice, directions, needed_links
 from radiomics_pipeline.features.families.shape import shape_features
@@ -99,7 +99,7 @@ def test_second_eigenvalue(size, share):
     p += p.T
     scaled = p / np.sqrt(np.outer(p.sum(0), p.sum(0)))
     expected = np.sort(np.abs(np.linalg.eigvalsh(scaled)))[-2]
-    assert second_largest_magnitude(scaled) == pytest.approx(expected, abs=1e-12)
+    assert ranked_magnitude(scaled, 2) == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize("width", [25, 0.1, 7.3])

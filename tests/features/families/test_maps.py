@@ -7,6 +7,7 @@ import pytest
 from features import map_oracle, oracle
 from scipy import ndimage
 
+from radiomics_pipeline.features import Parameters, extract_features
 from radiomics_pipeline.features.maps.settings import USUAL_MAPS, MapSettings
 from radiomics_pipeline.runtime.errors import InputError
 
@@ -28,7 +29,7 @@ MAPPINGS = {
         "featureClass": {"glcm": ["JointAverage", "SumSquares", "Imc1"]},
     },
     "unmasked, with every MCC": {"setting": {"binCount": 6}, "voxelSetting": UNMASKED},
-    "few levels, whose matrices recur": {"setting": {"binCount": 4, "force2D": True}, "voxelSetting": UNMASKED},
+    "few levels, in a plane": {"setting": {"binCount": 4, "force2D": True}, "voxelSetting": UNMASKED},
     "entropy along columns": {
         "setting": {"force2D": True, "force2Ddimension": 2, "distances": [1, 3]},
         "featureClass": {"glcm": ["JointEntropy"]},
@@ -61,6 +62,21 @@ def test_maps_equal_pyradiomics(pyradiomics, name):
     assert not map_oracle.differing(ours, reference)
     if "MCC" in name:
         assert len(reference["original_glcm_MCC"]) == RAGGED.sum()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("weighting", [None, "euclidean"])
+@pytest.mark.parametrize("symmetric", [True, False])
+@pytest.mark.parametrize("levels", [2, 3, 6, 20, 60])
+def test_a_window_that_holds_the_whole_region_has_the_tables_features(levels, symmetric, weighting):
+    """The maps have sums of their own. PyRadiomics cannot judge asymmetric ones, where its rounding errors show."""
+    voxels = np.random.default_rng(levels).integers(0, levels, (4, 4, 4))
+    setting = {"binWidth": 1, "symmetricalGLCM": symmetric, "weightingNorm": weighting}
+    mapping = {"setting": setting, "voxelSetting": {"kernelRadius": 3}}
+    case = voxels, np.ones(voxels.shape, bool), (1.0, 0.8, 0.9)
+    table = extract_features(*oracle.as_case(*case), Parameters.from_mapping(mapping))
+    for name, values in map_oracle.our_maps(*case, mapping).items():
+        np.testing.assert_allclose(values, table[name], rtol=1e-6, atol=2e-7, err_msg=name)
 
 
 def test_a_preset_of_many_features_gives_the_usual_maps_and_a_small_one_gives_all():

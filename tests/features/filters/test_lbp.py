@@ -65,6 +65,14 @@ def test_random_settings_equal_pyradiomics(pyradiomics, seed):
     assert not oracle.disagreements(ours, reference)
 
 
+def test_with_pre_crop_the_place_in_the_file_decides_no_tie():
+    voxels, mask, _ = scan(np.random.default_rng(0))
+    voxels, mask = np.pad(voxels, 5, "reflect"), np.pad(mask, 5)
+    moved = (np.pad(array, [(3, 0), (200, 0), (130, 0)]) for array in (voxels, mask))
+    mapping = BOTH | {"setting": {"binWidth": 0.5, "lbp2DRadius": 2, "lbp2DSamples": 16, "preCrop": True}}
+    assert measured((*moved, SPACING), mapping) == measured((voxels, mask, SPACING), mapping)
+
+
 def test_a_2d_image_keeps_the_fractions_of_its_variance(pyradiomics):
     voxels, mask, _ = scan(np.random.default_rng(0))
     mapping = {"imageType": {"LBP2D": {"lbp2DMethod": "var"}}, "featureClass": {"firstorder": None}}
