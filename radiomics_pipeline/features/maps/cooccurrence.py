@@ -57,7 +57,8 @@ def glcm_maps(
                 continue
             paired[direction, voxel], matrices = True, matrices + 1
 
-            n = size = sum_i = sum_j = sum_gap = squares = largest = products = contrast = mirrored = 0
+            n = sum_i = sum_j = sum_gap = squares = largest = products = contrast = mirrored = np.int64(0)
+            size = 0
             cell_logs = id_ = idn = idm = idmn = inverse_variance = 0.0
             for k in range(distinct):
                 count, i, j = np.int64(tally[cells[k]]), np.int64(cells[k] >> bits), cells[k] & ((1 << bits) - 1)
@@ -95,7 +96,7 @@ def glcm_maps(
                 waiting += 1
 
             row_logs = column_logs = sum_logs = gap_logs = tendency = shade = prominence = 0.0
-            row_squares = column_squares = 0
+            row_squares = column_squares = np.int64(0)
             for k in range(size):
                 node = np.int64(nodes[k])
                 count, by_node[nodes[k]] = np.int64(by_node[nodes[k]]), 0

@@ -45,19 +45,19 @@ def run_maps(
                 counts = _share_a_line(lines[direction], members)
             share = 1 / runs
             weight = (weights[direction] if len(weights) else share) * counts
-            by_level = level_sum = level_squares = by_length = length_squares = 0
+            by_level = level_sum = level_squares = by_length = length_squares = np.int64(0)
             cell_logs = 0.0
             for row in range(1, len(levels)):
                 count, level = np.int64(reaching[np.uint64(row), 1]), level_room[np.uint64(row)]
                 by_level, level_sum = by_level + count**2, level_sum + count * level
                 level_squares += count * level**2
             for column in range(longest):
-                in_column, own, longer = 0, np.uint64(column + 1), np.uint64(column + 2)
+                in_column, own, longer = np.int64(0), np.uint64(column + 1), np.uint64(column + 2)
                 for rank in range(1, len(levels)):
-                    row = np.uint64(rank)
-                    count = np.int64(reaching[row, own]) - np.int64(reaching[row, longer])
-                    reaching[row, own] = 0
-                    all_merged[row, column] += weight * count
+                    at = np.uint64(rank)
+                    count = np.int64(reaching[at, own]) - np.int64(reaching[at, longer])
+                    reaching[at, own] = 0
+                    all_merged[at, column] += weight * count
                     in_column, cell_logs = in_column + count, cell_logs + logs[np.uint64(count)]
                 by_length, length_squares = by_length + in_column**2, length_squares + in_column * (column + 1) ** 2
             if weight > 0:
