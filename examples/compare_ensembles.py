@@ -2,7 +2,8 @@
 
 python examples/compare_ensembles.py [FOLDER]      needs `pip install shap`
 
-To use your own patients, replace `synthetic_patients()` with `pd.read_csv(...)`. docs/python.md explains each step.
+To use your own patients, replace `synthetic_patients()` with `pd.read_csv(...)`.
+docs/running/python.md explains each step.
 """
 
 import sys

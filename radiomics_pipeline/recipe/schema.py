@@ -32,7 +32,7 @@ _DEEPEST_EXTENSION = 10
 
 
 class Recipe(Settings):
-    """A whole method, from the tables to the final model. docs/recipes.md describes each setting."""
+    """A whole method, from the tables to the final model. docs/study/recipes.md describes each setting."""
 
     about: About | None = None
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
@@ -64,7 +64,7 @@ class Recipe(Settings):
         if self.final is not None and (held := self.learners.unexportable_in(self.final)):
             raise ValueError(
                 f"final is {self.final}, but a model file cannot hold your estimator {held[0]}, which can only be "
-                "compared. Name another model, or set final to None. docs/learners.md lists what can be saved"
+                "compared. Name another model, or set final to None. docs/study/learners.md lists what can be saved"
             )
         return self
 
@@ -104,7 +104,7 @@ class Recipe(Settings):
             return cls.model_validate(settings)
         except ValidationError as error:
             findings = "; ".join(_finding(item) for item in error.errors()[:5])
-            raise InputError(f"{source}: {findings}. docs/recipes.md lists the keys.") from None
+            raise InputError(f"{source}: {findings}. docs/study/recipes.md lists the keys.") from None
 
     def check_outcome(self, kind: str) -> None:
         """Refuse a recipe that asks, itself or in a variant, for learners that this kind of outcome cannot have."""

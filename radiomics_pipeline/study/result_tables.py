@@ -1,4 +1,4 @@
-"""Every table that results can hold, with its columns. docs/result-tables.md lists the same for users."""
+"""Every table that results can hold, with its columns. docs/study/result-tables.md lists the same for users."""
 
 import warnings
 from collections.abc import Mapping

@@ -19,7 +19,7 @@ from radiomics_pipeline.report.figures.style import house_style
 STUDIES = ["ln-stacking", "opm-nomogram", "stage-catboost", "screening-xgboost", "egc-kan"]
 RECIPES = ["default", *STUDIES]
 COSTLY_TREES = ("random-forest", "extra-trees", "adaboost", "gbdt")
-MANUAL = Path(__file__).parents[2] / "docs" / "five-studies.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "study" / "five-studies.md"
 
 
 def shrunk(folder, name, **more):

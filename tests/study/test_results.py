@@ -16,7 +16,7 @@ from radiomics_pipeline.study.evaluate.prediction_set import Choices, Prediction
 from radiomics_pipeline.study.model_roles import ComparedModel, ModelRole, describe_models
 from radiomics_pipeline.study.result_tables import RESULT_TABLES
 
-MANUAL = Path(__file__).parents[2] / "docs" / "result-tables.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "study" / "result-tables.md"
 
 
 @pytest.fixture(scope="module")

@@ -64,7 +64,7 @@ _PHRASES = {
     r" `radiomics-pipeline inspect` says why each column is left out\.": "",
     r"Add clinical columns, features, or Image and Mask": "Tick a column, or add scans or another table",
     r"Correct or remove that name in the recipe's about\.\w+": "Empty its label and its unit",
-    r"^recipe: (.*) docs/recipes\.md lists the keys\.": r"\1",
+    r"^recipe: (.*) docs/study/recipes\.md lists the keys\.": r"\1",
     r"about\.outcome:": "“What it predicts”:",
     r"about\.population:": "“For whom it is meant”:",
     r"about\.scan:": "“The scan that it needs”:",
