@@ -42,3 +42,8 @@ def test_broken_links_are_found(tmp_path):
     page = tmp_path / "a.md"
     page.write_text("# A risk's `range`\n```\n# code\n```\n[1](#a-risks-range) [2](a.md) [3](#code) [4](b.md)\n")
     assert broken_links(page) == ["a.md: a.md#code", "a.md: b.md#"]
+
+
+def test_the_index_lists_every_page():
+    listed = {file for file, _ in links(INDEX)}
+    assert listed == {page.resolve() for page in INDEX.parent.rglob("*.md") if page != INDEX}
