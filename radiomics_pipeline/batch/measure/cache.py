@@ -24,7 +24,7 @@ from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.outputs.single import replacing
 
-_LIBRARIES = ("imagecodecs", "nibabel", "numba", "numpy", "pydicom", "pywavelets", "scikit-image", "scipy", "simpleitk")
+_LIBRARIES = ("imagecodecs", "nibabel", "numba", "numpy", "pydicom", "pywavelets", "scipy", "simpleitk")
 _CHECKSUM_BYTES = 16
 _HEADER = TypeAdapter(
     tuple[int, Preview | SecondOutline],

@@ -4,24 +4,25 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from skimage.measure import marching_cubes
 
+from radiomics_pipeline.features.families.cells import count_cells, covered_share, volume_and_area
+from radiomics_pipeline.features.families.diameters import diameters, farthest, hull_corners
 from radiomics_pipeline.features.kernels import kernel
 from radiomics_pipeline.runtime.errors import InputError
 
 
 def shape_features(inside: NDArray[np.bool_], spacing: tuple[float, ...]) -> tuple[float, ...]:
     """The 3D shape features of a mask [z, y, x], in the catalogue's order. `spacing` and all lengths are in mm."""
-    padded = np.zeros(np.add(inside.shape, 2), np.float32)
+    padded = np.zeros(np.add(inside.shape, 2), bool)
     padded[1:-1, 1:-1, 1:-1] = inside
-    vertices, triangles, _, _ = marching_cubes(padded, 0.5, method="lorensen")
-    volume, area = _volume_and_area(vertices * np.array(spacing), triangles)
+    volume, area = volume_and_area(count_cells(padded), spacing)
+    vertices = _vertices(padded)
     sphericity = (36 * math.pi * volume**2) ** (1 / 3) / area
     voxel_volume = np.count_nonzero(inside) * math.prod(spacing)
-    least, minor, major = _axis_lengths(inside, spacing)
+    least, minor, major = _axis_lengths(vertices, spacing)
     return (
         *(volume, voxel_volume, area, area / volume, sphericity),
-        *_diameters(vertices, spacing),
+        *diameters(vertices, spacing),
         *(major, minor, least, minor / major, least / major),
         *(volume / math.sqrt(math.pi * area**3), sphericity**3, 1 / sphericity),
     )
@@ -40,7 +41,9 @@ def shape_2d_features(inside: NDArray[np.bool_], spacing: tuple[float, ...], fla
     cells, vertices, covariance = _survey(np.ascontiguousarray(plane))
     area, perimeter = _area_and_perimeter(cells.tolist(), height, width)
     sphericity = 2 * math.sqrt(math.pi * area) / perimeter
-    diameter = _farthest(vertices[_hull_corners(vertices)] * (0, height / 2, width / 2), False)
+    vertices = np.ascontiguousarray(vertices.T)
+    corners = vertices.compress(hull_corners(*vertices), axis=1)
+    diameter = farthest(*corners * [[0], [height / 2], [width / 2]], False)
     minor, major = _principal_lengths(covariance * np.outer((height, width), (height, width)))
     return (
         *(area, np.count_nonzero(inside) * height * width, perimeter, perimeter / area, sphericity, 1 / sphericity),
@@ -77,84 +80,39 @@ def _survey(plane: NDArray) -> tuple[NDArray, NDArray, NDArray]:
 
 def _area_and_perimeter(cells: list[int], height: float, width: float) -> tuple[float, float]:
     """Marching squares, from the count of each kind of cell. Pixels that share only a corner stay apart."""
-    one, two, three, four = (sum(n for kind, n in enumerate(cells) if kind.bit_count() == k) for k in (1, 2, 3, 4))
+    one, two, three = (sum(n for kind, n in enumerate(cells) if kind.bit_count() == k) for k in (1, 2, 3))
     level, upright = cells[0b0011] + cells[0b1100], cells[0b0101] + cells[0b1010]
     corners = one + 2 * (two - level - upright)
-    area = (corners / 8 + (level + upright) / 2 + three * 7 / 8 + four) * height * width
+    area = sum(n * covered_share(kind) for kind, n in enumerate(cells)) * height * width
     return area, (corners + three) * math.hypot(height, width) / 2 + level * width + upright * height
 
 
-def _volume_and_area(vertices: NDArray, triangles: NDArray) -> tuple[float, float]:
-    a, b, c = (vertices.take(corner, axis=0) for corner in triangles.T)
-    normals = np.cross(b - a, c - a)
-    return abs(np.einsum("ij,ij", a, normals)) / 6, np.sqrt(np.einsum("ij,ij->i", normals, normals)).sum() / 2
+def _vertices(padded: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """The midpoints [3, points] between voxels inside and outside, in half voxels, sorted by z, then y, then x."""
+    flat, (_, height, width) = padded.ravel(), padded.shape
+    places = []  # on a grid of half voxels, which is twice as long on each axis
+    for step, half_step in zip(padded.strides, (4 * height * width, 2 * width, 1), strict=True):
+        first = (flat[step:] != flat[:-step]).nonzero()[0]
+        row = first // width
+        places.append(2 * first + 2 * width * row + 4 * height * width * (row // height) + half_step)
+    place = np.sort(np.concatenate(places), kind="stable")  # which merges the three sorted lists
+    row = place // (2 * width)
+    plane = row // (2 * height)
+    return np.array([plane, row - 2 * height * plane, place - 2 * width * row])
 
 
-def _axis_lengths(inside: NDArray[np.bool_], spacing: tuple[float, ...]) -> NDArray:
-    count = np.count_nonzero(inside)
-    covariance = np.empty((3, 3))
-    for a, b in ((0, 1), (1, 2), (2, 0)):  # from the region's shadow on each pair of axes
-        shadow = inside.transpose(a, b, 3 - a - b).sum(axis=2) / count
-        u, v = (np.arange(len(share)) - np.arange(len(share)) @ share for share in (shadow.sum(1), shadow.sum(0)))
-        covariance[a, a] = shadow.sum(1) @ u**2 * spacing[a] ** 2
-        covariance[a, b] = covariance[b, a] = u @ shadow @ v * spacing[a] * spacing[b]
-    return _principal_lengths(covariance)
+def _axis_lengths(vertices: NDArray, spacing: tuple[float, ...]) -> NDArray:
+    """From the region's runs along x, each of which starts and ends at a vertex."""
+    ends = vertices.compress(vertices[2] & 1 == 1, axis=1)
+    lengths = (ends[2, 1::2] - ends[2, ::2]) / 2
+    middles, shares = (ends[:, ::2] + ends[:, 1::2]) / 4, lengths / lengths.sum()
+    middles -= (middles @ shares)[:, None]
+    covariance = middles * shares @ middles.T
+    covariance[2, 2] += shares @ (lengths**2 - 1) / 12  # the variance within a run
+    return _principal_lengths(covariance * np.outer(spacing, spacing))
 
 
 def _principal_lengths(covariance: NDArray) -> NDArray:
     """Four standard deviations along each principal axis, shortest first."""
     variances = np.linalg.eigvalsh(covariance)
     return 4 * np.sqrt(np.where(variances > 1e-14 * variances[-1], variances, 0))  # a flat region has no depth
-
-
-def _diameters(vertices: NDArray, spacing: tuple[float, ...]) -> list[float]:
-    """The largest distance between vertices: of any two, then of two that share z, y and x.
-
-    Only corners of a convex hull can be farthest apart, and a corner in space is one in each of its three planes.
-    """
-    points = np.rint(2 * vertices).astype(np.int64)  # in half voxels, so that the hulls are exact
-    half = np.array(spacing) / 2
-    span = points.max() + 1
-    planes_as_corner = np.zeros(len(points), np.int64)
-    in_plane = []
-    for axes in ([0, 1, 2], [1, 0, 2], [2, 0, 1]):
-        turned = points.take(axes, axis=1)
-        order = np.argsort(turned @ (span * span, span, 1))
-        corners = order[_hull_corners(turned.take(order, axis=0))]
-        planes_as_corner[corners] += 1
-        in_plane.append(_farthest(turned[corners] * half[axes], True))
-    return [_farthest(points[planes_as_corner == 3] * half, False), *in_plane]
-
-
-@kernel
-def _hull_corners(points: NDArray) -> NDArray:
-    """Which of the sorted points are corners of their plane's convex hull, by Andrew's monotone chain."""
-    is_corner, chain = np.zeros(len(points), np.bool_), np.empty(len(points), np.int64)
-    for side in (1, -1):
-        length = 0
-        for k in range(len(points)):
-            while length >= 2 and points[chain[length - 2], 0] == points[k, 0]:
-                a, b = chain[length - 2], chain[length - 1]
-                turn = (points[b, 1] - points[a, 1]) * (points[k, 2] - points[a, 2])
-                turn -= (points[b, 2] - points[a, 2]) * (points[k, 1] - points[a, 1])
-                if side * turn > 0:
-                    break
-                length -= 1
-            chain[length] = k
-            length += 1
-        for k in range(length):
-            is_corner[chain[k]] = True
-    return is_corner
-
-
-@kernel
-def _farthest(points: NDArray, within_planes: bool) -> float:
-    """The largest distance; `within_planes` pairs only points that share the first coordinate, sorted by it."""
-    largest = 0.0
-    for a in range(len(points)):
-        for b in range(a + 1, len(points)):
-            across = points[a, 0] - points[b, 0]
-            if within_planes and across != 0:
-                break
-            largest = max(largest, across**2 + (points[a, 1] - points[b, 1]) ** 2 + (points[a, 2] - points[b, 2]) ** 2)
-    return math.sqrt(largest)
