@@ -1,6 +1,5 @@
 """From a volume and a region to every feature that the parameters ask for."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
@@ -18,6 +17,10 @@ from radiomics_pipeline.features.prepare.resegmentation import check_extent, res
 from radiomics_pipeline.runtime.errors import InputError
 from segmentation_io.volume import Region, Volume
 
+# The GNU C library gives freed memory back to the system, and touching it afresh costs a large region a third of its
+# time. Once it has freed one block this large, which takes no memory, it keeps twice as much for the next arrays.
+np.empty(30 << 20, np.uint8)
+
 
 def extract_features(volume: Volume, region: Region, parameters: Parameters) -> dict[str, float]:
     """Finite values under `feature_names(parameters)`, or an InputError if the region cannot be measured."""
@@ -26,17 +29,19 @@ def extract_features(volume: Volume, region: Region, parameters: Parameters) -> 
         check_extent(patch, parameters)
         patch, outline = resegment(patch, parameters)
         found = {(image, name): values for image, name, values in _measure(patch, outline, parameters)}
-    features: dict[str, float] = {}
+    names: list[str] = []
+    values: list[float] = []
     for group in column_groups(parameters):
-        values = found[group.image, group.feature_class]
-        features |= {name: float(values[place]) for name, place in columns(parameters, group).items()}
-    for name, value in features.items():
-        if not math.isfinite(value):
-            raise InputError(
-                f"{name} is not defined for this region of {np.count_nonzero(patch.inside):,} voxels. "
-                "Check the mask and the scan's values."
-            )
-    return features
+        places = columns(parameters, group)
+        names += places
+        values += map(found[group.image, group.feature_class].__getitem__, places.values())
+    row = np.array(values, float)
+    if not np.isfinite(row).all():
+        raise InputError(
+            f"{names[np.isfinite(row).argmin()]} is not defined for this region of "
+            f"{np.count_nonzero(patch.inside):,} voxels. Check the mask and the scan's values."
+        )
+    return dict(zip(names, row.tolist(), strict=True))
 
 
 def _measure(

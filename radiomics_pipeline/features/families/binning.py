@@ -46,16 +46,19 @@ def binned(
 def grey_levels(values: NDArray, edges: NDArray) -> tuple[NDArray, NDArray]:
     """Each value's level, and the number of values at each level from 0 to the highest that occurs."""
     levels, histogram = np.empty(len(values), np.int16), np.zeros(len(edges) + 1, np.int64)
-    per_unit = (len(edges) - 1) / (edges[-1] - edges[0])
-    top = 1
+    lowest, last = edges[0], len(edges) - 1
+    per_unit = last / (edges[-1] - lowest)
     for k in range(len(values)):
-        level = min(max(int((values[k] - edges[0]) * per_unit) + 1, 1), len(edges) - 1)
+        value = values[k]
+        level = min(max(int((value - lowest) * per_unit) + 1, 1), last)
         # The estimate can be one out beside an edge. The last bin includes its upper edge.
-        if values[k] >= edges[level] and level < len(edges) - 1:
+        if value >= edges[np.uint64(level)] and level < last:
             level += 1
-        elif values[k] < edges[level - 1] and level > 1:
+        elif value < edges[np.uint64(level - 1)] and level > 1:
             level -= 1
         levels[k] = level
-        histogram[level] += 1
-        top = max(top, level)
+        histogram[np.uint64(level)] += 1
+    top = last
+    while top > 1 and histogram[top] == 0:
+        top -= 1
     return levels, histogram[: top + 1]

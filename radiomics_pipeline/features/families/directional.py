@@ -18,13 +18,13 @@ _NORM_ORDERS = {"manhattan": 1, "euclidean": 2, "infinity": np.inf}
 
 @kernel
 def directional_features(
-    grid: NDArray, voxels: NDArray, steps: NDArray, top: int, lengths: NDArray, flat: bool, counted: NDArray
+    grid: NDArray, blocks: NDArray, steps: NDArray, top: int, lengths: NDArray, flat: bool, counted: NDArray
 ) -> tuple[NDArray, NDArray]:
     """`counted[0]` marks the directions for the GLCM and `counted[1]` for the GLRLM; `lengths` lists 1, 2, 3..."""
     glcm, glrlm = np.zeros(_GLCM), np.zeros(_GLRLM)
     with_pairs = with_runs = 0
     for direction in range(len(steps)):
-        pairs, runs = pairs_and_runs(grid, voxels, steps[direction], top, len(lengths))
+        pairs, runs = pairs_and_runs(grid, blocks, steps[direction], top, len(lengths))
         if counted[0, direction]:
             with_pairs += 1
             for k, value in enumerate(glcm_features(pairs, flat)):
@@ -46,7 +46,7 @@ def direction_weights(offsets: Offsets, spacing: tuple[float, ...], norm: str) -
 
 def _matrices(lattice: Lattice, grid: NDArray, top: int, counted: list[bool]) -> Iterator[tuple[int, NDArray, NDArray]]:
     for direction in np.flatnonzero(counted).tolist():
-        pairs, runs = pairs_and_runs(grid, lattice.voxels, lattice.steps[direction], top, max(lattice.shape))
+        pairs, runs = pairs_and_runs(grid, lattice.blocks, lattice.steps[direction], top, max(lattice.shape))
         pairs[:, 0] = 0  # voxels with no neighbour behind them
         yield direction, pairs, runs
 

@@ -6,14 +6,42 @@ from numpy.typing import NDArray
 
 from radiomics_pipeline.features.kernels import entropy_term, kernel
 
+_QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
+_SORTED_WHOLE = 4096  # values, which are sorted in less time than it takes to split them
+
+
+def ranked(values: NDArray) -> NDArray:
+    """A copy in which the two ends, and the two values around each quantile, lie where sorting would put them."""
+    ordered = values.copy()
+    below = [int((len(values) - 1) * share) for share in _QUANTILES]
+    _settle(ordered, below)
+    return ordered
+
+
+def _settle(part: NDArray, places: list[int]) -> None:
+    """Put the right value at both ends of `part`, at each of `places`, and after each."""
+    if len(part) <= _SORTED_WHOLE:
+        part.sort()
+    elif places:
+        middle = len(places) // 2
+        cut = places[middle] + 1
+        part.partition(cut)  # NumPy is several times as fast for one place as for many
+        _settle(part[:cut], places[:middle])
+        _settle(part[cut:], [place - cut for place in places[middle + 1 :]])
+    else:
+        for end, find in ((0, part.argmin), (-1, part.argmax)):
+            place = find()
+            part[end], part[place] = part[place], part[end]
+
 
 @kernel
 def first_order_features(ordered: NDArray, histogram: NDArray, shift: float, voxel_volume: float) -> tuple[float, ...]:
-    """`ordered` holds the values in rising order; `histogram` counts them by grey level."""
+    """`ordered` holds the values sorted, or `ranked`; `histogram` counts them by grey level."""
     n = len(ordered)
     lowest, highest = ordered[0], ordered[-1]
-    p10, median, p90 = _quantile(ordered, 0.1), _quantile(ordered, 0.5), _quantile(ordered, 0.9)
-    interquartile_range = _quantile(ordered, 0.75) - _quantile(ordered, 0.25)
+    p10, p25 = _quantile(ordered, _QUANTILES[0]), _quantile(ordered, _QUANTILES[1])
+    median = _quantile(ordered, _QUANTILES[2])
+    p75, p90 = _quantile(ordered, _QUANTILES[3]), _quantile(ordered, _QUANTILES[4])
 
     # The robust values are those from p10 to p90. Sums that share a loop are added side by side.
     total = energy = robust_total = robust_count = 0.0
@@ -43,7 +71,7 @@ def first_order_features(ordered: NDArray, histogram: NDArray, shift: float, vox
         entropy += entropy_term(count / n)
         uniformity += (count / n) ** 2
 
-    ranks = (lowest, p10, median, p90, highest, interquartile_range, highest - lowest)
+    ranks = (lowest, p10, median, p90, highest, p75 - p25, highest - lowest)
     moments = (mean, variance, skewness, kurtosis, deviation / n, robust_deviation / robust_count)
     energies = (energy, energy * voxel_volume, math.sqrt(energy / n))
     return ranks + moments + energies + (entropy, uniformity, math.sqrt(variance))

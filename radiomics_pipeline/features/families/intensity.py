@@ -3,11 +3,10 @@
 import math
 from functools import partial
 
-import numpy as np
 from numpy.typing import NDArray
 
 from radiomics_pipeline.features.families.binning import binned
-from radiomics_pipeline.features.families.firstorder import first_order_features
+from radiomics_pipeline.features.families.firstorder import first_order_features, ranked
 from radiomics_pipeline.features.families.texture import ByClass, Lattices, Texture
 from radiomics_pipeline.features.parameters.checking import Parameters
 from radiomics_pipeline.features.prepare.resampling import Patch
@@ -27,7 +26,7 @@ class IntensityFeatures:
         """The first-order and texture features, by class, of one image's values [voxels] inside the region."""
         setting = self.setting
         values = finite(values)
-        ordered = np.sort(values)
+        ordered = ranked(values)
         levels, histogram = binned(values, ordered[0], ordered[-1], setting("binCount"), setting("binWidth"))
         found: ByClass = {}
         if "firstorder" in self.classes:

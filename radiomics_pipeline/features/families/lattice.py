@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.features.families.matrices import neighbour_sums
+from radiomics_pipeline.features.families.matrices import BLOCK, neighbour_sums
 
 Offsets = tuple[tuple[int, ...], ...]
 
@@ -24,20 +24,28 @@ class Lattice:
     """The region's box with an empty border, so that no kernel has to check bounds."""
 
     def __init__(self, inside: NDArray[np.bool_], offsets: Offsets) -> None:
-        border = int(np.abs(offsets).max())
+        moves = np.array(offsets)
+        border = int(np.abs(moves).max())
         padded = np.zeros(np.add(inside.shape, 2 * border), bool)
         padded[border:-border, border:-border, border:-border] = inside
         self.offsets = offsets
         self.shape = padded.shape
         self.mask = padded.ravel()
         self.voxels = np.flatnonzero(self.mask).astype(np.uint32)  # unsigned indices need no check for wrapping
-        self.steps = np.array(offsets) @ np.array(padded.strides)
+        self.steps = moves @ padded.strides
 
     def spread(self, values: NDArray) -> NDArray[np.int16]:
         """One value per voxel of the region, laid out on the lattice with 0 elsewhere."""
         grid = np.zeros(self.mask.size, np.int16)
         grid[self.mask] = values
         return grid
+
+    @cached_property
+    def blocks(self) -> NDArray[np.uint32]:
+        """The starts of the blocks of `BLOCK` voxels that hold any of the region, counted from its first voxel."""
+        first, last = int(self.voxels[0]), int(self.voxels[-1])
+        held = self.mask[first : last + BLOCK - (last - first) % BLOCK].view(f"u{BLOCK}") != 0
+        return (first + BLOCK * held.nonzero()[0]).astype(np.uint32)
 
     @cached_property
     def neighbours(self) -> NDArray:
@@ -47,7 +55,12 @@ class Lattice:
     @cached_property
     def has_pairs(self) -> list[bool]:
         """Per direction: are any two voxels neighbours?"""
-        return [bool((self.mask[step:] & self.mask[:-step]).any()) for step in self.steps]
+        some = self.voxels[:: len(self.voxels) // 16 + 1]  # which settle it for all but thin regions
+        found = self.mask[some + self.steps[:, None]].any(axis=1).tolist()
+        return [
+            known or bool((self.mask[step:] & self.mask[:-step]).any())
+            for known, step in zip(found, self.steps, strict=True)
+        ]
 
     @cached_property
     def has_lines(self) -> list[bool]:

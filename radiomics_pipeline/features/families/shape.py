@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.features.families.cells import count_cells, covered_share, volume_and_area
-from radiomics_pipeline.features.families.diameters import diameters, farthest, hull_corners
+from radiomics_pipeline.features.families.mesh.cells import count_cells, covered_share, volume_and_area
+from radiomics_pipeline.features.families.mesh.diameters import diameters, farthest, hull_corners
 from radiomics_pipeline.features.kernels import kernel
 from radiomics_pipeline.runtime.errors import InputError
 

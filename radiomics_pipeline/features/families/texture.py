@@ -16,6 +16,7 @@ from radiomics_pipeline.features.families.directional import (
 from radiomics_pipeline.features.families.lattice import Lattice, Offsets, directions, needed_links
 from radiomics_pipeline.features.families.ngtdm import ngtdm_features
 from radiomics_pipeline.features.families.sizes import size_features
+from radiomics_pipeline.features.families.zones import zones
 from radiomics_pipeline.features.parameters.checking import Parameters
 from radiomics_pipeline.features.prepare.resampling import Patch
 from radiomics_pipeline.runtime.errors import InputError
@@ -53,7 +54,7 @@ class Texture:
             grid, voxels, steps = lattice.spread(levels), lattice.voxels, lattice.steps
             found |= self._directional(lattice, classes, grid, top, flat=bool(histogram[top] == len(levels)))
             if "glszm" in classes:
-                found["glszm"] = size_features(*matrices.zones(grid, voxels, steps, top, needed_links(lattice.offsets)))
+                found["glszm"] = size_features(*zones(grid, voxels, steps, top, needed_links(lattice.offsets)))
             if "gldm" in classes:
                 counts = matrices.dependences(grid, voxels, steps, top, self.setting("gldm_a"))
                 found["gldm"] = size_features(counts, np.arange(1, counts.shape[1] + 1, dtype=np.int64))
@@ -74,6 +75,6 @@ class Texture:
         if left := classes & {"glcm", "glrlm"} - found.keys():
             counted = np.zeros((2, len(lattice.steps)), bool)
             counted[0], counted[1] = "glcm" in left and lattice.has_pairs, "glrlm" in left and lattice.has_lines
-            means = directional_features(grid, lattice.voxels, lattice.steps, top, self.run_lengths, flat, counted)
+            means = directional_features(grid, lattice.blocks, lattice.steps, top, self.run_lengths, flat, counted)
             found |= {name: mean.tolist() for name, mean in zip(("glcm", "glrlm"), means, strict=True) if name in left}
         return found

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiomics_pipeline.features.families.firstorder import first_order_features
-from radiomics_pipeline.features.families.matrices import dependences, find_zones, tone_differences
+from radiomics_pipeline.features.families.matrices import dependences, tone_differences
 from radiomics_pipeline.features.families.ngtdm import ngtdm_features
 from radiomics_pipeline.features.families.sizes import size_features_by_row
+from radiomics_pipeline.features.families.zones import find_zones
 from radiomics_pipeline.features.kernels import kernel
 from radiomics_pipeline.features.maps.windows import Windows, fill_cube, pair_ends, rank_levels, room_for
 from radiomics_pipeline.features.parameters.catalogue import COMPUTED

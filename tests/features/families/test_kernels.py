@@ -12,9 +12,10 @@ from scipy.spatial.distance import pdist
 from radiomics_pipeline.features.families import matrices
 from radiomics_pipeline.features.families.binning import bin_edges, grey_levels
 from radiomics_pipeline.features.families.eigenvalues import ranked_magnitude
-from radiomics_pipeline.features.families.firstorder import first_order_features
+from radiomics_pipeline.features.families.firstorder import first_order_features, ranked
 from radiomics_pipeline.features.families.lattice import Lattice, directions, needed_links
 from radiomics_pipeline.features.families.shape import shape_features
+from radiomics_pipeline.features.families.zones import zones
 from radiomics_pipeline.features.filters.laplacian import laplacian_of_gaussian
 from radiomics_pipeline.features.filters.wavelets import wavelet_bands
 from radiomics_pipeline.features.parameters.catalogue import COMPUTED
@@ -30,6 +31,7 @@ from radiomics_pipeline.features.prepare.resampling import Patch, spline_matrix
         pytest.param(((1, 8, 9), 3, 0.9), id="one slice"),
         pytest.param(((7, 6, 1), 3, 0.9), id="one column"),
         pytest.param(((7, 7, 7), 40, 0.04), id="disconnected"),
+        pytest.param(((10, 16, 17), 3, 0.8), id="several spans"),
     ]
 )
 def levels(request):
@@ -50,7 +52,7 @@ def cells(matrix, columns):
 def test_pairs_and_runs(levels):
     lattice, grid, top = laid_out(levels)
     for offset, step, has_pairs in zip(lattice.offsets, lattice.steps, lattice.has_pairs, strict=True):
-        pairs, runs = matrices.pairs_and_runs(grid, lattice.voxels, step, top, max(levels.shape))
+        pairs, runs = matrices.pairs_and_runs(grid, lattice.blocks, step, top, max(levels.shape))
         assert cells(pairs, range(top + 1)) == naive.pairs(levels, offset)
         assert cells(runs, range(1, 100)) == naive.runs(levels, offset)
         assert has_pairs == bool(naive.pairs(levels, offset))
@@ -58,7 +60,7 @@ def test_pairs_and_runs(levels):
 
 def test_zones(levels):
     lattice, grid, top = laid_out(levels)
-    found = matrices.zones(grid, lattice.voxels, lattice.steps, top, needed_links(lattice.offsets))
+    found = zones(grid, lattice.voxels, lattice.steps, top, needed_links(lattice.offsets))
     assert cells(*found) == naive.zones(levels)
 
 
@@ -126,6 +128,15 @@ def test_first_order(count):
         *(shifted.sum(), 2 * shifted.sum(), np.sqrt(shifted.mean()), stats.entropy(shares, base=2), shares @ shares),
         values.std(),
     ]
+    np.testing.assert_allclose(found, expected, rtol=1e-10)
+
+
+@pytest.mark.parametrize("count", [2, 4097, 20_001, 100_000])
+@pytest.mark.parametrize("decimals", [-2, 0, 9])
+def test_ranked_values_serve_as_sorted_ones(count, decimals):
+    values, histogram = np.random.default_rng(count).gamma(2, 30, count).round(decimals), np.array([0, count])
+    found, expected = (first_order_features(order(values), histogram, 0.0, 1.0) for order in (ranked, np.sort))
+    assert found[:7] == expected[:7]
     np.testing.assert_allclose(found, expected, rtol=1e-10)
 
 

@@ -1,0 +1,1 @@
+"""Measures of a region's surface mesh, which is never built."""
