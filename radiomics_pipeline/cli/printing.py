@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 import radiomics_pipeline
+from radiomics_pipeline.cli.starting import fork_study_workers
 from radiomics_pipeline.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ _CASES_SHOWN = 10
 
 def demo(options: DemoOptions) -> None:
     """Run the whole pipeline on a synthetic cohort."""
+    fork_study_workers("demo", None)
     _summarise(radiomics_pipeline.demo(**dict(options)), options.output)
 
 
@@ -61,6 +63,7 @@ def train(options: TrainOptions) -> None:
     from radiomics_pipeline.commands.progress import ConsoleProgress
     from radiomics_pipeline.runtime.run import Run
 
+    fork_study_workers("train", options.jobs, options.scheduler)
     with ConsoleProgress(on_summary=typer.echo) as progress:
         results = radiomics_pipeline.train(**dict(options), run=Run(listener=progress))
     _summarise(results, _output_of(options))
@@ -68,6 +71,7 @@ def train(options: TrainOptions) -> None:
 
 def compare(options: CompareOptions) -> None:
     """Test several recipes against each other, on the same patients and folds."""
+    fork_study_workers("compare", options.jobs, options.scheduler)
     comparison = radiomics_pipeline.compare(**dict(options))
     typer.echo(f"{comparison}\nReport: {_output_of(options) / 'report.html'}")
     _report_problems(comparison.problems, any_done=True)

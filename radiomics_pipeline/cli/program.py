@@ -7,6 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from radiomics_pipeline.cli import printing
+from radiomics_pipeline.cli.starting import claim_process, leave_process
 from radiomics_pipeline.runtime.console import respell_standard_streams
 from radiomics_pipeline.runtime.errors import InputError
 
@@ -54,6 +55,7 @@ def _program(
 def main() -> None:
     """Run the program. Bad input ends it with a message and status 2, and no traceback."""
     respell_standard_streams()
+    claim_process()
     try:
         app(prog_name="radiomics-pipeline")
     except InputError as error:
@@ -62,3 +64,5 @@ def main() -> None:
     except OSError as error:
         typer.echo(f"{error}. Check the path, its permissions and the free space.", err=True)
         sys.exit(printing.NOTHING_DONE)
+    finally:
+        leave_process()

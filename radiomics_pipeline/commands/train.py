@@ -51,11 +51,11 @@ def train(options: TrainOptions, run: Run) -> Results:
     gathered = gather(read, options, recipe, run)
     run.emit_failures(gathered.problems | gathered.second_reader_problems)
     run.begin("Checking the cohort")
-    cohort = build_cohort(gathered, roles, recipe)
-    for line in [*roles_in_short(cohort.predictors), *skipped_parameters(options.params)]:
-        run.emit(Note(line, "summary"))
     # The matrices are small, and threads that wait for a busy core make their products many times slower.
     with threadpool_limits(1):
+        cohort = build_cohort(gathered, roles, recipe)
+        for line in [*roles_in_short(cohort.predictors), *skipped_parameters(options.params)]:
+            run.emit(Note(line, "summary"))
         results = run_study(cohort, recipe, run=run, hold_out=options.split != "none")
     split = split_cohort(cohort, recipe, hold_out=options.split != "none")
     remember(results.predictor, record_patients(cohort, split.train, results.predictor))

@@ -43,7 +43,12 @@ TOPICS = [
 ]
 
 
+def every_section() -> list[Section]:
+    """Return the sections for all kinds of outcome, in the order of the page."""
+    return [import_module(f"{__package__}.sections.{topic}").SECTION for topic in TOPICS]
+
+
 def sections(results: Results) -> list[Section]:
     """Return the sections that suit the study's kind of outcome, in its words and in the order of the page."""
-    every = [import_module(f"{__package__}.sections.{topic}").SECTION for topic in TOPICS]
-    return [section.worded(terms(results)) for section in every if results.predictor.outcome.kind in section.kinds]
+    kind = results.predictor.outcome.kind
+    return [section.worded(terms(results)) for section in every_section() if kind in section.kinds]

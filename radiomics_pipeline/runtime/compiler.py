@@ -12,6 +12,7 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.registry import cpu_target
 
 from radiomics_pipeline.runtime.events import notify
 
@@ -35,6 +36,11 @@ def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
         return compiled
 
     return (lambda function: function) if numba.config.DISABLE_JIT else decorate
+
+
+def load_compiler() -> None:
+    """Load the parts of numba that it would load at the first call of any kernel."""
+    cpu_target.target_context.refresh()
 
 
 def announcing(subject: str) -> AbstractContextManager[Any]:

@@ -13,10 +13,12 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 
 from radiomics_pipeline.runtime.events import Note, current_listener
+from radiomics_pipeline.runtime.forking import Fork
 from radiomics_pipeline.runtime.scratch import SCRATCH_VARIABLE, new_scratch_path, remove_scratch
 
 ONE_THREAD = dict.fromkeys(
@@ -26,6 +28,8 @@ ONE_THREAD = dict.fromkeys(
     ],
     "1",
 )
+# Workers that were forked ahead of need, and that no pool has taken yet.
+_forks: list[Fork] = []
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,11 @@ class Pool:
         with self._lock:
             self._end(list(self._workers))
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def _start(self) -> subprocess.Popen[bytes] | Fork:
+        with suppress(IndexError):
+            fork = _forks.pop()
+            self._scratch[fork] = fork.scratch
+            return fork
         process = _start_worker(scratch := new_scratch_path())
         self._scratch[process] = scratch
         return process
@@ -101,6 +109,21 @@ class Pool:
             self._workers.pop(process, None)
             if scratch := self._scratch.pop(process, None):
                 remove_scratch(scratch)
+
+
+def fork_workers(count: int) -> None:
+    """Fork workers for the pools to come. No library may have begun any work yet."""
+    import_module("cloudpickle")
+    with suppress(OSError):  # Without the memory for a fork, a new interpreter may still start.
+        _forks.extend(Fork(_serve_with_one_thread, ONE_THREAD) for _ in range(count))
+
+
+def _serve_with_one_thread() -> None:
+    """The libraries that were loaded before the fork have read the environment already."""
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1)
+    _serve()
 
 
 def _start_worker(scratch: Path) -> subprocess.Popen[bytes]:

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 from PIL import Image
 
 from radiomics_pipeline.report.figures.lettering import LEADING, wrap
+from radiomics_pipeline.report.figures.png import png_of
 from radiomics_pipeline.report.figures.style import WARNING
 from radiomics_pipeline.study.results import CV
 
@@ -45,10 +48,11 @@ class Chart:
     def save(self, folder: Path) -> Picture:
         """Save the figure as PDF and PNG in the folder, and return a smaller picture for the page."""
         self.save_pdf(folder / f"{self.name}.pdf")
-        # The pixels come uncompressed, so that both pictures are made from them with nothing to decode.
-        self.figure.savefig(pixels := BytesIO(), format="tiff", dpi=DPI, bbox_inches=self.crop)
-        image = Image.open(pixels, formats=["TIFF"]).convert("RGB")
-        image.save(folder / f"{self.name}.png", dpi=(DPI, DPI), compress_level=3)
+        canvas = FigureCanvasAgg(self.figure)
+        self.figure.savefig(raw := BytesIO(), format="raw", dpi=DPI, bbox_inches=self.crop)
+        height, width, _ = np.shape(canvas.buffer_rgba())
+        image = Image.frombytes("RGB", (width, height), raw.getbuffer(), "raw", "RGBX")
+        (folder / f"{self.name}.png").write_bytes(png_of(np.asarray(image), DPI))
         # Half the resolution and a palette keep the page small enough to e-mail.
         small, inches = image.reduce(2), image.width / DPI
         small.quantize(method=Image.Quantize.MAXCOVERAGE, colors=128, dither=Image.Dither.NONE).save(
