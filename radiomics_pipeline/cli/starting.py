@@ -29,8 +29,8 @@ def leave_process() -> None:
         gc.freeze()
 
 
-def fork_study_workers(command: str, jobs: int | None, scheduler: str | None = None, *, further: int = 0) -> None:
-    """Load what a study needs, and fork its workers and any `further` ones."""
+def fork_study_workers(command: str, jobs: int | None, scheduler: str | None = None) -> None:
+    """Load what a study needs, and fork its workers."""
     if not _untouched or sys.platform != "linux" or scheduler is not None:
         return
     from radiomics_pipeline.runtime.processes import fork_workers
@@ -43,4 +43,4 @@ def fork_study_workers(command: str, jobs: int | None, scheduler: str | None = N
 
         every_section()
         load_compiler()
-        fork_workers(min(count, _MOST_FORKS) + further)
+        fork_workers(min(count, _MOST_FORKS))

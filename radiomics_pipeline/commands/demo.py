@@ -3,13 +3,23 @@
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
+
+from radiomics_pipeline.batch.measure.compiling import compile_engine
+from radiomics_pipeline.batch.protocols import DEFAULT_PRESET, read_protocol
 from radiomics_pipeline.batch.synthetic import COHORT_FILES, STATUS, TIME, is_synthetic_file, write_synthetic_cohort
 from radiomics_pipeline.commands.arguments import cache_folder
 from radiomics_pipeline.commands.calling import command
 from radiomics_pipeline.commands.options.examples import DemoOptions
+from radiomics_pipeline.commands.options.training import TrainOptions
 from radiomics_pipeline.commands.outputs.earlier_study import earlier_outputs
 from radiomics_pipeline.commands.outputs.study_files import EVERY_TRAINING
-from radiomics_pipeline.commands.train import train
+from radiomics_pipeline.commands.train import run_training
+from radiomics_pipeline.features import Parameters
+from radiomics_pipeline.learn.radscore import compile_lasso
+from radiomics_pipeline.outcomes.binary import Binary
+from radiomics_pipeline.outcomes.outcome import Outcome
+from radiomics_pipeline.outcomes.survival.survival import Survival
 from radiomics_pipeline.runtime.outputs import files_in, replacing_in
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.results import Results
@@ -51,10 +61,20 @@ def demo(options: DemoOptions, run: Run) -> Results:
         change.earlier = earlier(EVERY_TRAINING)
         change.check([*EVERY_TRAINING, *cohort])
         run.begin("Writing the synthetic cohort")
-        tables = write_synthetic_cohort(change.new / _COHORT, survival=options.survival)
+        # After installing, compiling is a third of the demo's work, so both cores start on it at once.
+        with run.meanwhile(compile_engine, Parameters.from_mapping(read_protocol(DEFAULT_PRESET).parameters)):
+            tables = write_synthetic_cohort(change.new / _COHORT, survival=options.survival)
+            compile_lasso(_example_outcome(survival=options.survival))
         # The study's record leaves out the cohort, so a later `train` in this folder keeps it.
         cache = cache_folder(None, folder)
         study = _SURVIVAL if options.survival else _NODES
-        results = train(tables, **study, output=change.new, cache=cache, run=run)
+        results = run_training(
+            TrainOptions.checked(study | {"tables": tables, "output": change.new, "cache": cache}), run
+        )
         change.earlier, change.main = earlier(files_in(change.new)), "model.zip"
     return results
+
+
+def _example_outcome(*, survival: bool) -> Outcome:
+    nodes = Binary(np.array([1.0, 0.0, 1.0, 0.0]))
+    return Survival(np.arange(1.0, 5.0), nodes.y, nodes.labels) if survival else nodes

@@ -42,6 +42,11 @@ def train(options: TrainOptions, run: Run) -> Results:
     >>> [item.name for item in results.predictor.inputs], results.test_sets
     (['Size'], ('test',))
     """
+    return run_training(options, run)
+
+
+def run_training(options: TrainOptions, run: Run) -> Results:
+    """Do the work of `train` with the workers of this very run."""
     recipe, roles = _recipe(options), column_options(options)
     run.begin("Reading tables")
     read = checked_tables(options, recipe)

@@ -4,26 +4,31 @@ import os
 import re
 import sys
 import tempfile
+import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
-from functools import cache
+from contextlib import AbstractContextManager, ExitStack, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from radiomics_pipeline.runtime.events import notify
+from radiomics_pipeline.runtime.outputs.lock import try_lock
 
 _IMPORT = re.compile(r"^(?:from (\.*)([\w.]*) )?import (\([^)]*\)|.*)", re.MULTILINE)
+# The process that holds a lock may have been suspended, so no other waits for it for ever.
+_POLL_SECONDS, _MOST_POLLS = 0.05, 1200
 
 
 def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """A decorator that compiles a function at its first call, with numba's `options`, and keeps the result on disk."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compiled = numba.njit(function, error_model="numpy", **options)
+        compiled = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
         try:
             compiled.enable_caching()
         except RuntimeError:  # neither the installation nor the home folder can be written to
@@ -33,6 +38,7 @@ def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
         with suppress(AttributeError):
             stamp = _sources_stamp(function.__module__, Path(function.__code__.co_filename).absolute())
             compiled._cache._cache_file._source_stamp = stamp
+            compiled.compile = partial(_compile_in_turn, compiled, compiled.compile)
         return compiled
 
     return (lambda function: function) if numba.config.DISABLE_JIT else decorate
@@ -60,6 +66,20 @@ class _Announcer(event.Listener):
 
     def on_end(self, _: Any) -> None:
         """Nothing to add."""
+
+
+def _compile_in_turn(compiled: Any, compile_or_load: Callable[[Any], Any], signature: Any) -> Any:
+    """Of several processes that lack a kernel, one compiles it, and the others wait and then load it."""
+    with global_compiler_lock, ExitStack() as held:
+        with suppress(AttributeError, OSError):
+            index = compiled._cache._cache_file
+            if not compiled.is_compiling and all(kept != signature for kept, *_ in index._load_index()):
+                lock = held.enter_context(Path(f"{index._index_path}.lock").open("ab"))
+                for _ in range(_MOST_POLLS):
+                    if try_lock(lock.fileno()):
+                        break
+                    time.sleep(_POLL_SECONDS)
+        return compile_or_load(signature)
 
 
 @cache

@@ -187,6 +187,26 @@ class Run:
                 advance()
                 yield outcome
 
+    @contextmanager
+    def meanwhile[Item](self, function: Callable[[Item], object], item: Item) -> Iterator[None]:
+        """Let a worker prepare for later jobs during this block, if there is a core to spare. Its result is dropped."""
+        if self.scheduler or self.local_count == 1:
+            yield
+            return
+        notes: SimpleQueue[Note] = SimpleQueue()
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                running = thread.submit(self._pool.run, pack(function, item), self._batch, notes.put)
+                yield
+                while not (running.done() and notes.empty()):
+                    self.check_cancelled()
+                    wait([running], timeout=_POLL_SECONDS if notes.empty() else 0)
+                    while not notes.empty():
+                        self.emit(notes.get())
+            except BaseException:
+                self._stop_workers()
+                raise
+
     def _here[Item, Result](self, function: Callable[[Item], Result], items: Sequence[Item]) -> Finished:
         from threadpoolctl import ThreadpoolController
 

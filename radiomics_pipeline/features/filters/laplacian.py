@@ -116,7 +116,7 @@ def _weights(sigma: float, spacing: float, *, derivative: bool) -> NDArray:
 @kernel
 def _filter_planes(image: NDArray, filtered: NDArray, order: tuple[int, ...], weights: NDArray, first: int) -> None:
     """Filter along the middle axis of `order`, a whole row at a time, and keep the rows from `first` on."""
-    source, target = image.transpose(order), filtered.transpose(order)
+    source, target = _transposed(image, order), _transposed(filtered, order)
     planes, length, width = source.shape
     kept = target.shape[1]
     rows = np.empty((length + 2 * _ORDER, width))
@@ -136,6 +136,14 @@ def _filter_planes(image: NDArray, filtered: NDArray, order: tuple[int, ...], we
             at = _ORDER + first + row
             for column in range(width):
                 target[plane, row, column] = forward[at, column] + backward[at, column]
+
+
+@kernel
+def _transposed(array: NDArray, order: tuple[int, ...]) -> NDArray:
+    """Numba's own `transpose` takes three seconds to compile, for the sake of its error messages."""
+    shape, strides = array.shape, array.strides
+    a, b, c = order
+    return np.lib.stride_tricks.as_strided(array, (shape[a], shape[b], shape[c]), (strides[a], strides[b], strides[c]))
 
 
 @kernel

@@ -1,9 +1,11 @@
 """Every file of a report."""
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -34,14 +36,16 @@ def write_report(results: Results, folder: Path, run: Run | None = None) -> None
         drawn = {section: section.make_charts(results) for section in sections(results)}
         charts = [chart for own in drawn.values() for chart in own]
         boxes = {character for chart in charts for character in fonts.boxes_in(chart.figure)}
+    jobs: list[Callable[[], Any]] = [partial(_save, figures, characters, chart) for chart in charts]
     if "nomogram-points" in results.tables:
-        boxes |= write_nomogram(results.predictor, folder / "nomogram.pdf")
+        jobs.append(partial(write_nomogram, results.predictor, folder / "nomogram.pdf"))
     # A cluster's nodes may have neither this folder nor this machine's fonts.
     run = run or Run(1)
     local = run.branch(jobs=1) if run.scheduler else run
-    saved = iter(list(local.map(partial(_save, figures, characters), charts, description="Drawing")))
+    # The last are the slowest, so they go first.
+    saved = reversed(list(local.map(operator.call, jobs[::-1], description="Drawing")))
     pictures = {section: list(islice(saved, len(own))) for section, own in drawn.items()}
-    mention_boxes(boxes)
+    mention_boxes(boxes.union(*saved))
     _, opening = answer.opening(results)
     blocks = {section: section.make_blocks(results) for section in drawn}
     chapters = arrange({ANSWER: [opening] if opening else []} | blocks, pictures)
