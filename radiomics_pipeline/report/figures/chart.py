@@ -13,7 +13,7 @@ from matplotlib.transforms import Bbox
 from PIL import Image
 
 from radiomics_pipeline.report.figures.lettering import LEADING, wrap
-from radiomics_pipeline.report.figures.png import png_of
+from radiomics_pipeline.report.figures.png import palette_png_of, png_of
 from radiomics_pipeline.report.figures.style import WARNING
 from radiomics_pipeline.study.results import CV
 
@@ -51,14 +51,11 @@ class Chart:
         canvas = FigureCanvasAgg(self.figure)
         self.figure.savefig(raw := BytesIO(), format="raw", dpi=DPI, bbox_inches=self.crop)
         height, width, _ = np.shape(canvas.buffer_rgba())
-        image = Image.frombytes("RGB", (width, height), raw.getbuffer(), "raw", "RGBX")
-        (folder / f"{self.name}.png").write_bytes(png_of(np.asarray(image), DPI))
+        image = Image.frombuffer("RGBX", (width, height), raw.getvalue(), "raw", "RGBX", 0, 1)
+        (folder / f"{self.name}.png").write_bytes(png_of(image, DPI))
         # Half the resolution and a palette keep the page small enough to e-mail.
-        small, inches = image.reduce(2), image.width / DPI
-        small.quantize(method=Image.Quantize.MAXCOVERAGE, colors=128, dither=Image.Dither.NONE).save(
-            page := BytesIO(), "png"
-        )
-        return Picture(self.description, page.getvalue(), inches, self.name, self.caption, self.main)
+        page = palette_png_of(image.reduce(2))
+        return Picture(self.description, page, width / DPI, self.name, self.caption, self.main)
 
     def save_pdf(self, path: Path) -> None:
         """Save the figure as a vector PDF."""
