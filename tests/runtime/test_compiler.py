@@ -74,3 +74,14 @@ def test_a_change_to_what_a_kernel_calls_compiles_it_again_wherever_that_lies(tm
     assert [result(), result()] == [["42", "0"], ["42", "1"]]
     (tmp_path / "engine/factor.py").write_text("FACTOR = 100")
     assert result() == ["2100", "0"]
+
+
+def test_of_two_processes_that_lack_a_kernel_only_one_compiles_it(tmp_path):
+    (tmp_path / "program.py").write_text(PROGRAM.replace("with ", "input('ready')\nwith ").replace(", double(0.5)", ""))
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    both = [subprocess.Popen([sys.executable, tmp_path / "program.py"], text=True, **pipes) for _ in range(2)]
+    assert [process.stdout.read(5) for process in both] == ["ready", "ready"]
+    for process in both:
+        print(file=process.stdin, flush=True)
+    printed, said = zip(*(process.communicate() for process in both), strict=True)
+    assert printed == ("42\n", "42\n") and "".join(said).count("Compiling a sum.") == 1
