@@ -23,7 +23,7 @@ def load_steps() -> list[Step]:
     return [import_module(f"{__package__}.{name}").STEP for name in STEPS]
 
 
-def application(site: Site, *, token: str, port: int) -> Guard:
+def application(site: Site, *, token: str, ticket: str, port: int) -> Guard:
     """Every step's routes, behind the guard."""
 
     def no_route(request: Request, error: Exception) -> Response:
@@ -35,4 +35,5 @@ def application(site: Site, *, token: str, port: int) -> Guard:
         for step in (SHARED, *site.steps)
         for method, path, handler in step.handlers
     ]
-    return Guard(Starlette(routes=routes, exception_handlers={HTTPException: no_route}), token=token, port=port)
+    app = Starlette(routes=routes, exception_handlers={HTTPException: no_route})
+    return Guard(app, token=token, ticket=ticket, port=port)

@@ -32,11 +32,12 @@ class Server:
                 option="port",
             ) from None
         self.port: int = self._socket.getsockname()[1]
-        self.token = secrets.token_urlsafe(32)
+        self.token, ticket = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
         self.origin = f"http://{_LOOPBACK}:{self.port}"
         self.address = f"{self.origin}/?token={self.token}"
+        self.address_for_one_use = f"{self.origin}/?token={ticket}"
         config = uvicorn.Config(
-            application(self.site, token=self.token, port=self.port),
+            application(self.site, token=self.token, ticket=ticket, port=self.port),
             http="h11",
             ws="none",
             lifespan="off",
@@ -70,5 +71,5 @@ def workbench(folder: str | Path | None = None, *, port: int | None = None, no_b
     say(f"The study is kept in {server.site.study.folder}. Leave this window open; Ctrl+C ends the workbench.")
     if not options.no_browser:
         # Some browsers do not return until they are closed.
-        threading.Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=(server.address_for_one_use,), daemon=True).start()
     server.run()

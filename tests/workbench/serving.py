@@ -4,6 +4,7 @@ import json
 import threading
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from http.client import HTTPConnection, HTTPMessage
 from urllib.parse import urlencode
 
@@ -32,9 +33,10 @@ class Served(Server):
     def study(self):
         return self.site.study
 
-    @property
+    @cached_property
     def cookie(self):
-        return {"Cookie": f"radiomics-workbench-{self.port}={self.token}"}
+        answer = self.send("GET", f"/?token={self.token}", {"Accept": "text/html"})
+        return {"Cookie": answer.headers["Set-Cookie"].partition(";")[0]}
 
     def send(self, method, path, headers=None, body=None):
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:

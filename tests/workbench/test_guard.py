@@ -1,9 +1,12 @@
+import os
 import socket
+import sys
 
 import pytest
 from workbench.serving import serving
 
 from radiomics_pipeline.workbench.store import Outside
+from radiomics_pipeline.workbench.web import accounts, guard
 from radiomics_pipeline.workbench.web.uploads import UPLOAD_LIMIT
 
 PATHS = ["/", "/job", "/static/web/workbench.css", "/files/notes.txt"]
@@ -40,6 +43,27 @@ def test_a_browser_exchanges_the_token_for_a_cookie(server):
     assert cookie == server.cookie["Cookie"]
     assert {"HttpOnly", "SameSite=strict"} <= set(flags)
     assert server.send("GET", f"/%2Fa?token={server.token}", {"Accept": "text/html"}).headers["Location"] == "/a"
+
+
+def test_the_address_in_the_browsers_arguments_works_once(server):
+    path = server.address_for_one_use.removeprefix(server.origin)
+    assert server.token not in path
+    assert server.send("GET", path, {"Accept": "text/html"}).headers["Set-Cookie"].startswith(server.cookie["Cookie"])
+    assert server.send("GET", path, {"Accept": "text/html"}).status == 403
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells whose a connection is.")
+def test_another_account_can_use_neither_the_cookie_nor_the_browsers_address(tmp_path, monkeypatch):
+    seen = []
+    monkeypatch.setattr(guard, "account_of", lambda scope: seen.append(accounts.account_of(scope)) or seen[-1])
+    with serving(tmp_path) as server:
+        cookie, path = server.cookie, server.address_for_one_use.removeprefix(server.origin)
+        assert server.token not in cookie["Cookie"] and set(seen) == {os.getuid()}
+        for stranger in (os.getuid() + 1, None):
+            with monkeypatch.context() as patch:
+                patch.setattr(guard, "account_of", lambda scope, stranger=stranger: stranger)
+                assert server.send("GET", "/job", cookie).status == server.send("GET", path).status == 403
+        assert server.send("GET", "/job", cookie).status == server.send("GET", path).status == 200
 
 
 def test_the_host_must_be_this_server(server):

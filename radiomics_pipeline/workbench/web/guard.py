@@ -1,6 +1,6 @@
 """What every request must pass, and the headers that every answer carries."""
 
-from hmac import compare_digest
+from hmac import compare_digest, digest
 from urllib.parse import quote, urlencode
 
 from starlette.datastructures import MutableHeaders
@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from radiomics_pipeline.workbench.web.accounts import account_of, may_be_ours
 from radiomics_pipeline.workbench.web.uploads import UPLOAD_LIMIT, UPLOAD_LIMIT_TEXT
 
 _FORM_LIMIT = 2**24
@@ -25,10 +26,14 @@ _NO_TOKEN = "This workbench is private. Open the whole address, with its token, 
 
 
 class Guard:
-    """Lets through only requests that hold the token, name this server, and come from its own pages."""
+    """Lets through only requests that hold the token, name this server, and come from its own pages.
 
-    def __init__(self, app: ASGIApp, *, token: str, port: int) -> None:
-        self._app, self._token = app, token.encode()
+    The `ticket` stands for the token once. It is for the browser's arguments, which other accounts can read.
+    """
+
+    def __init__(self, app: ASGIApp, *, token: str, ticket: str, port: int) -> None:
+        self._app, self._token = app, token
+        self._ticket: str | None = ticket
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
         # Browsers share a host's cookies among all its ports, so two workbenches need two names.
         self._cookie = f"radiomics-workbench-{port}"
@@ -47,15 +52,24 @@ class Guard:
         answer = self._refusal(request) or _too_large(request) or self._exchange(request) or self._app
         await answer(scope, receive, send_with_headers)
 
-    def _is_token(self, given: str | None) -> bool:
-        return compare_digest((given or "").encode(errors="replace"), self._token)
+    def _cookie_for(self, request: Request) -> str:
+        """Other servers on this computer are sent the cookie too, so it holds only for its own account."""
+        return digest(self._token.encode(), str(account_of(request.scope)).encode(), "sha256").hex()
+
+    def _spends_ticket(self, request: Request) -> bool:
+        if not _is_secret(request.query_params.get("token"), self._ticket) or not may_be_ours(
+            account_of(request.scope)
+        ):
+            return False
+        self._ticket = None
+        return True
 
     def _refusal(self, request: Request) -> Response | None:
         headers = request.headers
         if (host := headers.get("host")) not in self._hosts:
             return PlainTextResponse("This workbench answers only at the address that it printed.", 403)
-        in_address = self._is_token(request.query_params.get("token"))
-        if not in_address and not self._is_token(request.cookies.get(self._cookie)):
+        in_address = _is_secret(request.query_params.get("token"), self._token) or self._spends_ticket(request)
+        if not in_address and not _is_secret(request.cookies.get(self._cookie), self._cookie_for(request)):
             return PlainTextResponse(_NO_TOKEN, 403)
         foreign = _from_elsewhere(request) and not in_address
         if foreign or headers.get("origin", f"http://{host}") != f"http://{host}":
@@ -74,8 +88,12 @@ class Guard:
         if _from_elsewhere(request):
             # After a link on another site, such as a notebook's, a redirect would arrive without the cookie.
             response = HTMLResponse("", headers={"Refresh": f"0; url={address}"})
-        response.set_cookie(self._cookie, self._token.decode(), httponly=True, samesite="strict")
+        response.set_cookie(self._cookie, self._cookie_for(request), httponly=True, samesite="strict")
         return response
+
+
+def _is_secret(given: str | None, secret: str | None) -> bool:
+    return secret is not None and compare_digest((given or "").encode(errors="replace"), secret.encode())
 
 
 def _from_elsewhere(request: Request) -> bool:
