@@ -10,6 +10,8 @@ from radiomics_pipeline import InputError
 from radiomics_pipeline.cli import app, printing
 from radiomics_pipeline.commands.options.registry import OPTIONS
 from radiomics_pipeline.workbench.store import Study, command_line
+from radiomics_pipeline.workbench.store.results import stamp
+from radiomics_pipeline.workbench.train.other_cohort import OtherCohort
 
 
 def test_no_change_is_lost_when_several_write_at_once(tmp_path):
@@ -72,3 +74,16 @@ def test_the_command_runs_in_a_shell(tmp_path):
     line = line.replace("radiomics-pipeline", f"{shlex.quote(sys.executable)} -m radiomics_pipeline", 1)
     done = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and "N $stage" in done.stdout, done.stderr
+
+
+def test_a_validation_follows_the_masks_that_its_manifest_names(tmp_path):
+    study = Study.open(tmp_path / "study")
+    (tmp_path / "scans/P1").mkdir(parents=True)
+    (mask := tmp_path / "scans/P1/mask.nii").write_text("first")
+    (tmp_path / "new.csv").write_text("ID,Image,Mask,LN\nP1,scans/P1/ct.nii,scans/P1/mask.nii,1\nP2,2.nii,2m.nii,0\n")
+    inputs = OtherCohort(table=str(tmp_path / "new.csv")).inputs(study)
+    before = [stamp(study.folder / name) for name in inputs]
+    (study.folder / "notes.txt").write_text("another file")
+    assert [stamp(study.folder / name) for name in inputs] == before
+    mask.write_text("outlined again")
+    assert [stamp(study.folder / name) for name in inputs] != before
