@@ -24,8 +24,10 @@ from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.protocol import Origin
 from radiomics_pipeline.recipe.regions import BODY_COMPOSITION, measured_together
 from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.cells.categories import find_levels
 from radiomics_pipeline.tables.columns import kinds
 from radiomics_pipeline.tables.columns.deriving import derived_names
+from radiomics_pipeline.tables.columns.nominal import is_nominal
 from radiomics_pipeline.tables.columns.stages import find_grouping
 from radiomics_pipeline.tables.headers.names import MANIFEST_COLUMNS, is_diagnostic, is_feature, spelling_key
 from radiomics_pipeline.tables.headers.vocabulary import mentions, says_only
@@ -172,6 +174,7 @@ class _Judge:
         self._kept = _columns_named(joined, recipe, recipe.tables.keep, "`keep`")
         remedy = "Correct the recipe's `types`."
         self._declared = {joined.require(name, remedy): kind for name, kind in recipe.tables.types.items()}
+        self._operands = {joined.find(name) for derived in recipe.derived.values() for name in derived.sources}
 
     def feature(self, column: str, reason: str, *, certain: bool) -> ColumnRole:
         """Unless it is `certain` to be a feature, a glob such as * may have taken in what is plainly something else."""
@@ -209,6 +212,9 @@ class _Judge:
             if column not in self.named_exactly:
                 return left_out(item, _NO_INPUT[item])
             item = kinds.describe_named(joined, column)
+        unsettled = column not in self._declared and column not in self._operands
+        if unsettled and numbers is not None and is_nominal(column, numbers):
+            item = Input(name=column, kind="categorical", levels=find_levels(joined.typed(column))[0])
         if vouched:
             reason = "--predictors names it." if column in self._named else "The recipe's `keep` names it."
             return ColumnRole(Role.CLINICAL, item.kind, reason, item, named=True)

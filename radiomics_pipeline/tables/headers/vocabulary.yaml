@@ -157,6 +157,20 @@ edition: [edition, version, 版本]
 grade: [grade, grading, differentiat*, ecog, asa, performance, 分级, 分化]
 # Risk need not rise or fall with the number of a type, or from band to band.
 named type: [borrmann, borrman, bormann, siewert, lauren, paris, bismuth, billroth]
+# Numbers under such a header name categories. The fillers may stand beside these words.
+nominal: [
+  type, subtype, histology, histotype, morphology, location, localisation, localization, site, subsite, position, region,
+  race, ethnicity, marital, blood group, abo, procedure, approach, regimen, scanner, manufacturer, vendor,
+  hospital, centre, center, institution, 分型, 类型, 部位, 位置, 血型, 民族, 术式, 方式, 医院, 中心,
+]
+nominal filler: [
+  tumor, tumour, lesion, cancer, primary, gastric, anatomic, anatomical, histologic, histological, pathologic,
+  pathological, molecular, gross, macroscopic, cell, blood, who, surgery, surgical, operation, resection, gastrectomy,
+  reconstruction, biopsy, ct, class, classification, category, code, status, study, treating, of, the,
+  肿瘤, 病灶, 原发, 病理, 组织学, 大体, 手术,
+]
+scale: [grade, score, count, number, size, 分级, 评分]
+hospital: [hospital, centre, center, institution, study site, 医院, 中心]
 type or band: [
   type, subtype, morpholog*, macroscopic, gross, pattern, location, site, region, zone, segment, group, arm, hospital,
   centre, center, age, bmi, weight, band, quartile, tertile, 分型, 类型, 部位, 年龄, 体重,
