@@ -17,6 +17,7 @@ from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged
 from radiomics_pipeline.runtime.run import Run
+from radiomics_pipeline.study.analyses.unnamed_sites import by_hospital_column, by_source
 from radiomics_pipeline.study.crossvalidation import RISK_DECIMALS, out_of_fold
 from radiomics_pipeline.study.evaluate.choice import final_model
 from radiomics_pipeline.study.evaluate.prediction_set import PredictionSet
@@ -30,10 +31,12 @@ def site_analysis(
 ) -> Analysis:
     """Give the results by site, and with each training site left out in turn.
 
-    The sets are cross-validation, then the test sets, each with its rows in the sample.
+    The sets are cross-validation, then the test sets, each with its rows in the sample. Without --site, nothing is
+    fitted again, and the sites are those that the tables show.
     """
     if sample.site is None:
-        return Analysis()
+        found = by_hospital_column(sample, sets, final)
+        return found if found.tables else by_source([scored for scored, _ in sets], final)
     if any(scored.name == SITE_LEFT_OUT for scored, _ in sets):
         raise InputError(f'The --split column holds "{SITE_LEFT_OUT}", which names a validation here. Rename it.')
     sites = sample.values[sample.site].astype(np.intp)

@@ -17,6 +17,7 @@ from radiomics_pipeline.predictor.parts import HardVote
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.study.analyses.acquisition import scanner_tables
 from radiomics_pipeline.study.analyses.follow_up import follow_up_tables
+from radiomics_pipeline.study.analyses.unnamed_sites import by_source
 from radiomics_pipeline.study.apply import recalibration
 from radiomics_pipeline.study.apply.cohort_scores import CohortScores, score_cohort
 from radiomics_pipeline.study.apply.own_patients import find_own_patients
@@ -137,6 +138,8 @@ def validate_models(
         notes += implausible_notes(
             predictor.inputs, given, everyone, [joined.ids[at] for at in everyone], predictor.limits
         )
+    sites = by_source([scored], predictor.final)
+    tables, notes = tables | sites.tables, [*notes, *sites.notes]
     update = None
     if recalibrate:
         update, found = recalibration.recalibrated(predictor, scored)

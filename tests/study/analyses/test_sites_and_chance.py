@@ -211,3 +211,23 @@ def test_any_workers_give_the_same_numbers(fit):
     for run in runs[1:]:
         for name in CHECKS:
             pd.testing.assert_frame_equal(run.tables[name], runs[0].tables[name], check_exact=True)
+
+
+@pytest.mark.parametrize("stacked", [True, False])
+def test_sites_that_nobody_named_are_still_told_apart(stacked):
+    table = confounded(patients=200).rename(columns={"site": "Hospital"})
+    tables = [part.drop(columns="Hospital") for _, part in table.groupby("Hospital")] if stacked else table
+    results = train(tables, outcome="LN", recipe=FEW_FOLDS, jobs=1)
+    test = results.predictions.query("set == 'test' and model == 'final'").merge(table[["ID", "Hospital"]])
+    y, risk, site = (test[name].to_numpy() for name in ("outcome", "risk", "Hospital"))
+    pairs = (y[:, None] > y) & (site[:, None] == site)
+    assert within(results, "test")["value"] == pytest.approx((np.sign(risk[:, None] - risk)[pairs].mean() + 1) / 2)
+    assert "differences between sites" in answer.headline(results)
+    assert "predictions-site-left-out" not in results.tables
+
+
+def test_stacked_tables_that_are_the_sets_give_no_results_by_site(table, tmp_path):
+    paths = [tmp_path / "train.csv", tmp_path / "test.csv"]
+    for path, part in zip(paths, (table[:140], table[140:]), strict=True):
+        part.to_csv(path, index=False)
+    assert "sites" not in train(paths, outcome="LN", split="source", recipe=FEW_FOLDS, jobs=1).tables
