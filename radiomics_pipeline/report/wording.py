@@ -3,7 +3,8 @@
 import math
 import re
 
-from radiomics_pipeline.predictor import RAD_SCORE, Input, OutcomeLabels
+from radiomics_pipeline.outcomes.endpoint_words import full_event
+from radiomics_pipeline.predictor import RAD_SCORE, Input, OutcomeLabels, Predictor
 from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE
 from radiomics_pipeline.report.blocks import Row
 from radiomics_pipeline.report.score_words import score_label
@@ -56,9 +57,17 @@ def number(value: float, decimals: int = 2) -> str:
 
 
 def interval(estimate: Interval, decimals: int = 2, *, prefix: str = "") -> str:
-    """Write a value and its limits as "0.80 (0.70 to 0.90)", or the value alone if it has no limits."""
+    """Write a value and its limits as "0.80 (0.70 to 0.90)", or the value alone if it has no limits.
+
+    Limits that coincide, as DeLong's do at an AUC of 1, would claim a certainty that no sample gives.
+
+    >>> interval((1.0, 1.0, 1.0)), interval((0.5, 0.4991, 0.5012))
+    ('1.00', '0.500 (0.499 to 0.501)')
+    """
     value, lower, upper = (number(part, decimals) for part in estimate)
-    return value if UNDEFINED in (value, lower, upper) else f"{value} ({prefix}{lower} to {upper})"
+    if lower == upper and number(estimate[1], decimals + 1) != number(estimate[2], decimals + 1):
+        value, lower, upper = (number(part, decimals + 1) for part in estimate)
+    return value if UNDEFINED in (value, lower, upper) or lower == upper else f"{value} ({prefix}{lower} to {upper})"
 
 
 def ratio_interval(estimate: Interval) -> str:
@@ -146,6 +155,17 @@ def target_name(outcome: OutcomeLabels) -> str:
     if outcome.follow_up:
         return f"the time to {event_name(outcome)}"
     return f"the level of {outcome.name}" if outcome.levels else event_name(outcome)
+
+
+def titled_target(predictor: Predictor) -> str:
+    """Name what a model predicts as `target_name` does, but in the words of its recipe's `about` if there are any."""
+    outcome = predictor.outcome
+    if not (predictor.about and predictor.about.outcome):
+        return target_name(outcome)
+    if outcome.follow_up:
+        return f"the time to {full_event(predictor)}"
+    stated = predictor.about.outcome.rstrip(".。")
+    return f"the level of {stated}" if outcome.levels else stated
 
 
 def endpoint_name(outcome: OutcomeLabels, endpoint: int) -> str:

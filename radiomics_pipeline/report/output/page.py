@@ -16,7 +16,7 @@ def render_page(results: Results, chapters: Sequence[Chapter]) -> str:
     return templates.get_template("report.html").render(
         results=results,
         wording=wording,
-        event=wording.target_name(results.predictor.outcome),
+        event=wording.titled_target(results.predictor),
         headline=answer.headline(results),
         opening=answer.opening(results),
         choice=answer.choice(results),
