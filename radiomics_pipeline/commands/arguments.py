@@ -66,12 +66,16 @@ def read_tables(
     repeats: bool,
     features: Sequence[str] = (),
     predictor: Predictor | None = None,
+    by_name: bool = False,
 ) -> list[Table]:
-    """The tables with their IDs found, and their codes for unknown emptied. A folder gives its manifest."""
+    """The tables with their IDs found, and their codes for unknown emptied.
+
+    A folder gives its manifest, in which a name alone may be an ID only with `by_name`.
+    """
     protocol = (predictor.scan_protocol or predictor.extraction) if predictor else None
     regions = protocol.listed_regions if protocol else ()
     with at_fault("tables"):
-        tables = [_read_source(source, id_column, encoding, regions) for source in sources]
+        tables = [_read_source(source, id_column, encoding, regions, by_name=by_name) for source in sources]
     with at_fault("tables" if id_column is None else "id"):
         tables = with_ids(_with_like_folders(tables), id_column, repeats=repeats)
     with at_fault("missing"):
@@ -109,12 +113,14 @@ def input_tables(options: FittingOptions | InspectOptions | ValidateOptions) -> 
     return options.tables if options.exclude is None else [*options.tables, options.exclude]
 
 
-def _read_source(source: TableSource, id_column: str | None, encoding: str | None, regions: Sequence[str]) -> Table:
+def _read_source(
+    source: TableSource, id_column: str | None, encoding: str | None, regions: Sequence[str], *, by_name: bool
+) -> Table:
     if isinstance(source, pd.DataFrame) or not Path(source).is_dir():
         return read_table(source, encoding=encoding)
     from radiomics_pipeline.batch.discover import read_folder  # a study from tables needs no reader of scans
 
-    table = read_folder(Path(source), regions=regions)
+    table = read_folder(Path(source), regions=regions, by_name=by_name)
     # --id names the other tables' column, and the folder's IDs join on it.
     return replace(table, cells={(id_column or ID) if name == ID else name: own for name, own in table.cells.items()})
 

@@ -30,6 +30,8 @@ def read_new_patients(options: PredictOptions | ValidateOptions, predictor: Pred
         missing=options.missing,
         predictor=predictor,
         repeats=repeats,
+        # Nobody could tell whose risk stands beside a code.
+        by_name=isinstance(options, PredictOptions),
     )
     distinct = [without_repeated_ids(table, options.id, repeats=predictor.average_repeats) for table in tables]
     return NewPatients([table for table, _ in distinct], [reasons for _, reasons in distinct])

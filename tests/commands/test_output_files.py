@@ -14,11 +14,14 @@ from drawing import drawing_only
 from matplotlib.figure import Figure
 
 from radiomics_pipeline import InputError, demo, extract, predict, train, validate
+from radiomics_pipeline.batch.discover import discover
 from radiomics_pipeline.commands.outputs import feature_files
 from radiomics_pipeline.commands.outputs.earlier_study import earlier_outputs
 from radiomics_pipeline.commands.outputs.study_files import EVERY_TRAINING
 from radiomics_pipeline.report.nomogram import patient_sheet as patient
 from radiomics_pipeline.runtime.outputs import RECORD, files_in
+from radiomics_pipeline.tables import read_table
+from radiomics_pipeline.tables.join.matching import join
 
 QUICK = {"recipe": FEW_FOLDS | {"design": {"folds": 3}, "final": "nomogram"}, "outcome": "LN", "jobs": 1}
 
@@ -180,3 +183,51 @@ def test_a_demo_that_fails_leaves_no_cohort_and_a_users_table_is_refused(tmp_pat
     (tmp_path / "synthetic-cohort/clinical.csv").write_text("ID,Age\nP1,61\n")
     with pytest.raises(InputError, match=r"clinical\.csv would be overwritten"):
         demo(tmp_path)
+
+
+def kept(folder):
+    return {name.partition("/")[2]: held for name, held in contents(folder).items() if name.startswith("earlier-")}
+
+
+@pytest.mark.slow
+def test_another_cohorts_recalibrated_model_is_kept(trained, tmp_path):
+    def check(seed, **options):
+        with drawing_only():
+            new = signal_cohort(seed, patients=80, features=5)
+            validate(trained / "model.zip", new, outcome="LN", output=tmp_path, jobs=1, **options)
+
+    check(1, recalibrate=True)
+    first = {name: held for name, held in contents(tmp_path).items() if "-recalibrated" in name}
+    check(1, recalibrate=True)
+    assert len(first) == 4 and not kept(tmp_path)
+    check(2)
+    check(2)
+    assert kept(tmp_path) == first and not (tmp_path / "model-recalibrated.zip").exists()
+
+
+@pytest.mark.slow
+def test_a_table_that_may_have_been_edited_is_kept(study, cohort):
+    (study / RECORD).unlink()
+    (study / "tables/flow.csv").write_bytes(b"step,patients\nmy own,1\n")
+    with drawing_only():
+        train(cohort, output=study, **QUICK)
+    assert kept(study)["tables/flow.csv"] == b"step,patients\nmy own,1\n" and "tables/sets.csv" not in kept(study)
+
+
+def test_features_that_were_edited_are_kept_and_others_are_not(scans, tmp_path):
+    measure(scans, tmp_path)
+    extract(scans, tmp_path / "f.csv", params="ct-107", rim=2, jobs=1)
+    assert not kept(tmp_path)
+    pd.read_csv(tmp_path / "f.csv").copy().assign(LN=1).to_csv(tmp_path / "f.csv", index=False)
+    edited = (tmp_path / "f.csv").read_bytes()
+    measure(scans, tmp_path)
+    assert kept(tmp_path) == {"f.csv": edited}
+
+
+def test_a_name_reaches_no_output_and_still_joins(scans, tmp_path):
+    (scans / "P1").rename(scans / "Zhang San")
+    measure(scans, tmp_path)
+    assert [name for name, held in contents(tmp_path).items() if b"Zhang" in held] == ["f.manifest.csv"]
+    joined = join([read_table(tmp_path / "f.csv"), read_table(pd.DataFrame({"ID": ["Zhang San"], "Age": [60]}))])
+    assert joined.ids == list(joined.labels["ID"]) == list(pd.read_csv(tmp_path / "f.csv")["ID"])
+    assert list(discover(scans, by_name=True).manifest["ID"]) == ["Zhang San"]

@@ -1,11 +1,10 @@
 """Taking patients' names out of the IDs that are made from an export's folders."""
 
-import hashlib
 import re
 import unicodedata
 from collections import Counter, defaultdict
 
-from radiomics_pipeline.tables.headers.privacy import private_words
+from radiomics_pipeline.tables.headers.privacy import code_for, is_full_name, is_plain, private_words
 from radiomics_pipeline.tables.headers.vocabulary import is_chinese, mentions, phrases, words
 from segmentation_io import Identity
 
@@ -67,6 +66,30 @@ def without_typed_names(ids: list[str]) -> list[str]:
     return [rest if left[rest] == 1 and re.search(r"\d", rest) else case for case, rest in zip(ids, rests, strict=True)]
 
 
+def without_bare_names(ids: list[str]) -> list[str]:
+    """IDs that still hold a name, since no number tells them apart, become codes.
+
+    Where most IDs are names, any other without a number is taken for one too.
+    """
+    counts = Counter(word for case in ids for word in set(words(case)))
+    named = [_holds_a_name(case, counts) for case in ids]
+    most = 2 * sum(named) > len(ids)
+    return [
+        code_for(case) if is_name or (most and not re.search(r"\d", case)) else case
+        for case, is_name in zip(ids, named, strict=True)
+    ]
+
+
+def _holds_a_name(case: str, counts: Counter[str]) -> bool:
+    """Beside a number, a short word or one that several IDs share is a study's code, as in LI_01 and Park_02."""
+    spelt = [word for word in words(case) if not (is_plain(word) or _PLACEHOLDER.fullmatch(word))]
+    if re.search(r"\d", case):
+        own = [word for word in spelt if counts[word] == 1 and (len(word) > _LONGEST_CODE or is_chinese(word))]
+        return any(map(_is_surname, own))
+    is_full = len(spelt) > 1 and is_full_name(" ".join(words(case)).title())
+    return is_full or any(map(_begins_with_surname, spelt))
+
+
 def _is_surname(word: str) -> bool:
     if is_chinese(word):
         return 2 <= len(word) <= 3 and word[0] in phrases("chinese surname")
@@ -122,8 +145,3 @@ def _spellings(letter: str) -> str:
     """An export writes ü as ü, u or ue."""
     base = unicodedata.normalize("NFKD", letter)[0]
     return letter if base == letter else f"(?:{letter}|{base}[e\u0300-\u036f]?)"
-
-
-def code_for(case: str, study: str = "") -> str:
-    """Unlike a running number, it stays the same when patients are added, so it cannot join the wrong row later."""
-    return "case-" + hashlib.sha256(f"{study} {case}".encode()).hexdigest()[:8]

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from radiomics_pipeline.batch.discover.anonymity import code_for
 from radiomics_pipeline.batch.discover.codes import has_code
+from radiomics_pipeline.tables.headers.privacy import code_for
 
 Case = tuple[str, ...]
 

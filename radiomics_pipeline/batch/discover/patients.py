@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from radiomics_pipeline.batch.discover import reasons
-from radiomics_pipeline.batch.discover.anonymity import code_for, without_names, without_typed_names
+from radiomics_pipeline.batch.discover.anonymity import without_bare_names, without_names, without_typed_names
 from radiomics_pipeline.batch.discover.codes import Neighbours, codes_differ
 from radiomics_pipeline.batch.discover.headers import contradicting_phase, dates_of
 from radiomics_pipeline.batch.discover.ids import Case, choose_ids, unless_a_name
@@ -19,6 +19,7 @@ from radiomics_pipeline.batch.discover.roles import Named, key_of
 from radiomics_pipeline.batch.discover.search import search
 from radiomics_pipeline.batch.discover.studies import Studies
 from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.headers.privacy import code_for
 from segmentation_io import identity_of
 
 _COLUMNS = ["ID", "Image", "Mask", "Mask2", "Series", "Region"]
@@ -47,10 +48,13 @@ class _Patient:
         return [*self.loose, *(item for pair in self.pairs for item in pair.members)]
 
 
-def discover(folder: Path, regions: Sequence[str] = (), *, to_correct: bool = False) -> Discovery:
+def discover(
+    folder: Path, regions: Sequence[str] = (), *, to_correct: bool = False, by_name: bool = False
+) -> Discovery:
     """The folder's manifest. `regions` are a model's: if the folder can name them, only those are measured.
 
     A folder in which nobody can be measured is refused, unless its files are listed for a person `to_correct`.
+    With `by_name`, a folder that is called by a name alone keeps it as its ID.
     """
     wanted = {_phase_of(region): region for region in regions}
     if len(wanted) < len(regions):
@@ -72,6 +76,8 @@ def discover(folder: Path, regions: Sequence[str] = (), *, to_correct: bool = Fa
     # One phase stays an unnamed region, so that its columns are those of any other single scan.
     measured = wanted or {phase: phase if len(phases) > 1 else "" for phase in phases}
     patients = _identify(folder, groups, items, with_phase=not wanted and all(len(own) == 1 for own in outlined))
+    if not by_name:
+        patients = dict(zip(without_bare_names(list(patients)), patients.values(), strict=True))
 
     rows, unpaired, unused = [], {}, []
     unread = []

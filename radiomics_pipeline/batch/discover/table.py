@@ -9,9 +9,11 @@ from radiomics_pipeline.batch.manifest import PATH_COLUMNS, InferredManifest
 from radiomics_pipeline.tables import read_table
 
 
-def read_folder(folder: Path, base: Path = Path(), regions: Sequence[str] = ()) -> InferredManifest:
+def read_folder(
+    folder: Path, base: Path = Path(), regions: Sequence[str] = (), *, by_name: bool = False
+) -> InferredManifest:
     """The folder's manifest, with paths relative to `base`. `regions` are those of a model that is to be applied."""
-    found = discover(folder, regions)
+    found = discover(folder, regions, by_name=by_name)
     frame = found.manifest.copy()
     for column in frame.columns.intersection(PATH_COLUMNS):
         frame[column] = [_path_from(base, folder.resolve() / cell) if cell else "" for cell in frame[column]]

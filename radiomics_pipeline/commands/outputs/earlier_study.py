@@ -10,7 +10,9 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from radiomics_pipeline.commands.outputs.record_file import RECALIBRATED_RECORD_FILE, RECORD_FILE, read_record_file
-from radiomics_pipeline.runtime.outputs import RECORD, read_record
+from radiomics_pipeline.runtime.outputs import RECORD, Replacement, read_record
+from radiomics_pipeline.runtime.outputs.keeping import differing, keep_copies
+from radiomics_pipeline.runtime.outputs.record import has_digests
 from radiomics_pipeline.runtime.outputs.single import opening_text
 
 # What only our files hold near their start.
@@ -75,6 +77,19 @@ def earlier_outputs(folder: Path, successors: Collection[str] = ()) -> set[str]:
             if name.startswith("figures/") and (folder / name).with_suffix(".png").is_file():
                 found.add(f"{name.removesuffix('.pdf')}.png")
     return found
+
+
+def keep_earlier_work(change: Replacement) -> None:
+    """Keep another cohort's recalibrated model, and tables and texts that may have been edited.
+
+    Call this after the record is written, so that no later run removes the copies.
+    """
+    if differing(change, ["model-recalibrated.zip"]):
+        recalibrated = [name for name in change.earlier if "-recalibrated." in name]
+        keep_copies(change, recalibrated, "the earlier recalibrated model")
+    if not has_digests(change.folder):
+        editable = [name for name in change.earlier if name.endswith((".csv", ".docx", ".txt", ".yaml"))]
+        keep_copies(change, differing(change, editable), "the earlier tables, which you may have edited,")
 
 
 def is_our_pdf(path: Path) -> bool:

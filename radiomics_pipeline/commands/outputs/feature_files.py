@@ -25,6 +25,7 @@ from radiomics_pipeline.features.sources.registry import feature_origins
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError, at_fault
 from radiomics_pipeline.runtime.outputs import claiming, replacing_in
+from radiomics_pipeline.runtime.outputs.keeping import differing, keep_copies
 from radiomics_pipeline.runtime.outputs.single import opening_text
 from radiomics_pipeline.tables import Table, read_table, write_csv
 from radiomics_pipeline.tables.headers.names import is_diagnostic, is_feature
@@ -148,6 +149,15 @@ def write_features(
         write_protocol(protocol, change.new / outputs.params.name, own_text)
         write_quality_page(found, problems, change.new / outputs.quality.name)
         change.earlier, change.main = _earlier_files(outputs), outputs.features.name
+        keep_copies(change, differing(change, _saved_since(outputs, change.earlier)), "the files that you changed")
+
+
+def _saved_since(outputs: FeatureFiles, names: set[str]) -> list[str]:
+    """Those of the earlier files that are newer than their quality page, which a run writes last."""
+    if outputs.quality.name not in names:
+        return []
+    paths = filter(Path.is_file, map(outputs.features.with_name, names - {outputs.manifest.name}))
+    return [path.name for path in paths if path.stat().st_mtime_ns > outputs.quality.stat().st_mtime_ns]
 
 
 def _agreement(found: Extraction) -> pd.DataFrame | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from radiomics_pipeline.commands.arguments import protect_inputs
-from radiomics_pipeline.commands.outputs.earlier_study import earlier_outputs
+from radiomics_pipeline.commands.outputs.earlier_study import earlier_outputs, keep_earlier_work
 from radiomics_pipeline.commands.outputs.input_template import inputs_template
 from radiomics_pipeline.commands.outputs.record_file import (
     RECALIBRATED_RECORD_FILE,
@@ -169,3 +169,4 @@ def _replacing_study(output: Path) -> Iterator[Replacement]:
         change.earlier |= earlier_outputs(output, files_in(change.new))
         change.main = "model.zip"
         write_record(change.new)
+        keep_earlier_work(change)

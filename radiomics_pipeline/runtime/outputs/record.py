@@ -31,6 +31,11 @@ def write_record(folder: Path) -> None:
     (folder / RECORD).write_text("".join(lines), encoding="utf-8")
 
 
+def has_digests(folder: Path) -> bool:
+    """Whether the folder has a record by which an edited file can be told."""
+    return (folder / RECORD).is_file() and b"\t" in (folder / RECORD).read_bytes()
+
+
 def read_record(folder: Path) -> dict[str, bool] | None:
     """For each recorded file that still exists, whether it is as it was written. None if there is no record.
 

@@ -1,5 +1,6 @@
 """Whether text could identify somebody: a patient, a relative or a member of staff."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -36,7 +37,7 @@ def looks_like_names(header: str, levels: Sequence[str]) -> bool:
         return False
     # Nothing says what these texts are, so their form decides.
     bare = len(unknown) >= max(_FEWEST_BARE_NAMES, 0.75 * len(levels)) and all(level.istitle() for level in levels)
-    return bare or len(levels) == 1 or any(map(_is_full_name, unknown))
+    return bare or len(levels) == 1 or any(map(is_full_name, unknown))
 
 
 def is_plain(text: str) -> bool:
@@ -54,7 +55,7 @@ def _has_surname(text: str) -> bool:
     return mentions(text, "surname")
 
 
-def _is_full_name(text: str) -> bool:
+def is_full_name(text: str) -> bool:
     """Tell whether the text is shaped like "Jane Doe", "DOE, Jane" or "J. Doe"."""
     if _CAPITALS_AND_INITIALS.fullmatch(text):
         return True
@@ -106,3 +107,8 @@ def without_words(text: str, path: str, private: Collection[str]) -> str:
             blanked = re.sub("|".join(map(re.escape, hidden)), "…", part, flags=re.IGNORECASE)
             text = blanked.join(re.split(rf"(?<!\w){re.escape(part)}(?!\w)", text))
     return text
+
+
+def code_for(case: str, study: str = "") -> str:
+    """Return an ID to stand for a name. Unlike a running number, it stays the same when patients are added."""
+    return "case-" + hashlib.sha256(f"{study} {case}".encode()).hexdigest()[:8]

@@ -19,6 +19,7 @@ from radiomics_pipeline.tables.headers.names import (
     quantity_key,
     spelling_key,
 )
+from radiomics_pipeline.tables.headers.privacy import code_for
 from radiomics_pipeline.tables.join.embeddings import with_distinct_embeddings
 from radiomics_pipeline.tables.join.identifiers import require_ids
 from radiomics_pipeline.tables.join.joined import ColumnSource, Joined
@@ -34,14 +35,17 @@ def join(tables: Sequence[Table], id_column: str | None = None, *, repeats: bool
         require_ids(tables, id_column)
     sources = _source_names(tables)
     typed = [table.ids(id_column, repeats=repeats) for table in tables]
-    renamed = [{case: case for case in own} for own in typed]
+    # A folder that was called by a name has a code for its ID. A table that lists the name takes that code too.
+    codes = {case for own in typed for case in own if case.startswith("case-")}
+    coded = {case: code for own in typed for case in own if codes and (code := code_for(case)) in codes}
+    renamed = [{case: coded.get(case, case) for case in own} for own in typed]
     for stack in stacks:
         counts = Counter(case for at in stack for case in renamed[at])
         if shared := [case for case, count in counts.items() if count > 1]:
             _check_shared_ids([tables[at] for at in stack], shared, id_column, joining=len(stacks) > 1)
             for at in stack:
                 renamed[at] |= {case: f"{sources[at]}/{case}" for case in shared if case in renamed[at]}
-    as_typed = {key: case for own in renamed for case, key in own.items()}
+    as_typed = {key: coded.get(case, case) for own in renamed for case, key in own.items()}
     positions = {key: position for position, key in enumerate(as_typed)}
     patients = [np.array([positions[own[case]] for case in cases]) for own, cases in zip(renamed, typed, strict=True)]
 

@@ -251,6 +251,21 @@ def test_nifti_folders_lose_names_where_numbers_tell_them_apart(tmp_path, folder
     assert set(cohort(tmp_path, "#/ct #/mask", folders.split()).manifest["ID"]) == set(ids.split())
 
 
+@pytest.mark.parametrize(
+    "folders", ["张三 李四 欧阳修", "zhangsan lisi wangwu", "Xolvar_Ilse DOE^JANE", "Zhang_2020 Chen_2020"]
+)
+def test_nifti_folders_named_by_a_name_alone_get_codes(tmp_path, folders):
+    ids = cohort(tmp_path, "#/ct #/mask", folders.split()).manifest["ID"]
+    assert ids.str.fullmatch("case-[0-9a-f]{8}").all() and ids.nunique() == len(folders.split())
+
+
+@pytest.mark.parametrize(
+    "folders", ["A B C", "alpha beta", "case_A case_B", "AAXK QWPL", "LI_01 MA_01", "Park_1 Park_2"]
+)
+def test_ids_of_letters_that_are_no_names_stay(tmp_path, folders):
+    assert set(cohort(tmp_path, "#/ct #/mask", folders.split()).manifest["ID"]) == set(folders.split())
+
+
 def test_an_unpaired_patient_is_listed_without_their_name(tmp_path):
     write(tmp_path, nifti("004_Wumpel/ct Ottokar/ct"))
     found = cohort(tmp_path, "#/ct #/mask", ["001_Xolvar", "002_Qaanik", "003_Zubrek"])
