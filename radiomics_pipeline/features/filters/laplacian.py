@@ -5,6 +5,7 @@ float64 and stored as float32, the derivative first and then the smoothings from
 """
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -20,11 +21,16 @@ _DECAYS = (-1.3932, -1.3732)
 _GAUSSIAN = (1.3530, 1.8151, -0.3531, 0.0902)
 _SECOND_DERIVATIVE = (-1.3563, 5.2318, 0.3446, -2.2355)
 _ORDER = 4
-_SLAB_VOXELS = 1_000_000
+_SLAB_VOXELS = 250_000
+_COLUMNS = 64  # so many are filtered together, which keeps them in the processor's cache
+# Over this many sigmas, a voxel's influence falls below the rounding of float64.
+_REACH_SIGMAS = math.log(2**-53) / max(_DECAYS)
 
 
 def laplacian_of_gaussian(patch: Patch, sigma: float) -> NDArray[np.float32]:
-    """The filtered image within the region's box; `sigma` is in mm."""
+    """The filtered image within the region's box; `sigma` is in mm. Only the voxels within reach are filtered."""
+    window = patch.surroundings([math.ceil(_REACH_SIGMAS * sigma / step) + _ORDER for step in patch.spacing])
+    patch = replace(patch, voxels=patch.voxels[window], box=patch.box_within(window))
     total: NDArray = np.zeros(patch.inside.shape, np.float32)
     for axis in (2, 1, 0):
         image = _differentiate(patch, axis, sigma)
@@ -115,16 +121,24 @@ def _weights(sigma: float, spacing: float, *, derivative: bool) -> NDArray:
 
 @kernel
 def _filter_planes(image: NDArray, filtered: NDArray, order: tuple[int, ...], weights: NDArray, first: int) -> None:
-    """Filter along the middle axis of `order`, a whole row at a time, and keep the rows from `first` on."""
+    """Filter along the middle axis of `order`, many columns at a time, and keep the rows from `first` on."""
     source, target = _transposed(image, order), _transposed(filtered, order)
-    planes, length, width = source.shape
+    planes, length, columns = source.shape
     kept = target.shape[1]
+    blocks = max(columns // _COLUMNS, 1)
+    width = -(-columns // blocks)
     rows = np.empty((length + 2 * _ORDER, width))
     forward, backward = np.empty_like(rows), np.empty_like(rows)
-    for plane in range(planes):
+    for block in range(planes * blocks):
+        plane, left = block // blocks, min(block % blocks * width, columns - width)  # the last two may overlap
         for row in range(length):
-            for column in range(width):
-                rows[_ORDER + row, column] = source[plane, row, column]
+            if order[2] == 2:  # the columns lie side by side, and are copied several at once
+                z, y = (plane, row) if order[0] == 0 else (row, plane)
+                for column in range(width):
+                    rows[_ORDER + row, column] = image[z, y, np.uint64(left + column)]
+            else:
+                for column in range(width):
+                    rows[_ORDER + row, column] = source[plane, row, np.uint64(left + column)]
         for row in range(_ORDER):  # the edges go on for ever
             for column in range(width):
                 rows[row, column] = forward[row, column] = rows[_ORDER, column]
@@ -135,7 +149,7 @@ def _filter_planes(image: NDArray, filtered: NDArray, order: tuple[int, ...], we
         for row in range(kept):
             at = _ORDER + first + row
             for column in range(width):
-                target[plane, row, column] = forward[at, column] + backward[at, column]
+                target[plane, row, np.uint64(left + column)] = forward[at, column] + backward[at, column]
 
 
 @kernel

@@ -164,6 +164,16 @@ def test_laplacian_equals_itk_to_the_bit(sigma, border, flat):
     )
 
 
+@pytest.mark.parametrize("box", [np.s_[22:26, 60:70, 90:101], np.s_[:3, 125:131, 40:50]])
+def test_laplacian_of_a_regions_surroundings_equals_that_of_the_whole_scan(box):
+    scan = patch((48, 131, 197), np.int16, border=0)
+    case = Patch(scan.voxels, scan.inside[box], tuple(slice(part.start or 0, part.stop) for part in box), scan.spacing)
+    whole = sitk.LaplacianRecursiveGaussian(as_image(scan.voxels, scan.spacing), 1.0, normalizeAcrossScale=True)
+    expected = sitk.GetArrayFromImage(whole)
+    np.testing.assert_array_equal(laplacian_of_gaussian(case, 1.0), expected[box])
+    np.testing.assert_array_equal(laplacian_of_gaussian(scan, 1.0), expected)
+
+
 @pytest.mark.parametrize("slices", [1, 2, 3])
 def test_laplacian_of_a_crop_too_thin_for_itk_continues_its_edges(slices):
     case = patch((slices, 12, 11), np.int16, border=0)
