@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -28,15 +29,17 @@ class NoRows(InputError):
 
 def from_rows(name: str, header: Header, rows: Sequence[Row], *, skipped: int = 0) -> Table:
     """Return the table under the header of these rows, which follow `skipped` rows of comments."""
-    body = rows[header.end :]
-    columns = [_column([row[slot] if slot < len(row) else None for row in body]) for slot in range(len(header.names))]
+    # With the names on top, a column that no row reaches is there too.
+    named = islice(zip_longest(header.names, *rows[header.end :]), len(header.names))
+    columns = [_column(cells[1:]) for cells in named]
     return from_columns(name, header, columns, skipped=skipped)
 
 
-def _column(cells: list[str | float | None]) -> pa.Array:
-    cells = [None if cell == "" else cell for cell in cells]
-    if any(isinstance(cell, str) for cell in cells):
-        return pa.array([cell if isinstance(cell, str | None) else as_text(cell) for cell in cells], pa.string())
+def _column(cells: Sequence[str | float | None]) -> pa.Array:
+    if str in set(map(type, cells)):
+        cells = [None if cell == "" else cell for cell in cells]
+        if str in set(map(type, cells)):
+            return pa.array([cell if isinstance(cell, str | None) else as_text(cell) for cell in cells], pa.string())
     return pa.array(cells, pa.float64())
 
 

@@ -23,7 +23,13 @@ from radiomics_pipeline.tables.headers.names import spelling_key
 MAX_SPARSE_CELLS = 25_000_000  # in the rectangle around a sheet's cells, if under a tenth are filled
 _FEWEST_PATIENTS = 20
 _BLOCK_BYTES, _LONGEST_TAG = 2**20, 256
-_FILLED_CELL = re.compile(rb' r="([A-Za-z]+)(\d+)"[^>]*(?<!/)>')
+_FILLED_CELL = re.compile(rb' r="([A-Za-z]+)(\d+)"[^>]*(?<!/)>(?!</)')
+
+# Each finds any cell beyond a rectangle that is small enough: BZZ9999, ZZZ999, HZ99999 and Y999999.
+_BEYOND = [
+    re.compile(rb' r="(?!%b")' % within)
+    for within in (rb"[AB]?[A-Z]{0,2}\d{1,4}", rb"[A-Z]{0,3}\d{1,3}", rb"[A-H]?[A-Z]?\d{1,5}", rb"[A-Y]?\d{1,6}")
+]
 
 
 @dataclass(frozen=True)
@@ -88,6 +94,8 @@ def _check_archive(path: Path) -> None:
 
 
 def _check_extent(path: Path, sheet: bytes) -> None:
+    if not all(beyond.search(sheet) for beyond in _BEYOND):
+        return
     filled, letters, numbers = 0, {b"A"}, {b"1"}
     for start in range(0, len(sheet), _BLOCK_BYTES):
         cells = _FILLED_CELL.findall(sheet, start, start + _BLOCK_BYTES + _LONGEST_TAG)
@@ -138,9 +146,7 @@ def _rivals(sheet: _Sheet, with_id: _Sheet) -> bool:
 def _sheet(book: CalamineWorkbook, path: Path, name: str) -> _Sheet:
     with _refusing_damage(path):
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-        rows: list[list[Any]] = [
-            [cell if type(cell) in (str, float) else _plain(cell) for cell in row] for row in sheet.to_python(False)
-        ]
+        rows: list[list[Any]] = [_plain(row) for row in sheet.to_python(False)]
         for row, column in percentage_cells(path, name):
             if row < len(rows) and column < len(rows[row]) and isinstance(share := rows[row][column], float):
                 rows[row][column] = f"{100 * share:.14g}%"
@@ -155,5 +161,8 @@ def _sheet(book: CalamineWorkbook, path: Path, name: str) -> _Sheet:
     return _Sheet(read_header(rows[skipped:], merges), list(rows[skipped:]), skipped)
 
 
-def _plain(cell: Any) -> Any:
-    return float(cell) if type(cell) is int else str(cell)
+def _plain(row: list[Any]) -> list[Any]:
+    """The row with every cell as text or a float."""
+    if set(map(type, row)) <= {str, float}:
+        return row
+    return [float(cell) if type(cell) in (int, float) else str(cell) for cell in row]
