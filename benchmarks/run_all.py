@@ -15,6 +15,10 @@ SCANS = HERE.parents[1] / "shared/data/scans"
 BENCHMARKS = [
     (["extraction.py"], True),
     (["dicom.py"], True),
+    (["peers/no_resampling.py"], True),
+    (["peers/dicom_folders.py"], True),
+    (["peers/workbooks.py"], True),
+    (["measures/shared_scan.py"], True),
     (["batches.py"], False),
     (["perturbations.py", "cost", Path(tempfile.gettempdir()) / "radiomics-benchmark"], True),
     (["tables.py"], False),

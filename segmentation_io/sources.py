@@ -1,12 +1,13 @@
 """What a file is, whose it is, and which files a reading depends on."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from segmentation_io.errors import ScanError
-from segmentation_io.formats.opening import files_under, is_dicom, open_image
+from segmentation_io.formats.opening import announces_scan, files_under, is_dicom, open_image
 from segmentation_io.formats.pairs import header_beside
 
 DETACHED_HEADERS = (".mhd", ".mha", ".nhdr", ".nrrd", ".hdr")
@@ -39,6 +40,20 @@ def identify(path: str | os.PathLike[str]) -> Literal["image", "dicom-image", "d
         open_image(path)
         return "image"
     return None
+
+
+def identify_among(folder: Path, names: Iterable[str]) -> tuple[bool, dict[str, str]]:
+    """Whether any of a folder's files is a "dicom-image", and by name those that are an "image" or a "dicom-mask"."""
+    holds_scan, others = False, {}
+    for name in names:
+        # Once one slice is found, the others' headers have nothing to add.
+        if holds_scan and announces_scan(f"{folder}{os.sep}{name}"):
+            continue
+        if (kind := identify(folder / name)) == "dicom-image":
+            holds_scan = True
+        elif kind:
+            others[name] = str(kind)
+    return holds_scan, others
 
 
 def identity_of(path: str | os.PathLike[str]) -> Identity | None:

@@ -41,7 +41,7 @@ def refusing_damage(finding: str = "is damaged or incomplete") -> Iterator[None]
         raise ScanError(f"{finding}. Copy or export it again.") from None
 
 
-class _BoundedFile(io.BufferedReader):
+class BoundedFile(io.BufferedReader):
     """Python sets aside all the bytes that a read asks for, and a damaged length asks for gigabytes."""
 
     def __init__(self, path: Path) -> None:
@@ -49,20 +49,26 @@ class _BoundedFile(io.BufferedReader):
         self._size = os.fstat(self.fileno()).st_size
 
     def read(self, size: int | None = -1, /) -> bytes:
+        """At most what the file holds."""
         return super().read(-1 if size is None or size > self._size else size)
 
 
 def read_header(path: Path) -> Dataset:
     """Everything before the pixels."""
-    with _BoundedFile(path) as file:
+    return read_to_pixels(path)[0]
+
+
+def read_to_pixels(path: Path) -> tuple[Dataset, int | None]:
+    """Everything before the pixels, and where they begin in a file of the usual kind."""
+    with BoundedFile(path) as file:
         # pydicom makes hundreds of small reads, which are quicker from memory, and most headers are short.
         start = io.BytesIO(file.read(USUAL_HEADER_BYTES))
         with suppress(Exception):
             header = read_partial(start, _is_pixels, force=True)
             if start.read(2) == PIXEL_GROUP:
-                return header
+                return header, start.tell() - 2
         file.seek(0)
-        return read_partial(file, _is_pixels, force=True)
+        return read_partial(file, _is_pixels, force=True), None
 
 
 def _is_pixels(tag: BaseTag, vr: str | None, length: int) -> bool:
@@ -71,7 +77,7 @@ def _is_pixels(tag: BaseTag, vr: str | None, length: int) -> bool:
 
 def read_whole(path: Path) -> Dataset:
     """The file's header and pixel data, with or without a preamble."""
-    with _BoundedFile(path) as file:
+    with BoundedFile(path) as file:
         dataset = pydicom.dcmread(file, force=True)
     if not dataset.file_meta.get("TransferSyntaxUID"):
         implicit, little_endian = dataset.original_encoding

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from segmentation_io.dicom import interleaving
-from segmentation_io.dicom.slices import Slice, SliceReader
+from segmentation_io.dicom.reader import SliceReader
+from segmentation_io.dicom.slices import Slice
 from segmentation_io.errors import ScanError
 from segmentation_io.geometry.grid import Vector
 from segmentation_io.geometry.stack import normal_of

@@ -12,14 +12,8 @@ from numpy.typing import NDArray
 from segmentation_io.dicom import interleaving
 from segmentation_io.dicom.choice import choose, provenance
 from segmentation_io.dicom.phases import alternates, has_repeats, slices_overlap, stacks
-from segmentation_io.dicom.slices import (
-    Slice,
-    SliceReader,
-    find_slices,
-    rescaled_padding,
-    rescaled_range,
-    rescaled_type,
-)
+from segmentation_io.dicom.reader import SliceReader
+from segmentation_io.dicom.slices import Slice, find_slices, rescaled_padding, rescaled_range, rescaled_type
 from segmentation_io.errors import ScanError
 from segmentation_io.formats.opening import files_under
 from segmentation_io.geometry.stack import Stack
@@ -54,19 +48,28 @@ class SeriesVoxels:
 
     def slabs(self, wanted: slice | None = None) -> Iterator[tuple[int, NDArray[Any]]]:
         """Each slice's index with its rescaled values [1, y, x]. Slices outside `wanted` may be left out."""
-        reader, whole = SliceReader(), self._is_whole
+        return ((index, slab) for index, slab, _ in self.slabs_for([wanted or slice(None)]))
+
+    def slabs_for(self, runs: Sequence[slice]) -> Iterator[tuple[int, NDArray[Any], list[bool]]]:
+        """As `slabs` for several runs of slices, with which of them want each slice. None is decoded twice."""
+        reader, whole, everything = SliceReader(), self._is_whole, range(len(self.slices))
+        focused = [everything[run] for run in runs]
         # With a fractional slope, only all the slices can tell whether the values are whole numbers.
-        indices = range(len(self.slices))[wanted if wanted and whole else slice(None)]
-        focus = range(len(self.slices))[wanted or slice(None)]
-        compared, kept = interleaving.around((focus.start + focus.stop) // 2, len(self.slices)), {}
-        for index in indices:
+        wanted = focused if whole else [everything] * len(runs)
+        compared = [interleaving.around((focus.start + focus.stop) // 2, len(self.slices)) for focus in focused]
+        unchecked, kept = dict.fromkeys(zip(compared, wanted, strict=True)), {}
+        for index in sorted(set[int]().union(*wanted)):
             values = reader.values(self.slices[index])
             if reader.is_lossy(self.slices[index]):
                 raise ScanError(LOSSY)
-            if index in compared:
-                kept[index] = values
-            yield index, values.astype(np.int32 if whole else np.float64, copy=False)[None]
-        self._require_one_acquisition(compared, kept, reader)
+            slab = values[None] if whole else values[None].astype(np.float64, copy=False)
+            yield index, slab, [index in run for run in wanted]
+            # Each run is checked as soon as its middle has passed, so that few slices are kept.
+            kept[index] = values
+            for middle, run in [(middle, run) for middle, run in unchecked if index == min(middle[-1], run[-1])]:
+                self._require_one_acquisition(middle, {at: kept[at] for at in middle if at in run}, reader)
+                del unchecked[middle, run]
+            kept = {at: plane for at, plane in kept.items() if any(at in middle for middle, _ in unchecked)}
 
     def _require_one_acquisition(self, compared: range, kept: dict[int, NDArray[Any]], reader: SliceReader) -> None:
         if self.slices[0].modality != "CT":

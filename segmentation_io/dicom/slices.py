@@ -1,19 +1,16 @@
 """The slices of a folder, from their headers."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydicom import Dataset
 
 from segmentation_io.dicom import files
 from segmentation_io.dicom.compression.loss import header_tells_of_loss
 from segmentation_io.dicom.files import group, number, short, text
-from segmentation_io.dicom.pixels import decode, has_lossy_stream
+from segmentation_io.dicom.pixel_data import PixelData
 from segmentation_io.dicom.units import image_type, not_hounsfield
 from segmentation_io.errors import ScanError
 from segmentation_io.formats.opening import is_dicom
@@ -29,6 +26,7 @@ class Slice:
 
     path: Path
     frame: int
+    pixels: PixelData | None  # None if only reading the whole file finds them
     position: Vector
     steps: Vector  # to the next row and the next column
     shape: tuple[int, int]
@@ -93,26 +91,29 @@ def _is_blank(path: Path) -> bool:
 
 def _read(path: Path, known: Damaged) -> list[Slice]:
     """A file's slices. `known` collects what has been learned, in case the rest cannot be read."""
-    header = files.read_header(path)
+    header, offset = files.read_to_pixels(path)
     known.instance = text(header.file_meta, "MediaStorageSOPInstanceUID") or text(header, "SOPInstanceUID")
     known.series = text(header, "SeriesInstanceUID")
     known.is_slice = files.role(header) == "dicom-image"
     if not known.is_slice and not header.keys():
         raise EOFError
-    return _slices(path, header) if known.is_slice else []
+    return _slices(path, header, offset) if known.is_slice else []
 
 
-def _slices(path: Path, header: Dataset) -> list[Slice]:
+def _slices(path: Path, header: Dataset, offset: int | None) -> list[Slice]:
     bits = short(header, "BitsStored")
     if short(header, "SamplesPerPixel") > 1:
         return []
     frames = files.frame_groups(header)
     if not 0 < bits <= 32 or len(frames) != number(header, "NumberOfFrames", 1):
         raise ValueError
-    return [_slice(path, header, frame, groups, bits) for frame, groups in enumerate(frames)]
+    pixels = None if offset is None else PixelData.of(header, offset)
+    return [_slice(path, header, frame, groups, bits, pixels) for frame, groups in enumerate(frames)]
 
 
-def _slice(path: Path, header: Dataset, frame: int, groups: list[Dataset], bits: int) -> Slice:
+def _slice(
+    path: Path, header: Dataset, frame: int, groups: list[Dataset], bits: int, pixels: PixelData | None
+) -> Slice:
     position, steps = files.frame_place(header, groups)
     rescale = group(header, groups, "PixelValueTransformationSequence")
     content = group(header, groups, "FrameContentSequence")
@@ -124,6 +125,7 @@ def _slice(path: Path, header: Dataset, frame: int, groups: list[Dataset], bits:
     return Slice(
         path=path,
         frame=frame,
+        pixels=pixels,
         position=position,
         steps=steps,
         shape=(short(header, "Rows"), short(header, "Columns")),
@@ -176,36 +178,6 @@ def _padding(header: Dataset, *, signed: bool) -> tuple[int, ...]:
     return tuple(value - 2**16 if signed and value >= 2**15 else value for value in values)
 
 
-class SliceReader:
-    """Decodes slices, keeping the last file open since it may hold many."""
-
-    def __init__(self) -> None:
-        self._path: Path | None = None
-        self._dataset = Dataset()
-
-    @contextmanager
-    def _opened(self, part: Slice) -> Iterator[Dataset]:
-        with files.refusing_damage(f"has a slice that cannot be decoded, at z = {part.position[2]:.1f} mm"):
-            if part.path != self._path:
-                self._path, self._dataset = part.path, files.read_whole(part.path)
-            yield self._dataset
-
-    def is_lossy(self, part: Slice) -> bool:
-        """By its DICOM header, or else by its compressed stream."""
-        with self._opened(part) as dataset:
-            return part.lossy or has_lossy_stream(dataset, part.frame)
-
-    def values(self, part: Slice) -> NDArray[Any]:
-        """The rescaled values: integers if the slope and the intercept are."""
-        with self._opened(part) as dataset:
-            stored = decode(dataset, part.frame)
-        values = stored.astype(rescaled_type(part))
-        if part.slope != 1:
-            values *= _exact(part.slope)
-        values += _exact(part.intercept)
-        return values
-
-
 def rescaled_range(part: Slice) -> list[float]:
     """The two ends of what the slice's bits can hold, after its slope and intercept."""
     return [value * part.slope + part.intercept for value in part.stored_range]
@@ -221,7 +193,3 @@ def rescaled_type(part: Slice) -> type[Any]:
     """The number type that holds the slice's rescaled values exactly."""
     whole = float(part.slope).is_integer() and float(part.intercept).is_integer()
     return np.int32 if whole and max(map(abs, [*rescaled_range(part), part.intercept])) < 2**30 else np.float64
-
-
-def _exact(value: float) -> float:
-    return int(value) if float(value).is_integer() and abs(value) < 2**30 else value

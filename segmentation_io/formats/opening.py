@@ -16,6 +16,10 @@ from segmentation_io.formats.stored import Compression, VoxelFile, open_stream
 FORMATS = "Give a DICOM folder, or a NIfTI, NRRD, MetaImage, DICOM SEG or RTSTRUCT file."
 # Without a preamble, a DICOM file begins with a low element of group 2 or 8.
 BARE_DICOM = re.compile(rb"[\x02\x08]\0[\0-\x20]\0|\0\x08\0[\0-\x20][A-Z]{2}")
+# The element SOPClassUID, with or without its VR, up to the group of the next one.
+SCAN_CLASS = re.compile(
+    rb"\x08\0\x16\0(?:UI.\0|.\0\0\0)1\.2\.840\.10008\.5\.1\.4\.1\.1\.(?:[24](?:\.\d)?|128|130)\0?\x08\0"
+)
 
 
 def is_dicom(path: Path) -> bool:
@@ -28,6 +32,19 @@ def is_dicom(path: Path) -> bool:
     except OSError, ValueError:
         return False
     return start[128:] == b"DICM" or bool(BARE_DICOM.match(start))
+
+
+def announces_scan(path: str | os.PathLike[str]) -> bool:
+    """Whether a file's first kilobyte gives it the DICOM class of a CT, MR or PET image, scouts included."""
+    # Making a Path for each of many thousand files would take as long as reading them.
+    if not os.path.isfile(path):  # noqa: PTH113
+        return False
+    try:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            start = file.read(1024)
+    except OSError, ValueError:
+        return False
+    return start[128:132] == b"DICM" and bool(SCAN_CLASS.search(start))
 
 
 def files_under(path: Path) -> list[Path]:

@@ -49,27 +49,45 @@ class Survey:
         return self._sample.not_hounsfield(grid, tumour)
 
 
+class Window:
+    """A box of the stored grid, filled from runs of slices as they are read."""
+
+    def __init__(self, box: Box) -> None:
+        self.box = box
+        self.values: NDArray[Any] = np.empty(0)
+
+    def add(self, first: int, slab: NDArray[Any]) -> None:
+        """Take in the slices from `first` on. Their type may be wider than that of the earlier ones."""
+        slices, rows, columns = self.box
+        if not self.values.size:
+            self.values = np.empty([part.stop - part.start for part in self.box], slab.dtype)
+        self.values = self.values.astype(np.promote_types(self.values.dtype, slab.dtype), copy=False)
+        low, high = max(first, slices.start), min(first + len(slab), slices.stop)
+        if low < high:
+            self.values[low - slices.start : high - slices.start] = slab[low - first : high - first, rows, columns]
+
+
 def read_window(image: StoredImage, box: Box, grid: Grid) -> tuple[NDArray[Any], Survey]:
     """The values in a box of the stored grid. The scan's `grid` tells the survey how large the scan is."""
     [window], survey = read_windows(image, [box], box[0])
-    may_have_left_out = survey.slices == len(window)
-    if may_have_left_out and survey.not_hounsfield(grid):  # the other slices may say otherwise
+    if needs_whole_scan(window, survey, grid):
         [window], survey = read_windows(image, [box], None)
     return window, survey
 
 
+def needs_whole_scan(window: NDArray[Any], survey: Survey, grid: Grid) -> bool:
+    """Whether only the window's slices were seen and they cannot be Hounsfield units. The others may say otherwise."""
+    return survey.slices == len(window) and bool(survey.not_hounsfield(grid))
+
+
 def read_windows(image: StoredImage, boxes: Sequence[Box], wanted: slice | None) -> tuple[list[NDArray[Any]], Survey]:
     """The values in each box of the stored grid, in one pass. The reader may leave out slices that are not `wanted`."""
-    survey = Survey()
-    windows: list[NDArray[Any]] = []
+    survey, windows = Survey(), [Window(box) for box in boxes]
     for first, slab in image.slabs(wanted):
         survey.add(slab)
-        windows = windows or [np.empty([part.stop - part.start for part in box], slab.dtype) for box in boxes]
-        for window, (slices, rows, columns) in zip(windows, boxes, strict=True):
-            low, high = max(first, slices.start), min(first + len(slab), slices.stop)
-            if low < high:
-                window[low - slices.start : high - slices.start] = slab[low - first : high - first, rows, columns]
-    return windows, survey
+        for window in windows:
+            window.add(first, slab)
+    return [window.values for window in windows], survey
 
 
 def values_in(volume: Volume, region: Region) -> NDArray[Any]:

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from radiomics_pipeline.batch.discover.phases import letters_are_phases
 from radiomics_pipeline.batch.discover.roles import Named, Role, name_of
-from segmentation_io import identify
+from segmentation_io.sources import identify_among
 
 
 def search(folder: Path) -> list[Named]:
@@ -46,9 +46,8 @@ def _files(folder: Path) -> Iterator[tuple[PurePosixPath, Role | None]]:
             continue
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         relative = PurePosixPath(place.relative_to(folder).as_posix())
-        kinds = {name: identify(place / name) for name in sorted(files) if not name.startswith(".")}
-        if "dicom-image" in kinds.values():
+        holds_scan, others = identify_among(place, sorted(name for name in files if not name.startswith(".")))
+        if holds_scan:
             yield relative, "scan"
-        for name, kind in kinds.items():
-            if kind in ("image", "dicom-mask"):
-                yield relative / name, "mask" if kind == "dicom-mask" else None
+        for name, kind in others.items():
+            yield relative / name, "mask" if kind == "dicom-mask" else None
