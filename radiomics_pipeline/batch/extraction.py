@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from radiomics_pipeline.batch.measure.cache import Cache
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.batch.measure.measurement import Preview, SecondOutline
 from radiomics_pipeline.batch.measure.running import run_entries
+from radiomics_pipeline.batch.outlines import stated_phase
 from radiomics_pipeline.batch.regions.changes import perturbed_with_changes, with_changes
 from radiomics_pipeline.features.sources.changes import change_columns
 from radiomics_pipeline.features.sources.registry import feature_origins, measured_columns, sources_of
@@ -38,6 +39,7 @@ class Extraction:
     columns: dict[str, list[str]]  # by region, those of `features` that its mask gave
     protocol: Protocol | None = None  # by which they were measured
     with_maps: bool = False  # whether voxel maps were asked for too
+    phases: dict[Place, str] = field(default_factory=dict)  # of contrast, or "" where nothing names one
 
 
 class _Reading:
@@ -147,4 +149,9 @@ def extract_table(
         perturbed_with_changes(readings, changes),
         {region: list(names) for region, names in columns.items()},
         protocol,
+        phases={
+            place: stated_phase(entry, previews[place].series)
+            for entry in entries
+            if (place := (entry.id, entry.region)) in previews
+        },
     )

@@ -157,7 +157,7 @@ def _extract_and_join(
             problems[at], second_problems[at] = found.problems | unpaired_in(table), found.second_reader_problems
             readings[at], previews[at] = found.second_reader, found.previews
             perturbed[at], scanners[at] = found.perturbed, scanner_table(found.previews)
-            outlines[at], dice[at] = outline_table(found.previews), dice_table(found.previews)
+            outlines[at], dice[at] = outline_table(found.previews, found.phases), dice_table(found.previews)
             features = found.features.reindex(patients.ids(id_column))
             columns = zip(features.columns, features.to_numpy(dtype=float).T, strict=True)
             filled[at] = patients.with_columns({name: pa.array(values, from_pandas=True) for name, values in columns})

@@ -75,7 +75,7 @@ class KnownOutline(Record):
 
     extents: dict[Quantity, Extent]
     profile: Profile | None = None
-    phases: tuple[str, ...] = ()  # of contrast, if nearly all of the series stated theirs
+    phases: tuple[str, ...] = ()  # of contrast, if most of the scans stated theirs
     largest_slice: KnownOutline | None = None  # all that is asked of an outline by a model of that slice alone
 
     @property
@@ -91,6 +91,7 @@ class KnownRange(Record):
     bounds: dict[str, Bounds]  # by input: of a typed number as it was read, before `Limits`, and of an imaging score
     gaps: dict[str, Gaps]  # by model; one without inputs has no entry
     outlines: dict[str, KnownOutline] = Field(default_factory=dict)  # by region; "" is a patient's only mask
+    unseen: dict[str, tuple[int, ...]] | None = None  # by input, the levels that only test patients had
 
 
 def outline_of(region: str) -> str:

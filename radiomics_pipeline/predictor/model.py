@@ -182,6 +182,10 @@ class Predictor(Record):
         """The inputs of body composition. They come from a scan, but the models take them as they do clinical ones."""
         return [name for name in (self.extraction.body_columns if self.extraction else ()) if name in self.by_name]
 
+    def unseen_levels(self, name: str) -> tuple[int, ...]:
+        """The levels of an input that no training patient had, and that get no risk."""
+        return (self.known.unseen or {}).get(name, ()) if self.known else ()
+
     def is_measured(self, item: Input) -> bool:
         """Tell whether an input comes from a scan, as a feature, a score or body composition."""
         return item.radiomic or bool(self.extraction and item.name in self.extraction.body_columns)

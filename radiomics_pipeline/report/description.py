@@ -24,6 +24,7 @@ from radiomics_pipeline.report import wording
 from radiomics_pipeline.report.terms import terms_for
 from radiomics_pipeline.report.track_record import performance_text, warning_text, who_had_it
 from radiomics_pipeline.runtime.phrases import counted, listed
+from radiomics_pipeline.study.known.reasons import outlines_behind
 from radiomics_pipeline.tables.headers.names import split_header
 
 # Pairs of values that say no more than "it happened" and "it did not".
@@ -211,6 +212,12 @@ def _scan(predictor: Predictor, name: str) -> str:
         return _sentence(f"The scan: {predictor.about.scan}")
     if not scanned:
         return "It takes no imaging score from a scan."
+    outlines = outlines_behind(predictor, predictor.final if name == FINAL else name)
+    phases = [" or ".join(outline.phases) for outline in outlines.values()]
+    if phases and all(phases):
+        named = list(dict.fromkeys(phases))
+        scans = f"scans of the {listed(named)} phases" if len(named) > 1 else f"a scan of the {named[0]} phase"
+        return f"It takes measurements from {scans}. Its makers did not record the protocol."
     return "It takes measurements from a scan. Its makers did not record the phase or the protocol."
 
 

@@ -10,7 +10,7 @@ from segmentation_io.dicom.references import CitedSlices
 from segmentation_io.errors import ScanError
 from segmentation_io.geometry.grid import Vector
 from segmentation_io.labels import Segment, choose_segment
-from segmentation_io.masks.planes import place_contours
+from segmentation_io.masks.planes import SAME_PLANE_MM, place_contours
 from segmentation_io.provenance import OTHER_FRAME, Provenance
 from segmentation_io.scan import Scan
 from segmentation_io.volume import Region
@@ -57,8 +57,9 @@ class StructureSet:
         self._require_frame(chosen, scan)
         xor = any(text(item, "ContourGeometricType").endswith("XOR") for item in self._items(chosen))
         region, notes = place_contours(contours, scan, xor=xor)
-        if lines := sum(text(item, "ContourGeometricType").startswith("OPEN") for item in self._items(chosen)):
-            notes = [*notes, f"Open contours of the structure enclose nothing, and were passed over: {lines}."]
+        if lines := [numbers(item, "ContourData").reshape(-1, 3) for item in self._items(chosen) if _is_open(item)]:
+            _require_mere_strokes(lines, contours, scan)
+            notes = [*notes, f"Open contours of the structure enclose nothing, and were passed over: {len(lines)}."]
         return chosen, region, notes
 
     def _require_frame(self, segment: Segment, scan: Scan) -> None:
@@ -91,6 +92,27 @@ class StructureSet:
             lost = not len(points) and number(item, "NumberOfContourPoints", 0) > 0
             if lost or not np.isfinite(points).all():
                 raise ValueError
-            if kind.startswith("CLOSED") and len(points) > 2:
+            if kind.startswith(("CLOSED", "OPEN")) and not _is_open(item) and len(points) > 2:
                 contours[index if kind.endswith("XOR") else points.tobytes()] = points
         return list(contours.values())
+
+
+def _is_open(item: Dataset) -> bool:
+    """A planar line that ends where it began is closed, whatever it is called."""
+    kind = text(item, "ContourGeometricType")
+    if kind != "OPEN_PLANAR":
+        return kind.startswith("OPEN")
+    points = numbers(item, "ContourData").reshape(-1, 3)
+    return len(points) < 4 or bool(np.linalg.norm(points[0] - points[-1]) > SAME_PLANE_MM)
+
+
+def _require_mere_strokes(lines: list[Vector], closed: list[Vector], scan: Scan) -> None:
+    """A bent line on a slice without a closed contour is that slice's outline, left unfinished."""
+    across = np.linalg.inv(scan.grid.steps)[:, 0]
+    drawn = np.array([points.mean(axis=0) @ across for points in closed])
+    bent = [points @ across for points in lines if len(points) > 2]
+    if count := sum(np.ptp(heights) < 0.5 and np.abs(drawn - heights.mean()).min() >= 0.5 for heights in bent):
+        raise ScanError(
+            f"has open contours on slices without a closed one ({count}), so part of the outline would be lost. "
+            "Close or delete them, and export it again."
+        )

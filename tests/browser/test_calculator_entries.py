@@ -102,6 +102,14 @@ def test_a_decimal_comma_and_full_width_digits_are_understood(calculator, blend)
     np.testing.assert_allclose(shown, predict(blend, patient.assign(**{CEA: 0.125}), jobs=1)["risk"][0], atol=1e-9)
 
 
+def test_a_category_that_no_training_patient_had_gets_no_risk(calculator, blend):
+    predictor = blend.model_copy(update={"known": blend.known.model_copy(update={"unseen": {"cT": (0,)}})})
+    patients = typed(blend, cohort().iloc[[0, 0]].assign(ID=["a", "b"], cT=["T1", "T3"]))
+    assert "No training patient had “T1”" in str(
+        assert_equals_predict(calculator(predictor), predictor, patients, withheld=1).iloc[0].tolist()
+    )
+
+
 def test_extrapolation_and_unseen_levels_are_flagged(calculator, blend):
     codings = [
         c.model_copy(update={"unseen": (0,), "fill": 1}) if c.input == "cT" else c for c in blend.model("final").codings

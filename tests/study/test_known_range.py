@@ -8,7 +8,7 @@ from radiomics_pipeline import extract, predict, train
 from radiomics_pipeline.batch.synthetic import save_synthetic
 from radiomics_pipeline.learn.limits import limits_of
 from radiomics_pipeline.predictor import Input, load, save
-from radiomics_pipeline.study.known.outlines import ScanFacts
+from radiomics_pipeline.study.known.outlines import ScanFacts, _phases
 from radiomics_pipeline.study.known.reasons import unlike_training
 
 VOLUME, MEAN = "original_shape_VoxelVolume", "original_firstorder_Mean"
@@ -152,3 +152,41 @@ def test_scans_are_judged_by_a_model_that_was_trained_on_their_table(tmp_path):
     assert "HU, as fat does" in risks["note"]["fat"]
     assert "lies on a single slice" in risks["note"]["single"]
     assert "slices of 6 mm, and the model's thickest were 1.5 mm" in risks["note"]["thick"]
+
+
+@pytest.fixture(scope="module")
+def staged():
+    table = patients(100, 0)[["ID", "LN", "Age"]].assign(Set=["train"] * 70 + ["test"] * 30)
+    table["cT"] = np.where(np.arange(100) % 4 == 1, "T3", np.where(np.arange(100) % 3, "T2", "T1"))
+    table["Neutrophils (%)"] = np.linspace(45, 90, 100).round(1)
+    table["Prothrombin activity (%)"] = np.random.default_rng(0).uniform(70, 99, 100).round(1)
+    table.loc[99, "cT"] = "T4"
+    return train(table, outcome="LN", split="Set", jobs=1).predictor
+
+
+@pytest.mark.parametrize(
+    ("far", "near", "reason"),
+    [
+        ({"cT": "T4"}, {"cT": "T3"}, "cT is T4, which none of the model's patients had"),
+        ({"Neutrophils (%)": 104}, {"Neutrophils (%)": 98, "Prothrombin activity (%)": 104}, "(%) is 104"),
+    ],
+)
+def test_a_stage_that_only_a_test_patient_had_and_a_share_over_100_get_no_risk(staged, far, near, reason):
+    usual = {"Age": 60, "cT": "T2", "Neutrophils (%)": 60, "Prothrombin activity (%)": 90}
+    risks = predict(staged, pd.DataFrame([usual | far, usual | near]))
+    assert list(risks["withheld"]) == ["unlike-training", ""]
+    assert reason in risks["note"][0]
+
+
+@pytest.mark.parametrize(
+    ("stated", "known"),
+    [
+        (["venous"] * 12 + [""] * 8, ("venous",)),
+        (["venous"] * 19 + ["arterial"], ("venous",)),
+        (["venous"] * 12 + ["arterial"] * 8, ("arterial", "venous")),
+        (["venous"] * 4 + ["enhanced"] * 16, ("enhanced", "venous")),
+        (["venous"] * 4 + [""] * 16, ()),
+    ],
+)
+def test_a_model_knows_the_phases_that_most_of_its_scans_state(stated, known):
+    assert _phases(stated) == known

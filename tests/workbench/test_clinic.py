@@ -10,7 +10,7 @@ from scans import exports, phantom
 from workbench import clinic_cases
 
 from radiomics_pipeline import predict, train
-from radiomics_pipeline.commands.one_patient import check_values, require_one_patient, write_values
+from radiomics_pipeline.commands.one_patient import check_values, require_one_patient, unknown_values, write_values
 from radiomics_pipeline.predictor import save
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.report.description import describe
@@ -48,6 +48,15 @@ def send(server, patient, action, fields=None, revision=None):
 
 def beside(text, number):
     return html.unescape(re.search(rf'id="about-value-{number}">(.*?)</div>', text, re.DOTALL)[1])
+
+
+@pytest.mark.parametrize(("cell", "unknown"), [("999", {"Age"}), ("69", set())])
+def test_a_code_that_was_typed_is_shown_as_unknown(tmp_path, cell, unknown):
+    model = hand_made.survival_model()
+    inputs = tuple(item.model_copy(update={"codes": (999,)}) for item in model.inputs)
+    model = model.model_copy(update={"inputs": inputs})
+    write_values("A1", {"Age": cell, "Size": "20"}, tmp_path / "values.csv")
+    assert unknown_values(model, tmp_path / "values.csv", ["Age", "Size"]) == unknown
 
 
 @pytest.mark.parametrize("cell", ["52", "<50", "52,5", "not done", "old", "52 or 53", "999", "-99", "1,234", "=1+1"])

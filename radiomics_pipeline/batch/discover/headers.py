@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from radiomics_pipeline.batch.discover.pairing import Pair
-from radiomics_pipeline.batch.discover.phases import PHASES, spelt_out_phase
+from radiomics_pipeline.tables.headers.phases import PHASES, spelt_out_phase
 from segmentation_io import ScanError, identify, source_files
 from segmentation_io.listing import series_in
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from radiomics_pipeline.batch.discover.codes import Neighbours, codes_differ, names_nobody_else
-from radiomics_pipeline.batch.discover.phases import PHASES, split_phase
 from radiomics_pipeline.batch.discover.roles import Named, is_later_channel, name_of, stem
+from radiomics_pipeline.tables.headers.phases import PHASES, split_phase
 
 
 @dataclass(frozen=True)

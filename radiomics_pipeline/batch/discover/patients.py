@@ -13,12 +13,12 @@ from radiomics_pipeline.batch.discover.codes import Neighbours, codes_differ
 from radiomics_pipeline.batch.discover.headers import contradicting_phase, dates_of
 from radiomics_pipeline.batch.discover.ids import Case, choose_ids, unless_a_name
 from radiomics_pipeline.batch.discover.pairing import Pair, pair_files
-from radiomics_pipeline.batch.discover.phases import ENHANCED, PHASES, common_phases, split_enhanced, split_phase
 from radiomics_pipeline.batch.discover.regions import region_key, with_regions
 from radiomics_pipeline.batch.discover.roles import Named, key_of
 from radiomics_pipeline.batch.discover.search import search
 from radiomics_pipeline.batch.discover.studies import Studies
 from radiomics_pipeline.runtime.errors import InputError
+from radiomics_pipeline.tables.headers.phases import ENHANCED, PHASES, common_phases, split_enhanced, split_phase
 from radiomics_pipeline.tables.headers.privacy import code_for
 from segmentation_io import identity_of
 

@@ -9,8 +9,8 @@ from functools import partial
 from radiomics_pipeline.batch.discover.codes import has_code
 from radiomics_pipeline.batch.discover.ids import Case
 from radiomics_pipeline.batch.discover.pairing import Pair
-from radiomics_pipeline.batch.discover.phases import ENHANCED, split_enhanced
 from radiomics_pipeline.batch.discover.roles import key_of
+from radiomics_pipeline.tables.headers.phases import ENHANCED, split_enhanced
 from radiomics_pipeline.tables.headers.vocabulary import mentions
 
 _CODE_THEN_NAME = re.compile(r"(.*?\d)[ _.-]*([^\W\d_].*)")

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Literal
 
-from radiomics_pipeline.batch.discover.phases import split_phase
+from radiomics_pipeline.tables.headers.phases import split_phase
 from radiomics_pipeline.tables.headers.vocabulary import phrases
 
 Role = Literal["scan", "mask", "second mask"]

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from radiomics_pipeline.batch.discover.phases import letters_are_phases
 from radiomics_pipeline.batch.discover.roles import Named, Role, name_of
+from radiomics_pipeline.tables.headers.phases import letters_are_phases
 from segmentation_io.sources import identify_among
 
 

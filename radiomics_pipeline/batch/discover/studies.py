@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from radiomics_pipeline.batch.discover.codes import Neighbours, codes_differ
 from radiomics_pipeline.batch.discover.pairing import Pair, sole_masks
-from radiomics_pipeline.batch.discover.phases import sole_phase, split_enhanced
 from radiomics_pipeline.batch.discover.roles import Named
+from radiomics_pipeline.tables.headers.phases import sole_phase, split_enhanced
 from segmentation_io import ScanError
 from segmentation_io.listing import SeriesListing, series_in
 

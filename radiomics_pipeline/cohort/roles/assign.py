@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from radiomics_pipeline.cohort.roles.features import is_setting, outside_features
+from radiomics_pipeline.cohort.roles.features import is_setting, is_volume_of_a_slice, outside_features
 from radiomics_pipeline.cohort.roles.follow_up import follow_up_columns
 from radiomics_pipeline.cohort.roles.options import ColumnOptions, fits, follow_up_named, is_glob, matching
 from radiomics_pipeline.cohort.roles.restating import restatement
@@ -53,6 +53,9 @@ _LATER_TREATMENT = "It is care during follow-up, which only those who live long 
 _SET = left_out(
     "training and test sets", "It says which set each patient is in. To use those sets, give it to --split."
 )
+_OF_A_SLICE = left_out(
+    "a slice's volume", f"It is the area times the slice's thickness, which differs between scanners. {_KEEP}"
+)
 _SETTING = left_out("extraction details", "It records how the features were extracted.")
 
 
@@ -86,7 +89,7 @@ def assign_roles(
         if column in settings:
             roles[column] = _SETTING
         elif column in body:
-            roles[column] = judge.clinical(column)
+            roles[column] = judge.body_measure(column)
         elif column in chosen:
             roles[column] = judge.feature(column, "--radiomics names it.", certain=column in known)
         elif column in features and chosen:
@@ -187,6 +190,10 @@ class _Judge:
                 return too_late
         vouched = column in self._kept or column in self.named_exactly
         return ColumnRole(Role.FEATURE, "continuous", reason, named=vouched)
+
+    def body_measure(self, column: str) -> ColumnRole:
+        vouched = column in self.named_exactly or column in self._kept
+        return _OF_A_SLICE if not vouched and is_volume_of_a_slice(self._joined, column) else self.clinical(column)
 
     def clinical(self, column: str) -> ColumnRole:
         if self._only_named and column not in self._named:

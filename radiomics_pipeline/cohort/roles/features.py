@@ -7,6 +7,7 @@ import numpy as np
 
 from radiomics_pipeline.predictor.origins import EMBEDDING_STEM, LONG_SERIES, habitat_columns, numbered_series
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.recipe.regions import BODY_MEASURES
 from radiomics_pipeline.tables.columns.kinds import numbers_in
 from radiomics_pipeline.tables.headers.analytes import analyte_of
 from radiomics_pipeline.tables.headers.vocabulary import mentions, says_only, words
@@ -17,6 +18,7 @@ _FEWEST_TAGGED, _FEWEST_FOR_COMPANY = 3, 10
 _FEWEST_UNTYPED = 100
 _MOST_RATINGS = 10
 _TYPED_DIGITS = 4
+_THICKEST_SLICE_CM = 1.05
 # LIFEx and MIRP write their settings beside the features.
 _SETTING = re.compile(r"(?:INFO|PARAMS|CHECK)_.*|(?:image|img_data|id)_[a-z_]+")
 
@@ -88,3 +90,16 @@ def _is_computed(values: Floats) -> bool:
     known = np.abs(values[np.isfinite(values) & (values != 0)])
     scaled = known / 10.0 ** np.floor(np.log10(known) - _TYPED_DIGITS + 1)
     return bool(2 * np.count_nonzero(np.abs(scaled - np.rint(scaled)) > 1e-3) > len(known))
+
+
+def is_volume_of_a_slice(joined: Joined, column: str) -> bool:
+    """Tell whether this is a volume of fat or muscle whose masks, in a tenth of the patients or more, are one slice."""
+    area, volume, _ = (measure.ending for measure in BODY_MEASURES)
+    partner = column.removesuffix(volume) + area
+    if not column.endswith(volume) or partner not in joined.cells:
+        return False
+    volumes, areas = numbers_in(joined, column), numbers_in(joined, partner)
+    if volumes is None or areas is None or len(volumes) != len(areas):
+        return False
+    thin = volumes <= _THICKEST_SLICE_CM * areas
+    return bool(10 * thin.sum() >= np.isfinite(volumes).sum() > 0)

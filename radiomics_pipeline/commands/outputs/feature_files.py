@@ -136,7 +136,7 @@ def write_features(
         outputs.second_reader: None if found.second_reader is None else found.second_reader.reset_index(),
         outputs.agreement: _agreement(found),
         outputs.scanners: scanner_table(found.previews),
-        outputs.outlines: outline_table(found.previews),
+        outputs.outlines: outline_table(found.previews, found.phases),
         outputs.dice: dice_table(found.previews),
         outputs.doubts: doubt_table(found),
         outputs.features: features,

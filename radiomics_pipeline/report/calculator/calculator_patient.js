@@ -44,6 +44,9 @@ function objectionTo(input, value, values) {
   if (Number.isNaN(value) && input.neighbours) {
     return "This model fills a gap from its training patients’ rows, which this page does not hold. Use radiomics-pipeline predict.";
   }
+  if (input.unseen.includes(value)) {
+    return `No training patient had “${input.levels[value]}”, so the model does not know such patients.`;
+  }
   const unlike = input.known.some((bounds) => isOutside(harmonised(input, value, values), bounds));
   if ((unlike || isImpossible(input, value)) && !input.real.includes(value)) {
     return `Far outside the training range, ${input.range}. Check the value and its unit. If it is right, the model does not know such patients.`;

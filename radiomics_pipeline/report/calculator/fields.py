@@ -41,6 +41,7 @@ def field_data(predictor: Predictor, item: Input, names: list[str], description:
             "fractions_below": _fractions_below(item),
             "limits": predictor.limits.of(item.name) if predictor.limits else None,
             "known": [bounds.model_dump(include={"low", "high"}) for bounds in _known(predictor, item)],
+            "unseen": predictor.unseen_levels(item.name),
             "neighbours": predictor.imputer is not None and item.name in predictor.imputer.inputs,
             "combat": _combat(predictor, item, names),
             "derived": derived and derived.model_dump(exclude={"name"}) | {"of": list(map(names.index, derived.of))},

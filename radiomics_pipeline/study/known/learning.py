@@ -11,6 +11,7 @@ from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.predictor.steps.preparing import limited
 from radiomics_pipeline.study.known.outlines import FEWEST_VALUES, ScanFacts, learn_outlines
 from radiomics_pipeline.tables.headers.analytes import is_age, is_tumour_marker
+from radiomics_pipeline.tables.headers.vocabulary import mentions
 
 _ADULT, _SHARE_OF_YOUNGEST, _OLDEST = 18, 0.7, 120
 # Whole numbers with a median up to this are counts or points on a scale, which may well be 0.
@@ -18,6 +19,7 @@ _LARGEST_COUNT = 30
 # Where the 10th centile is under this share of the median, a tiny value is ordinary.
 _CLEAR_OF_ZERO = 0.3
 _USUAL_GAPS = 0.995
+_WHOLE = 100
 
 
 def learn_known_range(predictor: Predictor, training: Sample, values: Values, scans: ScanFacts) -> KnownRange:
@@ -27,12 +29,23 @@ def learn_known_range(predictor: Predictor, training: Sample, values: Values, sc
     derived = {column.name for column in predictor.derived}
     typed = [item for item in predictor.inputs if not (item.radiomic or item.levels or item.name in derived)]
     bounds = {name: _score_bounds(score) for name, score in scores.items()}
-    bounds |= {item.name: _typed_bounds(item, given[item.name]) for item in typed}
+    bounds |= {item.name: _within_a_whole(item, given[item.name]) for item in typed}
     return KnownRange(
         bounds={name: found for name, found in bounds.items() if found},
         gaps={name: gaps for name, model in predictor.models.items() if (gaps := _gaps(predictor, model, given))},
         outlines=learn_outlines(predictor, training, scans),
+        unseen=_unseen_levels(predictor, values) or None,
     )
+
+
+def _unseen_levels(predictor: Predictor, values: Values) -> dict[str, tuple[int, ...]]:
+    taken = {name for model in predictor.models.values() for name in model.input_names}
+    absent = {
+        item.name: tuple(level for level in range(len(item.levels)) if level not in values[item.name])
+        for item in predictor.inputs
+        if item.name in taken
+    }
+    return {name: levels for name, levels in absent.items() if levels}
 
 
 def _score_bounds(values: Floats) -> Bounds | None:
@@ -41,6 +54,16 @@ def _score_bounds(values: Floats) -> Bounds | None:
     if len(known) < FEWEST_VALUES or not (width := float(np.ptp(known))):
         return None
     return Bounds(low=known.min() - width, high=known.max() + width)
+
+
+def _within_a_whole(item: Input, values: Floats) -> Bounds | None:
+    """A typed number's bounds. A percentage ends at 100, unless training or its header shows that it can pass that."""
+    bounds, known = _typed_bounds(item, values), values[~np.isnan(values)]
+    if not {"%", "％"} & set(f"{item.name}{item.unit}") or mentions(item.name, "percentage of a norm"):
+        return bounds
+    if len(known) < FEWEST_VALUES or known.min() < 0 or max([known.max(), *item.real]) > _WHOLE:
+        return bounds
+    return Bounds(low=bounds.low if bounds else None, high=_WHOLE)
 
 
 def _typed_bounds(item: Input, values: Floats) -> Bounds | None:

@@ -1,5 +1,6 @@
 """Learning what the training patients' outlines were like, whichever of their features a model weighs."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import permutations
@@ -13,12 +14,13 @@ from radiomics_pipeline.predictor import Input, Predictor, Values
 from radiomics_pipeline.predictor.known import Extent, KnownOutline, Profile, Quantity, outline_of
 from radiomics_pipeline.predictor.origins import SLICE, is_change, may_be_empty, measured_by
 from radiomics_pipeline.predictor.record import Floats
+from radiomics_pipeline.tables.headers.phases import ENHANCED, spelt_out_phase
 
 FEWEST_VALUES = 12
 _PROFILE_FEATURES = 128
 _LEAST_UNUSUAL_SHARE = 0.25
 _FOLDS = 10
-_PHASE_STATED = 0.9
+_RAREST_PHASE = 0.1  # A stray scan of another phase teaches a model nothing of that phase.
 _CUBIC_MM_OF_A_SPECK = 10
 _OF_DEPTH = ("volume", "slices", "flatness")  # the quantities that an outline on one slice must fail
 
@@ -68,8 +70,7 @@ def learn_outlines(predictor: Predictor, training: Sample, scans: ScanFacts) -> 
     values, found = harmonised(predictor, training.values), {}
     for region in sorted(regions):
         own = [item for item in features if outline_of(item.region) == region]
-        stated = list(filter(None, scans.text(region, "phase")))
-        phases = tuple(sorted(set(stated))) if len(stated) >= _PHASE_STATED * len(training) else ()
+        phases = _phases(scans.text(region, "phase")) or _declared_phases(predictor, region)
         # The features of a small habitat are erratic, and only some patients have them.
         steady = [item for item in own if not may_be_empty(item)]
         whole = [item for item in steady if item.source != SLICE and not is_change(item)]
@@ -88,6 +89,21 @@ def learn_outlines(predictor: Predictor, training: Sample, scans: ScanFacts) -> 
             largest_slice=of_slice,
         )
     return found
+
+
+def _phases(stated: list[str]) -> tuple[str, ...]:
+    """The usual phases, if most scans state theirs. That they were enhanced counts only where too few say more."""
+    for vague in ({"", ENHANCED}, {""}):
+        counts = Counter(phase for phase in stated if phase not in vague)
+        if 2 * counts.total() > len(stated):
+            return tuple(sorted(phase for phase, count in counts.items() if count >= _RAREST_PHASE * counts.total()))
+    return ()
+
+
+def _declared_phases(predictor: Predictor, region: str) -> tuple[str, ...]:
+    """The one phase that the recipe's `about.scan` names for a patient's only scan."""
+    phase = spelt_out_phase(predictor.about.scan or "") if predictor.about and not region else ""
+    return (phase,) if phase else ()
 
 
 def _extents(

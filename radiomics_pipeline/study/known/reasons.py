@@ -11,6 +11,7 @@ from radiomics_pipeline.predictor.model import ingredients, lineage
 from radiomics_pipeline.predictor.origins import SLICE, measured_by
 from radiomics_pipeline.runtime.phrases import abridged, listed
 from radiomics_pipeline.study.known.outlines import ScanFacts, harmonised, outlines_of
+from radiomics_pipeline.tables.headers.phases import ENHANCED
 
 Findings = Iterator[tuple[int, str]]  # a patient's row, and what is unlike the training set
 _NAMES_SHOWN = 5
@@ -34,6 +35,8 @@ def unlike_training(predictor: Predictor, name: str, given: Values, values: Valu
     explained = np.isin(np.arange(len(scans.ids)), list(found))
     judged = {**given, **{score: np.where(explained, np.nan, column) for score, column in scores.items()}}
     for row, finding in [*_of_inputs(predictor, known, name, judged), *_of_gaps(known, name, {**given, **scores})]:
+        found[row].append(finding)
+    for row, finding in _of_categories(predictor, name, values):
         found[row].append(finding)
     return {row: f"unlike the patients that the model knows: {'; '.join(found[row])}" for row in sorted(found)}
 
@@ -65,6 +68,14 @@ def _of_inputs(predictor: Predictor, known: KnownRange, name: str, values: Value
                 yield row, f"{column} is {_figure(values[column][row])}{seen} ({remedy})"
 
 
+def _of_categories(predictor: Predictor, name: str, values: Values) -> Findings:
+    for column in predictor.model(name).input_names:
+        for level in predictor.unseen_levels(column) if column in values else ():
+            finding = f"{column} is {predictor.by_name[column].levels[level]}, which none of the model's patients had"
+            for row in np.flatnonzero(values[column] == level).tolist():
+                yield row, finding
+
+
 def _of_gaps(known: KnownRange, name: str, values: Values) -> Findings:
     if (gaps := known.gaps.get(name)) and all(column in values for column in gaps.inputs):
         total = len(gaps.inputs)
@@ -83,14 +94,22 @@ def _of_outline(region: str, outline: KnownOutline, features: Values, scans: Sca
             explained.add(row)
             yield row, f"{subject} {_finding(quantity, column[row], extent)}"
     for row, phase in enumerate(scans.text(region, "phase") if outline.phases else ()):
-        if phase and phase not in outline.phases:
-            yield row, f"{subject} is on a scan of the {phase} phase, and the model's were {listed(outline.phases)}"
+        if phase and not _could_be_among(phase, outline.phases):
+            finding = f"is on a scan of the {phase} phase, and the model's were {listed(outline.phases)}"
+            yield row, f"{subject} {finding} (by the series' description, or the name of its file or folder)"
     if profile := outline.profile:
         x = np.column_stack([features.get(name, absent) for name in profile.features])
         unusual, given = profile.count(x)
         for row in sorted(set(np.flatnonzero(profile.outside(x)).tolist()) - explained):
             finding = f"of {given[row]} features checked in {subject}, {unusual[row]} are far from the model's range"
             yield row, f"{finding} (check the outline, the scan, and how the features were measured)"
+
+
+def _could_be_among(phase: str, known: tuple[str, ...]) -> bool:
+    """An enhanced scan may be of any phase but the plain one."""
+    if phase == ENHANCED:
+        return known != ("plain",)
+    return phase in known or (ENHANCED in known and phase != "plain")
 
 
 def _finding(quantity: Quantity, value: float, extent: Extent) -> str:

@@ -288,6 +288,11 @@ venous phase: [
 ]
 delayed phase: [delayed, delay, equilibrium, DP, 延迟期, 延迟, 延时期, 平衡期]
 enhanced phase: [contrast enhanced, post contrast, with contrast, enhanced, CECT, 增强扫描, 增强期, 增强]
+# Percentages that are no share of a whole, and so may pass 100.
+percentage of a norm: [
+  activity, PTA, PT, prothrombin, quick, antithrombin, AT, ATIII, factor, predicted, pred, FEV*, FVC, DLCO, MVV, ideal,
+  change, increase, gain, growth, enhancement, ratio, 活动度, 活性, 预计, 变化,
+]
 # Names that many patients share, but that are no regions of one patient.
 group of patients: [hospital*, site, center, centre, cohort, batch, train*, test*, val, valid*, 医院, 中心, 训练, 测试, 验证]
 lesion word: [lesion, tumor, tumour, nodule, node, gtv, met, 病灶, 肿瘤, 结节, 淋巴结]

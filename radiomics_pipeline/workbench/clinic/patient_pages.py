@@ -35,6 +35,7 @@ _STALE = "That form was out of date, so nothing was changed. This is the patient
 @STEP.get("/patients/{key}")
 def patient_page(visit: Visit) -> Response:
     """The patient at their stage."""
+    from radiomics_pipeline.commands.one_patient import unknown_values
     from radiomics_pipeline.report.description import describe
     from radiomics_pipeline.report.patient_form import patient_result
 
@@ -51,6 +52,9 @@ def patient_page(visit: Visit) -> Response:
     shown: dict[str, Any] = {"patient": patient, "predictor": predictor, "asked": asked, "about": about, "stage": stage}
     shown |= {"row": row, "result": row and patient_result(predictor, about, row)}
     shown |= {"record": study.result(patient.folder), "files_changed": _files_changed(visit, patient)}
+    if row:
+        typed, values = [name for name, value in patient.values.items() if value], f"{patient.folder}/values.csv"
+        shown["unknown"] = unknown_values(predictor, study.folder / values, typed, patient.true_values) if typed else ()
     shown["lack"] = network_lack(predictor) if stage == "values" and patient.with_scans else None
     return visit.render("clinic/patient.html", **shown)
 

@@ -45,7 +45,18 @@ def test_a_region_gives_three_values_and_leaves_the_tumour_alone(patient, tmp_pa
     assert found.loc[0, columns("fat")].tolist() == pytest.approx(by_hand(scan, labels == 4, -190, -30))
     assert pd.read_csv(tmp_path / "f.outlines.csv")["region"].tolist() == ["tumour"]
     for table in (tmp_path / "f.csv", found):
-        assert set(inspect(table).set_index("column")["role"][columns("muscle") + columns("fat")]) == {"clinical"}
+        roles = inspect(table).set_index("column")["role"][columns("muscle") + columns("fat")]
+        assert list(roles) == ["clinical"] * 4 + ["left out", "clinical"]  # The fat is a thin slab.
+
+
+@pytest.mark.parametrize(
+    ("depths_cm", "named", "role"),
+    [([0.5, 0.125], [], "left out"), ([0.5, 0.125], ["fat_volume_ml"], "clinical"), ([5, 6], [], "clinical")],
+)
+def test_the_volume_of_a_single_slice_is_no_predictor_unless_it_is_named(depths_cm, named, role):
+    area = np.linspace(80.5, 170.5, 20)
+    table = pd.DataFrame(dict(zip(columns("fat"), [area, area * (depths_cm * 10), -area], strict=True)))
+    assert inspect(table, predictors=named).set_index("column")["role"]["fat_volume_ml"] == role
 
 
 def test_a_stated_range_is_followed_and_keys_the_cache(patient, tmp_path):

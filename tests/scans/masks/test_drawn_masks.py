@@ -43,13 +43,34 @@ def test_holes_stay_open(tmp_path, polygons, kind):
 
 
 def test_no_contour_is_dropped_without_a_word(tmp_path):
-    structures = rtstruct({"GTV": [(z, OUTER) for z in (4, 5, 6)]})
+    structures = rtstruct({"GTV": [(4, OUTER), (5, OUTER), (5, HOLE)]})
     last = structures.ROIContourSequence[0].ContourSequence[-1]
     last.ContourGeometricType, last.NumberOfContourPoints = "OPEN_PLANAR", 4
     assert "were passed over: 1." in read(tmp_path, IMAGE, write(structures, tmp_path / "rs")).notes[-1]
     del last.ContourData
     with pytest.raises(ScanError, match="damaged"):
         read(tmp_path, IMAGE, write(structures, tmp_path / "rs"))
+
+
+def test_an_unfinished_slice_is_refused_and_a_line_that_closes_is_a_contour(tmp_path):
+    def with_open_last(points):
+        structures = rtstruct({"GTV": [(4, OUTER), (5, OUTER), (6, points)]})
+        structures.ROIContourSequence[0].ContourSequence[-1].ContourGeometricType = "OPEN_PLANAR"
+        return read(tmp_path, IMAGE, write(structures, tmp_path / "rs"))
+
+    with pytest.raises(ScanError, match="open contours on slices without a closed one"):
+        with_open_last(OUTER)
+    assert full_mask(with_open_last(np.vstack([OUTER, OUTER[:1]]))).sum() == 300
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "filled"),
+    [(OUTER + 0.2, OUTER + 0.2, True), (OUTER, OUTER, False), (OUTER + 0.2, np.add(OUTER, (0.2, 8.2)), False)],
+    ids=["by hand", "from a label map", "two lesions"],
+)
+def test_a_slice_that_was_skipped_within_one_outline_is_filled(tmp_path, first, second, filled):
+    case = contoured(tmp_path, [(2, first), (3, first), (4, first), (6, second), (7, second)])
+    assert list(full_mask(case).sum(axis=(1, 2))[2:8]) == [100, 100, 100, 100 * filled, 100, 100]
 
 
 def test_outlines_through_border_voxels_keep_them(tmp_path):
