@@ -24,7 +24,7 @@ from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.recipe.protocol import Origin
 from radiomics_pipeline.recipe.regions import BODY_COMPOSITION, measured_together
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.tables.cells.categories import find_levels
+from radiomics_pipeline.tables.cells.categories import find_levels, level_key
 from radiomics_pipeline.tables.columns import kinds
 from radiomics_pipeline.tables.columns.deriving import derived_names
 from radiomics_pipeline.tables.columns.nominal import is_nominal
@@ -221,7 +221,8 @@ class _Judge:
             item = kinds.describe_named(joined, column)
         unsettled = column not in self._declared and column not in self._operands
         if unsettled and numbers is not None and is_nominal(column, numbers):
-            item = Input(name=column, kind="categorical", levels=find_levels(joined.typed(column))[0])
+            codes, _ = find_levels(map(level_key, joined.typed(column)))
+            item = Input(name=column, kind="categorical", levels=codes)
         if vouched:
             reason = "--predictors names it." if column in self._named else "The recipe's `keep` names it."
             return ColumnRole(Role.CLINICAL, item.kind, reason, item, named=True)

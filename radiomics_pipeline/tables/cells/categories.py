@@ -47,7 +47,7 @@ def level_key(cell: str) -> str:
     """Return a key that the spellings of one category share, such as "2.0" and "2", or "(+)" and "+"."""
     key = re.sub("[−–—]", "-", spelling_key(cell))
     key = _SPELT_SIGN.sub(lambda sign: _SIGNS[sign[0]], key)
-    return re.sub(r"(?<=\d)\.0$|(?<=\w)\.$|^\(([-+±]+)\)$", r"\1", key)
+    return re.sub(r"(?<=\d)[.,]00?$|(?<=\w)\.$|^\(([-+±]+)\)$", r"\1", key)
 
 
 def missing_levels(keys: Collection[str]) -> set[str]:

@@ -37,3 +37,8 @@ def test_the_middle_code_can_have_the_highest_risk(table):
     risks = predict(model, pd.DataFrame({"ID": list("abc"), "Lauren": [1, 2, 3]}), jobs=1)["risk"]
     assert list(risks) == pytest.approx(list(table.groupby("Lauren")["LN"].mean()[:3]), abs=0.05)
     assert len(model.by_name["Lauren"].levels) == 3
+
+
+def test_a_code_is_the_same_with_decimals(table, tmp_path):
+    table.astype({"Lauren": float}).to_csv(tmp_path / "t.csv", sep=";", decimal=",", float_format="%.2f", index=False)
+    assert inspect(tmp_path / "t.csv", outcome="LN").set_index("column")["values"]["Lauren"] == "1, 2, 3"
