@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from radiomics_pipeline.features.families.eigenvalues import ranked_magnitude
 from radiomics_pipeline.features.kernels import EPSILON, entropy_term, kernel
+from radiomics_pipeline.runtime.compiler import compiler
 
 
 @kernel
@@ -29,7 +30,8 @@ def _marginal(pairs: NDArray) -> tuple[NDArray, NDArray, float]:
     return rows[:found], counts[:found], total
 
 
-@kernel
+# As a kernel of its own, it would have all that it calls optimised once more, which takes a second.
+@compiler(inline="always")
 def glcm_features(pairs: NDArray, flat: bool) -> tuple[float, ...]:
     """Of whole counts, made symmetric. `flat` says that the whole region has one grey level."""
     return glcm_features_by_row(pairs, np.arange(len(pairs)), len(pairs) - 1, 1.0 if flat else np.nan)
