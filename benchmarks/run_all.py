@@ -11,6 +11,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 SCANS = HERE.parents[1] / "shared/data/scans"
+# The interpreter of an environment that holds the first release. Without it, that comparison is left out.
+FIRST_RELEASE = os.environ.get("FIRST_RELEASE_PYTHON")
 # Each script's arguments, and whether it measures one thread.
 BENCHMARKS = [
     (["extraction.py"], True),
@@ -25,6 +27,7 @@ BENCHMARKS = [
     (["study.py"], False),
     (["explanations.py", "--rival", "4"], True),
     (["commands.py"], False),
+    *([(["peers/first_release.py", "--peer", FIRST_RELEASE, "--only", ""], False)] if FIRST_RELEASE else []),
     (["parity.py", SCANS / "lidc-nodules/manifest.csv", SCANS / "sarcoma/manifest.csv"], True),
     (["perturbations.py", "agreement", SCANS / "lidc-nodules/manifest.csv"], False),
     (["spoiled_masks.py"], True),

@@ -4,14 +4,13 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import pyarrow as pa
 
 from radiomics_pipeline.batch.manifest import InferredManifest
 from radiomics_pipeline.cohort.exclusions import read_exclusions
-from radiomics_pipeline.cohort.roles import ColumnOptions
 from radiomics_pipeline.commands.options.applying import ValidateOptions
 from radiomics_pipeline.commands.options.training import FittingOptions, InspectOptions
 from radiomics_pipeline.predictor import Predictor, load
@@ -24,6 +23,9 @@ from radiomics_pipeline.tables.files.layout import NoRows
 from radiomics_pipeline.tables.files.reading import file_and_sheet
 from radiomics_pipeline.tables.join.identifiers import with_ids
 from radiomics_pipeline.tables.join.joined import Joined
+
+if TYPE_CHECKING:  # It loads SciPy, which `predict` does not need.
+    from radiomics_pipeline.cohort.roles import ColumnOptions
 
 PathLike = str | os.PathLike[str]
 
@@ -42,6 +44,8 @@ def opened_model(model_file: PathLike | Predictor) -> Predictor:
 
 def column_options(options: FittingOptions | InspectOptions) -> ColumnOptions:
     """Gather the options that give columns their roles."""
+    from radiomics_pipeline.cohort.roles import ColumnOptions
+
     given = {field.name: getattr(options, field.name) for field in fields(ColumnOptions)}
     given["outcome"] = options.outcome or ""
     roles = ColumnOptions(**given)

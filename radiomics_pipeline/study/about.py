@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from radiomics_pipeline.learn.scores.regions import by_origin
 from radiomics_pipeline.predictor.steps.radscore import DENSE_SCORE, RAD_SCORE
 from radiomics_pipeline.recipe.about import About
 from radiomics_pipeline.runtime.errors import InputError
@@ -44,6 +43,8 @@ def resolve_about(about: About | None, joined: Joined, columns: Columns) -> Abou
 
 def _score_names(columns: Columns) -> list[str]:
     """The names that the imaging scores of these features can get."""
+    from radiomics_pipeline.learn.scores.regions import by_origin  # `inspect` seldom needs the libraries that fit.
+
     groups = by_origin([item for item in columns.inputs.values() if item.radiomic])
     suffixes = ["", *(group.name.removeprefix(RAD_SCORE) for group in groups)] if groups else []
     return [score + suffix for score in (RAD_SCORE, DENSE_SCORE) for suffix in suffixes]

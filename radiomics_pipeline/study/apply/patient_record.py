@@ -8,6 +8,7 @@ import re
 import zlib
 from dataclasses import dataclass
 from math import log10
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,11 @@ from radiomics_pipeline.outcomes.outcome import Rows
 from radiomics_pipeline.predictor import Input, Predictor
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.study.cohort import Cohort
 from radiomics_pipeline.tables.cells.categories import level_key
 from radiomics_pipeline.tables.join.joined import Joined
+
+if TYPE_CHECKING:  # `predict` reads records, and should not wait for the libraries that fit.
+    from radiomics_pipeline.study.cohort import Cohort
 
 Digests = NDArray[np.uint16]
 EMPTY = 0  # the digest of an empty cell

@@ -4,9 +4,8 @@ import codecs
 import locale
 import re
 import unicodedata
+from contextlib import suppress
 from itertools import islice, pairwise
-
-from bs4.dammit import UnicodeDammit
 
 from radiomics_pipeline.runtime.errors import InputError
 
@@ -31,6 +30,12 @@ def decode(name: str, content: bytes, encoding: str | None) -> str:
     # Our own tables carry UTF-8's mark, and are read together with tables that need --encoding.
     if (encoding and not content.startswith(codecs.BOM_UTF8)) or not content:
         return content.decode(encoding or "utf-8").removeprefix("\ufeff")
+    # Most files are plain UTF-8, and need not wait for Beautiful Soup to load.
+    if b"\0" not in content:
+        with suppress(UnicodeDecodeError):
+            return content.decode("utf-8-sig")
+    from bs4.dammit import UnicodeDammit
+
     usual = ["utf-8", locale.getencoding(), "gb2312", "cp1252"]
     decoded = UnicodeDammit(content, user_encodings=usual)
     text, used = decoded.unicode_markup or "", codecs.lookup(decoded.original_encoding or "utf-8").name
