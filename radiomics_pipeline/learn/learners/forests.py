@@ -1,13 +1,15 @@
 """scikit-learn's tree learners."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from radiomics_pipeline.learn.learners.growing import grow_adaboost, grow_forest, leaf_votes
 from radiomics_pipeline.learn.learners.learner import FittedLearner, Options, Training, constant
 from radiomics_pipeline.learn.learners.nodes import Bins, Nodes, Splits
-from radiomics_pipeline.predictor.parts import Trees
+from radiomics_pipeline.predictor.parts import Trees, logistic
 from radiomics_pipeline.predictor.record import Floats
 
 
@@ -20,16 +22,30 @@ def decision_tree(training: Training, options: Options) -> FittedLearner:
 
 def random_forest(training: Training, options: Options) -> FittedLearner:
     """Fit a random forest, whose risk is the mean of its trees'."""
-    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.tree import DecisionTreeClassifier
 
-    return _fit(RandomForestClassifier(**options), training, lambda forest, bins: averaged(forest.estimators_, bins))
+    return _forest(DecisionTreeClassifier, training, options, bootstrap=True)
 
 
 def extra_trees(training: Training, options: Options) -> FittedLearner:
     """Fit a forest of extremely randomised trees."""
-    from sklearn.ensemble import ExtraTreesClassifier
+    from sklearn.tree import ExtraTreeClassifier
 
-    return _fit(ExtraTreesClassifier(**options), training, lambda forest, bins: averaged(forest.estimators_, bins))
+    return _forest(ExtraTreeClassifier, training, options, bootstrap=False)
+
+
+def _forest(tree_class: type, training: Training, options: Options, *, bootstrap: bool) -> FittedLearner:
+    bins, chosen = Bins(training.x), {"max_features": "sqrt"} | options
+    count = int(chosen.pop("n_estimators"))
+    trees = grow_forest(partial(tree_class, **chosen), bins.apply(training.x), training, count, bootstrap=bootstrap)
+
+    def risks(x: Floats) -> Floats:
+        binned = bins.apply(x)
+        return np.asarray(sum(tree.tree_.predict(binned)[:, 1] for tree in trees)) / len(trees)
+
+    return FittedLearner(
+        risks, lambda: averaged(trees, bins), lambda: np.mean([tree.feature_importances_ for tree in trees], axis=0)
+    )
 
 
 def gbdt(training: Training, options: Options) -> FittedLearner:
@@ -48,25 +64,33 @@ def gbdt_part(booster: Any, splits: Splits) -> Trees:
 
 def adaboost_part(booster: Any, splits: Splits) -> Trees:
     """Export a fitted AdaBoostClassifier of trees."""
-    says = 2 * booster.estimator_weights_ / booster.estimator_weights_.sum()
-    votes = (np.where(tree.tree_.value[:, 0].argmax(axis=1), 1, -1) for tree in booster.estimators_)
-    trees = [_nodes(tree, say * vote) for tree, say, vote in zip(booster.estimators_, says, votes, strict=False)]
-    return splits.part(trees, "log-odds")
+    return _voted(booster.estimators_, booster.estimator_weights_, splits)
+
+
+def _voted(trees: list[Any], says: Floats, splits: Splits) -> Trees:
+    shares = 2 * says / says.sum()
+    nodes = [_nodes(tree, share * leaf_votes(tree)) for tree, share in zip(trees, shares, strict=False)]
+    return splits.part(nodes, "log-odds")
 
 
 def adaboost(training: Training, options: Options) -> FittedLearner:
     """Fit AdaBoost on shallow trees."""
-    from sklearn.ensemble import AdaBoostClassifier
     from sklearn.tree import DecisionTreeClassifier
 
-    stump = DecisionTreeClassifier(max_depth=options["max_depth"])
-    booster = AdaBoostClassifier(stump, n_estimators=options["n_estimators"], learning_rate=options["learning_rate"])
-    try:
-        return _fit(booster, training, adaboost_part)
-    except ValueError as error:
-        if "worse than random" not in str(error):
-            raise
+    bins, stump = Bins(training.x), partial(DecisionTreeClassifier, max_depth=options["max_depth"])
+    count, rate = options["n_estimators"], options["learning_rate"]
+    trees, says = grow_adaboost(stump, bins.apply(training.x), training, count, rate)
+    if not trees:
         return constant(training.y.mean(), training.x.shape[1])
+
+    def risks(x: Floats) -> Floats:
+        binned = bins.apply(x)
+        total = sum(say * leaf_votes(tree)[tree.tree_.apply(binned)] for tree, say in zip(trees, says, strict=True))
+        return logistic(2 * total / says.sum())
+
+    return FittedLearner(
+        risks, lambda: _voted(trees, says, bins), lambda: says @ [tree.feature_importances_ for tree in trees]
+    )
 
 
 def _fit(estimator: Any, training: Training, export: Callable[[Any, Bins], Trees]) -> FittedLearner:

@@ -9,11 +9,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from radiomics_pipeline.learn.learners.kan_descent import adamw_step, gradient
 from radiomics_pipeline.predictor.parts import SplineLayer, logistic
-from radiomics_pipeline.predictor.parts.networks import SPLINE_DEGREE, edge_basis, knot_spacing, spline_offsets
+from radiomics_pipeline.predictor.parts.networks import SPLINE_DEGREE, edge_basis, knot_spacing
 from radiomics_pipeline.predictor.record import Floats
 
-_MOMENTUM, _SQUARES_MOMENTUM, _EPSILON = 0.9, 0.999, 1e-8
 _FIRST_SPLINE_SHARE = 0.1  # The splines start small beside the SiLU, so that the edges start smooth.
 
 
@@ -62,7 +62,7 @@ class KANClassifier(ClassifierMixin, BaseEstimator):
             self._first_weights(self.hidden, 1, random),
             np.log([events.mean() / (1 - events.mean())]),
         ]
-        self._descend(parameters, edge_basis(x, self.grid + SPLINE_DEGREE), events.astype(float), random)
+        parameters = self._descended(parameters, edge_basis(x, self.grid + SPLINE_DEGREE), events.astype(float), random)
         self.layers_ = tuple(SplineLayer(weights=parameters[at], biases=parameters[at + 1]) for at in (0, 2))
         return self
 
@@ -92,39 +92,15 @@ class KANClassifier(ClassifierMixin, BaseEstimator):
         weights[:, 1:] *= _FIRST_SPLINE_SHARE
         return weights
 
-    def _descend(self, parameters: list[Floats], basis: Floats, y: Floats, random: np.random.RandomState) -> None:
-        means, squares = ([np.zeros_like(values) for values in parameters] for _ in range(2))
+    def _descended(self, first: list[Floats], basis: Floats, y: Floats, random: np.random.RandomState) -> list[Floats]:
+        parameters, flat = np.concatenate(first, axis=None), np.ascontiguousarray(basis.reshape(len(y), -1))
+        moments, spacing = np.zeros((2, len(parameters))), knot_spacing(self.grid + SPLINE_DEGREE)
         step = 0
         for epoch in range(self.epochs):
-            rate = self.learning_rate * self.decay**epoch
+            rate = float(self.learning_rate * self.decay**epoch)
             for batch in np.array_split(random.permutation(len(y)), -(-len(y) // self.batch_size)):
                 step += 1
-                slopes = gradients(parameters, basis[batch], y[batch])
-                for values, slope, mean, square in zip(parameters, slopes, means, squares, strict=True):
-                    mean += (1 - _MOMENTUM) * (slope - mean)
-                    square += (1 - _SQUARES_MOMENTUM) * (slope * slope - square)
-                    spread = np.sqrt(square / (1 - _SQUARES_MOMENTUM**step)) + _EPSILON
-                    values -= rate * (mean / (1 - _MOMENTUM**step) / spread + self.weight_decay * values)
-
-
-def gradients(parameters: list[Floats], basis: Floats, y: Floats) -> list[Floats]:
-    """Of the mean log loss, by each layer's weights and biases. `basis` is the inputs' `edge_basis`."""
-    inner, inner_biases, outer, outer_bias = parameters
-    splines, flat = basis.shape[2] - 1, basis.reshape(len(y), -1)
-    hidden = flat @ inner.reshape(flat.shape[1], -1) + inner_biases
-    hidden_basis = edge_basis(hidden, splines).reshape(len(y), -1)
-    error = (logistic(hidden_basis @ outer.ravel() + outer_bias) - y) / len(y)
-    hidden_error = error[:, None] * (_basis_slopes(hidden, splines) * outer[..., 0]).sum(axis=2)
-    return [
-        (flat.T @ hidden_error).reshape(inner.shape),
-        hidden_error.sum(axis=0),
-        (error @ hidden_basis).reshape(outer.shape),
-        error.sum(keepdims=True),
-    ]
-
-
-def _basis_slopes(x: Floats, splines: int) -> Floats:
-    offsets, gate = spline_offsets(x, splines), logistic(x)
-    outer, inner = np.maximum(2 - np.abs(offsets), 0), np.maximum(1 - np.abs(offsets), 0)
-    cubics = np.sign(offsets) * (4 * inner**2 - outer**2) / (2 * knot_spacing(splines))
-    return np.concatenate([(gate * (1 + x * (1 - gate)))[..., None], cubics], axis=-1)
+                slopes = gradient(parameters, flat[batch], y[batch], self.hidden, spacing)
+                adamw_step(parameters, slopes, moments, step, rate, float(self.weight_decay))
+        pieces = np.split(parameters, np.cumsum([values.size for values in first[:-1]]))
+        return [piece.reshape(values.shape) for piece, values in zip(pieces, first, strict=True)]

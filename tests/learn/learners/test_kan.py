@@ -8,7 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from radiomics_pipeline.learn.learners.kan import KANClassifier, gradients
+from radiomics_pipeline.learn.learners.kan import KANClassifier
+from radiomics_pipeline.learn.learners.kan_descent import gradient
 from radiomics_pipeline.predictor.parts import SplineLayer
 from radiomics_pipeline.predictor.parts.networks import edge_basis
 
@@ -34,14 +35,16 @@ def test_gradients_equal_finite_differences():
         inner, outer = (SplineLayer(weights=parameters[at], biases=parameters[at + 1]) for at in (0, 2))
         return log_loss(y, expit(outer.apply(inner.apply(x))[:, 0]))
 
-    for values, slopes in zip(parameters, gradients(parameters, edge_basis(x, 8), y), strict=True):
+    basis = edge_basis(x, 8).reshape(30, -1)
+    slopes = iter(gradient(np.concatenate(parameters, axis=None), basis, y.astype(float), 4, 0.8))
+    for values in parameters:
         for at in np.ndindex(values.shape):
             values[at] += 1e-5
             above = loss()
             values[at] -= 2e-5
             below = loss()
             values[at] += 1e-5
-            assert slopes[at] == pytest.approx((above - below) / 2e-5, abs=1e-8)
+            assert next(slopes) == pytest.approx((above - below) / 2e-5, abs=1e-8)
 
 
 def test_it_learns_a_ring_in_a_pipeline():
