@@ -17,7 +17,6 @@ from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.study.apply.patient_record import record_patients
 from radiomics_pipeline.study.cohort import build_cohort
 from radiomics_pipeline.study.results import Results
-from radiomics_pipeline.study.splits import split_cohort
 from radiomics_pipeline.study.train import run_study
 
 
@@ -62,8 +61,8 @@ def run_training(options: TrainOptions, run: Run) -> Results:
         for line in [*roles_in_short(cohort.predictors), *skipped_parameters(options.params)]:
             run.emit(Note(line, "summary"))
         results = run_study(cohort, recipe, run=run, hold_out=options.split != "none")
-    split = split_cohort(cohort, recipe, hold_out=options.split != "none")
-    remember(results.predictor, record_patients(cohort, split.train, results.predictor))
+    assert results.fitted is not None
+    remember(results.predictor, record_patients(cohort, results.fitted.train, results.predictor))
     if options.output is not None:
         run.begin("Writing the report")
         write_study(results, options.output, run)

@@ -37,8 +37,12 @@ def fit_blend(
     *,
     seed: int,
     regions: Sequence[RegionScore] = (),
+    with_intervals: bool = True,
 ) -> Blend:
-    """Fit the blend. `clinical` holds the codings of the usable clinical variables, and `regions` the rad-scores."""
+    """Fit the blend. `clinical` holds the codings of the usable clinical variables, and `regions` the rad-scores.
+
+    `with_intervals` adds the covariance that the intervals of its risks need.
+    """
     outcome = sample.outcome
 
     dense, folds = [], None
@@ -61,9 +65,11 @@ def fit_blend(
     saved = np.r_[fit.slopes, terms.saved_weights(weights)]
     part = Linear(intercept=fit.intercept - means @ weights, weights=saved)
     fitted = fit.intercept + fit.centred_log_odds(z, cross_fitted)
-    design = np.hstack([cross_fitted, terms.design(sample.values, len(sample))])
-    priors = fit.prior_variances / np.r_[np.ones(len(scores)), deviations**2]
-    covariance = terms.saved_covariance(outcome.covariance(design, fitted, sample.groups, priors))
+    covariance = None
+    if with_intervals:
+        design = np.hstack([cross_fitted, terms.design(sample.values, len(sample))])
+        priors = fit.prior_variances / np.r_[np.ones(len(scores)), deviations**2]
+        covariance = terms.saved_covariance(outcome.covariance(design, fitted, sample.groups, priors))
     score_codings = [Coding(input=score.name, fill=0) for score in scores]
     model = Model(codings=(*score_codings, *codings), part=part, link=outcome.link(fitted), covariance=covariance)
     return Blend(model, scores)

@@ -12,7 +12,8 @@ from radiomics_pipeline.learn.forcing import Selected
 from radiomics_pipeline.learn.learners import fit_learners
 from radiomics_pipeline.learn.regression import choose_inputs
 from radiomics_pipeline.learn.sample import Mask, Rows, Sample
-from radiomics_pipeline.learn.scores.features import select_features
+from radiomics_pipeline.learn.scores.features import already_selected, select_features
+from radiomics_pipeline.learn.scores.regions import RegionScore
 from radiomics_pipeline.learn.selection import InputSelector
 from radiomics_pipeline.learn.stages import stage_sizes
 from radiomics_pipeline.predictor import Coding, Model, Values
@@ -33,13 +34,19 @@ class Compared:
 
 
 def compare_learners(
-    sample: Sample, values: Values, scores: Sequence[Coding], clinical: Sequence[Coding], recipe: Recipe
+    sample: Sample,
+    values: Values,
+    scores: Sequence[Coding],
+    clinical: Sequence[Coding],
+    recipe: Recipe,
+    regions: Sequence[RegionScore] = (),
 ) -> Compared:
     """`values` holds the cross-fitted scores. The same folds give every out-of-fold risk here."""
     if recipe.learners.custom and sample.id_ranks is not None:
         # A forest's draws depend on the order of the rows, and this is the order that most users' tables have.
         order = np.argsort(sample.id_ranks)
         sample, values = sample.take(order), {name: column[order] for name, column in values.items()}
+        regions = ()  # Their folds mark the rows in the earlier order.
     count, inputs = len(sample), {item.name: item for item in sample.inputs}
     settings = recipe.selection
     if settings.start == "measured":
@@ -58,13 +65,16 @@ def compare_learners(
     x = design_matrix(codings, values, count)
     owners = np.repeat(np.arange(len(codings)), [coding.width for coding in codings])
     stages = stage_sizes(sample.predictors)
+    known = already_selected(regions, pool, recipe)
 
     def start(rows: Mask) -> Iterable[int]:
         outcome, offered = sample.outcome.take(rows), [*scores, *clinical]
         if as_nomogram:
             own = {coding.input: values[coding.input][rows] for coding in offered}
             offered = choose_inputs(scores, clinical, own, outcome, recipe.clinical, settings.force, stages)
-        chosen = [pool[at] for at in select_features(pooled[rows], outcome, sample.groups[rows], recipe)]
+        if (selected := known.get(rows.tobytes())) is None:
+            selected = select_features(pooled[rows], outcome, sample.groups[rows], recipe)
+        chosen = [pool[at] for at in selected]
         return [position[name] for name in (*chosen, *(coding.input for coding in offered)) if name in position]
 
     folds = _inner_folds(sample, recipe, with_scores=bool(taken))

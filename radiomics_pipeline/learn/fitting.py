@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -81,10 +82,11 @@ class Fit:
         self.models[name], self.regressions[name] = fitted.model, fitted
 
 
-def fit_recipe(sample: Sample, recipe: Recipe, *, with_additions: bool = False) -> Fit:
+def fit_recipe(sample: Sample, recipe: Recipe, *, with_additions: bool = False, with_intervals: bool = True) -> Fit:
     """Fit every step and every model of the recipe on these patients.
 
     `with_additions` also fits the blends that test each further score, if there are several scores.
+    A fit that only scores held-out patients can do without the covariances of `with_intervals`.
     """
     recipe, limits = with_forced_names(recipe, sample), learn_limits(sample)
     fit, sample = Fit(limits=limits), within_limits(sample, limits)
@@ -113,11 +115,12 @@ def fit_recipe(sample: Sample, recipe: Recipe, *, with_additions: bool = False) 
         from radiomics_pipeline.learn.blend import fit_blend
 
         prepared = _prepared(sample, values)
-        blend = fit_blend(prepared, clinical, recipe.blend, seed=recipe.seed, regions=fit.regions)
+        blend_of = partial(fit_blend, settings=recipe.blend, seed=recipe.seed, with_intervals=with_intervals)
+        blend = blend_of(prepared, clinical, regions=fit.regions)
         features = {item.name for item in sample.predictors if item.radiomic}
         if features and clinical:  # what radiomics adds shows only against the same method without it
             without = replace(prepared, auxiliary=prepared.auxiliary | features)
-            fit.models["clinical-blend"] = fit_blend(without, clinical, recipe.blend, seed=recipe.seed).model
+            fit.models["clinical-blend"] = blend_of(without, clinical).model
         fit.models["blend"] = blend.model
         fit.rad_scores += blend.scores
         scored = prepare(values, None, None, None, (), blend.scores)
@@ -130,7 +133,7 @@ def fit_recipe(sample: Sample, recipe: Recipe, *, with_additions: bool = False) 
     if recipe.learners.names:
         from radiomics_pipeline.learn.comparison import compare_learners
 
-        compared = compare_learners(sample, values, scores, clinical, recipe)
+        compared = compare_learners(sample, values, scores, clinical, recipe, fit.regions)
         fit.models |= compared.models
         fit.tables |= compared.tables
         if not recipe.keep_rows:
@@ -159,7 +162,9 @@ def _fit_additions(fit: Fit, sample: Sample, values: Values, recipe: Recipe) -> 
 
     def fit_without(features: set[str]) -> tuple[Model, list[RadScore]]:
         without = replace(prepared, auxiliary=prepared.auxiliary | features)
-        blend = fit_blend(without, fit.candidates, settings, seed=recipe.seed, regions=fit.regions)
+        blend = fit_blend(
+            without, fit.candidates, settings, seed=recipe.seed, regions=fit.regions, with_intervals=False
+        )
         return blend.model, blend.scores
 
     # Features that readers dispute still count, so that every fold makes the same tests.
@@ -177,9 +182,7 @@ def _learn_imputer(fit: Fit, sample: Sample, recipe: Recipe) -> None:
 
 
 def _fit_volume(fit: Fit, sample: Sample, values: Values) -> None:
-    # One more model would change the choices and corrected p values of binary studies that were run before.
-    stated = None if sample.outcome.labels.kind == "binary" else stated_volume(sample.predictors)
-    if name := tumour_volume(sample.predictors) or stated:
+    if name := tumour_volume(sample.predictors) or stated_volume(sample.predictors):
         codings = [] if np.isnan(values[name]).all() else [continuous_coding(name, values[name], logarithmic=True)]
         fit.add("volume", fit_inputs(codings, values, sample.outcome))
 

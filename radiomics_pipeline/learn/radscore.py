@@ -10,13 +10,13 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count, stratified_folds
+from radiomics_pipeline.learn.scores.screens import Screens
 from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
 from radiomics_pipeline.predictor import RadScore
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.compiler import announcing
 from radiomics_pipeline.stats.regression.lasso import LassoCV
-from radiomics_pipeline.stats.screening.univariate import prune_correlated, ranks
 
 # A spread this small beside the values themselves is rounding error, which standardising would blow up.
 _CONSTANT_TOLERANCE = 1e-10
@@ -74,9 +74,10 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         self.deviations_ = x.std(axis=0)
         coefficients = np.zeros(len(usable))
         if len(usable) and rarer_outcome_count(outcome.fold_strata(), patients) >= FEWEST_TO_FOLD:
-            self.funnel_ |= {step: len(kept) for step, kept in self._screen(x, outcome).items()}
+            screens = self._screens(x, outcome)
+            self.funnel_ |= {step: len(kept) for step, kept in screens.steps(np.ones(len(x), dtype=bool)).items()}
             folds = stratified_folds(outcome.fold_strata(), patients, self.lasso_folds, self.random_state)
-            self.lasso_ = outcome.cross_validate_lasso(x, folds, self._survivors)
+            self.lasso_ = outcome.cross_validate_lasso(x, folds, screens.survivors)
             self.lambda_index_ = self._lambda_index(self.lasso_, len(x))
             coefficients = self.lasso_.path.coefficients[self.lambda_index_]
         chosen = np.flatnonzero(coefficients)
@@ -123,7 +124,7 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
     def screened(self, x: Floats, outcome: Outcome) -> tuple[Rows, Floats]:
         """Return the columns that the LASSO would be offered, and their values with medians in the gaps."""
         x, _, usable = self._usable(x)
-        kept = self._survivors(x, outcome) if len(usable) else usable
+        kept = self._screens(x, outcome).survivors(np.ones(len(x), dtype=bool)) if len(usable) else usable
         return usable[kept], x[:, kept]
 
     def _usable(self, x: Floats) -> tuple[Floats, Floats, Rows]:
@@ -153,20 +154,9 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
             return 0
         return lasso.index_min if self.rule == "min" else lasso.index_1se
 
-    def _screen(self, x: Floats, outcome: Outcome) -> dict[str, Rows]:
-        """Return the columns that are left after each screen, by its title."""
-        title, statistic, p = outcome.screen(x, by_ranks=self.screen != "t-test")
-        steps, kept = {}, np.arange(x.shape[1])
-        if self.screen_p is not None:
-            kept = steps[f"{title}, p < {self.screen_p:g}"] = kept[p < self.screen_p]
-        if self.correlation_limit is not None:
-            compared = ranks(x[:, kept]) if self.correlation == "spearman" else x[:, kept]
-            apart = prune_correlated(compared, np.abs(statistic[kept]), self.correlation_limit)
-            steps[f"Correlation, |r| ≤ {self.correlation_limit:g}"] = np.sort(kept[apart])
-        return steps
-
-    def _survivors(self, x: Floats, outcome: Outcome) -> Rows:
-        return [np.arange(x.shape[1]), *self._screen(x, outcome).values()][-1]
+    def _screens(self, x: Floats, outcome: Outcome) -> Screens:
+        by_ranks, spearman = self.screen != "t-test", self.correlation == "spearman"
+        return Screens(x, outcome, by_ranks, self.screen_p, spearman, self.correlation_limit)
 
 
 def compile_lasso(outcome: Outcome) -> None:

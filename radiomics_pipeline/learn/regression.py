@@ -15,6 +15,10 @@ from radiomics_pipeline.stats.regression.logistic import aliased_columns
 _Affordable = Callable[[Sequence[Coding]], bool]
 # A stage with this many levels above its lowest is chosen by its trend.
 _SUBSTAGES = 5
+# The place of no candidate, which comes before all.
+_NOTHING = -1
+# Far more than rounding can move a BIC or its floor.
+_FLOOR_MARGIN = 1e-3
 _Dropped = tuple[tuple[str, int | None], ...]  # inputs, or levels of them
 
 
@@ -120,17 +124,28 @@ def _forward_by_bic(
         by_trend = coding.input in stages and coding.width >= _SUBSTAGES
         return coding.model_copy(update={"indicators": ()}) if by_trend else coding
 
-    def bic(codings: Sequence[Coding]) -> float:
-        return fit_inputs([*always, *map(judged, codings)], values, outcome).bic(len(outcome))
+    def fitted(places: Sequence[int]) -> FittedRegression:
+        return fit_inputs([*always, *(judged(candidates[at]) for at in places)], values, outcome)
 
-    chosen: list[Coding] = []
-    best = bic(chosen)
-    while trials := [(bic([*chosen, new]), new) for new in candidates if new not in chosen and fits([*chosen, new])]:
-        score, new = min(trials, key=lambda trial: trial[0])
-        if score >= best:
-            break
-        chosen, best = [*chosen, new], score
-    return chosen
+    rows, columns = len(outcome), [judged(coding).columns(values[coding.input]) for coding in candidates]
+    chosen, best = list[int](), fitted([])
+    while True:
+        taken = [candidates[at] for at in chosen]
+        left = [at for at, new in enumerate(candidates) if at not in chosen and fits([*taken, new])]
+        x, added = best.terms.design(values, rows), [columns[at] for at in left]
+        ceilings = outcome.likelihood_ceilings(x, best.fit.part.score(x), added)
+        floors = np.log(rows) * (best.width + np.array([new.shape[1] for new in added])) - 2 * ceilings
+        # Only a candidate whose BIC could be the lowest is fitted. A tie goes to no addition, then to the earliest.
+        winner = _NOTHING
+        for floor, at in sorted(zip(floors.tolist(), left, strict=True)):
+            if floor > best.bic(rows) + _FLOOR_MARGIN:
+                break
+            trial = fitted([*chosen, at])
+            if (trial.bic(rows), at) < (best.bic(rows), winner):
+                best, winner = trial, at
+        if winner == _NOTHING:
+            return taken
+        chosen.append(winner)
 
 
 def independence_tests(

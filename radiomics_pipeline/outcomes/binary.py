@@ -19,6 +19,7 @@ from radiomics_pipeline.stats.estimate import UNDEFINED, Estimate
 from radiomics_pipeline.stats.metrics import calibration, classification, roc
 from radiomics_pipeline.stats.metrics.bootstrap import Bootstrap
 from radiomics_pipeline.stats.metrics.concordance import auc_within, gain_from_strata
+from radiomics_pipeline.stats.regression.ceiling import likelihood_ceilings
 from radiomics_pipeline.stats.regression.covariance import coefficient_covariance
 from radiomics_pipeline.stats.regression.logistic import (
     LogisticFit,
@@ -112,13 +113,11 @@ class Binary(Outcome):
 
         return lasso_path(x, self.y, lambdas)
 
-    def cross_validate_lasso(self, x: Floats, folds: Rows, screen: Callable[[Floats, Outcome], Rows]) -> LassoCV:
+    def cross_validate_lasso(self, x: Floats, folds: Rows, screen: Callable[[Mask], Rows]) -> LassoCV:
         """Choose lambda by held-out binomial deviance. The path ends once that is clearly past its minimum."""
         from radiomics_pipeline.stats.regression.lasso import cross_validate_lasso
 
-        return cross_validate_lasso(
-            x, self.y, folds, screen=lambda x, y: screen(x, replace(self, y=y)), stop_early=True
-        )
+        return cross_validate_lasso(x, self.y, folds, screen=screen, stop_early=True)
 
     def regress(self, x: Floats, ridge: Floats | None = None) -> LogisticRegression:
         """Fit a logistic regression. Without `ridge`, it takes Firth's correction if the classes are separated."""
@@ -127,6 +126,10 @@ class Binary(Outcome):
 
             return LogisticRegression(fit_ridge(x, self.y, ridge), x, self.y, ridge)
         return LogisticRegression(fit_logistic(x, self.y), x, self.y)
+
+    def likelihood_ceilings(self, x: Floats, score: Floats, additions: Sequence[Floats]) -> Floats:
+        """Return the ceilings that one Newton step gives."""
+        return likelihood_ceilings(x, self.y, score, additions)
 
     def regress_shrunk(self, z: Floats, scores: Floats, folds: Rows | None) -> Shrunk:
         """Fit a logistic regression whose coefficients shrink as far as the data ask."""

@@ -135,15 +135,12 @@ class Ordered(Outcome):
 
         return lasso_path(x, ProportionalOdds(self.level), lambdas)
 
-    def cross_validate_lasso(self, x: Floats, folds: Rows, screen: Callable[[Floats, Outcome], Rows]) -> LassoCV:
+    def cross_validate_lasso(self, x: Floats, folds: Rows, screen: Callable[[Mask], Rows]) -> LassoCV:
         """Choose lambda by held-out deviance. The path ends once that is clearly past its minimum."""
         from radiomics_pipeline.stats.regression.lasso import cross_validate_lasso
         from radiomics_pipeline.stats.regression.lasso.ordinal import ProportionalOdds
 
-        def screen_rows(x: Floats, y: ProportionalOdds) -> Rows:
-            return screen(x, replace(self, level=y.level))
-
-        return cross_validate_lasso(x, ProportionalOdds(self.level), folds, screen=screen_rows, stop_early=True)
+        return cross_validate_lasso(x, ProportionalOdds(self.level), folds, screen=screen, stop_early=True)
 
     def regress(self, x: Floats, ridge: Floats | None = None) -> OrdinalRegression:
         """Fit proportional odds. Without `ridge`, it takes a weak penalty if the levels are separated."""

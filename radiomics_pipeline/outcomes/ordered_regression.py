@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from radiomics_pipeline.outcomes.outcome import Rows
+from radiomics_pipeline.outcomes.outcome import Rows, centred_part
 from radiomics_pipeline.predictor import Linear
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.ordinal.proportional_odds import OrdinalFit
@@ -23,7 +23,7 @@ class OrdinalRegression:
     @property
     def part(self) -> Linear:
         """The coefficients, with the intercept that centres the score. The link holds the thresholds."""
-        return Linear(intercept=-float(self.x.mean(axis=0) @ self.fit.coefficients), weights=self.fit.coefficients)
+        return centred_part(self.x, self.fit.coefficients)
 
     @property
     def log_likelihood(self) -> float:

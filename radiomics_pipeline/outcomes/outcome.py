@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from radiomics_pipeline.predictor import Linear
+
 if TYPE_CHECKING:  # Predicting needs none of the statistics, whose libraries are slow to load.
     from radiomics_pipeline.outcomes.endpoint import Endpoint
-    from radiomics_pipeline.predictor import Linear, OutcomeLabels
+    from radiomics_pipeline.predictor import OutcomeLabels
     from radiomics_pipeline.predictor.links import Link
     from radiomics_pipeline.predictor.record import Floats
     from radiomics_pipeline.stats.estimate import Estimate
@@ -184,8 +186,8 @@ class Outcome(ABC):
         """Fit the LASSO at each of the falling `lambdas`."""
 
     @abstractmethod
-    def cross_validate_lasso(self, x: Floats, folds: Rows, screen: Callable[[Floats, Outcome], Rows]) -> LassoCV:
-        """Choose lambda over these folds. `screen` gives the columns to use, and sees no held-out row."""
+    def cross_validate_lasso(self, x: Floats, folds: Rows, screen: Callable[[Mask], Rows]) -> LassoCV:
+        """Choose lambda over these folds. `screen` gives the columns that the rows of a mask choose on their own."""
 
     @abstractmethod
     def regress(self, x: Floats, ridge: Floats | None = None) -> Regression:
@@ -193,6 +195,13 @@ class Outcome(ABC):
 
         `ridge` holds a positive penalty for each column: the precision of a normal prior on its coefficient.
         """
+
+    def likelihood_ceilings(self, x: Floats, score: Floats, additions: Sequence[Floats]) -> Floats:
+        """Return, for each addition of columns to `x`, a log-likelihood that `regress` cannot exceed.
+
+        `score` is that of the regression on `x` alone. A ceiling may be infinite, and is if a column would be aliased.
+        """
+        return np.full(len(additions), np.inf)
 
     @abstractmethod
     def regress_shrunk(self, z: Floats, scores: Floats, folds: Rows | None) -> Shrunk:
@@ -262,3 +271,8 @@ class Outcome(ABC):
         self, prediction: Floats, bootstrap: Bootstrap, *, groups: Rows | None, cutoff: float | None, is_risk: bool
     ) -> dict[str, Estimate]:
         """Return every figure of merit by name. Those of calibration are undefined unless the prediction `is_risk`."""
+
+
+def centred_part(x: Floats, weights: Floats) -> Linear:
+    """Return the weights with the intercept that gives these rows a mean score of 0, for a link that holds the rest."""
+    return Linear(intercept=-float(x.mean(axis=0) @ weights), weights=weights)

@@ -4,6 +4,8 @@ import numpy as np
 
 # A spread this small beside the values themselves is rounding error.
 ROUNDING = 1e-13
+# Rounding cannot make a standard deviation this large beside the mean.
+_CLEAR_SPREAD = 1e-8
 
 
 def finite(values: np.ndarray) -> np.ndarray:
@@ -28,11 +30,19 @@ def constant_columns(x: np.ndarray) -> np.ndarray:
     return most - least <= ROUNDING * np.maximum(np.abs(least), np.abs(most))
 
 
+def constant_given(x: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    """The `constant_columns`, without reading those whose standard deviation shows that they vary."""
+    doubtful = ~(deviations > _CLEAR_SPREAD * np.abs(means))
+    if doubtful.any():
+        doubtful[doubtful] = constant_columns(x[:, doubtful])
+    return doubtful
+
+
 def standardise(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Columns of mean 0 and variance 1 (dividing by n), their means and their scales. A constant column becomes 0."""
     mean = x.mean(axis=0)
     z = x - mean
     scale = np.sqrt(np.einsum("ij,ij->j", z, z) / len(x))
-    scale[constant_columns(x) | (scale == 0)] = np.inf
+    scale[constant_given(x, mean, scale) | (scale == 0)] = np.inf
     z /= scale
     return z, mean, scale

@@ -132,7 +132,8 @@ def plan_folds(sample: Sample, rows: Rows, recipe: Recipe, given: Folds | None) 
 
 
 def _run(job: _Job) -> Fit | _Fold:
-    fit = fit_recipe(job.sample.take(job.train), job.recipe, with_additions=job.with_additions)
+    training = job.sample.take(job.train)
+    fit = fit_recipe(training, job.recipe, with_additions=job.with_additions, with_intervals=job.held is None)
     if job.held is None:
         return fit
     patients = job.sample.take(job.held)

@@ -1,11 +1,13 @@
 """Choosing single radiomic features for the learners: the rad-score's screens, then the LASSO, mRMR or elimination."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count
-from radiomics_pipeline.learn.scores.regions import rad_score_transformer
-from radiomics_pipeline.outcomes.outcome import Outcome, Rows
+from radiomics_pipeline.learn.scores.regions import RegionScore, rad_score_transformer
+from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.stats.columns import standardise
@@ -29,6 +31,18 @@ def select_features(x: Floats, outcome: Outcome, groups: Rows, recipe: Recipe) -
         return columns
     choose = {"lasso": first_on_path, "mrmr": mrmr, "rfe": eliminate}[recipe.selection.method]
     return np.sort(columns[choose(filled, outcome, count)])
+
+
+def already_selected(regions: Sequence[RegionScore], features: Sequence[str], recipe: Recipe) -> dict[bytes, Rows]:
+    """Return what `select_features` would, for each mask of rows on which the rad-score made the very same fit."""
+    if len(regions) != 1 or recipe.selection.feature_count is not None:
+        return {}
+    (region,), own = regions, rad_score_transformer(recipe)
+    if list(region.features) != list(features) or region.transformer.get_params() != own.get_params():
+        return {}
+    everyone: Mask = np.ones(len(region.cross_fitted), dtype=bool)
+    fits = [(everyone, region.transformer), *((~held, fit) for held, fit in region.transformer.fold_fits_)]
+    return {rows.tobytes(): fit.support_ for rows, fit in fits}
 
 
 def first_on_path(x: Floats, outcome: Outcome, count: int) -> Rows:

@@ -48,6 +48,7 @@ class RegionScore:
     transformer: RadScoreTransformer
     by_fold: list[tuple[Mask, RadScore]]  # each fold's rows, and the score that was fitted without them
     offered: Sequence[str] = ()  # the group's features, before any filter
+    features: Sequence[str] = ()  # those that the transformer was given
 
 
 def by_origin(features: Sequence[Input]) -> list[FeatureGroup]:
@@ -92,7 +93,7 @@ def fit_region_score(
     cross_fitted = transformer.fit_transform(x, sample.outcome, sample.groups)[:, 0]
     score = transformer.named_score(features).model_copy(update={"name": name}) if len(transformer.support_) else None
     by_fold = [(held, fitted.named_score(features)) for held, fitted in transformer.fold_fits_]
-    return RegionScore(name, group.title, cross_fitted, score, transformer, by_fold, group.features)
+    return RegionScore(name, group.title, cross_fitted, score, transformer, by_fold, group.features, features)
 
 
 def disputed_features(sample: Sample, limit: float) -> set[str] | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from radiomics_pipeline.outcomes.outcome import Rows
+from radiomics_pipeline.outcomes.outcome import Rows, centred_part
 from radiomics_pipeline.predictor import Linear
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.stats.regression.logistic import OddsRatios
@@ -30,7 +30,7 @@ class CoxRegression:
     @property
     def part(self) -> Linear:
         """The log hazard ratios, and the intercept that gives the fitted rows a mean score of 0."""
-        return Linear(intercept=-float(self.x.mean(axis=0) @ self.fit.coefficients), weights=self.fit.coefficients)
+        return centred_part(self.x, self.fit.coefficients)
 
     @property
     def log_likelihood(self) -> float:

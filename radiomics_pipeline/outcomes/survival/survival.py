@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from radiomics_pipeline.outcomes.follow_up.reading import describe_columns, read_follow_up
-from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows, Screened
+from radiomics_pipeline.outcomes.outcome import Mask, Rows, Screened
 from radiomics_pipeline.outcomes.survival.judging import SurvivalJudging
 from radiomics_pipeline.outcomes.survival.regression import CoxRegression
 from radiomics_pipeline.predictor import OutcomeLabels
@@ -128,15 +128,12 @@ class Survival(SurvivalJudging):
 
         return lasso_path(x, Cox(self.time, self.event), lambdas)
 
-    def cross_validate_lasso(self, x: Floats, folds: Rows, screen: Callable[[Floats, Outcome], Rows]) -> LassoCV:
+    def cross_validate_lasso(self, x: Floats, folds: Rows, screen: Callable[[Mask], Rows]) -> LassoCV:
         """Choose lambda by the cross-validated partial likelihood. The path ends once that is past its best."""
         from radiomics_pipeline.stats.regression.lasso import cross_validate_lasso
         from radiomics_pipeline.stats.regression.lasso.cox import Cox
 
-        def screen_rows(x: Floats, y: Cox) -> Rows:
-            return screen(x, replace(self, time=y.time, event=y.event))
-
-        return cross_validate_lasso(x, Cox(self.time, self.event), folds, screen=screen_rows, stop_early=True)
+        return cross_validate_lasso(x, Cox(self.time, self.event), folds, screen=screen, stop_early=True)
 
     def regress(self, x: Floats, ridge: Floats | None = None) -> CoxRegression:
         """Fit a Cox regression. Without `ridge`, it takes Firth's correction if the likelihood has no maximum."""

@@ -41,16 +41,17 @@ def aliased_columns(x: np.ndarray) -> np.ndarray:
     x = finite(x)
     aliased = constant_columns(x)
     centred = x - x.mean(axis=0)
-    basis = np.full((1, len(x)), len(x) ** -0.5)
+    directions, count = np.empty((1 + min(x.shape), len(x))), 1
+    directions[0] = len(x) ** -0.5
     for column in np.flatnonzero(~aliased):
-        rest = centred[:, column] / np.linalg.norm(centred[:, column])
+        basis, rest = directions[:count], centred[:, column] / np.linalg.norm(centred[:, column])
         for _ in range(2):  # The second pass removes what rounding left of the first.
             rest = rest - (basis @ rest) @ basis
         length = np.linalg.norm(rest)
         if length < ALIAS_TOLERANCE:
             aliased[column] = True
         else:
-            basis = np.vstack([basis, rest / length])
+            directions[count], count = rest / length, count + 1
     return aliased
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from radiomics_pipeline.stats.regression.logistic import LogisticFit
 from radiomics_pipeline.stats.regression.shrinkable import Likelihood, LogisticLikelihood
@@ -20,6 +21,7 @@ SLOPE_MEAN, SLOPE_VARIANCE = 1.0, 1.0
 RECALIBRATION_VARIANCE = 0.1
 MOST_STEPS = 200
 TOLERANCE = 1e-4
+_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,14 @@ def fit_shrunk(
     beta = np.r_[intercepts, np.zeros(design.shape[1] - first)]
     for _ in range(MOST_STEPS):
         earlier = beta
-        beta, covariance = _step(design, likelihood, scores @ expected, beta, variances)
+        beta, root = _step(design, likelihood, scores @ expected, beta, variances)
         if np.abs(beta - earlier).max(initial=0) < TOLERANCE:
             break
         # Variational EM, with one column's worth of belief in the first scale.
-        variances[shrunk] = (FREEDOM * scale + beta[shrunk] ** 2 + np.diag(covariance)[shrunk]) / (FREEDOM + 1)
+        variances[shrunk] = (FREEDOM * scale + beta[shrunk] ** 2 + np.vecdot(root, root)[shrunk]) / (FREEDOM + 1)
         scale = (z.shape[1] + 1) / (np.sum(1 / variances[shrunk]) + 1 / share)
 
-    slopes, priors = positive_means(expected + beta[sloped], covariance[sloped, sloped]), variances[first:]
+    slopes, priors = positive_means(expected + beta[sloped], root[sloped] @ root[sloped].T), variances[first:]
     design, beta, variances = np.delete(design, sloped, axis=1), np.delete(beta, sloped), np.delete(variances, sloped)
     for _ in range(MOST_STEPS):
         earlier = beta
@@ -121,15 +123,26 @@ def fit_ridge(x: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> LogisticFi
 def _step(
     design: np.ndarray, likelihood: Likelihood, offset: np.ndarray, beta: np.ndarray, variances: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One Newton step under normal priors about 0, and the coefficients' posterior covariance."""
+    """One Newton step under normal priors about 0, and R such that R R' is the coefficients' posterior covariance."""
 
     def loss(trial: np.ndarray) -> float:
         return likelihood.loss(design, offset, trial) + float(np.sum(trial**2 / variances) / 2)
 
     gradient, information = likelihood.derivatives(design, offset, beta)
-    covariance = np.linalg.inv(information + np.diag(1 / variances))
-    step = covariance @ (gradient - beta / variances)
+    root = _inverse_root(information + np.diag(1 / variances))
+    step = root @ ((gradient - beta / variances) @ root)
+    # The last step gains less than the loss's rounding error, which must not decide whether it is halved.
     before = loss(beta)
-    while loss(beta + step) > before:
+    while loss(beta + step) > before + _ROUNDING * abs(before):
         step /= 2
-    return beta + step, covariance
+    return beta + step, root
+
+
+def _inverse_root(precision: np.ndarray) -> np.ndarray:
+    """By Cholesky's factor, in a quarter of the time that a whole inverse takes."""
+    if not precision.size:
+        return precision
+    factor, failed = dpotrf(precision.T, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The information is singular.")
+    return np.asarray(dtrtri(factor, overwrite_c=True)[0])

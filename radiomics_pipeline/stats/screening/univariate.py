@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr, stdtr
 
-from radiomics_pipeline.stats.columns import binary, constant_columns, finite, standardise
+from radiomics_pipeline.stats.columns import binary, constant_given, finite, standardise
 
 # Correlations are taken for this many columns at once, which bounds the memory for any width of table.
 BLOCK = 128
@@ -16,11 +16,10 @@ def t_test(x: np.ndarray, y: np.ndarray, *, equal_variance: bool = False) -> tup
     """
     x, event = finite(x), binary(y) == 1
     t, p = np.zeros(x.shape[1]), np.ones(x.shape[1])
-    cases, controls = x[event], x[~event]
-    m, n = len(cases), len(controls)
+    m, n = np.count_nonzero(event), np.count_nonzero(~event)
     if min(m, n) < 2:
         return t, p
-    a, b = cases.var(axis=0, ddof=1), controls.var(axis=0, ddof=1)
+    (mean_of_cases, a), (mean_of_controls, b) = _means_and_variances(x, event), _means_and_variances(x, ~event)
     with np.errstate(divide="ignore", invalid="ignore"):
         if equal_variance:
             freedom = np.full(len(t), m + n - 2.0)
@@ -29,8 +28,16 @@ def t_test(x: np.ndarray, y: np.ndarray, *, equal_variance: bool = False) -> tup
             variance = a / m + b / n
             share = np.where(variance > 0, a / m / variance, 0.5)
             freedom = 1 / (share**2 / (m - 1) + (1 - share) ** 2 / (n - 1))
-        t = np.where(constant_columns(x), 0, (cases.mean(axis=0) - controls.mean(axis=0)) / np.sqrt(variance))
+        constant = constant_given(x, mean_of_cases, np.sqrt(a))
+        t = np.where(constant, 0, (mean_of_cases - mean_of_controls) / np.sqrt(variance))
     return t, 2 * stdtr(freedom, -np.abs(t))
+
+
+def _means_and_variances(x: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    own = x[rows]
+    means = own.mean(axis=0)
+    own -= means
+    return means, np.square(own, out=own).sum(axis=0) / (len(own) - 1)
 
 
 def ranks(x: np.ndarray) -> np.ndarray:
@@ -61,16 +68,29 @@ def mann_whitney(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def prune_correlated(x: np.ndarray, strength: np.ndarray, limit: float) -> np.ndarray:
     """The columns to keep, strongest first: each has Pearson's |r| <= `limit` with every stronger one that was kept."""
     order = np.argsort(-np.asarray(strength, dtype=float), kind="stable")
-    z = standardise(finite(x))[0].T[order] / np.sqrt(len(x))
-    limit += 1e-12  # Rounding puts the correlation of twins on either side of 1.
-    kept = np.zeros(len(order), dtype=bool)
+    z = standardise(finite(x))[0].T
+    # Rounding puts the correlation of twins on either side of 1.
+    most = (limit + 1e-12) * len(x)
+    # Products in single precision take half the time, and settle every pair but those within their error of the limit.
+    rough, doubt = np.empty(z.shape, dtype=np.float32), len(x) * (len(x) + 2) * float(np.finfo(np.float32).eps)
+
+    def clashes(columns: np.ndarray, others: np.ndarray, products: np.ndarray) -> np.ndarray:
+        sizes = np.abs(products)
+        found = sizes > most - doubt
+        for one, other in np.argwhere(found & (sizes <= most + doubt)).tolist():
+            found[one, other] = abs(z[columns[one]] @ z[others[other]]) > most
+        return found
+
+    kept = order[:0]  # Their columns are the first rows of `rough`.
     for start in range(0, len(order), BLOCK):
-        block = np.arange(start, min(start + BLOCK, len(order)))
-        block = block[(np.abs(z[block] @ z[kept].T) <= limit).all(axis=1)]
-        clashes = np.abs(z[block] @ z[block].T) > limit
-        beaten = np.zeros(len(block), dtype=bool)
-        for position, column in enumerate(block):
+        block = order[start : start + BLOCK]
+        values = z[block].astype(np.float32)
+        free = ~clashes(block, kept, values @ rough[: len(kept)].T).any(axis=1)
+        block, values = block[free], values[free]
+        rivals, beaten = np.triu(clashes(block, block, values @ values.T), 1), np.zeros(len(block), dtype=bool)
+        for position in np.flatnonzero(rivals.any(axis=1)).tolist():
             if not beaten[position]:
-                kept[column] = True
-                beaten |= clashes[position]
-    return order[kept]
+                beaten |= rivals[position]
+        rough[len(kept) : len(kept) + np.count_nonzero(~beaten)] = values[~beaten]
+        kept = np.concatenate([kept, block[~beaten]])
+    return kept

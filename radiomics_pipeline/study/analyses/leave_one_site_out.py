@@ -96,7 +96,7 @@ def _leave_out(
         changed = combat.model_copy(update={"new_sites": "estimate", "reference": reference})
         recipe = recipe.model_copy(update={"combat": changed})
     try:
-        fit = fit_recipe(others, recipe)
+        fit = fit_recipe(others, recipe, with_intervals=False)
         final = recipe.final or final_model(
             others.outcome, others.groups, out_of_fold(others, recipe, list(fit.models)), fit.unsavable
         )

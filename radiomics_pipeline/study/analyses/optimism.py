@@ -61,7 +61,7 @@ def _refitted(training: Sample, recipe: Recipe, rng: np.random.Generator) -> tup
     draw = resampled(training, rng)
     if rarer_outcome_count(draw.outcome.fold_strata(), draw.groups) < 2:
         raise InputError("A draw needs two patients of each outcome.")
-    fit = fit_recipe(draw, recipe)
+    fit = fit_recipe(draw, recipe, with_intervals=False)
     return tuple(patients.outcome.concordance(_prediction(fit, patients)).value for patients in (draw, training))
 
 

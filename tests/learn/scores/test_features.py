@@ -9,10 +9,13 @@ from sklearn.preprocessing import scale
 
 from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.learn import comparison
-from radiomics_pipeline.learn.scores.features import eliminate, first_on_path, mrmr
+from radiomics_pipeline.learn.sample import Sample
+from radiomics_pipeline.learn.scores.features import already_selected, eliminate, first_on_path, mrmr, select_features
+from radiomics_pipeline.learn.scores.regions import by_origin, fit_region_score
 from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.outcomes.ordered import Ordered
 from radiomics_pipeline.outcomes.survival import Survival
+from radiomics_pipeline.predictor import Input
 from radiomics_pipeline.predictor.outcome_labels import FollowUp, OutcomeLabels
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.report.section import MethodsStep
@@ -169,3 +172,17 @@ def test_every_method_finds_the_two_columns_that_matter_to_other_outcomes(choose
         labels = OutcomeLabels(name="y", positive="1", negative="0", follow_up=FollowUp(columns=("time",)))
         outcome = Survival(np.minimum(time, 2), (time < 2).astype(float), labels)
     assert sorted(choose(x, outcome, 2)) == [2, 5]
+
+
+def test_selections_taken_over_from_the_rad_score_are_those_of_a_fresh_fit():
+    x, y = correlated(20)
+    inputs = tuple(Input(name=f"f{at}", radiomic=True) for at in range(20))
+    sample, recipe = Sample(inputs, x, Binary(y), np.arange(150)), Recipe()
+    (group,) = by_origin(inputs)
+    regions = [fit_region_score(group, (), sample, sample.values, recipe)]
+    known = already_selected(regions, group.features, recipe)
+    assert len(known) == 6
+    for key, selected in known.items():
+        rows = np.frombuffer(key, dtype=bool)
+        assert selected.tolist() == select_features(x[rows], Binary(y[rows]), sample.groups[rows], recipe).tolist()
+    assert not already_selected(regions, group.features[1:], recipe)

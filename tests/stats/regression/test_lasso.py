@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -76,7 +80,7 @@ def test_the_grid_starts_where_the_model_is_just_empty():
 
 def test_the_screen_is_fitted_again_in_every_fold():
     x, y, folds = cohort(1)
-    result = cross_validate_lasso(x, y, folds, screen=significant)
+    result = cross_validate_lasso(x, y, folds, screen=lambda rows: significant(x[rows], y[rows]))
     risks = np.empty((len(y), 100))
     for fold in range(5):
         train = folds != fold
@@ -93,7 +97,7 @@ def test_the_screen_is_fitted_again_in_every_fold():
 def test_nothing_to_fit_gives_the_prevalence(case):
     x, y, folds = cohort(2)
     x = {"empty screen": x, "no columns": x[:, :0], "constant columns": np.full_like(x, 0.1)}[case]
-    result = cross_validate_lasso(x, y, folds, screen=(lambda x, y: []) if case == "empty screen" else None)
+    result = cross_validate_lasso(x, y, folds, screen=(lambda rows: []) if case == "empty screen" else None)
     assert (result.index_min, result.index_1se) == (0, 0)
     assert not result.path.coefficients.any()
     assert_allclose(expit(result.path.intercepts), y.mean())
@@ -106,8 +110,8 @@ def test_a_fold_may_hold_the_only_event():
 
 def test_noise_mostly_gives_the_empty_model():
     results = [
-        cross_validate_lasso(*cohort(seed, n=120, p=400, effect=0), screen=significant, stop_early=True)
-        for seed in range(20)
+        cross_validate_lasso(x, y, folds, screen=lambda rows, x=x, y=y: significant(x[rows], y[rows]), stop_early=True)
+        for x, y, folds in (cohort(seed, n=120, p=400, effect=0) for seed in range(20))
     ]
     assert sum(result.index_1se == 0 for result in results) >= 16
 
@@ -122,3 +126,18 @@ def test_bad_input_is_refused():
         cross_validate_lasso(x, y, folds * 0)
     with pytest.raises(ValueError, match="NaN or infinity"):
         cross_validate_lasso(np.where(x > 2, np.nan, x), y, folds)
+
+
+@pytest.mark.slow
+def test_the_run_that_compiles_gives_the_digits_of_later_runs(tmp_path):
+    script = """
+import numpy as np
+from radiomics_pipeline.stats.regression.lasso import lambda_grid, lasso_path
+x = np.random.default_rng(0).normal(size=(203, 40))
+y = x[:, 0] + x[:, -1] > 0
+print(lasso_path(x[:, :-1], y, lambda_grid(x[:, :-1], y)).coefficients.tolist())
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, later = (subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in range(2))
+    assert list(tmp_path.rglob("*.nbc"))
+    assert first == later

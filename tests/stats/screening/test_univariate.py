@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import rankdata
 
+from radiomics_pipeline.stats.screening.presorted import Presorted
 from radiomics_pipeline.stats.screening.univariate import prune_correlated, t_test
 
 
@@ -34,3 +36,19 @@ def test_pruning_matches_the_plain_greedy_loop(limit):
 
 def test_pruning_no_columns():
     assert prune_correlated(np.empty((5, 0)), np.empty(0), 0.9).tolist() == []
+
+
+@pytest.mark.parametrize("others", [0, 200])
+@pytest.mark.parametrize(("excess", "kept"), [(-1e-10, True), (1e-10, False)])
+def test_a_pair_at_the_limit_is_judged_in_double_precision(excess, kept, others):
+    x = np.random.default_rng(0).normal(size=(500, others + 2))
+    x[:, -1] = x[:, -1] / 2 - x[:, 0]
+    limit = abs(np.corrcoef(x[:, 0], x[:, -1])[0, 1]) - excess
+    assert (others + 1 in prune_correlated(x, -np.arange(others + 2), limit)) == kept
+
+
+def test_presorted_ranks_are_those_of_the_subset_alone():
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.normal(size=40), rng.integers(0, 4, 40), np.ones(40), rng.normal(size=40)])
+    rows, columns = rng.random(40) < 0.7, np.array([2, 0, 1])
+    assert Presorted(x).ranks(rows, columns).tolist() == rankdata(x[rows][:, columns], axis=0).tolist()

@@ -5,18 +5,20 @@ from collections.abc import Callable
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from radiomics_pipeline.stats.columns import binary
 from radiomics_pipeline.stats.regression.lasso.family import LEAST_RISK, Family
+from radiomics_pipeline.stats.regression.lasso.inner_product import dot
 from radiomics_pipeline.stats.regression.lasso.solver import (
     LEAST_WEIGHT,
-    dot,
     fill_scores,
     kernel,
     least_squares_lasso,
     minimise,
 )
+
+_LEAST_LOSS, _MOST_LOSS = -math.log1p(-LEAST_RISK), -math.log(LEAST_RISK)
 
 
 class Binomial(Family):
@@ -47,11 +49,11 @@ class Binomial(Family):
 
     def held_out_deviance(self, x: np.ndarray, held_out: np.ndarray) -> Callable[[np.ndarray, np.ndarray], float]:
         """Twice the mean log-loss."""
-        test, sign = np.asfortranarray(x[held_out]), 2 * self.y[held_out] - 1
+        test, against = np.asfortranarray(x[held_out]), 1 - 2 * self.y[held_out]
 
         def deviance(intercepts: np.ndarray, coefficients: np.ndarray) -> float:
-            likelihood = expit(sign * (intercepts[0] + test @ coefficients))
-            return float(-2 * np.log(likelihood.clip(LEAST_RISK, 1 - LEAST_RISK)).mean())
+            losses = np.logaddexp(0, against * (intercepts[0] + test @ coefficients))
+            return 2 * float(np.minimum(np.maximum(losses, _LEAST_LOSS), _MOST_LOSS).sum()) / len(losses)
 
         return deviance
 

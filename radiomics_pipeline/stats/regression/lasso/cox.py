@@ -13,10 +13,10 @@ from scipy.special import gammaln
 
 from radiomics_pipeline.stats.columns import binary, finite
 from radiomics_pipeline.stats.regression.lasso.family import LEAST_RISK, Family
+from radiomics_pipeline.stats.regression.lasso.inner_product import dot
 from radiomics_pipeline.stats.regression.lasso.solver import (
     LARGEST_PRODUCT,
     LEAST_WEIGHT,
-    dot,
     fill_scores,
     kernel,
     least_squares_lasso,

@@ -13,11 +13,11 @@ from scipy.special import expit, logit
 
 from radiomics_pipeline.stats.columns import finite
 from radiomics_pipeline.stats.regression.lasso.family import LEAST_RISK, Family
+from radiomics_pipeline.stats.regression.lasso.inner_product import dot
 from radiomics_pipeline.stats.regression.lasso.solver import (
     LARGEST_PRODUCT,
     LEAST_WEIGHT,
     add,
-    dot,
     fill_scores,
     kernel,
     least_squares_lasso,

@@ -7,15 +7,15 @@ Throughout, `y` is a `Family`, or the 0s and 1s of a binomial one.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import starmap
-from typing import Any
 
 import numpy as np
 
 from radiomics_pipeline.stats.columns import finite, standardise
 from radiomics_pipeline.stats.regression.lasso.binomial import Binomial
 from radiomics_pipeline.stats.regression.lasso.family import Family, Model
+from radiomics_pipeline.stats.regression.lasso.solver import admit_missed, start_ahead
 
-type Screen[Y] = Callable[[np.ndarray, Y], np.ndarray]
+type Screen = Callable[[np.ndarray], np.ndarray]
 
 # The gradient that may remain. A fold only ranks the lambdas, so it needs fewer digits than the path that is kept.
 PATH_TOLERANCE = 1e-8
@@ -68,18 +68,18 @@ def lasso_path(x: np.ndarray, y: np.ndarray | Family, lambdas: np.ndarray) -> La
     )
 
 
-def cross_validate_lasso[Y: np.ndarray | Family](
+def cross_validate_lasso(
     x: np.ndarray,
-    y: Y,
+    y: np.ndarray | Family,
     folds: np.ndarray,
     *,
     lambdas: np.ndarray | None = None,
-    screen: Screen[Y] | None = None,
+    screen: Screen | None = None,
     stop_early: bool = False,
 ) -> LassoCV:
     """Choose lambda by held-out deviance. `folds` holds a fold number for each row.
 
-    `screen(x, y)` gives the indices of the columns to use, and sees only the rows that a path is fitted on.
+    `screen(rows)` gives the indices of the columns to use, given a mask of the rows that a path is fitted on.
     `stop_early` ends the path, and so every array of the result, once the deviance is clearly past its minimum.
     """
     x, family = finite(x), _family(y)
@@ -87,7 +87,7 @@ def cross_validate_lasso[Y: np.ndarray | Family](
     held_out = [np.asarray(folds) == fold for fold in np.unique(folds)]
     if len(held_out) < 2:
         raise ValueError("Cross-validation needs at least two folds.")
-    columns = _screened(x, y, screen)
+    columns = _screened(x, np.ones(len(x), dtype=bool), screen)
     fold_lambdas = lambdas.copy()
     residuals = family.empty_model()[1]
     if screen is not None and _emptying_lambda(standardise(x[:, columns])[0], residuals) <= lambdas[0] + PATH_TOLERANCE:
@@ -122,8 +122,8 @@ def _emptying_lambda(z: np.ndarray, residuals: np.ndarray) -> float:
     return float(np.abs(residuals @ z).max(initial=0) / len(z))
 
 
-def _screened(x: np.ndarray, y: Any, screen: Screen[Any] | None) -> np.ndarray:
-    return np.arange(x.shape[1]) if screen is None else np.unique(np.asarray(screen(x, y), dtype=int))
+def _screened(x: np.ndarray, rows: np.ndarray, screen: Screen | None) -> np.ndarray:
+    return np.arange(x.shape[1]) if screen is None else np.unique(np.asarray(screen(rows), dtype=int))
 
 
 def _deviance_curve(
@@ -142,13 +142,12 @@ def _deviance_curve(
 
 
 def _held_out_deviances(
-    x: np.ndarray, y: np.ndarray | Family, held_out: np.ndarray, lambdas: np.ndarray, screen: Screen[Any] | None
+    x: np.ndarray, y: np.ndarray | Family, held_out: np.ndarray, lambdas: np.ndarray, screen: Screen | None
 ) -> Iterator[float]:
-    training = y[~held_out]
-    if screen is not None:
-        x = x[:, _screened(x[~held_out], training, screen)]
-    deviance = _family(y).held_out_deviance(x, held_out)
-    return starmap(deviance, _models(np.asfortranarray(x[~held_out]), _family(training), lambdas, FOLD_TOLERANCE))
+    columns = x.T[_screened(x, ~held_out, screen)]
+    deviance = _family(y).held_out_deviance(columns.T, held_out)
+    training = columns.compress(~held_out, axis=1).T
+    return starmap(deviance, _models(training, _family(y[~held_out]), lambdas, FOLD_TOLERANCE))
 
 
 def _distinct_columns(z: np.ndarray) -> np.ndarray:
@@ -170,37 +169,32 @@ def _models(x: np.ndarray, family: Family, lambdas: np.ndarray, tolerance: float
     """The intercepts and coefficients at each lambda in turn, on the input's scale."""
     z, mean, scale = standardise(x)
     used = _distinct_columns(z)
-    z = np.ascontiguousarray(z.T[used])
+    z, scale = np.ascontiguousarray(z.T if len(used) == len(mean) else z.T[used]), scale[used]
     del x  # Every fold's generator is alive at once.
     for intercepts, beta in _standardised_models(z, family, lambdas, tolerance):
         coefficients = np.zeros(len(mean))
-        coefficients[used] = beta / scale[used]
+        coefficients[used] = beta / scale
         yield intercepts - mean @ coefficients, coefficients
 
 
 def _standardised_models(z: np.ndarray, family: Family, lambdas: np.ndarray, tolerance: float) -> Iterator[Model]:
+    """`z` is (columns, rows). Each model's coefficients are overwritten by the next one's."""
     intercepts, error = family.empty_model()
     n, beta = len(error), np.zeros(len(z))
     pull = np.abs(z @ error) / n
-    previous = pull.max(initial=0)
-    earlier_intercepts, earlier_beta = intercepts, beta
-    for current in lambdas:
+    previous = float(pull.max(initial=0))
+    earlier_intercepts, earlier_beta, working = intercepts, beta.copy(), np.zeros(len(z), dtype=bool)
+    for current in lambdas.tolist():
         if current < previous - tolerance:
             # The strong rule: a column's pull seldom grows faster than lambda falls.
-            working = (beta != 0) | (pull >= 2 * current - previous)
-            # The path is smooth between the points where a column enters or leaves, so start further along it.
-            ahead = 2 * beta - earlier_beta
-            earlier_beta, beta = beta, np.where(ahead * beta > 0, ahead, 0)
+            start_ahead(pull, 2 * current - previous, beta, earlier_beta, working)
             earlier_intercepts, intercepts = intercepts, 2 * intercepts - earlier_intercepts
-            while True:
-                columns = np.flatnonzero(working)
+            missed = True
+            while missed:
+                (columns,) = working.nonzero()
                 part = beta[columns]
                 family.minimise(z, columns, part, intercepts, error, n * current, n * tolerance)
                 beta[columns] = part
-                pull = np.abs(z @ error) / n
-                missed = ~working & (pull > current + tolerance)
-                if not missed.any():
-                    break
-                working |= missed
+                missed = admit_missed(z, error, current + tolerance, pull, working)
             previous = current
         yield intercepts, beta

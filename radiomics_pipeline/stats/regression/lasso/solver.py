@@ -10,9 +10,10 @@ from collections.abc import Callable
 import numpy as np
 
 from radiomics_pipeline.runtime.compiler import compiler
+from radiomics_pipeline.stats.regression.lasso.inner_product import dot
 
-# Sums may be reordered, which vectorises them; infinities and NaN keep their meaning.
-kernel = compiler(nogil=True, fastmath={"reassoc", "contract"})
+# Without fastmath: with it, a kernel that another calls gives other last digits in the run that compiles it.
+kernel = compiler(nogil=True)
 
 MAX_NEWTON_STEPS = 200
 MAX_SWEEPS = 5000
@@ -23,15 +24,6 @@ LEAST_WEIGHT = 1e-9
 LARGEST_PRODUCT = 1e100
 # The sweeps that one Anderson extrapolation combines.
 MEMORY = 6
-
-
-@kernel
-def dot(a: np.ndarray, b: np.ndarray) -> float:
-    """The inner product."""
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
 
 
 @kernel
@@ -154,6 +146,31 @@ def _violation(z: np.ndarray, columns: np.ndarray, error: np.ndarray, beta: np.n
         pull = dot(z[columns[j]], error)
         worst = max(worst, abs(pull) - penalty if beta[j] == 0.0 else abs(pull - math.copysign(penalty, beta[j])))
     return worst
+
+
+@kernel
+def start_ahead(pull: np.ndarray, bar: float, beta: np.ndarray, earlier: np.ndarray, working: np.ndarray) -> None:
+    """Prepare the next lambda. `working` marks the columns that are in the model, or are pulled as hard as `bar`.
+
+    The path is smooth between the points where a column enters or leaves, so `beta` moves on as it came from `earlier`,
+    which takes its place.
+    """
+    for j in range(len(beta)):
+        working[j] = beta[j] != 0.0 or pull[j] >= bar
+        ahead = 2 * beta[j] - earlier[j]
+        earlier[j] = beta[j]
+        beta[j] = ahead if ahead * beta[j] > 0 else 0.0
+
+
+@kernel
+def admit_missed(z: np.ndarray, error: np.ndarray, bar: float, pull: np.ndarray, working: np.ndarray) -> bool:
+    """Update each column's `pull`, add to `working` those pulled harder than `bar`, and return whether any was new."""
+    missed = False
+    for j in range(len(pull)):
+        pull[j] = abs(dot(z[j], error)) / len(error)
+        if pull[j] > bar and not working[j]:
+            working[j] = missed = True
+    return missed
 
 
 # Numba cannot keep a kernel on disk that is handed other kernels, so this one is pasted into each family's own.
