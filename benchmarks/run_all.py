@@ -25,6 +25,7 @@ BENCHMARKS = [
     (["perturbations.py", "cost", Path(tempfile.gettempdir()) / "radiomics-benchmark"], True),
     (["tables.py"], False),
     (["study.py"], False),
+    (["peers/large_studies.py"], True),
     (["explanations.py", "--rival", "4"], True),
     (["commands.py"], False),
     *([(["peers/first_release.py", "--peer", FIRST_RELEASE, "--only", ""], False)] if FIRST_RELEASE else []),

@@ -10,13 +10,13 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from radiomics_pipeline.learn.folds import FEWEST_TO_FOLD, rarer_outcome_count, stratified_folds
-from radiomics_pipeline.learn.scores.screens import Screens
 from radiomics_pipeline.outcomes.binary import Binary
-from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows
+from radiomics_pipeline.outcomes.outcome import Mask, Outcome, Rows, Screened
 from radiomics_pipeline.predictor import RadScore
 from radiomics_pipeline.predictor.record import Floats
 from radiomics_pipeline.runtime.compiler import announcing
 from radiomics_pipeline.stats.regression.lasso import LassoCV
+from radiomics_pipeline.stats.screening.screens import Screens
 
 # A spread this small beside the values themselves is rounding error, which standardising would blow up.
 _CONSTANT_TOLERANCE = 1e-10
@@ -155,8 +155,10 @@ class RadScoreTransformer(TransformerMixin, BaseEstimator):
         return lasso.index_min if self.rule == "min" else lasso.index_1se
 
     def _screens(self, x: Floats, outcome: Outcome) -> Screens:
-        by_ranks, spearman = self.screen != "t-test", self.correlation == "spearman"
-        return Screens(x, outcome, by_ranks, self.screen_p, spearman, self.correlation_limit)
+        def test(values: Floats, rows: Mask) -> Screened:
+            return outcome.take(rows).screen(values, by_ranks=self.screen != "t-test")
+
+        return Screens(x, test, self.screen_p, self.correlation == "spearman", self.correlation_limit)
 
 
 def compile_lasso(outcome: Outcome) -> None:

@@ -86,7 +86,7 @@ def adaboost(training: Training, options: Options) -> FittedLearner:
     def risks(x: Floats) -> Floats:
         binned = bins.apply(x)
         total = sum(say * leaf_votes(tree)[tree.tree_.apply(binned)] for tree, say in zip(trees, says, strict=True))
-        return logistic(2 * total / says.sum())
+        return logistic(2 * np.asarray(total) / says.sum())
 
     return FittedLearner(
         risks, lambda: _voted(trees, says, bins), lambda: says @ [tree.feature_importances_ for tree in trees]
