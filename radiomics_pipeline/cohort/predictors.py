@@ -25,6 +25,7 @@ class Predictors:
     roles: dict[str, ColumnRole]  # of the tables' columns, then of the derived ones
     at_limit: dict[str, int] = field(default_factory=dict)  # by column, how many cells are such as <0.5
     notes: list[str] = field(default_factory=list)
+    assigned: dict[str, ColumnRole] = field(default_factory=dict)  # the tables' columns' roles before they were read
 
     def require_usable(self) -> None:
         """Refuse what no model can be learned from."""
@@ -46,7 +47,7 @@ def read_predictors(joined: Joined, roles: dict[str, ColumnRole], options: Colum
 
     A column that cannot be read gets its `problem`, so that all such columns can be listed at once.
     """
-    predictors, edges = Predictors(Columns(joined.name), dict(roles)), edges_of(recipe)
+    predictors, edges = Predictors(Columns(joined.name), dict(roles), assigned=roles), edges_of(recipe)
     columns = predictors.columns
 
     def read(*items: Input) -> None:

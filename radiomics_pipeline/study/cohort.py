@@ -82,25 +82,33 @@ def check_roles(joined: Joined, roles: ColumnOptions, recipe: Recipe) -> tuple[O
     return outcome, split, patient
 
 
-def build_cohort(gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe) -> Cohort:
-    """Read the outcome and the predictors, leave out the patients who lack either, and find who is who."""
+def build_cohort(
+    gathered: JoinedTables, roles: ColumnOptions, recipe: Recipe, predictors: Predictors | None = None
+) -> Cohort:
+    """Read the outcome and the predictors, leave out the patients who lack either, and find who is who.
+
+    `predictors` are given if they have been read already, with the same arguments. They are left as they are.
+    """
     joined = gathered.joined
     outcome, split, patient = check_roles(joined, roles, recipe)
     if patient is None:
         refuse_unmarked_repeats(joined, matching(joined, roles.ignore, "--ignore"))
     site = optional_column(joined, roles.site, "--site")
-    assigned = assign_roles(joined, roles, recipe, outcome, gathered.origins)
-    predictors = read_predictors(joined, assigned, roles, recipe)
+    if predictors is None:
+        assigned = assign_roles(joined, roles, recipe, outcome, gathered.origins)
+        predictors = read_predictors(joined, assigned, roles, recipe)
     predictors.require_usable()
     columns = predictors.columns
     if site:
+        columns = replace(columns, cells={**columns.cells}, inputs={**columns.inputs}, auxiliary={*columns.auxiliary})
+        predictors = replace(predictors, columns=columns)
         levels, _ = find_levels(joined.typed(site))
         item = Input(name=site, kind="categorical", levels=levels)
         columns.add(item, joined.read(site, item).values)
         columns.auxiliary.add(site)
     inputs, x = tuple(columns.inputs.values()), np.column_stack(list(columns.cells.values()))
 
-    used = [column for column, role in assigned.items() if role.role not in (Role.ID, Role.LEFT_OUT)]
+    used = [column for column, role in predictors.assigned.items() if role.role not in (Role.ID, Role.LEFT_OUT)]
     joined = keeping_unfollowed(joined, roles.follow_up, [*used, split, patient, site])
     gathered = replace(gathered, joined=joined)
     rows, tables = follow_patients(gathered, outcome, featureless=featureless_rows(columns, len(joined.ids)))

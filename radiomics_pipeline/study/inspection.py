@@ -75,7 +75,7 @@ def inspect_tables(
     read = [*joined.notes, *predictors.notes]
     if outcome is not None and not refusals and (predictors.columns.cells or not scans):
         try:
-            cohort = build_cohort(gathered, options, recipe)
+            cohort = build_cohort(gathered, options, recipe, predictors)
             read = cohort.notes
             with at_fault("split"):
                 split = split_cohort(cohort, recipe, hold_out=options.split != "none")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +35,11 @@ class Cells:
     clinical: NDArray[np.bool_]
     chance: Floats  # of each column, the share of all pairs of known cells that are equal
 
+    @cached_property
+    def extremity(self) -> Points:
+        """Of each row, how far its measurements' ranks lie from the middle on average."""
+        return np.asarray(np.abs(self.ranks[:, self.measured]).mean(axis=1))
+
 
 def read_cells(inputs: Sequence[Input], values: Values, rows: Rows) -> Cells:
     """Return these rows of every input."""
@@ -52,8 +58,8 @@ def read_cells(inputs: Sequence[Input], values: Values, rows: Rows) -> Cells:
         if (total := int(counts.sum())) > 1:
             chance[at] = max(int(counts @ (counts - 1)), 1) / (total * (total - 1))
         rank = (np.cumsum(counts) - counts / 2) / max(total, 1) - 0.5
-        codes[known, at] = np.where(counts[code] > 0, code, UNKNOWN)
-        ranks[known, at] = np.where(counts[code] > 0, rank[code], 0)
+        codes[:, at][known] = np.where(counts > 0, np.arange(len(counts)), UNKNOWN)[code]
+        ranks[:, at][known] = np.where(counts > 0, rank, 0)[code]
     return Cells(numbers, codes, ranks, measured, np.array([not item.radiomic for item in inputs], dtype=bool), chance)
 
 

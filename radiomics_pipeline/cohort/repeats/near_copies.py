@@ -108,8 +108,10 @@ def _partitions(points: Points) -> Iterator[list[Rows]]:
 def _nearest(points: Points, count: int) -> tuple[Rows, Floats]:
     """Each row's nearest other rows and their distances, nearest first."""
     found, similarities = [], []
+    # A matrix times its own transpose takes half the work, and a small cohort's fits in memory.
+    whole = points @ points.T if len(points) <= _SMALL_COHORT else None
     for start in range(0, len(points), _BLOCK):
-        cosines = points[start : start + _BLOCK] @ points.T
+        cosines = points[start : start + _BLOCK] @ points.T if whole is None else whole[start : start + _BLOCK]
         np.fill_diagonal(cosines[:, start:], -2)
         best = np.argpartition(cosines, -count, axis=1)[:, -count:]
         best = np.take_along_axis(best, np.argsort(-np.take_along_axis(cosines, best, axis=1), axis=1), axis=1)
@@ -178,7 +180,7 @@ def _widespread(cliques: list[_Clique], count: int) -> list[_Clique]:
 
 
 def _is_extreme(clique: _Clique, cells: Cells) -> bool:
-    return bool(np.abs(cells.ranks[clique.rows][:, cells.measured]).mean() >= _EXTREME_RANK)
+    return bool(cells.extremity[clique.rows].mean() >= _EXTREME_RANK)
 
 
 def _only_ranks_agree(clique: _Clique, cells: Cells) -> bool:
@@ -191,8 +193,8 @@ def _only_ranks_agree(clique: _Clique, cells: Cells) -> bool:
 
 def _are_strangers(clique: _Clique, cells: Cells) -> bool:
     """A small site's patients also form a clique, and so do tiny tumours. Their clinical values give them away."""
-    ranks = cells.ranks[clique.rows]
-    if len(ranks) < _MANY_ROWS and not _is_extreme(clique, cells):
+    if len(clique.rows) < _MANY_ROWS and not _is_extreme(clique, cells):
         return False
+    ranks = cells.ranks[clique.rows]
     clinical = cells.measured & cells.clinical & (cells.codes[clique.rows] != UNKNOWN).all(axis=0)
     return bool(clinical.any() and (np.ptp(ranks[:, clinical], axis=0) > _STRANGERS_RANKS).all())

@@ -170,10 +170,11 @@ def _high_codes(known: Floats) -> list[Code]:
     distinct, counts = np.unique(known, return_counts=True)
     # A code is repeated, or else one of the few largest values.
     tried = (distinct > 0) & ((counts >= _SEVERAL) | (np.arange(len(distinct)) >= len(distinct) - 8))
+    tried &= np.isin(distinct, LONE_CODES)
     suspects = [
         (value, count)
         for value, count in zip(distinct[tried].tolist(), counts[tried].tolist(), strict=True)
-        if (looks_like_code(value) and (count >= _SEVERAL or is_nines(value) or value > 100))
+        if count >= _SEVERAL or is_nines(value) or value > 100
     ]
     found: list[Code] = []
     for value, count in suspects:
@@ -236,8 +237,8 @@ def _high_heaps(known: Floats, *, marker: bool) -> list[Code]:
     usual = [value for value in cells if looks_like_code(value) or _FAMILY.fullmatch(f"{value:.12g}")]
     suspects = [value for value in cells if value in usual or (cells[value] >= _SEVERAL and not marker)]
     for first in suspects:
-        under = known[known < first]
-        if len(under) < _FEWEST_OTHERS + _SLIPS:
+        under = known[: np.searchsorted(known, first)]
+        if len(under) < _FEWEST_OTHERS + _SLIPS or first <= _LEAST_RATIO * under[:-_SLIPS][-_SEVERAL - 1]:
             continue
         score = np.count_nonzero(np.diff(under)) + 1 < _FEWEST_STEPS
         heaps = [value for value in suspects if value >= first and (value in usual or not score)]
@@ -257,7 +258,7 @@ def _against_bulk(value: float, count: int, under: Floats, *, usual: bool) -> Co
     """The verdict on `count` cells from `value` upwards. `usual` says that people write this number for unknown."""
     rest = under[:-_SLIPS, None]
     top = rest[-_SEVERAL - 1 :, 0]
-    if value <= _LEAST_RATIO * top[0] or rest[0, 0] == top[0]:
+    if rest[0, 0] == top[0]:
         return None
     # A few more cells are left out if a gap parts them from the bulk.
     gaps = top[1:] > bulk_of(rest).reach_above(top[:-1])

@@ -14,6 +14,7 @@ _LONG_TAIL = 1.5
 _STRAY_SHARE = 0.02
 # So many equal values at the end of a long tail are an assay's ceiling.
 _CEILING_TIES = 3
+_CENTILES = np.array([0.1, 0.5, 0.9])[:, None, None]
 
 
 class Bulk(NamedTuple):
@@ -53,17 +54,17 @@ class Ends(NamedTuple):
 def bulk_of(ordered: Floats) -> Bulk:
     """`ordered` has shape [rows, columns]. Each column is sorted, with its gaps last."""
     count, first_positive = (~np.isnan(ordered)).sum(axis=0), (ordered <= 0).sum(axis=0)
-
-    def centile(share: float, first: NDArray[np.intp] | int = 0) -> Floats:
-        # Rounding towards the middle keeps a stray out of the centiles of a short column.
-        inwards = np.ceil if share < 0.5 else np.floor
-        return _at(ordered, np.minimum(first + inwards(share * (count - 1 - first)).astype(int), count - 1))
-
-    lower = centile(0.1)
+    # The 10th, 50th and 90th centiles of all values, and then of the positive ones.
+    first = np.array([0 * first_positive, first_positive])
+    steps = _CENTILES * (count - 1 - first)
+    # Rounding towards the middle keeps a stray out of the centiles of a short column.
+    steps[0] = np.ceil(steps[0])
+    rows = np.minimum(first + np.floor(steps).astype(int), count - 1)
+    (lower, positive_lower), (median, positive_median), (upper, positive_upper) = _at(ordered, rows)
     with np.errstate(all="ignore"):
-        log_width = np.log(centile(0.9, first_positive) / centile(0.1, first_positive))
+        log_width = np.log(positive_upper / positive_lower)
     log_width = np.where((lower >= 0) & np.isfinite(log_width), log_width, 0)
-    return Bulk(lower, centile(0.5), centile(0.9), log_width, centile(0.5, first_positive))
+    return Bulk(lower, median, upper, log_width, positive_median)
 
 
 def ends_of(ordered: Floats, bulk: Bulk) -> Ends:

@@ -77,6 +77,14 @@ def points_that_may_group(table: Table, column: str) -> list[str]:
 
 def plain_numbers(table: Table, column: str) -> Floats | None:
     """Read a column of nothing but bare numbers and gaps quickly. Any other column gives None."""
+    if not pa.types.is_string(table.cells[column].type):
+        return _plain_numbers(table, column)
+    if column not in table.parsed:
+        table.parsed[column] = _plain_numbers(table, column)
+    return table.parsed[column]
+
+
+def _plain_numbers(table: Table, column: str) -> Floats | None:
     cells = table.cells[column]
     if pa.types.is_string(cells.type) and table.decimal_marks == {","}:
         if pc.any(pc.match_substring(cells, ".")).as_py():
@@ -91,6 +99,7 @@ def plain_numbers(table: Table, column: str) -> Floats | None:
         except pa.ArrowInvalid:
             return None
     values: Floats = floats.to_numpy(zero_copy_only=False)
+    values.flags.writeable = False  # every caller gets the same array
     return None if np.isinf(values).any() else values
 
 

@@ -54,6 +54,11 @@ class Table(ColumnLookup):
         rows = max(_CELLS_SAMPLED // max(len(typed), 1), 5)
         return decimal_marks(pa.chunked_array([cells[:rows] for cells in typed], pa.string()))
 
+    @cached_property
+    def parsed(self) -> dict[str, NDArray[np.float64] | None]:
+        """What `plain_numbers` has made of its columns of text, each of which is asked for several times."""
+        return {}
+
     def beside(self, ending: str) -> Path | None:
         """Return the file that `extract` wrote next to this table, such as features.params.yaml for features.csv."""
         path = self.folder / f"{self.stem}.{ending}"
