@@ -32,12 +32,13 @@ def stated_phase(entry: Entry, description: str | None) -> str:
 
     It is `ENHANCED` if they say only that contrast was given.
     """
+    description = _ABDOMEN_AND_PELVIS.sub("", description or "")
     scan, mask = _telling_parts(entry.image), _telling_parts(entry.mask)
-    stated = [spelt_out_phase(description or ""), _nearest_phase(scan), _nearest_phase(mask), sole_phase(entry.region)]
+    stated = [spelt_out_phase(description), _nearest_phase(scan), _nearest_phase(mask), sole_phase(entry.region)]
     if phase := next(filter(None, stated), ""):
         return phase
     # A folder for a whole study of enhanced CT may well hold plain scans too.
-    return ENHANCED if any(split_enhanced(name)[0] for name in [description or "", *scan[:1], entry.region]) else ""
+    return ENHANCED if any(split_enhanced(name)[0] for name in [description, *scan[:1], entry.region]) else ""
 
 
 def _telling_parts(path: Path | None) -> list[str]:

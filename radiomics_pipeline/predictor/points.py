@@ -27,11 +27,13 @@ class Axis:
     coding: Coding
     weights: Floats  # The points for each of the coding's columns.
     zero: float  # This is subtracted, so that the lowest-risk value has 0 points.
+    unseen: tuple[int, ...] = ()  # These levels get no risk, and so no place on the scale.
 
     @property
     def anchors(self) -> Floats:
         """The levels that training saw, or the two ends of the training range."""
-        return _anchors(self.input, self.coding)
+        anchors = _anchors(self.input, self.coding)
+        return anchors[~np.isin(anchors, self.unseen)]
 
     @property
     def categories(self) -> tuple[str, ...]:
@@ -131,7 +133,7 @@ def nomogram_of(predictor: Predictor, name: str = NOMOGRAM) -> Nomogram:
     effects = [coding.columns(_anchors(item, coding)) @ weight for item, coding, weight in terms]
     scale = WIDEST_AXIS / (max((float(np.ptp(effect)) for effect in effects), default=0) or 1)
     axes = tuple(
-        Axis(item, coding, weight * scale, float(effect.min()) * scale)
+        Axis(item, coding, weight * scale, float(effect.min()) * scale, predictor.unseen_levels(item.name))
         for (item, coding, weight), effect in zip(terms, effects, strict=True)
     )
     score_at_zero = model.part.intercept + sum(float(effect.min()) for effect in effects)

@@ -15,6 +15,7 @@ _FREQUENCIES = {
     "ppv": ("PPV", "who reached the cut-off", "had the outcome"),
     "npv": ("NPV", "below it", "did not"),
 }
+_ROUGH = 0.25  # how far below a figure its 95% interval may reach without a word
 
 
 def performance_text(predictor: Predictor, measured: Performance | None, endpoints: Sequence[EndpointWords]) -> str:
@@ -38,9 +39,21 @@ def performance_text(predictor: Predictor, measured: Performance | None, endpoin
     for key, (name, who, what) in _FREQUENCIES.items():
         if found := measured.metrics.get(key):
             sentences.append(f"Of 100 patients {who}, {_of_100(found.value)} {what} ({name}).")
+    sentences += _roughest(measured)
     if {"ppv", "npv"} & set(measured.metrics):
         sentences.append("PPV and NPV will differ where the outcome is more or less common.")
     return " ".join(sentences)
+
+
+def _roughest(measured: Performance) -> Iterator[str]:
+    """Five right calls out of five read as 100 of 100, so say how low the least certain figure could be."""
+    lows = [
+        (found.value - found.lower, name, found.lower)
+        for key, (name, _, _) in _FREQUENCIES.items()
+        if (found := measured.metrics.get(key)) and found.lower is not None
+    ]
+    if lows and (roughest := max(lows))[0] > _ROUGH:
+        yield f"These rest on few patients: the {roughest[1]} could be as low as {_of_100(roughest[2])} of 100."
 
 
 def who_had_it(predictor: Predictor, events: int) -> str:

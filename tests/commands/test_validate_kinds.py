@@ -88,7 +88,7 @@ def test_times_in_another_unit_are_converted_or_refused(survival):
     converted = run(survival, in_days.rename(columns={TIME: "OS (days)"}), time="OS (days)")
     assert converted.predictions.query("model == 'final'")["time"].to_numpy() == pytest.approx(new[TIME])
     assert any("from days to months" in note for note in converted.notes)
-    for table in (in_days, new.assign(**{TIME: new[TIME] / 12})):
+    for table in (in_days, in_days.assign(**{TIME: in_days[TIME] / 7}), new.assign(**{TIME: new[TIME] / 12})):
         with pytest.raises(InputError, match="seem to be in another unit"):
             run(survival, table.rename(columns={TIME: "OS"}), time="OS")
     unstated = run(survival, cohort(1, 100, longest=30).rename(columns={TIME: "OS"}), time="OS")

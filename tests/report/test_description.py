@@ -10,10 +10,12 @@ from radiomics_pipeline import InputError, predict, train
 from radiomics_pipeline.files import shipped
 from radiomics_pipeline.predictor import Input, OutcomeLabels, Predictor, load, save
 from radiomics_pipeline.predictor.model import Recalibration
+from radiomics_pipeline.predictor.performance import Measurement
 from radiomics_pipeline.recipe import Recipe
 from radiomics_pipeline.report.calculator.fields import field_data
 from radiomics_pipeline.report.description import describe
 from radiomics_pipeline.report.output.terminal import training_summary
+from radiomics_pipeline.report.track_record import performance_text
 
 ABOUT = {
     "outcome": "cancer in the lymph nodes",
@@ -101,6 +103,14 @@ def test_the_figures_are_those_counted_in_the_test_set(results, table):
     assert f"{100 * event[final].mean():.0f} had the outcome (PPV)" in words.performance
     assert f"{100 * (~event)[~final].mean():.0f} did not (NPV)" in words.performance
     assert f"for {(final != simpler).sum()} of 80 test patients" in describe(results.predictor, "nomogram").stand_in
+
+
+@pytest.mark.parametrize(("lower", "said"), [(0.48, True), (0.9, False)])
+def test_a_figure_that_rests_on_few_patients_says_how_low_it_could_be(plain, lower, said):
+    metrics = {"ppv": Measurement(value=1, lower=lower, upper=1)}
+    measured = plain.predictor.performance[plain.predictor.final].model_copy(update={"metrics": metrics})
+    assert ("the PPV could be as low as 48 of 100" in performance_text(plain.predictor, measured, [])) == said
+    assert ("few patients" in performance_text(plain.predictor, measured, [])) == said
 
 
 def test_a_model_of_noise_says_that_it_does_not_predict(patients):

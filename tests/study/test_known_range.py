@@ -8,6 +8,7 @@ from radiomics_pipeline import extract, predict, train
 from radiomics_pipeline.batch.synthetic import save_synthetic
 from radiomics_pipeline.learn.limits import limits_of
 from radiomics_pipeline.predictor import Input, load, save
+from radiomics_pipeline.predictor.points import nomogram_of
 from radiomics_pipeline.study.known.outlines import ScanFacts, _phases
 from radiomics_pipeline.study.known.reasons import unlike_training
 
@@ -190,3 +191,7 @@ def test_a_stage_that_only_a_test_patient_had_and_a_share_over_100_get_no_risk(s
 )
 def test_a_model_knows_the_phases_that_most_of_its_scans_state(stated, known):
     assert _phases(stated) == known
+
+
+def test_a_stage_that_gets_no_risk_has_no_points(staged):
+    assert [value for name, value, _ in nomogram_of(staged, "final").table() if name == "cT"] == ["T1", "T2", "T3"]

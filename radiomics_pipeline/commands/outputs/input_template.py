@@ -22,7 +22,11 @@ def inputs_template(predictor: Predictor) -> pd.DataFrame:
 def describe_inputs(predictor: Predictor, model: str) -> str:
     """One line for each column, with what it may hold."""
     needed = predictor.sources(predictor.model(model).input_names)
-    columns = {"ID": "any text"} | {item.name: _values(item) for item in needed if not predictor.is_measured(item)}
+    columns = {"ID": "any text"} | {
+        item.name: _values(item, predictor.unseen_levels(item.name))
+        for item in needed
+        if not predictor.is_measured(item)
+    }
     measured, features = given_by_scans(predictor, needed)
     if features:
         columns["features"] = f"{len(features)} columns: {abridged(features, _FEATURES_SHOWN)}"
@@ -41,8 +45,8 @@ def describe_inputs(predictor: Predictor, model: str) -> str:
     return "\n".join(f"  {name:{width}}  {values}" for name, values in columns.items())
 
 
-def _values(item: Input) -> str:
+def _values(item: Input, unseen: tuple[int, ...] = ()) -> str:
     if item.levels:
-        return f"one of: {', '.join(item.levels)}"
+        return f"one of: {', '.join(level for at, level in enumerate(item.levels) if at not in unseen)}"
     seen = "" if item.low is None else f"; {item.low:g} to {item.high:g} in training"
     return f"a number{f' in {item.unit}' if item.unit else ''}{seen}"

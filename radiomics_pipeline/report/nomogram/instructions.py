@@ -44,9 +44,7 @@ def caption_of(predictor: Predictor, words: ModelDescription, axis: Axis) -> Cap
         # The value that is filled in depends on the patient's other values.
         return Caption(name, "if missing, use the software")
     points = float(axis.points(np.nan)[0])
-    if unknown := [item.levels[level] for level in predictor.unseen_levels(item.name)]:
-        return Caption(name, f"△ missing [{points:z.1f}]; not for {' or '.join(unknown)}", points)
-    unseen = "".join(f" or {item.levels[level]}" for level in axis.coding.unseen)
+    unseen = "".join(f" or {item.levels[level]}" for level in axis.coding.unseen if level not in axis.unseen)
     return Caption(name, f"△ missing{unseen} [{points:z.1f}]", points)
 
 

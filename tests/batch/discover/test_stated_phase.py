@@ -16,6 +16,7 @@ from radiomics_pipeline.batch.outlines import stated_phase
         ("venous study/N1/arterial.nii", "venous", None, "arterial"),
         ("N1/venous", "", "3 Abdomen arterial", "arterial"),
         ("N1/ct.nii", "portal", None, "venous"),
+        ("N1/dicom", "", "2 CT AP with contrast", "enhanced"),
         ("N1/CECT.nii", "", None, "enhanced"),
         ("N1/ct.nii", "tumour", None, ""),
         ("AP001/ct.nii", "", None, ""),

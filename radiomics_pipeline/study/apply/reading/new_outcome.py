@@ -18,7 +18,7 @@ from radiomics_pipeline.tables.cells.categories import level_position
 from radiomics_pipeline.tables.join.joined import Joined
 
 # Days, months and years differ by factors of 12 or more. The times to two cohorts' events seldom differ by this one.
-_UNIT_RATIO = 5
+_UNIT_RATIO = 3.5  # The closest units are weeks and months, 4.3 times apart.
 _MOST_NAMED = 8
 
 
