@@ -33,6 +33,7 @@ class PartialLikelihood(Likelihood):
         self.gone = place / tied[self.time_of] if ties == "efron" else np.zeros(len(place))
         self.at_risk = len(self.time) - np.searchsorted(self.time[earliest_first], self.event_times)
         self.events_seen = np.searchsorted(self.event_times, self.time, side="right")  # by each row
+        self._latest: RiskSets | None = None
 
     def take(self, rows: np.ndarray) -> Self:
         """Return the partial likelihood of these rows alone."""
@@ -48,16 +49,23 @@ class PartialLikelihood(Likelihood):
 
     def loss(self, design: np.ndarray, offset: np.ndarray, beta: np.ndarray) -> float:
         """Return minus the log partial likelihood."""
-        return -self.at(offset + design @ beta).log_likelihood
+        return -self._at_step(offset + design @ beta).log_likelihood
 
     def derivatives(self, design: np.ndarray, offset: np.ndarray, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the gradient of the log partial likelihood, and the information."""
-        sets = self.at(offset + design @ beta)
+        sets = self._at_step(offset + design @ beta)
         return sets.residuals @ design, sets.information(design)
 
     def tied_sums(self, values: np.ndarray) -> np.ndarray:
         """For each event, sum [events, columns] over the events of the same time."""
         return np.add.reduceat(values, self.first_tied)[self.time_of]
+
+    def _at_step(self, score: np.ndarray) -> RiskSets:
+        """A Newton step asks for the loss at its end, and the next for the derivatives and the loss there again."""
+        latest = self._latest
+        if latest is None or not np.array_equal(latest.score, score):
+            latest = self._latest = self.at(score)
+        return latest
 
 
 class RiskSets:
