@@ -68,8 +68,8 @@ def _concordance_table(results: Results) -> Iterator[str]:
 
 
 def _cell(results: Results, model: str, patients: str) -> str:
-    text = "{:.3f} ({:.3f}-{:.3f})".format(*concordance(results, model, patients))
-    return text.replace(" (nan-nan)", "").replace("nan", "undefined")
+    value, lower, upper = (f"{part:.3f}" for part in concordance(results, model, patients))
+    return (value if lower == upper else f"{value} ({lower}-{upper})").replace("nan", "undefined")
 
 
 def _closing(results: Results, output: Path) -> Iterator[str]:

@@ -102,13 +102,13 @@ class Comparison:
             return [headline, f"Their mean {measure} over the folds is the same."]
         return [
             headline,
-            f"At most, {widest['recipe']} leads {widest['against']} by {_lead(widest, measure)}.",
+            f"In the widest gap, {widest['recipe']} leads {widest['against']} by {_lead(widest, measure)}.",
             "That does not prove them equal, but gives no reason to prefer the more complex one.",
         ]
 
 
 def _lead(pair: pd.Series, measure: str) -> str:
-    lead = f"{pair['auc_difference']:.3f} in {measure}"
+    lead = f"{pair['auc_difference']:.3f} in mean {measure} over the folds"
     if pd.isna(pair["p"]):
         return f"{lead}, alike in every fold, which allows no test"
     return f"{lead} (95% interval {pair['lower']:z.3f} to {pair['upper']:z.3f}; Holm's p = {pair['p_holm']:.2g})"
