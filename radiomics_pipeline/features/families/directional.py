@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.features.families.glcm import general_glcm_features, glcm_features
+from radiomics_pipeline.features.families.glcm import general_glcm_features, glcm_features_by_row
 from radiomics_pipeline.features.families.lattice import Lattice, Offsets
 from radiomics_pipeline.features.families.matrices import pairs_and_runs
-from radiomics_pipeline.features.families.sizes import size_features
+from radiomics_pipeline.features.families.sizes import size_features, size_features_by_row
 from radiomics_pipeline.features.kernels import kernel
 from radiomics_pipeline.features.parameters.catalogue import COMPUTED
 
@@ -22,16 +22,17 @@ def directional_features(
 ) -> tuple[NDArray, NDArray]:
     """`counted[0]` marks the directions for the GLCM and `counted[1]` for the GLRLM; `lengths` lists 1, 2, 3..."""
     glcm, glrlm = np.zeros(_GLCM), np.zeros(_GLRLM)
+    levels, mcc = np.arange(top + 1), 1.0 if flat else np.nan
     with_pairs = with_runs = 0
     for direction in range(len(steps)):
         pairs, runs = pairs_and_runs(grid, blocks, steps[direction], top, len(lengths))
         if counted[0, direction]:
             with_pairs += 1
-            for k, value in enumerate(glcm_features(pairs, flat)):
+            for k, value in enumerate(glcm_features_by_row(pairs, levels, top, mcc)):
                 glcm[k] += (value - glcm[k]) / with_pairs
         if counted[1, direction]:
             with_runs += 1
-            for k, value in enumerate(size_features(runs, lengths)):
+            for k, value in enumerate(size_features_by_row(runs, levels, lengths)):
                 glrlm[k] += (value - glrlm[k]) / with_runs
     return glcm, glrlm
 

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from radiomics_pipeline.features.kernels import kernel
+from radiomics_pipeline.features.kernels import inlined, kernel
 
 _PROBES = 16  # per round of the search, which the processor tries side by side
 _ROUNDS = 11  # 16**-11 is 6e-14
@@ -37,7 +37,7 @@ def ranked_magnitude(matrix: NDArray, rank: int) -> float:
     return min(low, 1.0)
 
 
-@kernel
+@inlined
 def _tridiagonalise(matrix: NDArray) -> tuple[NDArray, NDArray]:
     """Householder's reduction, from the last row up: the diagonal, and the square of the entry left of it.
 

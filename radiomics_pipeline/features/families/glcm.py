@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radiomics_pipeline.features.families.eigenvalues import ranked_magnitude
-from radiomics_pipeline.features.kernels import EPSILON, entropy_term, kernel
-from radiomics_pipeline.runtime.compiler import compiler
+from radiomics_pipeline.features.kernels import EPSILON, entropy_term, inlined, kernel
 
 
-@kernel
+@inlined
 def _marginal(pairs: NDArray) -> tuple[NDArray, NDArray, float]:
     """The rows that occur in a pair, their probabilities, and the symmetric matrix's total."""
     counts = np.zeros(len(pairs))
@@ -30,16 +29,12 @@ def _marginal(pairs: NDArray) -> tuple[NDArray, NDArray, float]:
     return rows[:found], counts[:found], total
 
 
-# As a kernel of its own, it would have all that it calls optimised once more, which takes a second.
-@compiler(inline="always")
-def glcm_features(pairs: NDArray, flat: bool) -> tuple[float, ...]:
-    """Of whole counts, made symmetric. `flat` says that the whole region has one grey level."""
-    return glcm_features_by_row(pairs, np.arange(len(pairs)), len(pairs) - 1, 1.0 if flat else np.nan)
-
-
 @kernel
 def glcm_features_by_row(pairs: NDArray, levels: NDArray, top: int, mcc: float) -> tuple[float, ...]:
-    """Row and column r, from 1 on, stand for `levels[r]`, which rise up to `top`. `mcc` is NaN unless it is known."""
+    """Of whole counts, made symmetric.
+
+    Row and column r, from 1 on, stand for `levels[r]`, which rise up to `top`. `mcc` is NaN unless it is known.
+    """
     rows, px, total = _marginal(pairs)
     mean = variance = marginal_entropy = 0.0
     for a in range(len(rows)):
@@ -79,7 +74,7 @@ def glcm_features_by_row(pairs: NDArray, levels: NDArray, top: int, mcc: float) 
 
 
 def general_glcm_features(pairs: NDArray, flat: bool) -> tuple[float, ...]:
-    """Of a matrix as it is, weighted or not symmetric, where the shortcuts of `glcm_features` do not hold."""
+    """Of a matrix as it is, weighted or not symmetric, where the shortcuts of `glcm_features_by_row` do not hold."""
     i, j = np.flatnonzero(pairs.any(axis=1)), np.flatnonzero(pairs.any(axis=0))
     p = pairs[np.ix_(i, j)] / pairs.sum()
     px, py = p.sum(axis=1), p.sum(axis=0)

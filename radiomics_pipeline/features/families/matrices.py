@@ -41,7 +41,7 @@ def pairs_and_runs(grid: NDArray, blocks: NDArray, step: int, top: int, longest:
     # Adding to the cell that was just added to has to wait, so in a large region a block's voxels have a tally each.
     spare = size if len(blocks) > size else 0
     tally = np.zeros(size + (BLOCK - 1) * spare, np.int32)
-    done = before = 0
+    done = before = np.int64(0)
     while done < len(blocks):
         end = span_end(blocks, done)
         first, stop = np.int64(blocks[done]), np.int64(blocks[end - 1]) + BLOCK
@@ -91,7 +91,7 @@ def dependences(grid: NDArray, voxels: NDArray, steps: NDArray, top: int, tolera
     """Voxels by [level, number of neighbours within `tolerance` levels]."""
     counts, alike = np.zeros((top + 1, 2 * len(steps) + 1), np.int32), np.empty(min(SPAN, len(grid)), np.uint16)
     lowest, extent = np.empty(len(alike), np.uint16), np.empty(len(alike), np.uint16)
-    limit, done = np.int16(min(tolerance, top)), 0
+    limit, done = np.int16(min(tolerance, top)), np.int64(0)
     while done < len(voxels):
         end = span_end(voxels, done)
         first = np.int64(voxels[done])
@@ -116,7 +116,7 @@ def dependences(grid: NDArray, voxels: NDArray, steps: NDArray, top: int, tolera
 def neighbour_sums(grid: NDArray, voxels: NDArray, steps: NDArray) -> NDArray:
     """The sum over each voxel's neighbours."""
     found, sums = np.empty(len(voxels), np.int32), np.empty(SPAN, np.int32)
-    done = 0
+    done = np.int64(0)
     while done < len(voxels):
         end = span_end(voxels, done)
         first = np.int64(voxels[done])

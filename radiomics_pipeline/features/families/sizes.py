@@ -6,10 +6,9 @@ from numpy.typing import NDArray
 from radiomics_pipeline.features.kernels import entropy_term, kernel
 
 
-@kernel
 def size_features(counts: NDArray, sizes: NDArray) -> tuple[float, ...]:
     """`counts` has a row per level from 0; column c stands for the size `sizes[c]`."""
-    return size_features_by_row(counts, np.arange(len(counts)), sizes)
+    return size_features_by_row(counts, np.arange(len(counts), dtype=np.int64), sizes)
 
 
 @kernel

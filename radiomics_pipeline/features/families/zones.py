@@ -30,7 +30,7 @@ def find_zones(grid: NDArray, voxels: NDArray, steps: NDArray, links: NDArray) -
     zone_at, parent = np.empty(len(grid), np.uint32), np.empty(len(voxels), np.uint32)
     levels, sizes = np.empty(len(voxels), np.int16), np.empty(len(voxels), np.int32)
     equal, waiting = np.empty(min(SPAN, len(grid)), np.uint16), np.empty(min(SPAN, len(voxels)) + 1, np.int64)
-    count = done = latest = 0
+    count = done = latest = np.int64(0)
     while done < len(voxels):
         end = span_end(voxels, done)
         first = np.int64(voxels[done])
