@@ -1,6 +1,8 @@
 """Run every benchmark, one after another: about forty minutes on two cores, with nothing else running.
 
 python benchmarks/run_all.py      needs the extras `test` and `pyradiomics`, and ../shared
+
+PICTOLOGICS_PYTHON names the Python of an environment that has pictologics, if this one lacks it.
 """
 
 import os
@@ -17,6 +19,7 @@ FIRST_RELEASE = os.environ.get("FIRST_RELEASE_PYTHON")
 BENCHMARKS = [
     (["extraction.py"], True),
     (["dicom.py"], True),
+    (["peers/versus_pictologics.py", "--peer", os.environ.get("PICTOLOGICS_PYTHON", sys.executable)], True),
     (["peers/no_resampling.py"], True),
     (["peers/dicom_folders.py"], True),
     (["peers/workbooks.py"], True),

@@ -26,12 +26,12 @@ class Lattice:
     def __init__(self, inside: NDArray[np.bool_], offsets: Offsets) -> None:
         moves = np.array(offsets)
         border = int(np.abs(moves).max())
-        padded = np.zeros(np.add(inside.shape, 2 * border), bool)
+        padded = np.zeros([side + 2 * border for side in inside.shape], bool)
         padded[border:-border, border:-border, border:-border] = inside
         self.offsets = offsets
         self.shape = padded.shape
         self.mask = padded.ravel()
-        self.voxels = np.flatnonzero(self.mask).astype(np.uint32)  # unsigned indices need no check for wrapping
+        self.voxels = self.mask.nonzero()[0].astype(np.uint32)  # unsigned indices need no check for wrapping
         self.steps = moves @ padded.strides
 
     def spread(self, values: NDArray) -> NDArray[np.int16]:

@@ -60,7 +60,7 @@ def pairs_and_runs(grid: NDArray, blocks: NDArray, step: int, top: int, longest:
                 columns[uint64(place)] = continued if grid[uint64(place)] == behind else np.uint16(behind)
         for k in range(stop - first):
             column = min(columns[uint64(first + k)], np.uint16(width - 1))
-            cells[k] = np.uint16(grid[uint64(first + k)]) * np.uint16(width) + column
+            cells[k] = np.uint32(np.uint16(grid[uint64(first + k)])) * np.uint16(width) + column
         for k in range(done, end):
             start = blocks[uint64(k)] - first
             for within in range(BLOCK):

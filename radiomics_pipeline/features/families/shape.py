@@ -13,7 +13,7 @@ from radiomics_pipeline.runtime.errors import InputError
 
 def shape_features(inside: NDArray[np.bool_], spacing: tuple[float, ...]) -> tuple[float, ...]:
     """The 3D shape features of a mask [z, y, x], in the catalogue's order. `spacing` and all lengths are in mm."""
-    padded = np.zeros(np.add(inside.shape, 2), bool)
+    padded = np.zeros([side + 2 for side in inside.shape], bool)
     padded[1:-1, 1:-1, 1:-1] = inside
     volume, area = volume_and_area(count_cells(padded), spacing)
     vertices = _vertices(padded)
@@ -41,9 +41,8 @@ def shape_2d_features(inside: NDArray[np.bool_], spacing: tuple[float, ...], fla
     cells, vertices, covariance = _survey(np.ascontiguousarray(plane))
     area, perimeter = _area_and_perimeter(cells.tolist(), height, width)
     sphericity = 2 * math.sqrt(math.pi * area) / perimeter
-    vertices = np.ascontiguousarray(vertices.T)
-    corners = vertices.compress(hull_corners(*vertices), axis=1)
-    diameter = farthest(*corners * [[0], [height / 2], [width / 2]], False)
+    corners = hull_corners(np.ascontiguousarray(vertices.T), np.arange(len(vertices)), 0)
+    diameter = farthest(vertices[corners] * (0, height / 2, width / 2), 0)
     minor, major = _principal_lengths(covariance * np.outer((height, width), (height, width)))
     return (
         *(area, np.count_nonzero(inside) * height * width, perimeter, perimeter / area, sphericity, 1 / sphericity),
@@ -90,12 +89,13 @@ def _area_and_perimeter(cells: list[int], height: float, width: float) -> tuple[
 def _vertices(padded: NDArray[np.bool_]) -> NDArray[np.int64]:
     """The midpoints [3, points] between voxels inside and outside, in half voxels, sorted by z, then y, then x."""
     flat, (_, height, width) = padded.ravel(), padded.shape
-    places = []  # on a grid of half voxels, which is twice as long on each axis
-    for step, half_step in zip(padded.strides, (4 * height * width, 2 * width, 1), strict=True):
-        first = (flat[step:] != flat[:-step]).nonzero()[0]
-        row = first // width
-        places.append(2 * first + 2 * width * row + 4 * height * width * (row // height) + half_step)
-    place = np.sort(np.concatenate(places), kind="stable")  # which merges the three sorted lists
+    firsts = [(flat[step:] != flat[:-step]).nonzero()[0] for step in padded.strides]
+    first = np.concatenate(firsts)
+    row = first // width
+    # These are places on a grid of half voxels, which is twice as long on each axis.
+    place = 2 * first + 2 * width * row + 4 * height * width * (row // height)
+    place += np.array([4 * height * width, 2 * width, 1]).repeat([len(along) for along in firsts])
+    place.sort(kind="stable")  # which merges the three sorted lists
     row = place // (2 * width)
     plane = row // (2 * height)
     return np.array([plane, row - 2 * height * plane, place - 2 * width * row])

@@ -11,7 +11,7 @@ from radiomics_pipeline.features.kernels import kernel
 def zones(grid: NDArray, voxels: NDArray, steps: NDArray, top: int, links: NDArray) -> tuple[NDArray, NDArray]:
     """Connected zones by [level, size], and the sizes that the columns stand for."""
     levels, sizes = find_zones(grid, voxels, steps, links)
-    distinct = np.flatnonzero(np.bincount(sizes) > 0)
+    distinct = (np.bincount(sizes) > 0).nonzero()[0]
     cells = levels.astype(np.intp) * len(distinct) + distinct.searchsorted(sizes)
     return np.bincount(cells, minlength=(top + 1) * len(distinct)).astype(np.int32).reshape(top + 1, -1), distinct
 

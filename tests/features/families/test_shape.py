@@ -36,4 +36,8 @@ def test_noisy_masks(shape, share):
 
 
 def test_ball_whose_corners_are_all_equally_far_out():
-    assert_same_as_mesh(np.square(np.indices((17, 17, 17)) - 8).sum(axis=0) <= 64, (1.0, 1.0, 1.0))
+    assert_same_as_mesh(np.square(np.indices((25, 25, 25)) - 12).sum(axis=0) <= 150, (1.0, 1.0, 1.0))
+
+
+def test_long_body_most_of_whose_corners_are_too_near_the_middle():
+    assert_same_as_mesh(np.square(np.indices((25, 25, 25)) - 12).sum(axis=0) <= 150, SPACING)
