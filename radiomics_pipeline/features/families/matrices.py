@@ -56,7 +56,7 @@ def pairs_and_runs(grid: NDArray, blocks: NDArray, step: int, top: int, longest:
         else:
             for place in range(first, stop):
                 behind = grid[uint64(place - step)]
-                continued = np.uint16(max(columns[uint64(place - step)], np.uint16(top)) + 1)
+                continued = np.uint16(max(columns[uint64(place - step)], np.uint16(top)) + np.int64(1))
                 columns[uint64(place)] = continued if grid[uint64(place)] == behind else np.uint16(behind)
         for k in range(stop - first):
             column = min(columns[uint64(first + k)], np.uint16(width - 1))

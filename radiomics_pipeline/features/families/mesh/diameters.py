@@ -67,7 +67,7 @@ def hull_corners(vertices: NDArray, order: NDArray, axis: int) -> NDArray:
     corners, count = np.empty(len(order), np.int64), 0
     for vertex in order:
         corners[count] = vertex
-        count += is_corner[vertex]
+        count += int(is_corner[vertex])
     return corners[:count]
 
 
