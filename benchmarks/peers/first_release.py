@@ -4,7 +4,7 @@ python benchmarks/peers/first_release.py --peer PYTHON               `train` on 
 python benchmarks/peers/first_release.py --peer PYTHON --only demo   the first `demo` after installing
 
 PYTHON is the interpreter of the earlier release. Times are the least of --repeats runs, and CPU time includes the
-workers. The first `demo` starts with no compiled kernel and no list of fonts; every other row has been run before.
+workers. The first `demo` starts with no compiled kernel and no list of fonts. In other rows, a first run may compile.
 The releases fit different models, so they are compared only on the patients whom they hold out.
 """
 
