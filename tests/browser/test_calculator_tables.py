@@ -14,7 +14,7 @@ OVARIAN = {"outcome": "TYPE", "positive": 0, "id": "SUBJECT_ID"}
 
 
 def cells_of(path):
-    read = pd.read_csv if path.suffix == ".csv" else lambda path, **how: pd.read_excel(path, engine="calamine", **how)
+    read = pd.read_csv if path.suffix == ".csv" else lambda path, **how: pd.read_excel(path, engine="openpyxl", **how)
     return read(path, dtype=str, keep_default_na=False, na_values=[""])
 
 

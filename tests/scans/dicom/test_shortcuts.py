@@ -72,3 +72,12 @@ def test_masks_and_scouts_are_told_from_slices_in_one_folder(tmp_path):
     save(MASK, tmp_path / "mask.nii.gz")
     found = identify_among(tmp_path, sorted(path.name for path in tmp_path.iterdir()))
     assert found == (True, {"mask.nii.gz": "image", "structures": "dicom-mask"})
+
+
+def test_interleaved_phases_are_found_in_a_shared_reading_too(tmp_path):
+    values = IMAGE // 20
+    values[1::2, 4:22, 6:24] += 40
+    folder = write_all(ct(values, SliceThickness=5), tmp_path / "ct")
+    case = locate_case(folder, [MaskSource(save(MASK, tmp_path / "mask.nii.gz"))], margin=lambda _: 0)
+    with pytest.raises(ScanError, match="different phases in turn"):
+        read_ahead([case, case])
