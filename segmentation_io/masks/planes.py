@@ -148,7 +148,7 @@ class _Sheets:
 
     def forgotten(self, planes: dict[int, int], draw: Draw) -> dict[int, int]:
         """The nearest plane for each slice in a short gap whose two sides show one and the same thing."""
-        found = {}
+        found: dict[int, int] = {}
         for below, above in pairwise(sorted(planes)):
             if above - below > 1 and (above - below) * self.canvas.spacing[0] <= MAX_PLANE_GAP_MM:
                 sides = [self._draw(self._members[planes[z]], draw) for z in (below, above)]
