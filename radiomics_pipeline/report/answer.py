@@ -7,6 +7,7 @@ from radiomics_pipeline.report.blocks import ReportTable
 from radiomics_pipeline.report.contents import sections
 from radiomics_pipeline.report.section import Aspect, Concern
 from radiomics_pipeline.report.sections.evaluation.comparisons import against_volume
+from radiomics_pipeline.report.sections.evaluation.sites import site_warning
 from radiomics_pipeline.report.sections.validation import transport
 from radiomics_pipeline.report.wording import concordance, terms
 from radiomics_pipeline.runtime.phrases import listed
@@ -33,7 +34,7 @@ def _claim(results: Results) -> str:
         return f"{nothing}: the final model gives every patient the same risk."
     model = "nomogram" if final == NOMOGRAM else f"{final} model"
     if results.recipe is None:
-        return transport.verdict(results)
+        return " ".join([transport.verdict(results), *site_warning(results)])
     promising = [name for name in wording.evaluated_sets(results) if _beats_chance(results, name)]
     if final in results.predicting:
         found = [f"The final model is the {model}. It predicts {event} from {listed(names)}."]

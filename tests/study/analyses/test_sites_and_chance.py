@@ -11,7 +11,7 @@ from drawing import drawing_only
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from radiomics_pipeline import InputError, train
+from radiomics_pipeline import InputError, train, validate
 from radiomics_pipeline.learn.sample import Sample
 from radiomics_pipeline.outcomes.binary import Binary
 from radiomics_pipeline.predictor import Input
@@ -224,6 +224,9 @@ def test_sites_that_nobody_named_are_still_told_apart(stacked):
     assert within(results, "test")["value"] == pytest.approx((np.sign(risk[:, None] - risk)[pairs].mean() + 1) / 2)
     assert "differences between sites" in answer.headline(results)
     assert "predictions-site-left-out" not in results.tables
+    if stacked:
+        tested = [part[part["ID"].isin(test["ID"])] for part in tables]
+        assert "between sites" in answer.headline(validate(results.predictor, tested, outcome="LN", jobs=1))
 
 
 def test_stacked_tables_that_are_the_sets_give_no_results_by_site(table, tmp_path):
