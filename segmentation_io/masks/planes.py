@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,10 +57,6 @@ def place_contours(contours: list[Vector], scan: Scan, *, xor: bool = False) -> 
         usual = 1.0
     if on_slices is not None and (usual == 1 or np.quantile(np.diff(on_slices), 0.5, method="lower") <= 1):
         planes = sheets.by_slice(on_slices)
-        # What was made from a label map has been on every slice, so a gap in it is meant.
-        if not polygons.is_on_lattice(flat) and (forgotten := sheets.forgotten(planes, draw)):
-            planes |= forgotten
-            notes.append(f"Skipped slices within the outline that took the nearest contour: {len(forgotten)}.")
     else:
         planes = sheets.by_reach(usual, bridge=2 * usual if usual > 1.5 else 1.5 * usual)
         notes.append("The contours skip slices or lie between them; each slice took the nearest contour.")
@@ -146,17 +142,6 @@ class _Sheets:
             z: plane_of[number] for z, number in enumerate(self._scan.nearest_slices.tolist()) if number in plane_of
         }
 
-    def forgotten(self, planes: dict[int, int], draw: Draw) -> dict[int, int]:
-        """The nearest plane for each slice in a short gap whose two sides show one and the same thing."""
-        found: dict[int, int] = {}
-        for below, above in pairwise(sorted(planes)):
-            if above - below > 1 and (above - below) * self.canvas.spacing[0] <= MAX_PLANE_GAP_MM:
-                sides = [self._draw(self._members[planes[z]], draw) for z in (below, above)]
-                if _overlap(*sides):
-                    between = range(below + 1, above)
-                    found |= {z: planes[below if z - below <= above - z else above] for z in between}
-        return found
-
     def by_reach(self, depth: float, *, bridge: float) -> dict[int, int]:
         """The plane for each slice, if planes are slabs of `depth` slices, which meet when within `bridge`."""
         gaps = np.diff(self.heights)
@@ -181,14 +166,6 @@ class _Sheets:
         low = np.floor(points.min(axis=0)).astype(np.intp)
         rows, columns = np.ceil(points.max(axis=0)).astype(np.intp) - low + 1
         return tight_region(draw(members, low, (rows, columns))[None], (0, *low))
-
-
-def _overlap(one: Region | None, other: Region | None) -> bool:
-    """Whether half of the smaller of two sections lies over the larger."""
-    if one is None or other is None:
-        return False
-    first, second = ({*map(tuple, np.argwhere(side.inside) + side.start)} for side in (one, other))
-    return 2 * len(first & second) >= min(len(first), len(second))
 
 
 def _oblique_canvas(outlines: list[Vector], scan: Grid, thinnest: float) -> Grid:

@@ -43,12 +43,6 @@ def is_traced(polygons: list[Vector]) -> bool:
     return bool(np.abs(start - np.rint(start)).max() < ON_CENTRE_PIXELS and straight.all())
 
 
-def is_on_lattice(polygons: list[Vector]) -> bool:
-    """Whether every vertex is a pixel's centre, corner or mid-edge, as in outlines that a program made from a mask."""
-    doubled = 2 * np.concatenate(polygons)
-    return bool(np.abs(doubled - np.rint(doubled)).max() < 2 * ON_CENTRE_PIXELS)
-
-
 def add_borders(inside: NDArray[np.bool_], polygons: list[Vector]) -> NDArray[np.bool_]:
     """Add to `inside` the pixels that traced outlines, with whole numbers for vertices, run through."""
     start, end = _edges(polygons)

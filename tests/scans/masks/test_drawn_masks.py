@@ -63,14 +63,9 @@ def test_an_unfinished_slice_is_refused_and_a_line_that_closes_is_a_contour(tmp_
     assert full_mask(with_open_last(np.vstack([OUTER, OUTER[:1]]))).sum() == 300
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "filled"),
-    [(OUTER + 0.2, OUTER + 0.2, True), (OUTER, OUTER, False), (OUTER + 0.2, np.add(OUTER, (0.2, 8.2)), False)],
-    ids=["by hand", "from a label map", "two lesions"],
-)
-def test_a_slice_that_was_skipped_within_one_outline_is_filled(tmp_path, first, second, filled):
-    case = contoured(tmp_path, [(2, first), (3, first), (4, first), (6, second), (7, second)])
-    assert list(full_mask(case).sum(axis=(1, 2))[2:8]) == [100, 100, 100, 100 * filled, 100, 100]
+def test_one_lesion_above_another_stays_apart(tmp_path):
+    case = contoured(tmp_path, [(z, OUTER + 0.2) for z in (2, 3, 4, 6, 7)])
+    assert list(full_mask(case).sum(axis=(1, 2))[2:8]) == [100, 100, 100, 0, 100, 100]
 
 
 def test_outlines_through_border_voxels_keep_them(tmp_path):
