@@ -1,6 +1,6 @@
-"""Run every benchmark, one after another: about forty minutes on two cores, with nothing else running.
+"""Run every benchmark, one after another: over an hour on two cores, with nothing else running.
 
-python benchmarks/run_all.py      needs the extras `test` and `pyradiomics`, and ../shared
+python benchmarks/run_all.py      needs the extras `test`, `deep` and `pyradiomics`, and ../shared
 
 PICTOLOGICS_PYTHON names the Python of an environment that has pictologics, if this one lacks it.
 """
@@ -17,35 +17,40 @@ SCANS = HERE.parents[1] / "shared/data/scans"
 FIRST_RELEASE = os.environ.get("FIRST_RELEASE_PYTHON")
 # Each script's arguments, and whether it measures one thread.
 BENCHMARKS = [
-    (["extraction.py"], True),
-    (["dicom.py"], True),
+    (["speed/extraction.py"], True),
+    (["speed/dicom.py"], True),
     (["peers/versus_pictologics.py", "--peer", os.environ.get("PICTOLOGICS_PYTHON", sys.executable)], True),
     (["peers/no_resampling.py"], True),
     (["peers/dicom_folders.py"], True),
     (["peers/workbooks.py"], True),
     (["measures/shared_scan.py"], True),
-    (["batches.py"], False),
-    (["perturbations.py", "cost", Path(tempfile.gettempdir()) / "radiomics-benchmark"], True),
-    (["tables.py"], False),
-    (["study.py"], False),
-    (["peers/large_studies.py"], True),
-    (["explanations.py", "--rival", "4"], True),
-    (["commands.py"], False),
+    (["speed/batches.py"], False),
+    (["speed/perturbations.py", "cost", Path(tempfile.gettempdir()) / "radiomics-benchmark"], True),
+    (["speed/tables.py"], False),
+    (["speed/study.py"], False),
+    (["peers/large_studies.py", "--full", *(["--peer", FIRST_RELEASE] if FIRST_RELEASE else [])], True),
+    (["speed/explanations.py", "--rival", "4"], True),
+    (["speed/commands.py"], False),
     *([(["peers/first_release.py", "--peer", FIRST_RELEASE, "--only", ""], False)] if FIRST_RELEASE else []),
-    (["parity.py", SCANS / "lidc-nodules/manifest.csv", SCANS / "sarcoma/manifest.csv"], True),
-    (["perturbations.py", "agreement", SCANS / "lidc-nodules/manifest.csv"], False),
-    (["spoiled_masks.py"], True),
-    (["quality_page.py"], True),
-    (["default_recipe.py"], True),
-    (["ensembles.py"], True),
-    (["survival.py"], True),
-    (["known_range.py"], True),
-    (["unknown_scans.py"], True),
-    (["intervals.py"], True),
-    (["risk_intervals.py"], True),
-    (["comparisons.py", "--cohorts", "500"], True),
-    (["harmonisation.py"], False),
+    (["accuracy/parity.py", SCANS / "lidc-nodules/manifest.csv", SCANS / "sarcoma/manifest.csv"], True),
+    (["speed/perturbations.py", "agreement", SCANS / "lidc-nodules/manifest.csv"], False),
+    (["accuracy/spoiled_masks.py"], True),
+    (["accuracy/quality_page.py"], True),
+    (["accuracy/default_recipe.py"], True),
+    (["accuracy/ensembles.py"], True),
+    (["accuracy/survival.py"], True),
+    (["accuracy/known_range.py"], True),
+    (["accuracy/unknown_scans.py"], True),
+    (["accuracy/intervals.py"], True),
+    (["accuracy/risk_intervals.py"], True),
+    (["accuracy/comparisons.py", "--cohorts", "500"], True),
+    (["accuracy/harmonisation.py"], False),
     (["measures/false_gains.py", "30"], True),
+    (["measures/largest_slice.py", SCANS / "lidc-nodules/manifest.csv", SCANS / "sarcoma/manifest.csv"], True),
+    (["measures/habitats.py"], True),
+    (["measures/lbp.py", SCANS / "lidc-nodules/manifest.csv", "--cases", "60"], True),
+    (["measures/maps.py", *(SCANS / f"pyradiomics/data/brain1_{name}.nrrd" for name in ("image", "label"))], True),
+    (["measures/added_value.py"], True),
 ]
 
 

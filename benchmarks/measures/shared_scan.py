@@ -21,7 +21,7 @@ from radiomics_pipeline.batch.protocols import ExtractionOptions
 from radiomics_pipeline.batch.synthetic import save_synthetic
 from radiomics_pipeline.features.sources.registry import sources_of
 
-sys.path += [str(Path(__file__).resolve().parents[1] / folder) for folder in ("", "peers")]
+sys.path += [str(Path(__file__).resolve().parents[1] / folder) for folder in ("speed", "peers")]
 from dicom import write_dicom
 from dicom_folders import write_compressed
 

@@ -21,7 +21,7 @@ from radiomics_pipeline.features import Parameters
 from radiomics_pipeline.files import read_settings
 from segmentation_io import MaskSource, read_case
 
-sys.path.append(str(Path(__file__).resolve().parents[1]))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "speed"))
 from dicom import write_dicom
 from synthetic_scans import write_case
 

@@ -18,7 +18,7 @@ from radiomics_pipeline.features import Parameters, extract_features
 from radiomics_pipeline.files import read_settings
 from segmentation_io import MaskSource, read_case
 
-sys.path.append(str(Path(__file__).resolve().parents[1]))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "speed"))
 from synthetic_scans import write_case
 
 SCAN_LENGTH_MM = 400

@@ -136,6 +136,6 @@ def test_planes_lie_as_radiologists_expect_in_true_proportions():
 
 @pytest.mark.slow
 def test_spoiled_lidc_masks_come_first(data):
-    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/spoiled_masks.py"))
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/accuracy/spoiled_masks.py"))
     _, found = benchmark["trials"](data / "scans/lidc-nodules/manifest.csv", 30, 45, range(100, 105))
     assert min(kinds.total() for kinds in found) >= 24

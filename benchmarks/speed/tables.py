@@ -1,7 +1,7 @@
 """Time reading a wide CSV into typed, checked columns, beside plain pandas.read_csv in the same run.
 
-python benchmarks/tables.py               5,000 and 50,000 rows of 1,200 columns; about 1.3 GB of scratch space
-python benchmarks/tables.py --rows 5000
+python benchmarks/speed/tables.py               5,000 and 50,000 rows of 1,200 columns; about 1.3 GB of scratch space
+python benchmarks/speed/tables.py --rows 5000
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Spoil some masks of real cohorts, and count how many the quality page puts first. No second reading helps.
 
-python benchmarks/spoiled_masks.py [SEEDS]      needs ../shared
+python benchmarks/accuracy/spoiled_masks.py [SEEDS]      needs ../shared
 """
 
 import sys
@@ -17,7 +17,7 @@ from radiomics_pipeline.tables import read_table
 from segmentation_io import MaskSource, Region, read_case
 from segmentation_io.volume import bounding_box
 
-SCANS = Path(__file__).resolve().parents[2] / "shared/data/scans"
+SCANS = Path(__file__).resolve().parents[3] / "shared/data/scans"
 # The masks spoiled, the places that count as first, and how many must be found there.
 COHORTS = {"lidc-nodules": (30, 45, 24), "sarcoma": (6, 9, 0)}
 

@@ -1,7 +1,7 @@
 """When do votes and stacks beat the nomogram? Cross-validate them all on the same folds of real tables.
 
-python benchmarks/ensembles.py                 about four minutes on one core; needs ../shared/data/tables
-python benchmarks/ensembles.py --only 'gastric-*' --seed 7 --save aucs.csv
+python benchmarks/accuracy/ensembles.py                 about four minutes on one core; needs ../shared/data/tables
+python benchmarks/accuracy/ensembles.py --only 'gastric-*' --seed 7 --save aucs.csv
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """In synthetic cohorts, how often the test of `compare` calls one of several equally good methods better.
 
-python benchmarks/comparisons.py [--cohorts 200]      under a minute on one core
+python benchmarks/accuracy/comparisons.py [--cohorts 200]      under a minute on one core
 
 Each method is a logistic regression on columns of its own, which are all equally strong, so no method is better.
 """

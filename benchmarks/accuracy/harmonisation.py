@@ -1,6 +1,6 @@
 """Train on the three largest of six lung cohorts and validate on the others, without and with ComBat.
 
-python benchmarks/harmonisation.py     about two minutes; needs ../shared/data
+python benchmarks/accuracy/harmonisation.py     about two minutes; needs ../shared/data
 """
 
 import subprocess
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-COHORTS = Path(__file__).resolve().parents[2] / "shared/data/tables/lung-six-centres"
+COHORTS = Path(__file__).resolve().parents[3] / "shared/data/tables/lung-six-centres"
 TRAINING, EXTERNAL = ("HarvardRT", "Maastro", "Moffitt"), ("M-SPORE", "MUMC", "Radboud")
 RECIPES = {"without ComBat": "combat: null", "with ComBat": "combat: {new_sites: estimate}"}
 HASH = "general_info_ImageHash"

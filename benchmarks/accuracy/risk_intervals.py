@@ -1,7 +1,7 @@
 """In synthetic cohorts, how often a patient's 95% interval covers the true risk, and what a second region is worth.
 
-python benchmarks/risk_intervals.py                 about two minutes on one core
-python benchmarks/risk_intervals.py --cohorts 20
+python benchmarks/accuracy/risk_intervals.py                 about two minutes on one core
+python benchmarks/accuracy/risk_intervals.py --cohorts 20
 """
 
 import argparse

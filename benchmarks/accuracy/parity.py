@@ -1,6 +1,6 @@
 """Compare every ct-1130 feature with PyRadiomics on whole cohorts.
 
-    python benchmarks/parity.py MANIFEST... [--cache DIR]
+    python benchmarks/accuracy/parity.py MANIFEST... [--cache DIR]
 
 PyRadiomics is handed the one form, with its snapped spacing. Exits with 1 if a feature other than the four mesh
 features is off by more than 1e-6, relative.
@@ -17,7 +17,7 @@ import radiomics
 
 from radiomics_pipeline.features import Parameters, extract_features
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
 from features import oracle
 
 

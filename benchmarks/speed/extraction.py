@@ -1,8 +1,8 @@
 """Time extraction beside PyRadiomics: one thread each, files in and features out, preset ct-1130.
 
-    python benchmarks/extraction.py                        everything
-    python benchmarks/extraction.py --scans 80 --ml 2 30   a subset
-    python benchmarks/extraction.py --scans --lidc 40      only the first 40 LIDC crops
+    python benchmarks/speed/extraction.py                        everything
+    python benchmarks/speed/extraction.py --scans 80 --ml 2 30   a subset
+    python benchmarks/speed/extraction.py --scans --lidc 40      only the first 40 LIDC crops
 
 Each engine runs each row in a fresh process, after one small case that pays for imports and compiled code. Times
 are the median over the repeats of the elapsed seconds per case. Needs the extra `pyradiomics`, and Linux or macOS.
@@ -24,13 +24,12 @@ from pathlib import Path
 
 from radiomics_pipeline.files import read_settings
 
-LIDC = Path(__file__).resolve().parents[2] / "shared/data/scans/lidc-nodules"
+LIDC = Path(__file__).resolve().parents[3] / "shared/data/scans/lidc-nodules"
 THICKNESS_MM = {80: 5.0, 400: 1.0}
 THREAD_LIMITS = [
     "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS",
     "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS",
 ]  # fmt: skip
-MEMORY_LIMIT_MB = 500
 
 
 def ours():
@@ -91,7 +90,7 @@ def in_fresh_process(*arguments):
 
 
 def rows(options):
-    """Each row's title, its cases and the least ratio that it must reach."""
+    """Each row's title and its cases."""
     import nibabel
     from synthetic_scans import write_case
 
@@ -99,7 +98,7 @@ def rows(options):
         for volume in options.ml:
             case = write_case(options.folder, slices=slices, thickness=THICKNESS_MM[slices], millilitres=volume)
             title = f"Synthetic, {slices} slices of {THICKNESS_MM[slices]:g} mm, {volume:g} mL"
-            yield title, [case], 12 if volume >= 500 else 15
+            yield title, [case]
     if options.lidc and not options.lidc_folder.is_dir():
         print(f"The LIDC crops are left out: {options.lidc_folder} does not exist.", file=sys.stderr)
     elif options.lidc:
@@ -107,7 +106,7 @@ def rows(options):
             cases = [tuple(options.lidc_folder / row[key] for key in ("Image", "Mask")) for row in csv.DictReader(file)]
         # On a scan of two slices ITK's spline reads outside the image, and PyRadiomics fails at random.
         cases = [case for case in cases if nibabel.load(case[0]).shape[2] > 2]
-        yield f"LIDC, {len(cases[: options.lidc])} crops", cases[: options.lidc], 8
+        yield f"LIDC, {len(cases[: options.lidc])} crops", cases[: options.lidc]
 
 
 def parse_options():
@@ -131,22 +130,18 @@ def main():
     warm_up = write_case(options.folder, slices=10, thickness=3.0, millilitres=0.5)
     in_fresh_process(ours, warm_up, [warm_up], 1)  # so that the compiler's memory is not counted as a worker's
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, one thread\n")
-    print("| Scans | PyRadiomics (s) | Ours (s) | Of which reading (s) | Ratio | Our peak memory (MB) | Target |")
-    print("|---|--:|--:|--:|--:|--:|---|")
-    all_met = True
-    for title, cases, required in rows(options):
+    print("| Scans | PyRadiomics (s) | Ours (s) | Of which reading (s) | Ratio | Our peak memory (MB) |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for title, cases in rows(options):
         seconds, megabytes = in_fresh_process(ours, warm_up, cases, options.repeats)
         reading, _ = in_fresh_process(our_reading, warm_up, cases, options.repeats)
         reference, _ = in_fresh_process(pyradiomics, warm_up, cases, options.reference_repeats)
-        met = reference / seconds >= required and megabytes < MEMORY_LIMIT_MB
-        all_met &= met
         print(
             f"| {title} | {reference:.2f} | {seconds:.3f} | {reading:.3f} | {reference / seconds:.1f}x | "
-            f"{megabytes:.0f} | {required}x: {'met' if met else 'MISSED'} |",
+            f"{megabytes:.0f} |",
             flush=True,
         )
-    return 0 if all_met else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

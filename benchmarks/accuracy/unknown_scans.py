@@ -1,6 +1,6 @@
 """Spoil the masks and scans of held-out real patients, and count how many of them a model gives no risk.
 
-python benchmarks/unknown_scans.py      about two minutes on one core; needs ../shared
+python benchmarks/accuracy/unknown_scans.py      about two minutes on one core; needs ../shared
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """Time whole runs of `extract` on synthetic scans, preset ct-1130: workers, the cache, the quality page and memory.
 
-    python benchmarks/batches.py              about 4 minutes on two cores, and 7 GB of scratch space
-    python benchmarks/batches.py --cases 10   a quick look; the targets are meant for 300
+    python benchmarks/speed/batches.py              about 4 minutes on two cores, and 7 GB of scratch space
+    python benchmarks/speed/batches.py --cases 10   a quick look; the targets are meant for 300
 
 The timed cases are full-size: 80 slices of 512 x 512 with a 30 mL tumour, each with its own pixel size, so that no
 two share a file or a feature. Memory is measured on small scans, ten times as many of which fit in the time.

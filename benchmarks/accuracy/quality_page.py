@@ -1,6 +1,6 @@
 """The CPU time that the quality page adds to `extract --jobs 1` with the default preset, on real cohorts.
 
-python benchmarks/quality_page.py      needs ../shared, and Linux or macOS
+python benchmarks/accuracy/quality_page.py      needs ../shared, and Linux or macOS
 """
 
 import os
@@ -21,7 +21,7 @@ from radiomics_pipeline.features.sources.registry import sources_of
 from radiomics_pipeline.runtime.run import Run
 from radiomics_pipeline.tables import read_table
 
-SCANS = Path(__file__).resolve().parents[2] / "shared/data/scans"
+SCANS = Path(__file__).resolve().parents[3] / "shared/data/scans"
 SPENT = []
 
 

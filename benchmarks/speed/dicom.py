@@ -1,6 +1,6 @@
 """One synthetic 400-slice case as DICOM with RTSTRUCT, against the same case as .nii.gz.
 
-python benchmarks/dicom.py [FOLDER]      (FOLDER keeps the scans between runs)
+python benchmarks/speed/dicom.py [FOLDER]      (FOLDER keeps the scans between runs)
 """
 
 import sys

@@ -1,7 +1,7 @@
 """Cross-validate the default recipe's blend beside the usual t-test, correlation and LASSO chain, and the nomogram.
 
-python benchmarks/default_recipe.py                 about five minutes on one core; needs ../shared/data/tables
-python benchmarks/default_recipe.py --seeds 7 8 --only 'WORC-*'
+python benchmarks/accuracy/default_recipe.py                 about five minutes on one core; needs ../shared/data/tables
+python benchmarks/accuracy/default_recipe.py --seeds 7 8 --only 'WORC-*'
 """
 
 import argparse
@@ -28,7 +28,7 @@ from radiomics_pipeline.study.cohort import build_cohort
 from radiomics_pipeline.study.splits import split_cohort
 from radiomics_pipeline.tables import read_table
 
-TABLES = Path(__file__).resolve().parents[2] / "shared/data/tables"
+TABLES = Path(__file__).resolve().parents[3] / "shared/data/tables"
 RECIPE = Recipe.load("default")
 FOLDS = 5
 # A table with more rows than this is slow, and its figures vary little, so it takes the first two seeds only.

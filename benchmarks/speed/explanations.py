@@ -1,7 +1,7 @@
 """Time the Shapley values of a 13-input stack of six learners for 84 synthetic patients, beside KernelSHAP.
 
-python benchmarks/explanations.py               several minutes; needs the shap library
-python benchmarks/explanations.py --rival 6     KernelSHAP on 6 of the patients, its time scaled to 84
+python benchmarks/speed/explanations.py               several minutes; needs the shap library
+python benchmarks/speed/explanations.py --rival 6     KernelSHAP on 6 of the patients, its time scaled to 84
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """What perturbations cost, and how their ICC agrees with that between two readers.
 
-python benchmarks/perturbations.py cost FOLDER         (synthetic scans are written there once)
-python benchmarks/perturbations.py agreement MANIFEST  (with a Mask2 column)
+python benchmarks/speed/perturbations.py cost FOLDER         (synthetic scans are written there once)
+python benchmarks/speed/perturbations.py agreement MANIFEST  (with a Mask2 column)
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Time a whole `ln-stacking` run beside the same study as it is usually scripted, and the LASSO beside liblinear.
 
-python benchmarks/study.py              about four minutes; needs ../shared/tools and the shap library
-python benchmarks/study.py --only lasso
+python benchmarks/speed/study.py              about four minutes; needs ../shared/tools and the shap library
+python benchmarks/speed/study.py --only lasso
 """
 
 import argparse
@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from radiomics_pipeline.stats.regression.lasso import cross_validate_lasso, lambda_grid
 
-ORDINARY = Path(__file__).resolve().parents[2] / "shared/tools/ordinary_study.py"
+ORDINARY = Path(__file__).resolve().parents[3] / "shared/tools/ordinary_study.py"
 
 
 def seconds(work):

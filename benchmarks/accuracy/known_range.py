@@ -1,6 +1,6 @@
 """Count the held-out patients to whom a model would give no risk.
 
-python benchmarks/known_range.py [GLOB]      about three minutes on one core; needs ../shared
+python benchmarks/accuracy/known_range.py [GLOB]      about three minutes on one core; needs ../shared
 """
 
 import datetime

@@ -1,8 +1,8 @@
 """In synthetic cohorts, how often the cross-validated AUC's interval covers, and the headline claims prediction.
 
-python benchmarks/intervals.py                  about ten minutes on one core
-python benchmarks/intervals.py --cohorts 50 --first-seed 9000 --only 'noise*'
-python benchmarks/intervals.py --survival --cohorts 40     the C-index, in cross-validation and in the test set
+python benchmarks/accuracy/intervals.py                  about ten minutes on one core
+python benchmarks/accuracy/intervals.py --cohorts 50 --first-seed 9000 --only 'noise*'
+python benchmarks/accuracy/intervals.py --survival --cohorts 40     the C-index, in cross-validation and in the test set
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Time every command, as a whole process and as a Python function, on small and large synthetic inputs.
 
-python benchmarks/commands.py                 about ten minutes on two cores
-python benchmarks/commands.py --only predict  the rows whose title holds this word
+python benchmarks/speed/commands.py                 about ten minutes on two cores
+python benchmarks/speed/commands.py --only predict  the rows whose title holds this word
 
 The function's time leaves out starting Python and importing. Memory is the peak of all processes together. A job that
 takes over 20 s runs only as a command, since the two then differ by nothing that matters. Needs psutil.

@@ -1,7 +1,7 @@
 """Measure the Cox-LASSO's speed, survival and ordered studies beside binary ones, their memory, and the C-index.
 
-python benchmarks/survival.py                 about five minutes on one core; needs ../shared/data
-python benchmarks/survival.py --only lasso
+python benchmarks/accuracy/survival.py                 about five minutes on one core; needs ../shared/data
+python benchmarks/accuracy/survival.py --only lasso
 
 Times are CPU seconds on one thread. The exit status tells whether every target was met.
 """
