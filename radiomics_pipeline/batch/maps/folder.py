@@ -3,13 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from uuid import uuid4
 
 from radiomics_pipeline.batch.maps.nifti import mark_of
 from radiomics_pipeline.batch.maps.reading import SUFFIX
 from radiomics_pipeline.batch.measure.entry import Entry
 from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.outputs.names import safe_names
+from radiomics_pipeline.runtime.outputs.single import make_writable_folder
 
 SUPERSEDED = "superseded.maps"  # no ID's folder has a dot in its name
 
@@ -32,10 +32,7 @@ def claim_folder(folder: Path, places: Collection[Path], features: Sequence[str]
     for path in (place / f"{name}{SUFFIX}" for place in places if place.is_dir() for name in features):
         require_replaceable(path)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        probe = folder / f"unfinished-{uuid4().hex[:8]}"
-        probe.touch()
-        probe.unlink()
+        make_writable_folder(folder)
     except OSError as error:
         raise InputError(f"{folder} cannot be written ({error.strerror}). Give --maps another folder.") from None
 

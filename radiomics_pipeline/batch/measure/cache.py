@@ -22,7 +22,7 @@ from radiomics_pipeline.features.sources.layout import parts_of
 from radiomics_pipeline.features.sources.registry import sources_of
 from radiomics_pipeline.recipe.protocol import Protocol
 from radiomics_pipeline.runtime.errors import InputError
-from radiomics_pipeline.runtime.outputs.single import replacing
+from radiomics_pipeline.runtime.outputs.single import make_writable_folder, replacing
 
 _LIBRARIES = ("imagecodecs", "nibabel", "numba", "numpy", "pydicom", "pywavelets", "scipy", "simpleitk")
 _CHECKSUM_BYTES = 16
@@ -43,11 +43,7 @@ class Cache:
 
     def __init__(self, folder: Path, protocol: Protocol) -> None:
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            # On Windows, tempfile tries billions of names in a folder that it has no right to write to.
-            probe = folder / f"unfinished-{uuid4().hex[:8]}"
-            probe.touch()
-            probe.unlink()
+            make_writable_folder(folder)
         except OSError as error:
             raise InputError(
                 f"The cache {folder} cannot be written ({error.strerror}). Give --cache another folder.", option="cache"

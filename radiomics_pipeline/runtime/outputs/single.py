@@ -18,6 +18,15 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def make_writable_folder(folder: Path) -> None:
+    """Make the folder if need be, and raise OSError unless a file can be written in it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    # On Windows, tempfile tries billions of names in a folder that it has no right to write to.
+    probe = folder / f"unfinished-{uuid4().hex[:8]}"
+    probe.touch()
+    probe.unlink()
+
+
 def opening_text(path: Path, size: int = 2**16) -> str:
     """The start of a file that we may have written, by which to recognise it. Empty if there is no such file."""
     if not path.is_file():
