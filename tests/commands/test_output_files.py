@@ -174,10 +174,10 @@ def test_a_users_files_that_the_run_does_not_need_stay_and_a_corrected_manifest_
 def test_a_demo_that_fails_leaves_no_cohort_and_a_users_table_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("radiomics_pipeline.batch.synthetic._stomach", lambda *_, **__: [np.ones((2, 2, 2), "i2")] * 2)
     with monkeypatch.context() as patch, pytest.raises(InputError, match="No space left"):
-        patch.setattr(import_module(demo.__module__), "train", lambda *_, **__: full_disk())
+        patch.setattr(import_module(demo.__module__), "run_training", lambda *_, **__: full_disk())
         demo(tmp_path)
     assert not list(tmp_path.iterdir())
-    monkeypatch.setattr(import_module(demo.__module__), "train", lambda *_, **__: None)
+    monkeypatch.setattr(import_module(demo.__module__), "run_training", lambda *_, **__: None)
     for _ in range(2):
         demo(tmp_path)
     (tmp_path / "synthetic-cohort/clinical.csv").write_text("ID,Age\nP1,61\n")

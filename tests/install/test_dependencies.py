@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[2]
 OURS = {"radiomics_pipeline", "segmentation_io"}
-OF_EXTRAS = {"distributed", "radiomics"}
+OF_EXTRAS = {"distributed", "radiomics", "huggingface_hub", "safetensors", "timm", "torch"}
 # Starlette imports this to read forms, but does not install it.
 USED_THROUGH_OTHERS = {"python-multipart"}
 

@@ -107,9 +107,7 @@ def test_the_lasso_runs_from_the_empty_model_to_the_regression(outcome):
 def test_the_screen_within_the_lasso_sees_no_held_out_row(outcome):
     folds, seen = PATIENTS % 4, []
 
-    def screen(x, own):
-        rows = np.flatnonzero(np.isin(X[:, 0], x[:, 0]))
-        assert_array_equal(own.strata(), outcome.strata()[rows])
+    def screen(rows):
         seen.append(set(folds[rows]))
         return np.array([0, 1])
 

@@ -69,7 +69,7 @@ def test_a_model_that_only_knows_the_site_is_at_chance_within_sites(options):
 def test_recipes_are_compared_by_the_c_index_and_combat_removes_the_site(options, tmp_path):
     recipes = {"raw": QUICK | {"design": {"folds": 5}}, "harmonised": QUICK | {"combat": {}}}
     found = compare(by_sites(), site="Hospital", recipe=recipes, output=tmp_path, jobs=1, **options)
-    assert found.best == "raw" and "in C-index" in found.verdict[1]
+    assert found.best == "raw" and "in mean C-index" in found.verdict[1]
     tested = found.metrics.query("model == 'final' and set == 'test' and metric == 'c_index'")["value"]
     difference = found.comparisons.query("set == 'test'")["auc_difference"].item()
     assert difference == pytest.approx(tested.iloc[0] - tested.iloc[1])
