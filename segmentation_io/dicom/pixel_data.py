@@ -19,6 +19,9 @@ _FORMAT = [
     )
 ]  # fmt: skip
 _PIXELS = [Tag(keyword) for keyword in ("FloatPixelData", "DoubleFloatPixelData", "PixelData")]
+_TAG_BYTES = 4
+# Read as the start of a length, each would make it odd, which no length is.
+_PIXEL_VRS = (b"OB", b"OW", b"OF", b"OD", b"UN")
 
 
 class PixelData(NamedTuple):
@@ -40,6 +43,9 @@ class PixelData(NamedTuple):
         for tag in _PIXELS:
             dataset.pop(tag, None)
         with BoundedFile(path) as file:
+            # Some files state the wrong syntax, so the element itself is asked.
+            file.seek(self.offset + _TAG_BYTES)
+            is_implicit = file.read(2) not in _PIXEL_VRS
             file.seek(self.offset)
-            for element in data_element_generator(file, bool(dataset.original_encoding[0]), is_little_endian=True):
+            for element in data_element_generator(file, is_implicit, is_little_endian=True):
                 dataset[element.tag] = element

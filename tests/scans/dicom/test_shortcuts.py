@@ -27,6 +27,17 @@ def test_slices_stored_in_different_ways_each_give_their_own_values(tmp_path):
     np.testing.assert_array_equal(read_case(write_all(slices, tmp_path), []).volume.voxels, expected)
 
 
+@pytest.mark.filterwarnings("ignore:Expected .* VR")
+@pytest.mark.parametrize("implicit", [False, True])
+@pytest.mark.parametrize("stated", [uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian])
+def test_slices_are_read_whether_or_not_they_are_encoded_as_they_state(tmp_path, stated, implicit):
+    for index, part in enumerate(ct()):
+        part.file_meta.TransferSyntaxUID = stated
+        part.file_meta.MediaStorageSOPClassUID, part.preamble = part.SOPClassUID, bytes(128)
+        part.save_as(tmp_path / f"{index:03}", implicit_vr=implicit, little_endian=True, force_encoding=True)
+    np.testing.assert_array_equal(read_case(tmp_path, []).volume.voxels, IMAGE)
+
+
 def test_only_the_first_of_like_slices_is_parsed_again(tmp_path, monkeypatch):
     parsed, read_whole = [], files.read_whole
     monkeypatch.setattr(files, "read_whole", lambda path: parsed.append(path.name) or read_whole(path))
