@@ -67,7 +67,8 @@ def _live(serve: Callable[[], None], reads: int, writes: int, environment: Mappi
         os.dup2(reads, 0)
         os.dup2(writes, 1)
         # With the parent's end of any pipe still open here, a worker would not notice the parent's death.
-        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+        # Some builds of Python try every number in the range, and a container may allow a billion.
+        os.closerange(3, max(int(link.name) for link in Path("/proc/self/fd").iterdir()) + 1)
         sys.stdin = os.fdopen(0, closefd=False)
         os.environ.update(environment)
         scratch_folder.cache_clear()

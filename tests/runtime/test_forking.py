@@ -54,6 +54,16 @@ def test_idle_forks_end_with_a_parent_that_is_killed():
     assert printed("print('forked', flush=True); os.kill(os.getpid(), 9)") == ["forked"]
 
 
+def test_forks_start_where_the_system_allows_a_billion_open_files():
+    program = """
+os.sysconf = lambda name, ask=os.sysconf: 2**30 if name == "SC_OPEN_MAX" else ask(name)
+fork_workers(2)
+with Run(2) as run:
+    print(list(run.map(abs, [-1, -2], description="Jobs")))
+"""
+    assert printed(program) == ["[1, 2]"]
+
+
 def test_a_worker_prepares_meanwhile_and_is_stopped_by_an_error(tmp_path):
     program = f"""
 with Run(2, listener=lambda note: print(note.text)) as run:
