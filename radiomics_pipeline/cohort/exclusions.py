@@ -6,6 +6,7 @@ from radiomics_pipeline.runtime.errors import InputError
 from radiomics_pipeline.runtime.phrases import abridged, listed
 from radiomics_pipeline.tables import Table
 from radiomics_pipeline.tables.cells.table import ID
+from radiomics_pipeline.tables.headers.privacy import code_for
 from radiomics_pipeline.tables.join.joined import Joined
 
 REASON = "reason"
@@ -24,6 +25,8 @@ def read_exclusions(table: Table, joined: Joined, id_column: str | None = None) 
         if not case or not reason:
             empty = reasons if case else ids
             raise InputError(f"{table.where(row, empty)} is empty. Give each excluded patient an ID and a reason.")
+        if case not in known and code_for(case) in known:  # The patient's folder was called by this name.
+            case = code_for(case)
         if case in known:
             if excluded.setdefault(case, reason) != reason:
                 raise InputError(f'{table.where(row, ids)}: "{case}" is excluded for two reasons. Keep the chief one.')

@@ -4,6 +4,7 @@ import pytest
 
 from radiomics_pipeline import InputError, compare, inspect, train, validate
 from radiomics_pipeline.report.sections.paper.flow import flow_charts
+from radiomics_pipeline.tables.headers.privacy import code_for
 
 QUICK = {"outcome": "LN", "jobs": 1}
 
@@ -56,6 +57,14 @@ def test_inspect_reads_a_file_of_exclusions(tmp_path, rows, left):
     (tmp_path / "exclusions.csv").write_text(f"ID,reason\n{rows}")
     notes = inspect(patients(), outcome="LN", exclude=tmp_path / "exclusions.csv").attrs["notes"]
     assert notes[0].startswith(f"{left} patients of 80")
+
+
+@pytest.mark.parametrize("typed", ["Zhang San", code_for("Zhang San")])
+def test_a_patient_whose_folder_gave_a_code_is_excluded_by_name_or_by_code(typed):
+    named, coded = (patients().replace({"ID": {"P3": case}}) for case in ("Zhang San", code_for("Zhang San")))
+    tables = [named[["ID", "LN"]], coded[["ID", "Size"]]]
+    notes = inspect(tables, outcome="LN", exclude=excluding(**{typed: "Motion"})).attrs["notes"]
+    assert notes[0].startswith("79 patients of 80")
 
 
 @pytest.mark.parametrize(
