@@ -49,6 +49,17 @@ def _mentions(name: str, *, letters: bool = False) -> list[re.Match[str]]:
     return [match for match in found if not (_is_ap(match) and name.count("/", 0, match.start()) in parts)]
 
 
+@cache
+def _lookalikes() -> re.Pattern[str]:
+    spelt = "|".join("[ _-]?".join(phrase.split()) for phrase in phrases("no phase"))
+    return re.compile(f"(?:{spelt})(?![ _-]?phase|[早晚]?期)", re.IGNORECASE)
+
+
+def without_lookalikes(name: str) -> str:
+    """The name without the diseases and vessels that hold a phase's word, as "venous invasion" does."""
+    return _lookalikes().sub("_", name)
+
+
 def split_enhanced(name: str) -> tuple[str, str]:
     """`ENHANCED` if the name says only that contrast was given, or "", and the rest."""
     rest, count = re.subn("|".join(map(_spelling, phrases("enhanced phase"))), "", name, flags=re.IGNORECASE)

@@ -288,6 +288,15 @@ venous phase: [
 ]
 delayed phase: [delayed, delay, equilibrium, DP, 延迟期, 延迟, 延时期, 平衡期]
 enhanced phase: [contrast enhanced, post contrast, with contrast, enhanced, CECT, 增强扫描, 增强期, 增强]
+# These hold a phase's word and name none. Each may be the start of a longer word.
+no phase: [
+  delayed gastric emptying, delayed emptying, delayed bleeding, delayed surgery, portal venous invasion, venous invasion,
+  portal vein invasion, vein invasion, arterial invasion, artery invasion, portal venous thromb, venous thromb,
+  portal vein thromb, portal vein tumor, portal vein tumour, vein thromb, portal hypertens, arterial infusion,
+  arterial chemo, arterial embol, gastric artery, hepatic artery, splenic artery, celiac artery, coeliac artery,
+  mesenteric artery, gastric vein, splenic vein, mesenteric vein, hospital portal, data portal, patient portal,
+  of the art, 门静脉高压, 门脉高压, 门静脉癌栓, 门脉癌栓, 静脉侵犯, 静脉血栓, 动脉侵犯, 动脉灌注, 动脉栓塞, 胃左动脉, 排空延迟,
+]
 # Percentages that are no share of a whole, and so may pass 100.
 percentage of a norm: [
   activity, PTA, PT, prothrombin, quick, antithrombin, AT, ATIII, factor, predicted, pred, FEV*, FVC, DLCO, MVV, ideal,
