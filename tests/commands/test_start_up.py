@@ -1,7 +1,10 @@
 import subprocess
 import sys
 
+import pytest
 
+
+@pytest.mark.slow
 def test_predict_and_inspect_load_no_library_that_only_fitting_needs():
     program = """
 import sys

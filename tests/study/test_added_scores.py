@@ -37,6 +37,7 @@ def study(tmp_path_factory):
     return table, results, path
 
 
+@pytest.mark.slow
 def test_the_report_says_which_score_adds_and_which_does_not(study):
     results = study[1]
     table = results.tables["added-value"].set_index(["set", "score"])
@@ -75,6 +76,7 @@ def test_other_outcomes_and_recipes_without_a_blend_are_tested_too(kind):
     assert tested["p_holm"]["habitats"] < 0.05 < tested["p_holm"]["inner2mm"]
 
 
+@pytest.mark.slow
 def test_empty_habitats_cost_no_patient(study):
     table, results, model = study
     assert results.tables["left-out"].empty and not any("lack most" in note for note in results.notes)
@@ -96,6 +98,7 @@ def test_they_cost_none_in_a_study_of_the_habitats_alone(tmp_path):
     assert list(predict(tmp_path / "model.zip", table[:3])["risk"].isna()) == [False, True, False]
 
 
+@pytest.mark.slow
 def test_other_gaps_are_still_refused(study):
     table, _, model = study
     with pytest.raises(InputError, match=f'no column "habitat2_{NAMES[0]}"'):

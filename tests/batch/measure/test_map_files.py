@@ -34,6 +34,7 @@ def map_of(folder, case="A"):
 
 
 @pytest.mark.parametrize("stored", ["turned", "nrrd", "dicom", "tilted dicom", "tilted and turned"])
+@pytest.mark.slow
 def test_a_map_lies_on_the_grid_of_the_scans_own_file(tmp_path, stored):
     affine, steps, expected = AFFINE.copy(), STEPS.copy(), EXPECTED
     if "tilted" in stored:  # each slice lies one row further on
@@ -60,6 +61,7 @@ def test_a_map_lies_on_the_grid_of_the_scans_own_file(tmp_path, stored):
         assert sitk.ReadImage(map_of(tmp_path)).GetSize() == found.shape
 
 
+@pytest.mark.slow
 def test_uneven_slices_give_a_map_at_their_true_positions(tmp_path):
     levels = np.array([0, 1, 2, 3, 4, 5, 6, 8, 10, 12, 14, 16, 18])
     ramp = (10 * levels[:, None, None] + IMAGE[0]).astype(np.int16)
@@ -74,6 +76,7 @@ def test_uneven_slices_give_a_map_at_their_true_positions(tmp_path):
     np.testing.assert_allclose(found.affine, AFFINE, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_resampled_values_come_back_to_every_voxel_of_the_mask(tmp_path):
     position = np.tensordot(SPACING[::-1], np.indices(IMAGE.shape), 1).astype(np.float32)
     save(position, tmp_path / "ramp.nii")
@@ -87,6 +90,7 @@ def test_resampled_values_come_back_to_every_voxel_of_the_mask(tmp_path):
     assert np.abs(error).max() <= 0.5 and abs(error.mean()) < 0.1
 
 
+@pytest.mark.slow
 def test_a_large_background_is_small_and_passes_gzips_check():
     box = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
     content = encode(b"head", box, (3, 100, 7), (9, 300, 301), fill=-1.5, key="k", name="n")
@@ -95,6 +99,7 @@ def test_a_large_background_is_small_and_passes_gzips_check():
     assert gzip.decompress(content) == b"head" + expected.tobytes() and len(content) < expected.nbytes / 300
 
 
+@pytest.mark.slow
 def test_a_rerun_makes_only_what_is_missing_or_stale(folder):
     plain = run(folder, maps=None).features
     pd.testing.assert_frame_equal(run(folder).features, plain)  # the features come from the cache
@@ -114,6 +119,7 @@ def test_a_rerun_makes_only_what_is_missing_or_stale(folder):
     np.testing.assert_array_equal(nib.load(path).get_fdata().T, EXPECTED + 1)
 
 
+@pytest.mark.slow
 def test_maps_of_other_runs_are_set_aside_and_a_users_files_stay(folder):
     run(folder)
     copy = map_of(folder).copy(folder / "maps/A/mine.nii.gz")
@@ -123,6 +129,7 @@ def test_maps_of_other_runs_are_set_aside_and_a_users_files_stay(folder):
     assert map_of(folder, "../CON").parent.parent == folder / "maps"
 
 
+@pytest.mark.slow
 def test_no_input_and_no_file_of_a_user_is_replaced(folder):
     run(folder, initValue=0)
     path = map_of(folder)

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from batch.manifests import QUICK, manifest
 from features.tiny_network import UNSEEN
 
@@ -23,6 +24,7 @@ def legends(path):
     return [html.unescape(re.sub(r"<.*?>", "", line)) for line in found]
 
 
+@pytest.mark.slow
 def test_each_addition_is_shown_and_cached(tmp_path):
     mask = np.zeros((12, 40, 40), np.uint8)
     mask[3:8, 10:22, 10:30] = 1
