@@ -264,6 +264,7 @@ def test_namesakes_and_patients_of_one_bed_or_birthday():
     assert not check(table, labels=["Name", "Bed number", "Born"])
 
 
+@pytest.mark.slow
 def test_training_keeps_the_rows_together_or_says_why_it_cannot():
     table = cohort(count=60).assign(LN=np.arange(60) % 2)
     rows = stacked(table, measured_again(table))
